@@ -1,0 +1,499 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/pmc.
+ *
+ * An open file becomes a lease through PMC_IOC_LEASE, once.  The lease owns
+ * particular counters on a target until PMC_IOC_RELEASE, PMC_IOC_REVOKE, or
+ * the end of the file's last descriptor and mapping.
+ *
+ * Every request opens with its size.  Structs only grow at the end, and zero
+ * in a new field means the earlier behaviour.  Arrays carry the size of their
+ * elements for the same reason.  Fields are inputs unless they are named out_
+ * or belong to a struct that the module fills.  Reserved fields and unknown
+ * flags must be zero.  The layout is the same for 32-bit callers.  Process ids
+ * are those of the holder's pid namespace, and 0 for a task outside it.
+ *
+ * Errors:
+ *   ENOTTY      no such command
+ *   EINVAL      understood but wrong: too short, reserved field set, bad value
+ *   E2BIG       nonzero bytes past the known struct, or a limit passed
+ *   EOPNOTSUPP  a flag or value that this module or this CPU does not have
+ *   ENODEV      no usable PMU, or no such CPU online
+ *   EPERM       a capability is missing, or policy forbids it
+ *   EACCES      the caller may not inspect the target
+ *   ESRCH       no such task
+ *   EBUSY       another lease, perf or the NMI watchdog has the counters
+ *   ENOSPC      the events would not fit a free PMU; or a buffer is too small
+ *   EDQUOT      a per-user limit is reached
+ *   EEXIST      the file is a lease already
+ *   ENOENT      the file is not a lease; or no such lease, set or row
+ *   ESHUTDOWN   the lease has ended
+ */
+#ifndef _UAPI_LINUX_PMC_H
+#define _UAPI_LINUX_PMC_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PMC_DEVICE		"/dev/pmc"
+
+/* Rises with each release that adds to this file.  All of it is level 1. */
+#define PMC_ABI_LEVEL		1
+
+#define PMC_MAX_CORE_TYPES	4
+#define PMC_MAX_EVENTS		120	/* in a lease, over all its sets */
+#define PMC_MAX_SETS		64
+#define PMC_MAX_EXITED_ROWS	65536
+#define PMC_NAME_SIZE		128	/* an event's name, with its NUL */
+#define PMC_COMM_SIZE		16
+
+/* Per user; leases taken with CAP_PERFMON are not limited. */
+#define PMC_MAX_USER_LEASES	16384
+#define PMC_MAX_USER_BYTES	(256 << 20)	/* records, rows and pages */
+#define PMC_MAX_USER_LISTENERS	64
+
+/* Masks of counters: general-purpose ones from bit 0, fixed ones from 32. */
+#define PMC_FIXED_BASE		32
+#define PMC_GENERAL(i)		(1ULL << (i))
+#define PMC_FIXED(i)		(1ULL << (PMC_FIXED_BASE + (i)))
+#define PMC_ALL_GENERAL		0xffffffffULL
+
+#define PMC_IOC_TYPE		0xbc
+
+/**
+ * struct pmc_core_type - the PMU of one kind of core
+ * @id: CPUID leaf 0x1A's EAX on a hybrid CPU, else 0
+ * @nr_cpus: CPUs of this kind that have been online
+ * @counters: the counters that exist and are sound
+ * @firmware: those that firmware held when the module last took the PMU
+ * @privileged: those kept for CAP_PERFMON
+ * @config_mask: the bits allowed in &pmc_encoding.config
+ * @arch_events: Intel's architectural events; a set bit means present, in
+ *	the order of CPUID leaf 0xA's EBX
+ * @general_width: bits in a general-purpose counter
+ * @fixed_width: bits in a fixed counter
+ */
+struct pmc_core_type {
+	__u32 id;
+	__u32 nr_cpus;
+	__aligned_u64 counters;
+	__aligned_u64 firmware;
+	__aligned_u64 privileged;
+	__aligned_u64 config_mask;
+	__u32 arch_events;
+	__u16 general_width;
+	__u16 fixed_width;
+	__aligned_u64 reserved[2];
+};
+
+#define PMC_VENDOR_NONE		0
+#define PMC_VENDOR_INTEL	1
+#define PMC_VENDOR_AMD		2
+
+#define PMC_INFO_OWNED		(1U << 0)	/* the module has the PMU now */
+#define PMC_INFO_PAUSED_WATCHDOG (1U << 1)	/* and paused the watchdog */
+#define PMC_INFO_PROC_PID	(1U << 2)	/* /proc/<pid>/pmc exists */
+#define PMC_INFO_RDPMC		(1U << 3)	/* the caller may map a page */
+#define PMC_INFO_PRIVILEGED	(1U << 4)	/* the caller has CAP_PERFMON */
+#define PMC_INFO_HYPERVISOR	(1U << 5)	/* this is a virtual machine */
+
+/**
+ * struct pmc_info - PMC_IOC_INFO: the module and the hardware; needs no lease
+ * @size: sizeof(struct pmc_info)
+ * @flags: none yet
+ * @out_abi_level: the module's PMC_ABI_LEVEL
+ * @out_state: PMC_INFO_*
+ * @out_vendor: PMC_VENDOR_*
+ * @out_family: the CPU's family
+ * @out_model: the CPU's model
+ * @out_version: Intel's architectural version; on AMD 2 with PerfMonV2, else 1
+ * @out_nr_leases: leases in force
+ * @out_nr_types: valid entries of @out_types; 0 means that there is no PMU
+ * @out_types: fixed while the module is loaded; indexes &pmc_event.encoding
+ */
+struct pmc_info {
+	__u32 size;
+	__u32 flags;
+	__u32 out_abi_level;
+	__u32 out_state;
+	__u32 out_vendor;
+	__u32 out_family;
+	__u32 out_model;
+	__u32 out_version;
+	__u32 out_nr_leases;
+	__u32 out_nr_types;
+	struct pmc_core_type out_types[PMC_MAX_CORE_TYPES];
+};
+
+#define PMC_IOC_INFO		_IO(PMC_IOC_TYPE, 0x00)
+
+/**
+ * struct pmc_encoding - an event on one kind of core
+ * @config: the selector's event, unit mask, edge, invert and counter mask
+ *	bits.  A fixed counter ignores the first two and allows no others
+ * @counters: the counters that can count it; 0 if this kind of core cannot
+ * @side: the value of the event's side register.  No CPU has one enabled at
+ *	this ABI level, so anything but 0 gives EOPNOTSUPP
+ */
+struct pmc_encoding {
+	__aligned_u64 config;
+	__aligned_u64 counters;
+	__aligned_u64 side;
+};
+
+#define PMC_EVENT_USER		(1U << 0)	/* count in user mode */
+#define PMC_EVENT_KERNEL	(1U << 1)	/* in kernel mode: CAP_PERFMON */
+
+/**
+ * struct pmc_event - one thing to count
+ * @name: its label in /proc: printable ASCII without space or '@', not empty
+ * @flags: PMC_EVENT_*; at least one mode
+ * @set: its event set.  Sets are numbered from 0 without gaps, and events
+ *	come in the order of their sets.  One set counts at a time
+ * @encoding: by core type; entries past the last type are ignored
+ */
+struct pmc_event {
+	char name[PMC_NAME_SIZE];
+	__u32 flags;
+	__u32 set;
+	struct pmc_encoding encoding[PMC_MAX_CORE_TYPES];
+};
+
+#define PMC_TARGET_THREAD	0	/* one thread, wherever it runs */
+#define PMC_TARGET_PROCESS	1	/* its threads, present and future */
+#define PMC_TARGET_ALL_TASKS	2	/* each task apart: CAP_PERFMON */
+#define PMC_TARGET_CPUS		3	/* each CPU apart: CAP_PERFMON */
+
+/* Begin started, on set 0.  Otherwise the lease waits for PMC_IOC_START. */
+#define PMC_LEASE_START		(1U << 0)
+/* A thread's or process's future descendants are counted too. */
+#define PMC_LEASE_INHERIT	(1U << 1)
+/* A task counts, while the lease is started, only from its next exec on. */
+#define PMC_LEASE_ON_EXEC	(1U << 2)
+/* Own every counter on the target, used or not. */
+#define PMC_LEASE_WHOLE_PMU	(1U << 3)
+/* /proc/<pid>/pmc shows kernel-mode counts without CAP_PERFMON. */
+#define PMC_LEASE_PUBLISH	(1U << 4)
+
+/* Why a lease was refused.  [n] marks those that set out_index. */
+#define PMC_REASON_NONE		0	/* errno says it all */
+#define PMC_REASON_NO_PMU	1	/* ENODEV */
+#define PMC_REASON_REQUEST	2	/* EINVAL, EOPNOTSUPP: target or flags */
+#define PMC_REASON_LIMIT	3	/* E2BIG: events, sets or rows */
+#define PMC_REASON_EVENT	4	/* EINVAL, EOPNOTSUPP: flags, set [event] */
+#define PMC_REASON_NAME		5	/* EINVAL [event] */
+#define PMC_REASON_ENCODING	6	/* EINVAL, EOPNOTSUPP [event] */
+#define PMC_REASON_CPU		7	/* ENODEV: absent or offline [CPU] */
+#define PMC_REASON_NO_TASK	8	/* ESRCH */
+#define PMC_REASON_PTRACE	9	/* EACCES */
+#define PMC_REASON_KERNEL_MODE	10	/* EPERM: needs CAP_PERFMON [event] */
+#define PMC_REASON_MACHINE_WIDE	11	/* EPERM: needs CAP_PERFMON */
+#define PMC_REASON_LOCKDOWN	12	/* EPERM: kernel lockdown [event] */
+#define PMC_REASON_PRIVILEGED	13	/* EPERM: counters kept back [event] */
+#define PMC_REASON_NO_FIT	14	/* ENOSPC: not on a free PMU [event] */
+#define PMC_REASON_FIRMWARE	15	/* ENOSPC: but for firmware [event] */
+#define PMC_REASON_LEASED	16	/* EBUSY: see out_holder [event] */
+#define PMC_REASON_PERF		17	/* EBUSY: perf or KVM has the PMU */
+#define PMC_REASON_WATCHDOG	18	/* EBUSY: it may not be paused */
+#define PMC_REASON_USER_LEASES	19	/* EDQUOT */
+#define PMC_REASON_USER_BYTES	20	/* EDQUOT */
+
+/* A number is exact while none of PMC_STATUS_INEXACT is set. */
+#define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
+#define PMC_STATUS_DISTURBED	(1U << 1)	/* a foreign register write */
+#define PMC_STATUS_REVOKED	(1U << 2)	/* an administrator ended it */
+#define PMC_STATUS_PARTIAL	(1U << 3)	/* ran on a CPU left out */
+#define PMC_STATUS_INEXACT	0xffffU
+#define PMC_STATUS_ENDED	(1U << 16)	/* released or revoked */
+#define PMC_STATUS_EXITED	(1U << 17)	/* this row's task is gone */
+
+/**
+ * struct pmc_lease_info - a lease as others see it; the module fills it
+ * @id: unique while the module is loaded, from 1
+ * @counters: what it owns, by core type
+ * @target: PMC_TARGET_*
+ * @flags: PMC_LEASE_*
+ * @status: PMC_STATUS_*
+ * @target_pid: the thread or process, in the asker's namespace
+ * @pid: the process that took the lease, in the asker's namespace
+ * @uid: its effective user, in the asker's namespace
+ * @nr_events: events in all its sets
+ * @nr_members: the live tasks, or the CPUs, that it counts
+ * @comm: the holder's command name
+ */
+struct pmc_lease_info {
+	__aligned_u64 id;
+	__aligned_u64 counters[PMC_MAX_CORE_TYPES];
+	__u32 target;
+	__u32 flags;
+	__u32 status;
+	__u32 target_pid;
+	__u32 pid;
+	__u32 uid;
+	__u32 nr_events;
+	__u32 nr_members;
+	char comm[PMC_COMM_SIZE];
+	__aligned_u64 reserved[5];
+};
+
+/**
+ * struct pmc_lease_request - PMC_IOC_LEASE: take counters, all or none
+ * @size: sizeof(struct pmc_lease_request)
+ * @flags: PMC_LEASE_*
+ * @target: PMC_TARGET_*
+ * @pid: the thread, or any thread of the process; 0 is the caller.  Must be
+ *	0 for the machine-wide targets
+ * @events: address of an array of &struct pmc_event
+ * @nr_events: its length, at least 1
+ * @event_size: sizeof(struct pmc_event)
+ * @cpus: machine-wide targets only: address of a bitmap, CPU n being bit
+ *	n % 8 of byte n / 8.  0 means every CPU but the nohz_full ones
+ * @cpus_size: its bytes
+ * @max_exited: rows of exited tasks to keep until they are read.  Their
+ *	counts enter the total whether or not there is room for the row
+ * @out_reason: PMC_REASON_*, also on failure
+ * @out_index: the event or CPU that the reason is about
+ * @out_holder: on success this lease; with PMC_REASON_LEASED one in the way
+ *
+ * Two leases may not own the same counter if their targets can be on one CPU
+ * at one time.  What is granted is never evicted or time-shared.  A refused
+ * file can ask again.
+ */
+struct pmc_lease_request {
+	__u32 size;
+	__u32 flags;
+	__u32 target;
+	__u32 pid;
+	__aligned_u64 events;
+	__u32 nr_events;
+	__u32 event_size;
+	__aligned_u64 cpus;
+	__u32 cpus_size;
+	__u32 max_exited;
+	__u32 out_reason;
+	__u32 out_index;
+	struct pmc_lease_info out_holder;
+};
+
+#define PMC_IOC_LEASE		_IO(PMC_IOC_TYPE, 0x01)
+
+/*
+ * These three take 0 as their argument, and have taken effect on every CPU
+ * when they return.  A released lease can still be read.
+ */
+#define PMC_IOC_RELEASE		_IO(PMC_IOC_TYPE, 0x02)
+#define PMC_IOC_START		_IO(PMC_IOC_TYPE, 0x03)
+#define PMC_IOC_STOP		_IO(PMC_IOC_TYPE, 0x04)
+
+#define PMC_SELECT_START	(1U << 0)	/* and start, if stopped */
+
+/**
+ * struct pmc_select_request - PMC_IOC_SELECT: choose the set that counts
+ * @size: sizeof(struct pmc_select_request)
+ * @flags: PMC_SELECT_*
+ * @set: the set, for the whole target.  The others keep their counts
+ * @reserved: 0
+ */
+struct pmc_select_request {
+	__u32 size;
+	__u32 flags;
+	__u32 set;
+	__u32 reserved;
+};
+
+#define PMC_IOC_SELECT		_IO(PMC_IOC_TYPE, 0x05)
+
+/**
+ * struct pmc_row - a task, a CPU or a total; the module fills it
+ * @id: tells the rows of a lease apart when thread ids recur; 0 for the total
+ * @status: PMC_STATUS_*, the lease's included
+ * @cpu: the CPU, or where the task last counted; -1 if none
+ * @pid: the task's process; 0 for a CPU or the total
+ * @tid: the task
+ * @cgroup: the id of its cgroup in the unified hierarchy
+ * @comm: its command name
+ * @time_enabled: nanoseconds that it ran while the lease was started
+ * @switches: times that it left a CPU meanwhile.  Tasks only, as are the next
+ * @migrations: times that it resumed on another CPU
+ * @faults: its page faults, minor and major
+ */
+struct pmc_row {
+	__aligned_u64 id;
+	__u32 status;
+	__s32 cpu;
+	__u32 pid;
+	__u32 tid;
+	__aligned_u64 cgroup;
+	char comm[PMC_COMM_SIZE];
+	__aligned_u64 time_enabled;
+	__aligned_u64 switches;
+	__aligned_u64 migrations;
+	__aligned_u64 faults;
+};
+
+/**
+ * struct pmc_value - one event of a row; the module fills it
+ * @count: events counted, never scaled
+ * @time_running: the part of &pmc_row.time_enabled that it was on a counter
+ */
+struct pmc_value {
+	__aligned_u64 count;
+	__aligned_u64 time_running;
+};
+
+#define PMC_READ_TOTAL		0	/* one record: the whole target */
+#define PMC_READ_THREAD		1	/* one record: the calling thread */
+#define PMC_READ_ROWS		2	/* the total, then each task or CPU */
+
+/**
+ * struct pmc_read_request - PMC_IOC_READ: the counts, as of now
+ * @size: sizeof(struct pmc_read_request)
+ * @scope: PMC_READ_*
+ * @row_size: sizeof(struct pmc_row)
+ * @value_size: sizeof(struct pmc_value)
+ * @buffer: address for the records.  Each is a row followed by one value for
+ *	each event of the lease
+ * @buffer_size: its bytes
+ * @out_nr_records: records written; with ENOSPC, records needed
+ * @out_lost: rows of exited tasks that found the queue full, since the grant
+ *
+ * PMC_READ_ROWS hands over the row of an exited task once, with
+ * PMC_STATUS_EXITED, and consumes nothing when it fails.
+ *
+ * poll() gives POLLPRI while the queue of exited rows is at least half full,
+ * and POLLHUP once the lease has ended or its last task has exited.
+ */
+struct pmc_read_request {
+	__u32 size;
+	__u32 scope;
+	__u32 row_size;
+	__u32 value_size;
+	__aligned_u64 buffer;
+	__u32 buffer_size;
+	__u32 out_nr_records;
+	__aligned_u64 out_lost;
+};
+
+#define PMC_IOC_READ		_IO(PMC_IOC_TYPE, 0x06)
+
+/**
+ * struct pmc_list_request - PMC_IOC_LIST: the leases in force; needs no lease
+ * @size: sizeof(struct pmc_list_request)
+ * @flags: none yet
+ * @leases: address of an array of &struct pmc_lease_info, filled by rising id
+ * @capacity: its length
+ * @out_nr_leases: leases in force.  If there are more than @capacity, the
+ *	call still succeeds, with the oldest
+ */
+struct pmc_list_request {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 leases;
+	__u32 capacity;
+	__u32 out_nr_leases;
+};
+
+#define PMC_IOC_LIST		_IO(PMC_IOC_TYPE, 0x07)
+
+/**
+ * struct pmc_revoke_request - PMC_IOC_REVOKE: end any lease; CAP_SYS_ADMIN
+ * @size: sizeof(struct pmc_revoke_request)
+ * @flags: none yet
+ * @id: the lease.  Its holder keeps the counts, with PMC_STATUS_REVOKED
+ */
+struct pmc_revoke_request {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 id;
+};
+
+#define PMC_IOC_REVOKE		_IO(PMC_IOC_TYPE, 0x08)
+
+/**
+ * struct pmc_slot - one event of a mapped page
+ * @offset: the count when the counter read @start
+ * @start: see @offset
+ * @mask: the counter's width, as a mask; 0 while the event is not counting
+ * @index: for rdpmc; always one that does not fault
+ * @reserved: ignore it
+ */
+struct pmc_slot {
+	__aligned_u64 offset;
+	__aligned_u64 start;
+	__aligned_u64 mask;
+	__u32 index;
+	__u32 reserved;
+};
+
+/**
+ * struct pmc_page - a thread's own counts, without a system call
+ * @sequence: changes whenever a slot does
+ * @status: the lease's PMC_STATUS_*
+ * @nr_events: entries in @slots
+ * @reserved: ignore it
+ * @slots: in the order of the lease's events
+ *
+ * mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0) maps the page of the calling
+ * thread, and only that thread may use it:
+ *
+ *	do {
+ *		seq = page->sequence;
+ *		count = s->offset + ((rdpmc(s->index) - s->start) & s->mask);
+ *	} while (page->sequence != seq);
+ *
+ * Only the compiler needs barriers, since the page changes on the thread's
+ * own CPU.  The process may use rdpmc for as long as it has a mapping, even
+ * after the lease has ended.  A forked child gets neither.
+ *
+ * mmap() gives ENOENT if the lease does not count the calling thread, EPERM
+ * if rdpmc is forbidden and EDQUOT at the memory limit.  PMC_READ_THREAD
+ * returns the same numbers.
+ */
+struct pmc_page {
+	__u32 sequence;
+	__u32 status;
+	__u32 nr_events;
+	__u32 reserved[13];
+	struct pmc_slot slots[];
+};
+
+/*
+ * Notifications, by generic netlink.
+ *
+ * A socket sends PMC_CMD_SUBSCRIBE and from then on receives the other
+ * commands as unicasts.  With CAP_PERFMON it hears of every lease; without,
+ * of the unprivileged leases of its own user and user namespace.  Ids are in
+ * the subscriber's namespaces.  A message that finds the socket full is
+ * dropped and counted in PMC_ATTR_LOST; subscribing again changes the topics
+ * and fetches that count.
+ */
+#define PMC_GENL_NAME		"pmc"
+#define PMC_GENL_VERSION	1
+
+#define PMC_TOPIC_LEASES	(1U << 0)	/* granted, released, disturbed */
+#define PMC_TOPIC_EXITS		(1U << 1)
+
+enum {
+	PMC_CMD_UNSPEC,
+	PMC_CMD_SUBSCRIBE,	/* TOPICS, 0 to leave; the reply has LOST */
+	PMC_CMD_GRANTED,	/* LOST, LEASE */
+	PMC_CMD_RELEASED,	/* LOST, LEASE; its status tells if revoked */
+	PMC_CMD_DISTURBED,	/* LOST, LEASE */
+	PMC_CMD_EXIT,		/* LOST, LEASE, ROW, then NAME and VALUE by event */
+};
+
+enum {
+	PMC_ATTR_UNSPEC,
+	PMC_ATTR_PAD,
+	PMC_ATTR_TOPICS,	/* u32: PMC_TOPIC_* */
+	PMC_ATTR_LOST,		/* u64: messages dropped since subscribing */
+	PMC_ATTR_LEASE,		/* struct pmc_lease_info */
+	PMC_ATTR_ROW,		/* struct pmc_row */
+	PMC_ATTR_NAME,		/* string */
+	PMC_ATTR_VALUE,		/* struct pmc_value */
+	__PMC_ATTR_END,
+};
+
+#define PMC_ATTR_MAX		(__PMC_ATTR_END - 1)
+
+#endif /* _UAPI_LINUX_PMC_H */
