@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fetches, builds and boots the rig. docs/rig.md is the manual."""

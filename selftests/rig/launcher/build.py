@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Compiles the rig's own C and the product, inside the build userland."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, sources, trees
+from .common import CHECKOUT, RIG, RigError
+from .kernels import Kernel
+from .options import Options
+from .sandbox import Sandbox
+
+BUILD = CHECKOUT / "build/rig"
+STAGE = BUILD / "stage"
+CFLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Werror"]
+REMEDY = "the product did not build; --no-build uses it as it was last built"
+
+
+@dataclass(frozen=True)
+class Product:
+    stage: Path | None
+    module: Path | None
+
+
+def _sandbox() -> Sandbox:
+    return Sandbox(trees.build(), {CHECKOUT: CHECKOUT}, CHECKOUT)
+
+
+def _compile(name: str, flags: list[str]) -> Path:
+    code = sorted((RIG / name).glob("*.c"))
+    headers = [*sorted((RIG / name).glob("*.h")), RIG / "oracle.h"]
+    box = _sandbox()
+    return cache.entry(
+        name, [box.tree.name, *CFLAGS, *flags, *code, *headers],
+        f"building the rig's {name}",
+        lambda path: box.check(["gcc", *CFLAGS, *flags, *code,
+                                "-o", cache.inside(path / name)])) / name
+
+
+def plugin() -> Path:
+    return _compile("plugin", ["-g", "-shared", "-fPIC", "-fvisibility=hidden",
+                               *sources.plugin_cflags()])
+
+
+def init() -> Path:
+    return _compile("init", ["-static", "-s"])
+
+
+def module_path(kernel: Kernel) -> Path:
+    return BUILD / f"linux-{kernel.release}/pmcdev.ko"
+
+
+def _make_user(verbose: bool) -> None:
+    _sandbox().check(
+        ["make", "-C", CHECKOUT, "-j2", f"O={BUILD}",
+         f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}",
+         f"DESTDIR={STAGE}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
+         "install-user", "selftests"], verbose, REMEDY)
+
+
+def _make_module(kernel: Kernel, verbose: bool) -> None:
+    """kbuild takes seconds to find nothing to do, so ask it only if need be."""
+    module = module_path(kernel)
+    stamp = module.with_name("rig-inputs")
+    files = [CHECKOUT / "Kbuild", *CHECKOUT.glob("kmod/**/*"),
+             *CHECKOUT.glob("uapi/**/*")]
+    inputs = cache.digest(sorted(filter(Path.is_file, files)))
+    if module.exists() and stamp.exists() and stamp.read_text() == inputs:
+        return
+    stamp.unlink(missing_ok=True)
+    _sandbox().check(["make", "-C", CHECKOUT, "-j2", f"O={module.parent}",
+                      f"KDIR={cache.inside(kernel.headers)}", "module"],
+                     verbose, REMEDY)
+    stamp.write_text(inputs)
+
+
+def product(options: Options, kernel: Kernel) -> Product:
+    if not options.no_build:
+        with cache.locked(BUILD / "lock"):
+            _make_user(options.verbose)
+            if not options.no_module:
+                _make_module(kernel, options.verbose)
+    module = None if options.no_module else module_path(kernel)
+    if module and not module.exists():
+        raise RigError(f"{module} has not been built; leave out --no-build, "
+                       "or add --no-module")
+    return Product(STAGE if STAGE.is_dir() else None, module)

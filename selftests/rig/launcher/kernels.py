@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's stock kernels: the image, its headers and a few of its modules."""
+
+import lzma
+import re
+import shutil
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, debian, trees
+from .common import say
+from .sandbox import Sandbox
+
+# Raise this when a change below alters what ends up in the cache.
+RECIPE = 1
+
+DEFAULT = "6.12"
+# The suite and the flavour, whose metapackages name today's point release.
+KERNELS = {
+    "6.1": (debian.OLDSTABLE, "amd64"),
+    "6.12": (debian.STABLE, "amd64"),
+    "6.12-rt": (debian.STABLE, "rt-amd64"),
+    "latest": (debian.BACKPORTS, "amd64"),
+}
+
+# Loaded at boot, unless the kernel has them built in.
+MODULES = ("virtio_pci", "virtio_console", "virtio_blk", "crc32c_generic",
+           "ext4", "9pnet_virtio", "9p", "msr")
+
+VERSIONED_PART = re.compile(
+    r"linux-(image|binary|modules|base|headers|kbuild)-\d+\.\d+")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    path: Path
+
+    @property
+    def release(self) -> str:
+        return (self.path / "release").read_text()
+
+    @property
+    def vmlinux(self) -> Path:
+        return self.path / "vmlinux"
+
+    @property
+    def headers(self) -> Path:
+        return self.path / f"usr/src/linux-headers-{self.release}"
+
+    @property
+    def module_tree(self) -> Path:
+        """What the guest sees as /lib/modules/RELEASE."""
+        return self.path / "lib/modules" / self.release
+
+    @property
+    def boot_modules(self) -> list[Path]:
+        names = (self.path / "load-order").read_text().split()
+        return [self.module_tree / f"{name}.ko" for name in names]
+
+
+def _packages(suite: str, flavour: str) -> list[str]:
+    found: list[str] = []
+    queue = [f"linux-{part}-{flavour}/{suite}"
+             for part in ("image", "headers")]
+    while queue:
+        for name in debian.dependencies(queue.pop()):
+            if VERSIONED_PART.match(name) and name not in found:
+                found.append(name)
+                queue.append(name)
+    return found
+
+
+def _keep_modules(kernel: Kernel, shipped: Path) -> None:
+    available = {file.name.split(".")[0].replace("-", "_"): file
+                 for file in shipped.glob("kernel/**/*.ko*")}
+    order: list[str] = []
+
+    def keep(name: str) -> None:
+        if name in order or name not in available:
+            return
+        code = available[name].read_bytes()
+        if available[name].suffix == ".xz":
+            code = lzma.decompress(code)
+        if needs := re.search(rb"\0depends=([\w,-]+)\0", code):
+            for other in needs[1].decode().replace("-", "_").split(","):
+                keep(other)
+        (kernel.module_tree / f"{name}.ko").write_bytes(code)
+        order.append(name)
+
+    for name in MODULES:
+        keep(name)
+    (kernel.path / "load-order").write_text("\n".join(order))
+    for listing in shipped.glob("modules.*"):
+        shutil.copy(listing, kernel.module_tree)
+    Sandbox(trees.build()).check(
+        ["depmod", "-b", cache.inside(kernel.path), kernel.release])
+
+
+def _decompress(kernel: Kernel, image: bytes) -> None:
+    """Takes the ELF out of a bzImage, to spare each boot that work."""
+    offset, length = struct.unpack_from("<II", image, 0x248)
+    start = (image[0x1f1] + 1) * 512 + offset
+    payload = image[start:start + length - 4]  # the size follows the stream
+    tool, suffix = (("xz", ".xz") if payload.startswith(b"\xfd7zXZ")
+                    else ("zstd", ".zst"))
+    packed = kernel.vmlinux.with_suffix(suffix)
+    packed.write_bytes(payload)
+    Sandbox(trees.build()).check([tool, "-d", cache.inside(packed)])
+    packed.unlink(missing_ok=True)
+
+
+def _fill(kernel: Kernel, suite: str, flavour: str) -> None:
+    path = kernel.path
+    (path / "usr/lib").mkdir(parents=True)
+    (path / "lib").symlink_to("usr/lib")
+    for deb in debian.fetch_alone(_packages(suite, flavour)):
+        debian.unpack(deb, path)
+    (path / "lib").unlink()
+    shipped, = (path / "usr/lib/modules").iterdir()
+    (path / "release").write_text(shipped.name)
+    say(f"using Linux {kernel.release}")
+
+    kernel.module_tree.mkdir(parents=True)
+    image = next(file for file in (shipped / "vmlinuz",
+                                   path / f"boot/vmlinuz-{kernel.release}")
+                 if file.exists()).read_bytes()
+    (kernel.module_tree / "vmlinuz").write_bytes(image)
+    _decompress(kernel, image)
+    _keep_modules(kernel, shipped)
+    shutil.rmtree(shipped / "kernel")
+
+    makefile = kernel.headers / "Makefile"
+    makefile.write_text(makefile.read_text().replace(
+        "/usr/src/", f"{cache.inside(path)}/usr/src/"))
+    # With it, kbuild would spend seconds on BTF for each module build.
+    (kernel.headers / "vmlinux").unlink(missing_ok=True)
+
+
+def get(name: str) -> Kernel:
+    return Kernel(cache.entry(
+        f"linux-{name}", [RECIPE, KERNELS[name], MODULES],
+        f"setting up kernel {name}",
+        lambda path: _fill(Kernel(path), *KERNELS[name])))

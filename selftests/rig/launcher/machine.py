@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+"""QEMU's command line."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, models
+from .kernels import Kernel
+from .options import Options
+
+# Inside QEMU's sandbox, the one directory that the guest can reach.
+SHARES = Path("/run/rig-shares")
+
+KERNEL_ARGUMENTS = [
+    "console=ttyS0", "no_console_suspend", "oops=panic", "panic=-1",
+    # These two check timing, which a busy host upsets.
+    "no_timer_check", "tsc=reliable",
+    "cryptomgr.notests",
+]
+
+
+@dataclass(frozen=True)
+class Parts:
+    kernel: Kernel
+    disk: Path
+    plugin: Path
+    init: Path
+
+
+@dataclass(frozen=True)
+class Descriptors:
+    initramfs: int
+    console: int
+    channel: int
+
+
+def _plugin(options: Options, plugin: Path) -> str:
+    settings = {"model": options.cpu, "seed": options.seed,
+                "width": options.width, "nmi-delay": options.nmi_delay,
+                "dirty": int(options.dirty),
+                "firmware-counter": options.firmware_counter}
+    return ",".join([str(cache.inside(plugin)),
+                     *(f"{name}={value}" for name, value in settings.items()
+                       if value is not None)])
+
+
+def _cpu(options: Options) -> str:
+    # The plugin knows that a CPU is idle by its hlt, so no mwait.
+    return (f"{models.MODELS[options.cpu].qemu_cpu},check=off,monitor=off,"
+            f"x2apic={'on' if options.apic == 'x2apic' else 'off'}")
+
+
+def _kernel_arguments(options: Options) -> str:
+    # Level 5 still shows warnings, and the serial port is slow.
+    level = f"loglevel={7 if options.verbose else 5}"
+    return " ".join([*KERNEL_ARGUMENTS, level, *options.append])
+
+
+def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
+    stepping = ",one-insn-per-tb=on" if options.one_insn_per_tb else ""
+    # Linux takes up x2APIC only where interrupts can be remapped.
+    iommu = (["-device", "intel-iommu,intremap=on,eim=on"]
+             if options.apic == "x2apic" else [])
+    return [
+        "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
+        "-display", "none",
+        "-machine", "q35,smm=off,sata=off,smbus=off,i8042=off,vmport=off",
+        "-accel", f"tcg,thread=multi{stepping}",
+        "-cpu", _cpu(options),
+        "-smp", f"{options.smp},sockets=1,threads=1",
+        "-m", f"{options.memory}M",
+        *iommu,
+        "-plugin", _plugin(options, parts.plugin),
+
+        "-kernel", str(cache.inside(parts.kernel.vmlinux)),
+        "-initrd", f"/proc/self/fd/{fds.initramfs}",
+        "-append", _kernel_arguments(options),
+
+        "-chardev", f"socket,id=console,fd={fds.console}",
+        "-serial", "chardev:console",
+        "-chardev", f"socket,id=channel,fd={fds.channel}",
+        "-device", "virtio-serial-pci,max_ports=2",
+        "-device", "virtserialport,chardev=channel,nr=1",
+
+        "-drive", f"id=root,file={cache.inside(parts.disk)},format=raw,"
+                  "if=none,snapshot=on",
+        "-device", "virtio-blk-pci,drive=root,num-queues=1",
+
+        # Linux's 9p cannot recover from the reset that a suspend brings. As
+        # a PCI Express device, it can be spared that.
+        "-fsdev", f"local,id=shares,path={SHARES},security_model=none,"
+                  "multidevs=remap",
+        "-device", "pcie-root-port,id=bridge,chassis=1,hotplug=off",
+        "-device", "virtio-9p-pci,bus=bridge,fsdev=shares,mount_tag=shares,"
+                   "x-pcie-pm-no-soft-reset=on",
+    ]

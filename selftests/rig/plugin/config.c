@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The plugin's arguments: model=NAME first, then NAME=NUMBER. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pmu.h"
+
+static const char *value_of(const char *argument, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (strncmp(argument, name, length) || argument[length] != '=')
+		return NULL;
+	return argument + length + 1;
+}
+
+static bool is_number(const char *argument, const char *name, u64 *number)
+{
+	const char *text = value_of(argument, name);
+	char *end;
+
+	if (!text)
+		return false;
+	errno = 0;
+	*number = strtoull(text, &end, 10);
+	return !errno && end != text && !*end;
+}
+
+static bool parse_setting(struct config *config, const char *argument)
+{
+	struct model *model = &config->model;
+	u64 n;
+
+	if (is_number(argument, "seed", &n)) {
+		config->seed = n;
+	} else if (is_number(argument, "nmi-delay", &n) && n != NEVER) {
+		config->max_nmi_delay = n;
+	} else if (is_number(argument, "dirty", &n)) {
+		config->dirty = n;
+	} else if (is_number(argument, "firmware-counter", &n) &&
+		   n < model->nr_general) {
+		config->firmware_counter = n;
+	} else if (is_number(argument, "width", &n) && n &&
+		   n <= model->general_width) {
+		model->general_width = n;
+		model->fixed_width = n;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+bool config_parse(struct config *config, int argc, char **argv)
+{
+	const char *name = argc ? value_of(argv[0], "model") : NULL;
+	const struct model *model = name ? model_find(name) : NULL;
+
+	if (!model) {
+		fputs("rig: the plugin's first argument must be model=NAME, with a name from models.c\n",
+		      stderr);
+		return false;
+	}
+	*config = (struct config){ .model = *model, .firmware_counter = -1 };
+	for (int i = 1; i < argc; i++) {
+		if (!parse_setting(config, argv[i])) {
+			fprintf(stderr, "rig: model %s does not take '%s'\n",
+				name, argv[i]);
+			return false;
+		}
+	}
+	return true;
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tells apart the few x86 instructions that matter to a PMU. */
+#include <string.h>
+
+#include "decode.h"
+
+#define REX_R 4
+
+static bool is_prefix(u8 byte)
+{
+	static const u8 legacy[] = { 0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+				     0x66, 0x67, 0xf0, 0xf2, 0xf3 };
+
+	/* Outside 64-bit mode, REX bytes are whole instructions: no matter. */
+	return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof(legacy));
+}
+
+static unsigned int modrm_reg(u8 modrm)
+{
+	return modrm >> 3 & 7;
+}
+
+/*
+ * Watching every store would be slow. Linux reaches the xAPIC through a fixed
+ * mapping at 0xffffffffff5xxxxx, which shows in the store's displacement.
+ */
+static bool addresses_fixmap(const u8 *modrm)
+{
+	unsigned int mod = *modrm >> 6;
+	bool has_sib = (*modrm & 7) == 4;
+	const u8 *displacement = modrm + 1 + has_sib;
+
+	if (mod != 2 && !(mod == 0 && has_sib && (modrm[1] & 7) == 5))
+		return false;
+	return displacement[3] == 0xff && displacement[2] >> 4 == 5;
+}
+
+static enum insn_kind decode_0f(const u8 *op, u8 rex)
+{
+	switch (op[0]) {
+	case 0x05:
+	case 0x34:
+		return INSN_SYSCALL;
+	case 0x07:
+	case 0x35:
+		return INSN_RETURN_TO_USER;
+	case 0x22:
+		return modrm_reg(op[1]) == 4 && !(rex & REX_R) ?
+			       INSN_CR4_WRITE :
+			       INSN_OTHER;
+	case 0x30:
+		return INSN_WRMSR;
+	case 0x32:
+		return INSN_RDMSR;
+	case 0x33:
+		return INSN_RDPMC;
+	case 0x80 ... 0x8f:
+		return INSN_GUESSED_BRANCH;
+	case 0xa2:
+		return INSN_CPUID;
+	}
+	return INSN_OTHER;
+}
+
+enum insn_kind decode(const u8 *bytes, size_t size)
+{
+	/* Padded, so that looking past a short instruction finds zeros. */
+	u8 padded[2 * MAX_INSN_SIZE] = {};
+	const u8 *op = padded;
+	u8 rex = 0;
+
+	memcpy(padded, bytes, size);
+	for (; is_prefix(*op); op++)
+		rex = (*op & 0xf0) == 0x40 ? *op : 0;
+
+	switch (op[0]) {
+	case 0x0f:
+		return decode_0f(op + 1, rex);
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3:
+		return INSN_GUESSED_BRANCH;
+	case 0x89:
+	case 0xc7:
+		return addresses_fixmap(op + 1) ? INSN_APIC_STORE : INSN_OTHER;
+	case 0x9a:
+	case 0xc2 ... 0xc3:
+	case 0xca ... 0xcb:
+	case 0xe8 ... 0xeb:
+		return INSN_BRANCH;
+	case 0xcc:
+		return INSN_TRAP;
+	case 0xcd:
+		return op[1] == 0x80 ? INSN_SYSCALL : INSN_TRAP;
+	case 0xcf:
+		return INSN_RETURN_TO_USER;
+	case 0xf4:
+		return INSN_HLT;
+	case 0xff:
+		return modrm_reg(op[1]) >= 2 && modrm_reg(op[1]) <= 5 ?
+			       INSN_GUESSED_BRANCH :
+			       INSN_OTHER;
+	}
+	return INSN_OTHER;
+}
