@@ -13,7 +13,7 @@ from .common import say
 from .sandbox import Sandbox
 
 # Raise this when a change below alters what ends up in the cache.
-RECIPE = 1
+RECIPE = 3
 
 DEFAULT = "6.12"
 # The suite and the flavour, whose metapackages name today's point release.
@@ -93,8 +93,12 @@ def _keep_modules(kernel: Kernel, shipped: Path) -> None:
     (kernel.path / "load-order").write_text("\n".join(order))
     for listing in shipped.glob("modules.*"):
         shutil.copy(listing, kernel.module_tree)
-    Sandbox(trees.build()).check(
-        ["depmod", "-b", cache.inside(kernel.path), kernel.release])
+    box = Sandbox(trees.build())
+    # Checking signatures, BTF and symbols would cost each boot seconds.
+    box.check(["strip", "--strip-unneeded", "--remove-section=.BTF",
+               "--remove-section=.BTF.base",
+               *map(cache.inside, kernel.boot_modules)])
+    box.check(["depmod", "-b", cache.inside(kernel.path), kernel.release])
 
 
 def _decompress(kernel: Kernel, image: bytes) -> None:

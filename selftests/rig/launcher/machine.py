@@ -15,7 +15,8 @@ KERNEL_ARGUMENTS = [
     "console=ttyS0", "no_console_suspend", "oops=panic", "panic=-1",
     # These two check timing, which a busy host upsets.
     "no_timer_check", "tsc=reliable",
-    "cryptomgr.notests",
+    # Self-tests of ciphers that no guest uses.
+    "cryptomgr.notests", "initcall_blacklist=jent_mod_init",
 ]
 
 

@@ -308,26 +308,40 @@ static void on_hlt(unsigned int cpu, void *index)
 	pmu_poll(&vcpus[cpu].pmu, true);
 }
 
-static inline void leave_block(struct vcpu *vcpu, u64 next, bool faulted)
+static __attribute__((noinline)) void leave_block(struct vcpu *vcpu, u64 next,
+						  bool faulted)
 {
-	if (vcpu->amendment)
-		amend(vcpu);
+	amend(vcpu);
 	retire_leave(&vcpu->pipe, &vcpu->pmu, next % PAGE_SIZE,
 		     vcpu->score->began_last, faulted);
 	vcpu->score->began_last = 0;
+}
+
+static __attribute__((noinline)) void poll_before(struct vcpu *vcpu)
+{
+	if (!pmu_poll(&vcpu->pmu, false))
+		return;
+	/* Start the block afresh, so that the NMI is taken ahead of it. */
+	vcpu->pipe.block = NULL;
+	qemu_plugin_set_pc(get(vcpu, RIP));
 }
 
 static void on_block(unsigned int cpu, void *data)
 {
 	const struct block *block = data;
 	struct vcpu *vcpu = &vcpus[cpu];
+	u16 next = block->offsets[0];
 
-	leave_block(vcpu, block->offsets[0], false);
-	/* Start the block afresh, so that the NMI is taken ahead of it. */
-	if (pmu_clock(&vcpu->pmu) >= vcpu->pmu.next_poll &&
-	    pmu_poll(&vcpu->pmu, false))
-		qemu_plugin_set_pc(get(vcpu, RIP));
+	if (G_LIKELY(!vcpu->amendment &&
+		     retire_is_plain(&vcpu->pipe, next,
+				     vcpu->score->began_last)))
+		retire_whole(&vcpu->pipe, &vcpu->pmu, next);
+	else
+		leave_block(vcpu, next, false);
+	vcpu->score->began_last = 0;
 	retire_enter(&vcpu->pipe, block);
+	if (G_UNLIKELY(pmu_clock(&vcpu->pmu) >= vcpu->pmu.next_poll))
+		poll_before(vcpu);
 }
 
 /* QEMU tells of neither INIT nor a wake-up, but both lead to real mode. */
@@ -395,6 +409,17 @@ static void hook_by_kind(struct qemu_plugin_insn *insn, size_t index,
 						 QEMU_PLUGIN_MEM_W, NULL);
 }
 
+static void mark_last(struct block *block, struct qemu_plugin_insn *insn,
+		      enum insn_kind kind)
+{
+	block->last_kind = kind;
+	block->last_size = qemu_plugin_insn_size(insn);
+	block->last_offset = block->offsets[block->length - 1];
+	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
+		insn, QEMU_PLUGIN_INLINE_STORE_U64,
+		qemu_plugin_scoreboard_u64(scores), 1);
+}
+
 /* A block only ever runs in the ring and the mode it was translated in. */
 static void on_translate(struct qemu_plugin_tb *tb, void *unused G_GNUC_UNUSED)
 {
@@ -406,29 +431,24 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused G_GNUC_UNUSED)
 	size_t length = qemu_plugin_tb_n_insns(tb);
 	/* Never freed: QEMU does not say when it drops a block. */
 	struct block *block = g_malloc(sizeof(*block) + length * sizeof(u16));
-	struct qemu_plugin_insn *insn = NULL;
 	enum insn_kind kind = INSN_OTHER;
 
 	block->ring = user ? RING_USER : RING_KERNEL;
 	block->length = length;
 	for (size_t i = 0; i < length; i++) {
+		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
 		u8 bytes[MAX_INSN_SIZE];
 		size_t size;
 
-		insn = qemu_plugin_tb_get_insn(tb, i);
 		if (kind == INSN_CPUID || kind == INSN_RDMSR)
 			hook(insn, i, on_amendable_done);
 		size = qemu_plugin_insn_data(insn, bytes, sizeof(bytes));
 		kind = decode(bytes, size);
 		block->offsets[i] = qemu_plugin_insn_vaddr(insn) % PAGE_SIZE;
-		block->last_kind = kind;
-		block->last_size = size;
+		if (i == length - 1)
+			mark_last(block, insn, kind);
 		hook_by_kind(insn, i, kind, block->ring);
 	}
-	if (length > 1)
-		qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
-			insn, QEMU_PLUGIN_INLINE_STORE_U64,
-			qemu_plugin_scoreboard_u64(scores), 1);
 	qemu_plugin_register_vcpu_tb_exec_cb(
 		tb, real_mode ? on_real_mode_block : on_block,
 		QEMU_PLUGIN_CB_RW_REGS_PC, block);

@@ -9,8 +9,6 @@
  *
  * Addresses are offsets within a page, because one translation serves every
  * mapping of its code. A block's instructions all start in one page.
- *
- * This runs for every block, hence inline.
  */
 #ifndef RIG_RETIRE_H
 #define RIG_RETIRE_H
@@ -25,6 +23,7 @@ struct block {
 	u8 ring;
 	u8 last_kind; /* only the last instruction can transfer control */
 	u8 last_size; /* an rdpmc, too, always ends its block */
+	u16 last_offset;
 	u16 length;
 	u16 offsets[];
 };
@@ -36,6 +35,12 @@ struct pipeline {
 	u16 targets[NR_RINGS][PAGE_SIZE];
 };
 
+void retire_first(struct pipeline *pipe, struct pmu *pmu, unsigned int count);
+void retire_leave(struct pipeline *pipe, struct pmu *pmu, u16 next,
+		  bool began_last, bool faulted);
+
+/* The rest runs for every block: inline, and with no branch to mispredict. */
+
 static inline void retire_enter(struct pipeline *pipe,
 				const struct block *block)
 {
@@ -43,69 +48,30 @@ static inline void retire_enter(struct pipeline *pipe,
 	pipe->retired = 0;
 }
 
-/* Retires what is left of the block's first @count instructions. */
-static inline void retire_first(struct pipeline *pipe, struct pmu *pmu,
-				unsigned int count)
+/* Whether retire_leave() would come to retire_whole(), as it mostly does. */
+static inline bool retire_is_plain(const struct pipeline *pipe, u16 next,
+				   bool began_last)
 {
-	if (count <= pipe->retired)
-		return;
-	pmu->retired[pipe->block->ring].instructions += count - pipe->retired;
-	pipe->retired = count;
+	return began_last && next != pipe->block->last_offset;
 }
 
 static inline void retire_whole(struct pipeline *pipe, struct pmu *pmu,
 				u16 next)
 {
-	const struct block *block = pipe->block;
-	struct retired *retired = &pmu->retired[block->ring];
-	u16 *target;
+	const struct block block = *pipe->block;
+	struct retired *retired = &pmu->retired[block.ring];
+	u16 *target = &pipe->targets[block.ring][block.last_offset];
+	bool guessed = block.last_kind == INSN_GUESSED_BRANCH;
+	u16 surprise = (*target ^ next) & -guessed;
 
-	retire_first(pipe, pmu, block->length);
-	switch (block->last_kind) {
-	case INSN_GUESSED_BRANCH:
-		target = pipe->targets[block->ring] +
-			 block->offsets[block->length - 1];
-		retired->branch_misses += *target != next;
-		*target = next;
-		retired->branches++;
-		break;
-	case INSN_BRANCH:
-		retired->branches++;
-		break;
-	case INSN_SYSCALL:
+	retired->instructions += block.length - pipe->retired;
+	retired->branches += guessed | (block.last_kind == INSN_BRANCH);
+	retired->branch_misses += surprise != 0;
+	*target ^= surprise;
+	if (__builtin_expect(block.last_kind == INSN_SYSCALL, 0))
 		pmu->syscalls++;
-		break;
-	case INSN_CR4_WRITE:
+	if (__builtin_expect(block.last_kind == INSN_CR4_WRITE, 0))
 		pmu->cr4_writes++;
-		break;
-	}
-}
-
-/*
- * The CPU goes on at @next. @began_last says that it had reached the block's
- * last instruction, and @faulted that an instruction raised an exception.
- */
-static inline void retire_leave(struct pipeline *pipe, struct pmu *pmu,
-				u16 next, bool began_last, bool faulted)
-{
-	const struct block *block = pipe->block;
-	unsigned int last, done = 0;
-
-	if (!block)
-		return;
-	last = block->length - 1;
-	if (last && !began_last) {
-		while (done < last && block->offsets[done] != next)
-			done++;
-		retire_first(pipe, pmu, done);
-	} else if (next != block->offsets[last] ||
-		   block->last_kind >= INSN_SYSCALL ||
-		   (block->last_kind >= INSN_BRANCH && !faulted)) {
-		retire_whole(pipe, pmu, next);
-	} else {
-		retire_first(pipe, pmu, last);
-	}
-	pipe->block = NULL;
 }
 
 #endif /* RIG_RETIRE_H */

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Blocks that are looked into, or left, part-way. */
+#include "retire.h"
+
+/* Retires what is left of the block's first @count instructions. */
+void retire_first(struct pipeline *pipe, struct pmu *pmu, unsigned int count)
+{
+	if (count <= pipe->retired)
+		return;
+	pmu->retired[pipe->block->ring].instructions += count - pipe->retired;
+	pipe->retired = count;
+}
+
+/* The CPU is back at the last instruction: was that its doing, or a retry? */
+static bool went_to_itself(const struct block *block, bool faulted)
+{
+	/* A trap is reported at its own address. */
+	if (block->last_kind == INSN_TRAP || block->last_kind == INSN_SYSCALL)
+		return true;
+	return block->last_kind >= INSN_BRANCH && !faulted;
+}
+
+/*
+ * The CPU goes on at @next. @began_last says that it had reached the block's
+ * last instruction, and @faulted that an instruction raised an exception.
+ */
+void retire_leave(struct pipeline *pipe, struct pmu *pmu, u16 next,
+		  bool began_last, bool faulted)
+{
+	const struct block *block = pipe->block;
+	unsigned int done = 0;
+
+	if (!block)
+		return;
+	if (retire_is_plain(pipe, next, began_last) ||
+	    (began_last && went_to_itself(block, faulted))) {
+		retire_whole(pipe, pmu, next);
+	} else {
+		while (done + 1 < block->length && block->offsets[done] != next)
+			done++;
+		retire_first(pipe, pmu, done);
+	}
+	pipe->block = NULL;
+}
