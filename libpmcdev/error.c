@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+/* Each thread's sentence about its last failure. */
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal.h"
+
+static THREAD_LOCAL const char *last_sentence;
+static pthread_key_t buffer_key;
+static bool have_key;
+
+static void free_buffer(void *buffer)
+{
+	last_sentence = NULL;
+	free(buffer);
+}
+
+static void create_key(void)
+{
+	have_key = !pthread_key_create(&buffer_key, free_buffer);
+}
+
+static char *thread_buffer(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	char *buffer;
+
+	pthread_once(&once, create_key);
+	if (!have_key)
+		return NULL;
+	buffer = pthread_getspecific(buffer_key);
+	if (buffer)
+		return buffer;
+	buffer = malloc(PMC_MESSAGE_SIZE);
+	if (buffer && pthread_setspecific(buffer_key, buffer)) {
+		free(buffer);
+		return NULL;
+	}
+	return buffer;
+}
+
+/* Allocates nothing, so the child of a raw fork may call it. */
+int pmci_fail_literal(int error, const char *sentence)
+{
+	last_sentence = sentence;
+	return -error;
+}
+
+int pmci_fail(int error, const char *format, ...)
+{
+	char *buffer = thread_buffer();
+	va_list args;
+
+	if (!buffer)
+		return pmci_fail_literal(error, strerror(error));
+	va_start(args, format);
+	vsnprintf(buffer, PMC_MESSAGE_SIZE, format, args);
+	va_end(args);
+
+	/* It may quote input or a command's name, and has to stay one line. */
+	for (char *c = buffer; *c; c++)
+		if ((unsigned char)*c < ' ' || *c == 0x7f)
+			*c = '?';
+	return pmci_fail_literal(error, buffer);
+}
+
+/* Why pmc_open() failed is of more use than that it did. */
+int pmci_fail_no_handle(void)
+{
+	if (last_sentence)
+		return -EBADF;
+	return pmci_fail_literal(
+		EBADF, "the handle is NULL; check the result of pmc_open()");
+}
+
+int pmci_fail_inexact(uint32_t status)
+{
+	return pmci_fail(
+		EIO,
+		"the counts are not exact (%s); measure again, or leave strict mode off to accept them",
+		pmc_status_name(status));
+}
+
+void pmci_append(char *text, size_t size, const char *format, ...)
+{
+	size_t used = strnlen(text, size);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text + used, size - used, format, args);
+	va_end(args);
+}
+
+const char *pmc_error(void)
+{
+	return last_sentence ? last_sentence : "no error";
+}
+
+const char *pmc_status_name(uint32_t status)
+{
+	if (status & PMC_STATUS_DISTURBED)
+		return "disturbed";
+	if (status & PMC_STATUS_REVOKED)
+		return "revoked";
+	/* A newer module's reasons count as incomplete, never as exact. */
+	if (status & PMC_STATUS_INEXACT & ~PMC_STATUS_PARTIAL)
+		return "incomplete";
+	return status & PMC_STATUS_PARTIAL ? "partly covered" : "exact";
+}
+
+const char *pmc_version(void)
+{
+	return PMCDEV_VERSION;
+}

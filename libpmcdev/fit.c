@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+/* Takes a lease, giving way on what the user did not ask for by name. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "internal.h"
+
+static bool drop_kernel_mode(struct pmc_lease_request *request)
+{
+	struct pmc_event *event;
+
+	if (request->out_reason != PMC_REASON_LOCKDOWN &&
+	    request->out_reason != PMC_REASON_KERNEL_MODE)
+		return false;
+	event = pmci_request_event(request, request->out_index);
+	if (pmci_event_names_mode(event->name) ||
+	    !(event->flags & PMC_EVENT_KERNEL))
+		return false;
+	event->flags &= ~PMC_EVENT_KERNEL;
+	return true;
+}
+
+static bool lacks_a_counter(const struct pmc_lease_request *request)
+{
+	switch (request->out_reason) {
+	case PMC_REASON_LEASED:
+		/* Fewer events would still ask for every counter. */
+		return !(request->flags & PMC_LEASE_WHOLE_PMU);
+	case PMC_REASON_NO_FIT:
+	case PMC_REASON_FIRMWARE:
+	case PMC_REASON_PRIVILEGED:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void drop_event(struct pmc_lease_request *request, char *dropped)
+{
+	uint32_t index = request->out_index;
+	struct pmc_event *event = pmci_request_event(request, index);
+
+	pmci_append(dropped, PMC_MESSAGE_SIZE, "%s%s", *dropped ? ", " : "",
+		    event->name);
+	request->nr_events--;
+	memmove(event, pmci_request_event(request, index + 1),
+		(size_t)(request->nr_events - index) * request->event_size);
+}
+
+int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
+		  char *notice, size_t notice_size)
+{
+	char dropped[PMC_MESSAGE_SIZE] = "";
+	int ret;
+
+	if (flags & ~PMC_FIT_SHRINK)
+		return pmci_fail(EINVAL,
+				 "unknown flags %#x; use only PMC_FIT_SHRINK",
+				 flags);
+	while ((ret = pmc_lease_take(fd, request))) {
+		if (request->out_index >= request->nr_events)
+			return ret;
+		if (drop_kernel_mode(request))
+			continue;
+		if (!(flags & PMC_FIT_SHRINK) || request->nr_events == 1 ||
+		    !lacks_a_counter(request))
+			return ret;
+		drop_event(request, dropped);
+	}
+	if (!notice || !notice_size)
+		return 0;
+	*notice = '\0';
+	if (*dropped)
+		pmci_append(
+			notice, notice_size,
+			"left out for lack of a free counter: %s; 'pmcdev info' shows who has the counters",
+			dropped);
+	return 0;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/* The process's open handles, and what a fork does to them. */
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+/*
+ * The kernel zeroes this in a child, even one whose fork ran no handlers.
+ * That frees the lock, empties the list and disowns every inherited handle.
+ */
+static struct process {
+	pthread_mutex_t lock;
+	uint64_t epoch;
+	LIST_HEAD(, pmc_handle) handles;
+} * process;
+
+/* Inherited, so that a child's epoch differs from those of its ancestors. */
+static uint64_t last_epoch;
+
+/* The parent's handles, for the child that is being forked. */
+static THREAD_LOCAL pmc_t *forked_handles;
+
+void pmci_lock(void)
+{
+	pthread_mutex_lock(&process->lock);
+}
+
+void pmci_unlock(void)
+{
+	pthread_mutex_unlock(&process->lock);
+}
+
+static void before_fork(void)
+{
+	pmci_lock();
+	forked_handles = LIST_FIRST(&process->handles);
+}
+
+/* An inherited descriptor would keep the lease of a killed parent in force. */
+static void in_child(void)
+{
+	for (pmc_t *pmc = forked_handles; pmc; pmc = LIST_NEXT(pmc, link)) {
+		close(pmc->fd);
+		pmc->fd = -1;
+	}
+}
+
+static void create_process(void)
+{
+	void *page = mmap(NULL, sizeof(*process), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		return;
+	process = page;
+	if (madvise(page, sizeof(*process), MADV_WIPEONFORK) ||
+	    pthread_atfork(before_fork, pmci_unlock, in_child)) {
+		process = NULL;
+		munmap(page, sizeof(*process));
+	}
+}
+
+int pmci_process_init(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, create_process);
+	if (process)
+		return 0;
+	return pmci_fail_literal(
+		ENOMEM,
+		"cannot set up a page that fork wipes; free some memory, and allow madvise()");
+}
+
+/* The caller of these two holds the lock. */
+void pmci_process_add(pmc_t *pmc)
+{
+	if (!process->epoch)
+		process->epoch = ++last_epoch;
+	pmc->epoch = process->epoch;
+	LIST_INSERT_HEAD(&process->handles, pmc, link);
+}
+
+void pmci_process_remove(pmc_t *pmc)
+{
+	LIST_REMOVE(pmc, link);
+}
+
+bool pmci_process_owns(const pmc_t *pmc)
+{
+	return pmc->epoch == process->epoch;
+}
+
+int pmci_check_handle(const pmc_t *pmc)
+{
+	if (!pmc)
+		return pmci_fail_no_handle();
+	if (pmci_process_owns(pmc))
+		return 0;
+	return pmci_fail_literal(
+		ECHILD,
+		"the handle was opened before a fork, and counts only the parent; call pmc_open() in the child");
+}

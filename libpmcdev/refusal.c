@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: MIT
+/* Turns each way of not getting a lease into a cause and a remedy. */
+#include <cpuid.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+#define CPUID_1_ECX_HYPERVISOR (1U << 31)
+#define CPUID_80000001_ECX_CORE_COUNTERS (1U << 23)
+#define MAX_PERF_USERS 6
+
+static bool cpu_is_virtual(void)
+{
+	unsigned int a, b, c, d;
+
+	return __get_cpuid(1, &a, &b, &c, &d) && (c & CPUID_1_ECX_HYPERVISOR);
+}
+
+/* AMD's four oldest counters have no CPUID bit, but real CPUs all have them. */
+static bool cpu_lacks_pmu(void)
+{
+	unsigned int a, b, c, d;
+
+	if (__get_cpuid(0xa, &a, &b, &c, &d) && (a & 0xff))
+		return false;
+	if (__get_cpuid(0, &a, &b, &c, &d) && b == signature_INTEL_ebx)
+		return true;
+	if (__get_cpuid(0x80000001, &a, &b, &c, &d) &&
+	    (c & CPUID_80000001_ECX_CORE_COUNTERS))
+		return false;
+	return cpu_is_virtual();
+}
+
+int pmci_explain_no_pmu(void)
+{
+	return pmci_fail_literal(
+		ENODEV,
+		cpu_is_virtual() ?
+			"no PMU: this virtual machine has no performance counters; turn on its virtual PMU, or use bare metal" :
+			"no PMU: this CPU has no performance counters that pmcdev can use; use an Intel or AMD machine that has them");
+}
+
+int pmci_explain_open(int error)
+{
+	if (error == EACCES || error == EPERM)
+		return pmci_fail_literal(
+			error,
+			"no permission to open " PMC_DEVICE
+			"; join group pmc ('sudo usermod -aG pmc $USER', then log in again), or run as root");
+	if (error != ENOENT && error != ENODEV && error != ENXIO)
+		return pmci_fail(error, "cannot open " PMC_DEVICE ": %s",
+				 strerror(error));
+	if (cpu_lacks_pmu())
+		return pmci_explain_no_pmu();
+	if (!access("/sys/module/pmcdev", F_OK))
+		return pmci_fail_literal(
+			ENOENT,
+			"the pmcdev module is loaded, but " PMC_DEVICE
+			" is missing here; pass the device into this container");
+	return pmci_fail_literal(
+		ENOENT, "the pmcdev module is not loaded (no " PMC_DEVICE
+			"); load it with 'sudo modprobe pmcdev'");
+}
+
+static bool has_perf_descriptor(const char *pid)
+{
+	static const char perf[] = "anon_inode:[perf_event]";
+	char path[NAME_MAX + 16], link[sizeof(perf)];
+	const struct dirent *entry;
+	bool found = false;
+	DIR *fds;
+
+	snprintf(path, sizeof(path), "/proc/%s/fd", pid);
+	fds = opendir(path);
+	if (!fds)
+		return false;
+	while (!found && (entry = readdir(fds)))
+		found = readlinkat(dirfd(fds), entry->d_name, link,
+				   sizeof(link)) == sizeof(perf) - 1 &&
+			!memcmp(link, perf, sizeof(perf) - 1);
+	closedir(fds);
+	return found;
+}
+
+static void append_process(char *text, size_t size, const char *pid)
+{
+	char path[NAME_MAX + 16], comm[PMC_COMM_SIZE + 1] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%s/comm", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		if (read(fd, comm, sizeof(comm) - 1) > 0)
+			comm[strcspn(comm, "\n")] = '\0';
+		close(fd);
+	}
+	pmci_append(text, size, "%spid %s (%s)", *text ? ", " : "", pid, comm);
+}
+
+static int explain_perf(int error)
+{
+	char users[PMC_MESSAGE_SIZE / 2] = "";
+	DIR *proc = opendir("/proc");
+	const struct dirent *entry;
+	int found = 0;
+
+	while (proc && (entry = readdir(proc))) {
+		if (entry->d_name[0] < '1' || entry->d_name[0] > '9' ||
+		    !has_perf_descriptor(entry->d_name))
+			continue;
+		if (++found <= MAX_PERF_USERS)
+			append_process(users, sizeof(users), entry->d_name);
+	}
+	if (proc)
+		closedir(proc);
+	if (!found)
+		return pmci_fail_literal(
+			error,
+			"perf or a KVM guest is using the PMU, from no process that this user can see; wait for it, or ask root to stop it");
+	if (found > MAX_PERF_USERS)
+		pmci_append(users, sizeof(users), " and %d more",
+			    found - MAX_PERF_USERS);
+	return pmci_fail(
+		error,
+		"perf is using the PMU, with descriptors open in %s; stop it, or wait for it to end",
+		users);
+}
+
+static void append_ranges(char *text, size_t size, const char *kind,
+			  uint64_t mask)
+{
+	const char *separator = " ";
+
+	if (mask)
+		pmci_append(text, size, "%s%s", *text ? " and " : "", kind);
+	while (mask) {
+		int first = __builtin_ctzll(mask);
+		int end = first + __builtin_ctzll(~(mask >> first));
+
+		pmci_append(text, size, "%s%d", separator, first);
+		if (end > first + 1)
+			pmci_append(text, size, "-%d", end - 1);
+		mask = mask >> end << end;
+		separator = ",";
+	}
+}
+
+char *pmc_format_counters(uint64_t counters, char *text, size_t size)
+{
+	if (!size)
+		return text;
+	snprintf(text, size, "%s", counters ? "" : "none");
+	append_ranges(text, size, "general", counters & PMC_ALL_GENERAL);
+	append_ranges(text, size, "fixed", counters >> PMC_FIXED_BASE);
+	return text;
+}
+
+static int explain_holder(const struct pmc_lease_request *request,
+			  const char *event, int error)
+{
+	const struct pmc_lease_info *holder = &request->out_holder;
+	char wanted[PMC_NAME_SIZE + 32] = "the whole PMU is not free";
+	char who[48] = "a process in another pid namespace";
+	uint64_t counters = 0;
+	char held[128];
+
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+		counters |= holder->counters[type];
+	if (!(request->flags & PMC_LEASE_WHOLE_PMU))
+		snprintf(wanted, sizeof(wanted), "no free counter for '%s'",
+			 event);
+	if (holder->pid)
+		snprintf(who, sizeof(who), "pid %u", holder->pid);
+	return pmci_fail(
+		error,
+		"%s: %s (%.*s) holds counters %s under lease %llu; ask for less, wait for it, or have root run 'pmcdev revoke %llu'",
+		wanted, who, PMC_COMM_SIZE, holder->comm,
+		pmc_format_counters(counters, held, sizeof(held)), holder->id,
+		holder->id);
+}
+
+static int explain_no_fit(int fd, const char *event, int error)
+{
+	struct pmc_info info = { .size = sizeof(info) };
+	char counters[128] = "too few";
+
+	if (!pmci_ioctl(fd, PMC_IOC_INFO, &info))
+		pmc_format_counters(info.out_types[0].counters, counters,
+				    sizeof(counters));
+	return pmci_fail(
+		error,
+		"no counter is left for '%s' even on a free PMU, whose counters are %s; count fewer events at a time",
+		event, counters);
+}
+
+/* The reasons that need no more than an event's name. */
+static const struct {
+	bool about_event;
+	const char *text;
+} reasons[] = {
+	[PMC_REASON_REQUEST] = { false,
+				 "the module does not take this target with these flags; check the request against <linux/pmc.h>" },
+	[PMC_REASON_LIMIT] = { false,
+			       "the lease has more events, sets or rows than the module allows; ask for fewer" },
+	[PMC_REASON_EVENT] = { true,
+			       "has no mode, an unknown flag or a set out of order; check it against <linux/pmc.h>" },
+	[PMC_REASON_NAME] = { true,
+			      "is not a valid name; use printable ASCII without spaces or '@'" },
+	[PMC_REASON_ENCODING] = { true,
+				  "has an encoding that this CPU does not allow; check it against the CPU's manual" },
+	[PMC_REASON_KERNEL_MODE] = { true,
+				     "counts kernel mode, which needs CAP_PERFMON; count user mode with :u, or run as root" },
+	[PMC_REASON_MACHINE_WIDE] = { false,
+				      "counting CPUs or every task needs CAP_PERFMON; count a command or a process of your own, or run as root" },
+	[PMC_REASON_LOCKDOWN] = { true,
+				  "counts kernel mode, which kernel lockdown forbids; count user mode with :u" },
+	[PMC_REASON_PRIVILEGED] = { true,
+				    "needs a counter that is kept for CAP_PERFMON; count fewer events, or run as root" },
+	[PMC_REASON_FIRMWARE] = { true,
+				  "needs a counter that firmware holds; count fewer events, or turn off the firmware's monitoring in its setup" },
+	[PMC_REASON_WATCHDOG] = { false,
+				  "the NMI watchdog has the PMU, and the module may not pause it; run 'sudo sysctl kernel.nmi_watchdog=0'" },
+	[PMC_REASON_USER_LEASES] = { false,
+				     "this user has as many leases as one may; end some of those that 'pmcdev info' lists" },
+	[PMC_REASON_USER_BYTES] = { false,
+				    "this user's leases take as much memory as they may; end some, or keep fewer rows of exited tasks" },
+};
+
+static int explain_plain(uint32_t reason, const char *event, int error)
+{
+	if (reason < ARRAY_SIZE(reasons) && reasons[reason].text) {
+		if (!reasons[reason].about_event)
+			return pmci_fail_literal(error, reasons[reason].text);
+		return pmci_fail(error, "event '%s' %s", event,
+				 reasons[reason].text);
+	}
+	if (error == EEXIST)
+		return pmci_fail_literal(
+			error,
+			"this descriptor is a lease already; open the device again for another");
+	if (reason != PMC_REASON_NONE)
+		return pmci_fail(
+			error,
+			"cannot take a lease: %s (reason %u); a newer libpmcdev can say more",
+			strerror(error), reason);
+	return pmci_fail(error, "cannot take a lease: %s", strerror(error));
+}
+
+int pmci_explain_refusal(int fd, const struct pmc_lease_request *request,
+			 int error)
+{
+	uint32_t reason = request->out_reason, index = request->out_index;
+	char event[PMC_NAME_SIZE] = "";
+
+	/* With an earlier reason, the module has not vouched for the array. */
+	if (reason > PMC_REASON_LIMIT && request->events &&
+	    index < request->nr_events)
+		memcpy(event, pmci_request_event(request, index)->name,
+		       sizeof(event) - 1);
+
+	switch (reason) {
+	case PMC_REASON_NO_PMU:
+		return pmci_explain_no_pmu();
+	case PMC_REASON_CPU:
+		return pmci_fail(
+			error,
+			"CPU %u is offline or absent; choose from /sys/devices/system/cpu/online",
+			index);
+	case PMC_REASON_NO_TASK:
+		return pmci_fail(
+			error,
+			"no process or thread %u is running; check the id with 'ps -eL'",
+			request->pid);
+	case PMC_REASON_PTRACE:
+		return pmci_fail(
+			error,
+			"no permission to inspect task %u; count a task that you could ptrace, or run as root",
+			request->pid);
+	case PMC_REASON_NO_FIT:
+		return explain_no_fit(fd, event, error);
+	case PMC_REASON_LEASED:
+		return explain_holder(request, event, error);
+	case PMC_REASON_PERF:
+		return explain_perf(error);
+	default:
+		return explain_plain(reason, event, error);
+	}
+}
