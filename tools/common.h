@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the subcommands share. Nothing here calls setlocale(), which is what
+ * keeps options and output the same in every locale.
+ */
+#ifndef TOOLS_COMMON_H
+#define TOOLS_COMMON_H
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include <pmcdev.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF(format_at) \
+	__attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* Our own failures; lower statuses belong to a measured command. */
+#define EXIT_PMCDEV 125
+
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S 1000000000ULL
+
+/* The subcommands. argv[0] is the subcommand's name. */
+int info_main(int argc, char **argv);
+int revoke_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
+
+/* util.c */
+
+/* "pmcdev: ", the message and a newline, on standard error. */
+void complain(const char *format, ...) PRINTF(1);
+_Noreturn void die(const char *format, ...) PRINTF(1);
+/* Passes on a libpmcdev result, or dies with the library's sentence. */
+int must(int ret);
+/* Dies if anything written to @out was lost. */
+void must_flush(FILE *out);
+void *must_calloc(size_t count, size_t size);
+void *must_realloc(void *array, size_t count, size_t size);
+/* CLOCK_MONOTONIC. */
+uint64_t now_ns(void);
+
+/* parse.c: bad input is fatal, and @what names it, as in "--delay". */
+
+/* getopt_long(), stopping at the first operand; @shorts starts with "+:". */
+int next_option(int argc, char **argv, const char *shorts,
+		const struct option *longs);
+uint64_t parse_number(const char *what, const char *text, uint64_t min,
+		      uint64_t max);
+/* Nanoseconds, from milliseconds or a number with us, ms, s, m or h. */
+uint64_t parse_duration(const char *what, const char *text);
+/* The separator of -x. */
+char parse_separator(const char *text);
+
+#define MAX_CPUS 8192
+
+/* As &pmc_lease_request.cpus wants it. */
+struct cpu_list {
+	uint8_t bits[MAX_CPUS / 8];
+};
+
+/* Adds a list such as "0-3,8". The module checks that they are online. */
+void parse_cpus(const char *what, const char *text, struct cpu_list *cpus);
+
+/* text.c: all of these replace bytes that are not UTF-8. */
+
+void json_string(FILE *out, const char *text);
+/* Quoted as RFC 4180 has it, if need be. */
+void csv_field(FILE *out, char separator, const char *text);
+/* With '?' for whatever could control a terminal. */
+void plain_text(FILE *out, const char *text);
+
+#define GROUPED_SIZE 27
+/* "1,234,567"; returns @text. */
+char *grouped(uint64_t value, char text[GROUPED_SIZE]);
+/* "user", "kernel" or "both", from PMC_EVENT_*. */
+const char *mode_name(uint32_t flags);
+/* "thread", "process", "all tasks" or "cpus", from PMC_TARGET_*. */
+const char *target_name(uint32_t target);
+
+/* device.c */
+
+/* Opens /dev/pmc and fills @info, or dies. */
+int open_device(struct pmc_info *info);
+/* The leases in force, in an array to free. */
+struct pmc_lease_info *list_leases(int fd, size_t *count);
+
+/* What PMC_IOC_READ gives for a task, a CPU or a total. */
+struct record {
+	struct pmc_row row;
+	struct pmc_value values[];
+};
+
+/* A growing array of them. Start from RECORDS(). */
+struct records {
+	size_t stride, count, capacity;
+	char *data;
+};
+
+#define RECORDS(nr_events)                                   \
+	((struct records){ .stride = sizeof(struct record) + \
+				     (nr_events) * sizeof(struct pmc_value) })
+
+struct record *records_at(const struct records *records, size_t index);
+/* Appends a copy of @record, or zeros for NULL. */
+struct record *records_add(struct records *records,
+			   const struct record *record);
+/* Replaces the contents by a PMC_READ_*; returns the lease's rows lost. */
+uint64_t records_read(struct records *records, int fd, uint32_t scope);
+void records_free(struct records *records);
+
+/* machine.c */
+
+#define CPU_NAME_SIZE 49
+/* CPUID's brand string; returns @name. */
+char *cpu_name(char name[CPU_NAME_SIZE]);
+/* "Intel", "AMD" or "none", from PMC_VENDOR_*. */
+const char *vendor_name(uint32_t vendor);
+/* A JSON object that says which CPU counted. */
+void json_machine(FILE *out, const struct pmc_info *info);
+
+#endif /* TOOLS_COMMON_H */

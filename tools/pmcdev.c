@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The pmcdev command: finds the subcommand and runs it. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common.h"
+
+static const struct subcommand {
+	const char *name;
+	int (*main)(int argc, char **argv);
+	const char *summary;
+} subcommands[] = {
+	{ "stat", stat_main, "count a command, running tasks or CPUs" },
+	{ "info", info_main, "show the PMU, its leases and their holders" },
+	{ "revoke", revoke_main, "end a lease" },
+};
+
+static void usage(FILE *out)
+{
+	fputs("Usage: pmcdev SUBCOMMAND [ARG...]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
+		fprintf(out, "  %-9s%s\n", subcommands[i].name,
+			subcommands[i].summary);
+	fputs("\n'pmcdev SUBCOMMAND --help' lists its options, and 'pmcdev --version' the version.\n",
+	      out);
+}
+
+/*
+ * Keeps our own files off the numbers of closed standard streams. These
+ * stand-ins take no I/O, and a measured command finds the streams closed.
+ */
+static void occupy_standard_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+static int run(int argc, char **argv)
+{
+	const char *name = argv[0];
+
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
+		if (!strcmp(name, subcommands[i].name))
+			return subcommands[i].main(argc, argv);
+	if (!strcmp(name, "--version"))
+		printf("pmcdev %s\n", pmc_version());
+	else if (!strcmp(name, "--help") || !strcmp(name, "-h") ||
+		 !strcmp(name, "help"))
+		usage(stdout);
+	else
+		die("unknown subcommand '%s'; see 'pmcdev --help'", name);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	occupy_standard_streams();
+	if (argc < 2) {
+		usage(stderr);
+		return EXIT_PMCDEV;
+	}
+	status = run(argc - 1, argv + 1);
+	must_flush(stdout);
+	return status;
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs the measured command just as it would have run without us. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "stat.h"
+
+#define EXIT_NOT_EXECUTABLE 126
+#define EXIT_NOT_FOUND 127
+
+/* What we change for ourselves, as it was, to give back to the command. */
+static struct {
+	sigset_t mask;
+	struct sigaction sigchld;
+	struct rlimit files;
+} inherited;
+
+/* Counting CPUs takes three descriptors each. */
+static void raise_file_limit(void)
+{
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &inherited.files);
+	files = inherited.files;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+int signals_open(void)
+{
+	const struct sigaction by_default = { .sa_handler = SIG_DFL };
+	struct sigaction sighup;
+	sigset_t wanted, blocked;
+	int fd;
+
+	raise_file_limit();
+	/* Were it ignored, the command's status would be thrown away. */
+	sigaction(SIGCHLD, &by_default, &inherited.sigchld);
+
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGCHLD);
+	sigaddset(&wanted, SIGINT);
+	sigaddset(&wanted, SIGQUIT);
+	sigaddset(&wanted, SIGTERM);
+	sigaction(SIGHUP, NULL, &sighup);
+	if (sighup.sa_handler != SIG_IGN)
+		sigaddset(&wanted, SIGHUP);
+
+	/* A failed write is reported, and the command is still waited for. */
+	blocked = wanted;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &inherited.mask);
+	fd = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (fd < 0)
+		die("cannot watch for signals: %s", strerror(errno));
+	return fd;
+}
+
+static void reap(struct child *child, int flags)
+{
+	int status;
+
+	if (!child->pid || waitpid(child->pid, &status, flags) <= 0)
+		return;
+	child->pid = 0;
+	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
+					      WEXITSTATUS(status);
+}
+
+int signals_handle(int fd, struct child *child)
+{
+	struct signalfd_siginfo info;
+	int ending = 0;
+
+	while (read(fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		ending = (int)info.ssi_signo;
+		/* The command has had its own copy of a terminal's keys. */
+		if (child->pid &&
+		    (info.ssi_code != SI_KERNEL || ending == SIGHUP))
+			kill(child->pid, ending);
+	}
+	reap(child, WNOHANG);
+	return ending;
+}
+
+static _Noreturn void run_child(int gate, char **command)
+{
+	int error;
+	char go;
+
+	if (read(gate, &go, 1) != 1)
+		_exit(EXIT_PMCDEV);
+	setrlimit(RLIMIT_NOFILE, &inherited.files);
+	sigaction(SIGCHLD, &inherited.sigchld, NULL);
+	sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+	execvp(command[0], command);
+
+	error = errno;
+	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+void child_fork(struct child *child, char **command)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		die("cannot start '%s': %s", command[0], strerror(errno));
+	child->pid = fork();
+	if (child->pid < 0)
+		die("cannot start '%s': %s", command[0], strerror(errno));
+	if (!child->pid) {
+		close(ends[0]);
+		run_child(ends[1], command);
+	}
+	close(ends[1]);
+	child->gate = ends[0];
+}
+
+bool child_release(struct child *child, const char *name)
+{
+	bool failed;
+	int error;
+
+	/* A successful exec closes the other end. */
+	send(child->gate, "", 1, MSG_NOSIGNAL);
+	failed = read(child->gate, &error, sizeof(error)) == sizeof(error);
+	close(child->gate);
+	if (!failed)
+		return true;
+	complain("cannot run '%s': %s; %s", name, strerror(error),
+		 error == ENOENT ? "check its name and PATH" :
+				   "check that it is an executable file");
+	reap(child, 0);
+	return false;
+}

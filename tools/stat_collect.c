@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the leases, and works out what each row gained since last time. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "stat.h"
+
+/* Row ids are per lease, so the lease's index goes in their top bits. */
+#define LEASE_SHIFT 44
+
+static size_t nr_values(const struct records *records)
+{
+	return (records->stride - sizeof(struct record)) /
+	       sizeof(struct pmc_value);
+}
+
+static void record_add(struct record *to, const struct record *from, size_t nr)
+{
+	to->row.status |= from->row.status;
+	to->row.time_enabled += from->row.time_enabled;
+	to->row.switches += from->row.switches;
+	to->row.migrations += from->row.migrations;
+	to->row.faults += from->row.faults;
+	for (size_t i = 0; i < nr; i++) {
+		to->values[i].count += from->values[i].count;
+		to->values[i].time_running += from->values[i].time_running;
+	}
+}
+
+/* Only a number that is marked already can fall, but it must not wrap. */
+static uint64_t gain(uint64_t now, uint64_t before)
+{
+	return now > before ? now - before : 0;
+}
+
+static void record_subtract(struct record *now, const struct record *before,
+			    size_t nr)
+{
+	struct pmc_row *row = &now->row;
+
+	row->time_enabled = gain(row->time_enabled, before->row.time_enabled);
+	row->switches = gain(row->switches, before->row.switches);
+	row->migrations = gain(row->migrations, before->row.migrations);
+	row->faults = gain(row->faults, before->row.faults);
+	for (size_t i = 0; i < nr; i++) {
+		struct pmc_value *value = &now->values[i];
+
+		value->count = gain(value->count, before->values[i].count);
+		value->time_running = gain(value->time_running,
+					   before->values[i].time_running);
+	}
+}
+
+static int compare(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int by_id(const void *a, const void *b)
+{
+	const struct pmc_row *x = a, *y = b;
+
+	return compare(x->id, y->id);
+}
+
+static int by_process(const void *a, const void *b)
+{
+	const struct pmc_row *x = a, *y = b;
+
+	return x->pid != y->pid ? compare(x->pid, y->pid) : by_id(a, b);
+}
+
+static int by_cpu(const void *a, const void *b)
+{
+	const struct pmc_row *x = a, *y = b;
+
+	return compare(x->cpu, y->cpu);
+}
+
+/* All but the total. */
+static void sort_rows(struct records *records,
+		      int (*order)(const void *, const void *))
+{
+	qsort(records_at(records, 1), records->count - 1, records->stride,
+	      order);
+}
+
+void collector_init(struct collector *collector, const struct session *session,
+		    const struct leases *leases)
+{
+	const struct records empty = RECORDS(session->nr_counters);
+
+	*collector = (struct collector){
+		.leases = leases,
+		.target = session->options.target,
+		.split = session->options.split,
+		.buffer = empty,
+		.current = empty,
+		.exited = empty,
+		.previous = empty,
+	};
+	records_add(&collector->previous, NULL);
+}
+
+static void read_lease(struct collector *collector, size_t index)
+{
+	struct records *buffer = &collector->buffer;
+	bool cpus = collector->target == PMC_TARGET_CPUS;
+	bool split = collector->split != SPLIT_NONE;
+
+	collector->lost += records_read(buffer, collector->leases->fds[index],
+					split || cpus ? PMC_READ_ROWS :
+							PMC_READ_TOTAL);
+	if (cpus)
+		software_fill(collector->leases->software, buffer);
+	record_add(records_at(&collector->current, 0), records_at(buffer, 0),
+		   nr_values(buffer));
+
+	for (size_t i = 1; split && i < buffer->count; i++) {
+		struct record *record = records_at(buffer, i);
+
+		record->row.id |= (uint64_t)index << LEASE_SHIFT;
+		records_add(record->row.status & PMC_STATUS_EXITED ?
+				    &collector->exited :
+				    &collector->current,
+			    record);
+	}
+}
+
+void collector_read(struct collector *collector)
+{
+	collector->lost = 0;
+	collector->current.count = 0;
+	records_add(&collector->current, NULL);
+	for (size_t i = 0; i < collector->leases->count; i++)
+		read_lease(collector, i);
+	/* Without rows, none are missed. */
+	if (collector->split == SPLIT_NONE)
+		collector->lost = 0;
+}
+
+static void add_gains(const struct collector *collector, struct records *to,
+		      const struct records *from)
+{
+	const struct records *previous = &collector->previous;
+
+	for (size_t i = 0; i < from->count; i++) {
+		struct record *record = records_add(to, records_at(from, i));
+		const struct record *before = bsearch(record, previous->data,
+						      previous->count,
+						      previous->stride, by_id);
+
+		if (before)
+			record_subtract(record, before, nr_values(to));
+		/* Most of a machine's tasks are asleep. */
+		if (collector->target == PMC_TARGET_ALL_TASKS &&
+		    record->row.id && !record->row.time_enabled)
+			to->count--;
+	}
+}
+
+/* A second main thread under one pid means that the pid was used again. */
+static void merge_threads(struct records *records, uint32_t status)
+{
+	struct records merged = RECORDS(nr_values(records));
+	struct record *process = NULL;
+	bool has_main = false;
+
+	records_add(&merged, records_at(records, 0));
+	for (size_t i = 1; i < records->count; i++) {
+		const struct record *thread = records_at(records, i);
+		bool is_main = thread->row.tid == thread->row.pid;
+
+		if (process && process->row.pid == thread->row.pid &&
+		    !(is_main && has_main)) {
+			record_add(process, thread, nr_values(records));
+		} else {
+			process = records_add(&merged, thread);
+			process->row.status |= status;
+			has_main = false;
+		}
+		if (is_main)
+			memcpy(process->row.comm, thread->row.comm,
+			       sizeof(process->row.comm));
+		has_main |= is_main;
+	}
+	records_free(records);
+	*records = merged;
+}
+
+void collector_sample(struct collector *collector, struct sample *sample)
+{
+	struct records *records = &sample->records, spare;
+
+	*records = (struct records){ .stride = collector->current.stride };
+	add_gains(collector, records, &collector->current);
+	add_gains(collector, records, &collector->exited);
+	sample->lost = collector->lost - collector->previous_lost;
+
+	/* A disturbance may come to light after a task has left its row. */
+	for (size_t i = 1; i < records->count; i++)
+		records_at(records, i)->row.status |=
+			records_at(records, 0)->row.status &
+			PMC_STATUS_DISTURBED;
+
+	sort_rows(records, collector->split == SPLIT_CPU ? by_cpu : by_process);
+	if (collector->split == SPLIT_PROCESS)
+		merge_threads(records,
+			      sample->lost ? PMC_STATUS_INCOMPLETE : 0);
+
+	spare = collector->previous;
+	collector->previous = collector->current;
+	collector->current = spare;
+	sort_rows(&collector->previous, by_id);
+	collector->exited.count = 0;
+	collector->previous_lost = collector->lost;
+}
+
+void collector_free(struct collector *collector)
+{
+	records_free(&collector->buffer);
+	records_free(&collector->current);
+	records_free(&collector->exited);
+	records_free(&collector->previous);
+}

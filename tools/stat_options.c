@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command line of pmcdev stat. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stat.h"
+
+#define DEFAULT_EVENTS \
+	"task-clock,context-switches,cpu-migrations,page-faults," PMC_DEFAULT_EVENTS
+#define MAX_REPEAT 1000000
+
+static const char usage[] =
+	"Usage: pmcdev stat [OPTION...] [--] COMMAND [ARG...]\n"
+	"       pmcdev stat [OPTION...] -p PIDS|-t TIDS|-a|-C CPUS [[--] COMMAND [ARG...]]\n"
+	"\n"
+	"Counts a command, or other tasks or CPUs until the command ends or Ctrl-C.\n"
+	"\n"
+	"What to count:\n"
+	"  -e, --event LIST     cycles, instructions, branches, branch-misses, rNNN or\n"
+	"                       cpu/event=N,umask=N/, each with :u, :k or :uk;\n"
+	"                       task-clock, context-switches, cpu-migrations, page-faults\n"
+	"  -p, --pid LIST       running processes\n"
+	"  -t, --tid LIST       running threads\n"
+	"  -a, --all-cpus       every CPU, except nohz_full ones\n"
+	"  -C, --cpu LIST       these CPUs, as in 0-3,8\n"
+	"  -i, --no-inherit     leave out the children that the target starts\n"
+	"      --whole-pmu      own every counter on the target, used or not\n"
+	"      --wait           wait for counters that are in use\n"
+	"\n"
+	"When (a TIME is milliseconds, or has a unit: 250us, 0.5s, 2m, 1h):\n"
+	"  -D, --delay TIME     start counting this late\n"
+	"      --duration TIME  count this long, and leave the command running\n"
+	"      --timeout TIME   stop this long after the start, and end the command\n"
+	"  -I, --interval-print TIME\n"
+	"                       report each interval\n"
+	"  -r, --repeat N       run the command N times; report mean and spread\n"
+	"\n"
+	"The report:\n"
+	"      --per-thread, --per-process, --per-cpu\n"
+	"  -x, --field-separator CHAR\n"
+	"                       write CSV\n"
+	"  -j, --json           write one line of JSON for each report\n"
+	"  -o, --output FILE    write there, not to standard error; - is standard output\n"
+	"      --append         add to that file\n"
+	"      --strict         exit with status 125 unless every number is exact\n";
+
+enum {
+	OPT_APPEND = UCHAR_MAX + 1,
+	OPT_DURATION,
+	OPT_PER_CPU,
+	OPT_PER_PROCESS,
+	OPT_PER_THREAD,
+	OPT_STRICT,
+	OPT_TIMEOUT,
+	OPT_WAIT,
+	OPT_WHOLE_PMU,
+};
+
+static const char shorts[] = "+:aC:D:e:hiI:jo:p:r:t:x:";
+static const struct option longs[] = {
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "append", no_argument, NULL, OPT_APPEND },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "event", required_argument, NULL, 'e' },
+	{ "field-separator", required_argument, NULL, 'x' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "interval-print", required_argument, NULL, 'I' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "no-inherit", no_argument, NULL, 'i' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "per-cpu", no_argument, NULL, OPT_PER_CPU },
+	{ "per-process", no_argument, NULL, OPT_PER_PROCESS },
+	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "repeat", required_argument, NULL, 'r' },
+	{ "strict", no_argument, NULL, OPT_STRICT },
+	{ "tid", required_argument, NULL, 't' },
+	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
+	{ "wait", no_argument, NULL, OPT_WAIT },
+	{ "whole-pmu", no_argument, NULL, OPT_WHOLE_PMU },
+	{ 0 },
+};
+
+static enum source source_of(const char *name)
+{
+	static const struct {
+		const char *name;
+		enum source source;
+	} software[] = {
+		{ "task-clock", SOURCE_TASK_CLOCK },
+		{ "context-switches", SOURCE_SWITCHES },
+		{ "cs", SOURCE_SWITCHES },
+		{ "cpu-migrations", SOURCE_MIGRATIONS },
+		{ "migrations", SOURCE_MIGRATIONS },
+		{ "page-faults", SOURCE_FAULTS },
+		{ "faults", SOURCE_FAULTS },
+	};
+	size_t length = strcspn(name, ":");
+
+	for (size_t i = 0; i < ARRAY_SIZE(software); i++) {
+		if (strlen(software[i].name) != length ||
+		    strncasecmp(name, software[i].name, length) != 0)
+			continue;
+		if (name[length])
+			die("event '%s' cannot be counted by mode; write %s",
+			    name, software[i].name);
+		return software[i].source;
+	}
+	return SOURCE_COUNTER;
+}
+
+static void add_events(struct stat_options *options, const char *list)
+{
+	while (list) {
+		struct stat_event *event;
+
+		if (options->nr_events == MAX_STAT_EVENTS)
+			die("more than %d events; count fewer at a time",
+			    MAX_STAT_EVENTS);
+		event = &options->events[options->nr_events++];
+		must(pmc_event_next(&list, event->name, sizeof(event->name)));
+		event->source = source_of(event->name);
+		event->mode = PMC_EVENT_USER | PMC_EVENT_KERNEL;
+	}
+}
+
+bool stat_is_machine_wide(const struct stat_options *options)
+{
+	return options->target == PMC_TARGET_CPUS ||
+	       options->target == PMC_TARGET_ALL_TASKS;
+}
+
+bool stat_stderr_is_data(const struct stat_options *options)
+{
+	return options->format != FORMAT_TABLE && !options->output;
+}
+
+static void set_target(struct stat_options *options, uint32_t target)
+{
+	if ((options->nr_pids || stat_is_machine_wide(options)) &&
+	    options->target != target)
+		die("more than one kind of target; choose -p, -t, or -a and -C");
+	options->target = target;
+}
+
+/* Any thread's id names its process, which must not be counted twice. */
+static uint32_t process_of(uint32_t tid)
+{
+	char path[32], line[128];
+	uint32_t pid = tid;
+	FILE *status;
+
+	snprintf(path, sizeof(path), "/proc/%u/status", tid);
+	status = fopen(path, "re");
+	if (!status)
+		return tid;
+	while (fgets(line, sizeof(line), status))
+		if (!strncmp(line, "Tgid:", strlen("Tgid:")))
+			pid = strtoul(line + strlen("Tgid:"), NULL, 10);
+	fclose(status);
+	return pid;
+}
+
+static void add_pid(struct stat_options *options, uint32_t pid)
+{
+	for (size_t i = 0; i < options->nr_pids; i++)
+		if (options->pids[i] == pid)
+			return;
+	options->pids = must_realloc(options->pids, options->nr_pids + 1,
+				     sizeof(pid));
+	options->pids[options->nr_pids++] = pid;
+}
+
+static void add_pids(struct stat_options *options, uint32_t target, char *list)
+{
+	bool processes = target == PMC_TARGET_PROCESS;
+
+	set_target(options, target);
+	while (list) {
+		uint32_t id = parse_number(processes ? "process id" :
+						       "thread id",
+					   strsep(&list, ","), 1, INT_MAX);
+
+		add_pid(options, processes ? process_of(id) : id);
+	}
+}
+
+static void add_cpus(struct stat_options *options, const char *list)
+{
+	set_target(options, PMC_TARGET_CPUS);
+	if (!options->cpus)
+		options->cpus = must_calloc(1, sizeof(*options->cpus));
+	parse_cpus("-C", list, options->cpus);
+}
+
+static void set_split(struct stat_options *options, enum split split)
+{
+	if (options->split != SPLIT_NONE && options->split != split)
+		die("more than one kind of row; choose --per-thread, --per-process or --per-cpu");
+	options->split = split;
+}
+
+static void set_format(struct stat_options *options, enum format format)
+{
+	if (options->format != FORMAT_TABLE && options->format != format)
+		die("more than one format; choose -x or -j");
+	options->format = format;
+}
+
+static uint64_t parse_period(const char *what, const char *text)
+{
+	uint64_t ns = parse_duration(what, text);
+
+	if (!ns)
+		die("bad %s '%s'; give a time above zero", what, text);
+	return ns;
+}
+
+static void take_option(struct stat_options *options, int option, char *value)
+{
+	switch (option) {
+	case 'e':
+		add_events(options, value);
+		break;
+	case 'p':
+		add_pids(options, PMC_TARGET_PROCESS, value);
+		break;
+	case 't':
+		add_pids(options, PMC_TARGET_THREAD, value);
+		break;
+	case 'a':
+		set_target(options, PMC_TARGET_CPUS);
+		break;
+	case 'C':
+		add_cpus(options, value);
+		break;
+	case 'i':
+		options->no_inherit = true;
+		break;
+	case OPT_WHOLE_PMU:
+		options->whole_pmu = true;
+		break;
+	case OPT_WAIT:
+		options->wait = true;
+		break;
+	case 'D':
+		options->delay = parse_duration("--delay", value);
+		break;
+	case OPT_DURATION:
+		options->duration = parse_period("--duration", value);
+		break;
+	case OPT_TIMEOUT:
+		options->timeout = parse_period("--timeout", value);
+		break;
+	case 'I':
+		options->interval = parse_period("interval", value);
+		break;
+	case 'r':
+		options->repeat = parse_number("number of runs", value, 1,
+					       MAX_REPEAT);
+		break;
+	case OPT_PER_THREAD:
+		set_split(options, SPLIT_THREAD);
+		break;
+	case OPT_PER_PROCESS:
+		set_split(options, SPLIT_PROCESS);
+		break;
+	case OPT_PER_CPU:
+		set_split(options, SPLIT_CPU);
+		break;
+	case 'x':
+		set_format(options, FORMAT_CSV);
+		options->separator = parse_separator(value);
+		break;
+	case 'j':
+		set_format(options, FORMAT_JSON);
+		break;
+	case 'o':
+		options->output = value;
+		break;
+	case OPT_APPEND:
+		options->append = true;
+		break;
+	case OPT_STRICT:
+		options->strict = true;
+		break;
+	default:
+		fputs(usage, stdout);
+		must_flush(stdout);
+		exit(0);
+	}
+}
+
+static void check_combination(const struct stat_options *options, bool by_task)
+{
+	bool wide = stat_is_machine_wide(options);
+
+	if (!options->command && !options->nr_pids && !wide)
+		die("nothing to count; give a command, or one of -p, -t, -a and -C");
+	if (options->split == SPLIT_CPU && !wide)
+		die("--per-cpu is for counting CPUs; add -a or -C");
+	if (options->no_inherit && wide)
+		die("--no-inherit means nothing with -a or -C; leave it out");
+	if (options->append && !options->output)
+		die("--append needs a file; add -o FILE");
+	if (options->timeout && options->delay >= options->timeout)
+		die("--timeout would come before --delay is over; make it longer");
+	if (options->repeat == 1)
+		return;
+	if (!options->command)
+		die("-r has nothing to repeat; give a command");
+	if (options->interval)
+		die("-r reports once, over all runs; leave out -I or -r");
+	if (by_task)
+		die("each run of -r has other tasks; leave out --per-thread and --per-process, or -r");
+}
+
+void stat_parse_options(struct stat_options *options, int argc, char **argv)
+{
+	bool by_task;
+	int option;
+
+	options->target = PMC_TARGET_PROCESS;
+	options->repeat = 1;
+	while ((option = next_option(argc, argv, shorts, longs)) != -1)
+		take_option(options, option, optarg);
+	if (optind < argc)
+		options->command = argv + optind;
+
+	by_task = options->split == SPLIT_THREAD ||
+		  options->split == SPLIT_PROCESS;
+	check_combination(options, by_task);
+	if (by_task && options->target == PMC_TARGET_CPUS)
+		options->target = PMC_TARGET_ALL_TASKS;
+	options->default_events = !options->nr_events;
+	if (options->default_events)
+		add_events(options, DEFAULT_EVENTS);
+}

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The module knows switches, migrations and faults by task only. For CPUs
+ * they come from perf's software events, which need no counter.
+ */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "stat.h"
+
+static const uint64_t configs[] = {
+	PERF_COUNT_SW_CONTEXT_SWITCHES,
+	PERF_COUNT_SW_CPU_MIGRATIONS,
+	PERF_COUNT_SW_PAGE_FAULTS,
+};
+
+#define GROUP_SIZE ARRAY_SIZE(configs)
+
+struct group {
+	int fds[GROUP_SIZE]; /* the leader first; 0 if not open */
+};
+
+struct software {
+	uint64_t enabled_at, disabled_at;
+	struct group cpus[MAX_CPUS];
+};
+
+static bool open_group(struct group *group, int cpu)
+{
+	for (size_t i = 0; i < GROUP_SIZE; i++) {
+		struct perf_event_attr attr = {
+			.type = PERF_TYPE_SOFTWARE,
+			.size = sizeof(attr),
+			.config = configs[i],
+			.read_format = PERF_FORMAT_GROUP |
+				       PERF_FORMAT_TOTAL_TIME_ENABLED,
+			.disabled = !i,
+		};
+		long fd = syscall(SYS_perf_event_open, &attr, -1, cpu,
+				  i ? group->fds[0] : -1, PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0)
+			return false;
+		group->fds[i] = (int)fd;
+	}
+	return true;
+}
+
+struct software *software_open(const struct records *rows)
+{
+	struct software *software = must_calloc(1, sizeof(*software));
+
+	for (size_t i = 1; i < rows->count; i++) {
+		int cpu = records_at(rows, i)->row.cpu, error;
+
+		if (cpu < 0 || cpu >= MAX_CPUS ||
+		    open_group(&software->cpus[cpu], cpu))
+			continue;
+		/* An offline CPU's row is marked if it ever counts. */
+		error = errno;
+		if (error == ENODEV)
+			continue;
+		software_close(software);
+		errno = error;
+		return NULL;
+	}
+	return software;
+}
+
+void software_enable(struct software *software, bool on)
+{
+	if (!software)
+		return;
+	if (!on)
+		software->disabled_at = now_ns();
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (software->cpus[cpu].fds[0])
+			ioctl(software->cpus[cpu].fds[0],
+			      on ? PERF_EVENT_IOC_ENABLE :
+				   PERF_EVENT_IOC_DISABLE,
+			      0);
+	if (on)
+		software->enabled_at = now_ns();
+}
+
+/* The least time for which a group that is still alive has been enabled. */
+static uint64_t least_enabled(const struct software *software)
+{
+	uint64_t end = software->disabled_at ? software->disabled_at : now_ns();
+	uint64_t ns = software->enabled_at ? end - software->enabled_at : 0;
+
+	/* perf's clock is not ours. */
+	uint64_t slack = ns / 1000 + 10 * NS_PER_MS;
+
+	return ns > slack ? ns - slack : 0;
+}
+
+static void fill_row(const struct software *software, struct pmc_row *row)
+{
+	struct {
+		uint64_t count, enabled, values[GROUP_SIZE];
+	} group = { 0 };
+	uint64_t least = least_enabled(software);
+	int fd = 0;
+
+	if (row->cpu >= 0 && row->cpu < MAX_CPUS)
+		fd = software->cpus[row->cpu].fds[0];
+	/* perf breaks up and stops the groups of a CPU that goes offline. */
+	if (!fd || read(fd, &group, sizeof(group)) != sizeof(group)) {
+		if (row->time_enabled)
+			row->status |= ROW_SOFTWARE_MISSING;
+		return;
+	}
+	if (group.enabled < least)
+		row->status |= ROW_SOFTWARE_INCOMPLETE;
+	row->switches = group.values[0];
+	row->migrations = group.values[1];
+	row->faults = group.values[2];
+}
+
+void software_fill(struct software *software, struct records *rows)
+{
+	struct pmc_row *total = &records_at(rows, 0)->row;
+
+	if (!software)
+		total->status |= ROW_SOFTWARE_MISSING;
+	for (size_t i = 1; i < rows->count; i++) {
+		struct pmc_row *row = &records_at(rows, i)->row;
+
+		if (!software) {
+			row->status |= ROW_SOFTWARE_MISSING;
+			continue;
+		}
+		fill_row(software, row);
+		if (row->status &
+		    (ROW_SOFTWARE_MISSING | ROW_SOFTWARE_INCOMPLETE))
+			total->status |= ROW_SOFTWARE_INCOMPLETE;
+		total->switches += row->switches;
+		total->migrations += row->migrations;
+		total->faults += row->faults;
+	}
+}
+
+void software_close(struct software *software)
+{
+	for (int cpu = 0; software && cpu < MAX_CPUS; cpu++)
+		for (size_t i = 0; i < GROUP_SIZE; i++)
+			if (software->cpus[cpu].fds[i])
+				close(software->cpus[cpu].fds[i]);
+	free(software);
+}
