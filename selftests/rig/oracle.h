@@ -176,7 +176,10 @@ RIG_INLINE void rig_foreign_nmi(void)
 	rig_control(RIG_FOREIGN_NMI, 0, 0);
 }
 
-/* A PMU register of this CPU, uncounted; all ones if there is none such. */
+/*
+ * A PMU register of this CPU, uncounted; all ones if there is none such.
+ * 0x834 gives LVTPC, in either APIC mode.
+ */
 RIG_INLINE uint64_t rig_peek_msr(uint32_t msr)
 {
 	return rig_control(RIG_PEEK_MSR, 0, msr);

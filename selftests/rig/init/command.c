@@ -16,7 +16,15 @@
 #include "init.h"
 
 /* The first three are the command's streams, by descriptor. */
-enum { IN, OUT, ERR, NR_STREAMS, CHANNEL = NR_STREAMS, CHILDREN, NR_POLLED };
+enum {
+	IN,
+	OUT,
+	ERR,
+	NR_STREAMS,
+	CHANNEL = NR_STREAMS,
+	CHILDREN,
+	NR_POLLED
+};
 
 struct relay {
 	int fds[NR_POLLED]; /* -1 once closed */

@@ -120,8 +120,10 @@ void system_start(const struct job *job)
 
 static void copy_stage(const struct job *job)
 {
-	char *argv[] = { "cp", "-RPT", "--keep-directory-symlink",
-			 (char *)job->stage, "/", NULL };
+	char *argv[] = {
+		"cp", "-RPT", "--keep-directory-symlink", (char *)job->stage,
+		"/",  NULL
+	};
 	int status;
 	pid_t pid;
 

@@ -59,7 +59,7 @@ def _make_user(verbose: bool) -> None:
 
 
 def _make_module(kernel: Kernel, verbose: bool) -> None:
-    """kbuild takes seconds to find nothing to do, so ask it only if need be."""
+    """kbuild takes seconds to find nothing to do, so ask only if need be."""
     module = module_path(kernel)
     stamp = module.with_name("rig-inputs")
     files = [CHECKOUT / "Kbuild", *CHECKOUT.glob("kmod/**/*"),

@@ -4,7 +4,6 @@
 import lzma
 import re
 import shutil
-import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,8 +40,12 @@ class Kernel:
         return (self.path / "release").read_text()
 
     @property
-    def vmlinux(self) -> Path:
-        return self.path / "vmlinux"
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall("[0-9]+", self.release)[:2]))
+
+    @property
+    def bzimage(self) -> Path:
+        return self.module_tree / "vmlinuz"
 
     @property
     def headers(self) -> Path:
@@ -101,19 +104,6 @@ def _keep_modules(kernel: Kernel, shipped: Path) -> None:
     box.check(["depmod", "-b", cache.inside(kernel.path), kernel.release])
 
 
-def _decompress(kernel: Kernel, image: bytes) -> None:
-    """Takes the ELF out of a bzImage, to spare each boot that work."""
-    offset, length = struct.unpack_from("<II", image, 0x248)
-    start = (image[0x1f1] + 1) * 512 + offset
-    payload = image[start:start + length - 4]  # the size follows the stream
-    tool, suffix = (("xz", ".xz") if payload.startswith(b"\xfd7zXZ")
-                    else ("zstd", ".zst"))
-    packed = kernel.vmlinux.with_suffix(suffix)
-    packed.write_bytes(payload)
-    Sandbox(trees.build()).check([tool, "-d", cache.inside(packed)])
-    packed.unlink(missing_ok=True)
-
-
 def _fill(kernel: Kernel, suite: str, flavour: str) -> None:
     path = kernel.path
     (path / "usr/lib").mkdir(parents=True)
@@ -128,9 +118,8 @@ def _fill(kernel: Kernel, suite: str, flavour: str) -> None:
     kernel.module_tree.mkdir(parents=True)
     image = next(file for file in (shipped / "vmlinuz",
                                    path / f"boot/vmlinuz-{kernel.release}")
-                 if file.exists()).read_bytes()
-    (kernel.module_tree / "vmlinuz").write_bytes(image)
-    _decompress(kernel, image)
+                 if file.exists())
+    image.rename(kernel.bzimage)
     _keep_modules(kernel, shipped)
     shutil.rmtree(shipped / "kernel")
 

@@ -8,7 +8,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import build, initramfs, kernels, machine, models, trees
+from . import boot, build, initramfs, kernels, machine, models, trees
 from .channel import Channel
 from .common import CHECKOUT, EXIT_FAILED, EXIT_TIMEOUT, say
 from .options import Options, parse
@@ -36,7 +36,8 @@ def _shares(kernel: kernels.Kernel) -> list[tuple[Path, Path]]:
     return sorted(shares.items())
 
 
-def _environment(options: Options, kernel: kernels.Kernel) -> dict[str, object]:
+def _environment(options: Options,
+                 kernel: kernels.Kernel) -> dict[str, object]:
     return {
         "PATH": PATH, "HOME": "/root", "USER": "root",
         "TERM": os.environ.get("TERM", "dumb"),
@@ -54,14 +55,14 @@ def _environment(options: Options, kernel: kernels.Kernel) -> dict[str, object]:
          {"RIG_FIRMWARE_COUNTER": options.firmware_counter})
 
 
-def _job(options: Options, kernel: kernels.Kernel,
+def _job(options: Options, parts: machine.Parts,
          product: build.Product) -> bytes:
     """The orders that init/job.c reads."""
     records = [f"arg={word}" for word in options.command or ["bash"]]
     records += [f"env={name}={value}" for name, value in
-                _environment(options, kernel).items()]
-    records += [f"boot-module=/{file.name}" for file in kernel.boot_modules]
-    records += [f"share={inner}" for inner, _ in _shares(kernel)]
+                _environment(options, parts.kernel).items()]
+    records += [f"boot-module=/{file.name}" for file in parts.modules]
+    records += [f"share={inner}" for inner, _ in _shares(parts.kernel)]
     records.append(f"cwd={Path.cwd()}")
     if product.stage:
         records.append(f"stage={product.stage}")
@@ -76,8 +77,8 @@ def _job(options: Options, kernel: kernels.Kernel,
 def _initramfs(options: Options, parts: machine.Parts,
                product: build.Product) -> bytes:
     files = {file.name: file.read_bytes()
-             for file in (parts.init, *parts.kernel.boot_modules)}
-    files["job"] = _job(options, parts.kernel, product)
+             for file in (parts.init, *parts.modules)}
+    files["job"] = _job(options, parts, product)
     return initramfs.archive(files)
 
 
@@ -152,12 +153,13 @@ def main() -> int:
         pass
     os.close(spare)
 
-    parts = machine.Parts(disk=trees.guest_image(),
-                          kernel=kernels.get(options.kernel),
-                          plugin=build.plugin(), init=build.init())
-    product = build.product(options, parts.kernel)
+    disk = trees.guest_image()
+    kernel = kernels.get(options.kernel)
+    parts = machine.Parts(kernel, boot.image(kernel), boot.modules(kernel),
+                          disk, build.plugin(), build.init())
+    product = build.product(options, kernel)
     if options.prepare:
-        say(f"ready to boot Linux {parts.kernel.release}")
+        say(f"ready to boot Linux {kernel.release}")
         return 0
     archive = _initramfs(options, parts, product)
     return _judge(options, _boot(options, parts, archive))

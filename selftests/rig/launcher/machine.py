@@ -23,6 +23,8 @@ KERNEL_ARGUMENTS = [
 @dataclass(frozen=True)
 class Parts:
     kernel: Kernel
+    image: Path
+    modules: list[Path]
     disk: Path
     plugin: Path
     init: Path
@@ -73,7 +75,7 @@ def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
         *iommu,
         "-plugin", _plugin(options, parts.plugin),
 
-        "-kernel", str(cache.inside(parts.kernel.vmlinux)),
+        "-kernel", str(cache.inside(parts.image)),
         "-initrd", f"/proc/self/fd/{fds.initramfs}",
         "-append", _kernel_arguments(options),
 

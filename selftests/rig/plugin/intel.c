@@ -47,8 +47,8 @@ static bool within(u32 msr, u32 base, unsigned int count)
 
 static u64 counter_bits(const struct model *model)
 {
-	return LOW_BITS(model->nr_general) |
-	       LOW_BITS(model->nr_fixed) << FIRST_FIXED;
+	return LOW_BITS(model->nr_general) | LOW_BITS(model->nr_fixed)
+						     << FIRST_FIXED;
 }
 
 static u64 status_bits(const struct model *model)
@@ -208,10 +208,11 @@ static bool write_selector(struct pmu *pmu, unsigned int slot, u64 value)
 	if (value & ~pmu->model->selector_bits)
 		return false;
 	if (value & SEL_EN && !(value & 0xff) && value & 0xff00)
-		report_violation(pmu,
-				 "selector %#" PRIx64
-				 " counts nothing: event 0 is Linux's name for a fixed counter",
-				 value);
+		report_violation(
+			pmu,
+			"selector %#" PRIx64
+			" counts nothing: event 0 is Linux's name for a fixed counter",
+			value);
 	pmu_set_selector(pmu, slot, value & 0xff, value);
 	return true;
 }

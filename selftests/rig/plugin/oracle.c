@@ -22,6 +22,8 @@ static u64 peek_msr(struct pmu *pmu, u32 msr)
 	const struct vendor *vendor = pmu->model->vendor;
 	u64 value;
 
+	if (msr == MSR_LVTPC)
+		return apic_read_lvtpc(pmu->cpu);
 	return vendor && vendor->read(pmu, msr, &value) ? value : UINT64_MAX;
 }
 

@@ -16,11 +16,6 @@
 /* No source grows faster than this many events an instruction. */
 #define MAX_RATE 2
 
-#define for_each_running(pmu, slot)                                   \
-	for (u64 rest_ = (pmu)->running, slot;                        \
-	     rest_ && (slot = __builtin_ctzll(rest_), true);          \
-	     rest_ &= rest_ - 1)
-
 static const struct vendor *const vendors[] = { &intel, &amd };
 
 /* Set by the guest, for all CPUs. */
@@ -118,7 +113,8 @@ static void advance(struct pmu *pmu, unsigned int slot, u64 events)
 
 void pmu_sync(struct pmu *pmu)
 {
-	for_each_running(pmu, slot) {
+	for (u64 rest = pmu->running; rest; rest &= rest - 1) {
+		unsigned int slot = __builtin_ctzll(rest);
 		struct counter *counter = &pmu->counters[slot];
 		u64 total = source_total(pmu, counter);
 
@@ -141,7 +137,8 @@ bool pmu_poll(struct pmu *pmu, bool halting)
 		sent = deliver_nmi(pmu);
 
 	pmu->next_poll = pmu->nmi_due;
-	for_each_running(pmu, slot) {
+	for (u64 rest = pmu->running; rest; rest &= rest - 1) {
+		unsigned int slot = __builtin_ctzll(rest);
 		const struct counter *counter = &pmu->counters[slot];
 		u64 soonest = now + (counter->max - counter->value) / MAX_RATE;
 
@@ -206,10 +203,11 @@ static void check_not_firmware(struct pmu *pmu, unsigned int slot,
 			       const char *what, u64 old, u64 new)
 {
 	if ((int)slot == pmu->config->firmware_counter && old != new)
-		report_violation(pmu,
-				 "firmware holds counter %u, but its %s was changed from %#" PRIx64
-				 " to %#" PRIx64,
-				 slot, what, old, new);
+		report_violation(
+			pmu,
+			"firmware holds counter %u, but its %s was changed from %#" PRIx64
+			" to %#" PRIx64,
+			slot, what, old, new);
 }
 
 void pmu_set_selector(struct pmu *pmu, unsigned int slot, u16 code, u64 value)
@@ -243,9 +241,12 @@ bool pmu_counts_user_instructions(const struct counter *counter)
 
 void pmu_add_user_instructions(struct pmu *pmu, u64 n)
 {
-	for_each_running(pmu, slot)
+	for (u64 rest = pmu->running; rest; rest &= rest - 1) {
+		unsigned int slot = __builtin_ctzll(rest);
+
 		if (pmu_counts_user_instructions(&pmu->counters[slot]))
 			advance(pmu, slot, n);
+	}
 	pmu->next_poll = 0;
 }
 

@@ -33,10 +33,15 @@ typedef uint64_t u64;
 #define SEL_INVERT BIT(23)
 #define SEL_CMASK (0xffull << 24)
 
+#define MSR_LVTPC 0x834
 #define LVT_MASKED BIT(16)
 #define LVT_NMI 0x400
 
-enum ring { RING_KERNEL, RING_USER, NR_RINGS };
+enum ring {
+	RING_KERNEL,
+	RING_USER,
+	NR_RINGS
+};
 
 enum source {
 	SOURCE_NONE,

@@ -21,14 +21,26 @@
 #define APIC_LVTPC 0x340
 #define APIC_IN_X2APIC_MODE UINT32_MAX /* what its page then reads as */
 #define LVT_MESSAGE 0x7ff /* the vector and the delivery mode */
-#define MSR_LVTPC 0x834
 #define MSR_REFUSED 0x8ff /* one on which QEMU itself raises #GP */
 
 /* Outside the plugin interface, but exported for QEMU's own modules. */
 struct CPUState *qemu_get_cpu(int index);
 bool cpu_restore_state(struct CPUState *cpu, uintptr_t host_pc);
 
-enum reg { RAX, RBX, RCX, RDX, RSI, RDI, RIP, CS, CR0, CR2, CR4, NR_REGS };
+enum reg {
+	RAX,
+	RBX,
+	RCX,
+	RDX,
+	RSI,
+	RDI,
+	RIP,
+	CS,
+	CR0,
+	CR2,
+	CR4,
+	NR_REGS
+};
 
 static const char *const reg_names[NR_REGS] = {
 	"rax", "rbx", "rcx", "rdx", "rsi", "rdi",
@@ -36,7 +48,11 @@ static const char *const reg_names[NR_REGS] = {
 };
 
 /* Results to correct, once QEMU has run the instruction its own way. */
-enum amendment { AMEND_NOTHING, AMEND_CPUID, AMEND_RDMSR };
+enum amendment {
+	AMEND_NOTHING,
+	AMEND_CPUID,
+	AMEND_RDMSR
+};
 
 /* Written by translated code; padded so that CPUs share no cache line. */
 struct score {
@@ -121,8 +137,8 @@ static u32 read_apic(struct vcpu *vcpu, u32 offset)
 
 static void write_apic(struct vcpu *vcpu, u32 offset, u32 value)
 {
-	if (qemu_plugin_write_memory_hwaddr(APIC_BASE + offset,
-					    buffer_with(vcpu->buffer, value, 4)))
+	if (qemu_plugin_write_memory_hwaddr(
+		    APIC_BASE + offset, buffer_with(vcpu->buffer, value, 4)))
 		g_error("rig: cannot write the local APIC");
 }
 
@@ -423,7 +439,7 @@ static void mark_last(struct block *block, struct qemu_plugin_insn *insn,
 /* A block only ever runs in the ring and the mode it was translated in. */
 static void on_translate(struct qemu_plugin_tb *tb, void *unused G_GNUC_UNUSED)
 {
-	/* Which CPU this is is not told; handles are the same for all. */
+	/* QEMU does not say which CPU asks; the handles suit them all. */
 	struct qemu_plugin_register **regs = vcpus[0].regs;
 	g_autoptr(GByteArray) buffer = g_byte_array_new();
 	bool real_mode = !(read_into(buffer, regs[CR0]) & CR0_PE);
