@@ -15,7 +15,7 @@ static struct process {
 	pthread_mutex_t lock;
 	uint64_t epoch;
 	LIST_HEAD(, pmc_handle) handles;
-} * process;
+} *process;
 
 /* Inherited, so that a child's epoch differs from those of its ancestors. */
 static uint64_t last_epoch;

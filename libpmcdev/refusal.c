@@ -74,14 +74,16 @@ static bool has_perf_descriptor(const char *pid)
 	const struct dirent *entry;
 	bool found = false;
 	DIR *fds;
+	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%s/fd", pid);
 	fds = opendir(path);
 	if (!fds)
 		return false;
-	while (!found && (entry = readdir(fds)))
-		found = readlinkat(dirfd(fds), entry->d_name, link,
-				   sizeof(link)) == sizeof(perf) - 1 &&
+	fd = dirfd(fds);
+	while (fd >= 0 && !found && (entry = readdir(fds)))
+		found = readlinkat(fd, entry->d_name, link, sizeof(link)) ==
+				sizeof(perf) - 1 &&
 			!memcmp(link, perf, sizeof(perf) - 1);
 	closedir(fds);
 	return found;

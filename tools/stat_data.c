@@ -89,7 +89,7 @@ static void entry_fill(struct entry *entry, const struct stat_options *options,
 	const struct result *result = &line->results[index];
 	const struct tally *count = &result->count;
 
-	memset(entry->values, 0, sizeof(entry->values));
+	memset((void *)entry->values, 0, sizeof(entry->values));
 	entry->values[FIELD_EVENT] = event->name;
 	entry->values[FIELD_MODE] = mode_name(event->mode);
 	entry->values[FIELD_STATUS] = result_status(result);

@@ -33,9 +33,13 @@ void session_add_note(struct session *session, const char *format, ...)
 
 static void add_counter(struct session *session, const char *name)
 {
-	must(pmc_event_parse(&session->info, name,
-			     &session->counters[session->nr_counters++],
-			     sizeof(struct pmc_event)));
+	struct pmc_event *event = &session->counters[session->nr_counters++];
+	int ret = pmc_event_parse(&session->info, name, event, sizeof(*event));
+
+	/* The library knows nothing of our software events. */
+	if (ret == -ENOENT)
+		die("%s, or see 'pmcdev stat --help'", pmc_error());
+	must(ret);
 }
 
 void session_encode_events(struct session *session)

@@ -113,10 +113,8 @@ static void result_add(struct result *result, const struct record *record,
 /* Only CPUs and the total recur from run to run. */
 static struct line *find_line(struct report *report, const struct pmc_row *row)
 {
-	if (!row->id)
-		return report->lines;
-	for (size_t i = 1; i < report->nr_lines; i++)
-		if (report->lines[i].row.cpu == row->cpu)
+	for (size_t i = 0; i < report->nr_lines; i++)
+		if (row->id ? i && report->lines[i].row.cpu == row->cpu : !i)
 			return &report->lines[i];
 	return NULL;
 }
