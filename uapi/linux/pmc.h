@@ -306,7 +306,7 @@ struct pmc_select_request {
 /**
  * struct pmc_row - a task, a CPU or a total; the module fills it
  * @id: tells the rows of a lease apart when thread ids recur; 0 for the total
- * @status: PMC_STATUS_*, the lease's included
+ * @status: PMC_STATUS_*.  A task's row is not incomplete for another's sake
  * @cpu: the CPU, or where the task last counted; -1 if none
  * @pid: the task's process; 0 for a CPU or the total
  * @tid: the task

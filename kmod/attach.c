@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Giving a lease's target its contexts, and taking them away. */
+#include <linux/cpu.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+
+#include "cpu.h"
+
+struct pmc_attachment {
+	struct pmc_lease *lease;
+	const struct pmc_target *target;
+};
+
+/* A process can outlive the thread that names it. */
+static struct task_struct *pmc_target_find(u32 nr, bool process)
+{
+	struct task_struct *named, *tsk, *found = NULL;
+
+	if (!nr)
+		return get_task_struct(current);
+
+	rcu_read_lock();
+	named = pid_task(find_vpid(nr), PIDTYPE_PID);
+	if (named && !(READ_ONCE(named->flags) & PF_EXITING)) {
+		found = named;
+	} else if (named && process) {
+		for_each_thread(named, tsk)
+			if (!(READ_ONCE(tsk->flags) & PF_EXITING))
+				found = tsk;
+	}
+	if (found)
+		get_task_struct(found);
+	rcu_read_unlock();
+	return found;
+}
+
+/*
+ * An exec after the attach is dealt with by its probe.  One between the check
+ * and the attach shows in self_exec_id, which is why that is read first, and
+ * while no exec is half done.
+ */
+static int pmc_target_check(struct pmc_target *target)
+{
+	struct rw_semaphore *exec_lock = &target->tsk->signal->exec_update_lock;
+
+	if (down_read_killable(exec_lock))
+		return -EINTR;
+	target->exec_id = target->tsk->self_exec_id;
+	up_read(exec_lock);
+	return pmc_may_inspect(target->tsk);
+}
+
+/* Outside pmc_mutex, since the target's exec can keep us waiting. */
+int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
+		   struct pmc_lease_request *req)
+{
+	bool process = lease->target == PMC_TARGET_PROCESS;
+	int err = 0;
+
+	if (pmc_lease_is_wide(lease))
+		return 0;
+
+	target->tsk = pmc_target_find(req->pid, process);
+	if (!target->tsk)
+		return pmc_refuse(req, -ESRCH, PMC_REASON_NO_TASK, 0);
+
+	/* It has yet to inherit, and the older leases come first. */
+	if (READ_ONCE(target->tsk->__state) & TASK_NEW)
+		return -EAGAIN;
+
+	lease->target_pid = get_task_pid(target->tsk,
+					 process ? PIDTYPE_TGID : PIDTYPE_PID);
+	if (!lease->privileged)
+		err = pmc_target_check(target);
+	if (err == -EACCES)
+		return pmc_refuse(req, err, PMC_REASON_PTRACE, 0);
+	/* Another thread of the process may be there to ask. */
+	return err == -ESRCH || !lease->target_pid ? -EAGAIN : err;
+}
+
+void pmc_target_put(struct pmc_target *target)
+{
+	if (target->tsk)
+		put_task_struct(target->tsk);
+}
+
+static struct pmc_context *pmc_attached(const struct task_struct *tsk,
+					const struct pmc_lease *lease)
+{
+	struct pmc_context *ctx;
+
+	/* pmc_mutex keeps it afterwards. */
+	rcu_read_lock();
+	ctx = pmc_task_context(tsk, lease);
+	rcu_read_unlock();
+	return ctx;
+}
+
+/* A task on a CPU that is left out will not tell us so until it switches. */
+static void pmc_attach_note_stray(struct task_struct *tsk, struct pmc_lease *lease)
+{
+	struct pmc_context *ctx = pmc_attached(tsk, lease);
+
+	if (ctx && task_is_running(tsk) &&
+	    !cpumask_test_cpu(task_cpu(tsk), lease->cpus))
+		WRITE_ONCE(ctx->strayed, true);
+}
+
+static int pmc_attach_task(struct task_struct *tsk, void *arg)
+{
+	const struct pmc_attachment *to = arg;
+	struct pmc_lease *lease = to->lease;
+	unsigned int blocked;
+	int err, link_err;
+
+	if (pmc_attached(tsk, lease))
+		return -EEXIST;
+
+	blocked = lease->flags & PMC_LEASE_ON_EXEC ? PMC_BLOCK_UNTIL_EXEC : 0;
+	err = pmc_task_add_context(tsk, lease, blocked, GFP_KERNEL);
+	link_err = pmc_link(tsk, lease->cpus);
+	if (err || link_err)
+		return link_err ?: err;
+
+	pmc_attach_note_stray(tsk, lease);
+	if (!lease->privileged &&
+	    READ_ONCE(tsk->self_exec_id) != to->target->exec_id)
+		return -EAGAIN;
+	return 0;
+}
+
+static int pmc_attach_cpu(struct pmc_lease *lease, unsigned int id)
+{
+	struct pmc_context *ctx = pmc_context_create(lease, GFP_KERNEL);
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	ctx->row.cpu = id;
+	cpumask_set_cpu(id, lease->visited);
+
+	raw_spin_lock_irq(&pmc_task_lock);
+	pmc_context_enlist(ctx, &per_cpu(pmc_cpus, id).contexts);
+	raw_spin_unlock_irq(&pmc_task_lock);
+	return 0;
+}
+
+static int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	int id, err = 0;
+
+	cpus_read_lock();
+	if (!req->cpus)
+		cpumask_and(lease->cpus, lease->cpus, cpu_online_mask);
+	for_each_cpu(id, lease->cpus) {
+		err = cpu_online(id) ? pmc_attach_cpu(lease, id) :
+				       pmc_refuse(req, -ENODEV, PMC_REASON_CPU, id);
+		if (err)
+			break;
+	}
+	if (!err)
+		pmc_rdpmc_sweep(lease->cpus);
+	cpus_read_unlock();
+	return err;
+}
+
+/* The lease is stopped.  After a failure too, it needs pmc_detach(). */
+int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
+	       struct pmc_lease_request *req)
+{
+	struct pmc_attachment to = { lease, target };
+	int err;
+
+	lockdep_assert_held(&pmc_mutex);
+	if (pmc_lease_is_wide(lease))
+		list_add_tail_rcu(&lease->wide_node, &pmc_wide_leases);
+
+	if (lease->target == PMC_TARGET_CPUS)
+		return pmc_attach_cpus(lease, req);
+	if (lease->target == PMC_TARGET_THREAD)
+		err = pmc_attach_task(target->tsk, &to);
+	else
+		err = pmc_for_all_tasks(target->tsk, NULL, pmc_attach_task, &to);
+
+	if (err == -ESRCH || (!err && list_empty(&lease->contexts)))
+		return pmc_refuse(req, -ESRCH, PMC_REASON_NO_TASK, 0);
+	return err;
+}
+
+/* The lease is closed and unloaded.  It keeps the contexts, for their counts. */
+void pmc_detach(struct pmc_lease *lease)
+{
+	struct pmc_context *ctx, *next;
+
+	lockdep_assert_held(&pmc_mutex);
+	lockdep_assert_held(&lease->mutex);
+	if (pmc_lease_is_wide(lease))
+		list_del_rcu(&lease->wide_node);
+
+	pmc_for_each_context(ctx, lease) {
+		struct pmc_task *task = ctx->task;
+
+		raw_spin_lock_irq(&pmc_task_lock);
+		hlist_del_rcu(&ctx->node);
+		raw_spin_unlock_irq(&pmc_task_lock);
+		if (!task)
+			continue;
+
+		pmc_task_identify(task, lease->pid_ns, &ctx->row);
+		ctx->task = NULL;
+		if (pmc_task_unwanted(task))
+			pmc_link_quietly(task->tsk);
+		cond_resched();
+	}
+
+	list_for_each_entry_safe(ctx, next, &lease->remains, lease_node)
+		pmc_remains_destroy(ctx);
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A context's life, and turning its counts into the ABI's records. */
+#include <linux/math64.h>
+#include <linux/slab.h>
+#include <asm/tsc.h>
+
+#include "task.h"
+
+#define PMC_TICK_SHIFT	24
+
+static size_t pmc_context_size(const struct pmc_lease *lease)
+{
+	return sizeof(struct pmc_context) +
+	       pmc_lease_nr_programs(lease) * sizeof(u64) +
+	       sizeof(struct pmc_page) +
+	       lease->nr_events * sizeof(struct pmc_slot);
+}
+
+struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp)
+{
+	size_t size = pmc_context_size(lease);
+	struct pmc_context *ctx;
+
+	if (!pmc_user_charge(lease->user, size))
+		return ERR_PTR(-EDQUOT);
+	ctx = pmc_alloc(size, gfp);
+	if (!ctx) {
+		pmc_user_uncharge(lease->user, size);
+		return ERR_PTR(-ENOMEM);
+	}
+	ctx->lease = lease;
+	ctx->row.cpu = -1;
+	ctx->view = (void *)&ctx->ticks[pmc_lease_nr_programs(lease)];
+	return ctx;
+}
+
+static void pmc_context_free(struct rcu_head *rcu)
+{
+	struct pmc_context *ctx = container_of(rcu, struct pmc_context, rcu);
+
+	if (ctx->page)
+		put_page(ctx->page);
+	kfree(ctx);
+}
+
+/* It is on no list any more, but a switch or an NMI may still be passing. */
+void pmc_context_destroy(struct pmc_context *ctx)
+{
+	pmc_user_uncharge(ctx->lease->user, pmc_context_size(ctx->lease) +
+					    (ctx->page ? PAGE_SIZE : 0));
+	call_rcu(&ctx->rcu, pmc_context_free);
+}
+
+void pmc_context_destroy_all(struct list_head *list)
+{
+	struct pmc_context *ctx, *next;
+
+	list_for_each_entry_safe(ctx, next, list, lease_node)
+		pmc_context_destroy(ctx);
+	INIT_LIST_HEAD(list);
+}
+
+/* Publishes @ctx to its lease, and to the list of its task or CPU. */
+void pmc_context_enlist(struct pmc_context *ctx, struct hlist_head *owner)
+{
+	struct pmc_lease *lease = ctx->lease;
+
+	lockdep_assert_held(&pmc_task_lock);
+	ctx->row.id = ++lease->last_row_id;
+	WRITE_ONCE(lease->nr_members, lease->nr_members + 1);
+	list_add_tail_rcu(&ctx->lease_node, &lease->contexts);
+	hlist_add_head_rcu(&ctx->node, owner);
+}
+
+static void pmc_row_add(struct pmc_row *sum, const struct pmc_context *ctx)
+{
+	const struct pmc_row *row = &ctx->row;
+
+	sum->status |= READ_ONCE(row->status) & PMC_STATUS_INEXACT;
+	if (READ_ONCE(ctx->strayed))
+		sum->status |= PMC_STATUS_PARTIAL;
+	sum->switches += READ_ONCE(row->switches);
+	sum->migrations += READ_ONCE(row->migrations);
+	sum->faults += READ_ONCE(row->faults);
+}
+
+/* Adds @ctx, which will never count again, to @sum, which never does. */
+void pmc_context_merge(struct pmc_context *sum, const struct pmc_context *ctx)
+{
+	unsigned int i;
+
+	pmc_row_add(&sum->row, ctx);
+	for (i = 0; i < pmc_lease_nr_programs(ctx->lease); i++)
+		sum->ticks[i] += ctx->ticks[i];
+	for (i = 0; i < ctx->lease->nr_events; i++)
+		sum->view->slots[i].offset += ctx->view->slots[i].offset;
+}
+
+/* Switches keep time in ticks, which cost a tenth of any clock. */
+static u64 pmc_ticks_to_ns(u64 ticks)
+{
+	/* Fixed at first use: the kernel refines tsc_khz, and time must not fall. */
+	static u32 scale;
+
+	if (unlikely(!READ_ONCE(scale)))
+		cmpxchg(&scale, 0, div_u64((u64)NSEC_PER_MSEC << PMC_TICK_SHIFT,
+					   tsc_khz ?: NSEC_PER_MSEC));
+	return mul_u64_u32_shr(ticks, scale, PMC_TICK_SHIFT);
+}
+
+/*
+ * Adds @ctx, as last collected, to @sum.  Each time is read once, so an event
+ * that was always on a counter has run for exactly the time enabled.
+ */
+void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum)
+{
+	const struct pmc_lease *lease = ctx->lease;
+	const struct pmc_step *step;
+	unsigned int i;
+
+	lockdep_assert_held(&lease->mutex);
+	pmc_row_add(&sum->row, ctx);
+
+	for (i = 0; i < lease->nr_events; i++)
+		sum->values[i].count += READ_ONCE(ctx->view->slots[i].offset);
+
+	for (i = 0; i < pmc_lease_nr_programs(lease); i++) {
+		u64 ns = READ_ONCE(ctx->ticks[i]);
+
+		if (!ns)
+			continue;
+		ns = pmc_ticks_to_ns(ns);
+		sum->row.time_enabled += ns;
+		pmc_for_each_step(step, &lease->programs[i])
+			sum->values[step->event].time_running += ns;
+	}
+}
+
+/* Fills @rec, which is zeroed, with the row of @ctx alone. */
+void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec)
+{
+	struct pmc_row *row = &rec->row;
+
+	row->id = ctx->row.id;
+	row->cpu = READ_ONCE(ctx->row.cpu);
+	row->status = pmc_lease_shared_status(ctx->lease) |
+		      READ_ONCE(ctx->row.status);
+	if (ctx->task) {
+		pmc_task_identify(ctx->task, ctx->lease->pid_ns, row);
+	} else {
+		row->pid = ctx->row.pid;
+		row->tid = ctx->row.tid;
+		row->cgroup = ctx->row.cgroup;
+		memcpy(row->comm, ctx->row.comm, sizeof(row->comm));
+	}
+	pmc_context_tally(ctx, rec);
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A CPU's registers, and what we remember of them.  See cpu.h for the rules. */
+#include <linux/smp.h>
+
+#include "cpu.h"
+
+DEFINE_PER_CPU_ALIGNED(struct pmc_cpu, pmc_cpus);
+
+static const struct pmc_hw_type *pmc_cpu_type(const struct pmc_cpu *cpu)
+{
+	return &pmc_hw.types[cpu->type];
+}
+
+static u64 pmc_fixed_nibble(u64 select)
+{
+	if (!(select & ARCH_PERFMON_EVENTSEL_ENABLE))
+		return 0;
+	return PMC_FIXED_INTERRUPT |
+	       (select & ARCH_PERFMON_EVENTSEL_OS ? PMC_FIXED_KERNEL : 0) |
+	       (select & ARCH_PERFMON_EVENTSEL_USR ? PMC_FIXED_USER : 0);
+}
+
+static void pmc_cpu_write_select(struct pmc_cpu *cpu, unsigned int i, u64 select)
+{
+	cpu->select[i] = select;
+	if (i < PMC_FIXED_BASE) {
+		pmc_wrmsr(pmc_cpu_type(cpu)->counter[i].select_msr, select);
+		return;
+	}
+	cpu->fixed_ctrl &= ~pmc_fixed_bits(i, PMC_FIXED_NIBBLE);
+	cpu->fixed_ctrl |= pmc_fixed_bits(i, pmc_fixed_nibble(select));
+	pmc_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, cpu->fixed_ctrl);
+}
+
+/* Stops and zeroes every counter that is not the firmware's. */
+static void pmc_cpu_wipe(struct pmc_cpu *cpu)
+{
+	const struct pmc_hw_type *type = pmc_cpu_type(cpu);
+	u64 ours = type->counters & ~type->firmware;
+	unsigned int i;
+
+	pmc_for_each_counter(i, ours) {
+		pmc_cpu_write_select(cpu, i, 0);
+		pmc_wrmsr(type->counter[i].value_msr, 0);
+	}
+	if (pmc_hw.ack_msr)
+		pmc_wrmsr(pmc_hw.ack_msr, ours);
+}
+
+/* Done at first use, so that a CPU on which nothing counts is left in peace. */
+static void pmc_cpu_prepare(struct pmc_cpu *cpu)
+{
+	const struct pmc_hw_type *type = pmc_cpu_type(cpu);
+
+	if (pmc_hw.ctrl_msr) {
+		cpu->found_ctrl = pmc_rdmsr(pmc_hw.ctrl_msr);
+		cpu->idle_ctrl = cpu->found_ctrl & type->firmware;
+		cpu->ctrl = cpu->idle_ctrl;
+		pmc_wrmsr(pmc_hw.ctrl_msr, cpu->ctrl);
+	}
+	if (type->counters & ~PMC_ALL_GENERAL)
+		cpu->fixed_ctrl = pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL);
+	pmc_cpu_wipe(cpu);
+	pmc_overflow_unmask();
+	WRITE_ONCE(cpu->ready, true);
+}
+
+/* Leaves the registers as perf expects them.  Nothing may be loaded. */
+void pmc_cpu_clean(struct pmc_cpu *cpu)
+{
+	if (!cpu->ready)
+		return;
+
+	pmc_overflow_expect(cpu, pmc_cpu_wrapped(cpu));
+	WRITE_ONCE(cpu->armed, 0);
+	pmc_cpu_wipe(cpu);
+	if (pmc_hw.ctrl_msr)
+		pmc_wrmsr(pmc_hw.ctrl_msr, cpu->found_ctrl);
+	cpu->ctrl = 0;
+	cpu->idle_ctrl = 0;
+	cpu->used = 0;
+	WRITE_ONCE(cpu->ready, false);
+}
+
+static bool pmc_cpu_is_ready(int id, void *unused)
+{
+	return READ_ONCE(per_cpu(pmc_cpus, id).ready);
+}
+
+static void pmc_cpu_clean_here(void *unused)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_cpu_clean(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+/* After the last lease has ended, when no CPU can become ready any more. */
+void pmc_cpu_clean_all(void)
+{
+	on_each_cpu_cond(pmc_cpu_is_ready, pmc_cpu_clean_here, NULL, true);
+}
+
+/* Programs counter @i, which is stopped unless this is to stop it. */
+void pmc_cpu_select(struct pmc_cpu *cpu, unsigned int i, u64 select)
+{
+	if (unlikely(!(cpu->armed & BIT_ULL(i)))) {
+		const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+
+		if (!cpu->ready)
+			pmc_cpu_prepare(cpu);
+		pmc_wrmsr(counter->value_msr, counter->armed);
+		WRITE_ONCE(cpu->armed, cpu->armed | BIT_ULL(i));
+	}
+	pmc_cpu_write_select(cpu, i, select);
+}
+
+/* Changes nothing, so an NMI may ask whatever it interrupted. */
+u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu)
+{
+	u64 wrapped = 0;
+	unsigned int i;
+
+	pmc_for_each_counter(i, READ_ONCE(cpu->armed)) {
+		const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+
+		if (!(pmc_rdpmc(counter->rdpmc) & pmc_top_bit(counter)))
+			wrapped |= BIT_ULL(i);
+	}
+	return wrapped;
+}
+
+/* Tells the context that has counter @i, if any, that it jumps @from @to. */
+static void pmc_rebase(struct hlist_head *contexts, unsigned int i, u64 from,
+		       u64 to)
+{
+	const struct pmc_step *step;
+	struct pmc_context *ctx;
+
+	pmc_task_for_each_context(ctx, contexts) {
+		if (!ctx->program)
+			continue;
+		pmc_for_each_step(step, ctx->program) {
+			struct pmc_slot *slot = &ctx->view->slots[step->event];
+
+			if (step->counter != i)
+				continue;
+			pmc_slot_fold(slot, from);
+			slot->start = to;
+			ctx->view->sequence++;
+		}
+	}
+}
+
+static void pmc_cpu_rearm_one(struct pmc_cpu *cpu, unsigned int i)
+{
+	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+	u64 select = cpu->select[i], raw;
+	bool running = !pmc_hw.ctrl_msr && (select & ARCH_PERFMON_EVENTSEL_ENABLE);
+
+	if (running)
+		pmc_wrmsr(counter->select_msr,
+			  select & ~ARCH_PERFMON_EVENTSEL_ENABLE);
+
+	raw = pmc_rdpmc(counter->rdpmc);
+	if (!(raw & pmc_top_bit(counter)))
+		pmc_overflow_expect(cpu, BIT_ULL(i));
+	pmc_wrmsr(counter->value_msr, counter->armed);
+
+	if (cpu->task)
+		pmc_rebase(&cpu->task->contexts, i, raw, counter->armed);
+	pmc_rebase(&cpu->contexts, i, raw, counter->armed);
+
+	if (running)
+		pmc_wrmsr(counter->select_msr, select);
+}
+
+/* Credits @counters to whoever has them loaded, and restarts them. */
+void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters)
+{
+	u64 ctrl = cpu->ctrl;
+	unsigned int i;
+
+	pmc_cpu_gate(cpu, ctrl & ~counters);
+	pmc_for_each_counter(i, counters)
+		pmc_cpu_rearm_one(cpu, i);
+	if (pmc_hw.ack_msr)
+		pmc_wrmsr(pmc_hw.ack_msr, counters);
+	pmc_cpu_gate(cpu, ctrl);
+}
+
+/*
+ * A task of another @domain is about to run.  If it is guarded it can read
+ * every counter, so none may tell of anybody else.
+ */
+void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
+{
+	if (domain && cpu->used) {
+		pmc_cpu_rearm(cpu, cpu->used);
+		cpu->used = cpu->ctrl & cpu->armed;
+	}
+	/* A CPU lease goes on to count strangers, with no switch that we see. */
+	cpu->domain = cpu->idle_ctrl & cpu->armed ? 0 : domain;
+}
+
+/* Reports and repairs those of @counters whose controls are not as we set. */
+void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters)
+{
+	u64 changed = 0, fixed = 0;
+	unsigned int i;
+
+	counters &= cpu->armed;
+	if (!counters)
+		return;
+
+	if (counters & ~PMC_ALL_GENERAL)
+		fixed = pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) ^ cpu->fixed_ctrl;
+
+	pmc_for_each_counter(i, counters) {
+		u32 msr = pmc_cpu_type(cpu)->counter[i].select_msr;
+
+		if (msr ? pmc_rdmsr(msr) != cpu->select[i] :
+			  fixed & pmc_fixed_bits(i, PMC_FIXED_NIBBLE)) {
+			pmc_cpu_write_select(cpu, i, cpu->select[i]);
+			changed |= BIT_ULL(i);
+		}
+	}
+
+	if (pmc_hw.ctrl_msr) {
+		u64 ctrl = pmc_rdmsr(pmc_hw.ctrl_msr);
+
+		/* A gate left open costs nothing: we take differences. */
+		changed |= cpu->ctrl & cpu->armed & ~ctrl;
+		if (ctrl != cpu->ctrl)
+			pmc_wrmsr(pmc_hw.ctrl_msr, cpu->ctrl);
+	}
+
+	if (unlikely(changed))
+		pmc_tamper_report(cpu->id, changed);
+}

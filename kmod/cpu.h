@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One CPU's counters.
+ *
+ * A switch never writes a counter.  It opens or shuts the gate, and takes
+ * differences with rdpmc.  A counter is armed in the upper half of its range,
+ * so the difference is unambiguous until long after the wrap, and it does not
+ * matter when, or in whose time, the NMI comes to arm it again.
+ */
+#ifndef PMC_CPU_H
+#define PMC_CPU_H
+
+#include <linux/percpu.h>
+#include <asm/local.h>
+
+#include "task.h"
+
+/*
+ * Only its own CPU touches this: in the NMI, or with interrupts off between
+ * pmc_cpu_enter() and pmc_cpu_leave().  An NMI that lands between those two
+ * leaves its work to the latter, and looks only at @armed and @owed.
+ */
+struct pmc_cpu {
+	/* Whose contexts are loaded.  Around a switch, current is not that. */
+	struct pmc_task *task;
+	u64 ctrl;		/* the counters running, as the gate has them */
+	u64 idle_ctrl;		/* those that run between tasks too */
+	u64 used;		/* those that hold counts */
+	u64 domain;		/* if not 0, all of those counts are its own */
+	unsigned int id;
+	unsigned int type;
+	bool busy;
+	bool deferred;
+	bool leaving;		/* from going offline until back */
+	bool ready;		/* the registers are as we have them here */
+
+	u64 select[PMC_NR_COUNTERS];
+	u64 fixed_ctrl;
+	u64 found_ctrl;		/* to restore */
+	u64 armed;
+
+	/* Wraps already dealt with, whose NMI may yet come. */
+	local_t owed;
+	unsigned long owed_until;
+
+	struct hlist_head contexts;	/* of CPU leases: pmc_task_lock, RCU */
+	bool identified;
+};
+
+DECLARE_PER_CPU(struct pmc_cpu, pmc_cpus);
+
+/* cpu.c */
+void pmc_cpu_select(struct pmc_cpu *cpu, unsigned int i, u64 select);
+void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters);
+u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu);
+void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain);
+void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters);
+void pmc_cpu_clean(struct pmc_cpu *cpu);
+void pmc_cpu_clean_all(void);
+
+/* overflow.c */
+int pmc_overflow_init(void);
+void pmc_overflow_exit(void);
+void pmc_overflow_expect(struct pmc_cpu *cpu, u64 wrapped);
+void pmc_overflow_unmask(void);
+void pmc_overflow_deferred(struct pmc_cpu *cpu);
+
+/* switch.c */
+extern struct preempt_ops pmc_preempt_ops;
+
+void pmc_switch_to(struct pmc_task *task);
+void pmc_switch_unload_all(struct pmc_cpu *cpu);
+void pmc_switch_load_all(struct pmc_cpu *cpu);
+void pmc_lease_apply(struct pmc_lease *lease);
+void pmc_lease_collect(struct pmc_lease *lease);
+void pmc_context_collect(const struct pmc_context *ctx);
+
+static __always_inline struct pmc_cpu *pmc_cpu_enter(void)
+{
+	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
+
+	lockdep_assert_irqs_disabled();
+	WRITE_ONCE(cpu->busy, true);
+	barrier();
+	return cpu;
+}
+
+static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
+{
+	barrier();
+	WRITE_ONCE(cpu->busy, false);
+	if (unlikely(READ_ONCE(cpu->deferred)))
+		pmc_overflow_deferred(cpu);
+}
+
+/* Without a gate this only takes note, and the selectors do the work. */
+static __always_inline void pmc_cpu_gate(struct pmc_cpu *cpu, u64 ctrl)
+{
+	if (cpu->ctrl == ctrl)
+		return;
+	cpu->ctrl = ctrl;
+	if (likely(pmc_hw.ctrl_msr))
+		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
+}
+
+/* Credits what the counter has gained, up to its present value @raw. */
+static __always_inline void pmc_slot_fold(struct pmc_slot *slot, u64 raw)
+{
+	WRITE_ONCE(slot->offset,
+		   slot->offset + ((raw - slot->start) & slot->mask));
+}
+
+#endif /* PMC_CPU_H */

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/pmc: the file operations, and the way in and out for every ioctl. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "lease.h"
+
+/* Each is the sum of its members, so there is no room for a hole. */
+static_assert(sizeof(struct pmc_core_type) == 64);
+static_assert(sizeof(struct pmc_info) == 40 + 4 * 64);
+static_assert(sizeof(struct pmc_event) == 136 + 4 * 24);
+static_assert(sizeof(struct pmc_lease_info) == 128);
+static_assert(sizeof(struct pmc_lease_request) == 56 + 128);
+static_assert(sizeof(struct pmc_select_request) == 16);
+static_assert(sizeof(struct pmc_row) == 80);
+static_assert(sizeof(struct pmc_value) == 16);
+static_assert(sizeof(struct pmc_read_request) == 40);
+static_assert(sizeof(struct pmc_list_request) == 24);
+static_assert(sizeof(struct pmc_revoke_request) == 16);
+static_assert(sizeof(struct pmc_page) == 64 && sizeof(struct pmc_slot) == 32);
+static_assert(64 + PMC_MAX_EVENTS * 32 <= PAGE_SIZE);
+
+union pmc_request {
+	u32 size;
+	struct pmc_info info;
+	struct pmc_lease_request lease;
+	struct pmc_select_request select;
+	struct pmc_read_request read;
+	struct pmc_list_request list;
+	struct pmc_revoke_request revoke;
+};
+
+/* Set once, and kept until the file goes. */
+static struct pmc_lease *pmc_file_lease(struct file *file)
+{
+	/* Pairs with pmc_lease_try(). */
+	return smp_load_acquire(&file->private_data);
+}
+
+static int pmc_ioctl_info(struct file *file, union pmc_request *request)
+{
+	struct pmc_info *info = &request->info;
+	unsigned int t;
+
+	if (info->flags)
+		return -EOPNOTSUPP;
+
+	*info = (struct pmc_info){
+		.size = info->size,
+		.out_abi_level = PMC_ABI_LEVEL,
+		.out_state = pmc_owner_state() |
+			(pmc_proc_hooked() ? PMC_INFO_PROC_PID : 0) |
+			(pmc_rdpmc_permitted() ? PMC_INFO_RDPMC : 0) |
+			(pmc_privileged() ? PMC_INFO_PRIVILEGED : 0) |
+			(boot_cpu_has(X86_FEATURE_HYPERVISOR) ? PMC_INFO_HYPERVISOR : 0),
+		.out_vendor = pmc_hw.vendor ? pmc_hw.vendor->id : PMC_VENDOR_NONE,
+		.out_family = boot_cpu_data.x86,
+		.out_model = boot_cpu_data.x86_model,
+		.out_version = pmc_hw.version,
+		.out_nr_leases = pmc_lease_count(),
+		.out_nr_types = pmc_hw.nr_types,
+	};
+	for (t = 0; t < pmc_hw.nr_types; t++) {
+		const struct pmc_hw_type *type = &pmc_hw.types[t];
+
+		info->out_types[t] = (struct pmc_core_type){
+			.id = type->id,
+			.nr_cpus = READ_ONCE(type->nr_cpus),
+			.counters = type->counters,
+			.firmware = READ_ONCE(type->firmware),
+			.privileged = pmc_hw_privileged(type),
+			.config_mask = type->config_mask,
+			.arch_events = type->arch_events,
+			.general_width = type->general_width,
+			.fixed_width = type->fixed_width,
+		};
+	}
+	return 0;
+}
+
+static int pmc_ioctl_lease(struct file *file, union pmc_request *request)
+{
+	struct pmc_lease_request *req = &request->lease;
+
+	req->out_reason = PMC_REASON_NONE;
+	req->out_index = 0;
+	memset(&req->out_holder, 0, sizeof(req->out_holder));
+	return pmc_lease_grant(req, (struct pmc_lease **)&file->private_data);
+}
+
+static int pmc_ioctl_release(struct file *file, union pmc_request *unused)
+{
+	pmc_lease_release(file->private_data);
+	return 0;
+}
+
+static int pmc_ioctl_start(struct file *file, union pmc_request *unused)
+{
+	return pmc_lease_set_running(file->private_data, true);
+}
+
+static int pmc_ioctl_stop(struct file *file, union pmc_request *unused)
+{
+	return pmc_lease_set_running(file->private_data, false);
+}
+
+static int pmc_ioctl_select(struct file *file, union pmc_request *request)
+{
+	const struct pmc_select_request *req = &request->select;
+
+	if (req->flags & ~PMC_SELECT_START)
+		return -EOPNOTSUPP;
+	if (req->reserved)
+		return -EINVAL;
+	return pmc_lease_select(file->private_data, req->set,
+				req->flags & PMC_SELECT_START);
+}
+
+static int pmc_ioctl_read(struct file *file, union pmc_request *request)
+{
+	return pmc_lease_read(file->private_data, &request->read);
+}
+
+static int pmc_ioctl_list(struct file *file, union pmc_request *request)
+{
+	struct pmc_list_request *req = &request->list;
+	struct pmc_lease_info *infos = NULL;
+	unsigned int max, nr = pmc_lease_count();
+	int err = 0;
+
+	if (req->flags)
+		return -EOPNOTSUPP;
+
+	/* The capacity alone is no reason to allocate that much. */
+	do {
+		kvfree(infos);
+		max = min(2 * nr + 1, req->capacity);
+		infos = kvmalloc_array(max, sizeof(*infos), GFP_KERNEL_ACCOUNT);
+		if (!infos)
+			return -ENOMEM;
+		nr = pmc_lease_list(infos, max);
+	} while (nr > max && max < req->capacity);
+
+	req->out_nr_leases = nr;
+	if (copy_to_user(u64_to_user_ptr(req->leases), infos,
+			 min(nr, max) * sizeof(*infos)))
+		err = -EFAULT;
+	kvfree(infos);
+	return err;
+}
+
+static int pmc_ioctl_revoke(struct file *file, union pmc_request *request)
+{
+	if (request->revoke.flags)
+		return -EOPNOTSUPP;
+	return capable(CAP_SYS_ADMIN) ? pmc_lease_revoke(request->revoke.id) : -EPERM;
+}
+
+#define PMC_NEEDS_LEASE	BIT(0)
+#define PMC_REPLIES	BIT(1)	/* whether or not it succeeds */
+
+/* @last is the last field of the first release. */
+#define PMC_STRUCT(member, last)					\
+	.size = sizeof_field(union pmc_request, member),		\
+	.min_size = offsetofend(union pmc_request, member.last)
+
+static const struct pmc_command {
+	int (*run)(struct file *file, union pmc_request *request);
+	unsigned int flags;
+	u16 size;
+	u16 min_size;
+} pmc_commands[] = {
+	[_IOC_NR(PMC_IOC_INFO)] = {
+		pmc_ioctl_info, PMC_REPLIES, PMC_STRUCT(info, out_types) },
+	[_IOC_NR(PMC_IOC_LEASE)] = {
+		pmc_ioctl_lease, PMC_REPLIES, PMC_STRUCT(lease, out_holder) },
+	[_IOC_NR(PMC_IOC_RELEASE)] = { pmc_ioctl_release, PMC_NEEDS_LEASE },
+	[_IOC_NR(PMC_IOC_START)] = { pmc_ioctl_start, PMC_NEEDS_LEASE },
+	[_IOC_NR(PMC_IOC_STOP)] = { pmc_ioctl_stop, PMC_NEEDS_LEASE },
+	[_IOC_NR(PMC_IOC_SELECT)] = {
+		pmc_ioctl_select, PMC_NEEDS_LEASE, PMC_STRUCT(select, reserved) },
+	[_IOC_NR(PMC_IOC_READ)] = {
+		pmc_ioctl_read, PMC_NEEDS_LEASE | PMC_REPLIES, PMC_STRUCT(read, out_lost) },
+	[_IOC_NR(PMC_IOC_LIST)] = {
+		pmc_ioctl_list, PMC_REPLIES, PMC_STRUCT(list, out_nr_leases) },
+	[_IOC_NR(PMC_IOC_REVOKE)] = { pmc_ioctl_revoke, 0, PMC_STRUCT(revoke, id) },
+};
+
+/* Apart, so that start and stop do not pay for zeroing the union. */
+static noinline int pmc_ioctl_struct(struct file *file,
+				     const struct pmc_command *command,
+				     void __user *arg)
+{
+	union pmc_request request;
+	u32 size;
+	int err;
+
+	if (get_user(size, (u32 __user *)arg))
+		return -EFAULT;
+	if (size < command->min_size)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+	err = copy_struct_from_user(&request, command->size, arg, size);
+	if (err)
+		return err;
+
+	err = command->run(file, &request);
+	if ((command->flags & PMC_REPLIES) &&
+	    copy_to_user(arg, &request, min_t(u32, size, command->size)))
+		return err ?: -EFAULT;
+	return err;
+}
+
+static long pmc_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	unsigned int nr = cmd - _IO(PMC_IOC_TYPE, 0);
+	const struct pmc_command *command;
+
+	if (nr >= ARRAY_SIZE(pmc_commands))
+		return -ENOTTY;
+	command = &pmc_commands[array_index_nospec(nr, ARRAY_SIZE(pmc_commands))];
+
+	if ((command->flags & PMC_NEEDS_LEASE) && !pmc_file_lease(file))
+		return -ENOENT;
+	if (command->size)
+		return pmc_ioctl_struct(file, command, (void __user *)arg);
+	return arg ? -EINVAL : command->run(file, NULL);
+}
+
+static int pmc_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct pmc_lease *lease = pmc_file_lease(file);
+
+	return lease ? pmc_rdpmc_mmap(lease, vma) : -ENOENT;
+}
+
+static __poll_t pmc_poll(struct file *file, poll_table *table)
+{
+	struct pmc_lease *lease = pmc_file_lease(file);
+
+	if (!lease)
+		return EPOLLERR;
+	poll_wait(file, &lease->wait, table);
+	return pmc_lease_poll(lease);
+}
+
+static int pmc_open(struct inode *inode, struct file *file)
+{
+	file->private_data = NULL;
+	return nonseekable_open(inode, file);
+}
+
+static int pmc_release(struct inode *inode, struct file *file)
+{
+	struct pmc_lease *lease = file->private_data;
+
+	if (lease) {
+		pmc_lease_release(lease);
+		pmc_lease_destroy(lease);
+	}
+	return 0;
+}
+
+static const struct file_operations pmc_fops = {
+	.owner = THIS_MODULE,
+	.open = pmc_open,
+	.release = pmc_release,
+	.unlocked_ioctl = pmc_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = pmc_mmap,
+	.poll = pmc_poll,
+};
+
+static struct miscdevice pmc_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "pmc",
+	.mode = 0660,
+	.fops = &pmc_fops,
+};
+
+int __init pmc_device_init(void)
+{
+	return misc_register(&pmc_device);
+}
+
+void pmc_device_exit(void)
+{
+	misc_deregister(&pmc_device);
+}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the hardware is.  The vendors describe their registers as data, so
+ * that the hot paths make no indirect call.
+ */
+#ifndef PMC_HW_H
+#define PMC_HW_H
+
+#include <linux/bitops.h>
+#include <linux/pmc.h>
+#include <asm/msr.h>
+#include <asm/perf_event.h>
+
+/* Counters are numbered as in the ABI's masks, and Intel's global registers. */
+#define PMC_NR_COUNTERS		(PMC_FIXED_BASE + 16)
+
+#define pmc_for_each_counter(i, mask)					\
+	for (u64 __left = (mask); __left && ((i) = __ffs64(__left), true); \
+	     __left &= __left - 1)
+
+/* The selector bits that mean the same on both vendors and harm nobody. */
+#define PMC_SELECT_EVENT	(ARCH_PERFMON_EVENTSEL_EVENT |		\
+				 ARCH_PERFMON_EVENTSEL_UMASK)
+#define PMC_SELECT_FILTER	(ARCH_PERFMON_EVENTSEL_EDGE |		\
+				 ARCH_PERFMON_EVENTSEL_INV |		\
+				 ARCH_PERFMON_EVENTSEL_CMASK)
+
+struct pmc_counter {
+	u64 mask;		/* its width */
+	u64 armed;		/* where it restarts; the top bit is set */
+	u32 select_msr;		/* 0 for a fixed counter */
+	u32 value_msr;
+	u32 rdpmc;
+};
+
+/* Constant after load, but for the last two. */
+struct pmc_hw_type {
+	u32 id;
+	u32 arch_events;
+	u64 counters;
+	u64 config_mask;
+	u8 general_width;
+	u8 fixed_width;
+	struct pmc_counter counter[PMC_NR_COUNTERS];
+
+	u32 nr_cpus;		/* hotplug callbacks */
+	u64 firmware;		/* pmc_mutex; changes only as the PMU is taken */
+};
+
+struct pmc_vendor {
+	u32 id;
+	const char *name;
+	/* Describes the calling CPU; false if it has no usable PMU. */
+	bool (*probe)(struct pmc_hw_type *type);
+	/* Vets an event that is already within config_mask; optional. */
+	bool (*allows)(u64 config);
+	/* The oldest address of general counter @i's selector, and its value. */
+	u32 (*legacy_select)(unsigned int i);
+	u32 (*legacy_value)(unsigned int i);
+	bool masks_lvt;		/* delivering the NMI masks LVTPC */
+};
+
+/* Constant after load. */
+struct pmc_hw {
+	u32 ctrl_msr;		/* gates all counters at once; or 0 */
+	u32 ack_msr;		/* clears overflow status; or 0 */
+	u32 version;
+	u32 nr_types;		/* also the type of a CPU that may not count */
+	const struct pmc_vendor *vendor;
+	struct pmc_hw_type types[PMC_MAX_CORE_TYPES];
+};
+
+extern struct pmc_hw pmc_hw;
+extern const struct pmc_vendor pmc_intel, pmc_amd;
+
+void pmc_hw_init(void);
+unsigned int pmc_hw_identify(void);
+void pmc_hw_describe(struct pmc_counter *counter, unsigned int width,
+		     unsigned int writable);
+u64 pmc_hw_enabled(const struct pmc_hw_type *type);
+u64 pmc_hw_privileged(const struct pmc_hw_type *type);
+u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr);
+
+/* The kernel's own accessors carry tracepoints and paravirt calls. */
+static __always_inline u64 pmc_rdpmc(u32 index)
+{
+	u64 low, high;
+
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+	return high << 32 | low;
+}
+
+static __always_inline u64 pmc_rdmsr(u32 msr)
+{
+	return __rdmsr(msr);
+}
+
+static __always_inline void pmc_wrmsr(u32 msr, u64 value)
+{
+	native_wrmsrq(msr, value);
+}
+
+/* Clear in an armed counter once it has wrapped, on either vendor. */
+static inline u64 pmc_top_bit(const struct pmc_counter *counter)
+{
+	return counter->mask ^ (counter->mask >> 1);
+}
+
+/* A fixed counter's controls are a nibble of one shared register. */
+static inline u64 pmc_fixed_bits(unsigned int i, u64 nibble)
+{
+	return nibble << 4 * (i - PMC_FIXED_BASE);
+}
+
+#define PMC_FIXED_KERNEL	0x1
+#define PMC_FIXED_USER		0x2
+#define PMC_FIXED_INTERRUPT	0x8
+#define PMC_FIXED_NIBBLE	0xf
+
+#endif /* PMC_HW_H */

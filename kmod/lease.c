@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Granting, controlling and ending leases. */
+#include <linux/cred.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+
+#include "cpu.h"
+
+/* Tries at a target that keeps forking or execing under us. */
+#define PMC_GRANT_TRIES	100
+
+DEFINE_MUTEX(pmc_mutex);
+LIST_HEAD(pmc_leases);
+LIST_HEAD(pmc_wide_leases);
+
+/* pmc_mutex; the count is also read without it. */
+static u64 pmc_last_id;
+static unsigned int pmc_nr_leases;
+
+static int pmc_lease_run(struct pmc_lease *lease, bool run)
+{
+	const struct pmc_program *set = run ? pmc_lease_set(lease, lease->set) : NULL;
+
+	lockdep_assert_held(&lease->mutex);
+	if (lease->closed)
+		return -ESHUTDOWN;
+	if (lease->running != set) {
+		WRITE_ONCE(lease->running, set);
+		pmc_lease_apply(lease);
+	}
+	return 0;
+}
+
+int pmc_lease_set_running(struct pmc_lease *lease, bool run)
+{
+	int err;
+
+	mutex_lock(&lease->mutex);
+	err = pmc_lease_run(lease, run);
+	mutex_unlock(&lease->mutex);
+	return err;
+}
+
+int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
+{
+	int err;
+
+	if (set >= lease->nr_sets)
+		return -ENOENT;
+
+	mutex_lock(&lease->mutex);
+	lease->set = set;
+	err = pmc_lease_run(lease, start || lease->running);
+	mutex_unlock(&lease->mutex);
+	return err;
+}
+
+/* Adds to the status, also where threads read it without asking. */
+void pmc_lease_mark(struct pmc_lease *lease, u32 status)
+{
+	struct pmc_context *ctx;
+
+	lockdep_assert_held(&lease->mutex);
+	atomic_or(status, &lease->status);
+	pmc_for_each_context(ctx, lease)
+		if (ctx->page)
+			WRITE_ONCE(ctx->view->status, pmc_lease_shared_status(lease));
+}
+
+/* Undoes pmc_attach(), with every count brought in. */
+static void pmc_lease_shut(struct pmc_lease *lease, u32 status)
+{
+	mutex_lock(&lease->mutex);
+	raw_spin_lock_irq(&pmc_task_lock);
+	lease->closed = true;
+	raw_spin_unlock_irq(&pmc_task_lock);
+	/* Marked first: no reader may see a count stand still unexplained. */
+	pmc_lease_mark(lease, status);
+	WRITE_ONCE(lease->running, NULL);
+	pmc_lease_collect(lease);
+	mutex_unlock(&lease->mutex);
+
+	pmc_tamper_assign();
+	pmc_reap();
+
+	mutex_lock(&lease->mutex);
+	pmc_detach(lease);
+	pmc_lease_mark(lease, PMC_STATUS_ENDED);
+	mutex_unlock(&lease->mutex);
+}
+
+static void pmc_lease_end(struct pmc_lease *lease, u32 status)
+{
+	lockdep_assert_held(&pmc_mutex);
+	pmc_lease_shut(lease, status);
+	list_del(&lease->node);
+	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases - 1);
+	pmc_owner_put();
+	pmc_announce(lease, PMC_CMD_RELEASED);
+	wake_up_interruptible(&lease->wait);
+}
+
+void pmc_lease_release(struct pmc_lease *lease)
+{
+	/* Even if it has ended: whoever ended it may not have let go yet. */
+	mutex_lock(&pmc_mutex);
+	if (!pmc_lease_ended(lease))
+		pmc_lease_end(lease, 0);
+	mutex_unlock(&pmc_mutex);
+}
+
+int pmc_lease_revoke(u64 id)
+{
+	struct pmc_lease *lease;
+	int err = -ENOENT;
+
+	mutex_lock(&pmc_mutex);
+	list_for_each_entry(lease, &pmc_leases, node) {
+		if (lease->id != id)
+			continue;
+		pr_info("lease %llu of %s[%d] revoked by %s[%d]\n", id, lease->comm,
+			pid_nr(lease->pid), current->comm, task_tgid_nr(current));
+		pmc_lease_end(lease, PMC_STATUS_REVOKED);
+		err = 0;
+		break;
+	}
+	mutex_unlock(&pmc_mutex);
+	return err;
+}
+
+static int pmc_lease_admit(struct pmc_lease *lease, const struct pmc_target *target,
+			   struct pmc_lease_request *req)
+{
+	int err;
+
+	err = pmc_owner_get(req);
+	if (err)
+		return err;
+	err = pmc_place(lease, target->tsk, req);
+	if (err)
+		goto put_owner;
+	err = pmc_attach(lease, target, req);
+	if (err)
+		goto shut;
+
+	/* What happened before now did not disturb this lease. */
+	pmc_tamper_assign();
+	lease->id = ++pmc_last_id;
+	list_add_tail(&lease->node, &pmc_leases);
+	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases + 1);
+	pmc_lease_describe(lease, lease->pid_ns, current_user_ns(), &req->out_holder);
+	pmc_announce(lease, PMC_CMD_GRANTED);
+	return pmc_lease_set_running(lease, lease->flags & PMC_LEASE_START);
+
+shut:
+	pmc_lease_shut(lease, 0);
+put_owner:
+	pmc_owner_put();
+	return err;
+}
+
+static int pmc_lease_try(struct pmc_lease_request *req, struct pmc_lease **slot)
+{
+	struct pmc_lease *lease = pmc_lease_create(req);
+	struct pmc_target target = {};
+	int err;
+
+	if (IS_ERR(lease))
+		return PTR_ERR(lease);
+
+	err = pmc_target_get(&target, lease, req) ?: mutex_lock_killable(&pmc_mutex);
+	if (!err) {
+		err = *slot ? -EEXIST : pmc_lease_admit(lease, &target, req);
+		/* Pairs with pmc_file_lease(). */
+		if (!err)
+			smp_store_release(slot, lease);
+		mutex_unlock(&pmc_mutex);
+	}
+	pmc_target_put(&target);
+	if (err)
+		pmc_lease_destroy(lease);
+	return err;
+}
+
+/* Stores the new lease in @slot, which must be empty and is its file's. */
+int pmc_lease_grant(struct pmc_lease_request *req, struct pmc_lease **slot)
+{
+	unsigned int tries = 0;
+	int err;
+
+	while ((err = pmc_lease_try(req, slot)) == -EAGAIN && ++tries < PMC_GRANT_TRIES)
+		if (schedule_timeout_killable(1))
+			return -EINTR;
+
+	if (err == -EDQUOT && !req->out_reason)
+		req->out_reason = PMC_REASON_USER_BYTES;
+	return err;
+}
+
+void pmc_lease_describe(const struct pmc_lease *lease,
+			struct pid_namespace *pid_ns,
+			struct user_namespace *user_ns,
+			struct pmc_lease_info *info)
+{
+	*info = (struct pmc_lease_info){
+		.id = lease->id,
+		.target = lease->target,
+		.flags = lease->flags,
+		.status = atomic_read(&lease->status),
+		.target_pid = pid_nr_ns(lease->target_pid, pid_ns),
+		.pid = pid_nr_ns(lease->pid, pid_ns),
+		.uid = from_kuid_munged(user_ns, lease->cred->euid),
+		.nr_events = lease->nr_events,
+		.nr_members = pmc_lease_ended(lease) ? 0 : READ_ONCE(lease->nr_members),
+	};
+	memcpy(info->counters, lease->counters, sizeof(info->counters));
+	memcpy(info->comm, lease->comm, sizeof(info->comm));
+}
+
+unsigned int pmc_lease_count(void)
+{
+	return READ_ONCE(pmc_nr_leases);
+}
+
+/* Describes the oldest @max leases, and returns how many there are in all. */
+unsigned int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max)
+{
+	const struct pmc_lease *lease;
+	unsigned int nr = 0;
+
+	mutex_lock(&pmc_mutex);
+	pmc_tamper_assign();
+	list_for_each_entry(lease, &pmc_leases, node) {
+		if (nr < max)
+			pmc_lease_describe(lease, task_active_pid_ns(current),
+					   current_user_ns(), &infos[nr]);
+		nr++;
+	}
+	mutex_unlock(&pmc_mutex);
+	return nr;
+}

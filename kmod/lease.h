@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A lease, and its contexts: one for each task or CPU that it counts. */
+#ifndef PMC_LEASE_H
+#define PMC_LEASE_H
+
+#include <linux/mutex.h>
+#include <linux/wait.h>
+
+#include "hw.h"
+#include "pmcdev.h"
+
+/* One event on one counter, with all that a switch needs to know of either. */
+struct pmc_step {
+	u64 select;		/* in a selector's layout, even if fixed */
+	u64 mask;
+	u64 top_bit;
+	u32 rdpmc;
+	u16 counter;
+	u16 event;
+};
+
+/* One event set on one type of core. */
+struct pmc_program {
+	u64 counters;
+	struct pmc_step *steps, *end;
+	unsigned int index;	/* in pmc_lease.programs and pmc_context.ticks */
+};
+
+#define pmc_for_each_step(step, program) \
+	for ((step) = (program)->steps; (step) != (program)->end; (step)++)
+
+/*
+ * The file owns the lease.  Others reach it under pmc_mutex until it ends, or
+ * through a context under RCU.
+ */
+struct pmc_lease {
+	/*
+	 * The selected set's programs, or NULL while stopped.  Written under
+	 * @mutex and read by switches.
+	 */
+	const struct pmc_program *running;
+	/*
+	 * CPUs where a context is, or has been since we last looked.  A CPU
+	 * changes only its own bit, and sets it before reading @running.
+	 */
+	cpumask_var_t visited;
+	atomic_t status;
+
+	/* Constant once granted. */
+	u64 id;
+	u32 target;
+	u32 flags;
+	u32 max_exited;
+	unsigned int nr_events;
+	unsigned int nr_sets;
+	struct pmc_event *events;
+	struct pmc_program *programs;	/* see pmc_lease_set() */
+	struct pmc_step *steps;
+	u64 counters[PMC_MAX_CORE_TYPES];
+	cpumask_var_t cpus;		/* where it may count */
+	struct pid *target_pid;
+
+	/* The holder; constant. */
+	bool privileged;
+	struct pid *pid;
+	struct pid_namespace *pid_ns;
+	const struct cred *cred;
+	struct mem_cgroup *memcg;
+	struct pmc_user *user;		/* NULL if privileged */
+	size_t charged;
+	char comm[PMC_COMM_SIZE];
+
+	/* pmc_mutex; forks read @wide_node under RCU. */
+	struct list_head node;
+	struct list_head wide_node;
+	struct list_head remains;	/* see pmc_process.remains */
+
+	/*
+	 * Forks add to these under pmc_task_lock.  Removing takes pmc_mutex and
+	 * @mutex as well, so either of those is enough for a walk.
+	 */
+	struct list_head contexts;
+	unsigned int nr_members;
+	u64 last_row_id;
+	bool closed;			/* no context may be added */
+
+	struct mutex mutex;		/* guards the rest; process context */
+	unsigned int set;
+	struct pmc_context *departed;	/* the sum of the exited tasks */
+	struct list_head exited;	/* their rows, until read */
+	unsigned int nr_exited;
+	u64 nr_lost;
+
+	wait_queue_head_t wait;
+	struct rcu_head rcu;
+};
+
+/* Reasons for a context not to count although its lease is started. */
+#define PMC_BLOCK_UNTIL_EXEC	BIT(0)
+#define PMC_BLOCK_PRIVILEGE	BIT(1)	/* the task outranks the holder now */
+#define PMC_BLOCK_OFFLINE	BIT(2)
+
+/*
+ * Only the CPU that the task is on, or that the context is for, writes the
+ * counts, between pmc_cpu_enter() and pmc_cpu_leave().  Each is one word that
+ * only grows, so that readers need no lock against that.
+ */
+struct pmc_context {
+	struct hlist_node node;		/* in its task or CPU: pmc_task_lock, RCU */
+	struct pmc_lease *lease;
+	const struct pmc_program *program;	/* on the hardware now; or NULL */
+	/* The counts: within this allocation, until the task maps them. */
+	struct pmc_page *view;
+	u64 tsc_mark;
+	u64 faults_mark;
+	unsigned int blocked;
+	bool strayed;			/* onto a CPU left out; anybody may set it */
+	/* The names and ids are filled in when @task is cleared. */
+	struct pmc_row row;
+
+	struct pmc_task *task;		/* pmc_mutex and the lease's mutex */
+	struct page *page;		/* the lease's mutex */
+	struct list_head lease_node;
+	struct rcu_head rcu;
+	u64 ticks[];			/* of the TSC, by program */
+};
+
+/* What a read returns for one row. */
+struct pmc_record {
+	struct pmc_row row;
+	struct pmc_value values[];
+};
+
+extern struct mutex pmc_mutex;
+extern struct list_head pmc_leases;		/* by rising id */
+extern struct list_head pmc_wide_leases;	/* the machine-wide ones */
+
+/* Under the lease's mutex or pmc_mutex, beside forks that add to the list. */
+#define pmc_for_each_context(ctx, lease)				\
+	list_for_each_entry_rcu(ctx, &(lease)->contexts, lease_node,	\
+				lockdep_is_held(&(lease)->mutex) ||	\
+				lockdep_is_held(&pmc_mutex))
+
+static inline bool pmc_lease_is_wide(const struct pmc_lease *lease)
+{
+	return lease->target == PMC_TARGET_ALL_TASKS ||
+	       lease->target == PMC_TARGET_CPUS;
+}
+
+static inline bool pmc_lease_ended(const struct pmc_lease *lease)
+{
+	return atomic_read(&lease->status) & PMC_STATUS_ENDED;
+}
+
+/* What a task's own counts inherit: another task's gap is not theirs. */
+static inline u32 pmc_lease_shared_status(const struct pmc_lease *lease)
+{
+	return atomic_read(&lease->status) & ~PMC_STATUS_INCOMPLETE;
+}
+
+/* A set has a program for each type, and an empty one for CPUs left out. */
+static inline struct pmc_program *pmc_lease_set(const struct pmc_lease *lease,
+						unsigned int set)
+{
+	return &lease->programs[set * (pmc_hw.nr_types + 1)];
+}
+
+static inline unsigned int pmc_lease_nr_programs(const struct pmc_lease *lease)
+{
+	return lease->nr_sets * (pmc_hw.nr_types + 1);
+}
+
+static inline size_t pmc_record_size(const struct pmc_lease *lease)
+{
+	return sizeof(struct pmc_record) +
+	       lease->nr_events * sizeof(struct pmc_value);
+}
+
+/* A request's task, checked but not yet attached. */
+struct pmc_target {
+	struct task_struct *tsk;	/* NULL if machine-wide */
+	u64 exec_id;			/* its self_exec_id before the check */
+};
+
+/* request.c */
+struct pmc_lease *pmc_lease_create(struct pmc_lease_request *req);
+void pmc_lease_destroy(struct pmc_lease *lease);
+
+/* lease.c */
+int pmc_lease_grant(struct pmc_lease_request *req, struct pmc_lease **slot);
+void pmc_lease_release(struct pmc_lease *lease);
+int pmc_lease_revoke(u64 id);
+int pmc_lease_set_running(struct pmc_lease *lease, bool run);
+int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start);
+void pmc_lease_mark(struct pmc_lease *lease, u32 status);
+void pmc_lease_describe(const struct pmc_lease *lease,
+			struct pid_namespace *pid_ns,
+			struct user_namespace *user_ns,
+			struct pmc_lease_info *info);
+unsigned int pmc_lease_count(void);
+unsigned int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max);
+
+/* place.c */
+int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
+	      struct pmc_lease_request *req);
+
+/* attach.c */
+int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
+		   struct pmc_lease_request *req);
+void pmc_target_put(struct pmc_target *target);
+int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
+	       struct pmc_lease_request *req);
+void pmc_detach(struct pmc_lease *lease);
+
+/* context.c */
+struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp);
+void pmc_context_destroy(struct pmc_context *ctx);
+void pmc_context_destroy_all(struct list_head *list);
+void pmc_context_enlist(struct pmc_context *ctx, struct hlist_head *owner);
+void pmc_context_merge(struct pmc_context *sum, const struct pmc_context *ctx);
+void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum);
+void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec);
+
+/* read.c */
+int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req);
+__poll_t pmc_lease_poll(const struct pmc_lease *lease);
+
+#endif /* PMC_LEASE_H */

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Editing the preempt notifiers of another task, without stopping it.
+ *
+ * That list has no lock.  The scheduler walks it and KVM edits it, both on the
+ * task's own CPU with preemption off.  So the safe points are:
+ *
+ *  1. the task is current;
+ *  2. it is asleep, and we hold its pi_lock so that it stays so;
+ *  3. an IPI has interrupted it where it was preemptible;
+ *  4. the scheduler is about to switch to it.
+ *
+ * The last takes a probe on sched_switch, which taxes every task, so it is
+ * registered only while some record is pending.  Unlinking is never urgent: an
+ * unwanted record goes when its task next runs.
+ */
+#include <linux/delay.h>
+#include <linux/sched/signal.h>
+#include <linux/tracepoint.h>
+#include <asm/irq_regs.h>
+
+#include "cpu.h"
+
+/* Registering patches text and so interrupts every CPU: do it rarely. */
+#define PMC_PROBE_LINGER	(5 * HZ)
+
+static struct tracepoint *pmc_switch_tracepoint;
+static DEFINE_MUTEX(pmc_probe_mutex);	/* held to register or unregister */
+static bool pmc_probe_active;		/* cleared under pmc_task_lock too */
+static bool pmc_probe_permanent;
+
+enum pmc_link_result {
+	PMC_LINK_AGAIN,
+	PMC_LINK_DONE,
+	PMC_LINK_QUEUED,	/* off the CPU, and will pass point 4 first */
+};
+
+struct pmc_link_call {
+	struct task_struct *tsk;
+	enum pmc_link_result result;
+};
+
+/* At a safe point for @tsk.  Returns its record, if it still has one. */
+static struct pmc_task *pmc_link_settle(struct task_struct *tsk)
+{
+	struct pmc_task *task;
+
+	raw_spin_lock(&pmc_task_lock);
+	task = pmc_task_find(tsk);
+	if (task && pmc_task_unwanted(task)) {
+		pmc_task_retire(task);
+		task = NULL;
+	} else if (task) {
+		pmc_task_link(task);
+	}
+	raw_spin_unlock(&pmc_task_lock);
+	return task;
+}
+
+/* In the reverse of the order in which a task goes to sleep. */
+static bool pmc_link_asleep(struct task_struct *tsk)
+{
+	unsigned int state = READ_ONCE(tsk->__state);
+
+	lockdep_assert_held(&tsk->pi_lock);
+	if (state == TASK_RUNNING || state == TASK_WAKING)
+		return false;
+	smp_rmb();	/* the state, then on_rq */
+	if (READ_ONCE(tsk->on_rq))
+		return false;
+	smp_rmb();	/* on_rq, then on_cpu */
+	/* Pairs with the scheduler's release, after the notifiers have run. */
+	return !smp_load_acquire(&tsk->on_cpu);
+}
+
+/* Tries the points that interrupt nobody, 1 and 2. */
+bool pmc_link_quietly(struct task_struct *tsk)
+{
+	unsigned long flags;
+	bool done = true;
+
+	local_irq_save(flags);
+	if (tsk == current) {
+		pmc_switch_to(pmc_link_settle(tsk));
+	} else {
+		raw_spin_lock(&tsk->pi_lock);
+		done = pmc_link_asleep(tsk);
+		if (done)
+			pmc_link_settle(tsk);
+		raw_spin_unlock(&tsk->pi_lock);
+	}
+	local_irq_restore(flags);
+	pmc_reap_soon();
+	return done;
+}
+
+static bool pmc_link_was_preemptible(void)
+{
+	struct pt_regs *regs = get_irq_regs();
+
+	if (regs && user_mode(regs))
+		return true;
+	return IS_ENABLED(CONFIG_PREEMPT_COUNT) &&
+	       !(preempt_count() & PREEMPT_MASK);
+}
+
+static void pmc_link_ipi(void *arg)
+{
+	struct pmc_link_call *call = arg;
+	struct task_struct *tsk = call->tsk;
+	struct pmc_task *task;
+
+	if (task_cpu(tsk) != smp_processor_id())
+		return;
+
+	task = pmc_task_find(tsk);
+	if (task && tsk == current && pmc_link_was_preemptible()) {
+		pmc_switch_to(pmc_link_settle(tsk));
+	} else if (task && READ_ONCE(task->state) == PMC_TASK_PENDING) {
+		if (tsk != current)
+			call->result = PMC_LINK_QUEUED;
+		return;
+	} else if (task && task == this_cpu_read(pmc_cpus.task)) {
+		pmc_switch_to(task);
+	}
+	/* A linked task that is not loaded has its sched_in still to come. */
+	call->result = PMC_LINK_DONE;
+}
+
+static enum pmc_link_result pmc_link_try(struct task_struct *tsk)
+{
+	struct pmc_link_call call = { .tsk = tsk };
+
+	if (pmc_link_quietly(tsk))
+		return PMC_LINK_DONE;
+	smp_call_function_single(task_cpu(tsk), pmc_link_ipi, &call, 1);
+	pmc_reap_soon();
+	return call.result;
+}
+
+static void pmc_link_probe(void *data, bool preempt, struct task_struct *prev,
+			   struct task_struct *next, unsigned int prev_state)
+{
+	struct pmc_task *task;
+
+	if (list_empty(&pmc_pending_tasks))
+		return;
+	task = pmc_task_find(next);
+	if (!task || READ_ONCE(task->state) != PMC_TASK_PENDING)
+		return;
+
+	raw_spin_lock(&pmc_task_lock);
+	pmc_task_link(task);
+	raw_spin_unlock(&pmc_task_lock);
+}
+
+/* A task can fall asleep without running, when its dequeue was delayed. */
+static bool pmc_link_sleepers(void)
+{
+	struct pmc_task *task, *next;
+
+	list_for_each_entry_safe(task, next, &pmc_pending_tasks, state_node) {
+		struct task_struct *tsk = task->tsk;
+
+		/* Against the lock order. */
+		if (!raw_spin_trylock(&tsk->pi_lock))
+			continue;
+		if (pmc_link_asleep(tsk))
+			pmc_task_link(task);
+		raw_spin_unlock(&tsk->pi_lock);
+	}
+	return list_empty(&pmc_pending_tasks);
+}
+
+static void pmc_probe_expire(struct work_struct *work)
+{
+	bool idle;
+
+	mutex_lock(&pmc_probe_mutex);
+	raw_spin_lock_irq(&pmc_task_lock);
+	idle = pmc_link_sleepers();
+	if (idle)
+		WRITE_ONCE(pmc_probe_active, false);
+	raw_spin_unlock_irq(&pmc_task_lock);
+
+	if (idle)
+		tracepoint_probe_unregister(pmc_switch_tracepoint,
+					    pmc_link_probe, NULL);
+	else
+		queue_delayed_work(pmc_wq, to_delayed_work(work), PMC_PROBE_LINGER);
+	mutex_unlock(&pmc_probe_mutex);
+}
+
+static DECLARE_DELAYED_WORK(pmc_probe_work, pmc_probe_expire);
+
+/* The probe then stays for as long as any record is pending. */
+static int pmc_probe_activate(void)
+{
+	int err = 0;
+
+	mutex_lock(&pmc_probe_mutex);
+	if (!pmc_probe_active) {
+		err = tracepoint_probe_register(pmc_switch_tracepoint,
+						pmc_link_probe, NULL);
+		WRITE_ONCE(pmc_probe_active, !err);
+		if (!err && !pmc_probe_permanent)
+			queue_delayed_work(pmc_wq, &pmc_probe_work,
+					   PMC_PROBE_LINGER);
+	}
+	mutex_unlock(&pmc_probe_mutex);
+	return err;
+}
+
+static int pmc_link_common(struct task_struct *tsk, const struct cpumask *cpus,
+			   bool may_register)
+{
+	for (;;) {
+		/* Only a probe that was there before the IPI counts. */
+		bool probing = READ_ONCE(pmc_probe_active);
+		enum pmc_link_result result = PMC_LINK_QUEUED;
+		int err;
+
+		if (cpumask_test_cpu(task_cpu(tsk), cpus))
+			result = pmc_link_try(tsk);
+		else if (pmc_link_quietly(tsk))
+			result = PMC_LINK_DONE;
+
+		if (result == PMC_LINK_DONE ||
+		    (result == PMC_LINK_QUEUED && probing))
+			return 0;
+
+		if (result == PMC_LINK_QUEUED && may_register) {
+			err = pmc_probe_activate();
+			if (err)
+				return err;
+		} else if (fatal_signal_pending(current)) {
+			return -EINTR;
+		} else {
+			usleep_range(20, 200);
+		}
+	}
+}
+
+/*
+ * Sees to it that from now on @tsk does not run on @cpus unless its record,
+ * just edited, is in effect.  No other CPU is interrupted for that.
+ */
+int pmc_link(struct task_struct *tsk, const struct cpumask *cpus)
+{
+	return pmc_link_common(tsk, cpus, true);
+}
+
+/* The same under mmap_lock, which rules out registering the probe. */
+int pmc_link_waiting(struct task_struct *tsk)
+{
+	return pmc_link_common(tsk, cpu_possible_mask, false);
+}
+
+/* From sched_in.  The reaper's grace period outlasts the scheduler's walk. */
+bool pmc_unlink_current(struct pmc_task *task)
+{
+	unsigned long flags;
+	bool unwanted;
+
+	raw_spin_lock_irqsave(&pmc_task_lock, flags);
+	unwanted = pmc_task_unwanted(task);
+	if (unwanted)
+		pmc_task_retire(task);
+	raw_spin_unlock_irqrestore(&pmc_task_lock, flags);
+	pmc_reap_soon();
+	return unwanted;
+}
+
+/* For unloading, when every record is unwanted and no new one can come. */
+void pmc_unlink_all(void)
+{
+	struct task_struct *tsk, *last = NULL;
+	unsigned int bucket = 0;
+
+	while ((tsk = pmc_task_next(&bucket))) {
+		if (tsk == last)
+			usleep_range(200, 1000);
+		pmc_link_try(tsk);
+		put_task_struct(tsk);
+		last = tsk;
+	}
+}
+
+int __init pmc_link_init(void)
+{
+	int err = 0;
+
+	pmc_switch_tracepoint = pmc_tracepoint("sched_switch");
+	if (!pmc_switch_tracepoint)
+		return -ENOENT;
+
+	/* nohz_full CPUs would rather pay at each switch than be interrupted. */
+	pmc_probe_permanent = housekeeping_enabled(HK_TYPE_TICK);
+	if (pmc_probe_permanent)
+		err = pmc_probe_activate();
+	if (!err)
+		preempt_notifier_inc();
+	return err;
+}
+
+void pmc_link_exit(void)
+{
+	cancel_delayed_work_sync(&pmc_probe_work);
+	if (pmc_probe_active)
+		tracepoint_probe_unregister(pmc_switch_tracepoint,
+					    pmc_link_probe, NULL);
+	tracepoint_synchronize_unregister();
+	preempt_notifier_dec();
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The overflow NMI, which keeps every count within reach of its counter. */
+#include <linux/delay.h>
+#include <linux/jiffies.h>
+#include <asm/apic.h>
+#include <asm/nmi.h>
+
+#include "cpu.h"
+
+/* How long after a wrap its NMI is still believed. */
+#define PMC_NMI_PATIENCE	HZ
+
+/* A counter that ignores writes must not hold the CPU for ever. */
+#define PMC_NMI_ROUNDS		4
+
+void pmc_overflow_unmask(void)
+{
+	apic->write(APIC_LVTPC, APIC_DM_NMI);
+}
+
+/*
+ * Call this before erasing the evidence of a wrap.  Even in an NMI the wrap's
+ * own may be still to come, as this one can be another counter's or foreign.
+ */
+void pmc_overflow_expect(struct pmc_cpu *cpu, u64 wrapped)
+{
+	if (!wrapped)
+		return;
+	if (time_after(jiffies, cpu->owed_until) ||
+	    local_read(&cpu->owed) > PMC_NR_COUNTERS)
+		local_set(&cpu->owed, 0);
+	WRITE_ONCE(cpu->owed_until, jiffies + PMC_NMI_PATIENCE);
+	local_add(hweight64(wrapped), &cpu->owed);
+}
+
+static bool pmc_overflow_expected(const struct pmc_cpu *cpu)
+{
+	return local_read(&cpu->owed) > 0 &&
+	       !time_after(jiffies, READ_ONCE(cpu->owed_until));
+}
+
+/* A wrap while LVTPC is masked raises nothing, so look again after. */
+static void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped)
+{
+	unsigned int round = 0;
+
+	do {
+		if (wrapped)
+			pmc_cpu_rearm(cpu, wrapped);
+		if (!pmc_hw.vendor->masks_lvt)
+			return;
+		pmc_overflow_unmask();
+		wrapped = pmc_cpu_wrapped(cpu);
+	} while (wrapped && ++round < PMC_NMI_ROUNDS);
+}
+
+void pmc_overflow_deferred(struct pmc_cpu *cpu)
+{
+	do {
+		WRITE_ONCE(cpu->busy, true);
+		WRITE_ONCE(cpu->deferred, false);
+		barrier();
+		pmc_overflow_service(cpu, pmc_cpu_wrapped(cpu));
+		barrier();
+		WRITE_ONCE(cpu->busy, false);
+	} while (READ_ONCE(cpu->deferred));
+}
+
+static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
+	u64 wrapped = pmc_cpu_wrapped(cpu);
+
+	if (!wrapped) {
+		if (!pmc_overflow_expected(cpu))
+			return NMI_DONE;
+		local_dec(&cpu->owed);
+	}
+
+	if (READ_ONCE(cpu->busy))
+		WRITE_ONCE(cpu->deferred, true);
+	else
+		pmc_overflow_service(cpu, wrapped);
+	return NMI_HANDLED;
+}
+
+/* An NMI can outlive the last lease, so the handler stays until unloading. */
+int __init pmc_overflow_init(void)
+{
+	return register_nmi_handler(NMI_LOCAL, pmc_overflow_nmi, 0,
+				    KBUILD_MODNAME);
+}
+
+void pmc_overflow_exit(void)
+{
+	int id;
+
+	for_each_online_cpu(id)
+		while (pmc_overflow_expected(per_cpu_ptr(&pmc_cpus, id)))
+			msleep(20);
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+}

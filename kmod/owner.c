@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking the PMU from the kernel for the first lease, and returning it. */
+#include <linux/smp.h>
+#include <asm/nmi.h>
+
+#include "cpu.h"
+
+/* pmc_mutex; pmc_state is also read without it. */
+static unsigned int pmc_nr_users;
+static u32 pmc_state;
+
+u32 pmc_owner_state(void)
+{
+	return READ_ONCE(pmc_state);
+}
+
+/* perf reserves each general counter of any core type, or none. */
+static u64 pmc_reservable(void)
+{
+	u64 counters = 0;
+	unsigned int t;
+
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		counters |= pmc_hw.types[t].counters;
+	return counters & PMC_ALL_GENERAL;
+}
+
+static void pmc_unreserve(u64 counters)
+{
+	unsigned int i;
+
+	pmc_for_each_counter(i, counters)
+		release_evntsel_nmi(pmc_hw.vendor->legacy_select(i));
+}
+
+/*
+ * Only selectors at their legacy addresses: the kernel keeps no record of
+ * higher ones, such as those of full-width counters.
+ */
+static bool pmc_reserve(void)
+{
+	u64 held = 0;
+	unsigned int i;
+
+	pmc_for_each_counter(i, pmc_reservable()) {
+		if (!reserve_evntsel_nmi(pmc_hw.vendor->legacy_select(i))) {
+			pmc_unreserve(held);
+			return false;
+		}
+		held |= BIT_ULL(i);
+	}
+	return true;
+}
+
+/* With perf out of the way, whatever is still enabled is the firmware's. */
+static void pmc_survey_cpu(void *found)
+{
+	unsigned int type = this_cpu_read(pmc_cpus.type);
+
+	if (type < pmc_hw.nr_types)
+		atomic64_or(pmc_hw_enabled(&pmc_hw.types[type]),
+			    (atomic64_t *)found + type);
+}
+
+static void pmc_survey(void)
+{
+	atomic64_t found[PMC_MAX_CORE_TYPES] = {};
+	unsigned int t;
+
+	on_each_cpu_mask(pmc_housekeeping_cpus(), pmc_survey_cpu, found, true);
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		WRITE_ONCE(pmc_hw.types[t].firmware, atomic64_read(&found[t]));
+}
+
+/*
+ * A watchdog that was switched on while we had the PMU reads 1 but is dead,
+ * and stays so until it has been switched off.
+ */
+static void pmc_resume_watchdog(bool paused)
+{
+	int err;
+
+	if (pmc_watchdog_is_on())
+		pmc_watchdog_set(false);
+	else if (!paused)
+		return;
+
+	err = pmc_watchdog_set(true);
+	if (err)
+		pr_warn_ratelimited("cannot restart the NMI watchdog (%d): set kernel.nmi_watchdog=1\n",
+				    err);
+}
+
+static int pmc_take(struct pmc_lease_request *req)
+{
+	bool pause = pmc_watchdog_is_on();
+
+	if (pause && (!READ_ONCE(pmc_param_pause_watchdog) ||
+		      pmc_watchdog_set(false)))
+		return pmc_refuse(req, -EBUSY, PMC_REASON_WATCHDOG, 0);
+
+	if (!pmc_reserve()) {
+		if (pause)
+			pmc_resume_watchdog(true);
+		return pmc_refuse(req, -EBUSY, PMC_REASON_PERF, 0);
+	}
+	if (pause)
+		pr_info_ratelimited("NMI watchdog paused for %s[%d], until the last lease ends\n",
+				    current->comm, task_tgid_nr(current));
+
+	pmc_survey();
+	pmc_rdpmc_taken();
+	WRITE_ONCE(pmc_state,
+		   PMC_INFO_OWNED | (pause ? PMC_INFO_PAUSED_WATCHDOG : 0));
+	return 0;
+}
+
+int pmc_owner_get(struct pmc_lease_request *req)
+{
+	int err;
+
+	lockdep_assert_held(&pmc_mutex);
+	if (!pmc_nr_users) {
+		err = pmc_take(req);
+		if (err)
+			return err;
+	}
+	pmc_nr_users++;
+	return 0;
+}
+
+void pmc_owner_put(void)
+{
+	bool paused = pmc_state & PMC_INFO_PAUSED_WATCHDOG;
+
+	lockdep_assert_held(&pmc_mutex);
+	if (--pmc_nr_users)
+		return;
+
+	WRITE_ONCE(pmc_state, 0);
+	pmc_cpu_clean_all();
+	pmc_unreserve(pmc_reservable());
+	pmc_resume_watchdog(paused);
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding a lease its counters, or the reason why there are none. */
+#include <linux/cred.h>
+#include <linux/pid_namespace.h>
+
+#include "task.h"
+
+#define PMC_NO_EVENT	U8_MAX
+
+/* Matches the events of one set to the counters of one type of core. */
+struct pmc_matching {
+	const struct pmc_lease *lease;
+	unsigned int type;
+	u64 usable;
+	u64 taken;
+	u64 tried;
+	u8 event_on[PMC_NR_COUNTERS];
+};
+
+/* What the other leases own of the target. */
+struct pmc_rivals {
+	u64 counters[PMC_MAX_CORE_TYPES];
+	/* If set, look for a lease that owns one of these on @type. */
+	u64 wanted;
+	unsigned int type;
+	const struct pmc_lease *holder;
+};
+
+static void pmc_rivals_add(struct pmc_rivals *rivals, const struct pmc_lease *rival)
+{
+	unsigned int t;
+
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		rivals->counters[t] |= rival->counters[t];
+	if (!rivals->holder && (rival->counters[rivals->type] & rivals->wanted))
+		rivals->holder = rival;
+}
+
+static void pmc_rivals_of_task(struct pmc_rivals *rivals, const struct pmc_task *task)
+{
+	const struct pmc_context *ctx;
+
+	if (!task || READ_ONCE(task->state) == PMC_TASK_RETIRED)
+		return;
+	pmc_task_for_each_context(ctx, &task->contexts)
+		if (!(READ_ONCE(ctx->blocked) & PMC_BLOCK_PRIVILEGE))
+			pmc_rivals_add(rivals, ctx->lease);
+}
+
+/*
+ * The one rule: rivals are the leases whose targets can share a CPU with ours.
+ * Tasks to come need no thought, as they have only what a present one has.
+ */
+static void pmc_rivals_find(struct pmc_rivals *rivals, const struct pmc_lease *lease,
+			    const struct task_struct *tsk)
+{
+	const struct pmc_process *process;
+	const struct pmc_lease *other;
+	const struct pmc_task *task;
+
+	if (pmc_lease_is_wide(lease)) {
+		list_for_each_entry(other, &pmc_leases, node)
+			if (cpumask_intersects(other->cpus, lease->cpus))
+				pmc_rivals_add(rivals, other);
+		return;
+	}
+
+	list_for_each_entry(other, &pmc_wide_leases, wide_node)
+		pmc_rivals_add(rivals, other);
+
+	rcu_read_lock();
+	if (lease->target == PMC_TARGET_THREAD) {
+		pmc_rivals_of_task(rivals, pmc_task_find(tsk));
+	} else {
+		process = pmc_process_find(lease->target_pid);
+		if (process)
+			list_for_each_entry_rcu(task, &process->tasks, process_node)
+				pmc_rivals_of_task(rivals, task);
+	}
+	rcu_read_unlock();
+}
+
+/*
+ * Fixed counters first, since they serve nothing else.  Task leases fill from
+ * the bottom and machine-wide ones from the top, so that they seldom meet.
+ */
+static unsigned int pmc_match_prefer(const struct pmc_matching *m, u64 options)
+{
+	options = options & m->lease->counters[m->type] ?: options;
+	options = options & ~PMC_ALL_GENERAL ?: options;
+	return pmc_lease_is_wide(m->lease) ? __fls(options) : __ffs(options);
+}
+
+/*
+ * Seats @event, moving others along if that makes room, so that the order of
+ * the events does not matter.  The recursion tries each counter once.
+ */
+static bool pmc_match_event(struct pmc_matching *m, unsigned int event)
+{
+	u64 options = m->lease->events[event].encoding[m->type].counters & m->usable;
+
+	while (options & ~m->tried) {
+		unsigned int i = pmc_match_prefer(m, options & ~m->taken ?:
+						     options & ~m->tried);
+
+		m->tried |= BIT_ULL(i);
+		if (!(m->taken & BIT_ULL(i)) || pmc_match_event(m, m->event_on[i])) {
+			m->taken |= BIT_ULL(i);
+			m->event_on[i] = event;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Returns the first event of @set that cannot be seated, or PMC_NO_EVENT. */
+static unsigned int pmc_match_set(struct pmc_matching *m, unsigned int set, u64 usable)
+{
+	const struct pmc_event *events = m->lease->events;
+	unsigned int i;
+
+	m->usable = usable;
+	m->taken = 0;
+	for (i = 0; i < m->lease->nr_events; i++) {
+		if (events[i].set != set || !events[i].encoding[m->type].counters)
+			continue;
+		m->tried = 0;
+		if (!pmc_match_event(m, i))
+			return i;
+	}
+	return PMC_NO_EVENT;
+}
+
+static u64 pmc_forbidden(const struct pmc_lease *lease, unsigned int type)
+{
+	return lease->privileged ? 0 : pmc_hw_privileged(&pmc_hw.types[type]);
+}
+
+/* Names a rival that owns one of @wanted on @type. */
+static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *tsk,
+			     unsigned int type, u64 wanted, unsigned int event,
+			     struct pmc_lease_request *req)
+{
+	struct pmc_rivals rivals = { .wanted = wanted, .type = type };
+
+	pmc_rivals_find(&rivals, lease, tsk);
+	/* Its task has exited since we looked. */
+	if (!rivals.holder)
+		return -EAGAIN;
+	pmc_lease_describe(rivals.holder, task_active_pid_ns(current),
+			   current_user_ns(), &req->out_holder);
+	return pmc_refuse(req, -EBUSY, PMC_REASON_LEASED, event);
+}
+
+/* Takes away one obstacle after another, to blame the most lasting. */
+static int pmc_refuse_set(struct pmc_matching *m, unsigned int set,
+			  struct task_struct *tsk, struct pmc_lease_request *req)
+{
+	const struct pmc_hw_type *type = &pmc_hw.types[m->type];
+	u64 left = m->usable, usable = type->counters, wanted;
+	unsigned int event, i;
+
+	event = pmc_match_set(m, set, usable);
+	if (event != PMC_NO_EVENT)
+		return pmc_refuse(req, -ENOSPC, PMC_REASON_NO_FIT, event);
+
+	usable &= ~type->firmware;
+	event = pmc_match_set(m, set, usable);
+	if (event != PMC_NO_EVENT)
+		return pmc_refuse(req, -ENOSPC, PMC_REASON_FIRMWARE, event);
+
+	usable &= ~pmc_forbidden(m->lease, m->type);
+	event = pmc_match_set(m, set, usable);
+	if (event != PMC_NO_EVENT)
+		return pmc_refuse(req, -EPERM, PMC_REASON_PRIVILEGED, event);
+
+	/* Any counter that the failed search could have used would have done. */
+	event = pmc_match_set(m, set, left);
+	wanted = m->lease->events[event].encoding[m->type].counters;
+	pmc_for_each_counter(i, m->tried)
+		wanted |= m->lease->events[m->event_on[i]].encoding[m->type].counters;
+	return pmc_refuse_leased(m->lease, tsk, m->type, wanted & usable, event, req);
+}
+
+static u64 pmc_selector(const struct pmc_event *event, unsigned int type)
+{
+	return event->encoding[type].config |
+	       ARCH_PERFMON_EVENTSEL_ENABLE | ARCH_PERFMON_EVENTSEL_INT |
+	       (event->flags & PMC_EVENT_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
+	       (event->flags & PMC_EVENT_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0);
+}
+
+static void pmc_compile(const struct pmc_matching *m, struct pmc_program *program,
+			struct pmc_step *step)
+{
+	unsigned int i;
+
+	program->counters = m->taken;
+	program->steps = step;
+	pmc_for_each_counter(i, m->taken) {
+		const struct pmc_counter *counter = &pmc_hw.types[m->type].counter[i];
+
+		*step++ = (struct pmc_step){
+			.select = pmc_selector(&m->lease->events[m->event_on[i]], m->type),
+			.mask = counter->mask,
+			.top_bit = pmc_top_bit(counter),
+			.rdpmc = counter->rdpmc,
+			.counter = i,
+			.event = m->event_on[i],
+		};
+	}
+	program->end = step;
+}
+
+static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
+			  struct task_struct *tsk, struct pmc_lease_request *req)
+{
+	u64 all = pmc_hw.types[t].counters & ~pmc_hw.types[t].firmware;
+	u64 forbidden = pmc_forbidden(lease, t);
+	struct pmc_step *step = &lease->steps[t * lease->nr_events];
+	struct pmc_matching m = { .lease = lease, .type = t };
+	unsigned int set;
+
+	for (set = 0; set < lease->nr_sets; set++) {
+		struct pmc_program *program = &pmc_lease_set(lease, set)[t];
+
+		if (pmc_match_set(&m, set, all & ~forbidden & ~leased) != PMC_NO_EVENT)
+			return pmc_refuse_set(&m, set, tsk, req);
+		pmc_compile(&m, program, step);
+		step = program->end;
+		lease->counters[t] |= m.taken;
+	}
+
+	if (!(lease->flags & PMC_LEASE_WHOLE_PMU))
+		return 0;
+	if (forbidden)
+		return pmc_refuse(req, -EPERM, PMC_REASON_PRIVILEGED, 0);
+	if (leased)
+		return pmc_refuse_leased(lease, tsk, t, leased, 0, req);
+	lease->counters[t] = all;
+	return 0;
+}
+
+/* Fills in the counters and programs of @lease, whose task is @tsk, if any. */
+int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
+	      struct pmc_lease_request *req)
+{
+	struct pmc_rivals rivals = {};
+	unsigned int i;
+	int err = 0;
+
+	lockdep_assert_held(&pmc_mutex);
+	for (i = 0; i < pmc_lease_nr_programs(lease); i++)
+		lease->programs[i].index = i;
+
+	pmc_rivals_find(&rivals, lease, tsk);
+	for (i = 0; i < pmc_hw.nr_types && !err; i++)
+		err = pmc_place_type(lease, i, rivals.counters[i], tsk, req);
+	return err;
+}

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The parts of the module that own no shared structure.
+ *
+ * Lock order:
+ *
+ *	pmc_mutex		the set of leases, and the PMU's ownership
+ *	  cpu_hotplug_lock
+ *	    mmap_lock
+ *	      pmc_lease.mutex	one lease's state, and reading it
+ *		pi_lock, or a run queue's lock
+ *		  pmc_task_lock	which task has which contexts
+ *
+ * No lock of ours is held across a user copy, since a user can stall that for
+ * ever.  Switches and NMIs take no lock: see cpu.h.
+ */
+#ifndef PMC_PMCDEV_H
+#define PMC_PMCDEV_H
+
+#include <linux/capability.h>
+#include <linux/cpumask.h>
+#include <linux/fs.h>
+#include <linux/pmc.h>
+#include <linux/sched/isolation.h>
+
+struct pmc_context;
+struct pmc_grant;
+struct pmc_lease;
+struct pmc_user;
+struct seq_file;
+
+/* main.c */
+extern struct workqueue_struct *pmc_wq;	/* unbound */
+extern bool pmc_param_pause_watchdog;
+extern bool pmc_param_proc_pid;
+extern bool pmc_param_user_rdpmc;
+extern unsigned int pmc_param_privileged_counters;
+
+/* Has the caller CAP_PERFMON?  Most have no need of it, so do not audit. */
+static inline bool pmc_privileged(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+/* The CPUs that we may interrupt unasked. */
+static inline const struct cpumask *pmc_housekeeping_cpus(void)
+{
+	return housekeeping_cpumask(HK_TYPE_TICK);
+}
+
+/* Records why @req is refused, and returns @err. */
+static inline int pmc_refuse(struct pmc_lease_request *req, int err,
+			     u32 reason, u32 index)
+{
+	req->out_reason = reason;
+	req->out_index = index;
+	return err;
+}
+
+/* device.c */
+int pmc_device_init(void);
+void pmc_device_exit(void);
+
+/* owner.c: under pmc_mutex, but for the last */
+int pmc_owner_get(struct pmc_lease_request *req);
+void pmc_owner_put(void);
+u32 pmc_owner_state(void);
+
+/* power.c */
+int pmc_power_init(void);
+void pmc_power_exit(void);
+
+/* tamper.c */
+void pmc_tamper_init(void);
+void pmc_tamper_exit(void);
+void pmc_tamper_report(unsigned int cpu, u64 counters);
+void pmc_tamper_assign(void);
+void pmc_tamper_flush(void);
+
+/* rdpmc.c */
+int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma);
+bool pmc_rdpmc_permitted(void);
+void pmc_rdpmc_forked(struct task_struct *child);
+void pmc_rdpmc_unguarded(struct pmc_grant *grant);
+void pmc_rdpmc_taken(void);
+void pmc_rdpmc_sweep(const struct cpumask *cpus);
+
+/* memory.c */
+void pmc_memory_init(void);
+void pmc_memory_exit(void);
+void *pmc_alloc(size_t size, gfp_t gfp);
+struct pmc_user *pmc_user_get(void);
+void pmc_user_put(struct pmc_user *user);
+bool pmc_user_charge(struct pmc_user *user, size_t bytes);
+void pmc_user_uncharge(struct pmc_user *user, size_t bytes);
+
+/* procfs.c */
+int pmc_procfs_init(void);
+void pmc_procfs_exit(void);
+int pmc_may_inspect(struct task_struct *tsk);
+bool pmc_watchdog_is_on(void);
+int pmc_watchdog_set(bool on);
+
+/* proc.c, proc_pid.c, proc_hook.c */
+#define PMC_PROC_NAME "pmc"
+
+int pmc_proc_init(void);
+void pmc_proc_exit(void);
+bool pmc_proc_privileged(const struct seq_file *m);
+int pmc_proc_pid_open(struct file *file, struct dentry *dir);
+void pmc_proc_pid_release(void *private);
+void pmc_proc_hook_init(void);
+void pmc_proc_hook_exit(void);
+bool pmc_proc_hooked(void);
+
+/* netlink.c: announcements are made under pmc_mutex */
+int pmc_netlink_init(void);
+void pmc_netlink_exit(void);
+void pmc_announce(const struct pmc_lease *lease, u8 cmd);
+void pmc_announce_exit(const struct pmc_context *ctx);
+
+#endif /* PMC_PMCDEV_H */

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hotplug, suspend, reboot and kexec.  Each may lose the registers or hand
+ * them to a stranger, so we leave them clean, and set them up again on demand.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/reboot.h>
+#include <linux/syscore_ops.h>
+
+#include "cpu.h"
+
+static enum cpuhp_state pmc_cpuhp_state;
+
+static void pmc_power_down(struct pmc_cpu *cpu)
+{
+	pmc_switch_unload_all(cpu);
+	pmc_cpu_clean(cpu);
+}
+
+static void pmc_power_identify(struct pmc_cpu *cpu)
+{
+	cpu->identified = true;
+	cpu->type = pmc_hw_identify();
+	if (cpu->type < pmc_hw.nr_types)
+		pmc_hw.types[cpu->type].nr_cpus++;
+	else if (pmc_hw.nr_types)
+		pr_warn("CPU %u is of a new kind and will not count; reload the module with it online\n",
+			cpu->id);
+}
+
+/* Tasks still run after we go and before we return; those keep counting. */
+static int pmc_power_hotplug(bool leaving)
+{
+	struct pmc_context *ctx;
+	struct pmc_cpu *cpu;
+
+	local_irq_disable();
+	cpu = pmc_cpu_enter();
+	pmc_power_down(cpu);
+	if (!cpu->identified)
+		pmc_power_identify(cpu);
+
+	cpu->leaving = leaving;
+	pmc_task_for_each_context(ctx, &cpu->contexts)
+		ctx->blocked = leaving ? PMC_BLOCK_OFFLINE : 0;
+	pmc_switch_load_all(cpu);
+	pmc_cpu_leave(cpu);
+	local_irq_enable();
+	return 0;
+}
+
+static int pmc_power_online(unsigned int id)
+{
+	return pmc_power_hotplug(false);
+}
+
+static int pmc_power_offline(unsigned int id)
+{
+	return pmc_power_hotplug(true);
+}
+
+/* The boot CPU, which suspend does not take offline. */
+static int pmc_power_suspend(PMC_SYSCORE_ARGS)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_power_down(cpu);
+	pmc_cpu_leave(cpu);
+	return 0;
+}
+
+static void pmc_power_resume(PMC_SYSCORE_ARGS)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_switch_load_all(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+PMC_DEFINE_SYSCORE(pmc_syscore, .suspend = pmc_power_suspend,
+		   .resume = pmc_power_resume);
+
+/* The next kernel would take a counter left enabled for the firmware's. */
+static void pmc_power_halt(void *unused)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_power_down(cpu);
+	cpu->type = pmc_hw.nr_types;
+	pmc_switch_load_all(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+static int pmc_power_reboot(struct notifier_block *nb, unsigned long action,
+			    void *data)
+{
+	on_each_cpu(pmc_power_halt, NULL, true);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block pmc_reboot_notifier = {
+	.notifier_call = pmc_power_reboot,
+};
+
+int __init pmc_power_init(void)
+{
+	int id, state;
+
+	for_each_possible_cpu(id) {
+		per_cpu(pmc_cpus, id).id = id;
+		per_cpu(pmc_cpus, id).type = pmc_hw.nr_types;
+	}
+
+	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmcdev:online",
+				  pmc_power_online, pmc_power_offline);
+	if (state < 0)
+		return state;
+	pmc_cpuhp_state = state;
+
+	register_syscore(&pmc_syscore);
+	register_reboot_notifier(&pmc_reboot_notifier);
+	return 0;
+}
+
+void pmc_power_exit(void)
+{
+	unregister_reboot_notifier(&pmc_reboot_notifier);
+	unregister_syscore(&pmc_syscore);
+	cpuhp_remove_state_nocalls(pmc_cpuhp_state);
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/pmc: the hardware and the leases.  The same entry is what proc_hook.c
+ * shows in each task's directory, and an open from there goes to proc_pid.c.
+ */
+#include <linux/cred.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+#include <linux/string_helpers.h>
+
+#include "lease.h"
+
+static const char * const pmc_target_names[] = {
+	[PMC_TARGET_THREAD] = "thread",
+	[PMC_TARGET_PROCESS] = "process",
+	[PMC_TARGET_ALL_TASKS] = "all-tasks",
+	[PMC_TARGET_CPUS] = "cpus",
+};
+
+/* The opener too, or a privileged program could be tricked into reading. */
+bool pmc_proc_privileged(const struct seq_file *m)
+{
+	return pmc_privileged() &&
+	       (file_ns_capable(m->file, &init_user_ns, CAP_PERFMON) ||
+		file_ns_capable(m->file, &init_user_ns, CAP_SYS_ADMIN));
+}
+
+static void pmc_proc_show_type(struct seq_file *m, unsigned int t)
+{
+	const struct pmc_hw_type *type = &pmc_hw.types[t];
+
+	seq_printf(m, "type %u id=%#x cpus=%u counters=%#llx firmware=%#llx",
+		   t, type->id, READ_ONCE(type->nr_cpus), type->counters,
+		   type->firmware);
+	seq_printf(m, " general_width=%u fixed_width=%u\n", type->general_width,
+		   type->fixed_width);
+}
+
+static void pmc_proc_show_lease(struct seq_file *m, const struct pmc_lease *lease)
+{
+	struct pmc_lease_info info;
+	unsigned int t;
+
+	pmc_lease_describe(lease, proc_pid_ns(file_inode(m->file)->i_sb),
+			   seq_user_ns(m), &info);
+	seq_printf(m, "lease %llu target=%s target_pid=%u pid=%u uid=%u status=%#x counters=",
+		   info.id, pmc_target_names[info.target], info.target_pid,
+		   info.pid, info.uid, info.status);
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		seq_printf(m, "%s%#llx", t ? "," : "", info.counters[t]);
+	seq_puts(m, " comm=");
+	seq_escape_str(m, info.comm, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
+	seq_putc(m, '\n');
+}
+
+/* Anybody may read this, so it does not list other users' task leases. */
+static int pmc_proc_show(struct seq_file *m, void *unused)
+{
+	bool privileged = pmc_proc_privileged(m);
+	const struct pmc_lease *lease;
+	unsigned int t;
+
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
+	pmc_tamper_assign();
+	seq_printf(m, "abi %u\nvendor %s\nversion %u\n", PMC_ABI_LEVEL,
+		   pmc_hw.vendor ? pmc_hw.vendor->name : "none", pmc_hw.version);
+	seq_printf(m, "owned %d\nwatchdog_paused %d\nleases %u\n",
+		   !!(pmc_owner_state() & PMC_INFO_OWNED),
+		   !!(pmc_owner_state() & PMC_INFO_PAUSED_WATCHDOG),
+		   pmc_lease_count());
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		pmc_proc_show_type(m, t);
+
+	list_for_each_entry(lease, &pmc_leases, node)
+		if (privileged || pmc_lease_is_wide(lease) ||
+		    uid_eq(lease->cred->euid, m->file->f_cred->euid))
+			pmc_proc_show_lease(m, lease);
+	mutex_unlock(&pmc_mutex);
+	return 0;
+}
+
+static int pmc_proc_open(struct inode *inode, struct file *file)
+{
+	struct dentry *dir = dget_parent(file->f_path.dentry);
+	int err;
+
+	err = IS_ROOT(dir) ? single_open(file, pmc_proc_show, NULL) :
+			     pmc_proc_pid_open(file, dir);
+	dput(dir);
+	return err;
+}
+
+static int pmc_proc_release(struct inode *inode, struct file *file)
+{
+	const struct seq_file *m = file->private_data;
+
+	if (m->private)
+		pmc_proc_pid_release(m->private);
+	return single_release(inode, file);
+}
+
+static const struct proc_ops pmc_proc_ops = {
+	.proc_open = pmc_proc_open,
+	.proc_read_iter = seq_read_iter,
+	.proc_lseek = seq_lseek,
+	.proc_release = pmc_proc_release,
+};
+
+int __init pmc_proc_init(void)
+{
+	if (!proc_create(PMC_PROC_NAME, 0444, NULL, &pmc_proc_ops))
+		return -ENOMEM;
+	if (pmc_param_proc_pid)
+		pmc_proc_hook_init();
+	else
+		pr_info("/proc/<pid>/pmc is off, by the parameter proc_pid\n");
+	return 0;
+}
+
+/* procfs revokes the files that are still open. */
+void pmc_proc_exit(void)
+{
+	pmc_proc_hook_exit();
+	remove_proc_entry(PMC_PROC_NAME, NULL);
+}

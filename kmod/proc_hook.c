@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Making "pmc" appear in every task's /proc directory.
+ *
+ * Those directories come from fixed tables, so ftrace diverts two calls.  A
+ * lookup of our name goes to the root directory's lookup, which finds the
+ * ordinary entry /proc/pmc: procfs builds the inode, and nothing points into
+ * this module.  A listing goes through a wrapper that appends the name.
+ */
+#include <linux/delay.h>
+#include <linux/ftrace.h>
+#include <linux/proc_fs.h>
+
+#include "pmcdev.h"
+
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
+
+/* Past every position that procfs uses in such a directory. */
+#define PMC_POS_END	0x10000
+
+static bool pmc_hooked;
+static atomic_t pmc_nr_listing;		/* calls inside pmc_readdir() */
+
+struct pmc_listing {
+	struct dir_context ctx;
+	struct dir_context *real;
+	bool full;
+};
+
+static bool pmc_filldir(struct dir_context *ctx, const char *name, int len,
+			loff_t pos, u64 ino, unsigned int type)
+{
+	struct pmc_listing *listing = container_of(ctx, struct pmc_listing, ctx);
+
+	listing->real->pos = ctx->pos;
+	listing->full = !listing->real->actor(listing->real, name, len, pos, ino, type);
+	return !listing->full;
+}
+
+static int pmc_readdir(struct file *file, struct dir_context *ctx)
+{
+	struct pmc_listing listing = { .ctx = *ctx, .real = ctx };
+	struct inode *dir = file_inode(file);
+	int err;
+
+	listing.ctx.actor = pmc_filldir;
+	err = file->f_op->iterate_shared(file, &listing.ctx);
+	ctx->pos = listing.ctx.pos;
+
+	/* Like procfs, we list inode 1 for want of looking the file up. */
+	if (!err && !listing.full && ctx->pos < PMC_POS_END &&
+	    proc_sb_info(dir->i_sb)->pidonly != PROC_PIDONLY_ON &&
+	    dir_emit(ctx, PMC_PROC_NAME, strlen(PMC_PROC_NAME), 1, DT_REG))
+		ctx->pos = PMC_POS_END;
+
+	atomic_dec(&pmc_nr_listing);
+	return err;
+}
+
+/* (file, ctx) */
+static void notrace pmc_divert_readdir(unsigned long ip, unsigned long parent_ip,
+				       struct ftrace_ops *ops,
+				       struct ftrace_regs *fregs)
+{
+	struct pt_regs *regs = ftrace_get_regs(fregs);
+
+	/* The wrapper's own call. */
+	if (((struct dir_context *)regs->si)->actor == pmc_filldir)
+		return;
+	atomic_inc(&pmc_nr_listing);
+	regs->ip = (unsigned long)pmc_readdir;
+}
+
+/* (dir, dentry, flags) */
+static void notrace pmc_divert_lookup(unsigned long ip, unsigned long parent_ip,
+				      struct ftrace_ops *ops,
+				      struct ftrace_regs *fregs)
+{
+	struct pt_regs *regs = ftrace_get_regs(fregs);
+	const struct dentry *dentry = (struct dentry *)regs->si;
+	struct inode *root = d_inode(dentry->d_sb->s_root);
+
+	if (strcmp(dentry->d_name.name, PMC_PROC_NAME))
+		return;
+	regs->di = (unsigned long)root;
+	regs->ip = (unsigned long)root->i_op->lookup;
+}
+
+#define PMC_HOOK_FLAGS	(FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_IPMODIFY | \
+			 FTRACE_OPS_FL_PERMANENT)
+
+static struct pmc_hook {
+	struct ftrace_ops ops;
+	char functions[2][24];		/* ftrace wants them writable */
+} pmc_lookup_hook = {
+	{ .func = pmc_divert_lookup, .flags = PMC_HOOK_FLAGS },
+	{ "proc_tgid_base_lookup", "proc_tid_base_lookup" },
+}, pmc_readdir_hook = {
+	{ .func = pmc_divert_readdir, .flags = PMC_HOOK_FLAGS },
+	{ "proc_tgid_base_readdir", "proc_tid_base_readdir" },
+};
+
+static int __init pmc_hook_register(struct pmc_hook *hook)
+{
+	unsigned int i;
+	int err = 0;
+
+	/* After any failure the filter could be empty, and match everything. */
+	for (i = 0; i < ARRAY_SIZE(hook->functions) && !err; i++)
+		err = ftrace_set_filter(&hook->ops, hook->functions[i],
+					strlen(hook->functions[i]), 0);
+	if (!err)
+		err = register_ftrace_function(&hook->ops);
+	if (err)
+		ftrace_free_filter(&hook->ops);
+	return err;
+}
+
+static void pmc_hook_unregister(struct pmc_hook *hook)
+{
+	unregister_ftrace_function(&hook->ops);
+	ftrace_free_filter(&hook->ops);
+}
+
+void __init pmc_proc_hook_init(void)
+{
+	int err = pmc_hook_register(&pmc_lookup_hook);
+
+	if (!err) {
+		err = pmc_hook_register(&pmc_readdir_hook);
+		if (err)
+			pmc_hook_unregister(&pmc_lookup_hook);
+	}
+	pmc_hooked = !err;
+	if (err)
+		pr_notice("no /proc/<pid>/pmc: ftrace refused (%d); all else works\n",
+			  err);
+}
+
+void pmc_proc_hook_exit(void)
+{
+	if (!pmc_hooked)
+		return;
+	pmc_hook_unregister(&pmc_readdir_hook);
+	pmc_hook_unregister(&pmc_lookup_hook);
+
+	while (atomic_read(&pmc_nr_listing))
+		msleep(20);
+	/* For the instructions after the decrement. */
+	synchronize_rcu_tasks();
+}
+
+bool pmc_proc_hooked(void)
+{
+	return pmc_hooked;
+}
+
+#else
+
+void __init pmc_proc_hook_init(void)
+{
+	pr_notice("no /proc/<pid>/pmc without CONFIG_DYNAMIC_FTRACE_WITH_REGS; all else works\n");
+}
+
+void pmc_proc_hook_exit(void)
+{
+}
+
+bool pmc_proc_hooked(void)
+{
+	return false;
+}
+
+#endif

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The mapped page, and the right to rdpmc that comes with it.
+ *
+ * The kernel sets CR4.PCE from a count in the mm, whenever a CPU switches to
+ * that mm from another.  We never write CR4: we change the count, and have the
+ * CPUs that hold the mm let go of it.  A switch then costs us nothing, and the
+ * kernel's shadow of CR4 stays true.
+ */
+#include <linux/hashtable.h>
+#include <linux/kthread.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <asm/special_insns.h>
+
+#include "cpu.h"
+
+/* Our parts of the count, apart from perf's so that a fork can drop them. */
+#define PMC_RDPMC_BIAS	BIT(30)
+#define PMC_SWEEP_BIAS	BIT(29)
+
+/* By mm.  The lock guards the table; an entry is stable under its mmap_lock. */
+static DEFINE_HASHTABLE(pmc_grants, 8);
+static DEFINE_SPINLOCK(pmc_grants_lock);
+static u64 pmc_last_domain;
+
+/* pmc_mutex: see pmc_rdpmc_sweep(). */
+static struct cpumask pmc_swept_cpus;
+
+static atomic_t *pmc_rdpmc_count(struct mm_struct *mm)
+{
+	return &mm->context.perf_rdpmc_allowed;
+}
+
+bool pmc_rdpmc_permitted(void)
+{
+	return READ_ONCE(pmc_param_user_rdpmc) || pmc_privileged();
+}
+
+/* In a worker, which only borrows whatever mm was there before it. */
+static int pmc_drop_mm(void *unused)
+{
+	preempt_disable();
+	leave_mm();
+	preempt_enable();
+	return 0;
+}
+
+/* A CPU that is going offline drops its mm anyway. */
+static void pmc_drop_mm_on(const struct cpumask *cpus)
+{
+	int id;
+
+	/* A CPU sees the new count, or we see it in the mm's mask. */
+	smp_mb();
+	for_each_cpu(id, cpus)
+		smp_call_on_cpu(id, pmc_drop_mm, NULL, false);
+}
+
+/*
+ * The first time after perf that a CPU switches to an mm with the right, the
+ * kernel zeroes the counters that perf used.  That is harmless between tasks.
+ * But a CPU that has held such an mm all along could do it in mid-slice, on
+ * the way back from patching text.
+ */
+void pmc_rdpmc_taken(void)
+{
+	cpumask_clear(&pmc_swept_cpus);
+	if (!hash_empty(pmc_grants))
+		pmc_drop_mm_on(pmc_housekeeping_cpus());
+}
+
+static int pmc_sweep_cpu(void *mm)
+{
+	pmc_drop_mm(NULL);
+	kthread_use_mm(mm);
+	kthread_unuse_mm(mm);
+	return pmc_drop_mm(NULL);
+}
+
+/*
+ * A CPU lease counts between tasks too, so get that zeroing over with first.
+ * Its holder is privileged, and may have the right for so long.
+ */
+void pmc_rdpmc_sweep(const struct cpumask *cpus)
+{
+	int id;
+
+	lockdep_assert_held(&pmc_mutex);
+	atomic_or(PMC_SWEEP_BIAS, pmc_rdpmc_count(current->mm));
+	for_each_cpu(id, cpus)
+		if (!cpumask_test_and_set_cpu(id, &pmc_swept_cpus))
+			smp_call_on_cpu(id, pmc_sweep_cpu, current->mm, false);
+	atomic_andnot(PMC_SWEEP_BIAS, pmc_rdpmc_count(current->mm));
+}
+
+/* Fork copies the count, but not the mapping. */
+void pmc_rdpmc_forked(struct task_struct *child)
+{
+	if (child->mm)
+		atomic_andnot(PMC_RDPMC_BIAS | PMC_SWEEP_BIAS,
+			      pmc_rdpmc_count(child->mm));
+}
+
+/* A new thread cannot be followed, and unguarded it could read strangers. */
+void pmc_rdpmc_unguarded(struct pmc_grant *grant)
+{
+	atomic_andnot(PMC_RDPMC_BIAS, pmc_rdpmc_count(current->mm));
+	WRITE_ONCE(grant->guarded, false);
+	pr_warn_ratelimited("out of memory: %s[%d] loses the right to rdpmc\n",
+			    current->comm, task_tgid_nr(current));
+}
+
+static int pmc_grant_guard_task(struct task_struct *tsk, void *grant)
+{
+	int err = pmc_task_join(tsk, grant, GFP_KERNEL);
+
+	if (err == -EEXIST)
+		return err;
+	return pmc_link_waiting(tsk) ?: err == -ESHUTDOWN ? -ESRCH : err;
+}
+
+static int pmc_grant_guard(struct pmc_grant *grant)
+{
+	int err;
+
+	/* A task of another process can share the mm, so look at them all. */
+	if (atomic_read(&grant->mm->mm_users) > 1)
+		err = pmc_for_all_tasks(NULL, grant->mm, pmc_grant_guard_task, grant);
+	else
+		err = pmc_grant_guard_task(current, grant);
+	if (err && err != -EEXIST)
+		return err;
+	WRITE_ONCE(grant->guarded, true);
+	return 0;
+}
+
+static struct pmc_grant *pmc_grant_get(struct mm_struct *mm)
+{
+	struct pmc_grant *grant;
+
+	spin_lock(&pmc_grants_lock);
+	hash_for_each_possible(pmc_grants, grant, hash_node, (unsigned long)mm)
+		if (grant->mm == mm)
+			break;
+	spin_unlock(&pmc_grants_lock);
+
+	if (!grant) {
+		grant = kzalloc(sizeof(*grant), GFP_KERNEL_ACCOUNT);
+		if (!grant)
+			return NULL;
+		grant->mm = mm;
+		INIT_LIST_HEAD(&grant->tasks);
+
+		spin_lock(&pmc_grants_lock);
+		grant->domain = ++pmc_last_domain;
+		hash_add(pmc_grants, &grant->hash_node, (unsigned long)mm);
+		spin_unlock(&pmc_grants_lock);
+	}
+	grant->nr_mappings++;
+	return grant;
+}
+
+static void pmc_grant_put(struct pmc_grant *grant)
+{
+	struct mm_struct *mm = grant->mm;
+	struct pmc_task *task, *next;
+
+	if (--grant->nr_mappings)
+		return;
+
+	/* The guards stay until no CPU has the right. */
+	atomic_andnot(PMC_RDPMC_BIAS, pmc_rdpmc_count(mm));
+	if (atomic_read(&mm->mm_users))
+		pmc_drop_mm_on(mm_cpumask(mm));
+
+	raw_spin_lock_irq(&pmc_task_lock);
+	grant->closed = true;
+	list_for_each_entry_safe(task, next, &grant->tasks, grant_node)
+		pmc_task_leave(task);
+	raw_spin_unlock_irq(&pmc_task_lock);
+
+	spin_lock(&pmc_grants_lock);
+	hash_del(&grant->hash_node);
+	spin_unlock(&pmc_grants_lock);
+	kfree_rcu(grant, rcu);
+}
+
+static int pmc_grant_enable(struct pmc_grant *grant)
+{
+	int err;
+
+	if (!READ_ONCE(grant->guarded) && !pmc_privileged()) {
+		err = pmc_grant_guard(grant);
+		if (err)
+			return err;
+	}
+	if (!(atomic_fetch_or(PMC_RDPMC_BIAS, pmc_rdpmc_count(grant->mm)) &
+	      PMC_RDPMC_BIAS))
+		pmc_drop_mm_on(mm_cpumask(grant->mm));
+
+	/* The administrator has the last word, in sysfs. */
+	return native_read_cr4() & X86_CR4_PCE ? 0 : -EPERM;
+}
+
+/* Moves the counts of @ctx, which is current's, to a page of their own. */
+static int pmc_page_create(struct pmc_context *ctx)
+{
+	const struct pmc_lease *lease = ctx->lease;
+	struct pmc_page *view;
+	struct pmc_cpu *cpu;
+
+	if (!pmc_user_charge(lease->user, PAGE_SIZE))
+		return -EDQUOT;
+	ctx->page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	if (!ctx->page) {
+		pmc_user_uncharge(lease->user, PAGE_SIZE);
+		return -ENOMEM;
+	}
+
+	view = page_address(ctx->page);
+	view->nr_events = lease->nr_events;
+	view->status = pmc_lease_shared_status(lease);
+
+	local_irq_disable();
+	cpu = pmc_cpu_enter();
+	memcpy(view->slots, ctx->view->slots, lease->nr_events * sizeof(*view->slots));
+	ctx->view = view;
+	pmc_cpu_leave(cpu);
+	local_irq_enable();
+	return 0;
+}
+
+/* Returns the calling thread's page, with a reference. */
+static struct page *pmc_page_get(struct pmc_lease *lease)
+{
+	struct pmc_context *ctx;
+	struct page *page;
+	int err;
+
+	mutex_lock(&lease->mutex);
+	rcu_read_lock();
+	ctx = pmc_task_context(current, lease);
+	rcu_read_unlock();
+
+	err = !ctx ? -ENOENT : ctx->page ? 0 : pmc_page_create(ctx);
+	page = err ? ERR_PTR(err) : ctx->page;
+	if (!err)
+		get_page(page);
+	mutex_unlock(&lease->mutex);
+	return page;
+}
+
+/* Only mremap() gets here: a fork skips the mapping, and a page cannot split. */
+static void pmc_vm_open(struct vm_area_struct *vma)
+{
+	struct pmc_grant *grant = vma->vm_private_data;
+
+	grant->nr_mappings++;
+}
+
+static void pmc_vm_close(struct vm_area_struct *vma)
+{
+	pmc_grant_put(vma->vm_private_data);
+}
+
+static const struct vm_operations_struct pmc_vm_ops = {
+	.open = pmc_vm_open,
+	.close = pmc_vm_close,
+};
+
+int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
+{
+	struct pmc_grant *grant;
+	struct page *page;
+	int err;
+
+	if (vma->vm_pgoff || vma_pages(vma) != 1)
+		return -EINVAL;
+	if ((vma->vm_flags & VM_WRITE) || !pmc_rdpmc_permitted())
+		return -EPERM;
+	/* VM_IO keeps madvise() from undoing VM_DONTCOPY. */
+	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_IO,
+		     VM_MAYWRITE);
+
+	page = pmc_page_get(lease);
+	if (IS_ERR(page))
+		return PTR_ERR(page);
+
+	grant = pmc_grant_get(vma->vm_mm);
+	err = !grant ? -ENOMEM :
+	      pmc_grant_enable(grant) ?: vm_insert_page(vma, vma->vm_start, page);
+	put_page(page);
+	if (!err) {
+		vma->vm_private_data = grant;
+		vma->vm_ops = &pmc_vm_ops;
+	} else if (grant) {
+		pmc_grant_put(grant);
+	}
+	return err;
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a user's request to a lease that is vetted but not granted; and back. */
+#include <linux/cred.h>
+#include <linux/memcontrol.h>
+#include <linux/pid_namespace.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "lease.h"
+
+#define PMC_LEASE_FLAGS	(PMC_LEASE_START | PMC_LEASE_INHERIT |		\
+			 PMC_LEASE_ON_EXEC | PMC_LEASE_WHOLE_PMU |	\
+			 PMC_LEASE_PUBLISH)
+#define PMC_EVENT_MODES	(PMC_EVENT_USER | PMC_EVENT_KERNEL)
+
+/* Of the first release. */
+#define PMC_EVENT_MIN_SIZE	offsetofend(struct pmc_event, encoding)
+
+/* Bytes of a CPU bitmap: more than any kernel has CPUs. */
+#define PMC_MAX_CPUS_SIZE	PAGE_SIZE
+
+static int pmc_request_check(struct pmc_lease_request *req)
+{
+	bool wide = req->target >= PMC_TARGET_ALL_TASKS;
+	u32 task_flags = PMC_LEASE_INHERIT | PMC_LEASE_ON_EXEC;
+
+	if ((req->flags & ~PMC_LEASE_FLAGS) || req->target > PMC_TARGET_CPUS)
+		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_REQUEST, 0);
+	if (!req->nr_events || req->event_size < PMC_EVENT_MIN_SIZE ||
+	    !req->cpus != !req->cpus_size ||
+	    (wide ? req->pid || (req->flags & task_flags) : req->cpus))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
+	if (req->nr_events > PMC_MAX_EVENTS || req->event_size > PAGE_SIZE ||
+	    req->max_exited > PMC_MAX_EXITED_ROWS ||
+	    req->cpus_size > PMC_MAX_CPUS_SIZE)
+		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, 0);
+	if (!pmc_hw.nr_types)
+		return pmc_refuse(req, -ENODEV, PMC_REASON_NO_PMU, 0);
+	return 0;
+}
+
+static bool pmc_name_is_valid(const char *name)
+{
+	unsigned int i;
+
+	for (i = 0; i < PMC_NAME_SIZE && name[i]; i++)
+		if (name[i] <= ' ' || name[i] > '~' || name[i] == '@')
+			return false;
+	return i && i < PMC_NAME_SIZE;
+}
+
+static int pmc_encodings_check(struct pmc_event *event)
+{
+	bool anywhere = false;
+	unsigned int t;
+
+	for (t = 0; t < pmc_hw.nr_types; t++) {
+		struct pmc_encoding *enc = &event->encoding[t];
+
+		if (!enc->counters)
+			continue;
+		if (enc->side)
+			return -EOPNOTSUPP;
+		if (enc->config & ~pmc_hw.types[t].config_mask)
+			return -EINVAL;
+		if (pmc_hw.vendor->allows && !pmc_hw.vendor->allows(enc->config))
+			return -EOPNOTSUPP;
+		if (enc->config & ~PMC_SELECT_EVENT) {
+			enc->counters &= PMC_ALL_GENERAL;
+			if (!enc->counters)
+				return -EINVAL;
+		}
+		anywhere = true;
+	}
+	return anywhere ? 0 : -EINVAL;
+}
+
+static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
+			   struct pmc_lease_request *req)
+{
+	struct pmc_event *event = &lease->events[i];
+	int err;
+
+	if (event->flags & ~PMC_EVENT_MODES)
+		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_EVENT, i);
+	if (event->set == lease->nr_sets)
+		lease->nr_sets++;
+	if (!event->flags || event->set != lease->nr_sets - 1 || !lease->nr_sets)
+		return pmc_refuse(req, -EINVAL, PMC_REASON_EVENT, i);
+	if (lease->nr_sets > PMC_MAX_SETS)
+		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, i);
+	if (!pmc_name_is_valid(event->name))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_NAME, i);
+
+	err = pmc_encodings_check(event);
+	if (err)
+		return pmc_refuse(req, err, PMC_REASON_ENCODING, i);
+
+	if (!(event->flags & PMC_EVENT_KERNEL))
+		return 0;
+	if (!lease->privileged)
+		return pmc_refuse(req, -EPERM, PMC_REASON_KERNEL_MODE, i);
+	if (security_locked_down(LOCKDOWN_PERF))
+		return pmc_refuse(req, -EPERM, PMC_REASON_LOCKDOWN, i);
+	return 0;
+}
+
+static int pmc_request_events(struct pmc_lease *lease,
+			      struct pmc_lease_request *req)
+{
+	const char __user *from = u64_to_user_ptr(req->events);
+	unsigned int i;
+	int err = 0;
+
+	lease->events = kmalloc_array(req->nr_events, sizeof(*lease->events),
+				      GFP_KERNEL_ACCOUNT);
+	if (!lease->events)
+		return -ENOMEM;
+	lease->nr_events = req->nr_events;
+
+	for (i = 0; i < req->nr_events && !err; i++, from += req->event_size) {
+		err = copy_struct_from_user(&lease->events[i], sizeof(*lease->events),
+					    from, req->event_size);
+		if (!err)
+			err = pmc_event_check(lease, i, req);
+	}
+	return err;
+}
+
+static int pmc_request_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	unsigned int id;
+	int err = 0;
+	u8 *bits;
+
+	if (!req->cpus) {
+		cpumask_copy(lease->cpus, pmc_lease_is_wide(lease) ?
+			     pmc_housekeeping_cpus() : cpu_possible_mask);
+		return 0;
+	}
+
+	bits = memdup_user(u64_to_user_ptr(req->cpus), req->cpus_size);
+	if (IS_ERR(bits))
+		return PTR_ERR(bits);
+	for (id = 0; id < req->cpus_size * BITS_PER_BYTE && !err; id++) {
+		if (!(bits[id / BITS_PER_BYTE] & BIT(id % BITS_PER_BYTE)))
+			continue;
+		if (id < nr_cpu_ids && cpu_online(id))
+			cpumask_set_cpu(id, lease->cpus);
+		else
+			err = pmc_refuse(req, -ENODEV, PMC_REASON_CPU, id);
+	}
+	kfree(bits);
+
+	if (!err && cpumask_empty(lease->cpus))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
+	return err;
+}
+
+static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	struct pmc_user *user;
+
+	lease->privileged = pmc_privileged();
+	lease->pid = get_pid(task_tgid(current));
+	lease->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	lease->cred = get_current_cred();
+	lease->memcg = get_mem_cgroup_from_mm(current->mm);
+	get_task_comm(lease->comm, current);
+	if (lease->privileged)
+		return 0;
+
+	if (pmc_lease_is_wide(lease))
+		return pmc_refuse(req, -EPERM, PMC_REASON_MACHINE_WIDE, 0);
+	user = pmc_user_get();
+	if (user == ERR_PTR(-EDQUOT))
+		return pmc_refuse(req, -EDQUOT, PMC_REASON_USER_LEASES, 0);
+	if (IS_ERR(user))
+		return PTR_ERR(user);
+	lease->user = user;
+	return 0;
+}
+
+/* Room for the placement, and for the counts of tasks to come. */
+static int pmc_request_tables(struct pmc_lease *lease)
+{
+	size_t programs = pmc_lease_nr_programs(lease) * sizeof(*lease->programs);
+	size_t steps = lease->nr_events * pmc_hw.nr_types * sizeof(*lease->steps);
+	size_t bytes = sizeof(*lease) + programs + steps +
+		       lease->nr_events * sizeof(*lease->events);
+	struct pmc_context *departed;
+
+	if (!pmc_user_charge(lease->user, bytes))
+		return -EDQUOT;
+	lease->charged = bytes;
+
+	lease->programs = kzalloc(programs + steps, GFP_KERNEL_ACCOUNT);
+	if (!lease->programs)
+		return -ENOMEM;
+	lease->steps = (void *)lease->programs + programs;
+
+	departed = pmc_context_create(lease, GFP_KERNEL);
+	if (IS_ERR(departed))
+		return PTR_ERR(departed);
+	lease->departed = departed;
+	return 0;
+}
+
+static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	lease->target = req->target;
+	lease->flags = req->flags;
+	lease->max_exited = req->max_exited;
+	INIT_LIST_HEAD(&lease->node);
+	INIT_LIST_HEAD(&lease->remains);
+	INIT_LIST_HEAD(&lease->contexts);
+	INIT_LIST_HEAD(&lease->exited);
+	mutex_init(&lease->mutex);
+	init_waitqueue_head(&lease->wait);
+
+	if (!zalloc_cpumask_var(&lease->visited, GFP_KERNEL_ACCOUNT) ||
+	    !zalloc_cpumask_var(&lease->cpus, GFP_KERNEL_ACCOUNT))
+		return -ENOMEM;
+
+	return pmc_request_holder(lease, req) ?:
+	       pmc_request_events(lease, req) ?:
+	       pmc_request_cpus(lease, req) ?:
+	       pmc_request_tables(lease);
+}
+
+struct pmc_lease *pmc_lease_create(struct pmc_lease_request *req)
+{
+	struct pmc_lease *lease;
+	int err;
+
+	err = pmc_request_check(req);
+	if (err)
+		return ERR_PTR(err);
+
+	lease = kzalloc(sizeof(*lease), GFP_KERNEL_ACCOUNT);
+	if (!lease)
+		return ERR_PTR(-ENOMEM);
+	err = pmc_lease_init(lease, req);
+	if (err) {
+		pmc_lease_destroy(lease);
+		return ERR_PTR(err);
+	}
+	return lease;
+}
+
+static void pmc_lease_free(struct rcu_head *rcu)
+{
+	struct pmc_lease *lease = container_of(rcu, struct pmc_lease, rcu);
+
+	mem_cgroup_put(lease->memcg);
+	free_cpumask_var(lease->visited);
+	free_cpumask_var(lease->cpus);
+	kfree(lease->programs);
+	kfree(lease);
+}
+
+/* It has ended, or was never attached.  A switch or a fork may be passing. */
+void pmc_lease_destroy(struct pmc_lease *lease)
+{
+	pmc_context_destroy_all(&lease->contexts);
+	pmc_context_destroy_all(&lease->exited);
+	if (lease->departed)
+		pmc_context_destroy(lease->departed);
+	pmc_user_uncharge(lease->user, lease->charged);
+	pmc_user_put(lease->user);
+
+	kfree(lease->events);
+	put_pid(lease->target_pid);
+	put_pid(lease->pid);
+	if (lease->pid_ns)
+		put_pid_ns(lease->pid_ns);
+	put_cred(lease->cred);
+	call_rcu(&lease->rcu, pmc_lease_free);
+}

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Putting contexts on the hardware and taking them off: at a switch, or when
+ * another CPU asks.  All of it runs with interrupts off and takes no lock.
+ */
+#include <linux/smp.h>
+
+#include "cpu.h"
+
+static __always_inline u64 pmc_faults(const struct pmc_task *task)
+{
+	return task ? task->tsk->min_flt + task->tsk->maj_flt : 0;
+}
+
+/* The lease does not know that it is here.  Returns the type to count as. */
+static noinline unsigned int pmc_arrive(const struct pmc_cpu *cpu,
+					struct pmc_context *ctx)
+{
+	if (!cpumask_test_cpu(cpu->id, ctx->lease->cpus)) {
+		WRITE_ONCE(ctx->strayed, true);
+		return pmc_hw.nr_types;
+	}
+	cpumask_set_cpu(cpu->id, ctx->lease->visited);
+	/* We see the new state, or pmc_lease_visit() sees the bit. */
+	smp_mb__after_atomic();
+	return cpu->type;
+}
+
+static __always_inline const struct pmc_program *
+pmc_wanted(const struct pmc_cpu *cpu, struct pmc_context *ctx)
+{
+	const struct pmc_lease *lease = ctx->lease;
+	const struct pmc_program *set;
+	unsigned int type = cpu->type;
+
+	if (unlikely(!cpumask_test_cpu(cpu->id, lease->visited)))
+		type = pmc_arrive(cpu, ctx);
+	set = READ_ONCE(lease->running);
+	return likely(set && !ctx->blocked) ? &set[type] : NULL;
+}
+
+/* The caller opens the gate afterwards. */
+static __always_inline void pmc_load(struct pmc_cpu *cpu,
+				     struct pmc_context *ctx,
+				     const struct pmc_program *program,
+				     u64 faults)
+{
+	const struct pmc_step *step = program->steps, *end = program->end;
+	struct pmc_page *view = ctx->view;
+
+	for (; step != end; step++) {
+		struct pmc_slot *slot;
+		u64 raw;
+
+		if (unlikely(cpu->select[step->counter] != step->select))
+			pmc_cpu_select(cpu, step->counter, step->select);
+
+		raw = pmc_rdpmc(step->rdpmc);
+		if (unlikely(!(raw & step->top_bit))) {
+			/* Its NMI is late or lost, or perf has zeroed it. */
+			pmc_cpu_rearm(cpu, BIT_ULL(step->counter));
+			raw = pmc_rdpmc(step->rdpmc);
+		}
+		slot = &view->slots[step->event];
+		slot->start = raw;
+		slot->mask = step->mask;
+		slot->index = step->rdpmc;
+	}
+	view->sequence++;
+	ctx->faults_mark = faults;
+	ctx->tsc_mark = rdtsc();
+	WRITE_ONCE(ctx->program, program);
+}
+
+static __always_inline u64 pmc_fold_time(struct pmc_context *ctx, u64 faults)
+{
+	u64 *ticks = &ctx->ticks[ctx->program->index];
+	u64 now = rdtsc();
+
+	WRITE_ONCE(*ticks, *ticks + now - ctx->tsc_mark);
+	WRITE_ONCE(ctx->row.faults, ctx->row.faults + faults - ctx->faults_mark);
+	return now;
+}
+
+static noinline void pmc_disable_each(struct pmc_cpu *cpu,
+				      const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+
+	pmc_for_each_step(step, program)
+		pmc_cpu_select(cpu, step->counter,
+			       step->select & ~ARCH_PERFMON_EVENTSEL_ENABLE);
+}
+
+/* The caller has shut the gate. */
+static __always_inline void pmc_unload(struct pmc_cpu *cpu,
+				       struct pmc_context *ctx, u64 faults)
+{
+	const struct pmc_program *program = ctx->program;
+	const struct pmc_step *step = program->steps, *end = program->end;
+	struct pmc_page *view = ctx->view;
+
+	if (unlikely(!pmc_hw.ctrl_msr))
+		pmc_disable_each(cpu, program);
+
+	for (; step != end; step++) {
+		struct pmc_slot *slot = &view->slots[step->event];
+
+		pmc_slot_fold(slot, pmc_rdpmc(step->rdpmc));
+		/* The thread may resume where this counter does not exist. */
+		slot->mask = 0;
+		slot->index = 0;
+	}
+	view->sequence++;
+	pmc_fold_time(ctx, faults);
+	/* Whoever sees it unloaded sees the counts, and need not interrupt. */
+	smp_store_release(&ctx->program, NULL);
+}
+
+/* Brings the counts up to date without stopping them. */
+static void pmc_fold(struct pmc_context *ctx, u64 faults)
+{
+	const struct pmc_step *step;
+
+	pmc_for_each_step(step, ctx->program) {
+		struct pmc_slot *slot = &ctx->view->slots[step->event];
+		u64 raw = pmc_rdpmc(step->rdpmc);
+
+		pmc_slot_fold(slot, raw);
+		slot->start = raw;
+	}
+	ctx->view->sequence++;
+	ctx->tsc_mark = pmc_fold_time(ctx, faults);
+	ctx->faults_mark = faults;
+}
+
+static void pmc_sched_in(struct preempt_notifier *notifier, int id)
+{
+	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
+	struct pmc_context *ctx;
+	struct pmc_cpu *cpu;
+	unsigned long flags;
+	u64 counters = 0;
+
+	if (unlikely(pmc_task_unwanted(task)) && pmc_unlink_current(task))
+		return;
+
+	local_irq_save(flags);
+	cpu = pmc_cpu_enter();
+	cpu->task = task;
+	if (unlikely(cpu->domain != READ_ONCE(task->domain)))
+		pmc_cpu_enter_domain(cpu, READ_ONCE(task->domain));
+
+	pmc_task_for_each_context(ctx, &task->contexts) {
+		const struct pmc_program *program = pmc_wanted(cpu, ctx);
+
+		if (!program)
+			continue;
+		if (unlikely(ctx->row.cpu != id)) {
+			ctx->row.migrations += ctx->row.cpu >= 0;
+			ctx->row.cpu = id;
+		}
+		pmc_load(cpu, ctx, program, pmc_faults(task));
+		counters |= program->counters;
+	}
+	cpu->used |= counters;
+	pmc_cpu_gate(cpu, cpu->ctrl | counters);
+	pmc_cpu_leave(cpu);
+	local_irq_restore(flags);
+}
+
+static void pmc_sched_out(struct preempt_notifier *notifier,
+			  struct task_struct *next)
+{
+	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+	struct pmc_context *ctx;
+
+	pmc_cpu_gate(cpu, cpu->idle_ctrl);
+	pmc_task_for_each_context(ctx, &task->contexts) {
+		if (!ctx->program)
+			continue;
+		ctx->row.switches++;
+		pmc_unload(cpu, ctx, pmc_faults(task));
+	}
+	cpu->task = NULL;
+
+	/* Any switch may be the last before the CPU dies. */
+	if (unlikely(cpu->leaving))
+		pmc_cpu_clean(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+struct preempt_ops pmc_preempt_ops __read_mostly = {
+	.sched_in = pmc_sched_in,
+	.sched_out = pmc_sched_out,
+};
+
+/* Outside a switch: has @ctx, of @task or else of the CPU, run @program. */
+static void pmc_replace(struct pmc_cpu *cpu, const struct pmc_task *task,
+			struct pmc_context *ctx,
+			const struct pmc_program *program)
+{
+	if (ctx->program == program)
+		return;
+
+	if (ctx->program) {
+		cpu->idle_ctrl &= ~ctx->program->counters;
+		pmc_cpu_gate(cpu, cpu->ctrl & ~ctx->program->counters);
+		pmc_unload(cpu, ctx, pmc_faults(task));
+	}
+	if (!program)
+		return;
+
+	ctx->row.cpu = cpu->id;
+	pmc_load(cpu, ctx, program, pmc_faults(task));
+	if (!task) {
+		cpu->idle_ctrl |= program->counters;
+		cpu->domain = 0;
+	}
+	cpu->used |= program->counters;
+	pmc_cpu_gate(cpu, cpu->ctrl | program->counters);
+}
+
+static void pmc_unload_task(struct pmc_cpu *cpu)
+{
+	struct pmc_context *ctx;
+
+	if (cpu->task)
+		pmc_task_for_each_context(ctx, &cpu->task->contexts)
+			pmc_replace(cpu, cpu->task, ctx, NULL);
+}
+
+static void pmc_load_task(struct pmc_cpu *cpu)
+{
+	struct pmc_task *task = cpu->task;
+	struct pmc_context *ctx;
+
+	if (!task)
+		return;
+	if (cpu->domain != READ_ONCE(task->domain))
+		pmc_cpu_enter_domain(cpu, READ_ONCE(task->domain));
+	pmc_task_for_each_context(ctx, &task->contexts)
+		pmc_replace(cpu, task, ctx, pmc_wanted(cpu, ctx));
+}
+
+/*
+ * Does by hand what the notifier would, after a change to current's record
+ * @task.  NULL means that it no longer has one.
+ */
+void pmc_switch_to(struct pmc_task *task)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	if (!task)
+		pmc_unload_task(cpu);
+	cpu->task = task;
+	pmc_load_task(cpu);
+	if (!task && cpu->leaving)
+		pmc_cpu_clean(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+void pmc_switch_unload_all(struct pmc_cpu *cpu)
+{
+	struct pmc_context *ctx;
+
+	pmc_unload_task(cpu);
+	pmc_task_for_each_context(ctx, &cpu->contexts)
+		pmc_replace(cpu, NULL, ctx, NULL);
+}
+
+void pmc_switch_load_all(struct pmc_cpu *cpu)
+{
+	struct pmc_context *ctx;
+
+	pmc_task_for_each_context(ctx, &cpu->contexts)
+		pmc_replace(cpu, NULL, ctx, pmc_wanted(cpu, ctx));
+	pmc_load_task(cpu);
+}
+
+static __always_inline void pmc_visit(struct pmc_lease *lease, bool collect)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+	struct pmc_task *task = lease->target == PMC_TARGET_CPUS ? NULL : cpu->task;
+	struct pmc_context *ctx;
+
+	pmc_task_for_each_context(ctx, task ? &task->contexts : &cpu->contexts)
+		if (ctx->lease == lease)
+			break;
+
+	/* With the bit goes the reason to come back, so look now. */
+	if ((collect || !ctx) && cpu->ready)
+		pmc_cpu_audit(cpu, lease->counters[cpu->type]);
+
+	if (ctx) {
+		pmc_replace(cpu, task, ctx, pmc_wanted(cpu, ctx));
+		if (collect && ctx->program)
+			pmc_fold(ctx, pmc_faults(task));
+	} else {
+		cpumask_clear_cpu(cpu->id, lease->visited);
+	}
+	pmc_cpu_leave(cpu);
+}
+
+static void pmc_visit_apply(void *lease)
+{
+	pmc_visit(lease, false);
+}
+
+static void pmc_visit_collect(void *lease)
+{
+	pmc_visit(lease, true);
+}
+
+static void pmc_lease_visit(struct pmc_lease *lease, smp_call_func_t func)
+{
+	/* Orders lease->running before the mask; see pmc_arrive(). */
+	smp_mb();
+	on_each_cpu_mask(lease->visited, func, lease, true);
+}
+
+/* Makes a change of lease->running take effect everywhere. */
+void pmc_lease_apply(struct pmc_lease *lease)
+{
+	pmc_lease_visit(lease, pmc_visit_apply);
+}
+
+/* The same, and also updates every count and checks the registers. */
+void pmc_lease_collect(struct pmc_lease *lease)
+{
+	pmc_lease_visit(lease, pmc_visit_collect);
+}
+
+/*
+ * Updates one context.  If it has moved by the time we arrive, the switch did
+ * that for us.
+ */
+void pmc_context_collect(const struct pmc_context *ctx)
+{
+	int id;
+
+	/* Pairs with pmc_unload(). */
+	if (!smp_load_acquire(&ctx->program))
+		return;
+	id = READ_ONCE(ctx->row.cpu);
+	if (cpumask_test_cpu(id, ctx->lease->cpus))
+		smp_call_function_single(id, pmc_visit_collect, ctx->lease, 1);
+}

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The records of tasks and processes: finding, making and retiring them. */
+#include <linux/cgroup.h>
+#include <linux/hashtable.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "cpu.h"
+
+#define PMC_HASH_BITS	12
+
+DEFINE_RAW_SPINLOCK(pmc_task_lock);
+LIST_HEAD(pmc_pending_tasks);
+LIST_HEAD(pmc_retired_tasks);
+
+static DEFINE_HASHTABLE(pmc_tasks, PMC_HASH_BITS);
+static DEFINE_HASHTABLE(pmc_processes, PMC_HASH_BITS);
+
+/* Allocated ahead, since that cannot be done under the lock. */
+struct pmc_spares {
+	struct pmc_task *task;
+	struct pmc_process *process;
+	bool need_process;
+};
+
+/* This and the next two: under pmc_task_lock, or RCU of any flavour. */
+struct pmc_task *pmc_task_find(const struct task_struct *tsk)
+{
+	struct pmc_task *task;
+
+	hash_for_each_possible_rcu(pmc_tasks, task, hash_node,
+				   (unsigned long)tsk, true)
+		if (task->tsk == tsk)
+			return task;
+	return NULL;
+}
+
+struct pmc_process *pmc_process_find(const struct pid *tgid)
+{
+	struct pmc_process *process;
+
+	hash_for_each_possible_rcu(pmc_processes, process, hash_node,
+				   (unsigned long)tgid, true)
+		if (process->tgid == tgid)
+			return process;
+	return NULL;
+}
+
+struct pmc_context *pmc_task_context(const struct task_struct *tsk,
+				     const struct pmc_lease *lease)
+{
+	struct pmc_task *task = pmc_task_find(tsk);
+	struct pmc_context *ctx;
+
+	if (task)
+		pmc_task_for_each_context(ctx, &task->contexts)
+			if (ctx->lease == lease)
+				return ctx;
+	return NULL;
+}
+
+/* A reference to some task with a record in or after @bucket, which moves. */
+struct task_struct *pmc_task_next(unsigned int *bucket)
+{
+	struct task_struct *tsk = NULL;
+
+	raw_spin_lock_irq(&pmc_task_lock);
+	while (*bucket < HASH_SIZE(pmc_tasks) && hlist_empty(&pmc_tasks[*bucket]))
+		++*bucket;
+	if (*bucket < HASH_SIZE(pmc_tasks))
+		tsk = get_task_struct(hlist_entry(pmc_tasks[*bucket].first,
+						  struct pmc_task, hash_node)->tsk);
+	raw_spin_unlock_irq(&pmc_task_lock);
+	return tsk;
+}
+
+/* Returns NULL when more @spares are needed. */
+static struct pmc_task *pmc_task_obtain(struct task_struct *tsk,
+					struct pmc_spares *spares)
+{
+	struct pmc_process *process;
+	struct pmc_task *task;
+
+	/* The flag is set before the exit probe takes the lock. */
+	if (READ_ONCE(tsk->flags) & PF_EXITING)
+		return ERR_PTR(-ESRCH);
+	task = pmc_task_find(tsk);
+	if (task)
+		return task;
+
+	process = pmc_process_find(task_tgid(tsk));
+	spares->need_process = !process;
+	if (!spares->task || (!process && !spares->process))
+		return NULL;
+
+	if (!process) {
+		swap(process, spares->process);
+		process->tgid = get_pid(task_tgid(tsk));
+		INIT_LIST_HEAD(&process->tasks);
+		hash_add_rcu(pmc_processes, &process->hash_node,
+			     (unsigned long)process->tgid);
+	}
+
+	swap(task, spares->task);
+	preempt_notifier_init(&task->notifier, &pmc_preempt_ops);
+	task->tsk = get_task_struct(tsk);
+	task->process = process;
+	task->state = PMC_TASK_PENDING;
+	list_add_tail(&task->state_node, &pmc_pending_tasks);
+	list_add_tail_rcu(&task->process_node, &process->tasks);
+	hash_add_rcu(pmc_tasks, &task->hash_node, (unsigned long)tsk);
+	return task;
+}
+
+static int pmc_spares_fill(struct pmc_spares *spares, gfp_t gfp)
+{
+	if (!spares->task)
+		spares->task = pmc_alloc(sizeof(*spares->task), gfp);
+	if (!spares->task)
+		return -ENOMEM;
+	if (spares->need_process && !spares->process)
+		spares->process = pmc_alloc(sizeof(*spares->process), gfp);
+	return spares->need_process && !spares->process ? -ENOMEM : 0;
+}
+
+/*
+ * Calls @edit under the lock on the record of @tsk, which is made if need be.
+ * Whatever the outcome, the caller must then see that the record is linked.
+ */
+static int pmc_task_edit(struct task_struct *tsk, gfp_t gfp,
+			 int (*edit)(struct pmc_task *task, void *arg), void *arg)
+{
+	struct pmc_spares spares = {};
+	struct pmc_task *task;
+	unsigned long flags;
+	int err;
+
+	do {
+		raw_spin_lock_irqsave(&pmc_task_lock, flags);
+		task = pmc_task_obtain(tsk, &spares);
+		err = IS_ERR_OR_NULL(task) ? PTR_ERR(task) : edit(task, arg);
+		raw_spin_unlock_irqrestore(&pmc_task_lock, flags);
+		if (!task)
+			err = pmc_spares_fill(&spares, gfp);
+	} while (!task && !err);
+
+	/* Left over after a race.  PREEMPT_RT has no atomic kfree(). */
+	if (spares.task)
+		kfree_rcu(spares.task, rcu);
+	if (spares.process)
+		kfree_rcu(spares.process, rcu);
+	return err;
+}
+
+static int pmc_task_edit_context(struct pmc_task *task, void *arg)
+{
+	struct pmc_context *ctx = arg, *other;
+	const struct pmc_lease *lease = ctx->lease;
+	unsigned int t;
+
+	if (lease->closed)
+		return -ESHUTDOWN;
+
+	pmc_task_for_each_context(other, &task->contexts) {
+		if (other->lease == lease)
+			return -EEXIST;
+		if (READ_ONCE(other->blocked) & PMC_BLOCK_PRIVILEGE ||
+		    !cpumask_intersects(other->lease->cpus, lease->cpus))
+			continue;
+		/* Placement has seen to this, unless it raced with a fork. */
+		for (t = 0; t < pmc_hw.nr_types; t++)
+			if (other->lease->counters[t] & lease->counters[t])
+				return -EAGAIN;
+	}
+
+	ctx->task = task;
+	pmc_context_enlist(ctx, &task->contexts);
+	return 0;
+}
+
+/* The holder pays for the memory, whoever's fork this is. */
+int pmc_task_add_context(struct task_struct *tsk, struct pmc_lease *lease,
+			 unsigned int blocked, gfp_t gfp)
+{
+	struct mem_cgroup *memcg = set_active_memcg(lease->memcg);
+	struct pmc_context *ctx = pmc_context_create(lease, gfp);
+	int err = PTR_ERR_OR_ZERO(ctx);
+
+	if (!err) {
+		ctx->blocked = blocked;
+		err = pmc_task_edit(tsk, gfp, pmc_task_edit_context, ctx);
+		if (err)
+			pmc_context_destroy(ctx);
+	}
+	set_active_memcg(memcg);
+	return err;
+}
+
+static int pmc_task_edit_grant(struct pmc_task *task, void *arg)
+{
+	struct pmc_grant *grant = arg;
+
+	/* An exec after this test finds the grant, and leaves it. */
+	if (grant->closed || READ_ONCE(task->tsk->mm) != grant->mm)
+		return -ESHUTDOWN;
+	if (task->grant == grant)
+		return -EEXIST;
+
+	pmc_task_leave(task);
+	list_add(&task->grant_node, &grant->tasks);
+	WRITE_ONCE(task->grant, grant);
+	WRITE_ONCE(task->domain, grant->domain);
+	return 0;
+}
+
+int pmc_task_join(struct task_struct *tsk, struct pmc_grant *grant, gfp_t gfp)
+{
+	return pmc_task_edit(tsk, gfp, pmc_task_edit_grant, grant);
+}
+
+void pmc_task_leave(struct pmc_task *task)
+{
+	lockdep_assert_held(&pmc_task_lock);
+	if (!task->grant)
+		return;
+	list_del(&task->grant_node);
+	WRITE_ONCE(task->grant, NULL);
+	WRITE_ONCE(task->domain, 0);
+}
+
+/* Only at a safe point: see link.c. */
+void pmc_task_link(struct pmc_task *task)
+{
+	lockdep_assert_held(&pmc_task_lock);
+	if (task->state != PMC_TASK_PENDING)
+		return;
+	list_del(&task->state_node);
+	hlist_add_head(&task->notifier.link, &task->tsk->preempt_notifiers);
+	WRITE_ONCE(task->state, PMC_TASK_LINKED);
+}
+
+/* At a safe point too, if it is linked.  Follow with pmc_reap_soon(). */
+void pmc_task_retire(struct pmc_task *task)
+{
+	lockdep_assert_held(&pmc_task_lock);
+	if (task->state == PMC_TASK_PENDING)
+		list_del(&task->state_node);
+	else	/* Keeps ->next, for a walk that we are called from. */
+		hlist_del_rcu(&task->notifier.link);
+
+	pmc_task_leave(task);
+	hash_del_rcu(&task->hash_node);
+	WRITE_ONCE(task->state, PMC_TASK_RETIRED);
+	list_add_tail(&task->state_node, &pmc_retired_tasks);
+}
+
+/* Names the task in @row, as @ns sees it, even after it has exited. */
+void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
+		       struct pmc_row *row)
+{
+	struct pid *last_pid;
+
+	row->pid = pid_nr_ns(task->process->tgid, ns);
+	row->tid = task_pid_nr_ns(task->tsk, ns);
+	/* If the task had lost its pid above, then it has left it here. */
+	smp_rmb();
+	last_pid = READ_ONCE(task->last_pid);
+	if (last_pid)
+		row->tid = pid_nr_ns(last_pid, ns);
+
+	strscpy_pad(row->comm, task->tsk->comm, sizeof(row->comm));
+#ifdef CONFIG_CGROUPS
+	rcu_read_lock();
+	row->cgroup = cgroup_id(task_dfl_cgroup(task->tsk));
+	rcu_read_unlock();
+#endif
+}

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# KSELFTEST_INCLUDE is the tools/testing/selftests directory of a kernel source.
+
+TEST_OUT := $(O)/selftests
+TESTS := $(patsubst %.c,$(O)/%,$(wildcard selftests/*_test.c selftests/rig/*_test.c))
+TEST_PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard selftests/programs/*.c))
+
+# The harness's macros are not ours to fix.
+TEST_CFLAGS = -Iselftests -isystem $(KSELFTEST_INCLUDE) -pthread
+# Bound at once: lazy binding would add instructions to a first call only.
+TEST_LIBS = -L$(LIB_OUT) -Wl,-z,now,--as-needed -lpmcdev -Wl,-rpath,$(abspath $(LIB_OUT))
+
+.PHONY: selftests
+selftests: $(TESTS) $(TEST_PROGRAMS) $(TEST_OUT)/abi32_test
+
+$(TEST_OUT)/%: selftests/%.c | $(LIB_OUT)/libpmcdev.so
+	@test -f "$(KSELFTEST_INCLUDE)/kselftest_harness.h" || { echo "No" \
+		"kselftest_harness.h: set KSELFTEST_INCLUDE to" \
+		"tools/testing/selftests of a kernel source." >&2; exit 1; }
+	@mkdir -p $(@D)
+	$(COMPILE) $(TEST_CFLAGS) -o $@ $< $(TEST_LIBS)
+
+$(TEST_OUT)/abi32_test: selftests/abi_test.c $(TEST_OUT)/abi_test
+	$(COMPILE) $(TEST_CFLAGS) -m32 -static -o $@ $<
+
+-include $(TESTS:=.d) $(TEST_PROGRAMS:=.d)
+-include selftests/bench/build.mk
