@@ -59,6 +59,16 @@ def _kernel_arguments(options: Options) -> str:
     return " ".join([*KERNEL_ARGUMENTS, level, *options.append])
 
 
+def _spared_reset(slot: int, device: str) -> list[str]:
+    """A device whose driver does not survive the reset of a suspend.
+
+    PCI Express lets it keep its state instead.
+    """
+    bridge = f"bridge{slot}"
+    return ["-device", f"pcie-root-port,id={bridge},slot={slot},hotplug=off",
+            "-device", f"{device},bus={bridge},x-pcie-pm-no-soft-reset=on"]
+
+
 def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
     stepping = ",one-insn-per-tb=on" if options.one_insn_per_tb else ""
     # Linux takes up x2APIC only where interrupts can be remapped.
@@ -82,18 +92,14 @@ def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
         "-chardev", f"socket,id=console,fd={fds.console}",
         "-serial", "chardev:console",
         "-chardev", f"socket,id=channel,fd={fds.channel}",
-        "-device", "virtio-serial-pci,max_ports=2",
+        *_spared_reset(1, "virtio-serial-pci,max_ports=2"),
         "-device", "virtserialport,chardev=channel,nr=1",
 
         "-drive", f"id=root,file={cache.inside(parts.disk)},format=raw,"
                   "if=none,snapshot=on",
         "-device", "virtio-blk-pci,drive=root,num-queues=1",
 
-        # Linux's 9p cannot recover from the reset that a suspend brings. As
-        # a PCI Express device, it can be spared that.
         "-fsdev", f"local,id=shares,path={SHARES},security_model=none,"
                   "multidevs=remap",
-        "-device", "pcie-root-port,id=bridge,chassis=1,hotplug=off",
-        "-device", "virtio-9p-pci,bus=bridge,fsdev=shares,mount_tag=shares,"
-                   "x-pcie-pm-no-soft-reset=on",
+        *_spared_reset(2, "virtio-9p-pci,fsdev=shares,mount_tag=shares"),
     ]

@@ -21,7 +21,7 @@
 #define APIC_LVTPC 0x340
 #define APIC_IN_X2APIC_MODE UINT32_MAX /* what its page then reads as */
 #define LVT_MESSAGE 0x7ff /* the vector and the delivery mode */
-#define MSR_REFUSED 0x8ff /* one on which QEMU itself raises #GP */
+#define MSR_REFUSED 0x80e /* QEMU raises #GP on it, with no other effect */
 
 /* Outside the plugin interface, but exported for QEMU's own modules. */
 struct CPUState *qemu_get_cpu(int index);
