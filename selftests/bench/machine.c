@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The settings that the benchmark borrows, and gives back however it ends. */
+#include "bench.h"
+
+static struct setting {
+	const char *path;
+	const char *most;
+	char saved[16];
+} settings[] = {
+	/* Debian's 3 shuts out PAPI, and every user but root. */
+	{ .path = "/proc/sys/kernel/perf_event_paranoid", .most = "2" },
+	/* pmcdev pauses it anyway, and perf would have its event to juggle. */
+	{ .path = "/proc/sys/kernel/nmi_watchdog", .most = "0" },
+};
+
+#define NR_SETTINGS (sizeof(settings) / sizeof(*settings))
+
+static pid_t owner;
+
+void machine_restore(void)
+{
+	if (getpid() != owner)
+		return;
+	for (size_t i = 0; i < NR_SETTINGS; i++)
+		if (*settings[i].saved)
+			write_text(settings[i].path, settings[i].saved);
+}
+
+static void restore_and_die(int number)
+{
+	machine_restore();
+	raise(number);
+}
+
+void machine_prepare(void)
+{
+	static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT,
+				     SIGABRT, SIGPIPE, SIGTERM };
+	struct sigaction action = { .sa_handler = restore_and_die,
+				    .sa_flags = SA_RESETHAND };
+
+	owner = getpid();
+	for (size_t i = 0; i < sizeof(fatal) / sizeof(*fatal); i++)
+		sigaction(fatal[i], &action, NULL);
+
+	for (size_t i = 0; i < NR_SETTINGS; i++) {
+		struct setting *setting = &settings[i];
+		const char *now = read_text(setting->path);
+
+		if (!now ||
+		    strtol(now, NULL, 10) <= strtol(setting->most, NULL, 10))
+			continue;
+		snprintf(setting->saved, sizeof(setting->saved), "%.15s", now);
+		MUST(write_text(setting->path, setting->most));
+	}
+}
+
+/*
+ * perf unhooks from the scheduler a second after its last task event, and the
+ * next contestant or the baseline must not pay for the hook.
+ */
+void machine_settle(void)
+{
+	usleep(1500000);
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "meter.h"
+#include "rig/oracle.h"
+
+static bool oracle;
+static struct cost empty_lap;
+static struct cost began[LAPS + 1], ended[LAPS + 1];
+static unsigned int lap;
+
+static inline int64_t fenced_tsc(void)
+{
+	uint32_t low, high;
+
+	__asm__ volatile("lfence; rdtsc; lfence"
+			 : "=a"(low), "=d"(high)
+			 :
+			 : "memory");
+	return (int64_t)((uint64_t)high << 32 | low);
+}
+
+static inline void mark(struct cost *now)
+{
+	if (!oracle) {
+		now->of[WORK] = fenced_tsc();
+		return;
+	}
+	now->of[WORK] =
+		(int64_t)(rig_user_instructions() + rig_kernel_instructions());
+	now->of[MSR_READS] = (int64_t)rig_msr_reads();
+	now->of[MSR_WRITES] = (int64_t)rig_msr_writes();
+	now->of[RDPMCS] = (int64_t)rig_rdpmcs();
+	now->of[CR4_WRITES] = (int64_t)rig_cr4_writes();
+	now->of[SYSCALLS] = (int64_t)rig_syscalls();
+}
+
+/* noinline: the empty lap below must call it just as other files do. */
+__attribute__((noinline)) bool meter_lap(void)
+{
+	bool more = lap < LAPS;
+
+	mark(&ended[lap]);
+	mark(&began[lap++]);
+	return more;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+static int64_t median(enum unit unit)
+{
+	int64_t samples[SAMPLES];
+
+	for (int i = WARM_UP; i < LAPS; i++)
+		samples[i - WARM_UP] = ended[i + 1].of[unit] -
+				       began[i].of[unit];
+	qsort(samples, SAMPLES, sizeof(*samples), by_value);
+	return samples[SAMPLES / 2];
+}
+
+struct cost cost_minus(struct cost a, struct cost b)
+{
+	for (int unit = 0; unit < NR_UNITS; unit++)
+		a.of[unit] -= b.of[unit];
+	return a;
+}
+
+struct cost meter_result(void)
+{
+	struct cost cost;
+
+	for (int unit = 0; unit < NR_UNITS; unit++)
+		cost.of[unit] = median(unit);
+	lap = 0;
+	return cost_minus(cost, empty_lap);
+}
+
+void meter_init(bool use_oracle)
+{
+	oracle = use_oracle;
+	empty_lap = MEASURE((void)0);
+}
