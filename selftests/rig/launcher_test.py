@@ -102,9 +102,10 @@ class Guest(unittest.TestCase):
             ["stray_nmi_masks_lvtpc_on_intel_only", "stray_foreign_nmi",
              "stray_nmi_outlives_its_cause_and_comes_when_idle"])
 
-    def test_stray_nmis_on_amd(self):
-        self.check_stray_nmis(["--cpu=zen2"],
-                              ["stray_nmi_masks_lvtpc_on_intel_only"])
+    def test_stray_and_exact_nmis_on_amd(self):
+        self.check_stray_nmis(["--cpu=zen2", "--one-insn-per-tb"],
+                              ["stray_nmi_masks_lvtpc_on_intel_only",
+                               "nmi_lands_on_the_very_instruction"])
 
 
 class BadOptions(unittest.TestCase):

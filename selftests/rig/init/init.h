@@ -19,6 +19,7 @@ enum frame_type {
 	FRAME_EXIT = 'X', /* one byte of status; the mark of a whole run */
 
 	/* From the launcher. */
+	FRAME_START = 'S', /* the answer to FRAME_HELLO */
 	FRAME_STDIN = '0', /* empty at end of file */
 	FRAME_UNREAD = 'U', /* nobody reads the stream named by its byte */
 	FRAME_WINDOW = 'T', /* a struct winsize */

@@ -33,9 +33,17 @@ void die(const char *format, ...)
 	end_guest();
 }
 
-int main(void)
+static void await(int channel, enum frame_type type)
 {
 	static struct frame frame;
+
+	do
+		channel_receive(channel, &frame);
+	while (frame.type != type);
+}
+
+int main(void)
+{
 	unsigned char status;
 	struct job job;
 	int channel;
@@ -50,12 +58,11 @@ int main(void)
 	system_install_product(&job);
 
 	channel = channel_open();
+	await(channel, FRAME_START);
 	status = command_run(&job, channel);
 	sync();
 	channel_send(channel, FRAME_EXIT, &status, sizeof(status));
 	/* Output that the launcher has yet to take would go down with us. */
-	do
-		channel_receive(channel, &frame);
-	while (frame.type != FRAME_GOODBYE);
+	await(channel, FRAME_GOODBYE);
 	end_guest();
 }

@@ -11,11 +11,12 @@ import struct
 import termios
 import threading
 import tty
+from collections.abc import Callable
 
 HEADER = struct.Struct("<II")
 FRAME_MAX = 32768
 HELLO, STDOUT, STDERR, WANT_INPUT, EXIT = b"H12WX"
-STDIN, UNREAD, WINDOW, GOODBYE = b"0UTB"
+START, STDIN, UNREAD, WINDOW, GOODBYE = b"S0UTB"
 
 
 def _write_all(fd: int, data: bytes) -> None:
@@ -78,7 +79,7 @@ class Channel:
             signal.signal(signal.SIGTTIN, signal.SIG_IGN)
         threading.Thread(target=self._feed_input, daemon=True).start()
 
-    def relay(self) -> int | None:
+    def relay(self, booted: Callable[[], None]) -> int | None:
         """Returns the command's status, or None if the guest ends first."""
         with contextlib.ExitStack() as cleanup:
             while True:
@@ -88,6 +89,8 @@ class Channel:
                 except (EOFError, ConnectionError):
                     return None
                 if kind == HELLO:
+                    booted()
+                    self._send(START)
                     self._start_input(cleanup)
                 elif kind == WANT_INPUT:
                     self._input_wanted.release()

@@ -5,10 +5,10 @@ import os
 import socket
 import subprocess
 import threading
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from . import boot, build, initramfs, kernels, machine, models, trees
+from . import boot, build, initramfs, kernels, machine, models, monitor, trees
 from .channel import Channel
 from .common import CHECKOUT, EXIT_FAILED, EXIT_TIMEOUT, say
 from .options import Options, parse
@@ -85,17 +85,19 @@ def _initramfs(options: Options, parts: machine.Parts,
 def _boot(options: Options, parts: machine.Parts, archive: bytes) -> Outcome:
     console, their_console = socket.socketpair()
     channel, their_channel = socket.socketpair()
+    control, their_control = socket.socketpair()
     box = Sandbox(trees.build(), {
         machine.SHARES / str(number): outer
         for number, (_, outer) in enumerate(_shares(parts.kernel))})
-    with their_console, their_channel, \
+    with their_console, their_channel, their_control, \
             open(os.memfd_create("initramfs"), "wb") as file:
         file.write(archive)
         file.flush()
         fds = machine.Descriptors(file.fileno(), their_console.fileno(),
-                                  their_channel.fileno())
+                                  their_channel.fileno(),
+                                  their_control.fileno())
         qemu = box.start(machine.qemu_argv(options, parts, fds),
-                         pass_fds=(fds.initramfs, fds.console, fds.channel),
+                         pass_fds=astuple(fds),
                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                          stderr=subprocess.STDOUT, start_new_session=True)
     assert qemu.stdout
@@ -108,11 +110,15 @@ def _boot(options: Options, parts: machine.Parts, archive: bytes) -> Outcome:
         timed_out.set()
         qemu.kill()
 
+    def booted() -> None:
+        if options.one_insn_per_tb:
+            monitor.one_insn_per_tb(control)
+
     timer = threading.Timer(options.timeout, expire)
     try:
         if options.timeout:
             timer.start()
-        status = Channel(channel, _wants_terminal(options)).relay()
+        status = Channel(channel, _wants_terminal(options)).relay(booted)
         qemu.wait()
     finally:
         timer.cancel()

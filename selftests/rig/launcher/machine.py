@@ -35,6 +35,7 @@ class Descriptors:
     initramfs: int
     console: int
     channel: int
+    monitor: int
 
 
 def _plugin(options: Options, plugin: Path) -> str:
@@ -70,7 +71,6 @@ def _spared_reset(slot: int, device: str) -> list[str]:
 
 
 def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
-    stepping = ",one-insn-per-tb=on" if options.one_insn_per_tb else ""
     # Linux takes up x2APIC only where interrupts can be remapped.
     iommu = (["-device", "intel-iommu,intremap=on,eim=on"]
              if options.apic == "x2apic" else [])
@@ -78,7 +78,7 @@ def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
         "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none",
         "-machine", "q35,smm=off,sata=off,smbus=off,i8042=off,vmport=off",
-        "-accel", f"tcg,thread=multi{stepping}",
+        "-accel", "tcg,thread=multi",
         "-cpu", _cpu(options),
         "-smp", f"{options.smp},sockets=1,threads=1",
         "-m", f"{options.memory}M",
@@ -89,6 +89,8 @@ def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
         "-initrd", f"/proc/self/fd/{fds.initramfs}",
         "-append", _kernel_arguments(options),
 
+        "-chardev", f"socket,id=monitor,fd={fds.monitor}",
+        "-qmp", "chardev:monitor",
         "-chardev", f"socket,id=console,fd={fds.console}",
         "-serial", "chardev:console",
         "-chardev", f"socket,id=channel,fd={fds.channel}",

@@ -13,7 +13,7 @@ from .common import output_of, say
 from .sandbox import LINKS_INTO_USR, Sandbox
 
 # Raise this when a change below alters what ends up in a tree.
-RECIPE = 1
+RECIPE = 2
 
 GUEST = """
     base-files bash bsdutils coreutils dash debianutils diffutils findutils
@@ -29,7 +29,13 @@ BUILD = """
 LINT = "clang-format clang-tidy shellcheck flake8 mypy sparse perl git".split()
 
 # What the packages' scripts would have made.
-LINKS = {"cc": "gcc", "awk": "mawk", "which": "which.debianutils"}
+LINKS = {
+    "etc/mtab": "../proc/self/mounts",
+    "usr/bin/awk": "mawk",
+    "usr/bin/cc": "gcc",
+    "usr/bin/which": "which.debianutils",
+    "usr/lib/ld-linux.so.2": "../lib32/ld-linux.so.2",
+}
 FILES = {
     "passwd": "root:x:0:0:root:/root:/bin/bash\n"
               "nobody:x:65534:65534:nobody:/nonexistent:/bin/false\n",
@@ -61,10 +67,9 @@ def _fill_guest(tree: Path) -> None:
         (tree / name).symlink_to(f"usr/{name}")
     _install(tree, GUEST)
     for name, target in LINKS.items():
-        (tree / "usr/bin" / name).symlink_to(target)
+        (tree / name).symlink_to(target)
     for name, text in FILES.items():
         (tree / "etc" / name).write_text(text)
-    (tree / "etc/mtab").symlink_to("../proc/self/mounts")
     box = Sandbox(tree)
     box.check(["localedef", "-i", "de_DE", "-f", "UTF-8", "de_DE.UTF-8"])
     box.check(["sh", "-c", "python3 -m compileall -q /usr/lib/python3.*"])
