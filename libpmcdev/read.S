@@ -2,7 +2,7 @@
 /*
  * The rdpmc path of pmc_read(). It is in assembly because its instructions
  * land in the caller's counts, and must not vary with the compiler or its
- * flags: 12, and 8 for each event.
+ * flags: 14, and 8 for each event.
  */
 #include <cet.h>
 

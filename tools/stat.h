@@ -57,6 +57,7 @@ struct stat_options {
 
 	enum format format;
 	enum split split;
+	uint32_t exited_rows;
 	char separator;
 	const char *output;
 	bool append;

@@ -9,9 +9,6 @@
 
 #include "stat.h"
 
-/* We empty the queue when it is half full. */
-#define EXITED_ROWS 4096
-
 /* A refusal on account of perf costs a search of /proc, so ask less often. */
 #define RETRY_MS 50
 #define RETRY_PERF_MS 500
@@ -92,7 +89,7 @@ static struct pmc_lease_request request_for(const struct stat_options *options,
 	};
 
 	if (options->split == SPLIT_THREAD || options->split == SPLIT_PROCESS)
-		request.max_exited = EXITED_ROWS;
+		request.max_exited = options->exited_rows;
 	if (stat_is_machine_wide(options))
 		return request;
 	if (!options->no_inherit)

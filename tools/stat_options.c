@@ -8,6 +8,7 @@
 
 #define DEFAULT_EVENTS \
 	"task-clock,context-switches,cpu-migrations,page-faults," PMC_DEFAULT_EVENTS
+#define DEFAULT_EXITED_ROWS 4096
 #define MAX_REPEAT 1000000
 
 static const char usage[] =
@@ -38,6 +39,7 @@ static const char usage[] =
 	"\n"
 	"The report:\n"
 	"      --per-thread, --per-process, --per-cpu\n"
+	"      --exited-rows N  queue this many rows of exited tasks (default 4096)\n"
 	"  -x, --field-separator CHAR\n"
 	"                       write CSV\n"
 	"  -j, --json           write one line of JSON for each report\n"
@@ -48,6 +50,7 @@ static const char usage[] =
 enum {
 	OPT_APPEND = UCHAR_MAX + 1,
 	OPT_DURATION,
+	OPT_EXITED_ROWS,
 	OPT_PER_CPU,
 	OPT_PER_PROCESS,
 	OPT_PER_THREAD,
@@ -65,6 +68,7 @@ static const struct option longs[] = {
 	{ "delay", required_argument, NULL, 'D' },
 	{ "duration", required_argument, NULL, OPT_DURATION },
 	{ "event", required_argument, NULL, 'e' },
+	{ "exited-rows", required_argument, NULL, OPT_EXITED_ROWS },
 	{ "field-separator", required_argument, NULL, 'x' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "interval-print", required_argument, NULL, 'I' },
@@ -219,7 +223,7 @@ static uint64_t parse_period(const char *what, const char *text)
 	return ns;
 }
 
-static void take_option(struct stat_options *options, int option, char *value)
+static bool take_what(struct stat_options *options, int option, char *value)
 {
 	switch (option) {
 	case 'e':
@@ -246,6 +250,16 @@ static void take_option(struct stat_options *options, int option, char *value)
 	case OPT_WAIT:
 		options->wait = true;
 		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+static bool take_when(struct stat_options *options, int option,
+		      const char *value)
+{
+	switch (option) {
 	case 'D':
 		options->delay = parse_duration("--delay", value);
 		break;
@@ -262,6 +276,16 @@ static void take_option(struct stat_options *options, int option, char *value)
 		options->repeat = parse_number("number of runs", value, 1,
 					       MAX_REPEAT);
 		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+static bool take_report(struct stat_options *options, int option,
+			const char *value)
+{
+	switch (option) {
 	case OPT_PER_THREAD:
 		set_split(options, SPLIT_THREAD);
 		break;
@@ -270,6 +294,10 @@ static void take_option(struct stat_options *options, int option, char *value)
 		break;
 	case OPT_PER_CPU:
 		set_split(options, SPLIT_CPU);
+		break;
+	case OPT_EXITED_ROWS:
+		options->exited_rows = parse_number("number of rows", value, 1,
+						    PMC_MAX_EXITED_ROWS);
 		break;
 	case 'x':
 		set_format(options, FORMAT_CSV);
@@ -288,10 +316,20 @@ static void take_option(struct stat_options *options, int option, char *value)
 		options->strict = true;
 		break;
 	default:
-		fputs(usage, stdout);
-		must_flush(stdout);
-		exit(0);
+		return false;
 	}
+	return true;
+}
+
+static void take_option(struct stat_options *options, int option, char *value)
+{
+	if (take_what(options, option, value) ||
+	    take_when(options, option, value) ||
+	    take_report(options, option, value))
+		return;
+	fputs(usage, stdout);
+	must_flush(stdout);
+	exit(0);
 }
 
 static void check_combination(const struct stat_options *options, bool by_task)
@@ -325,6 +363,7 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 
 	options->target = PMC_TARGET_PROCESS;
 	options->repeat = 1;
+	options->exited_rows = DEFAULT_EXITED_ROWS;
 	while ((option = next_option(argc, argv, shorts, longs)) != -1)
 		take_option(options, option, optarg);
 	if (optind < argc)

@@ -171,7 +171,7 @@ const char *report_note(const struct report *report,
 	snprintf(
 		lost, sizeof(lost),
 		"the rows of %" PRIu64
-		" tasks were lost, as they exited faster than pmcdev read them; the total still includes them",
+		" tasks were lost, as they exited faster than pmcdev read them; raise --exited-rows. The total still includes them",
 		report->lost);
 	return lost;
 }
