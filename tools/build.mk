@@ -1,13 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 
-TOOL_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard tools/*.c))
-TOOL_LIBS := -pthread -lm
+PKG_CONFIG ?= pkg-config
+
+# Each optional library serves one file. Without it, the command that needs the
+# file says what to install.
+pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
+LIBNL_LIBS := $(call pkg_libs,libnl-genl-3.0)
+NCURSES_LIBS := $(call pkg_libs,ncurses)
+TOOL_OMITTED := $(if $(LIBNL_LIBS),,tools/monitor_netlink.c) \
+	$(if $(NCURSES_LIBS),,tools/top_live.c)
+# Their headers are not ours to fix.
+TOOL_CPPFLAGS := $(patsubst -I%,-isystem %,$(foreach pkg,libnl-genl-3.0 ncurses,\
+	$(shell $(PKG_CONFIG) --cflags-only-I $(pkg) 2>/dev/null)))
+
+TOOL_OBJS := $(patsubst %.c,$(O)/%.o,$(filter-out $(TOOL_OMITTED),$(wildcard tools/*.c)))
+TOOL_LIBS := -pthread -lm $(LIBNL_LIBS) $(NCURSES_LIBS)
 
 all: $(O)/tools/pmcdev
 
 $(O)/tools/%.o: tools/%.c dkms.conf
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	$(COMPILE) $(TOOL_CPPFLAGS) -c -o $@ $<
 
 # With the static library, so that the command runs from the build tree too.
 $(O)/tools/pmcdev: $(TOOL_OBJS) $(O)/libpmcdev/libpmcdev.a

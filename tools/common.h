@@ -25,8 +25,11 @@
 
 /* The subcommands. argv[0] is the subcommand's name. */
 int info_main(int argc, char **argv);
+int monitor_main(int argc, char **argv);
 int revoke_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int top_main(int argc, char **argv);
+int watch_main(int argc, char **argv);
 
 /* util.c */
 
@@ -37,8 +40,9 @@ _Noreturn void die(const char *format, ...) PRINTF(1);
 int must(int ret);
 /* Dies if anything written to @out was lost. */
 void must_flush(FILE *out);
-void *must_calloc(size_t count, size_t size);
-void *must_realloc(void *array, size_t count, size_t size);
+void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *must_realloc(void *array, size_t count, size_t size)
+	__attribute__((returns_nonnull));
 /* CLOCK_MONOTONIC. */
 uint64_t now_ns(void);
 

@@ -12,6 +12,9 @@ static const struct subcommand {
 	const char *summary;
 } subcommands[] = {
 	{ "stat", stat_main, "count a command, running tasks or CPUs" },
+	{ "top", top_main, "rank processes or cgroups by their counts, live" },
+	{ "watch", watch_main, "count every task, for /proc/<pid>/pmc" },
+	{ "monitor", monitor_main, "print leases and exits as they happen" },
 	{ "info", info_main, "show the PMU, its leases and their holders" },
 	{ "revoke", revoke_main, "end a lease" },
 };

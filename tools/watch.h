@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the commands that run until they are stopped have in common. */
+#ifndef TOOLS_WATCH_H
+#define TOOLS_WATCH_H
+
+#include <poll.h>
+
+#include "common.h"
+
+/* watch_lease.c */
+
+/* The holder's name in the lease of a watch, by which others find it. */
+#define WATCH_COMM "pmcdev-watch"
+
+/* An every-task lease: what to ask for, and then what was granted. */
+struct all_tasks {
+	int fd;
+	struct pmc_info info;
+	uint32_t flags, max_exited;
+	struct cpu_list *cpus;
+	bool chosen; /* the user named the events */
+	uint32_t nr_events;
+	struct pmc_event events[PMC_SET_EVENTS];
+
+	uint64_t id;
+	uint32_t reason;
+	char note[2 * PMC_MESSAGE_SIZE]; /* the defaults left out, if any */
+};
+
+bool lease_is_watch(const struct pmc_lease_info *lease);
+/* Copies lease @id to @lease; false if it has ended. */
+bool find_lease(int fd, uint64_t id, struct pmc_lease_info *lease);
+/* The general counters that a lease can have on every kind of core. */
+int general_counters(const struct pmc_info *info);
+
+void all_tasks_add_events(struct all_tasks *lease, const char *list);
+/*
+ * Takes and starts the lease on its open device, or returns the library's
+ * error. Default events get at most @share general counters, but at least one.
+ */
+int all_tasks_take(struct all_tasks *lease, int share);
+
+/* watch_wait.c */
+
+#define FOREVER UINT64_MAX
+
+/* From here on, the first SIGINT, SIGTERM or SIGHUP only asks us to stop. */
+void stop_on_signals(void);
+/* The signal that asked, or 0. */
+int stop_signal(void);
+/* Sleeps until @deadline of now_ns(), an event on @fds or any signal. */
+void poll_until(struct pollfd *fds, size_t count, uint64_t deadline);
+/* When @period from now is over; FOREVER for 0. */
+uint64_t deadline_after(uint64_t period);
+/* parse_duration(), refusing zero. */
+uint64_t parse_nonzero_duration(const char *what, const char *text);
+
+#endif /* TOOLS_WATCH_H */
