@@ -6,6 +6,7 @@
 #   make demo          count a real program on the emulated PMU
 #   make test          the everyday tests, on the emulated PMU
 #   make test-matrix   every test on every kernel and CPU model
+#   make test-host     the tests on this machine, with the module loaded
 #   make bench         what pmcdev and its peers cost
 #   make lint          style and static checks
 
@@ -23,7 +24,7 @@ PMC_CPPFLAGS := -D_GNU_SOURCE -DPMCDEV_VERSION='"$(VERSION)"' -Iuapi -Ilibpmcdev
 PMC_CFLAGS := -std=gnu11 -Wall -Wextra -Werror
 COMPILE = $(CC) $(PMC_CPPFLAGS) $(CPPFLAGS) $(PMC_CFLAGS) $(CFLAGS) -MMD -MP
 
-.PHONY: all module install-user clean
+.PHONY: all module install-user lint clean
 .DELETE_ON_ERROR:
 all:
 
@@ -40,6 +41,9 @@ module:
 	@ln -sfn $(abspath Kbuild dkms.conf uapi) $(O)/
 	@ln -sf $(abspath $(wildcard kmod/*.[ch] kmod/*.sh)) $(O)/kmod/
 	$(MAKE) -C $(KDIR) M=$(abspath $(O)) O= modules
+
+lint:
+	@selftests/rig/userland --lint -- .ci/lint
 
 clean:
 	rm -rf build

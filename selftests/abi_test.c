@@ -26,15 +26,14 @@ FIXTURE_TEARDOWN(abi)
 #define LEASE() call(self->fd, PMC_IOC_LEASE, &self->ask.req)
 
 /* Asks with @field changed to @value, and then puts it back. */
-#define EXPECT_REFUSAL(field, value, err, reason)                  \
-	do {                                                       \
-		__typeof__(self->ask.field) was = self->ask.field; \
-                                                                   \
-		self->ask.field = (value);                         \
-		EXPECT_EQ(-(err), LEASE());                        \
-		EXPECT_EQ(PMC_REASON_##reason,                     \
-			  (int)self->ask.req.out_reason);          \
-		self->ask.field = was;                             \
+#define EXPECT_REFUSAL(field, value, err, reason)                              \
+	do {                                                                   \
+		__typeof__(self->ask.field) was = self->ask.field;             \
+                                                                               \
+		self->ask.field = (value);                                     \
+		EXPECT_EQ(-(err), LEASE());                                    \
+		EXPECT_EQ(PMC_REASON_##reason, (int)self->ask.req.out_reason); \
+		self->ask.field = was;                                         \
 	} while (0)
 
 TEST(layout_is_the_same_at_32_and_64_bits)
@@ -91,8 +90,8 @@ TEST_F(abi, every_request_may_grow)
 	struct pmc_select_request select = { .size = sizeof(select) };
 	struct pmc_list_request list = { .size = sizeof(list) };
 	struct pmc_revoke_request revoke = { .size = sizeof(revoke) };
-	struct pmc_read_request read =
-		read_request(PMC_READ_TOTAL, &record, sizeof(record));
+	struct pmc_read_request read = read_request(PMC_READ_TOTAL, &record,
+						    sizeof(record));
 	const struct {
 		unsigned long command;
 		const uint32_t *request;
@@ -191,8 +190,8 @@ TEST_F(abi, no_selector_bit_goes_unchecked)
 TEST_F(abi, records_fit_a_newer_program)
 {
 	uint64_t buffer[10 + 2 + 2 + 1];
-	struct pmc_read_request req =
-		read_request(PMC_READ_TOTAL, buffer, sizeof(buffer));
+	struct pmc_read_request req = read_request(PMC_READ_TOTAL, buffer,
+						   sizeof(buffer));
 
 	self->ask.req.flags = PMC_LEASE_START;
 	ASSERT_EQ(0, LEASE());

@@ -6,8 +6,8 @@ TEST_OUT := $(O)/selftests
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard selftests/*_test.c selftests/rig/*_test.c))
 TEST_PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard selftests/programs/*.c))
 
-# The harness's macros are not ours to fix.
-TEST_CFLAGS = -Iselftests -isystem $(KSELFTEST_INCLUDE) -pthread
+# As in the kernel, a callback need not use its parameters.
+TEST_CFLAGS = -Wno-unused-parameter -Iselftests -isystem $(KSELFTEST_INCLUDE) -pthread
 # Bound at once: lazy binding would add instructions to a first call only.
 TEST_LIBS = -L$(LIB_OUT) -Wl,-z,now,--as-needed -lpmcdev -Wl,-rpath,$(abspath $(LIB_OUT))
 
@@ -26,3 +26,16 @@ $(TEST_OUT)/abi32_test: selftests/abi_test.c $(TEST_OUT)/abi_test
 
 -include $(TESTS:=.d) $(TEST_PROGRAMS:=.d)
 -include selftests/bench/build.mk
+
+.PHONY: test test-matrix test-host demo
+test:
+	@selftests/run
+
+test-matrix:
+	@selftests/run --matrix
+
+test-host: all selftests
+	@PATH="$(abspath $(O)/tools):$$PATH" selftests/run --host
+
+demo:
+	@selftests/rig/run -- selftests/demo </dev/null

@@ -47,21 +47,20 @@ static inline uint64_t allowance(uint64_t instructions)
 		EXPECT_GE(want_ + allowance(want_), got_); \
 	} while (0)
 
-#define REQUIRE_RIG()                                      \
-	do {                                               \
-		if (!rig_present())                        \
+#define REQUIRE_RIG()                                        \
+	do {                                                 \
+		if (!rig_present())                          \
 			SKIP(return, "needs the rig's PMU"); \
 	} while (0)
 
 /* For set-up that is no part of what a test shows; fails the test. */
-#define MUST(condition)                                                 \
-	do {                                                            \
-		if (!(condition)) {                                     \
-			fprintf(stderr, "# %s:%d: %s failed (%s)\n",    \
-				__FILE__, __LINE__, #condition,         \
-				strerror(errno));                       \
-			abort();                                        \
-		}                                                       \
+#define MUST(condition)                                                        \
+	do {                                                                   \
+		if (!(condition)) {                                            \
+			fprintf(stderr, "# %s:%d: %s failed (%s)\n", __FILE__, \
+				__LINE__, #condition, strerror(errno));        \
+			abort();                                               \
+		}                                                              \
 	} while (0)
 
 /* Moves thread @tid, or the caller if 0, to @cpu. */

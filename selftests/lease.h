@@ -174,8 +174,8 @@ static inline struct pmc_read_request read_request(uint32_t scope, void *buffer,
 static inline struct record read_record(int fd, uint32_t scope)
 {
 	struct record record = {};
-	struct pmc_read_request req =
-		read_request(scope, &record, sizeof(record));
+	struct pmc_read_request req = read_request(scope, &record,
+						   sizeof(record));
 
 	MUST(!call(fd, PMC_IOC_READ, &req));
 	return record;
@@ -206,8 +206,8 @@ struct rows {
 static inline struct rows read_rows(int fd)
 {
 	static struct one_event_row buffer[8192];
-	struct pmc_read_request req =
-		read_request(PMC_READ_ROWS, buffer, sizeof(buffer));
+	struct pmc_read_request req = read_request(PMC_READ_ROWS, buffer,
+						   sizeof(buffer));
 
 	MUST(!call(fd, PMC_IOC_READ, &req));
 	return (struct rows){ buffer, req.out_nr_records, req.out_lost };

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which test programs run on which machines."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+KERNELS = ["6.12", "6.1", "6.12-rt", "latest"]
+CPUS = ["skylake", "zen2"]
+
+# Programs that need a machine of their own, or do not run everywhere.
+SPECIAL = ["firmware", "foreign_nmi", "nohz", "nomodule", "nopmu", "scale",
+           "sweep"]
+
+# The module's own behaviour, where kernels differ the most.
+CORE = ["count", "overflow", "page", "proc", "owner", "target", "security",
+        "unload"]
+
+
+@dataclass(frozen=True)
+class Boot:
+    purpose: str
+    kernel: str
+    cpu: str
+    programs: list[str]
+    options: list[str]
+
+    @property
+    def name(self) -> str:
+        return f"{self.cpu}-{self.kernel}-{self.purpose}"
+
+    def only(self, wanted: list[str]) -> "Boot":
+        return replace(self, programs=[name for name in self.programs
+                                       if name in wanted or not wanted])
+
+
+def ordinary() -> list[str]:
+    """Every program that is not special, so that a new one is never missed."""
+    names = {path.name.removesuffix("_test.c")
+             for path in Path(__file__).parent.glob("*_test.c")}
+    return sorted(names.union(["abi32"]).difference(SPECIAL))
+
+
+def harsh(kernel: str, cpu: str, programs: list[str]) -> Boot:
+    """Wraps in milliseconds, late NMIs, dirty registers, both APIC modes."""
+    x2apic = (KERNELS.index(kernel) + CPUS.index(cpu)) % 2
+    return Boot("harsh", kernel, cpu, programs,
+                ["--dirty", "--nmi-delay", "3000",
+                 "--apic", "x2apic" if x2apic else "xapic",
+                 *(["--width", "21"] if cpu == "skylake" else [])])
+
+
+def sweep(kernel: str, cpu: str) -> Boot:
+    return Boot("sweep", kernel, cpu, ["sweep"], ["--one-insn-per-tb"])
+
+
+def scale(kernel: str, cpu: str) -> Boot:
+    return Boot("scale", kernel, cpu, ["scale"], ["--memory", "2G"])
+
+
+def odd(kernel: str, cpu: str) -> Boot:
+    """A tickless CPU, a counter that firmware holds, and strangers' NMIs."""
+    return Boot("odd", kernel, cpu, ["firmware", "nohz", "foreign_nmi"],
+                ["--append", "nohz_full=1", "--firmware-counter", "1",
+                 "--expect", "NMI received for unknown reason"])
+
+
+def everyday() -> list[Boot]:
+    """Everything on the default kernel, and the core on each of the others."""
+    return [
+        *(harsh("6.12", cpu, ordinary()) for cpu in CPUS),
+        Boot("48-bit", "6.12", "skylake", ["overflow"], []),
+        Boot("40-bit", "6.12", "skylake", ["overflow"], ["--width", "40"]),
+        harsh("6.1", "zen2", CORE),
+        harsh("6.12-rt", "skylake", CORE),
+        harsh("latest", "zen2", CORE),
+        sweep("6.12", "skylake"),
+        scale("6.12", "zen2"),
+        odd("6.12", "skylake"),
+        Boot("no-pmu", "6.12", "none", ["nopmu"], []),
+        Boot("no-module", "6.12", "skylake",
+             ["nomodule", "rig/pmu", "rig/count"], ["--no-module"]),
+        Boot("no-module", "6.12", "zen2", ["rig/pmu", "rig/count"],
+             ["--no-module"]),
+    ]
+
+
+def matrix() -> list[Boot]:
+    return [boot for kernel in KERNELS for cpu in CPUS
+            for boot in (harsh(kernel, cpu, ordinary()), odd(kernel, cpu),
+                         scale(kernel, cpu), sweep(kernel, cpu))]
+
+
+def host() -> list[Boot]:
+    return [Boot("pmu", "kernel", "host", [*ordinary(), "scale", "nohz"], [])]

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The mapped page, and how long the right to rdpmc lasts. */
+#include <pthread.h>
+#include <setjmp.h>
+
+#include "kselftest_harness.h"
+#include "lease.h"
+
+static __thread sigjmp_buf escape;
+
+static void on_fault(int signal)
+{
+	siglongjmp(escape, 1);
+}
+
+static bool may_rdpmc(void)
+{
+	signal(SIGSEGV, on_fault);
+	if (sigsetjmp(escape, 1))
+		return false;
+	rdpmc(0);
+	signal(SIGSEGV, SIG_DFL);
+	return true;
+}
+
+static bool may_rdpmc_on_both_cpus(bool want)
+{
+	bool same = true;
+
+	for (int i = 0; i < 4; i++) {
+		pin(0, i & 1);
+		same &= may_rdpmc() == want;
+		usleep(1000);
+		same &= may_rdpmc() == want;
+	}
+	return same;
+}
+
+TEST(the_right_lasts_as_long_as_a_mapping)
+{
+	int fd = lease_self();
+	const volatile struct pmc_page *first, *second;
+	uint64_t count;
+
+	/* Both CPUs now hold this address space, without the right. */
+	EXPECT_TRUE(may_rdpmc_on_both_cpus(false));
+	first = map_page(fd);
+	ASSERT_NE(NULL, first);
+	EXPECT_TRUE(may_rdpmc());
+	EXPECT_TRUE(may_rdpmc_on_both_cpus(true));
+
+	second = mremap((void *)map_page(fd), 4096, 4096,
+			MREMAP_MAYMOVE | MREMAP_FIXED, (void *)0x10000000);
+	ASSERT_NE(MAP_FAILED, second);
+	munmap((void *)first, 4096);
+	ASSERT_EQ(0, call(fd, PMC_IOC_RELEASE, NULL));
+	EXPECT_TRUE(may_rdpmc_on_both_cpus(true));
+
+	count = total(fd);
+	EXPECT_EQ(count, page_count(second, 0));
+	EXPECT_EQ(PMC_STATUS_ENDED, second->status);
+	close(fd);
+	munmap((void *)second, 4096);
+	EXPECT_FALSE(may_rdpmc());
+	EXPECT_TRUE(may_rdpmc_on_both_cpus(false));
+}
+
+TEST(a_mapping_alone_keeps_the_lease)
+{
+	int fd = lease_self();
+	const volatile struct pmc_page *page = map_page(fd);
+	uint64_t before;
+
+	ASSERT_NE(NULL, page);
+	close(fd);
+	before = page_count(page, 0);
+	spin(100000);
+	EXPECT_LT(100000U, page_count(page, 0) - before);
+	EXPECT_EQ(1U, query().out_nr_leases);
+	munmap((void *)page, 4096);
+	EXPECT_EQ(0U, query().out_nr_leases);
+}
+
+TEST(a_child_gets_neither_page_nor_right)
+{
+	int fd = lease_self();
+	void *page = (void *)map_page(fd);
+	pid_t child = spawn();
+
+	if (!child)
+		_exit(may_rdpmc() | !msync(page, 4096, MS_ASYNC) << 1 |
+		      (map_page(fd) || errno != ENOENT) << 2);
+	EXPECT_EQ(0, reap(child));
+	EXPECT_TRUE(may_rdpmc());
+}
+
+TEST(the_administrator_can_deny_rdpmc)
+{
+	const char *policy = "/sys/bus/event_source/devices/cpu/rdpmc";
+	int fd = lease_self();
+
+	ASSERT_TRUE(write_text(policy, "0"));
+	EXPECT_TRUE(!map_page(fd) && errno == EPERM);
+	ASSERT_TRUE(write_text(policy, "1"));
+	EXPECT_FALSE(may_rdpmc());
+	EXPECT_NE(NULL, map_page(fd));
+}
+
+static void *read_own_page(void *fd)
+{
+	const volatile struct pmc_page *page = map_page(*(int *)fd);
+	uint64_t wrong = !page, before, by_ioctl;
+
+	for (int i = 0; page && i < 200; i++) {
+		before = page_count(page, 0);
+		spin(20000);
+		by_ioctl = read_record(*(int *)fd, PMC_READ_THREAD)
+				   .values[0]
+				   .count;
+		wrong += by_ioctl - before - 20000 > 1000;
+		wrong += page_count(page, 0) - by_ioctl > 1000;
+		sched_yield();
+	}
+	return (void *)wrong;
+}
+
+TEST(each_thread_has_a_page_of_its_own)
+{
+	int fd = lease_instructions(PMC_TARGET_PROCESS, 0, PMC_LEASE_START);
+	pthread_t threads[4];
+	void *wrong;
+
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, read_own_page,
+					    &fd));
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++) {
+		pthread_join(threads[i], &wrong);
+		EXPECT_EQ(NULL, wrong);
+	}
+}
+
+/* The kernel zeroes the watchdog's counter when it first grants rdpmc. */
+TEST(a_first_mapping_leaves_a_cpu_lease_intact)
+{
+	struct record before, after;
+	struct ask ask;
+	int cpus, fd;
+
+	ask_init(&ask, PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	ask_event(&ask, "cycles:u", is_intel() ? 0x3c : 0x76,
+		  is_intel() ? PMC_FIXED(1) : PMC_GENERAL(0));
+	cpus = ask_grant(&ask);
+	fd = lease_self();
+
+	spin(1000000);
+	before = read_record(cpus, PMC_READ_TOTAL);
+	ASSERT_NE(NULL, map_page(fd));
+	EXPECT_TRUE(may_rdpmc_on_both_cpus(true));
+	after = read_record(cpus, PMC_READ_TOTAL);
+
+	EXPECT_EQ(0U, after.row.status);
+	EXPECT_GT(rig_present() ? 200000U : 1000000000U,
+		  after.values[0].count - before.values[0].count);
+}
+
+TEST_HARNESS_MAIN

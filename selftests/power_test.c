@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/* CPUs that go offline and machines that sleep, losing their registers. */
+#include <sys/syscall.h>
+
+#include "kselftest_harness.h"
+#include "lease.h"
+#include "perf.h"
+
+#define CPU_1 "/sys/devices/system/cpu/cpu1/online"
+#define ROUND 100000
+
+static bool replug(void)
+{
+	return write_text(CPU_1, "0") && write_text(CPU_1, "1");
+}
+
+static bool suspend(void)
+{
+	return write_text("/sys/class/rtc/rtc0/wakealarm", "0") &&
+	       write_text("/sys/class/rtc/rtc0/wakealarm", "+5") &&
+	       write_text("/sys/power/mem_sleep", "deep") &&
+	       write_text("/sys/power/state", "mem");
+}
+
+struct board {
+	volatile unsigned long rounds;
+	volatile bool done;
+};
+
+/* Retires ROUND + 4 instructions a round, and a constant, until told to stop. */
+static pid_t spawn_worker(struct board *board)
+{
+	pid_t pid = spawn();
+
+	if (pid) {
+		MUST(waitpid(pid, NULL, WUNTRACED) == pid);
+		return pid;
+	}
+	syscall(SYS_kill, getpid(), SIGSTOP);
+	__asm__ volatile("0: mov %2, %%eax\n"
+			 "1: sub $2, %%eax; jnz 1b\n"
+			 "incq %0; cmpb $0, %1; je 0b"
+			 : "+m"(board->rounds)
+			 : "m"(board->done), "i"(ROUND)
+			 : "eax", "cc");
+	syscall(SYS_exit, 0);
+	return 0;
+}
+
+FIXTURE(power){};
+
+FIXTURE_VARIANT(power)
+{
+	bool (*outage)(void);
+};
+
+FIXTURE_VARIANT_ADD(power, hotplug){ replug };
+FIXTURE_VARIANT_ADD(power, suspend){ suspend };
+
+FIXTURE_SETUP(power)
+{
+	if (variant->outage == suspend && !rig_present())
+		SKIP(return, "would suspend this machine");
+	pin(0, 0);
+}
+
+FIXTURE_TEARDOWN(power)
+{
+	write_text(CPU_1, "1");
+}
+
+/* The worker's count, less its rounds. */
+static uint64_t run_worker(bool (*outage)(void))
+{
+	struct board *board = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pid_t pid = spawn_worker(board);
+	int fd = lease_instructions(PMC_TARGET_THREAD, pid, PMC_LEASE_START);
+	struct record record;
+
+	pin(pid, 1);
+	kill(pid, SIGCONT);
+	for (int half = 0; half < 2; half++) {
+		unsigned long until = board->rounds + 100;
+
+		while (board->rounds < until)
+			usleep(1000);
+		MUST(half || !outage || outage());
+		pin(pid, 1);
+	}
+	board->done = true;
+	reap(pid);
+
+	record = read_record(fd, PMC_READ_TOTAL);
+	MUST(!record.row.status &&
+	     record.values[0].time_running == record.row.time_enabled);
+	close(fd);
+	return record.values[0].count - board->rounds * (ROUND + 4);
+}
+
+/* Does the CPU lease count a loop, and a wrap, on @cpu as it should? */
+static bool cpu_counts(int fd, int cpu)
+{
+	uint64_t half = 1ULL << (query().out_types[0].general_width - 1);
+	uint64_t want = 3000000, count;
+
+	pin(0, cpu);
+	count = read_rows(fd).at[1 + cpu].value.count;
+	for (int i = 0; i < 3; i++) {
+		if (rig_present()) {
+			rig_add_user_instructions(half);
+			want += half;
+		}
+		spin(1000000);
+	}
+	count = read_rows(fd).at[1 + cpu].value.count - count;
+	pin(0, 0);
+	return count > want && (count < want + 20000 || !rig_present());
+}
+
+TEST_F_TIMEOUT(power, no_count_is_lost_and_counting_resumes, 120)
+{
+	uint64_t constant = run_worker(NULL), before[2], oracle = 0;
+	struct rows rows;
+	struct ask ask;
+	int cpus, self_fd;
+
+	ask_init(&ask, PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	ask_instructions_on(&ask, PMC_ALL_GENERAL);
+	ask_cpus(&ask, 3);
+	cpus = ask_grant(&ask);
+	/* The task that causes the outage is measured too. */
+	self_fd = lease_self();
+
+	pin(0, 1);
+	if (rig_present())
+		oracle = rig_user_instructions();
+	before[1] = read_rows(cpus).at[2].value.count;
+	pin(0, 0);
+
+	EXPECT_COUNT(constant, run_worker(variant->outage));
+
+	pin(0, 1);
+	rows = read_rows(cpus);
+	if (rig_present())
+		EXPECT_GT(200U, rig_user_instructions() - oracle -
+					(rows.at[2].value.count - before[1]));
+	EXPECT_EQ(0U, rows.at[0].row.status);
+	EXPECT_GT(1000000000000U, rows.at[0].row.time_enabled);
+	EXPECT_GT(10000000U, total(self_fd));
+
+	before[0] = total(self_fd);
+	spin(1000000);
+	EXPECT_GT(1000U, total(self_fd) - before[0] - 1000000);
+	EXPECT_TRUE(cpu_counts(cpus, 0));
+	EXPECT_TRUE(cpu_counts(cpus, 1));
+}
+
+TEST_F_TIMEOUT(power, every_task_is_followed_through_it, 120)
+{
+	struct record record;
+	struct ask ask;
+	int fd;
+
+	ask_init(&ask, PMC_TARGET_ALL_TASKS, 0, PMC_LEASE_START);
+	ask_instructions(&ask)->flags |= PMC_EVENT_KERNEL;
+	fd = ask_grant(&ask);
+	ASSERT_TRUE(variant->outage());
+
+	record = read_record(fd, PMC_READ_TOTAL);
+	EXPECT_EQ(0U, record.row.status);
+	EXPECT_EQ(record.row.time_enabled, record.values[0].time_running);
+	EXPECT_GT(100000000000U, record.values[0].count);
+	close(fd);
+	EXPECT_TRUE(perf_works());
+}
+
+TEST(an_offline_cpu_is_refused_by_name_and_returns_clean)
+{
+	int fd = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	struct ask ask;
+
+	pin(0, 0);
+	ASSERT_TRUE(write_text(CPU_1, "0"));
+	ask_init(&ask, PMC_TARGET_CPUS, 0, 0);
+	ask_branches(&ask);
+	ask_cpus(&ask, 3);
+	EXPECT_EQ(-ENODEV, ask_try(&ask));
+	EXPECT_EQ(PMC_REASON_CPU, (int)ask.req.out_reason);
+	EXPECT_EQ(1U, ask.req.out_index);
+
+	close(fd);
+	ASSERT_TRUE(write_text(CPU_1, "1"));
+	pin(0, 1);
+	EXPECT_TRUE(perf_works());
+}
+
+TEST_HARNESS_MAIN
