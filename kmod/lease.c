@@ -171,8 +171,7 @@ static int pmc_lease_try(struct pmc_lease_request *req, struct pmc_lease **slot)
 	err = pmc_target_get(&target, lease, req) ?: mutex_lock_killable(&pmc_mutex);
 	if (!err) {
 		err = *slot ? -EEXIST : pmc_lease_admit(lease, &target, req);
-		/* Pairs with pmc_file_lease(). */
-		if (!err)
+		if (!err)	/* Pairs with pmc_file_lease(). */
 			smp_store_release(slot, lease);
 		mutex_unlock(&pmc_mutex);
 	}

@@ -233,11 +233,11 @@ static int pmc_link_common(struct task_struct *tsk, const struct cpumask *cpus,
 			err = pmc_probe_activate();
 			if (err)
 				return err;
-		} else if (fatal_signal_pending(current)) {
-			return -EINTR;
-		} else {
-			usleep_range(20, 200);
+			continue;
 		}
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		usleep_range(20, 200);
 	}
 }
 
