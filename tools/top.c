@@ -158,6 +158,7 @@ int top_main(int argc, char **argv)
 	if (!top.batch && !top_live)
 		die("this pmcdev was built without ncurses, which the live view needs; add -b, or install libncurses-dev (ncurses-devel) and build again");
 
+	top.source.wants_cgroups = top.view.by_cgroup || !top.batch;
 	stop_on_signals();
 	source_open(&top.source, top.own_lease, top.sort);
 	top.view.sort = column_named(&top.source, top.sort);

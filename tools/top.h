@@ -24,6 +24,7 @@ struct source {
 	/* With a watch, the device and the watch's id and events. */
 	struct all_tasks lease;
 	bool is_watch;
+	bool wants_cgroups; /* through /proc they double the cost */
 	int instructions, cycles, misses; /* columns */
 
 	struct records previous; /* running totals, by rising id */
@@ -67,7 +68,7 @@ bool source_next(struct source *source, int input);
 /* Fills in the id and events of @lease from @watch; false if none is visible. */
 bool proc_adopt(struct all_tasks *lease, const struct pmc_lease_info *watch);
 /* Appends every process's running totals; false if one was closed to us. */
-bool proc_read(const struct all_tasks *lease, struct records *records);
+bool proc_read(const struct source *source, struct records *records);
 /* The tasks created since boot. */
 uint64_t proc_births(void);
 

@@ -203,7 +203,7 @@ static void parse_counts(FILE *file, const struct all_tasks *lease,
 }
 
 /* False if we may not. */
-static bool read_process(const struct all_tasks *lease, uint32_t pid,
+static bool read_process(const struct source *source, uint32_t pid,
 			 struct records *records)
 {
 	/* Opened first: it stays with this process if the pid is used again. */
@@ -218,17 +218,17 @@ static bool read_process(const struct all_tasks *lease, uint32_t pid,
 		record->row.pid = record->row.tid = pid;
 		record->row.status = ROW_UNREAD;
 		memcpy(record->row.comm, identity.comm, sizeof(identity.comm));
-		if (file) {
+		if (file && source->wants_cgroups)
 			record->row.cgroup = cgroup_of(pid);
-			parse_counts(file, lease, record);
-		}
+		if (file)
+			parse_counts(file, &source->lease, record);
 	}
 	if (file)
 		fclose(file);
 	return allowed;
 }
 
-bool proc_read(const struct all_tasks *lease, struct records *records)
+bool proc_read(const struct source *source, struct records *records)
 {
 	DIR *proc = opendir("/proc");
 	const struct dirent *entry;
@@ -241,7 +241,7 @@ bool proc_read(const struct all_tasks *lease, struct records *records)
 		uint32_t pid = strtoul(entry->d_name, NULL, 10);
 
 		saw_init |= pid == 1;
-		if (pid && !read_process(lease, pid, records))
+		if (pid && !read_process(source, pid, records))
 			all = false;
 	}
 	closedir(proc);

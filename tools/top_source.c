@@ -171,7 +171,7 @@ static bool sample_watch(struct source *source)
 {
 	struct records now = RECORDS(source->lease.nr_events);
 	uint64_t births = proc_births();
-	bool all = proc_read(&source->lease, &now), whole;
+	bool all = proc_read(source, &now), whole;
 	struct pmc_lease_info watch;
 
 	whole = add_process_gains(source, &now, proc_births() - source->births);
@@ -206,6 +206,14 @@ static bool sample(struct source *source)
 		return sample_watch(source);
 	sample_lease(source);
 	return true;
+}
+
+/* Keeps to the beat, and skips those that passed while we were reading. */
+static void schedule(struct source *source)
+{
+	uint64_t beats = (now_ns() - source->started) / source->interval;
+
+	source->due = source->started + (beats + 1) * source->interval;
 }
 
 /* Returns the number of watches that there are. */
@@ -261,7 +269,7 @@ void source_open(struct source *source, bool own_lease, const char *sort)
 	sample(source);
 	source->gains.count = 0;
 	source->started = source->sampled;
-	source->due = source->started + source->interval;
+	schedule(source);
 }
 
 bool source_next(struct source *source, int input)
@@ -271,18 +279,17 @@ bool source_next(struct source *source, int input)
 		  .events = POLLPRI },
 		{ .fd = input, .events = POLLIN },
 	};
-	uint64_t lost, now;
+	uint64_t lost;
+	bool sampled;
 
 	poll_until(fds, ARRAY_SIZE(fds), source->due);
 	if (fds[0].revents & POLLPRI)
 		read_rows(source, NULL, &lost);
 	source->stopped = stop_signal();
-	now = now_ns();
-	if (now >= source->due)
-		/* Keep to the beat, and skip those that have passed. */
-		source->due += ((now - source->due) / source->interval + 1) *
-			       source->interval;
-	else if (!source->stopped && !(fds[0].revents & POLLHUP))
+	if (now_ns() < source->due && !source->stopped &&
+	    !(fds[0].revents & POLLHUP))
 		return false;
-	return sample(source);
+	sampled = sample(source);
+	schedule(source);
+	return sampled;
 }

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmcdev monitor: what it hears, what it loses, and what it may not hear. */
+#include <pthread.h>
+
+#include "kselftest_harness.h"
+
+#include "watch.h"
+
+#define LOOP 1000000
+#define EXITS 200
+#define STRANGER 4242
+
+/* Two loops under a lease that ends with the process; returns its pid. */
+static pid_t measure_two_loops(const char *name)
+{
+	pid_t pid = spawn_stepper(name, 0, LOOP);
+	int fd = lease_instructions(PMC_TARGET_PROCESS, pid, PMC_LEASE_START);
+
+	step(pid);
+	step(pid);
+	dismiss(pid);
+	close(fd);
+	return pid;
+}
+
+TEST(leases_and_exact_final_counts_are_announced)
+{
+	static const char check[] =
+		"import json, sys\n"
+		"news = [json.loads(line) for line in sys.stdin.buffer]\n"
+		"types = \"granted exit released granted revoked\".split()\n"
+		"assert [n[\"type\"] for n in news] == types\n"
+		"ids = [n[\"lease\"][\"id\"] for n in news]\n"
+		"assert ids[0] == ids[1] == ids[2] != ids[3] == ids[4]\n"
+		"assert news[0][\"lease\"][\"comm\"] == \"monitor_test\"\n"
+		"assert news[0][\"lease\"][\"target_pid\"] == news[1][\"pid\"]\n"
+		"assert news[1][\"comm\"] == \"a\\\"b\\n\"\n"
+		"event, = news[1][\"events\"]\n"
+		"del event[\"count\"]\n"
+		"assert event == dict(event=\"instructions:u\", coverage=1,\n"
+		"                     mode=\"user\", status=\"exact\")\n";
+	struct job monitor, python;
+	pid_t pid;
+	int fd;
+
+	START_IDLE(&monitor, "pmcdev monitor -j -n 5");
+	pid = measure_two_loops("a\"b\n");
+	fd = lease_self();
+	ASSERT_EQ(0, pmc_device_revoke(fd, await_leases(1).id));
+	ASSERT_FINISHES(0, &monitor);
+	EXPECT_EQ(pid, number_after(monitor.out, "\"tid\":"));
+	EXPECT_COUNT(2UL * LOOP, number_after(monitor.out, "\"count\":"));
+	ASSERT_STATUS(0, &python, python_check(&python, check, monitor.out));
+}
+
+TEST(text_arrives_while_it_runs)
+{
+	struct job monitor;
+	const char *line;
+
+	START_IDLE(&monitor, "pmcdev monitor");
+	measure_two_loops("esc\033");
+	line = job_line(&monitor);
+	EXPECT_HAS(line, " granted ");
+	EXPECT_HAS(line, "(monitor_test), uid 0, on process ");
+	line = job_line(&monitor);
+	EXPECT_HAS(line, "(esc?): instructions:u 2,00");
+	line = job_line(&monitor);
+	EXPECT_HAS(line, " released ");
+	ASSERT_STOPS(&monitor);
+	EXPECT_STREQ("", monitor.out);
+}
+
+TEST(it_stops_on_time)
+{
+	double start = seconds();
+	struct job monitor;
+
+	ASSERT_RUNS(0, &monitor, "pmcdev monitor --timeout 0.3s");
+	EXPECT_TRUE(seconds() - start >= 0.3);
+	EXPECT_STREQ("", monitor.out);
+}
+
+static void *idle(void *unused)
+{
+	return unused;
+}
+
+static void end_threads(int count)
+{
+	int fd = lease_instructions(PMC_TARGET_PROCESS, 0, PMC_LEASE_START);
+	pthread_t thread;
+
+	while (count--)
+		MUST(!pthread_create(&thread, NULL, idle, NULL) &&
+		     !pthread_join(thread, NULL));
+	/* A joined thread may still be on its way out. */
+	while (await_leases(1).nr_members > 1)
+		usleep(2000);
+	close(fd);
+}
+
+TEST(a_stopped_listener_is_told_what_it_lost_and_holds_up_nobody)
+{
+	struct job slow, quick;
+	long long total_lost = 0;
+
+	START_IDLE(&slow, "pmcdev monitor -j --exits --buffer-size 4096");
+	for (int round = 0; round < 2; round++) {
+		long long heard = 0, lost = 0;
+
+		START_IDLE(&quick, "pmcdev monitor --exits -n %d", EXITS);
+		kill(slow.pid, SIGSTOP);
+		ASSERT_EQ(slow.pid, waitpid(slow.pid, NULL, WUNTRACED));
+		end_threads(EXITS);
+		ASSERT_FINISHES(0, &quick);
+		EXPECT_EQ(EXITS, occurrences(quick.out, " exit "));
+		EXPECT_FALSE(strstr(quick.out, " lost "));
+
+		/* No message follows the loss, and still it learns of it. */
+		kill(slow.pid, SIGCONT);
+		while (!lost) {
+			const char *line = job_line(&slow);
+
+			if (strstr(line, "\"type\":\"exit\"")) {
+				heard++;
+				continue;
+			}
+			lost = number_after(line, "\"lost\":");
+			total_lost += lost;
+			EXPECT_EQ(total_lost,
+				  number_after(line, "\"total_lost\":"));
+		}
+		EXPECT_LT(0, heard);
+		EXPECT_EQ(EXITS, heard + lost);
+	}
+	ASSERT_STOPS(&slow);
+	EXPECT_STREQ("", slow.out);
+}
+
+/* A lease of @uid's, with one exit under it. */
+static void measure_as(uid_t uid)
+{
+	pid_t pid = spawn();
+
+	if (pid) {
+		MUST(!reap(pid));
+		return;
+	}
+	become(uid);
+	end_threads(1);
+	_exit(0);
+}
+
+TEST(a_user_hears_only_of_their_own_leases)
+{
+	struct job root, user, inside, job;
+
+	if (job_run(&job, AS_MEMBER "unshare -Ur true"))
+		SKIP(return, "needs unprivileged user namespaces");
+	START_IDLE(&root, "pmcdev monitor -j");
+	START_IDLE(&user, AS_MEMBER "pmcdev monitor -j");
+	/* As root there, with every capability and a network of its own. */
+	START_IDLE(&inside, AS_MEMBER "unshare -Urn pmcdev monitor -j");
+	measure_two_loops("secret");
+	measure_as(STRANGER);
+	/* Root's lease on the listeners themselves is not theirs either. */
+	close(lease_instructions(PMC_TARGET_PROCESS, user.pid, 0));
+	close(lease_instructions(PMC_TARGET_PROCESS, inside.pid, 0));
+	measure_as(NOBODY);
+	ASSERT_STOPS(&root);
+	ASSERT_STOPS(&user);
+	ASSERT_STOPS(&inside);
+
+	EXPECT_EQ(3 * 3 + 2 * 2, occurrences(root.out, "\n"));
+	EXPECT_EQ(3, occurrences(user.out, "\n"));
+	EXPECT_EQ(3, occurrences(user.out, "\"uid\":65534,"));
+	EXPECT_HAS(inside.err, "listening");
+	EXPECT_STREQ("", inside.out);
+}
+
+TEST(bad_input_is_refused)
+{
+	EXPECT_REFUSED("'0'", "from 1", "pmcdev monitor -n 0");
+	EXPECT_REFUSED("'soon'", "0.5s", "pmcdev monitor --timeout soon");
+	EXPECT_REFUSED("'all'", "--help", "pmcdev monitor all");
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For the tests of commands that run until they are stopped. */
+#ifndef SELFTESTS_WATCH_H
+#define SELFTESTS_WATCH_H
+
+#include "job.h"
+#include "lease.h"
+#include "stepper.h"
+
+#define NOBODY 65534
+/* In the group of /dev/pmc. */
+#define AS_MEMBER                              \
+	"setpriv --reuid 65534 --regid 65534 " \
+	"--groups $(stat -c %%g /dev/pmc) --pdeathsig KILL "
+
+/* Until it has done all its setting up, and sleeps; or has failed. */
+static inline void await_idle(const struct job *job)
+{
+	siginfo_t ended = { 0 };
+	const char *text;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", job->pid);
+	while (!ended.si_pid && (text = read_text(path)) &&
+	       strtol(text, NULL, 10) != SYS_ppoll) {
+		usleep(5000);
+		waitid(P_PID, job->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
+	}
+}
+
+#define START_IDLE(job, ...)                         \
+	do {                                         \
+		job_start(job, "exec " __VA_ARGS__); \
+		await_idle(job);                     \
+	} while (0)
+
+static inline int job_interrupt(struct job *job)
+{
+	kill(job->pid, SIGINT);
+	return job_finish(job);
+}
+
+#define ASSERT_STOPS(job) ASSERT_STATUS(0, job, job_interrupt(job))
+
+/* The next line of its output, valid until the next call; "" at the end. */
+static inline const char *job_line(const struct job *job)
+{
+	static char line[4096];
+	size_t used = 0;
+
+	while (used < sizeof(line) - 1 &&
+	       read(job->out_fd, &line[used], 1) == 1)
+		if (line[used++] == '\n')
+			break;
+	line[used] = '\0';
+	return line;
+}
+
+/* The number after @label in @text, or -1. */
+static inline long long number_after(const char *text, const char *label)
+{
+	const char *at = strstr(text, label);
+
+	return at ? strtoll(at + strlen(label), NULL, 10) : -1;
+}
+
+static inline int occurrences(const char *text, const char *part)
+{
+	int count = 0;
+
+	for (; (text = strstr(text, part)); text++)
+		count++;
+	return count;
+}
+
+/* Runs a Python program, which has no single quotes, on @input. */
+static inline int python_check(struct job *job, const char *program,
+			       const char *input)
+{
+	job_start(job, "python3 -S -c '%s'", program);
+	MUST(write(job->in, input, strlen(input)) == (ssize_t)strlen(input));
+	return job_finish(job);
+}
+
+#endif /* SELFTESTS_WATCH_H */
