@@ -199,6 +199,8 @@ void pmc_detach(struct pmc_lease *lease)
 	pmc_for_each_context(ctx, lease) {
 		struct pmc_task *task = ctx->task;
 
+		/* Its next switch would have, had it stayed on the list. */
+		pmc_context_hide(ctx);
 		raw_spin_lock_irq(&pmc_task_lock);
 		hlist_del_rcu(&ctx->node);
 		raw_spin_unlock_irq(&pmc_task_lock);

@@ -23,6 +23,7 @@ static u64 pmc_fixed_nibble(u64 select)
 static void pmc_cpu_write_select(struct pmc_cpu *cpu, unsigned int i, u64 select)
 {
 	cpu->select[i] = select;
+	cpu->programmed = 0;
 	if (i < PMC_FIXED_BASE) {
 		pmc_wrmsr(pmc_cpu_type(cpu)->counter[i].select_msr, select);
 		return;

@@ -27,6 +27,7 @@ struct pmc_cpu {
 	u64 idle_ctrl;		/* those that run between tasks too */
 	u64 used;		/* those that hold counts */
 	u64 domain;		/* if not 0, all of those counts are its own */
+	u64 programmed;		/* the id of a program whose selectors are set */
 	unsigned int id;
 	unsigned int type;
 	bool busy;

@@ -15,13 +15,15 @@ struct pmc_step {
 	u64 mask;
 	u64 top_bit;
 	u32 rdpmc;
-	u16 counter;
-	u16 event;
+	u16 slot;		/* the event's, in bytes from the view */
+	u8 counter;
+	u8 event;
 };
 
 /* One event set on one type of core. */
 struct pmc_program {
 	u64 counters;
+	u64 id;			/* never reused, and not 0 */
 	struct pmc_step *steps, *end;
 	unsigned int index;	/* in pmc_lease.programs and pmc_context.ticks */
 };
@@ -109,6 +111,8 @@ struct pmc_context {
 	struct hlist_node node;		/* in its task or CPU: pmc_task_lock, RCU */
 	struct pmc_lease *lease;
 	const struct pmc_program *program;	/* on the hardware now; or NULL */
+	/* Whose indexes and masks @view has: @program, whenever the task runs. */
+	const struct pmc_program *shown;
 	/* The counts: within this allocation, until the task maps them. */
 	struct pmc_page *view;
 	u64 tsc_mark;
@@ -217,6 +221,7 @@ struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp);
 void pmc_context_destroy(struct pmc_context *ctx);
 void pmc_context_destroy_all(struct list_head *list);
 void pmc_context_enlist(struct pmc_context *ctx, struct hlist_head *owner);
+void pmc_context_hide(struct pmc_context *ctx);
 void pmc_context_merge(struct pmc_context *sum, const struct pmc_context *ctx);
 void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum);
 void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec);

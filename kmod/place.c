@@ -7,6 +7,8 @@
 
 #define PMC_NO_EVENT	U8_MAX
 
+static u64 pmc_last_program_id;		/* pmc_mutex */
+
 /* Matches the events of one set to the counters of one type of core. */
 struct pmc_matching {
 	const struct pmc_lease *lease;
@@ -205,6 +207,7 @@ static void pmc_compile(const struct pmc_matching *m, struct pmc_program *progra
 			.mask = counter->mask,
 			.top_bit = pmc_top_bit(counter),
 			.rdpmc = counter->rdpmc,
+			.slot = offsetof(struct pmc_page, slots[m->event_on[i]]),
 			.counter = i,
 			.event = m->event_on[i],
 		};
@@ -250,8 +253,10 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	int err = 0;
 
 	lockdep_assert_held(&pmc_mutex);
-	for (i = 0; i < pmc_lease_nr_programs(lease); i++)
+	for (i = 0; i < pmc_lease_nr_programs(lease); i++) {
+		lease->programs[i].id = ++pmc_last_program_id;
 		lease->programs[i].index = i;
+	}
 
 	pmc_rivals_find(&rivals, lease, tsk);
 	for (i = 0; i < pmc_hw.nr_types && !err; i++)

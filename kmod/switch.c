@@ -7,9 +7,15 @@
 
 #include "cpu.h"
 
-static __always_inline u64 pmc_faults(const struct pmc_task *task)
+static __always_inline u64 pmc_task_faults(const struct pmc_task *task)
 {
-	return task ? task->tsk->min_flt + task->tsk->maj_flt : 0;
+	return task->tsk->min_flt + task->tsk->maj_flt;
+}
+
+/* A CPU's context has no task, and counts none. */
+static u64 pmc_faults(const struct pmc_task *task)
+{
+	return task ? pmc_task_faults(task) : 0;
 }
 
 /* The lease does not know that it is here.  Returns the type to count as. */
@@ -39,35 +45,69 @@ pmc_wanted(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 	return likely(set && !ctx->blocked) ? &set[type] : NULL;
 }
 
-/* The caller opens the gate afterwards. */
+static __always_inline struct pmc_slot *pmc_slot(struct pmc_page *view,
+						 const struct pmc_step *step)
+{
+	return (void *)view + step->slot;
+}
+
+/* Has the view follow @program's counters, or none. */
+static noinline void pmc_show(struct pmc_context *ctx,
+			      const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+
+	pmc_context_hide(ctx);
+	if (!program)
+		return;
+	pmc_for_each_step(step, program) {
+		struct pmc_slot *slot = pmc_slot(ctx->view, step);
+
+		slot->mask = step->mask;
+		slot->index = step->rdpmc;
+	}
+	WRITE_ONCE(ctx->shown, program);
+}
+
+static noinline void pmc_select(struct pmc_cpu *cpu, const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+
+	pmc_for_each_step(step, program)
+		if (cpu->select[step->counter] != step->select)
+			pmc_cpu_select(cpu, step->counter, step->select);
+	cpu->programmed = program->id;
+}
+
+/* Its NMI is late or lost, or perf has zeroed it. */
+static noinline u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_step *step)
+{
+	pmc_cpu_rearm(cpu, BIT_ULL(step->counter));
+	return pmc_rdpmc(step->rdpmc);
+}
+
+/* The caller has shown @program, and opens the gate afterwards. */
 static __always_inline void pmc_load(struct pmc_cpu *cpu,
 				     struct pmc_context *ctx,
 				     const struct pmc_program *program,
 				     u64 faults)
 {
-	const struct pmc_step *step = program->steps, *end = program->end;
-	struct pmc_page *view = ctx->view;
+	const struct pmc_step *step, *end;
+	struct pmc_page *view;
 
-	for (; step != end; step++) {
-		struct pmc_slot *slot;
-		u64 raw;
+	ctx->faults_mark = faults;
+	if (unlikely(cpu->programmed != program->id))
+		pmc_select(cpu, program);
 
-		if (unlikely(cpu->select[step->counter] != step->select))
-			pmc_cpu_select(cpu, step->counter, step->select);
+	view = ctx->view;
+	for (step = program->steps, end = program->end; step != end; step++) {
+		u64 raw = pmc_rdpmc(step->rdpmc);
 
-		raw = pmc_rdpmc(step->rdpmc);
-		if (unlikely(!(raw & step->top_bit))) {
-			/* Its NMI is late or lost, or perf has zeroed it. */
-			pmc_cpu_rearm(cpu, BIT_ULL(step->counter));
-			raw = pmc_rdpmc(step->rdpmc);
-		}
-		slot = &view->slots[step->event];
-		slot->start = raw;
-		slot->mask = step->mask;
-		slot->index = step->rdpmc;
+		if (unlikely(!(raw & step->top_bit)))
+			raw = pmc_load_wrapped(cpu, step);
+		pmc_slot(view, step)->start = raw;
 	}
 	view->sequence++;
-	ctx->faults_mark = faults;
 	ctx->tsc_mark = rdtsc();
 	WRITE_ONCE(ctx->program, program);
 }
@@ -103,14 +143,8 @@ static __always_inline void pmc_unload(struct pmc_cpu *cpu,
 	if (unlikely(!pmc_hw.ctrl_msr))
 		pmc_disable_each(cpu, program);
 
-	for (; step != end; step++) {
-		struct pmc_slot *slot = &view->slots[step->event];
-
-		pmc_slot_fold(slot, pmc_rdpmc(step->rdpmc));
-		/* The thread may resume where this counter does not exist. */
-		slot->mask = 0;
-		slot->index = 0;
-	}
+	for (; step != end; step++)
+		pmc_slot_fold(pmc_slot(view, step), pmc_rdpmc(step->rdpmc));
 	view->sequence++;
 	pmc_fold_time(ctx, faults);
 	/* Whoever sees it unloaded sees the counts, and need not interrupt. */
@@ -123,7 +157,7 @@ static void pmc_fold(struct pmc_context *ctx, u64 faults)
 	const struct pmc_step *step;
 
 	pmc_for_each_step(step, ctx->program) {
-		struct pmc_slot *slot = &ctx->view->slots[step->event];
+		struct pmc_slot *slot = pmc_slot(ctx->view, step);
 		u64 raw = pmc_rdpmc(step->rdpmc);
 
 		pmc_slot_fold(slot, raw);
@@ -154,13 +188,15 @@ static void pmc_sched_in(struct preempt_notifier *notifier, int id)
 	pmc_task_for_each_context(ctx, &task->contexts) {
 		const struct pmc_program *program = pmc_wanted(cpu, ctx);
 
+		if (unlikely(program != READ_ONCE(ctx->shown)))
+			pmc_show(ctx, program);
 		if (!program)
 			continue;
 		if (unlikely(ctx->row.cpu != id)) {
 			ctx->row.migrations += ctx->row.cpu >= 0;
 			ctx->row.cpu = id;
 		}
-		pmc_load(cpu, ctx, program, pmc_faults(task));
+		pmc_load(cpu, ctx, program, pmc_task_faults(task));
 		counters |= program->counters;
 	}
 	cpu->used |= counters;
@@ -181,7 +217,7 @@ static void pmc_sched_out(struct preempt_notifier *notifier,
 		if (!ctx->program)
 			continue;
 		ctx->row.switches++;
-		pmc_unload(cpu, ctx, pmc_faults(task));
+		pmc_unload(cpu, ctx, pmc_task_faults(task));
 	}
 	cpu->task = NULL;
 
@@ -209,6 +245,7 @@ static void pmc_replace(struct pmc_cpu *cpu, const struct pmc_task *task,
 		pmc_cpu_gate(cpu, cpu->ctrl & ~ctx->program->counters);
 		pmc_unload(cpu, ctx, pmc_faults(task));
 	}
+	pmc_show(ctx, program);
 	if (!program)
 		return;
 

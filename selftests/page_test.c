@@ -81,6 +81,25 @@ TEST(a_mapping_alone_keeps_the_lease)
 	EXPECT_EQ(0U, query().out_nr_leases);
 }
 
+/* No switch tidies a page once its lease has let go of the task. */
+TEST(a_page_stands_still_after_a_release_by_another)
+{
+	int fd = lease_self(), next;
+	const volatile struct pmc_page *page = map_page(fd);
+	pid_t child;
+
+	pin(0, 0);
+	child = spawn();
+	if (!child)
+		_exit(call(fd, PMC_IOC_RELEASE, NULL));
+	ASSERT_EQ(0, reap(child));
+
+	next = lease_self();
+	spin(100000);
+	EXPECT_LT(100000U, total(next));
+	EXPECT_EQ(total(fd), page_count(page, 0));
+}
+
 TEST(a_child_gets_neither_page_nor_right)
 {
 	int fd = lease_self();
