@@ -139,8 +139,12 @@ bool proc_adopt(struct all_tasks *lease, const struct pmc_lease_info *watch)
 
 	if (!file)
 		return false;
+	if (!next_line(file, &line)) {
+		fclose(file);
+		return false;
+	}
+	alone = line.value == 1; /* "leases 1" */
 	find_position(lease->fd, watch->id, &before, &all);
-	alone = next_line(file, &line) && line.value == 1;
 	lease->id = watch->id;
 	lease->nr_events = 0;
 	while (next_line(file, &line)) {
