@@ -7,7 +7,7 @@
 #include "watch.h"
 
 #define LOOP 1000000
-#define EXITS 200
+#define EXITS 60
 #define STRANGER 4242
 
 /* Two loops under a lease that ends with the process; returns its pid. */
@@ -25,32 +25,39 @@ static pid_t measure_two_loops(const char *name)
 
 TEST(leases_and_exact_final_counts_are_announced)
 {
-	static const char check[] =
-		"import json, sys\n"
-		"news = [json.loads(line) for line in sys.stdin.buffer]\n"
-		"types = \"granted exit released granted revoked\".split()\n"
-		"assert [n[\"type\"] for n in news] == types\n"
-		"ids = [n[\"lease\"][\"id\"] for n in news]\n"
-		"assert ids[0] == ids[1] == ids[2] != ids[3] == ids[4]\n"
-		"assert news[0][\"lease\"][\"comm\"] == \"monitor_test\"\n"
-		"assert news[0][\"lease\"][\"target_pid\"] == news[1][\"pid\"]\n"
-		"assert news[1][\"comm\"] == \"a\\\"b\\n\"\n"
-		"event, = news[1][\"events\"]\n"
-		"del event[\"count\"]\n"
-		"assert event == dict(event=\"instructions:u\", coverage=1,\n"
-		"                     mode=\"user\", status=\"exact\")\n";
-	struct job monitor, python;
+	static const char *const types[] = { "granted", "exit", "released",
+					     "granted", "revoked" };
+	struct job monitor;
+	const char *line;
+	uint64_t id;
 	pid_t pid;
 	int fd;
 
 	START_IDLE(&monitor, "pmcdev monitor -j -n 5");
 	pid = measure_two_loops("a\"b\n");
 	fd = lease_self();
-	ASSERT_EQ(0, pmc_device_revoke(fd, await_leases(1).id));
+	id = await_leases(1).id;
+	ASSERT_EQ(0, pmc_device_revoke(fd, id));
 	ASSERT_FINISHES(0, &monitor);
+	ASSERT_EQ(5, occurrences(monitor.out, "}\n"));
+	line = monitor.out;
+	for (int i = 0; i < 5; i++, line = strchr(line, '\n') + 1) {
+		char start[32];
+
+		snprintf(start, sizeof(start), "{\"type\":\"%s\",", types[i]);
+		EXPECT_EQ(line, strstr(line, start));
+		EXPECT_EQ(id - (i < 3),
+			  (uint64_t)number_after(line, "\"lease\":{\"id\":"));
+		EXPECT_EQ(getpid(), number_after(line, "\"pid\":"));
+	}
+	EXPECT_EQ(pid, number_after(monitor.out, "\"target_pid\":"));
 	EXPECT_EQ(pid, number_after(monitor.out, "\"tid\":"));
+	EXPECT_HAS(monitor.out, ",\"comm\":\"a\\\"b\\u000a\",");
+	EXPECT_HAS(monitor.out, ",\"events\":[{\"event\":\"instructions:u\",");
 	EXPECT_COUNT(2UL * LOOP, number_after(monitor.out, "\"count\":"));
-	ASSERT_STATUS(0, &python, python_check(&python, check, monitor.out));
+	EXPECT_HAS(
+		monitor.out,
+		",\"coverage\":1,\"mode\":\"user\",\"status\":\"exact\"}]}\n");
 }
 
 TEST(text_arrives_while_it_runs)

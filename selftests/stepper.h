@@ -26,7 +26,7 @@ static inline void await_stop(pid_t pid)
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	for (;; usleep(2000)) {
+	for (;; usleep(20000)) {
 		text = read_text(path);
 		MUST(text && !strstr(text, ") Z "));
 		if (strstr(text, ") T "))

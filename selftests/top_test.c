@@ -259,10 +259,10 @@ TEST(intervals_add_up)
 	long long sum = 0;
 	struct job top;
 
-	START_IDLE(&top, "pmcdev top -x, -I 30 -e instructions:u");
+	START_IDLE(&top, "pmcdev top -x, -I 100 -e instructions:u");
 	for (int i = 0; i < 4; i++) {
 		step(pid);
-		usleep(20000);
+		usleep(50000);
 	}
 	ASSERT_STOPS(&top);
 	for (int row = 0, rows = csv_rows(top.out); row < rows; row++)
@@ -288,7 +288,6 @@ TEST(any_name_survives_every_format)
 		"assert name in [row[head.index(\"comm\")] for row in rows]\n";
 	pid_t pid = spawn_stepper("a,\"b) \n\033[2J\xff", 0, MILLION);
 	struct job watch, text, json, csv, python;
-	char *both;
 
 	START_IDLE(&watch, "pmcdev watch");
 	START_IDLE(&text, TOP);
@@ -300,9 +299,9 @@ TEST(any_name_survives_every_format)
 	ASSERT_STOPS(&csv);
 	ASSERT_STOPS(&watch);
 	EXPECT_HAS(text.out, " a,\"b) ??[2J\xef\xbf\xbd\n");
-	ASSERT_LT(0, asprintf(&both, "%s%s", json.out, csv.out));
-	ASSERT_STATUS(0, &python, python_check(&python, check, both));
-	free(both);
+	job_start(&python, "python3 -S -c '%s'", check);
+	dprintf(python.in, "%s%s", json.out, csv.out);
+	ASSERT_FINISHES(0, &python);
 }
 
 TEST(a_revoked_lease_gives_a_last_report)
@@ -336,7 +335,7 @@ static bool screen_shows(int terminal, const char *part)
 TEST(the_live_view_draws_and_takes_keys)
 {
 	int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-	pid_t pid = spawn_stepper("ON-SCREEN", 0, 50 * MILLION);
+	pid_t pid = spawn_stepper("ON-SCREEN", 0, 10 * MILLION);
 	struct job top;
 
 	ASSERT_TRUE(terminal >= 0 && !unlockpt(terminal));

@@ -11,7 +11,17 @@
 /* In the group of /dev/pmc. */
 #define AS_MEMBER                              \
 	"setpriv --reuid 65534 --regid 65534 " \
-	"--groups $(stat -c %%g /dev/pmc) --pdeathsig KILL "
+	"--groups $DEVICE_GROUP --pdeathsig KILL "
+
+static __attribute__((constructor)) void export_device_group(void)
+{
+	struct stat device = { 0 };
+	char gid[16];
+
+	stat(PMC_DEVICE, &device);
+	snprintf(gid, sizeof(gid), "%u", device.st_gid);
+	setenv("DEVICE_GROUP", gid, 1);
+}
 
 /* Until it has done all its setting up, and sleeps; or has failed. */
 static inline void await_idle(const struct job *job)
@@ -23,7 +33,7 @@ static inline void await_idle(const struct job *job)
 	snprintf(path, sizeof(path), "/proc/%d/syscall", job->pid);
 	while (!ended.si_pid && (text = read_text(path)) &&
 	       strtol(text, NULL, 10) != SYS_ppoll) {
-		usleep(5000);
+		usleep(40000);
 		waitid(P_PID, job->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
 	}
 }
@@ -71,15 +81,6 @@ static inline int occurrences(const char *text, const char *part)
 	for (; (text = strstr(text, part)); text++)
 		count++;
 	return count;
-}
-
-/* Runs a Python program, which has no single quotes, on @input. */
-static inline int python_check(struct job *job, const char *program,
-			       const char *input)
-{
-	job_start(job, "python3 -S -c '%s'", program);
-	MUST(write(job->in, input, strlen(input)) == (ssize_t)strlen(input));
-	return job_finish(job);
 }
 
 #endif /* SELFTESTS_WATCH_H */
