@@ -75,8 +75,9 @@ static bool pmc_amd_probe(struct pmc_hw_type *type)
 
 	type->counters = BIT_ULL(nr) - 1;
 	type->general_width = WIDTH;
-	type->config_mask = PMC_SELECT_EVENT | PMC_SELECT_FILTER |
-			    SELECT_EVENT_HIGH;
+	type->config_mask = PMC_SELECT_EVENT | PMC_SELECT_FILTER;
+	if (boot_cpu_data.x86 >= 0x10)
+		type->config_mask |= SELECT_EVENT_HIGH;
 
 	for (i = 0; i < nr; i++) {
 		struct pmc_counter *counter = &type->counter[i];

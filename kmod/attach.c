@@ -157,8 +157,6 @@ static int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *re
 		if (err)
 			break;
 	}
-	if (!err)
-		pmc_rdpmc_sweep(lease->cpus);
 	cpus_read_unlock();
 	return err;
 }
@@ -171,8 +169,10 @@ int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
 	int err;
 
 	lockdep_assert_held(&pmc_mutex);
-	if (pmc_lease_is_wide(lease))
+	if (pmc_lease_is_wide(lease)) {
+		pmc_pce_sweep(lease->cpus);
 		list_add_tail_rcu(&lease->wide_node, &pmc_wide_leases);
+	}
 
 	if (lease->target == PMC_TARGET_CPUS)
 		return pmc_attach_cpus(lease, req);

@@ -10,6 +10,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/dcache.h>
+#include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
 #include <linux/syscore_ops.h>
@@ -43,6 +44,11 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 /* 6.9 */
 #ifndef HAVE_LEAVE_MM_VOID
 #define leave_mm() leave_mm(smp_processor_id())
+#endif
+
+/* 6.14.  Before, creating a worker also started it. */
+#ifndef kthread_run_worker
+#define kthread_run_worker kthread_create_worker
 #endif
 
 /* 6.14 */

@@ -153,41 +153,41 @@ static void pmc_rebase(struct hlist_head *contexts, unsigned int i, u64 from,
 	}
 }
 
-static void pmc_cpu_rearm_one(struct pmc_cpu *cpu, unsigned int i)
+/* Stops counter @i, if it is running, for as few instructions as can be. */
+static u64 pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i)
 {
 	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
-	u64 select = cpu->select[i], raw;
-	bool running = !pmc_hw.ctrl_msr && (select & ARCH_PERFMON_EVENTSEL_ENABLE);
+	u32 msr = pmc_hw.ctrl_msr ?: counter->select_msr;
+	u64 on = pmc_hw.ctrl_msr ? cpu->ctrl : cpu->select[i];
+	u64 off = on & ~(pmc_hw.ctrl_msr ? BIT_ULL(i) : ARCH_PERFMON_EVENTSEL_ENABLE);
+	u64 raw;
 
-	if (running)
-		pmc_wrmsr(counter->select_msr,
-			  select & ~ARCH_PERFMON_EVENTSEL_ENABLE);
-
+	if (on != off)
+		pmc_wrmsr(msr, off);
 	raw = pmc_rdpmc(counter->rdpmc);
 	if (!(raw & pmc_top_bit(counter)))
 		pmc_overflow_expect(cpu, BIT_ULL(i));
 	pmc_wrmsr(counter->value_msr, counter->armed);
-
-	if (cpu->task)
-		pmc_rebase(&cpu->task->contexts, i, raw, counter->armed);
-	pmc_rebase(&cpu->contexts, i, raw, counter->armed);
-
-	if (running)
-		pmc_wrmsr(counter->select_msr, select);
+	if (on != off)
+		pmc_wrmsr(msr, on);
+	return raw;
 }
 
 /* Credits @counters to whoever has them loaded, and restarts them. */
 void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters)
 {
-	u64 ctrl = cpu->ctrl;
 	unsigned int i;
 
-	pmc_cpu_gate(cpu, ctrl & ~counters);
-	pmc_for_each_counter(i, counters)
-		pmc_cpu_rearm_one(cpu, i);
+	pmc_for_each_counter(i, counters) {
+		u64 armed = pmc_cpu_type(cpu)->counter[i].armed;
+		u64 raw = pmc_cpu_restart(cpu, i);
+
+		if (cpu->task)
+			pmc_rebase(&cpu->task->contexts, i, raw, armed);
+		pmc_rebase(&cpu->contexts, i, raw, armed);
+	}
 	if (pmc_hw.ack_msr)
 		pmc_wrmsr(pmc_hw.ack_msr, counters);
-	pmc_cpu_gate(cpu, ctrl);
 }
 
 /*

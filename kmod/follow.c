@@ -55,7 +55,7 @@ static void pmc_follow_fork(void *data, struct task_struct *child,
 	if (!child->pid)
 		return;
 	if (!(clone_flags & CLONE_VM))
-		pmc_rdpmc_forked(child);
+		pmc_pce_forked(child);
 
 	/* An attach finds the child, or we find what the attach has added. */
 	smp_mb();

@@ -63,8 +63,7 @@ void pmc_lease_mark(struct pmc_lease *lease, u32 status)
 	lockdep_assert_held(&lease->mutex);
 	atomic_or(status, &lease->status);
 	pmc_for_each_context(ctx, lease)
-		if (ctx->page)
-			WRITE_ONCE(ctx->view->status, pmc_lease_shared_status(lease));
+		pmc_context_mark(ctx, status);
 }
 
 /* Undoes pmc_attach(), with every count brought in. */

@@ -64,6 +64,7 @@ struct pmc_lease {
 
 	/* The holder; constant. */
 	bool privileged;
+	bool secret;			/* its own user may not inspect it */
 	struct pid *pid;
 	struct pid_namespace *pid_ns;
 	const struct cred *cred;
@@ -172,6 +173,12 @@ static inline struct pmc_program *pmc_lease_set(const struct pmc_lease *lease,
 static inline unsigned int pmc_lease_nr_programs(const struct pmc_lease *lease)
 {
 	return lease->nr_sets * (pmc_hw.nr_types + 1);
+}
+
+/* Tells the thread that has the page.  Its own CPU may be doing so too. */
+static inline void pmc_context_mark(struct pmc_context *ctx, u32 status)
+{
+	atomic_or(status, (atomic_t *)&ctx->view->status);
 }
 
 static inline size_t pmc_record_size(const struct pmc_lease *lease)

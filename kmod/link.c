@@ -7,7 +7,7 @@
  *
  *  1. the task is current;
  *  2. it is asleep, and we hold its pi_lock so that it stays so;
- *  3. an IPI has interrupted it where it was preemptible;
+ *  3. an IPI has interrupted it where it was preemptible, or in a guest;
  *  4. the scheduler is about to switch to it.
  *
  * The last takes a probe on sched_switch, which taxes every task, so it is
@@ -23,6 +23,9 @@
 
 /* Registering patches text and so interrupts every CPU: do it rarely. */
 #define PMC_PROBE_LINGER	(5 * HZ)
+
+/* How long mmap() waits for the probe. */
+#define PMC_PROBE_PATIENCE	(10 * HZ)
 
 static struct tracepoint *pmc_switch_tracepoint;
 static DEFINE_MUTEX(pmc_probe_mutex);	/* held to register or unregister */
@@ -94,11 +97,12 @@ bool pmc_link_quietly(struct task_struct *tsk)
 	return done;
 }
 
-static bool pmc_link_was_preemptible(void)
+static bool pmc_link_was_safe(void)
 {
 	struct pt_regs *regs = get_irq_regs();
 
-	if (regs && user_mode(regs))
+	/* A vCPU is never preemptible, but edits nothing near its guest. */
+	if ((regs && user_mode(regs)) || (current->flags & PF_VCPU))
 		return true;
 	return IS_ENABLED(CONFIG_PREEMPT_COUNT) &&
 	       !(preempt_count() & PREEMPT_MASK);
@@ -114,7 +118,7 @@ static void pmc_link_ipi(void *arg)
 		return;
 
 	task = pmc_task_find(tsk);
-	if (task && tsk == current && pmc_link_was_preemptible()) {
+	if (task && tsk == current && pmc_link_was_safe()) {
 		pmc_switch_to(pmc_link_settle(tsk));
 	} else if (task && READ_ONCE(task->state) == PMC_TASK_PENDING) {
 		if (tsk != current)
@@ -211,9 +215,18 @@ static int pmc_probe_activate(void)
 	return err;
 }
 
+static void pmc_probe_activate_fn(struct work_struct *work)
+{
+	pmc_probe_activate();
+}
+
+static DECLARE_WORK(pmc_activate_work, pmc_probe_activate_fn);
+
 static int pmc_link_common(struct task_struct *tsk, const struct cpumask *cpus,
 			   bool may_register)
 {
+	unsigned long deadline = jiffies + PMC_PROBE_PATIENCE;
+
 	for (;;) {
 		/* Only a probe that was there before the IPI counts. */
 		bool probing = READ_ONCE(pmc_probe_active);
@@ -235,6 +248,11 @@ static int pmc_link_common(struct task_struct *tsk, const struct cpumask *cpus,
 				return err;
 			continue;
 		}
+		if (result == PMC_LINK_QUEUED) {
+			if (time_after(jiffies, deadline))
+				return -EAGAIN;
+			queue_work(pmc_wq, &pmc_activate_work);
+		}
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		usleep_range(20, 200);
@@ -250,7 +268,10 @@ int pmc_link(struct task_struct *tsk, const struct cpumask *cpus)
 	return pmc_link_common(tsk, cpus, true);
 }
 
-/* The same under mmap_lock, which rules out registering the probe. */
+/*
+ * The same under mmap_lock.  Registering the probe takes the hotplug lock, so a
+ * worker does that, and we do not wait for it for ever.
+ */
 int pmc_link_waiting(struct task_struct *tsk)
 {
 	return pmc_link_common(tsk, cpu_possible_mask, false);
@@ -305,6 +326,7 @@ int __init pmc_link_init(void)
 
 void pmc_link_exit(void)
 {
+	cancel_work_sync(&pmc_activate_work);
 	cancel_delayed_work_sync(&pmc_probe_work);
 	if (pmc_probe_active)
 		tracepoint_probe_unregister(pmc_switch_tracepoint,

@@ -56,9 +56,12 @@ static int __init pmc_init(void)
 	err = pmc_procfs_init();
 	if (err)
 		goto exit_memory;
-	err = pmc_overflow_init();
+	err = pmc_pce_init();
 	if (err)
 		goto exit_procfs;
+	err = pmc_overflow_init();
+	if (err)
+		goto exit_pce;
 	err = pmc_power_init();
 	if (err)
 		goto exit_overflow;
@@ -95,6 +98,8 @@ exit_power:
 	pmc_power_exit();
 exit_overflow:
 	pmc_overflow_exit();
+exit_pce:
+	pmc_pce_exit();
 exit_procfs:
 	pmc_procfs_exit();
 exit_memory:
@@ -115,6 +120,7 @@ static void __exit pmc_exit(void)
 	pmc_reap_exit();
 	pmc_power_exit();
 	pmc_overflow_exit();
+	pmc_pce_exit();
 	pmc_procfs_exit();
 	pmc_memory_exit();
 	destroy_workqueue(pmc_wq);

@@ -2,12 +2,14 @@
 /*
  * Announcements.  They are unicast, since a multicast group could neither keep
  * one user's counts from another, nor translate ids, nor count what each
- * listener lost.  Sending never waits.
+ * listener lost.  They go straight to the subscriber's socket, since its port
+ * id is free for the taking before we hear of the close.  Sending never waits.
  */
 #include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <net/genetlink.h>
+#include <net/sock.h>
 
 #include "task.h"
 
@@ -15,7 +17,7 @@
 
 struct pmc_listener {
 	struct list_head node;
-	struct net *net;		/* the socket holds it */
+	struct sock *sk;
 	u32 portid;
 	u32 topics;
 	bool privileged;
@@ -36,9 +38,9 @@ static bool pmc_listener_hears(const struct pmc_listener *listener,
 	if (!(listener->topics & topic))
 		return false;
 	return listener->privileged ||
-	       (!lease->privileged &&
+	       (!lease->secret && listener->cred->user_ns == lease->cred->user_ns &&
 		uid_eq(listener->cred->euid, lease->cred->euid) &&
-		listener->cred->user_ns == lease->cred->user_ns);
+		gid_eq(listener->cred->egid, lease->cred->egid));
 }
 
 /* The row goes out in the listener's namespace, not the holder's. */
@@ -101,12 +103,17 @@ static int pmc_listener_send(const struct pmc_listener *listener, u8 cmd, u32 se
 	}
 	if (!err && ctx)
 		err = pmc_put_exit(skb, listener, ctx);
+	if (!err) {
+		genlmsg_end(skb, header);
+		err = sock_queue_rcv_skb(listener->sk, skb) ? -ENOBUFS : 0;
+	}
 	if (err) {
 		nlmsg_free(skb);
-		return err;
+		/* As netlink reports an overrun. */
+		WRITE_ONCE(listener->sk->sk_err, ENOBUFS);
+		sk_error_report(listener->sk);
 	}
-	genlmsg_end(skb, header);
-	return genlmsg_unicast(listener->net, skb, listener->portid);
+	return err;
 }
 
 static void pmc_send_all(u32 topic, u8 cmd, const struct pmc_lease *lease,
@@ -136,12 +143,12 @@ void pmc_announce_exit(const struct pmc_context *ctx)
 		pmc_send_all(PMC_TOPIC_EXITS, PMC_CMD_EXIT, ctx->lease, ctx);
 }
 
-static struct pmc_listener *pmc_listener_find(const struct net *net, u32 portid)
+static struct pmc_listener *pmc_listener_find(const struct sock *sk)
 {
 	struct pmc_listener *listener;
 
 	list_for_each_entry(listener, &pmc_listeners, node)
-		if (listener->net == net && listener->portid == portid)
+		if (listener->sk == sk)
 			return listener;
 	return NULL;
 }
@@ -163,7 +170,8 @@ static struct pmc_listener *pmc_listener_create(struct sk_buff *skb,
 	listener = kzalloc(sizeof(*listener), GFP_KERNEL_ACCOUNT);
 	if (!listener)
 		return ERR_PTR(-ENOMEM);
-	listener->net = genl_info_net(info);
+	listener->sk = NETLINK_CB(skb).sk;
+	sock_hold(listener->sk);
 	listener->portid = info->snd_portid;
 	listener->privileged = privileged;
 	listener->cred = get_current_cred();
@@ -175,6 +183,7 @@ static struct pmc_listener *pmc_listener_create(struct sk_buff *skb,
 static void pmc_listener_destroy(struct pmc_listener *listener)
 {
 	list_del(&listener->node);
+	sock_put(listener->sk);
 	put_pid_ns(listener->pid_ns);
 	put_cred(listener->cred);
 	kfree(listener);
@@ -193,8 +202,7 @@ static int pmc_subscribe(struct sk_buff *skb, struct genl_info *info)
 		return -EOPNOTSUPP;
 
 	mutex_lock(&pmc_listeners_mutex);
-	listener = pmc_listener_find(genl_info_net(info), info->snd_portid) ?:
-		   pmc_listener_create(skb, info);
+	listener = pmc_listener_find(NETLINK_CB(skb).sk) ?: pmc_listener_create(skb, info);
 	err = PTR_ERR_OR_ZERO(listener);
 	if (!err) {
 		listener->topics = topics;
@@ -211,15 +219,15 @@ static int pmc_socket_closed(struct notifier_block *nb, unsigned long event,
 			     void *data)
 {
 	const struct netlink_notify *notify = data;
-	struct pmc_listener *listener;
+	struct pmc_listener *listener, *next;
 
 	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC)
 		return NOTIFY_DONE;
 
 	mutex_lock(&pmc_listeners_mutex);
-	listener = pmc_listener_find(notify->net, notify->portid);
-	if (listener)
-		pmc_listener_destroy(listener);
+	list_for_each_entry_safe(listener, next, &pmc_listeners, node)
+		if (sock_flag(listener->sk, SOCK_DEAD))
+			pmc_listener_destroy(listener);
 	mutex_unlock(&pmc_listeners_mutex);
 	return NOTIFY_DONE;
 }

@@ -109,7 +109,7 @@ static int pmc_take(struct pmc_lease_request *req)
 				    current->comm, task_tgid_nr(current));
 
 	pmc_survey();
-	pmc_rdpmc_taken();
+	pmc_pce_taken();
 	WRITE_ONCE(pmc_state,
 		   PMC_INFO_OWNED | (pause ? PMC_INFO_PAUSED_WATCHDOG : 0));
 	return 0;

@@ -22,6 +22,7 @@
 #include <linux/fs.h>
 #include <linux/pmc.h>
 #include <linux/sched/isolation.h>
+#include <asm/special_insns.h>
 
 struct pmc_context;
 struct pmc_grant;
@@ -81,10 +82,26 @@ void pmc_tamper_flush(void);
 /* rdpmc.c */
 int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma);
 bool pmc_rdpmc_permitted(void);
-void pmc_rdpmc_forked(struct task_struct *child);
+bool pmc_rdpmc_in_use(void);
 void pmc_rdpmc_unguarded(struct pmc_grant *grant);
-void pmc_rdpmc_taken(void);
-void pmc_rdpmc_sweep(const struct cpumask *cpus);
+
+/* pce.c */
+int pmc_pce_init(void);
+void pmc_pce_exit(void);
+void pmc_pce_refresh(struct mm_struct *mm);
+void pmc_pce_taken(void);
+void pmc_pce_sweep(const struct cpumask *cpus);
+void pmc_pce_forked(struct task_struct *child);
+
+static inline atomic_t *pmc_pce_count(struct mm_struct *mm)
+{
+	return &mm->context.perf_rdpmc_allowed;
+}
+
+static inline bool pmc_pce_is_set(void)
+{
+	return native_read_cr4() & X86_CR4_PCE;
+}
 
 /* memory.c */
 void pmc_memory_init(void);

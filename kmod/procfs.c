@@ -17,28 +17,37 @@
 
 static struct vfsmount *pmc_procfs;
 
-/* May the caller read /proc/<tid>/io of @tsk?  Security modules have a say. */
-int pmc_may_inspect(struct task_struct *tsk)
+static int pmc_try_open(pid_t nr, const char *name)
 {
 	struct file *file;
 	char path[32];
-	pid_t nr;
+
+	snprintf(path, sizeof(path), "%d/%s", nr, name);
+	file = file_open_root_mnt(pmc_procfs, path, O_RDONLY, 0);
+	if (IS_ERR(file))
+		return PTR_ERR(file) == -ENOMEM ? -ENOMEM : -EACCES;
+	fput(file);
+	return 0;
+}
+
+/* May the caller read /proc/<tid>/io of @tsk?  Security modules have a say. */
+int pmc_may_inspect(struct task_struct *tsk)
+{
+	pid_t nr = task_pid_nr(tsk);
+	int err;
 
 	if (same_thread_group(tsk, current))
 		return 0;
 
-	nr = task_pid_nr(tsk);
-	snprintf(path, sizeof(path), "%d/%s", nr, PMC_GUARDED_LINK);
-	file = file_open_root_mnt(pmc_procfs, path, O_RDONLY, 0);
-	if (!IS_ERR(file))
-		fput(file);
+	err = pmc_try_open(nr, PMC_GUARDED_LINK);
+	/* Without an mm, older kernels leave it to the file's mode to refuse. */
+	if (!err && !READ_ONCE(tsk->mm))
+		err = pmc_try_open(nr, "personality");
 
 	/* Otherwise the answer may be about the number's next owner. */
 	if (!pid_alive(tsk) || task_pid_nr(tsk) != nr)
 		return -ESRCH;
-	if (IS_ERR(file))
-		return PTR_ERR(file) == -ENOMEM ? -ENOMEM : -EACCES;
-	return 0;
+	return err;
 }
 
 struct pmc_sysctl_work {

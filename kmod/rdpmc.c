@@ -1,112 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The mapped page, and the right to rdpmc that comes with it.
- *
- * The kernel sets CR4.PCE from a count in the mm, whenever a CPU switches to
- * that mm from another.  We never write CR4: we change the count, and have the
- * CPUs that hold the mm let go of it.  A switch then costs us nothing, and the
- * kernel's shadow of CR4 stays true.
- */
+/* The mapped page, and the right to rdpmc that comes with it. */
 #include <linux/hashtable.h>
-#include <linux/kthread.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
-#include <asm/special_insns.h>
 
 #include "cpu.h"
 
-/* Our parts of the count, apart from perf's so that a fork can drop them. */
+/* Our part of the mm's count: a bit, so that it can be taken back twice. */
 #define PMC_RDPMC_BIAS	BIT(30)
-#define PMC_SWEEP_BIAS	BIT(29)
 
 /* By mm.  The lock guards the table; an entry is stable under its mmap_lock. */
 static DEFINE_HASHTABLE(pmc_grants, 8);
 static DEFINE_SPINLOCK(pmc_grants_lock);
 static u64 pmc_last_domain;
 
-/* pmc_mutex: see pmc_rdpmc_sweep(). */
-static struct cpumask pmc_swept_cpus;
-
-static atomic_t *pmc_rdpmc_count(struct mm_struct *mm)
-{
-	return &mm->context.perf_rdpmc_allowed;
-}
-
 bool pmc_rdpmc_permitted(void)
 {
 	return READ_ONCE(pmc_param_user_rdpmc) || pmc_privileged();
 }
 
-/* In a worker, which only borrows whatever mm was there before it. */
-static int pmc_drop_mm(void *unused)
+bool pmc_rdpmc_in_use(void)
 {
-	preempt_disable();
-	leave_mm();
-	preempt_enable();
-	return 0;
-}
-
-/* A CPU that is going offline drops its mm anyway. */
-static void pmc_drop_mm_on(const struct cpumask *cpus)
-{
-	int id;
-
-	/* A CPU sees the new count, or we see it in the mm's mask. */
-	smp_mb();
-	for_each_cpu(id, cpus)
-		smp_call_on_cpu(id, pmc_drop_mm, NULL, false);
-}
-
-/*
- * The first time after perf that a CPU switches to an mm with the right, the
- * kernel zeroes the counters that perf used.  That is harmless between tasks.
- * But a CPU that has held such an mm all along could do it in mid-slice, on
- * the way back from patching text.
- */
-void pmc_rdpmc_taken(void)
-{
-	cpumask_clear(&pmc_swept_cpus);
-	if (!hash_empty(pmc_grants))
-		pmc_drop_mm_on(pmc_housekeeping_cpus());
-}
-
-static int pmc_sweep_cpu(void *mm)
-{
-	pmc_drop_mm(NULL);
-	kthread_use_mm(mm);
-	kthread_unuse_mm(mm);
-	return pmc_drop_mm(NULL);
-}
-
-/*
- * A CPU lease counts between tasks too, so get that zeroing over with first.
- * Its holder is privileged, and may have the right for so long.
- */
-void pmc_rdpmc_sweep(const struct cpumask *cpus)
-{
-	int id;
-
-	lockdep_assert_held(&pmc_mutex);
-	atomic_or(PMC_SWEEP_BIAS, pmc_rdpmc_count(current->mm));
-	for_each_cpu(id, cpus)
-		if (!cpumask_test_and_set_cpu(id, &pmc_swept_cpus))
-			smp_call_on_cpu(id, pmc_sweep_cpu, current->mm, false);
-	atomic_andnot(PMC_SWEEP_BIAS, pmc_rdpmc_count(current->mm));
-}
-
-/* Fork copies the count, but not the mapping. */
-void pmc_rdpmc_forked(struct task_struct *child)
-{
-	if (child->mm)
-		atomic_andnot(PMC_RDPMC_BIAS | PMC_SWEEP_BIAS,
-			      pmc_rdpmc_count(child->mm));
+	return !hash_empty(pmc_grants);
 }
 
 /* A new thread cannot be followed, and unguarded it could read strangers. */
 void pmc_rdpmc_unguarded(struct pmc_grant *grant)
 {
-	atomic_andnot(PMC_RDPMC_BIAS, pmc_rdpmc_count(current->mm));
+	/* In this order, for pmc_grant_enable(). */
 	WRITE_ONCE(grant->guarded, false);
+	atomic_fetch_andnot(PMC_RDPMC_BIAS, pmc_pce_count(current->mm));
 	pr_warn_ratelimited("out of memory: %s[%d] loses the right to rdpmc\n",
 			    current->comm, task_tgid_nr(current));
 }
@@ -124,15 +47,18 @@ static int pmc_grant_guard(struct pmc_grant *grant)
 {
 	int err;
 
+	/* First, so that a fork that fails meanwhile has the last word. */
+	WRITE_ONCE(grant->guarded, true);
+
 	/* A task of another process can share the mm, so look at them all. */
 	if (atomic_read(&grant->mm->mm_users) > 1)
 		err = pmc_for_all_tasks(NULL, grant->mm, pmc_grant_guard_task, grant);
 	else
 		err = pmc_grant_guard_task(current, grant);
-	if (err && err != -EEXIST)
-		return err;
-	WRITE_ONCE(grant->guarded, true);
-	return 0;
+	if (!err || err == -EEXIST)
+		return 0;
+	WRITE_ONCE(grant->guarded, false);
+	return err;
 }
 
 static struct pmc_grant *pmc_grant_get(struct mm_struct *mm)
@@ -170,9 +96,9 @@ static void pmc_grant_put(struct pmc_grant *grant)
 		return;
 
 	/* The guards stay until no CPU has the right. */
-	atomic_andnot(PMC_RDPMC_BIAS, pmc_rdpmc_count(mm));
+	atomic_andnot(PMC_RDPMC_BIAS, pmc_pce_count(mm));
 	if (atomic_read(&mm->mm_users))
-		pmc_drop_mm_on(mm_cpumask(mm));
+		pmc_pce_refresh(mm);
 
 	raw_spin_lock_irq(&pmc_task_lock);
 	grant->closed = true;
@@ -188,19 +114,27 @@ static void pmc_grant_put(struct pmc_grant *grant)
 
 static int pmc_grant_enable(struct pmc_grant *grant)
 {
+	atomic_t *count = pmc_pce_count(grant->mm);
+	bool guard = !pmc_privileged(), had;
 	int err;
 
-	if (!READ_ONCE(grant->guarded) && !pmc_privileged()) {
+	if (guard && !READ_ONCE(grant->guarded)) {
 		err = pmc_grant_guard(grant);
 		if (err)
 			return err;
 	}
-	if (!(atomic_fetch_or(PMC_RDPMC_BIAS, pmc_rdpmc_count(grant->mm)) &
-	      PMC_RDPMC_BIAS))
-		pmc_drop_mm_on(mm_cpumask(grant->mm));
+
+	had = atomic_fetch_or(PMC_RDPMC_BIAS, count) & PMC_RDPMC_BIAS;
+	if (guard && !READ_ONCE(grant->guarded)) {
+		atomic_andnot(PMC_RDPMC_BIAS, count);
+		pmc_pce_refresh(grant->mm);
+		return -ENOMEM;
+	}
+	if (!had)
+		pmc_pce_refresh(grant->mm);
 
 	/* The administrator has the last word, in sysfs. */
-	return native_read_cr4() & X86_CR4_PCE ? 0 : -EPERM;
+	return pmc_pce_is_set() ? 0 : -EPERM;
 }
 
 /* Moves the counts of @ctx, which is current's, to a page of their own. */
@@ -220,12 +154,13 @@ static int pmc_page_create(struct pmc_context *ctx)
 
 	view = page_address(ctx->page);
 	view->nr_events = lease->nr_events;
-	view->status = pmc_lease_shared_status(lease);
 
 	local_irq_disable();
 	cpu = pmc_cpu_enter();
 	memcpy(view->slots, ctx->view->slots, lease->nr_events * sizeof(*view->slots));
 	ctx->view = view;
+	pmc_context_mark(ctx, pmc_lease_shared_status(lease) |
+			      (ctx->strayed ? PMC_STATUS_PARTIAL : 0));
 	pmc_cpu_leave(cpu);
 	local_irq_enable();
 	return 0;

@@ -163,6 +163,8 @@ static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request 
 	struct pmc_user *user;
 
 	lease->privileged = pmc_privileged();
+	lease->secret = lease->privileged || !pmc_current_dumpable() ||
+			!cap_isclear(current_cred()->cap_permitted);
 	lease->pid = get_pid(task_tgid(current));
 	lease->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	lease->cred = get_current_cred();

@@ -24,6 +24,8 @@ static noinline unsigned int pmc_arrive(const struct pmc_cpu *cpu,
 {
 	if (!cpumask_test_cpu(cpu->id, ctx->lease->cpus)) {
 		WRITE_ONCE(ctx->strayed, true);
+		if (!(ctx->view->status & PMC_STATUS_PARTIAL))
+			pmc_context_mark(ctx, PMC_STATUS_PARTIAL);
 		return pmc_hw.nr_types;
 	}
 	cpumask_set_cpu(cpu->id, ctx->lease->visited);

@@ -15,6 +15,8 @@ SPECIAL = ["firmware", "foreign_nmi", "nohz", "nomodule", "nopmu", "scale",
 CORE = ["count", "overflow", "page", "proc", "owner", "target", "security",
         "unload"]
 
+STRAY_NMIS = ["--expect", "NMI received for unknown reason"]
+
 
 @dataclass(frozen=True)
 class Boot:
@@ -23,6 +25,8 @@ class Boot:
     cpu: str
     programs: list[str]
     options: list[str]
+    tests: tuple[str, ...] = ()         # only these, if any
+    environment: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -61,7 +65,15 @@ def odd(kernel: str, cpu: str) -> Boot:
     """A tickless CPU, a counter that firmware holds, and strangers' NMIs."""
     return Boot("odd", kernel, cpu, ["firmware", "nohz", "foreign_nmi"],
                 ["--append", "nohz_full=1", "--firmware-counter", "1",
-                 "--expect", "NMI received for unknown reason"])
+                 *STRAY_NMIS])
+
+
+def stray(cpu: str, options: list[str], *tests: str) -> Boot:
+    """Those of the rig's own tests that leave an NMI unclaimed."""
+    return Boot("stray", "6.12", cpu, ["rig/pmu"],
+                ["--no-module", *STRAY_NMIS, *options],
+                ("stray_nmi_masks_lvtpc_on_intel_only", *tests),
+                ("STRAY_NMIS=1",))
 
 
 def everyday() -> list[Boot]:
@@ -81,13 +93,23 @@ def everyday() -> list[Boot]:
              ["nomodule", "rig/pmu", "rig/count"], ["--no-module"]),
         Boot("no-module", "6.12", "zen2", ["rig/pmu", "rig/count"],
              ["--no-module"]),
+        stray("skylake", ["--apic", "x2apic"], "stray_foreign_nmi",
+              "stray_nmi_outlives_its_cause_and_comes_when_idle"),
+        stray("zen2", ["--one-insn-per-tb"],
+              "nmi_lands_on_the_very_instruction"),
     ]
 
 
 def matrix() -> list[Boot]:
-    return [boot for kernel in KERNELS for cpu in CPUS
-            for boot in (harsh(kernel, cpu, ordinary()), odd(kernel, cpu),
-                         scale(kernel, cpu), sweep(kernel, cpu))]
+    """The slow programs run on both models on 6.12, and elsewhere on one."""
+    slow = [("6.12", "skylake"), ("6.12", "zen2"), ("6.1", "skylake"),
+            ("6.12-rt", "zen2"), ("latest", "skylake")]
+    return [
+        *(boot for kernel in KERNELS for cpu in CPUS
+          for boot in (harsh(kernel, cpu, ordinary()), odd(kernel, cpu))),
+        *(boot for machine in slow
+          for boot in (scale(*machine), sweep(*machine))),
+    ]
 
 
 def host() -> list[Boot]:

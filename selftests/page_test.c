@@ -5,6 +5,7 @@
 
 #include "kselftest_harness.h"
 #include "lease.h"
+#include "perf.h"
 
 static __thread sigjmp_buf escape;
 
@@ -113,6 +114,51 @@ TEST(a_child_gets_neither_page_nor_right)
 	EXPECT_TRUE(may_rdpmc());
 }
 
+TEST(nor_does_a_child_keep_the_right_that_perf_gave)
+{
+	pid_t child;
+
+	ASSERT_NE(MAP_FAILED, mmap(NULL, 4096, PROT_READ, MAP_SHARED,
+				   perf_instructions(), 0));
+	EXPECT_TRUE(may_rdpmc());
+	child = spawn();
+	if (!child)
+		_exit(may_rdpmc());
+	EXPECT_EQ(0, reap(child));
+}
+
+static void *spin_until(void *done)
+{
+	while (!*(volatile bool *)done)
+		;
+	return (void *)may_rdpmc();
+}
+
+/* It is never asleep, and never running when we are. */
+TEST(a_busy_sibling_on_our_cpu_does_not_hold_up_the_mapping)
+{
+	volatile bool done = false;
+	pthread_t thread;
+	void *allowed;
+
+	/* Until the probe that an earlier attach may have left has gone. */
+	sleep(6);
+	pin(0, 0);
+	become(1000);
+	pthread_create(&thread, NULL, spin_until, (void *)&done);
+	EXPECT_NE(NULL, map_page(lease_self()));
+	done = true;
+	pthread_join(thread, &allowed);
+	EXPECT_NE(NULL, allowed);
+}
+
+/* A real-time task can keep any ordinary worker off its CPU for good. */
+TEST(the_thread_that_visits_cpus_outranks_real_time_tasks)
+{
+	EXPECT_EQ(0, system("ps -e -o cls=,rtprio=,comm= | "
+			    "grep -Eq '^ *FF +99 pmcdev$'"));
+}
+
 TEST(the_administrator_can_deny_rdpmc)
 {
 	const char *policy = "/sys/bus/event_source/devices/cpu/rdpmc";
@@ -180,6 +226,24 @@ TEST(a_first_mapping_leaves_a_cpu_lease_intact)
 	EXPECT_EQ(0U, after.row.status);
 	EXPECT_GT(rig_present() ? 200000U : 1000000000U,
 		  after.values[0].count - before.values[0].count);
+}
+
+TEST(and_a_later_cpu_lease_leaves_an_every_task_lease_intact)
+{
+	struct ask ask;
+	int all;
+
+	ask_init(&ask, PMC_TARGET_ALL_TASKS, 0, PMC_LEASE_START);
+	ask_event(&ask, "cycles:u", is_intel() ? 0x3c : 0x76,
+		  is_intel() ? PMC_FIXED(1) : PMC_GENERAL(0));
+	all = ask_grant(&ask);
+	lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+
+	/* The threads that did the work have no user mode. */
+	for (struct rows rows = read_rows(all); --rows.nr;)
+		if (!strncmp(rows.at[rows.nr].row.comm, "kworker", 7) ||
+		    !strcmp(rows.at[rows.nr].row.comm, "pmcdev"))
+			EXPECT_EQ(0U, rows.at[rows.nr].value.count);
 }
 
 TEST_HARNESS_MAIN

@@ -85,14 +85,18 @@ FIXTURE_TEARDOWN(sweep)
 		rig_set_nmi_delay(RIG_NMI_DELAY_DEFAULT);
 }
 
-static __attribute__((noinline)) uint64_t yield_counted(int fd, int other)
+/* Lets the other task have its turn; @span is from its wrap to our stops. */
+static __attribute__((noinline)) uint64_t yield_counted(int fd, int other,
+							uint64_t *span)
 {
 	uint64_t before = total(fd);
 
 	ioctl(fd, PMC_IOC_START, 0);
+	*span = now();
 	sched_yield();
 	ioctl(fd, PMC_IOC_STOP, 0);
 	ioctl(other, PMC_IOC_STOP, 0);
+	*span = now() - *span - PERIOD;
 	return total(fd) - before;
 }
 
@@ -100,7 +104,7 @@ TEST_F_TIMEOUT(sweep, over_a_switch, SWEEP_SECONDS)
 {
 	volatile uint64_t *added = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
 					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	uint64_t span = UINT64_MAX, constant = 0, credited = 0, nmis, delay;
+	uint64_t span = UINT64_MAX, constant = 0, credited, nmis, delay, took;
 	int own = lease_counter_0(0), fd = open_device();
 	struct ask ask;
 	pid_t pid = spawn();
@@ -114,11 +118,8 @@ TEST_F_TIMEOUT(sweep, over_a_switch, SWEEP_SECONDS)
 
 	/* Both ways of the switch, and the stops that follow. */
 	for (int i = 0; i < 8; i++) {
-		uint64_t start = now();
-
-		constant = yield_counted(own, fd);
-		start = now() - start - PERIOD;
-		span = start < span ? start : span;
+		constant = yield_counted(own, fd, &took);
+		span = took < span ? took : span;
 		let_the_nmi_come();
 	}
 	credited = total(fd);
@@ -126,7 +127,7 @@ TEST_F_TIMEOUT(sweep, over_a_switch, SWEEP_SECONDS)
 
 	for (delay = 0; delay < span; delay++) {
 		rig_set_nmi_delay(delay);
-		ASSERT_EQ(constant, yield_counted(own, fd));
+		ASSERT_EQ(constant, yield_counted(own, fd, &took));
 		let_the_nmi_come();
 		credited += *added + PERIOD + PAST;
 		ASSERT_EQ(credited, total(fd));
@@ -155,6 +156,8 @@ static unsigned int sweep(uint64_t (*step)(void *arg, uint64_t *span),
 		let_the_nmi_come();
 	}
 
+	/* By then the CPU has waited for a worker, which ends any delay. */
+	span = span < 6000 ? span : 6000;
 	nmis = rig_nmis_delivered();
 	for (uint64_t delay = 0; delay < span; delay += stride, rounds++) {
 		rig_set_nmi_delay(delay);
@@ -220,9 +223,9 @@ static __attribute__((noinline)) uint64_t step_release(void *arg,
 	added = rig_approach_overflow(0, 1);
 	*span = now();
 	ioctl(fd, PMC_IOC_RELEASE, 0);
+	*span = now() - *span;
 	count = total(fd);
 	close(fd);
-	*span = now() - *span;
 	return count - added;
 }
 

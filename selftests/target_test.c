@@ -351,6 +351,7 @@ TEST(a_task_on_a_cpu_left_out_is_partly_covered)
 	pin(0, 0);
 	record = read_record(fd, PMC_READ_THREAD);
 	EXPECT_EQ(PMC_STATUS_PARTIAL, record.row.status);
+	EXPECT_EQ(PMC_STATUS_PARTIAL, map_page(fd)->status);
 	EXPECT_GT(2000000U, record.values[0].count);
 	EXPECT_LT(record.values[0].time_running, record.row.time_enabled);
 	dismiss(stray);

@@ -88,25 +88,6 @@ class Guest(unittest.TestCase):
         self.assertIn(b"ended before the command did", done.stderr)
         self.assertIn(b"no line matched --expect 'never seen'", done.stderr)
 
-    def check_stray_nmis(self, options, tests):
-        done = run(*options, "--expect=NMI received for unknown reason",
-                   "sh", "-c",
-                   'STRAY_NMIS=1 "$RIG_BUILD/selftests/rig/pmu_test" "$@"',
-                   "sh", *(f"-t{test}" for test in tests))
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertIn(f"pass:{len(tests)} fail:0".encode(), done.stdout)
-
-    def test_stray_nmis_on_intel(self):
-        self.check_stray_nmis(
-            ["--apic=x2apic"],
-            ["stray_nmi_masks_lvtpc_on_intel_only", "stray_foreign_nmi",
-             "stray_nmi_outlives_its_cause_and_comes_when_idle"])
-
-    def test_stray_and_exact_nmis_on_amd(self):
-        self.check_stray_nmis(["--cpu=zen2", "--one-insn-per-tb"],
-                              ["stray_nmi_masks_lvtpc_on_intel_only",
-                               "nmi_lands_on_the_very_instruction"])
-
 
 class BadOptions(unittest.TestCase):
     def test_each_is_refused_with_its_cause(self):

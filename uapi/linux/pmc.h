@@ -462,10 +462,10 @@ struct pmc_page {
  *
  * A socket sends PMC_CMD_SUBSCRIBE and from then on receives the other
  * commands as unicasts.  With CAP_PERFMON it hears of every lease; without,
- * of the unprivileged leases of its own user and user namespace.  Ids are in
- * the subscriber's namespaces.  A message that finds the socket full is
- * dropped and counted in PMC_ATTR_LOST; subscribing again changes the topics
- * and fetches that count.
+ * of those taken by a dumpable process without capabilities, of its own user,
+ * group and user namespace.  Ids are in the subscriber's namespaces.  A message
+ * that finds the socket full is dropped, with ENOBUFS, and counted in
+ * PMC_ATTR_LOST; subscribing again changes the topics and fetches that count.
  */
 #define PMC_GENL_NAME		"pmc"
 #define PMC_GENL_VERSION	1
