@@ -71,6 +71,11 @@ static inline int pmc_d_revalidate(struct dentry *dentry)
 #define native_wrmsrq native_wrmsrl
 #endif
 
+/* 6.16.  Before, <asm/processor.h> declared these. */
+#if __has_include(<asm/cpuid/api.h>)
+#include <asm/cpuid/api.h>
+#endif
+
 /* 6.16.  Probes must match their tracepoints exactly, or CFI traps. */
 #ifdef HAVE_EXIT_GROUP_DEAD
 #define PMC_EXIT_PROBE_ARGS(tsk) struct task_struct *tsk, bool group_dead

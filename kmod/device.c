@@ -21,6 +21,7 @@ static_assert(sizeof(struct pmc_value) == 16);
 static_assert(sizeof(struct pmc_read_request) == 40);
 static_assert(sizeof(struct pmc_list_request) == 24);
 static_assert(sizeof(struct pmc_revoke_request) == 16);
+static_assert(sizeof(struct pmc_events_request) == 32);
 static_assert(sizeof(struct pmc_page) == 64 && sizeof(struct pmc_slot) == 32);
 static_assert(64 + PMC_MAX_EVENTS * 32 <= PAGE_SIZE);
 
@@ -32,6 +33,7 @@ union pmc_request {
 	struct pmc_read_request read;
 	struct pmc_list_request list;
 	struct pmc_revoke_request revoke;
+	struct pmc_events_request events;
 };
 
 /* Set once, and kept until the file goes. */
@@ -160,6 +162,30 @@ static int pmc_ioctl_revoke(struct file *file, union pmc_request *request)
 	return capable(CAP_SYS_ADMIN) ? pmc_lease_revoke(request->revoke.id) : -EPERM;
 }
 
+static int pmc_ioctl_events(struct file *file, union pmc_request *request)
+{
+	const struct pmc_events_request *req = &request->events;
+	char __user *to = u64_to_user_ptr(req->events);
+	struct pmc_event *events;
+	int i, nr, err;
+
+	if (req->flags)
+		return -EOPNOTSUPP;
+	if (req->event_size < PMC_EVENT_MIN_SIZE)
+		return -EINVAL;
+	if (req->event_size > PAGE_SIZE)
+		return -E2BIG;
+
+	nr = pmc_lease_events(req->id, &events);
+	if (nr < 0)
+		return nr;
+	err = nr > req->capacity ? -ENOSPC : 0;
+	for (i = 0; i < nr && !err; i++)
+		err = pmc_put_struct(&to, req->event_size, &events[i], sizeof(events[i]));
+	kfree(events);
+	return err;
+}
+
 #define PMC_NEEDS_LEASE	BIT(0)
 #define PMC_REPLIES	BIT(1)	/* whether or not it succeeds */
 
@@ -188,6 +214,7 @@ static const struct pmc_command {
 	[_IOC_NR(PMC_IOC_LIST)] = {
 		pmc_ioctl_list, PMC_REPLIES, PMC_STRUCT(list, out_nr_leases) },
 	[_IOC_NR(PMC_IOC_REVOKE)] = { pmc_ioctl_revoke, 0, PMC_STRUCT(revoke, id) },
+	[_IOC_NR(PMC_IOC_EVENTS)] = { pmc_ioctl_events, 0, PMC_STRUCT(events, event_size) },
 };
 
 /* Apart, so that start and stop do not pay for zeroing the union. */

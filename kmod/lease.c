@@ -3,6 +3,7 @@
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 
 #include "cpu.h"
 
@@ -108,23 +109,30 @@ void pmc_lease_release(struct pmc_lease *lease)
 	mutex_unlock(&pmc_mutex);
 }
 
+static struct pmc_lease *pmc_lease_find(u64 id)
+{
+	struct pmc_lease *lease;
+
+	lockdep_assert_held(&pmc_mutex);
+	list_for_each_entry(lease, &pmc_leases, node)
+		if (lease->id == id)
+			return lease;
+	return NULL;
+}
+
 int pmc_lease_revoke(u64 id)
 {
 	struct pmc_lease *lease;
-	int err = -ENOENT;
 
 	mutex_lock(&pmc_mutex);
-	list_for_each_entry(lease, &pmc_leases, node) {
-		if (lease->id != id)
-			continue;
+	lease = pmc_lease_find(id);
+	if (lease) {
 		pr_info("lease %llu of %s[%d] revoked by %s[%d]\n", id, lease->comm,
 			pid_nr(lease->pid), current->comm, task_tgid_nr(current));
 		pmc_lease_end(lease, PMC_STATUS_REVOKED);
-		err = 0;
-		break;
 	}
 	mutex_unlock(&pmc_mutex);
-	return err;
+	return lease ? 0 : -ENOENT;
 }
 
 static int pmc_lease_admit(struct pmc_lease *lease, const struct pmc_target *target,
@@ -213,6 +221,25 @@ void pmc_lease_describe(const struct pmc_lease *lease,
 	};
 	memcpy(info->counters, lease->counters, sizeof(info->counters));
 	memcpy(info->comm, lease->comm, sizeof(info->comm));
+}
+
+/* Returns how many @events the lease has, in a copy for kfree(). */
+int pmc_lease_events(u64 id, struct pmc_event **events)
+{
+	struct pmc_lease *lease;
+	int ret = -ENOENT;
+
+	mutex_lock(&pmc_mutex);
+	lease = pmc_lease_find(id);
+	if (lease && !pmc_lease_is_wide(lease) && !pmc_privileged()) {
+		ret = -EPERM;
+	} else if (lease) {
+		*events = kmemdup(lease->events, lease->nr_events * sizeof(**events),
+				  GFP_KERNEL_ACCOUNT);
+		ret = *events ? lease->nr_events : -ENOMEM;
+	}
+	mutex_unlock(&pmc_mutex);
+	return ret;
 }
 
 unsigned int pmc_lease_count(void)

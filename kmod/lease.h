@@ -9,6 +9,9 @@
 #include "hw.h"
 #include "pmcdev.h"
 
+/* Of the first release. */
+#define PMC_EVENT_MIN_SIZE	offsetofend(struct pmc_event, encoding)
+
 /* One event on one counter, with all that a switch needs to know of either. */
 struct pmc_step {
 	u64 select;		/* in a selector's layout, even if fixed */
@@ -208,6 +211,7 @@ void pmc_lease_describe(const struct pmc_lease *lease,
 			struct pid_namespace *pid_ns,
 			struct user_namespace *user_ns,
 			struct pmc_lease_info *info);
+int pmc_lease_events(u64 id, struct pmc_event **events);
 unsigned int pmc_lease_count(void);
 unsigned int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max);
 
@@ -234,6 +238,7 @@ void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum);
 void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec);
 
 /* read.c */
+int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t size);
 int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req);
 __poll_t pmc_lease_poll(const struct pmc_lease *lease);
 

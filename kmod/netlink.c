@@ -60,6 +60,7 @@ static int pmc_put_exit(struct sk_buff *skb, const struct pmc_listener *listener
 	err = nla_put(skb, PMC_ATTR_ROW, sizeof(rec->row), &rec->row);
 	for (i = 0; i < lease->nr_events && !err; i++)
 		err = nla_put_string(skb, PMC_ATTR_NAME, lease->events[i].name) ?:
+		      nla_put_u32(skb, PMC_ATTR_FLAGS, lease->events[i].flags) ?:
 		      nla_put(skb, PMC_ATTR_VALUE, sizeof(rec->values[i]),
 			      &rec->values[i]);
 	kfree(rec);
@@ -77,6 +78,7 @@ static size_t pmc_message_size(const struct pmc_context *ctx)
 	size += nla_total_size(sizeof(struct pmc_row));
 	for (i = 0; i < ctx->lease->nr_events; i++)
 		size += nla_total_size(strlen(ctx->lease->events[i].name) + 1) +
+			nla_total_size(sizeof(u32)) +
 			nla_total_size(sizeof(struct pmc_value));
 	return size;
 }

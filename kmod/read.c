@@ -19,8 +19,8 @@ static size_t pmc_user_record_size(const struct pmc_lease *lease,
 	return req->row_size + lease->nr_events * req->value_size;
 }
 
-static int pmc_put_struct(char __user **to, size_t user_size, const void *from,
-			  size_t size)
+/* Writes an array's next element, which may be of another release's size. */
+int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t size)
 {
 	size = min(size, user_size);
 	if (copy_to_user(*to, from, size) || clear_user(*to + size, user_size - size))

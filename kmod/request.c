@@ -14,9 +14,6 @@
 			 PMC_LEASE_PUBLISH)
 #define PMC_EVENT_MODES	(PMC_EVENT_USER | PMC_EVENT_KERNEL)
 
-/* Of the first release. */
-#define PMC_EVENT_MIN_SIZE	offsetofend(struct pmc_event, encoding)
-
 /* Bytes of a CPU bitmap: more than any kernel has CPUs. */
 #define PMC_MAX_CPUS_SIZE	PAGE_SIZE
 

@@ -24,7 +24,9 @@ static const char *remedy(int error)
 	case ENOENT:
 		return "no such lease, set or thread in it; take a lease that has it";
 	case ENOSPC:
-		return "the buffer is too small; make room for out_nr_records";
+		return "the buffer is too small; make room for every record or event";
+	case EPERM:
+		return "that needs CAP_PERFMON; run as root";
 	case EBADF:
 	case ENOTTY:
 		return "the descriptor is not " PMC_DEVICE
@@ -72,6 +74,11 @@ int pmc_device_list(int fd, struct pmc_lease_info *leases, uint32_t capacity)
 	int ret = call(fd, PMC_IOC_LIST, &request, "list the leases");
 
 	return ret ? ret : (int)request.out_nr_leases;
+}
+
+int pmc_device_events(int fd, struct pmc_events_request *request)
+{
+	return call(fd, PMC_IOC_EVENTS, request, "list the lease's events");
 }
 
 int pmc_device_revoke(int fd, uint64_t id)

@@ -199,6 +199,7 @@ int pmc_check_pmu(const struct pmc_info *info);
 
 /* Returns the number of leases in force, which may exceed @capacity. */
 int pmc_device_list(int fd, struct pmc_lease_info *leases, uint32_t capacity);
+int pmc_device_events(int fd, struct pmc_events_request *request);
 int pmc_device_revoke(int fd, uint64_t id);
 
 /* After a refusal pmc_error() explains it, and names who is in the way. */

@@ -90,6 +90,9 @@ TEST_F(abi, every_request_may_grow)
 	struct pmc_select_request select = { .size = sizeof(select) };
 	struct pmc_list_request list = { .size = sizeof(list) };
 	struct pmc_revoke_request revoke = { .size = sizeof(revoke) };
+	struct pmc_events_request events = {
+		.size = sizeof(events), .event_size = sizeof(struct pmc_event)
+	};
 	struct pmc_read_request read = read_request(PMC_READ_TOTAL, &record,
 						    sizeof(record));
 	const struct {
@@ -103,6 +106,7 @@ TEST_F(abi, every_request_may_grow)
 		{ PMC_IOC_READ, &read.size, 0 },
 		{ PMC_IOC_LIST, &list.size, 0 },
 		{ PMC_IOC_REVOKE, &revoke.size, -ENOENT },
+		{ PMC_IOC_EVENTS, &events.size, -ENOENT },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -141,6 +141,7 @@ TEST(an_open_file_never_shows_the_next_owner_of_the_pid)
 
 	sprintf(path, "/proc/%d", pid);
 	dir = open(path, O_RDONLY | O_DIRECTORY);
+	MUST(dir >= 0);
 	file = openat(dir, "pmc", O_RDONLY);
 	ASSERT_LE(0, file);
 	dismiss(pid);

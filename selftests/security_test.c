@@ -125,6 +125,33 @@ TEST_F(alice, cannot_reach_beyond_them)
 	EXPECT_EQ(-EPERM, call(open_device(), PMC_IOC_REVOKE, &revoke));
 }
 
+TEST_F(alice, may_list_the_events_of_a_machine_wide_lease_only)
+{
+	struct pmc_lease_info bobs;
+	struct pmc_list_request list = { .size = sizeof(list),
+					 .leases = (uintptr_t)&bobs,
+					 .capacity = 1 };
+	struct pmc_event events[MAX_TEST_EVENTS];
+	struct pmc_events_request req = { .size = sizeof(req),
+					  .events = (uintptr_t)events,
+					  .event_size = sizeof(events[0]) };
+	int fd;
+
+	self->ask.req.target = PMC_TARGET_CPUS;
+	fd = ask_grant(&self->ask);
+	BECOME_ALICE();
+
+	req.id = self->ask.req.out_holder.id;
+	EXPECT_EQ(-ENOSPC, call(fd, PMC_IOC_EVENTS, &req));
+	req.capacity = MAX_TEST_EVENTS;
+	ASSERT_EQ(0, call(fd, PMC_IOC_EVENTS, &req));
+	EXPECT_EQ(0, memcmp(events, self->ask.events, sizeof(events[0])));
+
+	ASSERT_EQ(0, call(fd, PMC_IOC_LIST, &list));
+	req.id = bobs.id;
+	EXPECT_EQ(-EPERM, call(fd, PMC_IOC_EVENTS, &req));
+}
+
 TEST_F(alice, cannot_read_bob_in_proc)
 {
 	char path[64], text[64];

@@ -21,6 +21,7 @@ struct announcement {
 	struct pmc_row row;
 	size_t nr_events;
 	const char *names[PMC_MAX_EVENTS];
+	uint32_t flags[PMC_MAX_EVENTS];
 	struct pmc_value values[PMC_MAX_EVENTS];
 };
 

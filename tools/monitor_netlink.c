@@ -121,6 +121,11 @@ static void take_attribute(struct announcement *news, uint64_t *lost,
 		if (*count < PMC_MAX_EVENTS && length > 0 && !data[length - 1])
 			news->names[(*count)++] = data;
 		break;
+	case PMC_ATTR_FLAGS:
+		if (*count)
+			nla_memcpy(&news->flags[*count - 1], attribute,
+				   sizeof(news->flags[0]));
+		break;
 	case PMC_ATTR_VALUE:
 		if (*count)
 			nla_memcpy(&news->values[*count - 1], attribute,

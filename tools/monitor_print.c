@@ -49,19 +49,6 @@ static double coverage(const struct announcement *news, size_t event)
 	       1e6;
 }
 
-/* An exit has no modes but those in its names. 0 if @name has none. */
-static uint32_t mode_of(const char *name)
-{
-	const char *end = name + strlen(name), *suffix = end;
-
-	while (suffix > name && strchr("ukUK", suffix[-1]))
-		suffix--;
-	if (suffix == name || !strchr(":/", suffix[-1]))
-		return 0;
-	return (strpbrk(suffix, "uU") ? PMC_EVENT_USER : 0) |
-	       (strpbrk(suffix, "kK") ? PMC_EVENT_KERNEL : 0);
-}
-
 /* The module does not stamp its messages, so this is when we read them. */
 static void begin_line(const struct monitor *monitor, const char *type)
 {
@@ -130,8 +117,6 @@ static void json_lease(const struct pmc_lease_info *lease)
 
 static void json_event(const struct announcement *news, size_t event)
 {
-	uint32_t mode = mode_of(news->names[event]);
-
 	fputs("{\"event\":", stdout);
 	json_string(stdout, news->names[event]);
 	if (is_counted(news, event))
@@ -139,10 +124,7 @@ static void json_event(const struct announcement *news, size_t event)
 	else
 		fputs(",\"count\":null", stdout);
 	printf(",\"coverage\":%g,\"mode\":", coverage(news, event));
-	if (mode)
-		json_string(stdout, mode_name(mode));
-	else
-		fputs("null", stdout);
+	json_string(stdout, mode_name(news->flags[event]));
 	printf(",\"status\":\"%s\"}", count_status(news, event));
 }
 

@@ -13,12 +13,10 @@
 
 /* Fields of /proc/<pid>/stat, counted as proc(5) does. */
 #define STAT_STATE 3
-#define STAT_PARENT 4
 #define STAT_START 22
 
 struct identity {
 	char comm[PMC_COMM_SIZE];
-	uint32_t parent;
 	uint64_t start;
 };
 
@@ -58,8 +56,6 @@ static bool identify(uint32_t pid, struct identity *identity)
 	for (int field = STAT_STATE; rest && field <= STAT_START; field++) {
 		uint64_t value = strtoull(strsep(&rest, " "), NULL, 10);
 
-		if (field == STAT_PARENT)
-			identity->parent = value;
 		if (field == STAT_START)
 			identity->start = value;
 	}
@@ -82,85 +78,35 @@ static bool next_line(FILE *file, struct line *line)
 	return true;
 }
 
-static bool counts_us(const struct pmc_lease_info *lease)
-{
-	struct identity identity;
-	uint32_t pid = getpid();
-
-	if (lease->target == PMC_TARGET_ALL_TASKS)
-		return true;
-	if (lease->target == PMC_TARGET_CPUS)
-		return false;
-	while (pid != lease->target_pid && (lease->flags & PMC_LEASE_INHERIT) &&
-	       identify(pid, &identity) && identity.parent)
-		pid = identity.parent;
-	return pid == lease->target_pid;
-}
-
-/* How many counts come before lease @id's in our own file, and in all. */
-static void find_position(int fd, uint64_t id, size_t *before, size_t *all)
-{
-	size_t count;
-	struct pmc_lease_info *leases = list_leases(fd, &count);
-
-	*before = *all = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (leases[i].id == id)
-			*before = *all;
-		if (counts_us(&leases[i]))
-			*all += leases[i].nr_events;
-	}
-	free(leases);
-}
-
-/* The watch was privileged, which decides what a name without a mode means. */
-static void adopt_event(struct all_tasks *lease, const char *name)
-{
-	struct pmc_event *event = &lease->events[lease->nr_events];
-	struct pmc_info info = lease->info;
-
-	info.out_state |= PMC_INFO_PRIVILEGED;
-	if (lease->nr_events < PMC_SET_EVENTS &&
-	    !pmc_event_parse(&info, name, event, sizeof(*event)))
-		lease->nr_events++;
-}
-
-/*
- * The list of leases has no event names, but our own file has those of every
- * lease that counts us, oldest first. The watch's are known by their position,
- * unless some are hidden from us: then only if it has the file to itself.
- */
+/* Takes those of the watch's events that /proc will show us. */
 bool proc_adopt(struct all_tasks *lease, const struct pmc_lease_info *watch)
 {
-	FILE *file = fopen("/proc/self/pmc", "re");
-	size_t before, all, seen = 0;
-	struct line line;
-	bool alone;
+	struct pmc_event events[PMC_MAX_EVENTS];
+	struct pmc_events_request request = {
+		.size = sizeof(request),
+		.id = watch->id,
+		.events = (uintptr_t)events,
+		.capacity = PMC_MAX_EVENTS,
+		.event_size = sizeof(events[0]),
+	};
+	bool sees_kernel = lease->info.out_state & PMC_INFO_PRIVILEGED ||
+			   watch->flags & PMC_LEASE_PUBLISH;
 
-	if (!file)
+	if (!(lease->info.out_state & PMC_INFO_PROC_PID) ||
+	    pmc_device_events(lease->fd, &request))
 		return false;
-	if (!next_line(file, &line)) {
-		fclose(file);
-		return false;
-	}
-	alone = line.value == 1; /* "leases 1" */
-	find_position(lease->fd, watch->id, &before, &all);
+
 	lease->id = watch->id;
 	lease->nr_events = 0;
-	while (next_line(file, &line)) {
-		if (line.mark)
-			continue;
-		if (alone ||
-		    (seen >= before && seen < before + watch->nr_events))
-			adopt_event(lease, line.name);
-		seen++;
-	}
-	fclose(file);
+	for (uint32_t i = 0; i < watch->nr_events; i++)
+		if (lease->nr_events < PMC_SET_EVENTS &&
+		    (sees_kernel || !(events[i].flags & PMC_EVENT_KERNEL)))
+			lease->events[lease->nr_events++] = events[i];
 	snprintf(lease->note, sizeof(lease->note), "%s",
 		 lease->nr_events < watch->nr_events ?
 			 "the watch does not publish its kernel-mode events" :
 			 "");
-	return lease->nr_events && (alone || seen == all);
+	return lease->nr_events;
 }
 
 static uint32_t status_of_mark(const char *mark)

@@ -466,6 +466,8 @@ static long kernel_nmis_on_cpu0(void)
 	char line[512];
 	long nmis = -1;
 
+	if (!file)
+		return -1;
 	while (fgets(line, sizeof(line), file))
 		if (sscanf(line, " NMI: %ld", &nmis) == 1)
 			break;

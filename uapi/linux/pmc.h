@@ -410,6 +410,26 @@ struct pmc_revoke_request {
 #define PMC_IOC_REVOKE		_IO(PMC_IOC_TYPE, 0x08)
 
 /**
+ * struct pmc_events_request - PMC_IOC_EVENTS: what a lease counts; needs none
+ * @size: sizeof(struct pmc_events_request)
+ * @flags: none yet
+ * @id: a lease in force.  Without CAP_PERFMON, a machine-wide one
+ * @events: address of an array of &struct pmc_event, to be filled
+ * @capacity: its length; ENOSPC if less than &pmc_lease_info.nr_events
+ * @event_size: sizeof(struct pmc_event)
+ */
+struct pmc_events_request {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 id;
+	__aligned_u64 events;
+	__u32 capacity;
+	__u32 event_size;
+};
+
+#define PMC_IOC_EVENTS		_IO(PMC_IOC_TYPE, 0x09)
+
+/**
  * struct pmc_slot - one event of a mapped page
  * @offset: the count when the counter read @start
  * @start: see @offset
@@ -479,7 +499,7 @@ enum {
 	PMC_CMD_GRANTED,	/* LOST, LEASE */
 	PMC_CMD_RELEASED,	/* LOST, LEASE; its status tells if revoked */
 	PMC_CMD_DISTURBED,	/* LOST, LEASE */
-	PMC_CMD_EXIT,		/* LOST, LEASE, ROW, then NAME and VALUE by event */
+	PMC_CMD_EXIT,		/* LOST, LEASE, ROW; NAME, FLAGS, VALUE by event */
 };
 
 enum {
@@ -491,6 +511,7 @@ enum {
 	PMC_ATTR_ROW,		/* struct pmc_row */
 	PMC_ATTR_NAME,		/* string */
 	PMC_ATTR_VALUE,		/* struct pmc_value */
+	PMC_ATTR_FLAGS,		/* u32: PMC_EVENT_* */
 	__PMC_ATTR_END,
 };
 

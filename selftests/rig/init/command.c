@@ -43,6 +43,8 @@ static void open_streams(bool terminal, int *ours, int *theirs)
 		for (int i = IN; i < NR_STREAMS; i++) {
 			ours[i] = i == ERR ? -1 : dup(ends[0]);
 			theirs[i] = dup(ends[1]);
+			if (theirs[i] < 0)
+				die("cannot share the terminal");
 		}
 		close(ends[0]);
 		close(ends[1]);

@@ -53,6 +53,7 @@ void job_read(struct job *job, const char *path)
 		die("cannot open %s", path);
 	*job = (struct job){};
 	for (;;) {
+		/* NOLINTNEXTLINE(*.Malloc): the job points into each record. */
 		char *record = NULL, *key;
 		size_t size = 0;
 
