@@ -8,8 +8,8 @@ KERNELS = ["6.12", "6.1", "6.12-rt", "latest"]
 CPUS = ["skylake", "zen2"]
 
 # Programs that need a machine of their own, or do not run everywhere.
-SPECIAL = ["firmware", "foreign_nmi", "nohz", "nomodule", "nopmu", "scale",
-           "sweep"]
+SPECIAL = ["firmware", "foreign_nmi", "lockdown", "nohz", "nomodule",
+           "nopmu", "scale", "sweep"]
 
 # The module's own behaviour, where kernels differ the most.
 CORE = ["count", "overflow", "page", "proc", "owner", "target", "security",
@@ -33,8 +33,12 @@ class Boot:
         return f"{self.cpu}-{self.kernel}-{self.purpose}"
 
     def only(self, wanted: list[str]) -> "Boot":
-        return replace(self, programs=[name for name in self.programs
-                                       if name in wanted or not wanted])
+        kept = [name for name in self.programs if name in wanted or not wanted]
+        # Without the program that provokes them, no stray NMI will come.
+        calm = "foreign_nmi" in set(self.programs).difference(kept)
+        return replace(self, programs=kept,
+                       options=[option for option in self.options
+                                if not (calm and option in STRAY_NMIS)])
 
 
 def ordinary() -> list[str]:
@@ -62,8 +66,9 @@ def scale(kernel: str, cpu: str) -> Boot:
 
 
 def odd(kernel: str, cpu: str) -> Boot:
-    """A tickless CPU, a counter that firmware holds, and strangers' NMIs."""
-    return Boot("odd", kernel, cpu, ["firmware", "nohz", "foreign_nmi"],
+    """A tickless CPU, firmware's counter, strangers' NMIs, and lockdown."""
+    return Boot("odd", kernel, cpu,
+                ["firmware", "nohz", "foreign_nmi", "lockdown"],
                 ["--append", "nohz_full=1", "--firmware-counter", "1",
                  *STRAY_NMIS])
 

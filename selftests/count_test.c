@@ -8,17 +8,6 @@
 
 #define LONG_LOOP 20000000
 
-/* Counts a loop under the stopped lease @fd, by the same path every time. */
-static __attribute__((noinline)) uint64_t measure(int fd, unsigned long n)
-{
-	uint64_t before = total(fd);
-
-	ioctl(fd, PMC_IOC_START, 0);
-	spin(n);
-	ioctl(fd, PMC_IOC_STOP, 0);
-	return total(fd) - before;
-}
-
 FIXTURE(loop)
 {
 	int fd;
@@ -43,7 +32,7 @@ FIXTURE_SETUP(loop)
 	ask_instructions_on(&ask, variant->counters);
 	ask_branches(&ask);
 	self->fd = ask_grant(&ask);
-	self->constant = measure(self->fd, 2) - 2;
+	self->constant = count_loop(self->fd, 2) - 2;
 	ASSERT_GT(100 + allowance(0), self->constant);
 }
 
@@ -57,12 +46,12 @@ TEST_F(loop, alone)
 	struct record before, after;
 
 	for (unsigned long n = 10; n <= 10000000; n *= 10)
-		EXPECT_COUNT(n + self->constant, measure(self->fd, n));
+		EXPECT_COUNT(n + self->constant, count_loop(self->fd, n));
 
 	before = read_record(self->fd, PMC_READ_TOTAL);
-	measure(self->fd, 2);
+	count_loop(self->fd, 2);
 	after = read_record(self->fd, PMC_READ_TOTAL);
-	measure(self->fd, 1000002);
+	count_loop(self->fd, 1000002);
 	EXPECT_COUNT(2 * after.values[1].count - before.values[1].count +
 			     500000,
 		     read_record(self->fd, PMC_READ_TOTAL).values[1].count);
@@ -77,7 +66,7 @@ TEST_F(loop, beside_a_busy_stranger)
 
 	for (unsigned long n = LONG_LOOP;
 	     read_record(self->fd, PMC_READ_TOTAL).row.switches < 50; n += 2)
-		EXPECT_COUNT(n + self->constant, measure(self->fd, n));
+		EXPECT_COUNT(n + self->constant, count_loop(self->fd, n));
 	dismiss(stranger);
 }
 
@@ -95,7 +84,7 @@ TEST_F(loop, beside_a_stranger_with_the_same_counters)
 
 	for (unsigned long n = LONG_LOOP;
 	     read_record(self->fd, PMC_READ_TOTAL).row.switches < 50; n += 2)
-		EXPECT_COUNT(n + self->constant, measure(self->fd, n));
+		EXPECT_COUNT(n + self->constant, count_loop(self->fd, n));
 	EXPECT_LT(0ULL, total(other));
 	dismiss(stranger);
 	close(other);
@@ -111,7 +100,7 @@ TEST_F(loop, bounced_between_cpus)
 	}
 	for (unsigned long n = LONG_LOOP;
 	     read_record(self->fd, PMC_READ_TOTAL).row.migrations < 50; n += 2)
-		EXPECT_COUNT(n + self->constant, measure(self->fd, n));
+		EXPECT_COUNT(n + self->constant, count_loop(self->fd, n));
 	dismiss(bouncer);
 }
 
@@ -147,7 +136,7 @@ TEST_F(loop, across_hundreds_of_wraps)
 	if (half <= 1 << 20) {
 		nmis = rig_nmis_delivered();
 		EXPECT_EQ(250 * half + self->constant,
-			  measure(self->fd, 250 * half));
+			  count_loop(self->fd, 250 * half));
 		EXPECT_LE(200U, rig_nmis_delivered() - nmis);
 	}
 }
@@ -304,9 +293,9 @@ TEST(each_set_gets_its_own_share)
 	fd = ask_grant(&ask);
 	EXPECT_EQ(1, __builtin_popcountll(ask.req.out_holder.counters[0]));
 
-	first = measure(fd, 1000000);
+	first = count_loop(fd, 1000000);
 	ASSERT_EQ(0, call(fd, PMC_IOC_SELECT, &select));
-	EXPECT_EQ(0ULL, measure(fd, 3000000));
+	EXPECT_EQ(0ULL, count_loop(fd, 3000000));
 
 	record = read_record(fd, PMC_READ_TOTAL);
 	EXPECT_EQ(first, record.values[0].count);

@@ -187,6 +187,18 @@ static inline uint64_t total(int fd)
 	return read_record(fd, PMC_READ_TOTAL).values[0].count;
 }
 
+/* Counts a loop under the stopped lease @fd, by the same path every time. */
+static __attribute__((noinline, unused)) uint64_t count_loop(int fd,
+							     unsigned long n)
+{
+	uint64_t before = total(fd);
+
+	ioctl(fd, PMC_IOC_START, 0);
+	spin(n);
+	ioctl(fd, PMC_IOC_STOP, 0);
+	return total(fd) - before;
+}
+
 static inline uint32_t status_of(int fd)
 {
 	return read_record(fd, PMC_READ_TOTAL).row.status;

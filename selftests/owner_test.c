@@ -133,16 +133,6 @@ TEST_F(owner, a_killed_holder_leaves_nothing_behind)
 	close(fd);
 }
 
-static __attribute__((noinline)) uint64_t measure(int fd)
-{
-	uint64_t before = total(fd);
-
-	ioctl(fd, PMC_IOC_START, 0);
-	spin(3000000);
-	ioctl(fd, PMC_IOC_STOP, 0);
-	return total(fd) - before;
-}
-
 TEST_F(owner, a_watchdog_turned_on_meanwhile_waits_its_turn)
 {
 	for (int was_on = 0; was_on < 2; was_on++) {
@@ -151,9 +141,9 @@ TEST_F(owner, a_watchdog_turned_on_meanwhile_waits_its_turn)
 
 		ASSERT_TRUE(write_text(WATCHDOG, was_on ? "1" : "0"));
 		fd = lease_instructions(PMC_TARGET_THREAD, 0, 0);
-		want = measure(fd);
+		want = count_loop(fd, 3000000);
 		ASSERT_TRUE(write_text(WATCHDOG, "1"));
-		EXPECT_COUNT(want, measure(fd));
+		EXPECT_COUNT(want, count_loop(fd, 3000000));
 		EXPECT_EQ(0U, status_of(fd));
 		close(fd);
 

@@ -339,8 +339,10 @@ TEST(the_live_view_draws_and_takes_keys)
 	struct job top;
 
 	ASSERT_TRUE(terminal >= 0 && !unlockpt(terminal));
-	START_IDLE(&top, "env TERM=vt100 pmcdev top -I 100 <>%s >&0",
-		   ptsname(terminal));
+	/* On a slow machine it is never idle at this interval. */
+	job_start(&top, "exec env TERM=vt100 pmcdev top -I 100 <>%s >&0",
+		  ptsname(terminal));
+	ASSERT_TRUE(screen_shows(terminal, "COMMAND"));
 	kill(pid, SIGCONT);
 	EXPECT_TRUE(screen_shows(terminal, "ON-SCREEN"));
 	ASSERT_EQ(1, write(terminal, "g", 1));

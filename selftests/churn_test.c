@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One count stays exact while leases, tasks and mappings come and go. */
+#include <pthread.h>
+
+#include "kselftest_harness.h"
+#include "lease.h"
+
+#define SECONDS 8
+
+static void *map_and_go(void *fd)
+{
+	const volatile struct pmc_page *page = map_page(*(int *)fd);
+
+	if (page) {
+		MUST(page_count(page, 0) < 100000000);
+		munmap((void *)page, 4096);
+	}
+	return NULL;
+}
+
+/* Unprivileged, so that its threads are guarded too. */
+static void breed(void)
+{
+	become(61004);
+	for (;;) {
+		struct ask ask;
+		pthread_t threads[2];
+		pid_t child;
+		int fd;
+
+		ask_init(&ask, PMC_TARGET_PROCESS, 0,
+			 PMC_LEASE_START | PMC_LEASE_INHERIT);
+		ask_instructions(&ask);
+		fd = ask_try(&ask);
+		for (int i = 0; i < 2; i++)
+			MUST(!pthread_create(&threads[i], NULL, map_and_go,
+					     &fd));
+		child = spawn();
+		if (!child)
+			_exit(execl("/bin/true", "true", NULL));
+		if (fd >= 0)
+			call(fd, PMC_IOC_RELEASE, NULL);
+		for (int i = 0; i < 2; i++)
+			pthread_join(threads[i], NULL);
+		MUST(!reap(child));
+		close(fd);
+	}
+}
+
+static void meddle(pid_t breeder, unsigned int seed)
+{
+	for (;;) {
+		uint32_t target = rand_r(&seed) % 4;
+		bool wide = target >= PMC_TARGET_ALL_TASKS;
+		struct ask ask;
+		int fd;
+
+		ask_init(&ask, target, wide ? 0 : breeder,
+			 PMC_LEASE_START | (wide ? 0 : PMC_LEASE_INHERIT));
+		ask.req.max_exited = 2;
+		ask_instructions(&ask);
+		fd = ask_try(&ask);
+		MUST(fd >= 0 || fd == -EBUSY);
+
+		pin(breeder, rand_r(&seed) % 2);
+		MUST(proc_pmc(breeder));
+		if (fd < 0)
+			continue;
+		usleep(rand_r(&seed) % 20000);
+		MUST(!(read_rows(fd).at[0].row.status & PMC_STATUS_INEXACT));
+		call(fd, PMC_IOC_STOP, NULL);
+		close(fd);
+	}
+}
+
+TEST(a_loop_is_exact_amid_churn)
+{
+	int fd = lease_instructions(PMC_TARGET_THREAD, 0, 0);
+	uint64_t want = count_loop(fd, 500000);
+	double deadline = seconds() + SECONDS;
+	pid_t others[3];
+	int rounds = 0;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(others); i++) {
+		others[i] = spawn();
+		if (!others[i] && !i)
+			breed();
+		if (!others[i])
+			meddle(others[0], i);
+	}
+	for (; seconds() < deadline; rounds++) {
+		pin(0, rounds & 1);
+		EXPECT_COUNT(want, count_loop(fd, 500000));
+	}
+	EXPECT_LT(10, rounds);
+	EXPECT_EQ(0U, status_of(fd));
+
+	/* One that has failed has died of something else. */
+	for (int i = ARRAY_SIZE(others); i--;) {
+		kill(others[i], SIGKILL);
+		EXPECT_EQ(128 + SIGKILL, reap(others[i]));
+	}
+	close(fd);
+}
+
+TEST_HARNESS_MAIN
