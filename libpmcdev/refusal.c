@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -45,8 +46,23 @@ int pmci_explain_no_pmu(void)
 			"no PMU: this CPU has no performance counters that pmcdev can use; use an Intel or AMD machine that has them");
 }
 
+/* Then joining a group would not help. */
+static bool device_is_roots_alone(void)
+{
+	struct stat device;
+
+	return !stat(PMC_DEVICE, &device) &&
+	       (!device.st_gid || !(device.st_mode & S_IWGRP));
+}
+
 int pmci_explain_open(int error)
 {
+	if (error == EACCES && device_is_roots_alone())
+		return pmci_fail_literal(
+			error,
+			"no permission to open " PMC_DEVICE
+			", which is root's alone; give it to group pmc ('sudo chgrp pmc " PMC_DEVICE
+			"', or the udev rule 60-pmcdev.rules) and join that, or run as root");
 	if (error == EACCES || error == EPERM)
 		return pmci_fail_literal(
 			error,

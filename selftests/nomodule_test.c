@@ -16,6 +16,7 @@ TEST(each_command_says_why_in_one_line)
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev stat echo ran");
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev stat -a -e task-clock echo ran");
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev info");
+	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev monitor");
 }
 
 TEST(a_program_that_checks_nothing_runs_on)

@@ -232,6 +232,11 @@ TEST(permission_is_explained)
 	EXPECT_REFUSED("CAP_PERFMON", "root", "%s stat -a true", member);
 	EXPECT_REFUSED("inspect task 1", "root", "%s stat -p 1 true", member);
 	EXPECT_REFUSED("CAP_SYS_ADMIN", "root", "%s revoke 1", member);
+
+	/* As after loading the module without the udev rule. */
+	ASSERT_EQ(0, chown(PMC_DEVICE, 0, 0));
+	EXPECT_REFUSED("root's alone", "chgrp", "%s stat true", member);
+	ASSERT_EQ(0, chown(PMC_DEVICE, 0, device.st_gid));
 }
 
 TEST(info_shows_a_lease_and_revoke_ends_it)

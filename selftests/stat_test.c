@@ -78,6 +78,10 @@ TEST(the_status_is_the_commands)
 	EXPECT_GT(csv_number(job.err, 0, "count"), 0);
 	ASSERT_RUNS(143, &job, STAT "sh -c 'kill $$'");
 	EXPECT_GT(csv_number(job.err, 0, "count"), 0);
+	ASSERT_RUNS(137, &job, "pmcdev stat sh -c 'kill -KILL $$'");
+	EXPECT_HAS(job.err, "'sh' was killed");
+	ASSERT_RUNS(0, &job, "pmcdev help stat");
+	EXPECT_HAS(job.out, "--per-thread");
 	ASSERT_RUNS(127, &job, STAT "no-such-command");
 	EXPECT_HAS(job.err, "cannot run 'no-such-command'");
 	EXPECT_EQ(0, csv_rows(job.err));

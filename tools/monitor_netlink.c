@@ -48,8 +48,9 @@ static void listener_open(struct listener *listener)
 	listener->socket = socket;
 	must_nl(genl_connect(socket), "open a netlink socket");
 	listener->family = genl_ctrl_resolve(socket, PMC_GENL_NAME);
+	/* The library knows whether it is the module or the PMU that is missing. */
 	if (listener->family == -NLE_OBJ_NOTFOUND)
-		die("the pmcdev module is not loaded; load it with 'sudo modprobe pmcdev'");
+		must(pmc_device_open());
 	must_nl(listener->family, "find the module");
 
 	nl_socket_disable_auto_ack(socket);

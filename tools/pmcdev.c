@@ -48,6 +48,10 @@ static int run(int argc, char **argv)
 {
 	const char *name = argv[0];
 
+	if (argc == 2 && !strcmp(name, "help")) {
+		name = argv[0] = argv[1];
+		argv[1] = "--help";
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
 		if (!strcmp(name, subcommands[i].name))
 			return subcommands[i].main(argc, argv);

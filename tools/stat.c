@@ -221,6 +221,18 @@ static void wait_for_command(struct run *run)
 	}
 }
 
+/* As a shell would; it sees only our exit status. */
+static void tell_of_crash(const struct run *run)
+{
+	const struct stat_options *options = &run->session->options;
+	int signal = run->child.signal;
+
+	if (signal && signal != SIGINT && signal != SIGPIPE &&
+	    signal != SIGTERM && !stat_stderr_is_data(options))
+		complain("'%s' was killed: %s", options->command[0],
+			 strsignal(signal));
+}
+
 static void watch_descriptors(struct run *run)
 {
 	run->live_leases = run->leases.count;
@@ -276,6 +288,7 @@ static bool run_once(struct run *run, struct report *report, bool last)
 	if (last)
 		output_report(run->output, session, report);
 	wait_for_command(run);
+	tell_of_crash(run);
 	free(run->polled);
 	return !session->interrupted;
 }

@@ -74,6 +74,7 @@ struct child {
 	pid_t pid; /* 0 once it has been reaped */
 	int gate;
 	int status; /* as a shell reports it */
+	int signal; /* that killed it, or 0 */
 };
 
 /* Returns a descriptor that is readable while a signal waits. */

@@ -70,6 +70,7 @@ static void reap(struct child *child, int flags)
 	if (!child->pid || waitpid(child->pid, &status, flags) <= 0)
 		return;
 	child->pid = 0;
+	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
 					      WEXITSTATUS(status);
 }

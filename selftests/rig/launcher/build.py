@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, sources, trees
-from .common import CHECKOUT, RIG, RigError
+from .common import CHECKOUT, RIG, RigError, say
 from .kernels import Kernel
 from .options import Options
 from .sandbox import Sandbox
@@ -51,6 +51,8 @@ def module_path(kernel: Kernel) -> Path:
 
 
 def _make_user(verbose: bool) -> None:
+    if not STAGE.exists():
+        say("building the library, the commands and the tests")
     _sandbox().check(
         ["make", "-C", CHECKOUT, "-j2", f"O={BUILD}",
          f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}",
@@ -68,6 +70,7 @@ def _make_module(kernel: Kernel, verbose: bool) -> None:
     if module.exists() and stamp.exists() and stamp.read_text() == inputs:
         return
     stamp.unlink(missing_ok=True)
+    say(f"building pmcdev.ko for Linux {kernel.release}")
     _sandbox().check(["make", "-C", CHECKOUT, "-j2", f"O={module.parent}",
                       f"KDIR={cache.inside(kernel.headers)}", "module"],
                      verbose, REMEDY)
