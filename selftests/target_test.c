@@ -58,8 +58,9 @@ TEST_F(attach, counts_from_the_moment_of_the_grant)
 	int keeper = lease_self();
 	pid_t pid = spawn();
 
-	for (pin(pid, pid ? variant->cpu : 0); !pid; board->rounds++)
+	for (; !pid; board->rounds++)
 		spin(ROUND);
+	pin(pid, variant->cpu);
 
 	for (int i = 0; i < 20; i++) {
 		unsigned long first = board->rounds, granted, stopping;
