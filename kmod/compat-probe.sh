@@ -22,6 +22,7 @@ while read -r name header body; do
 	fi
 done <<'TRIALS'
 CLONE_FLAGS_U64 trace/events/task.h void (*f)(void *, struct task_struct *, u64) = 0; check_trace_callback_type_task_newtask(f)
+CPUID_API asm/cpuid/api.h cpuid_ebx(0)
 EXEC_STATE linux/sched/exec_state.h (void)current->exec_state
 EXIT_GROUP_DEAD trace/events/sched.h void (*f)(void *, struct task_struct *, bool) = 0; check_trace_callback_type_sched_process_exit(f)
 LEAVE_MM_VOID asm/mmu.h leave_mm()

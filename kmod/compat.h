@@ -72,7 +72,7 @@ static inline int pmc_d_revalidate(struct dentry *dentry)
 #endif
 
 /* 6.16.  Before, <asm/processor.h> declared these. */
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 
