@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A loop of N instructions counts N plus a constant, whatever else goes on. */
-#include <sys/personality.h>
 #include <sys/syscall.h>
 
 #include "kselftest_harness.h"
@@ -245,29 +244,9 @@ TEST_F(family, each_task_is_added_exactly_once)
 	}
 }
 
-/* Counts /bin/true from its exec, after a loop of @before. */
 static uint64_t count_from_exec(unsigned long before, uint32_t flags)
 {
-	pid_t pid = spawn();
-	uint64_t count;
-	int fd;
-
-	if (!pid) {
-		/* Else the loader's path varies with the addresses. */
-		personality(ADDR_NO_RANDOMIZE);
-		raise(SIGSTOP);
-		spin(before);
-		execl("/bin/true", "true", NULL);
-		_exit(127);
-	}
-	MUST(waitpid(pid, NULL, WUNTRACED) == pid);
-	fd = lease_instructions(PMC_TARGET_PROCESS, pid,
-				flags | PMC_LEASE_ON_EXEC);
-	kill(pid, SIGCONT);
-	MUST(!reap(pid));
-	count = total(fd);
-	close(fd);
-	return count;
+	return count_exec("/bin/true", before, flags).values[0].count;
 }
 
 TEST(counting_begins_at_exec)

@@ -6,6 +6,7 @@
 #include <linux/pmc.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 
 #include "common.h"
 
@@ -197,6 +198,32 @@ static __attribute__((noinline, unused)) uint64_t count_loop(int fd,
 	spin(n);
 	ioctl(fd, PMC_IOC_STOP, 0);
 	return total(fd) - before;
+}
+
+/* Counts a child from its exec of @path, which follows a loop of @before. */
+static inline struct record count_exec(const char *path, unsigned long before,
+				       uint32_t flags)
+{
+	pid_t pid = spawn();
+	struct record record;
+	int fd;
+
+	if (!pid) {
+		/* Else the loader's path varies with the addresses. */
+		personality(ADDR_NO_RANDOMIZE);
+		raise(SIGSTOP);
+		spin(before);
+		execl(path, "true", NULL);
+		_exit(127);
+	}
+	MUST(waitpid(pid, NULL, WUNTRACED) == pid);
+	fd = lease_instructions(PMC_TARGET_PROCESS, pid,
+				flags | PMC_LEASE_ON_EXEC);
+	kill(pid, SIGCONT);
+	MUST(!reap(pid));
+	record = read_record(fd, PMC_READ_TOTAL);
+	close(fd);
+	return record;
 }
 
 static inline uint32_t status_of(int fd)

@@ -293,28 +293,6 @@ TEST_F(alice, can_be_kept_off_some_counters)
 	EXPECT_REFUSAL(EPERM, PRIVILEGED);
 }
 
-/* What a lease of the caller's counts of a child that execs @path. */
-static struct record count_exec(const char *path)
-{
-	pid_t pid = spawn();
-	struct record record;
-	int fd;
-
-	if (!pid) {
-		raise(SIGSTOP);
-		execl(path, "true", NULL);
-		_exit(127);
-	}
-	MUST(waitpid(pid, NULL, WUNTRACED) == pid);
-	fd = lease_instructions(PMC_TARGET_PROCESS, pid,
-				PMC_LEASE_START | PMC_LEASE_ON_EXEC);
-	kill(pid, SIGCONT);
-	MUST(!reap(pid));
-	record = read_record(fd, PMC_READ_TOTAL);
-	close(fd);
-	return record;
-}
-
 TEST(an_exec_that_gains_privilege_ends_the_view)
 {
 	static const char *const paths[] = { "/tmp/setuid", "/tmp/setgid",
@@ -326,12 +304,13 @@ TEST(an_exec_that_gains_privilege_ends_the_view)
 	ASSERT_EQ(0, system("cd /tmp && install -m 4755 /bin/true setuid && "
 			    "install -m 2755 /bin/true setgid && "
 			    "install -m 711 /bin/true unreadable"));
-	EXPECT_LT(10000U, count_exec(paths[0]).values[0].count);
+	EXPECT_LT(10000U,
+		  count_exec(paths[0], 2, PMC_LEASE_START).values[0].count);
 
 	become(ALICE);
-	EXPECT_EQ(0U, count_exec("/bin/true").row.status);
+	EXPECT_EQ(0U, count_exec("/bin/true", 2, PMC_LEASE_START).row.status);
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		struct record record = count_exec(paths[i]);
+		struct record record = count_exec(paths[i], 2, PMC_LEASE_START);
 
 		EXPECT_EQ(0U, record.values[0].count);
 		EXPECT_EQ(PMC_STATUS_INCOMPLETE, record.row.status);
