@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compiles the rig's own C and the product, inside the build userland."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,20 +62,26 @@ def _make_user(verbose: bool) -> None:
 
 
 def _make_module(kernel: Kernel, verbose: bool) -> None:
-    """kbuild takes seconds to find nothing to do, so ask only if need be."""
+    """Cached by its sources, so that another checkout need not compile it."""
     module = module_path(kernel)
-    stamp = module.with_name("rig-inputs")
-    files = [CHECKOUT / "Kbuild", *CHECKOUT.glob("kmod/**/*"),
-             *CHECKOUT.glob("uapi/**/*")]
-    inputs = cache.digest(sorted(filter(Path.is_file, files)))
-    if module.exists() and stamp.exists() and stamp.read_text() == inputs:
-        return
-    stamp.unlink(missing_ok=True)
-    say(f"building pmcdev.ko for Linux {kernel.release}")
-    _sandbox().check(["make", "-C", CHECKOUT, "-j2", f"O={module.parent}",
-                      f"KDIR={cache.inside(kernel.headers)}", "module"],
-                     verbose, REMEDY)
-    stamp.write_text(inputs)
+    files = [CHECKOUT / "Kbuild", CHECKOUT / "dkms.conf",
+             *CHECKOUT.glob("kmod/**/*"), *CHECKOUT.glob("uapi/**/*")]
+
+    def fill(path: Path) -> None:
+        objects = module.parent / "objects"
+        _sandbox().check(["make", "-C", CHECKOUT, "-j2", f"O={objects}",
+                          f"KDIR={cache.inside(kernel.headers)}", "module"],
+                         verbose, REMEDY)
+        shutil.copyfile(objects / module.name, path / module.name)
+
+    built = cache.entry(
+        "module", [kernel.headers.as_posix(), trees.build().name,
+                   *sorted(filter(Path.is_file, files))],
+        f"building pmcdev.ko for Linux {kernel.release}", fill)
+    # Renamed into place, as a running guest may be reading the old one.
+    module.parent.mkdir(exist_ok=True)
+    shutil.copyfile(built / module.name, module.with_suffix(".new"))
+    module.with_suffix(".new").replace(module)
 
 
 def product(options: Options, kernel: Kernel) -> Product:

@@ -21,18 +21,24 @@ GUEST = """
     util-linux util-linux-extra procps kmod msr-tools kexec-tools strace
     locales gcc gcc-multilib libc6-dev make pkg-config python3 linux-perf
     libpapi-dev libpfm4-dev libnl-genl-3-dev libncurses-dev
+    libjansson-dev libdw-dev libmicrohttpd-dev g++ gdc gfortran openmpi-bin
+    libopenmpi-dev gnuplot-nox fonts-dejavu-core prometheus promtool
 """.split()
 BUILD = """
     gcc-12 pahole libelf1t64 libssl3t64 libglib2.0-dev e2fsprogs xz-utils zstd
 """.split() + [f"{name}/{debian.BACKPORTS}" for name in (
     "qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios")]
-LINT = "clang-format clang-tidy shellcheck flake8 mypy sparse perl git".split()
+LINT = """
+    clang-format clang-tidy shellcheck flake8 mypy sparse perl git systemd
+""".split()
 
 # What the packages' scripts would have made.
 LINKS = {
     "etc/mtab": "../proc/self/mounts",
     "usr/bin/awk": "mawk",
     "usr/bin/cc": "gcc",
+    "usr/bin/c++": "g++",
+    "usr/bin/gnuplot": "gnuplot-nox",
     "usr/bin/which": "which.debianutils",
     "usr/lib/ld-linux.so.2": "../lib32/ld-linux.so.2",
 }
