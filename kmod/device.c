@@ -12,13 +12,14 @@
 /* Each is the sum of its members, so there is no room for a hole. */
 static_assert(sizeof(struct pmc_core_type) == 64);
 static_assert(sizeof(struct pmc_info) == 40 + 4 * 64);
-static_assert(sizeof(struct pmc_event) == 136 + 4 * 24);
+static_assert(sizeof(struct pmc_event) == 144 + 4 * 24);
 static_assert(sizeof(struct pmc_lease_info) == 128);
-static_assert(sizeof(struct pmc_lease_request) == 56 + 128);
+static_assert(sizeof(struct pmc_lease_request) == 64 + 128);
 static_assert(sizeof(struct pmc_select_request) == 16);
 static_assert(sizeof(struct pmc_row) == 80);
 static_assert(sizeof(struct pmc_value) == 16);
-static_assert(sizeof(struct pmc_read_request) == 40);
+static_assert(sizeof(struct pmc_read_request) == 48);
+static_assert(sizeof(struct pmc_spread) == 64);
 static_assert(sizeof(struct pmc_list_request) == 24);
 static_assert(sizeof(struct pmc_revoke_request) == 16);
 static_assert(sizeof(struct pmc_events_request) == 32);
@@ -203,14 +204,14 @@ static const struct pmc_command {
 	[_IOC_NR(PMC_IOC_INFO)] = {
 		pmc_ioctl_info, PMC_REPLIES, PMC_STRUCT(info, out_types) },
 	[_IOC_NR(PMC_IOC_LEASE)] = {
-		pmc_ioctl_lease, PMC_REPLIES, PMC_STRUCT(lease, out_holder) },
+		pmc_ioctl_lease, PMC_REPLIES, PMC_STRUCT(lease, reserved) },
 	[_IOC_NR(PMC_IOC_RELEASE)] = { pmc_ioctl_release, PMC_NEEDS_LEASE },
 	[_IOC_NR(PMC_IOC_START)] = { pmc_ioctl_start, PMC_NEEDS_LEASE },
 	[_IOC_NR(PMC_IOC_STOP)] = { pmc_ioctl_stop, PMC_NEEDS_LEASE },
 	[_IOC_NR(PMC_IOC_SELECT)] = {
 		pmc_ioctl_select, PMC_NEEDS_LEASE, PMC_STRUCT(select, reserved) },
 	[_IOC_NR(PMC_IOC_READ)] = {
-		pmc_ioctl_read, PMC_NEEDS_LEASE | PMC_REPLIES, PMC_STRUCT(read, out_lost) },
+		pmc_ioctl_read, PMC_NEEDS_LEASE | PMC_REPLIES, PMC_STRUCT(read, reserved) },
 	[_IOC_NR(PMC_IOC_LIST)] = {
 		pmc_ioctl_list, PMC_REPLIES, PMC_STRUCT(list, out_nr_leases) },
 	[_IOC_NR(PMC_IOC_REVOKE)] = { pmc_ioctl_revoke, 0, PMC_STRUCT(revoke, id) },

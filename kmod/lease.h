@@ -10,7 +10,7 @@
 #include "pmcdev.h"
 
 /* Of the first release. */
-#define PMC_EVENT_MIN_SIZE	offsetofend(struct pmc_event, encoding)
+#define PMC_EVENT_MIN_SIZE	offsetofend(struct pmc_event, period)
 
 /* One event on one counter, with all that a switch needs to know of either. */
 struct pmc_step {

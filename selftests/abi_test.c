@@ -39,11 +39,11 @@ FIXTURE_TEARDOWN(abi)
 TEST(layout_is_the_same_at_32_and_64_bits)
 {
 	EXPECT_EQ(296U, sizeof(struct pmc_info));
-	EXPECT_EQ(232U, sizeof(struct pmc_event));
-	EXPECT_EQ(184U, sizeof(struct pmc_lease_request));
+	EXPECT_EQ(240U, sizeof(struct pmc_event));
+	EXPECT_EQ(192U, sizeof(struct pmc_lease_request));
 	EXPECT_EQ(128U, sizeof(struct pmc_lease_info));
 	EXPECT_EQ(80U, sizeof(struct pmc_row));
-	EXPECT_EQ(40U, sizeof(struct pmc_read_request));
+	EXPECT_EQ(48U, sizeof(struct pmc_read_request));
 	EXPECT_EQ(64U, sizeof(struct pmc_page));
 	EXPECT_EQ(0xbc01U, PMC_IOC_LEASE);
 }

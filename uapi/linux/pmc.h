@@ -44,6 +44,10 @@
 #define PMC_MAX_EVENTS		120	/* in a lease, over all its sets */
 #define PMC_MAX_SETS		64
 #define PMC_MAX_EXITED_ROWS	65536
+#define PMC_MIN_SLICE_US	250
+#define PMC_MAX_SLICE_US	10000000
+#define PMC_MAX_RING_PAGES	16384
+#define PMC_MAX_FRAMES		127	/* in a call chain */
 #define PMC_NAME_SIZE		128	/* an event's name, with its NUL */
 #define PMC_COMM_SIZE		16
 
@@ -52,11 +56,14 @@
 #define PMC_MAX_USER_BYTES	(256 << 20)	/* records, rows and pages */
 #define PMC_MAX_USER_LISTENERS	64
 
-/* Masks of counters: general-purpose ones from bit 0, fixed ones from 32. */
+/* Masks of counters: general from bit 0, fixed from 32, side registers from 56. */
 #define PMC_FIXED_BASE		32
+#define PMC_SIDE_BASE		56
 #define PMC_GENERAL(i)		(1ULL << (i))
 #define PMC_FIXED(i)		(1ULL << (PMC_FIXED_BASE + (i)))
+#define PMC_SIDE(i)		(1ULL << (PMC_SIDE_BASE + (i)))
 #define PMC_ALL_GENERAL		0xffffffffULL
+#define PMC_ALL_FIXED		(0xffffULL << PMC_FIXED_BASE)
 
 #define PMC_IOC_TYPE		0xbc
 
@@ -72,6 +79,9 @@
  *	the order of CPUID leaf 0xA's EBX
  * @general_width: bits in a general-purpose counter
  * @fixed_width: bits in a fixed counter
+ * @sides: the side registers that exist: PMC_SIDE() 0 and 1 serve off-core
+ *	events, and 2 front-end ones
+ * @reserved: ignore it
  */
 struct pmc_core_type {
 	__u32 id;
@@ -83,7 +93,8 @@ struct pmc_core_type {
 	__u32 arch_events;
 	__u16 general_width;
 	__u16 fixed_width;
-	__aligned_u64 reserved[2];
+	__aligned_u64 sides;
+	__aligned_u64 reserved;
 };
 
 #define PMC_VENDOR_NONE		0
@@ -132,8 +143,12 @@ struct pmc_info {
  * @config: the selector's event, unit mask, edge, invert and counter mask
  *	bits.  A fixed counter ignores the first two and allows no others
  * @counters: the counters that can count it; 0 if this kind of core cannot
- * @side: the value of the event's side register.  No CPU has one enabled at
- *	this ABI level, so anything but 0 gives EOPNOTSUPP
+ * @side: for an off-core or front-end event, the value of its side register;
+ *	otherwise 0.  The module chooses between the off-core registers, and
+ *	changes the event number to match
+ *
+ * An event that needs a pair of counters, as FLOPs on AMD's Zen do, gets an
+ * even one of @counters and owns the next as well.
  */
 struct pmc_encoding {
 	__aligned_u64 config;
@@ -143,20 +158,32 @@ struct pmc_encoding {
 
 #define PMC_EVENT_USER		(1U << 0)	/* count in user mode */
 #define PMC_EVENT_KERNEL	(1U << 1)	/* in kernel mode: CAP_PERFMON */
+/* These need a period. */
+#define PMC_EVENT_FREQUENCY	(1U << 2)	/* it is in samples a second */
+#define PMC_EVENT_JITTER	(1U << 3)	/* vary it by up to an eighth */
+#define PMC_EVENT_CALLCHAIN	(1U << 4)	/* follow frame pointers */
+#define PMC_EVENT_THRESHOLD	(1U << 5)	/* no samples: see read() below */
+
+/* As &pmc_event.set: the event counts whichever set does. */
+#define PMC_SET_EVERY		0xffffffffU
 
 /**
  * struct pmc_event - one thing to count
  * @name: its label in /proc: printable ASCII without space or '@', not empty
  * @flags: PMC_EVENT_*; at least one mode
  * @set: its event set.  Sets are numbered from 0 without gaps, and events
- *	come in the order of their sets.  One set counts at a time
+ *	come in the order of their sets.  One set counts at a time.  Events
+ *	with PMC_SET_EVERY can stand anywhere
  * @encoding: by core type; entries past the last type are ignored
+ * @period: if not 0, each task or CPU is sampled every so many events.  The
+ *	count stays exact
  */
 struct pmc_event {
 	char name[PMC_NAME_SIZE];
 	__u32 flags;
 	__u32 set;
 	struct pmc_encoding encoding[PMC_MAX_CORE_TYPES];
+	__aligned_u64 period;
 };
 
 #define PMC_TARGET_THREAD	0	/* one thread, wherever it runs */
@@ -174,6 +201,15 @@ struct pmc_event {
 #define PMC_LEASE_WHOLE_PMU	(1U << 3)
 /* /proc/<pid>/pmc shows kernel-mode counts without CAP_PERFMON. */
 #define PMC_LEASE_PUBLISH	(1U << 4)
+/* Each task or CPU takes the sets in turn, by its own running time. */
+#define PMC_LEASE_ROTATE	(1U << 5)
+/* The rings also get the target's forks, exits, names and mappings of code. */
+#define PMC_LEASE_TRACK		(1U << 6)
+/*
+ * Only tell whether the events would fit now, and in out_holder.counters
+ * where.  The file does not become a lease, and the PMU is not taken.
+ */
+#define PMC_LEASE_DRY_RUN	(1U << 7)
 
 /* Why a lease was refused.  [n] marks those that set out_index. */
 #define PMC_REASON_NONE		0	/* errno says it all */
@@ -197,6 +233,10 @@ struct pmc_event {
 #define PMC_REASON_WATCHDOG	18	/* EBUSY: it may not be paused */
 #define PMC_REASON_USER_LEASES	19	/* EDQUOT */
 #define PMC_REASON_USER_BYTES	20	/* EDQUOT */
+#define PMC_REASON_SIDE		21	/* EINVAL, EOPNOTSUPP: side value [event] */
+#define PMC_REASON_HT_LEAK	22	/* EPERM: corrupts the sibling's [event] */
+#define PMC_REASON_SHARED	23	/* EOPNOTSUPP: not a core's own [event] */
+#define PMC_REASON_PERIOD	24	/* EINVAL [event] */
 
 /* A number is exact while none of PMC_STATUS_INEXACT is set. */
 #define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
@@ -206,6 +246,7 @@ struct pmc_event {
 #define PMC_STATUS_INEXACT	0xffffU
 #define PMC_STATUS_ENDED	(1U << 16)	/* released or revoked */
 #define PMC_STATUS_EXITED	(1U << 17)	/* this row's task is gone */
+#define PMC_STATUS_THROTTLED	(1U << 18)	/* a period had to be lengthened */
 
 /**
  * struct pmc_lease_info - a lease as others see it; the module fills it
@@ -254,6 +295,8 @@ struct pmc_lease_info {
  * @out_reason: PMC_REASON_*, also on failure
  * @out_index: the event or CPU that the reason is about
  * @out_holder: on success this lease; with PMC_REASON_LEASED one in the way
+ * @slice_us: with PMC_LEASE_ROTATE, the mean length of a set's turn; 0 is 2 ms
+ * @reserved: 0
  *
  * Two leases may not own the same counter if their targets can be on one CPU
  * at one time.  What is granted is never evicted or time-shared.  A refused
@@ -273,6 +316,8 @@ struct pmc_lease_request {
 	__u32 out_reason;
 	__u32 out_index;
 	struct pmc_lease_info out_holder;
+	__u32 slice_us;
+	__u32 reserved;
 };
 
 #define PMC_IOC_LEASE		_IO(PMC_IOC_TYPE, 0x01)
@@ -291,7 +336,8 @@ struct pmc_lease_request {
  * struct pmc_select_request - PMC_IOC_SELECT: choose the set that counts
  * @size: sizeof(struct pmc_select_request)
  * @flags: PMC_SELECT_*
- * @set: the set, for the whole target.  The others keep their counts
+ * @set: the set, for the whole target.  The others keep their counts.  A lease
+ *	that rotates refuses with EINVAL
  * @reserved: 0
  */
 struct pmc_select_request {
@@ -341,6 +387,25 @@ struct pmc_value {
 	__aligned_u64 time_running;
 };
 
+/**
+ * struct pmc_spread - how an event varied between its turns; the module fills it
+ * @time_eligible: the part of &pmc_row.time_enabled spent on cores that have
+ *	the event.  Scale a count to this, and no further
+ * @slices: its turns that have ended; 0 unless it rotates
+ * @cc: over those, the sum of count * count: the low word, then the high
+ * @ct: of count * nanoseconds
+ * @tt: of nanoseconds * nanoseconds
+ *
+ * Every field can be added over rows, and subtracted between two reads.
+ */
+struct pmc_spread {
+	__aligned_u64 time_eligible;
+	__aligned_u64 slices;
+	__aligned_u64 cc[2];
+	__aligned_u64 ct[2];
+	__aligned_u64 tt[2];
+};
+
 #define PMC_READ_TOTAL		0	/* one record: the whole target */
 #define PMC_READ_THREAD		1	/* one record: the calling thread */
 #define PMC_READ_ROWS		2	/* the total, then each task or CPU */
@@ -352,10 +417,12 @@ struct pmc_value {
  * @row_size: sizeof(struct pmc_row)
  * @value_size: sizeof(struct pmc_value)
  * @buffer: address for the records.  Each is a row followed by one value for
- *	each event of the lease
+ *	each event of the lease, and then one spread for each
  * @buffer_size: its bytes
  * @out_nr_records: records written; with ENOSPC, records needed
  * @out_lost: rows of exited tasks that found the queue full, since the grant
+ * @spread_size: sizeof(struct pmc_spread), or 0 for no spreads
+ * @reserved: 0
  *
  * PMC_READ_ROWS hands over the row of an exited task once, with
  * PMC_STATUS_EXITED, and consumes nothing when it fails.
@@ -372,6 +439,8 @@ struct pmc_read_request {
 	__u32 buffer_size;
 	__u32 out_nr_records;
 	__aligned_u64 out_lost;
+	__u32 spread_size;
+	__u32 reserved;
 };
 
 #define PMC_IOC_READ		_IO(PMC_IOC_TYPE, 0x06)
@@ -466,8 +535,9 @@ struct pmc_slot {
  * after the lease has ended.  A forked child gets neither.
  *
  * mmap() gives ENOENT if the lease does not count the calling thread, EPERM
- * if rdpmc is forbidden and EDQUOT at the memory limit.  PMC_READ_THREAD
- * returns the same numbers.
+ * if rdpmc is forbidden, EOPNOTSUPP if the lease has a counter that some kind
+ * of core lacks, and EDQUOT at the memory limit.  PMC_READ_THREAD returns the
+ * same numbers.
  */
 struct pmc_page {
 	__u32 sequence;
@@ -475,6 +545,118 @@ struct pmc_page {
 	__u32 nr_events;
 	__u32 reserved[13];
 	struct pmc_slot slots[];
+};
+
+/**
+ * struct pmc_ring - the first page of one CPU's samples
+ * @head: bytes ever written.  Load it with acquire ordering
+ * @lost_samples: samples that found this ring full
+ * @lost_others: other entries that did
+ * @reserved: ignore it
+ * @tail: bytes ever consumed.  The reader stores it with release ordering
+ *
+ * mmap(NULL, (1 + n) * 4096, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+ * PMC_RING_OFFSET(cpu)) makes the ring, once for each CPU; n is a power of 2.
+ * An entry is at 4096 + tail % (n * 4096), and never wraps.  Map every possible
+ * CPU's before starting: a CPU without a ring adds its losses to another's.
+ *
+ * poll() gives POLLIN while a ring is at least a quarter full, or thresholds
+ * have been passed.  read() of 8 bytes waits for the latter, unless O_NONBLOCK,
+ * and returns how many since the last; it returns 0 once the lease has ended.
+ */
+struct pmc_ring {
+	__aligned_u64 head;
+	__aligned_u64 lost_samples;
+	__aligned_u64 lost_others;
+	__aligned_u64 reserved[5];
+	__aligned_u64 tail;
+};
+
+#define PMC_RING_OFFSET(cpu)	(((__u64)(cpu) + 1) << 28)
+
+#define PMC_ENTRY_PAD		0	/* only type and size are valid */
+#define PMC_ENTRY_SAMPLE	1	/* struct pmc_sample */
+#define PMC_ENTRY_MAP		2	/* struct pmc_map_entry */
+#define PMC_ENTRY_FORK		3	/* struct pmc_task_entry, as are the rest */
+#define PMC_ENTRY_EXEC		4	/* comes before the new mappings */
+#define PMC_ENTRY_RENAME	5
+#define PMC_ENTRY_EXIT		6
+
+/**
+ * struct pmc_entry - how each entry of a ring begins.  Skip unknown types
+ * @type: PMC_ENTRY_*
+ * @size: its bytes, a multiple of 8
+ * @tail: where its frames or path begin, in bytes from its start
+ * @flags: PMC_SAMPLE_*
+ * @pid: the process that it is about
+ * @tid: the task
+ * @time: CLOCK_MONOTONIC, in nanoseconds
+ */
+struct pmc_entry {
+	__u16 type;
+	__u16 size;
+	__u16 tail;
+	__u16 flags;
+	__u32 pid;
+	__u32 tid;
+	__aligned_u64 time;
+};
+
+#define PMC_SAMPLE_KERNEL	(1U << 0)	/* @ip is the kernel's */
+#define PMC_SAMPLE_THROTTLED	(1U << 1)	/* @period is longer than asked */
+
+/**
+ * struct pmc_sample - where a task was when a period ended
+ * @entry: its frames are 64-bit addresses, innermost first, and begin with @ip
+ * @ip: never the kernel's for an event that counts only in user mode
+ * @period: the events that it stands for
+ * @cpu: the CPU
+ * @event: the event's index in the lease
+ * @nr_kernel: the kernel's frames, which come first
+ * @nr_user: the task's own
+ */
+struct pmc_sample {
+	struct pmc_entry entry;
+	__aligned_u64 ip;
+	__aligned_u64 period;
+	__u32 cpu;
+	__u16 event;
+	__u8 nr_kernel;
+	__u8 nr_user;
+};
+
+/**
+ * struct pmc_map_entry - a mapping has been made, or made executable
+ * @entry: its path ends with a NUL; it is "[vdso]" or "//anon" without a file
+ * @start: the first address
+ * @length: in bytes
+ * @offset: in the file
+ * @inode: the file's
+ * @major: its device
+ * @minor: see @major
+ */
+struct pmc_map_entry {
+	struct pmc_entry entry;
+	__aligned_u64 start;
+	__aligned_u64 length;
+	__aligned_u64 offset;
+	__aligned_u64 inode;
+	__u32 major;
+	__u32 minor;
+};
+
+/**
+ * struct pmc_task_entry - a task has begun, ended or changed its name
+ * @entry: for a fork, about the child
+ * @parent_pid: for a fork, the process that made it; otherwise 0
+ * @parent_tid: and the task
+ * @comm: its command name now
+ */
+struct pmc_task_entry {
+	struct pmc_entry entry;
+	__u32 parent_pid;
+	__u32 parent_tid;
+	char comm[PMC_COMM_SIZE];
 };
 
 /*
