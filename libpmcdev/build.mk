@@ -30,10 +30,12 @@ $(LIB_OUT)/libpmcdev.so: $(LIB_OUT)/$(LIB_SONAME)
 .PHONY: install-library
 install-user: install-library
 install-library: $(LIB_OUT)/libpmcdev.a $(LIB_OUT)/$(LIB_SONAME)
-	install -d $(DESTDIR)$(LIBDIR)/pkgconfig $(DESTDIR)$(INCLUDEDIR)/linux
+	install -d $(DESTDIR)$(LIBDIR)/pkgconfig $(DESTDIR)$(INCLUDEDIR)/linux \
+		$(DESTDIR)$(INCLUDEDIR)/pmcdev
 	install -m 644 $^ $(DESTDIR)$(LIBDIR)
 	ln -sf $(LIB_SONAME) $(DESTDIR)$(LIBDIR)/libpmcdev.so
 	install -m 644 libpmcdev/pmcdev.h $(DESTDIR)$(INCLUDEDIR)
+	install -m 644 libpmcdev/pmcdev/*.h $(DESTDIR)$(INCLUDEDIR)/pmcdev
 	install -m 644 uapi/linux/pmc.h $(DESTDIR)$(INCLUDEDIR)/linux
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' \
@@ -42,3 +44,4 @@ install-library: $(LIB_OUT)/libpmcdev.a $(LIB_OUT)/$(LIB_SONAME)
 	chmod 644 $(DESTDIR)$(LIBDIR)/pkgconfig/libpmcdev.pc
 
 -include $(LIB_OBJS:.o=.d)
+-include $(wildcard libpmcdev/*/build.mk)

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which test programs run on which machines."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 KERNELS = ["6.12", "6.1", "6.12-rt", "latest"]
 CPUS = ["skylake", "zen2"]
+MODELS = ["core2", "haswell", "skylake", "sapphirerapids", "alderlake",
+          "lunarlake", "k10", "zen2", "zen4"]
 
 # Programs that need a machine of their own, or do not run everywhere.
 SPECIAL = ["firmware", "foreign_nmi", "lockdown", "nohz", "nomodule",
@@ -41,11 +44,40 @@ class Boot:
                                 if not (calm and option in STRAY_NMIS)])
 
 
+def sources() -> dict[str, str]:
+    here = Path(__file__).parent
+    return {path.stem.removesuffix("_test"): path.read_text()
+            for path in sorted([*here.glob("*_test.c"),
+                                *here.glob("*_test.py")])}
+
+
+def wishes(source: str, suite: str) -> list[str]:
+    """A program's lines such as "Everyday: skylake zen4@6.1 --smp 4"."""
+    return re.findall(rf"^(?: \* )?{suite}: (.*)$", source, re.M)
+
+
 def ordinary() -> list[str]:
-    """Every program that is not special, so that a new one is never missed."""
-    names = {path.name.removesuffix("_test.c")
-             for path in Path(__file__).parent.glob("*_test.c")}
+    """Every program that asks for no machine, so that none is ever missed."""
+    names = {name for name, source in sources().items()
+             if not wishes(source, "(?:Everyday|Matrix)")}
     return sorted(names.union(["abi32"]).difference(SPECIAL))
+
+
+def wished(suite: str) -> list[Boot]:
+    """Programs that ask for the same machine share a boot."""
+    shared: dict[tuple[str, str, str], list[str]] = {}
+    for name, source in sources().items():
+        for wish in wishes(source, suite):
+            machines, _, options = wish.partition(" --")
+            for machine in machines.split():
+                model, _, kernel = machine.partition("@")
+                for cpu in MODELS if model == "all" else [model]:
+                    key = kernel or "6.12", cpu, options and f"--{options}"
+                    shared.setdefault(key, []).append(name)
+    return [Boot("-".join(["features", *re.findall(r"\w+", options)]),
+                 kernel, cpu, programs,
+                 ["--dirty", "--nmi-delay", "3000", *options.split()])
+            for (kernel, cpu, options), programs in shared.items()]
 
 
 def harsh(kernel: str, cpu: str, programs: list[str]) -> Boot:
@@ -85,6 +117,7 @@ def everyday() -> list[Boot]:
     """Everything on the default kernel, and the core on each of the others."""
     return [
         *(harsh("6.12", cpu, ordinary()) for cpu in CPUS),
+        *wished("Everyday"),
         Boot("48-bit", "6.12", "skylake", ["overflow"], []),
         Boot("40-bit", "6.12", "skylake", ["overflow"], ["--width", "40"]),
         harsh("6.1", "zen2", CORE),
@@ -112,6 +145,7 @@ def matrix() -> list[Boot]:
     return [
         *(boot for kernel in KERNELS for cpu in CPUS
           for boot in (harsh(kernel, cpu, ordinary()), odd(kernel, cpu))),
+        *wished("Matrix"),
         *(boot for machine in slow
           for boot in (scale(*machine), sweep(*machine))),
     ]

@@ -4,15 +4,16 @@
 
 TEST_OUT := $(O)/selftests
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard selftests/*_test.c selftests/rig/*_test.c))
+TEST_SCRIPTS := $(patsubst %.py,$(O)/%,$(wildcard selftests/*_test.py))
 TEST_PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard selftests/programs/*.c))
 
 # As in the kernel, a callback need not use its parameters.
 TEST_CFLAGS = -Wno-unused-parameter -Iselftests -isystem $(KSELFTEST_INCLUDE) -pthread
 # Bound at once: lazy binding would add instructions to a first call only.
-TEST_LIBS = -L$(LIB_OUT) -Wl,-z,now,--as-needed -lpmcdev -Wl,-rpath,$(abspath $(LIB_OUT))
+TEST_LIBS = -L$(LIB_OUT) -Wl,-z,now,--as-needed -lpmcdev -lm -Wl,-rpath,$(abspath $(LIB_OUT))
 
 .PHONY: selftests
-selftests: $(TESTS) $(TEST_PROGRAMS) $(TEST_OUT)/abi32_test
+selftests: $(TESTS) $(TEST_SCRIPTS) $(TEST_PROGRAMS) $(TEST_OUT)/abi32_test
 
 $(TEST_OUT)/%: selftests/%.c | $(LIB_OUT)/libpmcdev.so
 	@test -f "$(KSELFTEST_INCLUDE)/kselftest_harness.h" || { echo "No" \
@@ -20,6 +21,11 @@ $(TEST_OUT)/%: selftests/%.c | $(LIB_OUT)/libpmcdev.so
 		"tools/testing/selftests of a kernel source." >&2; exit 1; }
 	@mkdir -p $(@D)
 	$(COMPILE) $(TEST_CFLAGS) -o $@ $< $(TEST_LIBS)
+
+$(TEST_SCRIPTS): $(TEST_OUT)/%: selftests/%.py
+	@mkdir -p $(@D)
+	printf '#!/bin/sh\nexec python3 -B "%s" "$${0%%/*}" "$$@"\n' '$(abspath $<)' >$@
+	chmod +x $@
 
 $(TEST_OUT)/abi32_test: selftests/abi_test.c $(TEST_OUT)/abi_test
 	$(COMPILE) $(TEST_CFLAGS) -m32 -static -o $@ $<

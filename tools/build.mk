@@ -7,14 +7,16 @@ PKG_CONFIG ?= pkg-config
 pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 LIBNL_LIBS := $(call pkg_libs,libnl-genl-3.0)
 NCURSES_LIBS := $(call pkg_libs,ncurses)
+JANSSON_LIBS := $(call pkg_libs,jansson)
 TOOL_OMITTED := $(if $(LIBNL_LIBS),,tools/monitor_netlink.c) \
-	$(if $(NCURSES_LIBS),,tools/top_live.c)
+	$(if $(NCURSES_LIBS),,tools/top_live.c) \
+	$(if $(JANSSON_LIBS),,tools/results_json.c)
 # Their headers are not ours to fix.
 TOOL_CPPFLAGS := $(patsubst -I%,-isystem %,$(foreach pkg,libnl-genl-3.0 ncurses,\
 	$(shell $(PKG_CONFIG) --cflags-only-I $(pkg) 2>/dev/null)))
 
 TOOL_OBJS := $(patsubst %.c,$(O)/%.o,$(filter-out $(TOOL_OMITTED),$(wildcard tools/*.c)))
-TOOL_LIBS := -pthread -lm $(LIBNL_LIBS) $(NCURSES_LIBS)
+TOOL_LIBS := -pthread -lm $(LIBNL_LIBS) $(NCURSES_LIBS) $(JANSSON_LIBS)
 
 all: $(O)/tools/pmcdev
 
@@ -26,9 +28,17 @@ $(O)/tools/%.o: tools/%.c dkms.conf
 $(O)/tools/pmcdev: $(TOOL_OBJS) $(O)/libpmcdev/libpmcdev.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
+# What the programs in the subdirectories share with it.
+TOOL_COMMON := $(O)/tools/libcommon.a $(O)/libpmcdev/libpmcdev.a
+
+$(O)/tools/libcommon.a: $(filter-out %/pmcdev.o,$(TOOL_OBJS))
+	rm -f $@
+	$(AR) rcs $@ $^
+
 .PHONY: install-tools
 install-user: install-tools
 install-tools: $(O)/tools/pmcdev
 	install -D -m 755 $< $(DESTDIR)$(BINDIR)/pmcdev
 
 -include $(TOOL_OBJS:.o=.d)
+-include $(wildcard tools/*/build.mk)

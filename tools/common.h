@@ -30,6 +30,9 @@ int revoke_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int watch_main(int argc, char **argv);
+int compare_main(int argc, char **argv) __attribute__((weak));
+int list_main(int argc, char **argv) __attribute__((weak));
+int merge_main(int argc, char **argv) __attribute__((weak));
 
 /* util.c */
 

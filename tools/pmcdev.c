@@ -1,10 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pmcdev command: finds the subcommand and runs it. */
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common.h"
+
+/*
+ * Runs the program pmcdev-NAME from beside this one. Those need large
+ * libraries, which would slow the start of every other subcommand.
+ */
+static int separate_main(int argc __attribute__((unused)), char **argv)
+{
+	char self[PATH_MAX] = "", *path;
+
+	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0 ||
+	    asprintf(&path, "%.*s/pmcdev-%s", (int)(strrchr(self, '/') - self),
+		     self, argv[0]) < 0)
+		die("cannot find pmcdev-%s (%s); mount /proc, or run it by that name",
+		    argv[0], strerror(errno));
+	execv(path, argv);
+	die("cannot run %s: %s; 'make' builds it where the libraries in the README are installed",
+	    path, strerror(errno));
+}
 
 static const struct subcommand {
 	const char *name;
@@ -12,6 +32,12 @@ static const struct subcommand {
 	const char *summary;
 } subcommands[] = {
 	{ "stat", stat_main, "count a command, running tasks or CPUs" },
+	{ "list", list_main, "search the events and metrics of this CPU" },
+	{ "merge", merge_main, "combine the results of ranks or hosts" },
+	{ "compare", compare_main, "show what changed, and fail past a limit" },
+	{ "record", separate_main, "sample where the events happen" },
+	{ "report", separate_main, "show a recording's cost by function" },
+	{ "export", separate_main, "serve metrics to Prometheus" },
 	{ "top", top_main, "rank processes or cgroups by their counts, live" },
 	{ "watch", watch_main, "count every task, for /proc/<pid>/pmc" },
 	{ "monitor", monitor_main, "print leases and exits as they happen" },
@@ -53,7 +79,7 @@ static int run(int argc, char **argv)
 		argv[1] = "--help";
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-		if (!strcmp(name, subcommands[i].name))
+		if (!strcmp(name, subcommands[i].name) && subcommands[i].main)
 			return subcommands[i].main(argc, argv);
 	if (!strcmp(name, "--version"))
 		printf("pmcdev %s\n", pmc_version());

@@ -37,3 +37,4 @@ bench-rig:
 	selftests/rig/run $(BENCH_RIG) -- sh -c '"$$RIG_BUILD"/selftests/bench/bench'
 
 -include $(BENCH_OBJS:.o=.d)
+-include $(wildcard selftests/bench/*/build.mk)
