@@ -15,6 +15,7 @@
 
 #include <pmcdev/device.h>
 #include <pmcdev/event.h>
+#include <pmcdev/region.h>
 
 #ifdef __cplusplus
 extern "C" {
