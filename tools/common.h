@@ -36,7 +36,9 @@ int merge_main(int argc, char **argv) __attribute__((weak));
 
 /* util.c */
 
-/* "pmcdev: ", the message and a newline, on standard error. */
+extern const char *program_name; /* "pmcdev", unless main() sets another */
+
+/* That name, the message and a newline, on standard error. */
 void complain(const char *format, ...) PRINTF(1);
 _Noreturn void die(const char *format, ...) PRINTF(1);
 /* Passes on a libpmcdev result, or dies with the library's sentence. */
@@ -100,16 +102,25 @@ struct record {
 	struct pmc_value values[];
 };
 
-/* A growing array of them. Start from RECORDS(). */
+/* A growing array of them. Start from one of the macros. */
 struct records {
 	size_t stride, count, capacity;
 	char *data;
+	size_t spread_size; /* 0 unless each record's spreads follow its values */
 };
 
-#define RECORDS(nr_events)                                   \
-	((struct records){ .stride = sizeof(struct record) + \
-				     (nr_events) * sizeof(struct pmc_value) })
+#define RECORDS_OF(nr_events, spread)                                          \
+	((struct records){                                                     \
+		.stride = sizeof(struct record) +                              \
+			  (nr_events) * (sizeof(struct pmc_value) + (spread)), \
+		.spread_size = (spread) })
+#define RECORDS(nr_events) RECORDS_OF(nr_events, 0)
+#define RECORDS_WITH_SPREADS(nr_events) \
+	RECORDS_OF(nr_events, sizeof(struct pmc_spread))
 
+/* An empty array for records like these. */
+struct records records_like(const struct records *records);
+size_t records_events(const struct records *records);
 struct record *records_at(const struct records *records, size_t index);
 /* Appends a copy of @record, or zeros for NULL. */
 struct record *records_add(struct records *records,
@@ -117,6 +128,17 @@ struct record *records_add(struct records *records,
 /* Replaces the contents by a PMC_READ_*; returns the lease's rows lost. */
 uint64_t records_read(struct records *records, int fd, uint32_t scope);
 void records_free(struct records *records);
+
+/* In these, @records says only how the records are laid out. */
+
+/* NULL if it has none. */
+struct pmc_spread *record_spreads(const struct records *records,
+				  const struct record *record);
+void record_add(const struct records *records, struct record *to,
+		const struct record *from);
+/* Leaves in @now what it has gained. */
+void record_subtract(const struct records *records, struct record *now,
+		     const struct record *before);
 
 /* machine.c */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's answers whose size is not known beforehand. */
+/* The module's answers whose size is not known beforehand, and their sums. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +30,18 @@ struct pmc_lease_info *list_leases(int fd, size_t *count)
 		*count = must(pmc_device_list(fd, leases, capacity));
 	} while (*count > capacity);
 	return leases;
+}
+
+struct records records_like(const struct records *records)
+{
+	return (struct records){ .stride = records->stride,
+				 .spread_size = records->spread_size };
+}
+
+size_t records_events(const struct records *records)
+{
+	return (records->stride - sizeof(struct record)) /
+	       (sizeof(struct pmc_value) + records->spread_size);
 }
 
 static void records_reserve(struct records *records, size_t count)
@@ -64,6 +76,7 @@ uint64_t records_read(struct records *records, int fd, uint32_t scope)
 		.scope = scope,
 		.row_size = sizeof(struct pmc_row),
 		.value_size = sizeof(struct pmc_value),
+		.spread_size = records->spread_size,
 		.out_nr_records = 1,
 	};
 	int ret;
@@ -84,5 +97,87 @@ uint64_t records_read(struct records *records, int fd, uint32_t scope)
 void records_free(struct records *records)
 {
 	free(records->data);
-	*records = (struct records){ .stride = records->stride };
+	*records = records_like(records);
+}
+
+struct pmc_spread *record_spreads(const struct records *records,
+				  const struct record *record)
+{
+	if (!records->spread_size)
+		return NULL;
+	return (struct pmc_spread *)&record->values[records_events(records)];
+}
+
+static void add_wide(__u64 to[2], const __u64 from[2])
+{
+	to[1] += from[1] + __builtin_add_overflow(to[0], from[0], &to[0]);
+}
+
+static void spread_add(struct pmc_spread *to, const struct pmc_spread *from)
+{
+	to->time_eligible += from->time_eligible;
+	to->slices += from->slices;
+	add_wide(to->cc, from->cc);
+	add_wide(to->ct, from->ct);
+	add_wide(to->tt, from->tt);
+}
+
+void record_add(const struct records *records, struct record *to,
+		const struct record *from)
+{
+	struct pmc_spread *spreads = record_spreads(records, to);
+
+	to->row.status |= from->row.status;
+	to->row.time_enabled += from->row.time_enabled;
+	to->row.switches += from->row.switches;
+	to->row.migrations += from->row.migrations;
+	to->row.faults += from->row.faults;
+	for (size_t i = 0; i < records_events(records); i++) {
+		to->values[i].count += from->values[i].count;
+		to->values[i].time_running += from->values[i].time_running;
+		if (spreads)
+			spread_add(&spreads[i],
+				   &record_spreads(records, from)[i]);
+	}
+}
+
+/* Only a number that is marked already can fall, but it must not wrap. */
+static void subtract(__u64 *now, uint64_t before)
+{
+	*now = *now > before ? *now - before : 0;
+}
+
+static void subtract_wide(__u64 now[2], const __u64 before[2])
+{
+	now[1] -= before[1] +
+		  __builtin_sub_overflow(now[0], before[0], &now[0]);
+}
+
+static void spread_subtract(struct pmc_spread *now,
+			    const struct pmc_spread *before)
+{
+	subtract(&now->time_eligible, before->time_eligible);
+	subtract(&now->slices, before->slices);
+	subtract_wide(now->cc, before->cc);
+	subtract_wide(now->ct, before->ct);
+	subtract_wide(now->tt, before->tt);
+}
+
+void record_subtract(const struct records *records, struct record *now,
+		     const struct record *before)
+{
+	struct pmc_spread *spreads = record_spreads(records, now);
+
+	subtract(&now->row.time_enabled, before->row.time_enabled);
+	subtract(&now->row.switches, before->row.switches);
+	subtract(&now->row.migrations, before->row.migrations);
+	subtract(&now->row.faults, before->row.faults);
+	for (size_t i = 0; i < records_events(records); i++) {
+		subtract(&now->values[i].count, before->values[i].count);
+		subtract(&now->values[i].time_running,
+			 before->values[i].time_running);
+		if (spreads)
+			spread_subtract(&spreads[i],
+					&record_spreads(records, before)[i]);
+	}
 }

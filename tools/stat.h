@@ -3,8 +3,7 @@
 #ifndef TOOLS_STAT_H
 #define TOOLS_STAT_H
 
-#include <sys/types.h>
-
+#include "child.h"
 #include "common.h"
 
 #define MAX_STAT_EVENTS 64
@@ -67,24 +66,6 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv);
 bool stat_is_machine_wide(const struct stat_options *options);
 /* Whether a line on standard error would land amid CSV or JSON. */
 bool stat_stderr_is_data(const struct stat_options *options);
-
-/* stat_child.c: the measured command, and the signals that concern it. */
-
-struct child {
-	pid_t pid; /* 0 once it has been reaped */
-	int gate;
-	int status; /* as a shell reports it */
-	int signal; /* that killed it, or 0 */
-};
-
-/* Returns a descriptor that is readable while a signal waits. */
-int signals_open(void);
-/* Passes signals on and reaps; returns one that asks us to end, or 0. */
-int signals_handle(int fd, struct child *child);
-/* Forks a child that waits for child_release(), and exits if we do first. */
-void child_fork(struct child *child, char **command);
-/* Lets it exec. If it cannot, says why, reaps it and returns false. */
-bool child_release(struct child *child, const char *name);
 
 /* stat_software.c: switches, migrations and faults by CPU, from perf. */
 

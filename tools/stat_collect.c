@@ -8,49 +8,6 @@
 /* Row ids are per lease, so the lease's index goes in their top bits. */
 #define LEASE_SHIFT 44
 
-static size_t nr_values(const struct records *records)
-{
-	return (records->stride - sizeof(struct record)) /
-	       sizeof(struct pmc_value);
-}
-
-static void record_add(struct record *to, const struct record *from, size_t nr)
-{
-	to->row.status |= from->row.status;
-	to->row.time_enabled += from->row.time_enabled;
-	to->row.switches += from->row.switches;
-	to->row.migrations += from->row.migrations;
-	to->row.faults += from->row.faults;
-	for (size_t i = 0; i < nr; i++) {
-		to->values[i].count += from->values[i].count;
-		to->values[i].time_running += from->values[i].time_running;
-	}
-}
-
-/* Only a number that is marked already can fall, but it must not wrap. */
-static uint64_t gain(uint64_t now, uint64_t before)
-{
-	return now > before ? now - before : 0;
-}
-
-static void record_subtract(struct record *now, const struct record *before,
-			    size_t nr)
-{
-	struct pmc_row *row = &now->row;
-
-	row->time_enabled = gain(row->time_enabled, before->row.time_enabled);
-	row->switches = gain(row->switches, before->row.switches);
-	row->migrations = gain(row->migrations, before->row.migrations);
-	row->faults = gain(row->faults, before->row.faults);
-	for (size_t i = 0; i < nr; i++) {
-		struct pmc_value *value = &now->values[i];
-
-		value->count = gain(value->count, before->values[i].count);
-		value->time_running = gain(value->time_running,
-					   before->values[i].time_running);
-	}
-}
-
 static int compare(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);
@@ -113,8 +70,8 @@ static void read_lease(struct collector *collector, size_t index)
 							PMC_READ_TOTAL);
 	if (cpus)
 		software_fill(collector->leases->software, buffer);
-	record_add(records_at(&collector->current, 0), records_at(buffer, 0),
-		   nr_values(buffer));
+	record_add(buffer, records_at(&collector->current, 0),
+		   records_at(buffer, 0));
 
 	for (size_t i = 1; split && i < buffer->count; i++) {
 		struct record *record = records_at(buffer, i);
@@ -151,7 +108,7 @@ static void add_gains(const struct collector *collector, struct records *to,
 						      previous->stride, by_id);
 
 		if (before)
-			record_subtract(record, before, nr_values(to));
+			record_subtract(to, record, before);
 		/* Most of a machine's tasks are asleep. */
 		if (collector->target == PMC_TARGET_ALL_TASKS &&
 		    record->row.id && !record->row.time_enabled)
@@ -162,7 +119,7 @@ static void add_gains(const struct collector *collector, struct records *to,
 /* A second main thread under one pid means that the pid was used again. */
 static void merge_threads(struct records *records, uint32_t status)
 {
-	struct records merged = RECORDS(nr_values(records));
+	struct records merged = records_like(records);
 	struct record *process = NULL;
 	bool has_main = false;
 
@@ -173,7 +130,7 @@ static void merge_threads(struct records *records, uint32_t status)
 
 		if (process && process->row.pid == thread->row.pid &&
 		    !(is_main && has_main)) {
-			record_add(process, thread, nr_values(records));
+			record_add(records, process, thread);
 		} else {
 			process = records_add(&merged, thread);
 			process->row.status |= status;
@@ -192,7 +149,7 @@ void collector_sample(struct collector *collector, struct sample *sample)
 {
 	struct records *records = &sample->records, spare;
 
-	*records = (struct records){ .stride = collector->current.stride };
+	*records = records_like(&collector->current);
 	add_gains(collector, records, &collector->current);
 	add_gains(collector, records, &collector->exited);
 	sample->lost = collector->lost - collector->previous_lost;

@@ -8,6 +8,8 @@
 
 #include "common.h"
 
+const char *program_name = "pmcdev";
+
 static void print_line(const char *format, va_list args)
 {
 	char line[2 * PMC_MESSAGE_SIZE];
@@ -17,7 +19,7 @@ static void print_line(const char *format, va_list args)
 	for (char *c = line; *c; c++)
 		if ((unsigned char)*c < ' ' || *c == 0x7f)
 			*c = '?';
-	fprintf(stderr, "pmcdev: %s\n", line);
+	fprintf(stderr, "%s: %s\n", program_name, line);
 }
 
 void complain(const char *format, ...)
