@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the counters behind a socket's event, in the drivers' own words. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "socket_sysfs.h"
+
+#define PMUS "%s/bus/event_source/devices"
+#define TEXT_SIZE 4096
+#define LINE_BYTES 64
+
+#define READS (SOCKET_BIT(SOCKET_MEMORY_READS) | TRAFFIC)
+#define WRITES (SOCKET_BIT(SOCKET_MEMORY_WRITES) | TRAFFIC)
+#define TRAFFIC SOCKET_BIT(SOCKET_MEMORY_TRAFFIC)
+
+/* Of the layouts that have an event, the first that is present counts it. */
+static const struct layout {
+	const char *pmu; /* alone, or followed by "_N" */
+	struct part {
+		unsigned int events;
+		/* The driver's name for it, or terms that count cache lines. */
+		const char *name;
+	} parts[4];
+} layouts[] = {
+	/* Granite Rapids and Sierra Forest have two sub-channels. */
+	{ "uncore_imc",
+	  { { READS, "cas_count_read_sch0" },
+	    { READS, "cas_count_read_sch1" },
+	    { WRITES, "cas_count_write_sch0" },
+	    { WRITES, "cas_count_write_sch1" } } },
+	/* Xeons from Sandy Bridge to Emerald Rapids. */
+	{ "uncore_imc",
+	  { { READS, "cas_count_read" }, { WRITES, "cas_count_write" } } },
+	/* Clients from Sandy Bridge to Rocket Lake, then from Tiger Lake. */
+	{ "uncore_imc",
+	  { { READS, "data_reads" }, { WRITES, "data_writes" } } },
+	{ "uncore_imc_free_running",
+	  { { READS, "data_read" }, { WRITES, "data_write" } } },
+	/* From Zen 4: column commands. */
+	{ "amd_umc",
+	  { { READS, "event=0x0a,rdwrmask=1" },
+	    { WRITES, "event=0x0a,rdwrmask=2" } } },
+	{ "power",
+	  { { SOCKET_BIT(SOCKET_ENERGY_PKG), "energy-pkg" },
+	    { SOCKET_BIT(SOCKET_ENERGY_CORES), "energy-cores" },
+	    { SOCKET_BIT(SOCKET_ENERGY_RAM), "energy-ram" } } },
+	{ "power_core",
+	  { { SOCKET_BIT(SOCKET_ENERGY_CORES), "energy-core" } } },
+};
+
+struct search {
+	const char *sysfs;
+	enum socket_event event;
+	struct socket_sources *found;
+	bool amd, virtual;
+	unsigned int family, model;
+};
+
+/* A file's first line; false and "" if there is none. */
+static PRINTF(2) bool read_line(char text[TEXT_SIZE], const char *format, ...)
+{
+	char path[PATH_MAX];
+	ssize_t got = -1;
+	va_list args;
+	int fd;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		got = read(fd, text, TEXT_SIZE - 1);
+		close(fd);
+	}
+	text[got > 0 ? got : 0] = '\0';
+	text[strcspn(text, "\n")] = '\0';
+	return *text;
+}
+
+/* Takes "3" or "3-5" and a comma off a list; false at the end or at an error. */
+static bool next_range(const char **list, long *first, long *last, long limit)
+{
+	char *end;
+
+	*first = *last = strtol(*list, &end, 10);
+	if (end == *list)
+		return false;
+	if (*end == '-')
+		*last = strtol(end + 1, &end, 10);
+	if (*first < 0 || *first > *last || *last >= limit)
+		return false;
+	*list = end + (*end == ',');
+	return true;
+}
+
+int socket_of_cpu(const char *sysfs, int cpu)
+{
+	char text[TEXT_SIZE];
+
+	if (!read_line(
+		    text,
+		    "%s/devices/system/cpu/cpu%d/topology/physical_package_id",
+		    sysfs, cpu))
+		return -1;
+	return (int)strtol(text, NULL, 10);
+}
+
+int *socket_list(const char *sysfs, int *count)
+{
+	char online[TEXT_SIZE];
+	const char *list = online;
+	int *ids = NULL;
+	long cpu, last;
+
+	*count = 0;
+	read_line(online, "%s/devices/system/cpu/online", sysfs);
+	while (next_range(&list, &cpu, &last, MAX_CPUS))
+		for (; cpu <= last; cpu++) {
+			int id = socket_of_cpu(sysfs, (int)cpu), at = 0;
+
+			while (at < *count && ids[at] < id)
+				at++;
+			if (id < 0 || (at < *count && ids[at] == id))
+				continue;
+			ids = must_realloc(ids, *count + 1, sizeof(*ids));
+			memmove(ids + at + 1, ids + at,
+				(*count - at) * sizeof(*ids));
+			ids[at] = id;
+			++*count;
+		}
+	return ids;
+}
+
+/* Spreads @value over the bits of a format such as "config1:0-7,32-35". */
+static bool deposit(const char *format, uint64_t value, uint64_t config[3])
+{
+	static const char *const words[] = { "config:", "config1:",
+					     "config2:" };
+	long bit, last;
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strncmp(format, words[i], strlen(words[i])))
+			continue;
+		format += strlen(words[i]);
+		while (next_range(&format, &bit, &last, 64))
+			for (; bit <= last; bit++, value >>= 1)
+				config[i] |= (value & 1) << bit;
+		return !*format && !value;
+	}
+	return false;
+}
+
+/* Consumes @terms, as in "event=0x04,umask=0x03,edge". */
+static bool encode(const char *pmu, char *terms, uint64_t config[3])
+{
+	char format[TEXT_SIZE], *value;
+
+	while ((value = strsep(&terms, ","))) {
+		const char *name = strsep(&value, "=");
+		uint64_t number = value ? strtoull(value, &value, 0) : 1;
+
+		read_line(format, "%s/format/%s", pmu, name);
+		if ((value && *value) || !deposit(format, number, config))
+			return false;
+	}
+	return true;
+}
+
+/* From counts to @unit, or 0 if the driver speaks of something else. */
+static double published_scale(const char *pmu, const char *name,
+			      const char *unit)
+{
+	char text[TEXT_SIZE], *end;
+	double scale;
+
+	read_line(text, "%s/events/%s.scale", pmu, name);
+	scale = strtod(text, &end);
+	if (*end)
+		return 0;
+	read_line(text, "%s/events/%s.unit", pmu, name);
+	if (!strcmp(text, "MiB") && !strcmp(unit, "bytes"))
+		return scale * (1 << 20);
+	return strcasecmp(text, unit) ? 0 : scale;
+}
+
+static bool has_socket(const struct socket_sources *found, int socket)
+{
+	for (size_t i = 0; i < found->count; i++)
+		if (found->at[i].socket == socket)
+			return true;
+	return false;
+}
+
+/* A driver's cpumask has a CPU for each die or core that has its own counter. */
+static bool add_cpus(struct search *search, const char *pmu,
+		     struct socket_source source)
+{
+	/* Older kernels list AMD's dies, each of which has the package's. */
+	bool once = search->amd && search->event == SOCKET_ENERGY_PKG;
+	struct socket_sources *found = search->found;
+	char cpumask[TEXT_SIZE];
+	const char *list = cpumask;
+	long cpu, last;
+
+	read_line(cpumask, "%s/cpumask", pmu);
+	while (next_range(&list, &cpu, &last, MAX_CPUS))
+		for (; cpu <= last; cpu++) {
+			source.cpu = (int)cpu;
+			source.socket = socket_of_cpu(search->sysfs,
+						      source.cpu);
+			if (source.socket < 0)
+				return false;
+			if (once && has_socket(found, source.socket))
+				continue;
+			found->at = must_realloc(found->at, found->count + 1,
+						 sizeof(source));
+			found->at[found->count++] = source;
+		}
+	return !*list;
+}
+
+static void add_part(struct search *search, const char *pmu, const char *name)
+{
+	struct socket_source source = { .scale = LINE_BYTES };
+	char terms[TEXT_SIZE], type[TEXT_SIZE];
+
+	if (strchr(name, '='))
+		snprintf(terms, sizeof(terms), "%s", name);
+	else if (read_line(terms, "%s/events/%s", pmu, name))
+		source.scale = published_scale(
+			pmu, name, socket_events[search->event].unit);
+	else
+		return;
+	read_line(type, "%s/type", pmu);
+	source.type = (uint32_t)strtoul(type, NULL, 10);
+	if (!source.type || !(source.scale > 0) ||
+	    !encode(pmu, terms, source.config) ||
+	    !add_cpus(search, pmu, source))
+		snprintf(
+			search->found->why, SOCKET_WHY_SIZE,
+			"cannot understand how the kernel describes %s of %s; try a newer pmcdev",
+			name, strrchr(pmu, '/') + 1);
+}
+
+static bool is_instance(const char *name, const char *pmu)
+{
+	if (strncmp(name, pmu, strlen(pmu)))
+		return false;
+	name += strlen(pmu);
+	return !*name ||
+	       (*name == '_' && !name[1 + strspn(name + 1, "0123456789")]);
+}
+
+/* Adds @name of every instance of @pmu; false if there is no instance. */
+static bool add_instances(struct search *search, const char *pmu,
+			  const char *name)
+{
+	char path[PATH_MAX];
+	bool present = false;
+	struct dirent *entry;
+	DIR *dir;
+
+	snprintf(path, sizeof(path), PMUS, search->sysfs);
+	dir = opendir(path);
+	if (!dir)
+		return false;
+	while ((entry = readdir(dir))) {
+		if (!is_instance(entry->d_name, pmu))
+			continue;
+		snprintf(path, sizeof(path), PMUS "/%s", search->sysfs,
+			 entry->d_name);
+		add_part(search, path, name);
+		present = true;
+	}
+	closedir(dir);
+	return present;
+}
+
+/*
+ * Up to Zen 3, the data fabric counts each channel's requests with data. The
+ * event numbers after the last channel's mean other parts of the fabric, so
+ * only models whose channels are known are counted.
+ */
+static unsigned int fabric_channels(const struct search *search)
+{
+	static const struct {
+		unsigned int family, models, channels;
+	} dies[] = {
+		{ 0x17, 0x00, 2 }, /* Naples, Summit and Pinnacle Ridge */
+		{ 0x17, 0x30, 8 }, /* Rome, Castle Peak */
+		{ 0x17, 0x70, 2 }, /* Matisse */
+		{ 0x19, 0x00, 8 }, /* Milan, Chagall */
+		{ 0x19, 0x20, 2 }, /* Vermeer */
+	};
+
+	for (size_t i = 0; search->amd && i < ARRAY_SIZE(dies); i++)
+		if (dies[i].family == search->family &&
+		    dies[i].models == (search->model & ~0xfU))
+			return dies[i].channels;
+	return 0;
+}
+
+static void add_fabric(struct search *search)
+{
+	char terms[32];
+
+	for (unsigned int i = 0; i < fabric_channels(search); i++) {
+		snprintf(terms, sizeof(terms), "event=%#x,umask=0x38",
+			 0x07 + 0x40 * i);
+		add_instances(search, "amd_df", terms);
+	}
+}
+
+static void identify(struct search *search)
+{
+	char text[TEXT_SIZE];
+	const char *family, *model;
+
+	/* "cpu:type:x86,ven0002fam0019mod0001:feature:,0000,0002,..." */
+	read_line(text, "%s/devices/system/cpu/modalias", search->sysfs);
+	family = strstr(text, "fam");
+	model = strstr(text, "mod");
+	search->amd = strstr(text, "ven0002") || strstr(text, "ven0009");
+	search->virtual = strstr(text, ",009F");
+	search->family = family ? strtoul(family + 3, NULL, 16) : 0;
+	search->model = model ? strtoul(model + 3, NULL, 16) : 0;
+}
+
+/* @driver: one that could have had the event is there. */
+static const char *why_absent(const struct search *search, bool driver)
+{
+	bool energy = search->event >= SOCKET_ENERGY_PKG;
+
+	if (energy && driver && search->amd &&
+	    search->event == SOCKET_ENERGY_CORES)
+		return "the kernel's RAPL driver has AMD's cores from Linux 6.14; use a newer kernel, or energy-pkg";
+	if (energy && driver)
+		return "this CPU does not report that part's energy; 'pmcdev list energy' shows what it does";
+	if (!energy && fabric_channels(search) &&
+	    search->event != SOCKET_MEMORY_TRAFFIC)
+		return "before Zen 4, AMD's counters do not tell reads from writes; count memory-traffic";
+	if (driver)
+		return "the kernel's uncore driver names no reads or writes for this memory controller; try a newer kernel";
+	if (search->virtual)
+		return "this virtual machine is not shown its sockets' counters; measure on the host";
+	if (energy)
+		return "the kernel's RAPL driver is not loaded, or does not know this CPU; run 'modprobe rapl', or try a newer kernel";
+	if (!search->amd)
+		return "the kernel's uncore driver is not loaded, or does not know this CPU; run 'modprobe intel_uncore', or try a newer kernel";
+	if (fabric_channels(search))
+		return "the kernel's uncore driver is not loaded; run 'modprobe amd_uncore'";
+	return "the kernel shows no memory controller's counters, which on this model takes Zen 4 and Linux 6.7; with those, run 'modprobe amd_uncore'";
+}
+
+void socket_find_sources(const char *sysfs, enum socket_event event,
+			 struct socket_sources *found)
+{
+	struct search search = { .sysfs = sysfs,
+				 .event = event,
+				 .found = found };
+	bool driver = false;
+
+	identify(&search);
+	found->sparse = !search.amd && event < SOCKET_ENERGY_PKG;
+	for (size_t i = 0; i < ARRAY_SIZE(layouts) && !found->count; i++)
+		for (size_t j = 0; j < ARRAY_SIZE(layouts[i].parts); j++)
+			if (layouts[i].parts[j].events & SOCKET_BIT(event))
+				driver |=
+					add_instances(&search, layouts[i].pmu,
+						      layouts[i].parts[j].name);
+	if (!found->count && event == SOCKET_MEMORY_TRAFFIC)
+		add_fabric(&search);
+
+	/* A sum that lacks a channel would pass for the whole. */
+	if (*found->why)
+		found->count = 0;
+	else if (!found->count)
+		snprintf(found->why, SOCKET_WHY_SIZE, "%s",
+			 why_absent(&search, driver));
+}
