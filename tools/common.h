@@ -50,6 +50,13 @@ void *must_realloc(void *array, size_t count, size_t size)
 	__attribute__((returns_nonnull));
 /* CLOCK_MONOTONIC. */
 uint64_t now_ns(void);
+/* The process of a thread; @tid itself if there is no such thread. */
+uint32_t process_of(uint32_t tid);
+/*
+ * Keeps our own files off the numbers of closed standard streams. The
+ * stand-ins take no I/O, and a measured command finds the streams closed.
+ */
+void hold_standard_streams(void);
 
 /* parse.c: bad input is fatal, and @what names it, as in "--delay". */
 

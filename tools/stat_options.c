@@ -150,24 +150,6 @@ static void set_target(struct stat_options *options, uint32_t target)
 	options->target = target;
 }
 
-/* Any thread's id names its process, which must not be counted twice. */
-static uint32_t process_of(uint32_t tid)
-{
-	char path[32], line[128];
-	uint32_t pid = tid;
-	FILE *status;
-
-	snprintf(path, sizeof(path), "/proc/%u/status", tid);
-	status = fopen(path, "re");
-	if (!status)
-		return tid;
-	while (fgets(line, sizeof(line), status))
-		if (!strncmp(line, "Tgid:", strlen("Tgid:")))
-			pid = strtoul(line + strlen("Tgid:"), NULL, 10);
-	fclose(status);
-	return pid;
-}
-
 static void add_pid(struct stat_options *options, uint32_t pid)
 {
 	for (size_t i = 0; i < options->nr_pids; i++)
@@ -188,6 +170,7 @@ static void add_pids(struct stat_options *options, uint32_t target, char *list)
 						       "thread id",
 					   strsep(&list, ","), 1, INT_MAX);
 
+		/* Any thread names its process, which must count once. */
 		add_pid(options, processes ? process_of(id) : id);
 	}
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Failing, allocating and telling the time. */
+/* Failing, allocating, and other small things that every command needs. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "common.h"
 
@@ -78,4 +80,32 @@ uint64_t now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+uint32_t process_of(uint32_t tid)
+{
+	char path[32], line[128];
+	uint32_t pid = tid;
+	FILE *status;
+
+	snprintf(path, sizeof(path), "/proc/%u/status", tid);
+	status = fopen(path, "re");
+	if (!status)
+		return tid;
+	while (fgets(line, sizeof(line), status))
+		if (!strncmp(line, "Tgid:", strlen("Tgid:")))
+			pid = strtoul(line + strlen("Tgid:"), NULL, 10);
+	fclose(status);
+	return pid;
+}
+
+void hold_standard_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
 }
