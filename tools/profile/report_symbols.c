@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Functions by address. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report.h"
+
+void symbols_add(struct symbols *symbols, struct symbol symbol)
+{
+	/* Without a version, as in memcpy@@GLIBC_2.14. */
+	symbol.name = strndup(symbol.name, strcspn(symbol.name, "@"));
+	if (!symbol.name)
+		die("out of memory");
+	symbols->all = grow(symbols->all, symbols->count, sizeof(symbol));
+	symbols->all[symbols->count++] = symbol;
+}
+
+/* Among aliases, the name that a programmer is likeliest to know comes first. */
+static int by_address(const void *a, const void *b)
+{
+	const struct symbol *x = a, *y = b;
+	int underscores;
+
+	if (x->start != y->start)
+		return x->start < y->start ? -1 : 1;
+	if (x->end != y->end)
+		return x->end > y->end ? -1 : 1;
+	underscores = (int)strspn(x->name, "_") - (int)strspn(y->name, "_");
+	if (underscores)
+		return underscores;
+	if (x->rank != y->rank)
+		return y->rank - x->rank;
+	return strcmp(x->name, y->name);
+}
+
+void symbols_sort(struct symbols *symbols)
+{
+	struct symbol *all = symbols->all;
+	size_t kept = 1;
+
+	if (!symbols->count)
+		return;
+	qsort(all, symbols->count, sizeof(*all), by_address);
+	for (size_t i = 1; i < symbols->count; i++) {
+		const struct symbol *last = &all[kept - 1];
+
+		/* An alias, or a label within a function. */
+		if (all[i].start == last->start || all[i].end < last->end)
+			free((char *)all[i].name);
+		else
+			all[kept++] = all[i];
+	}
+	symbols->count = kept;
+}
+
+struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+	size_t low = 0, high = symbols->count;
+	struct symbol *symbol;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symbols->all[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	symbol = &symbols->all[low - 1];
+	if (symbol->end == symbol->start)
+		return address < symbol->limit ? symbol : NULL;
+	return address < symbol->end ? symbol : NULL;
+}
+
+/* A machine that runs C++ programs has the library for it. */
+const char *demangle(const char *name)
+{
+	static char *(*cxa_demangle)(const char *, char *, size_t *, int *);
+	static bool searched;
+	char *plain = NULL;
+	int status;
+
+	if (strncmp(name, "_Z", 2))
+		return intern(name);
+	if (!searched) {
+		void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+
+		if (library)
+			cxa_demangle = dlsym(library, "__cxa_demangle");
+		searched = true;
+	}
+	if (cxa_demangle)
+		plain = cxa_demangle(name, NULL, NULL, &status);
+	name = intern(plain ? plain : name);
+	free(plain);
+	return name;
+}
