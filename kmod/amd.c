@@ -13,6 +13,7 @@
 #define WIDTH			48
 
 #define SELECT_EVENT_HIGH	GENMASK_ULL(35, 32)
+#define EVENT_FLOPS		0x003
 #define EVENT_MERGE		0xfff
 #define EVENT_NORTHBRIDGE	0x0e0
 
@@ -28,14 +29,15 @@ static u32 pmc_amd_legacy_value(unsigned int i)
 }
 
 /* These would change, or show, what a counter of somebody else counts. */
-static bool pmc_amd_allows(u64 config)
+static u32 pmc_amd_objection(u64 config)
 {
 	u32 event = FIELD_GET(SELECT_EVENT_HIGH, config) << 8 |
 		    (config & ARCH_PERFMON_EVENTSEL_EVENT);
 
-	if (boot_cpu_data.x86 < 0x17)
-		return (event & EVENT_NORTHBRIDGE) != EVENT_NORTHBRIDGE;
-	return event != EVENT_MERGE;
+	if (boot_cpu_data.x86 >= 0x17 ? event == EVENT_MERGE :
+	    (event & EVENT_NORTHBRIDGE) == EVENT_NORTHBRIDGE)
+		return PMC_REASON_SHARED;
+	return PMC_REASON_NONE;
 }
 
 /*
@@ -82,10 +84,10 @@ static bool pmc_amd_probe(struct pmc_hw_type *type)
 	for (i = 0; i < nr; i++) {
 		struct pmc_counter *counter = &type->counter[i];
 
-		counter->select_msr = extended ? MSR_F15H_PERF_CTL + 2 * i :
-						 pmc_amd_legacy_select(i);
-		counter->value_msr = extended ? MSR_F15H_PERF_CTR + 2 * i :
-						pmc_amd_legacy_value(i);
+		counter->aliases[0] = pmc_amd_legacy_select(i);
+		counter->aliases[1] = pmc_amd_legacy_value(i);
+		counter->select_msr = extended ? MSR_F15H_PERF_CTL + 2 * i : counter->aliases[0];
+		counter->value_msr = extended ? MSR_F15H_PERF_CTR + 2 * i : counter->aliases[1];
 		counter->rdpmc = i;
 		pmc_hw_describe(counter, WIDTH, WIDTH);
 	}
@@ -93,6 +95,9 @@ static bool pmc_amd_probe(struct pmc_hw_type *type)
 		return false;
 
 	pmc_hw.version = v2 ? 2 : 1;
+	/* One counter can add only 15 in a cycle. */
+	if (boot_cpu_data.x86 >= 0x17)
+		pmc_hw.pair_event = EVENT_FLOPS;
 	if (v2) {
 		pmc_hw.ctrl_msr = MSR_AMD64_PERF_CNTR_GLOBAL_CTL;
 		pmc_hw.ack_msr = MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR;
@@ -104,7 +109,6 @@ const struct pmc_vendor pmc_amd = {
 	.id = PMC_VENDOR_AMD,
 	.name = "amd",
 	.probe = pmc_amd_probe,
-	.allows = pmc_amd_allows,
+	.objection = pmc_amd_objection,
 	.legacy_select = pmc_amd_legacy_select,
-	.legacy_value = pmc_amd_legacy_value,
 };

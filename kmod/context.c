@@ -4,16 +4,24 @@
 #include <linux/slab.h>
 #include <asm/tsc.h>
 
-#include "task.h"
+#include "cpu.h"
 
 #define PMC_TICK_SHIFT	24
 
+static size_t pmc_view_size(const struct pmc_lease *lease)
+{
+	return struct_size((struct pmc_page *)NULL, slots, lease->nr_events);
+}
+
+static size_t pmc_rotor_size(const struct pmc_lease *lease)
+{
+	return lease->slice ? struct_size((struct pmc_rotor *)NULL, events, lease->nr_events) : 0;
+}
+
 static size_t pmc_context_size(const struct pmc_lease *lease)
 {
-	return sizeof(struct pmc_context) +
-	       pmc_lease_nr_programs(lease) * sizeof(u64) +
-	       sizeof(struct pmc_page) +
-	       lease->nr_events * sizeof(struct pmc_slot);
+	return sizeof(struct pmc_context) + pmc_lease_nr_programs(lease) * sizeof(u64) +
+	       pmc_view_size(lease) + pmc_rotor_size(lease);
 }
 
 struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp)
@@ -31,6 +39,10 @@ struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp)
 	ctx->lease = lease;
 	ctx->row.cpu = -1;
 	ctx->view = (void *)&ctx->ticks[pmc_lease_nr_programs(lease)];
+	if (lease->slice) {
+		ctx->rotor = (void *)ctx->view + pmc_view_size(lease);
+		pmc_rotor_init(ctx);
+	}
 	return ctx;
 }
 
@@ -111,10 +123,16 @@ void pmc_context_merge(struct pmc_context *sum, const struct pmc_context *ctx)
 		sum->ticks[i] += ctx->ticks[i];
 	for (i = 0; i < ctx->lease->nr_events; i++)
 		sum->view->slots[i].offset += ctx->view->slots[i].offset;
+
+	if (!ctx->rotor)
+		return;
+	sum->rotor->is_sum = true;
+	for (i = 0; i < ctx->lease->nr_events; i++)
+		pmc_rotor_tally(ctx, i, true, &sum->rotor->events[i].moments);
 }
 
 /* Switches keep time in ticks, which cost a tenth of any clock. */
-static u64 pmc_ticks_to_ns(u64 ticks)
+u64 pmc_ticks_to_ns(u64 ticks)
 {
 	/* Fixed at first use: the kernel refines tsc_khz, and time must not fall. */
 	static u32 scale;
@@ -125,13 +143,45 @@ static u64 pmc_ticks_to_ns(u64 ticks)
 	return mul_u64_u32_shr(ticks, scale, PMC_TICK_SHIFT);
 }
 
+/* The same bytes as the ABI's spread. */
+struct pmc_wide_spread {
+	u64 time_eligible;
+	struct pmc_moments moments;
+};
+
+static_assert(sizeof(struct pmc_wide_spread) == sizeof(struct pmc_spread));
+
+static struct pmc_wide_spread *pmc_spreads(const struct pmc_lease *lease,
+					   const struct pmc_record *rec)
+{
+	return (void *)&rec->values[lease->nr_events];
+}
+
+/* @time is by type of core. */
+static void pmc_context_spread(const struct pmc_context *ctx, const u64 *time,
+			       struct pmc_wide_spread *sum)
+{
+	const struct pmc_lease *lease = ctx->lease;
+	bool over = pmc_lease_ended(lease) || (ctx->row.status & PMC_STATUS_EXITED);
+	unsigned int i, type;
+
+	for (i = 0; i < lease->nr_events; i++) {
+		for (type = 0; type < pmc_hw.nr_types; type++)
+			if (lease->events[i].encoding[type].counters)
+				sum[i].time_eligible += time[type];
+		if (ctx->rotor)
+			pmc_rotor_tally(ctx, i, over, &sum[i].moments);
+	}
+}
+
 /*
  * Adds @ctx, as last collected, to @sum.  Each time is read once, so an event
  * that was always on a counter has run for exactly the time enabled.
  */
-void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum)
+void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum, bool spreads)
 {
 	const struct pmc_lease *lease = ctx->lease;
+	u64 time[PMC_MAX_CORE_TYPES + 1] = {};
 	const struct pmc_step *step;
 	unsigned int i;
 
@@ -148,13 +198,37 @@ void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum)
 			continue;
 		ns = pmc_ticks_to_ns(ns);
 		sum->row.time_enabled += ns;
+		time[i % (pmc_hw.nr_types + 1)] += ns;
 		pmc_for_each_step(step, &lease->programs[i])
 			sum->values[step->event].time_running += ns;
+	}
+	if (spreads)
+		pmc_context_spread(ctx, time, pmc_spreads(lease, sum));
+}
+
+void pmc_record_add(const struct pmc_lease *lease, struct pmc_record *sum,
+		    const struct pmc_record *rec, bool spreads)
+{
+	struct pmc_wide_spread *to = pmc_spreads(lease, sum), *from = pmc_spreads(lease, rec);
+	unsigned int i;
+
+	sum->row.status |= rec->row.status & PMC_STATUS_INEXACT;
+	sum->row.time_enabled += rec->row.time_enabled;
+	sum->row.switches += rec->row.switches;
+	sum->row.migrations += rec->row.migrations;
+	sum->row.faults += rec->row.faults;
+	for (i = 0; i < lease->nr_events; i++) {
+		sum->values[i].count += rec->values[i].count;
+		sum->values[i].time_running += rec->values[i].time_running;
+	}
+	for (i = 0; spreads && i < lease->nr_events; i++) {
+		to[i].time_eligible += from[i].time_eligible;
+		pmc_moments_add(&to[i].moments, &from[i].moments);
 	}
 }
 
 /* Fills @rec, which is zeroed, with the row of @ctx alone. */
-void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec)
+void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec, bool spreads)
 {
 	struct pmc_row *row = &rec->row;
 
@@ -170,5 +244,5 @@ void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec)
 		row->cgroup = ctx->row.cgroup;
 		memcpy(row->comm, ctx->row.comm, sizeof(row->comm));
 	}
-	pmc_context_tally(ctx, rec);
+	pmc_context_tally(ctx, rec, spreads);
 }

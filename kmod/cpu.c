@@ -33,6 +33,25 @@ static void pmc_cpu_write_select(struct pmc_cpu *cpu, unsigned int i, u64 select
 	pmc_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, cpu->fixed_ctrl);
 }
 
+/* A hypervisor may refuse a value.  An audit will then find it missing. */
+static void pmc_cpu_write_side(struct pmc_cpu *cpu, unsigned int i, u64 value)
+{
+	cpu->sides |= PMC_SIDE(i);
+	cpu->side_value[i] = value;
+	cpu->programmed = 0;
+	wrmsrq_safe(pmc_cpu_type(cpu)->side[i].msr, value);
+}
+
+static void pmc_cpu_write_value(struct pmc_cpu *cpu, unsigned int i, u64 value)
+{
+	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+
+	pmc_wrmsr(counter->value_msr, value);
+	/* With its top 16 bits set, a pair wraps where one counter would. */
+	if (cpu->merged & BIT_ULL(i + 1))
+		pmc_wrmsr(counter[1].value_msr, U16_MAX);
+}
+
 /* Stops and zeroes every counter that is not the firmware's. */
 static void pmc_cpu_wipe(struct pmc_cpu *cpu)
 {
@@ -44,6 +63,10 @@ static void pmc_cpu_wipe(struct pmc_cpu *cpu)
 		pmc_cpu_write_select(cpu, i, 0);
 		pmc_wrmsr(type->counter[i].value_msr, 0);
 	}
+	pmc_for_each_side(i, cpu->sides)
+		pmc_cpu_write_side(cpu, i, 0);
+	cpu->sides = 0;
+	cpu->merged = 0;
 	if (pmc_hw.ack_msr)
 		pmc_wrmsr(pmc_hw.ack_msr, ours);
 }
@@ -62,6 +85,8 @@ static void pmc_cpu_prepare(struct pmc_cpu *cpu)
 	if (type->counters & ~PMC_ALL_GENERAL)
 		cpu->fixed_ctrl = pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL);
 	pmc_cpu_wipe(cpu);
+	if (pmc_hw.vendor->thaw)
+		pmc_hw.vendor->thaw();
 	pmc_overflow_unmask();
 	WRITE_ONCE(cpu->ready, true);
 }
@@ -102,18 +127,100 @@ void pmc_cpu_clean_all(void)
 	on_each_cpu_cond(pmc_cpu_is_ready, pmc_cpu_clean_here, NULL, true);
 }
 
+static bool pmc_cpu_has_wrapped(const struct pmc_cpu *cpu, unsigned int i)
+{
+	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+
+	return !(pmc_rdpmc(counter->rdpmc) & pmc_top_bit(counter));
+}
+
+/* Makes @odd the upper half of the counter below it, which is not enabled yet. */
+static void pmc_cpu_merge(struct pmc_cpu *cpu, unsigned int odd)
+{
+	if ((cpu->armed & BIT_ULL(odd)) && pmc_cpu_has_wrapped(cpu, odd))
+		pmc_overflow_expect(cpu, BIT_ULL(odd));
+	WRITE_ONCE(cpu->armed, cpu->armed & ~BIT_ULL(odd));
+	cpu->merged |= BIT_ULL(odd);
+	pmc_cpu_write_select(cpu, odd, PMC_SELECT_MERGE);
+	pmc_wrmsr(pmc_cpu_type(cpu)->counter[odd].value_msr, U16_MAX);
+}
+
+/* Undoes that before either half is put to another use.  The even stops first. */
+static void pmc_cpu_split(struct pmc_cpu *cpu, unsigned int odd)
+{
+	pmc_cpu_write_select(cpu, odd - 1, cpu->select[odd - 1] & ~ARCH_PERFMON_EVENTSEL_ENABLE);
+	pmc_cpu_write_select(cpu, odd, 0);
+	cpu->merged &= ~BIT_ULL(odd);
+}
+
 /* Programs counter @i, which is stopped unless this is to stop it. */
 void pmc_cpu_select(struct pmc_cpu *cpu, unsigned int i, u64 select)
 {
+	if (unlikely(cpu->merged & BIT_ULL(i | 1)))
+		pmc_cpu_split(cpu, i | 1);
 	if (unlikely(!(cpu->armed & BIT_ULL(i)))) {
-		const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
-
-		if (!cpu->ready)
-			pmc_cpu_prepare(cpu);
-		pmc_wrmsr(counter->value_msr, counter->armed);
+		pmc_cpu_write_value(cpu, i, pmc_cpu_type(cpu)->counter[i].armed);
 		WRITE_ONCE(cpu->armed, cpu->armed | BIT_ULL(i));
 	}
-	pmc_cpu_write_select(cpu, i, select);
+	if (unlikely(pmc_hw_needs_pair(select)) && (select & ARCH_PERFMON_EVENTSEL_ENABLE))
+		pmc_cpu_merge(cpu, i + 1);
+	if (cpu->select[i] != select)
+		pmc_cpu_write_select(cpu, i, select);
+}
+
+/*
+ * Nehalem and Westmere may miscount after a change of events, until all four
+ * counters have run these for a moment (errata AAK100, AAP53 and BD53).
+ */
+static void pmc_cpu_settle(struct pmc_cpu *cpu)
+{
+	static const u32 selects[] = { 0x4300b5, 0x4300d2, 0x4300b1, 0x4300b1 };
+	const struct pmc_hw_type *type = pmc_cpu_type(cpu);
+	u64 all = BIT(ARRAY_SIZE(selects)) - 1, values[ARRAY_SIZE(selects)];
+	u64 ctrl = cpu->ctrl;
+	unsigned int i;
+
+	if (all & (~type->counters | type->firmware))
+		return;
+
+	/* Only a value near the top can be written back. */
+	pmc_cpu_gate(cpu, ctrl & ~all);
+	pmc_cpu_rearm(cpu, cpu->armed & all);
+	pmc_for_each_counter(i, all) {
+		values[i] = pmc_rdpmc(i);
+		pmc_wrmsr(type->counter[i].select_msr, selects[i]);
+	}
+	pmc_cpu_gate(cpu, ctrl | all);
+	pmc_cpu_gate(cpu, ctrl & ~all);
+	pmc_for_each_counter(i, all) {
+		pmc_wrmsr(type->counter[i].select_msr, cpu->select[i]);
+		pmc_cpu_write_value(cpu, i, values[i]);
+	}
+	pmc_cpu_gate(cpu, ctrl);
+}
+
+/* Writes whatever of @program the registers lack. */
+void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+	u64 changed = 0;
+	unsigned int i;
+
+	if (unlikely(!cpu->ready) && program->counters)
+		pmc_cpu_prepare(cpu);
+
+	pmc_for_each_side(i, program->sides)
+		if (!(cpu->sides & PMC_SIDE(i)) || cpu->side_value[i] != program->side_value[i])
+			pmc_cpu_write_side(cpu, i, program->side_value[i]);
+
+	pmc_for_each_step(step, program) {
+		if (cpu->select[step->counter] == step->select)
+			continue;
+		pmc_cpu_select(cpu, step->counter, step->select);
+		changed |= BIT_ULL(step->counter);
+	}
+	if (unlikely(pmc_hw.errata & PMC_ERRATUM_RESELECT) && (changed & PMC_ALL_GENERAL))
+		pmc_cpu_settle(cpu);
 }
 
 /* Changes nothing, so an NMI may ask whatever it interrupted. */
@@ -122,12 +229,9 @@ u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu)
 	u64 wrapped = 0;
 	unsigned int i;
 
-	pmc_for_each_counter(i, READ_ONCE(cpu->armed)) {
-		const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
-
-		if (!(pmc_rdpmc(counter->rdpmc) & pmc_top_bit(counter)))
+	pmc_for_each_counter(i, READ_ONCE(cpu->armed))
+		if (pmc_cpu_has_wrapped(cpu, i))
 			wrapped |= BIT_ULL(i);
-	}
 	return wrapped;
 }
 
@@ -167,7 +271,7 @@ static u64 pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i)
 	raw = pmc_rdpmc(counter->rdpmc);
 	if (!(raw & pmc_top_bit(counter)))
 		pmc_overflow_expect(cpu, BIT_ULL(i));
-	pmc_wrmsr(counter->value_msr, counter->armed);
+	pmc_cpu_write_value(cpu, i, counter->armed);
 	if (on != off)
 		pmc_wrmsr(msr, on);
 	return raw;
@@ -197,7 +301,7 @@ void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters)
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
 {
 	if (domain && cpu->used) {
-		pmc_cpu_rearm(cpu, cpu->used);
+		pmc_cpu_rearm(cpu, cpu->used & cpu->armed);
 		cpu->used = cpu->ctrl & cpu->armed;
 	}
 	/* A CPU lease goes on to count strangers, with no switch that we see. */
@@ -210,8 +314,15 @@ void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters)
 	u64 changed = 0, fixed = 0;
 	unsigned int i;
 
-	counters &= cpu->armed;
-	if (!counters)
+	pmc_for_each_side(i, counters & cpu->sides) {
+		if (pmc_rdmsr(pmc_cpu_type(cpu)->side[i].msr) != cpu->side_value[i]) {
+			pmc_cpu_write_side(cpu, i, cpu->side_value[i]);
+			changed |= PMC_SIDE(i);
+		}
+	}
+
+	counters &= cpu->armed | cpu->merged;
+	if (!counters && !changed)
 		return;
 
 	if (counters & ~PMC_ALL_GENERAL)

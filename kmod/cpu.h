@@ -10,7 +10,9 @@
 #ifndef PMC_CPU_H
 #define PMC_CPU_H
 
+#include <linux/hrtimer.h>
 #include <linux/percpu.h>
+#include <linux/prandom.h>
 #include <asm/local.h>
 
 #include "task.h"
@@ -39,10 +41,18 @@ struct pmc_cpu {
 	u64 fixed_ctrl;
 	u64 found_ctrl;		/* to restore */
 	u64 armed;
+	u64 merged;		/* odd counters that serve as halves of pairs */
+	u64 sides;		/* the side registers that we have set */
+	u64 side_value[PMC_NR_SIDES];
+
+	struct hrtimer timer;	/* ends turns */
+	u64 timer_due;		/* by the TSC; 0 if it is not set */
+	struct rnd_state random;
 
 	/* Wraps already dealt with, whose NMI may yet come. */
 	local_t owed;
 	unsigned long owed_until;
+	unsigned long nmi_ip;	/* what the last NMI interrupted; NMIs only */
 
 	struct hlist_head contexts;	/* of CPU leases: pmc_task_lock, RCU */
 	bool identified;
@@ -52,6 +62,7 @@ DECLARE_PER_CPU(struct pmc_cpu, pmc_cpus);
 
 /* cpu.c */
 void pmc_cpu_select(struct pmc_cpu *cpu, unsigned int i, u64 select);
+void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program);
 void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters);
 u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu);
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain);
@@ -66,12 +77,24 @@ void pmc_overflow_expect(struct pmc_cpu *cpu, u64 wrapped);
 void pmc_overflow_unmask(void);
 void pmc_overflow_deferred(struct pmc_cpu *cpu);
 
+/* rotate.c */
+void pmc_rotate_init(void);
+void pmc_rotate_exit(void);
+void pmc_rotate_halt(struct pmc_cpu *cpu);
+void pmc_rotor_init(struct pmc_context *ctx);
+void pmc_rotor_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx);
+bool pmc_rotor_due(const struct pmc_context *ctx);
+void pmc_rotor_turn(struct pmc_cpu *cpu, struct pmc_context *ctx);
+void pmc_rotor_tally(const struct pmc_context *ctx, unsigned int i, bool over,
+		     struct pmc_moments *sum);
+
 /* switch.c */
 extern struct preempt_ops pmc_preempt_ops;
 
 void pmc_switch_to(struct pmc_task *task);
 void pmc_switch_unload_all(struct pmc_cpu *cpu);
 void pmc_switch_load_all(struct pmc_cpu *cpu);
+void pmc_switch_rotate(struct pmc_cpu *cpu);
 void pmc_lease_apply(struct pmc_lease *lease);
 void pmc_lease_collect(struct pmc_lease *lease);
 void pmc_context_collect(const struct pmc_context *ctx);
@@ -92,6 +115,11 @@ static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
 	WRITE_ONCE(cpu->busy, false);
 	if (unlikely(READ_ONCE(cpu->deferred)))
 		pmc_overflow_deferred(cpu);
+}
+
+static inline u32 pmc_cpu_random(struct pmc_cpu *cpu)
+{
+	return prandom_u32_state(&cpu->random);
 }
 
 /* Without a gate this only takes note, and the selectors do the work. */

@@ -80,6 +80,7 @@ static int pmc_ioctl_info(struct file *file, union pmc_request *request)
 			.arch_events = type->arch_events,
 			.general_width = type->general_width,
 			.fixed_width = type->fixed_width,
+			.sides = type->sides,
 		};
 	}
 	return 0;

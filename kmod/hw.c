@@ -54,6 +54,7 @@ static void pmc_hw_learn(void *unused)
 /* Leases are laid out by type, so the types are those online now. */
 void __init pmc_hw_init(void)
 {
+	unsigned int t;
 	int cpu;
 
 	switch (boot_cpu_data.x86_vendor) {
@@ -77,6 +78,9 @@ void __init pmc_hw_init(void)
 
 	if (!pmc_hw.nr_types)
 		pmc_hw.vendor = NULL;
+	pmc_hw.common = U64_MAX;
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		pmc_hw.common &= pmc_hw.types[t].counters;
 }
 
 /* The counters that somebody has enabled on the calling CPU. */
@@ -115,8 +119,7 @@ u64 pmc_hw_privileged(const struct pmc_hw_type *type)
 /* The counters that a write to @msr could upset. */
 u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr)
 {
-	const struct pmc_vendor *vendor = pmc_hw.vendor;
-	unsigned int i;
+	unsigned int i, n;
 
 	if (!msr)
 		return 0;
@@ -126,12 +129,38 @@ u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr)
 		return type->counters & ~PMC_ALL_GENERAL;
 
 	pmc_for_each_counter(i, type->counters) {
-		if (msr == type->counter[i].select_msr ||
-		    msr == type->counter[i].value_msr)
+		const struct pmc_counter *counter = &type->counter[i];
+
+		if (msr == counter->select_msr || msr == counter->value_msr)
 			return BIT_ULL(i);
-		if (i < PMC_FIXED_BASE && (msr == vendor->legacy_select(i) ||
-					   msr == vendor->legacy_value(i)))
-			return BIT_ULL(i);
+		for (n = 0; n < ARRAY_SIZE(counter->aliases); n++)
+			if (msr == counter->aliases[n])
+				return BIT_ULL(i);
 	}
+	pmc_for_each_side(i, type->sides)
+		if (msr == type->side[i].msr)
+			return PMC_SIDE(i);
 	return 0;
+}
+
+/*
+ * The side registers in which event @config could have @value, whether or not
+ * they are present.  Every one that it may use allows 0.
+ */
+u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value)
+{
+	u16 event = config & PMC_SELECT_EVENT;
+	unsigned int i, n;
+	u64 sides = 0;
+
+	for (i = 0; type->side && event && i < PMC_NR_SIDES; i++)
+		for (n = 0; n < ARRAY_SIZE(type->side[i].events); n++)
+			if (type->side[i].events[n] == event)
+				sides |= PMC_SIDE(i) & PMC_OFFCORE_SIDES ?
+					 PMC_OFFCORE_SIDES : PMC_SIDE(i);
+
+	pmc_for_each_side(i, sides)
+		if (value & ~type->side[i].valid)
+			sides &= ~PMC_SIDE(i);
+	return sides;
 }

@@ -18,6 +18,23 @@
 	for (u64 __left = (mask); __left && ((i) = __ffs64(__left), true); \
 	     __left &= __left - 1)
 
+#define PMC_NR_SIDES		3
+#define PMC_OFFCORE_SIDES	(PMC_SIDE(0) | PMC_SIDE(1))
+#define pmc_for_each_side(i, mask) pmc_for_each_counter(i, (mask) >> PMC_SIDE_BASE)
+
+/* Intel's counters and selectors from version 6 on. */
+#define PMC_MSR_V6_FIRST	0x1900
+#define PMC_MSR_V6_LAST		0x19ff
+
+/* On the odd counter of an AMD pair, which then holds the even one's top bits. */
+#define PMC_SELECT_MERGE	0xf004000ffULL
+
+#define PMC_ERRATUM_HT_LEAK	BIT(0)	/* some events corrupt the sibling's */
+#define PMC_ERRATUM_RESELECT	BIT(1)	/* see pmc_cpu_settle() */
+#define PMC_ERRATUM_SHORT_PERIOD BIT(2)	/* under 128 events, it misbehaves */
+#define PMC_ERRATUM_COMMON_CPUID BIT(3)	/* leaf 0xA shows what all cores have */
+#define PMC_ERRATUM_UNRESERVED	BIT(4)	/* the kernel's: see reserve.c */
+
 /* The selector bits that mean the same on both vendors and harm nobody. */
 #define PMC_SELECT_EVENT	(ARCH_PERFMON_EVENTSEL_EVENT |		\
 				 ARCH_PERFMON_EVENTSEL_UMASK)
@@ -31,6 +48,14 @@ struct pmc_counter {
 	u32 select_msr;		/* 0 for a fixed counter */
 	u32 value_msr;
 	u32 rdpmc;
+	u32 aliases[3];		/* older addresses of either */
+};
+
+/* A register that says what some events count. */
+struct pmc_side {
+	u32 msr;
+	u16 events[4];		/* with their unit masks */
+	u64 valid;
 };
 
 /* Constant after load, but for the last two. */
@@ -38,6 +63,8 @@ struct pmc_hw_type {
 	u32 id;
 	u32 arch_events;
 	u64 counters;
+	u64 sides;
+	const struct pmc_side *side;
 	u64 config_mask;
 	u8 general_width;
 	u8 fixed_width;
@@ -52,11 +79,12 @@ struct pmc_vendor {
 	const char *name;
 	/* Describes the calling CPU; false if it has no usable PMU. */
 	bool (*probe)(struct pmc_hw_type *type);
-	/* Vets an event that is already within config_mask; optional. */
-	bool (*allows)(u64 config);
-	/* The oldest address of general counter @i's selector, and its value. */
+	/* Why an event that is within config_mask is refused: PMC_REASON_*. */
+	u32 (*objection)(u64 config);
+	/* Lifts whatever else could stop the calling CPU's counters; optional. */
+	void (*thaw)(void);
+	/* The oldest address of general counter @i's selector. */
 	u32 (*legacy_select)(unsigned int i);
-	u32 (*legacy_value)(unsigned int i);
 	bool masks_lvt;		/* delivering the NMI masks LVTPC */
 };
 
@@ -65,6 +93,9 @@ struct pmc_hw {
 	u32 ctrl_msr;		/* gates all counters at once; or 0 */
 	u32 ack_msr;		/* clears overflow status; or 0 */
 	u32 version;
+	u32 errata;
+	u64 pair_event;		/* the event that needs two counters; or 0 */
+	u64 common;		/* the counters that every type has */
 	u32 nr_types;		/* also the type of a CPU that may not count */
 	const struct pmc_vendor *vendor;
 	struct pmc_hw_type types[PMC_MAX_CORE_TYPES];
@@ -80,6 +111,12 @@ void pmc_hw_describe(struct pmc_counter *counter, unsigned int width,
 u64 pmc_hw_enabled(const struct pmc_hw_type *type);
 u64 pmc_hw_privileged(const struct pmc_hw_type *type);
 u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr);
+u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value);
+
+static inline bool pmc_hw_needs_pair(u64 config)
+{
+	return pmc_hw.pair_event && (config & AMD64_EVENTSEL_EVENT) == pmc_hw.pair_event;
+}
 
 /* The kernel's own accessors carry tracepoints and paravirt calls. */
 static __always_inline u64 pmc_rdpmc(u32 index)

@@ -46,6 +46,8 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 {
 	int err;
 
+	if (lease->flags & PMC_LEASE_ROTATE)
+		return -EINVAL;
 	if (set >= lease->nr_sets)
 		return -ENOENT;
 
@@ -166,9 +168,20 @@ put_owner:
 	return err;
 }
 
+static int pmc_lease_rehearse(struct pmc_lease *lease, const struct pmc_target *target,
+			      struct pmc_lease_request *req)
+{
+	int err = pmc_place(lease, target->tsk, req);
+
+	if (!err)
+		pmc_lease_describe(lease, lease->pid_ns, current_user_ns(), &req->out_holder);
+	return err;
+}
+
 static int pmc_lease_try(struct pmc_lease_request *req, struct pmc_lease **slot)
 {
 	struct pmc_lease *lease = pmc_lease_create(req);
+	bool dry_run = req->flags & PMC_LEASE_DRY_RUN;
 	struct pmc_target target = {};
 	int err;
 
@@ -177,13 +190,14 @@ static int pmc_lease_try(struct pmc_lease_request *req, struct pmc_lease **slot)
 
 	err = pmc_target_get(&target, lease, req) ?: mutex_lock_killable(&pmc_mutex);
 	if (!err) {
-		err = *slot ? -EEXIST : pmc_lease_admit(lease, &target, req);
-		if (!err)	/* Pairs with pmc_file_lease(). */
+		err = dry_run ? pmc_lease_rehearse(lease, &target, req) :
+		      *slot ? -EEXIST : pmc_lease_admit(lease, &target, req);
+		if (!err && !dry_run)	/* Pairs with pmc_file_lease(). */
 			smp_store_release(slot, lease);
 		mutex_unlock(&pmc_mutex);
 	}
 	pmc_target_put(&target);
-	if (err)
+	if (err || dry_run)
 		pmc_lease_destroy(lease);
 	return err;
 }

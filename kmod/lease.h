@@ -4,6 +4,7 @@
 #define PMC_LEASE_H
 
 #include <linux/mutex.h>
+#include <linux/seqlock.h>
 #include <linux/wait.h>
 
 #include "hw.h"
@@ -29,6 +30,9 @@ struct pmc_program {
 	u64 id;			/* never reused, and not 0 */
 	struct pmc_step *steps, *end;
 	unsigned int index;	/* in pmc_lease.programs and pmc_context.ticks */
+	u64 steady;		/* counters with the same event in every set */
+	u64 sides;
+	u64 side_value[PMC_NR_SIDES];
 };
 
 #define pmc_for_each_step(step, program) \
@@ -40,8 +44,8 @@ struct pmc_program {
  */
 struct pmc_lease {
 	/*
-	 * The selected set's programs, or NULL while stopped.  Written under
-	 * @mutex and read by switches.
+	 * The selected set's programs, the first's if it rotates, or NULL while
+	 * stopped.  Written under @mutex and read by switches.
 	 */
 	const struct pmc_program *running;
 	/*
@@ -50,6 +54,7 @@ struct pmc_lease {
 	 */
 	cpumask_var_t visited;
 	atomic_t status;
+	atomic_t seed;			/* for the next context's rotor */
 
 	/* Constant once granted. */
 	u64 id;
@@ -58,6 +63,9 @@ struct pmc_lease {
 	u32 max_exited;
 	unsigned int nr_events;
 	unsigned int nr_sets;
+	unsigned int nr_steps;		/* at most, for one type of core */
+	bool has_sides;
+	u64 slice;			/* in TSC ticks; 0 unless it rotates */
 	struct pmc_event *events;
 	struct pmc_program *programs;	/* see pmc_lease_set() */
 	struct pmc_step *steps;
@@ -101,6 +109,28 @@ struct pmc_lease {
 	struct rcu_head rcu;
 };
 
+/* As in struct pmc_spread. */
+struct pmc_moments {
+	u64 slices;
+	u128 cc, ct, tt;
+} __packed __aligned(8);
+
+/* Where a context is in its lease's rotation.  Times are in TSC ticks. */
+struct pmc_rotor {
+	seqcount_t seq;			/* its CPU writes; readers hold the mutex */
+	bool is_sum;			/* of others' turns, and has none itself */
+	u8 set;
+	u8 to_go;			/* turns after this one in the round */
+	u64 unled;			/* sets that have yet to begin a round */
+	u64 length;			/* of this turn */
+	u64 jitter;			/* how far past the grid it is to end */
+	u64 ticks_mark[PMC_MAX_CORE_TYPES + 1];
+	struct {
+		u64 mark;		/* the count after its last turn */
+		struct pmc_moments moments;
+	} events[];
+};
+
 /* Reasons for a context not to count although its lease is started. */
 #define PMC_BLOCK_UNTIL_EXEC	BIT(0)
 #define PMC_BLOCK_PRIVILEGE	BIT(1)	/* the task outranks the holder now */
@@ -121,10 +151,12 @@ struct pmc_context {
 	struct pmc_page *view;
 	u64 tsc_mark;
 	u64 faults_mark;
+	unsigned long turn;		/* programs from lease->running to its set */
 	unsigned int blocked;
 	bool strayed;			/* onto a CPU left out; anybody may set it */
 	/* The names and ids are filled in when @task is cleared. */
 	struct pmc_row row;
+	struct pmc_rotor *rotor;	/* within this allocation; or NULL */
 
 	struct pmc_task *task;		/* pmc_mutex and the lease's mutex */
 	struct page *page;		/* the lease's mutex */
@@ -133,7 +165,7 @@ struct pmc_context {
 	u64 ticks[];			/* of the TSC, by program */
 };
 
-/* What a read returns for one row. */
+/* What a read returns for one row.  Spreads follow, if it asks for them. */
 struct pmc_record {
 	struct pmc_row row;
 	struct pmc_value values[];
@@ -190,6 +222,14 @@ static inline size_t pmc_record_size(const struct pmc_lease *lease)
 	       lease->nr_events * sizeof(struct pmc_value);
 }
 
+static inline void pmc_moments_add(struct pmc_moments *sum, const struct pmc_moments *more)
+{
+	sum->slices += more->slices;
+	sum->cc += more->cc;
+	sum->ct += more->ct;
+	sum->tt += more->tt;
+}
+
 /* A request's task, checked but not yet attached. */
 struct pmc_target {
 	struct task_struct *tsk;	/* NULL if machine-wide */
@@ -234,8 +274,11 @@ void pmc_context_destroy_all(struct list_head *list);
 void pmc_context_enlist(struct pmc_context *ctx, struct hlist_head *owner);
 void pmc_context_hide(struct pmc_context *ctx);
 void pmc_context_merge(struct pmc_context *sum, const struct pmc_context *ctx);
-void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum);
-void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec);
+void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum, bool spreads);
+void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec, bool spreads);
+void pmc_record_add(const struct pmc_lease *lease, struct pmc_record *sum,
+		    const struct pmc_record *rec, bool spreads);
+u64 pmc_ticks_to_ns(u64 ticks);
 
 /* read.c */
 int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t size);

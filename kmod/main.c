@@ -7,6 +7,11 @@
 
 struct workqueue_struct *pmc_wq;
 
+bool pmc_param_allow_ht_leak;
+module_param_named(allow_ht_leak, pmc_param_allow_ht_leak, bool, 0644);
+MODULE_PARM_DESC(allow_ht_leak,
+		 "Allow events that corrupt the sibling thread's counters, on Sandy Bridge to Haswell (default: N)");
+
 bool pmc_param_pause_watchdog = true;
 module_param_named(pause_watchdog, pmc_param_pause_watchdog, bool, 0644);
 MODULE_PARM_DESC(pause_watchdog,
@@ -52,6 +57,7 @@ static int __init pmc_init(void)
 	if (!pmc_wq)
 		return -ENOMEM;
 	pmc_memory_init();
+	pmc_rotate_init();
 
 	err = pmc_procfs_init();
 	if (err)
@@ -78,6 +84,7 @@ static int __init pmc_init(void)
 	if (err)
 		goto exit_netlink;
 	pmc_tamper_init();
+	pmc_reserve_init();
 	err = pmc_device_init();
 	if (err)
 		goto exit_tamper;
@@ -86,6 +93,7 @@ static int __init pmc_init(void)
 	return 0;
 
 exit_tamper:
+	pmc_reserve_exit();
 	pmc_tamper_exit();
 	pmc_proc_exit();
 exit_netlink:
@@ -112,12 +120,14 @@ exit_memory:
 static void __exit pmc_exit(void)
 {
 	pmc_device_exit();
+	pmc_reserve_exit();
 	pmc_tamper_exit();
 	pmc_proc_exit();
 	pmc_netlink_exit();
 	pmc_follow_exit();
 	pmc_link_exit();
 	pmc_reap_exit();
+	pmc_rotate_exit();
 	pmc_power_exit();
 	pmc_overflow_exit();
 	pmc_pce_exit();

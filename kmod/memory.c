@@ -20,7 +20,7 @@ static DEFINE_XARRAY(pmc_users);
  * stock for each power of two.  The large ones are rarely wanted.
  */
 #define PMC_STOCK_MIN_SHIFT	8
-#define PMC_STOCK_MAX_SHIFT	13
+#define PMC_STOCK_MAX_SHIFT	15
 #define PMC_STOCK_BYTES		SZ_256K
 
 static struct pmc_stock {

@@ -54,7 +54,7 @@ static int pmc_put_exit(struct sk_buff *skb, const struct pmc_listener *listener
 
 	if (!rec)
 		return -ENOMEM;
-	pmc_context_export(ctx, rec);
+	pmc_context_export(ctx, rec, false);
 	pmc_task_identify(ctx->task, listener->pid_ns, &rec->row);
 
 	err = nla_put(skb, PMC_ATTR_ROW, sizeof(rec->row), &rec->row);

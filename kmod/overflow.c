@@ -27,7 +27,7 @@ void pmc_overflow_expect(struct pmc_cpu *cpu, u64 wrapped)
 	if (!wrapped)
 		return;
 	if (time_after(jiffies, cpu->owed_until) ||
-	    local_read(&cpu->owed) > PMC_NR_COUNTERS)
+	    (unsigned long)local_read(&cpu->owed) > PMC_NR_COUNTERS)
 		local_set(&cpu->owed, 0);
 	WRITE_ONCE(cpu->owed_until, jiffies + PMC_NMI_PATIENCE);
 	local_add(hweight64(wrapped), &cpu->owed);
@@ -66,21 +66,37 @@ void pmc_overflow_deferred(struct pmc_cpu *cpu)
 	} while (READ_ONCE(cpu->deferred));
 }
 
+/* Delivery masks LVTPC on Intel, which tells our NMI from a stranger's. */
+static bool pmc_overflow_delivered(const struct pmc_cpu *cpu)
+{
+	return READ_ONCE(cpu->ready) && pmc_hw.vendor->masks_lvt &&
+	       (apic->read(APIC_LVTPC) & APIC_LVT_MASKED);
+}
+
 static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
 	u64 wrapped = pmc_cpu_wrapped(cpu);
+	bool delivered = pmc_overflow_delivered(cpu);
+	/* If the last was a stranger's, ours may have waited right behind it. */
+	bool behind = cpu->nmi_ip == regs->ip &&
+		      !time_after(jiffies, READ_ONCE(cpu->owed_until));
 
+	cpu->nmi_ip = wrapped && delivered ? regs->ip : 0;
 	if (!wrapped) {
-		if (!pmc_overflow_expected(cpu))
+		if (pmc_overflow_expected(cpu))
+			local_dec(&cpu->owed);
+		else if (!behind && !delivered)
 			return NMI_DONE;
-		local_dec(&cpu->owed);
 	}
 
-	if (READ_ONCE(cpu->busy))
+	if (READ_ONCE(cpu->busy)) {
 		WRITE_ONCE(cpu->deferred, true);
-	else
-		pmc_overflow_service(cpu, wrapped);
+		return NMI_HANDLED;
+	}
+	pmc_overflow_service(cpu, wrapped);
+	if (delivered)
+		local_sub(hweight64(wrapped), &cpu->owed);
 	return NMI_HANDLED;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking the PMU from the kernel for the first lease, and returning it. */
 #include <linux/smp.h>
-#include <asm/nmi.h>
 
 #include "cpu.h"
 
@@ -12,44 +11,6 @@ static u32 pmc_state;
 u32 pmc_owner_state(void)
 {
 	return READ_ONCE(pmc_state);
-}
-
-/* perf reserves each general counter of any core type, or none. */
-static u64 pmc_reservable(void)
-{
-	u64 counters = 0;
-	unsigned int t;
-
-	for (t = 0; t < pmc_hw.nr_types; t++)
-		counters |= pmc_hw.types[t].counters;
-	return counters & PMC_ALL_GENERAL;
-}
-
-static void pmc_unreserve(u64 counters)
-{
-	unsigned int i;
-
-	pmc_for_each_counter(i, counters)
-		release_evntsel_nmi(pmc_hw.vendor->legacy_select(i));
-}
-
-/*
- * Only selectors at their legacy addresses: the kernel keeps no record of
- * higher ones, such as those of full-width counters.
- */
-static bool pmc_reserve(void)
-{
-	u64 held = 0;
-	unsigned int i;
-
-	pmc_for_each_counter(i, pmc_reservable()) {
-		if (!reserve_evntsel_nmi(pmc_hw.vendor->legacy_select(i))) {
-			pmc_unreserve(held);
-			return false;
-		}
-		held |= BIT_ULL(i);
-	}
-	return true;
 }
 
 /* With perf out of the way, whatever is still enabled is the firmware's. */
@@ -139,6 +100,6 @@ void pmc_owner_put(void)
 
 	WRITE_ONCE(pmc_state, 0);
 	pmc_cpu_clean_all();
-	pmc_unreserve(pmc_reservable());
+	pmc_unreserve();
 	pmc_resume_watchdog(paused);
 }

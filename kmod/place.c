@@ -3,21 +3,10 @@
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
 
+#include "match.h"
 #include "task.h"
 
-#define PMC_NO_EVENT	U8_MAX
-
 static u64 pmc_last_program_id;		/* pmc_mutex */
-
-/* Matches the events of one set to the counters of one type of core. */
-struct pmc_matching {
-	const struct pmc_lease *lease;
-	unsigned int type;
-	u64 usable;
-	u64 taken;
-	u64 tried;
-	u8 event_on[PMC_NR_COUNTERS];
-};
 
 /* What the other leases own of the target. */
 struct pmc_rivals {
@@ -82,57 +71,6 @@ static void pmc_rivals_find(struct pmc_rivals *rivals, const struct pmc_lease *l
 	rcu_read_unlock();
 }
 
-/*
- * Fixed counters first, since they serve nothing else.  Task leases fill from
- * the bottom and machine-wide ones from the top, so that they seldom meet.
- */
-static unsigned int pmc_match_prefer(const struct pmc_matching *m, u64 options)
-{
-	options = options & m->lease->counters[m->type] ?: options;
-	options = options & ~PMC_ALL_GENERAL ?: options;
-	return pmc_lease_is_wide(m->lease) ? __fls(options) : __ffs(options);
-}
-
-/*
- * Seats @event, moving others along if that makes room, so that the order of
- * the events does not matter.  The recursion tries each counter once.
- */
-static bool pmc_match_event(struct pmc_matching *m, unsigned int event)
-{
-	u64 options = m->lease->events[event].encoding[m->type].counters & m->usable;
-
-	while (options & ~m->tried) {
-		unsigned int i = pmc_match_prefer(m, options & ~m->taken ?:
-						     options & ~m->tried);
-
-		m->tried |= BIT_ULL(i);
-		if (!(m->taken & BIT_ULL(i)) || pmc_match_event(m, m->event_on[i])) {
-			m->taken |= BIT_ULL(i);
-			m->event_on[i] = event;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* Returns the first event of @set that cannot be seated, or PMC_NO_EVENT. */
-static unsigned int pmc_match_set(struct pmc_matching *m, unsigned int set, u64 usable)
-{
-	const struct pmc_event *events = m->lease->events;
-	unsigned int i;
-
-	m->usable = usable;
-	m->taken = 0;
-	for (i = 0; i < m->lease->nr_events; i++) {
-		if (events[i].set != set || !events[i].encoding[m->type].counters)
-			continue;
-		m->tried = 0;
-		if (!pmc_match_event(m, i))
-			return i;
-	}
-	return PMC_NO_EVENT;
-}
-
 static u64 pmc_forbidden(const struct pmc_lease *lease, unsigned int type)
 {
 	return lease->privileged ? 0 : pmc_hw_privileged(&pmc_hw.types[type]);
@@ -155,41 +93,39 @@ static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *
 }
 
 /* Takes away one obstacle after another, to blame the most lasting. */
-static int pmc_refuse_set(struct pmc_matching *m, unsigned int set,
-			  struct task_struct *tsk, struct pmc_lease_request *req)
+static int pmc_refuse_set(struct pmc_matching *m, u64 leased, struct task_struct *tsk,
+			  struct pmc_lease_request *req)
 {
 	const struct pmc_hw_type *type = &pmc_hw.types[m->type];
-	u64 left = m->usable, usable = type->counters, wanted;
-	unsigned int event, i;
+	u64 usable = type->counters | type->sides;
+	unsigned int event;
 
-	event = pmc_match_set(m, set, usable);
+	event = pmc_match(m, usable);
 	if (event != PMC_NO_EVENT)
 		return pmc_refuse(req, -ENOSPC, PMC_REASON_NO_FIT, event);
 
 	usable &= ~type->firmware;
-	event = pmc_match_set(m, set, usable);
+	event = pmc_match(m, usable);
 	if (event != PMC_NO_EVENT)
 		return pmc_refuse(req, -ENOSPC, PMC_REASON_FIRMWARE, event);
 
 	usable &= ~pmc_forbidden(m->lease, m->type);
-	event = pmc_match_set(m, set, usable);
+	event = pmc_match(m, usable);
 	if (event != PMC_NO_EVENT)
 		return pmc_refuse(req, -EPERM, PMC_REASON_PRIVILEGED, event);
 
-	/* Any counter that the failed search could have used would have done. */
-	event = pmc_match_set(m, set, left);
-	wanted = m->lease->events[event].encoding[m->type].counters;
-	pmc_for_each_counter(i, m->tried)
-		wanted |= m->lease->events[m->event_on[i]].encoding[m->type].counters;
-	return pmc_refuse_leased(m->lease, tsk, m->type, wanted & usable, event, req);
+	event = pmc_match(m, usable & ~leased);
+	return pmc_refuse_leased(m->lease, tsk, m->type, m->wanted & usable, event, req);
 }
 
-static u64 pmc_selector(const struct pmc_event *event, unsigned int type)
+static u64 pmc_selector(const struct pmc_matching *m, unsigned int event)
 {
-	return event->encoding[type].config |
+	u32 flags = m->lease->events[event].flags;
+
+	return pmc_match_config(m, event) |
 	       ARCH_PERFMON_EVENTSEL_ENABLE | ARCH_PERFMON_EVENTSEL_INT |
-	       (event->flags & PMC_EVENT_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
-	       (event->flags & PMC_EVENT_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0);
+	       (flags & PMC_EVENT_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
+	       (flags & PMC_EVENT_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0);
 }
 
 static void pmc_compile(const struct pmc_matching *m, struct pmc_program *program,
@@ -197,13 +133,15 @@ static void pmc_compile(const struct pmc_matching *m, struct pmc_program *progra
 {
 	unsigned int i;
 
-	program->counters = m->taken;
+	program->counters = m->taken | m->pairs << 1;
+	program->sides = m->sides;
+	memcpy(program->side_value, m->side_value, sizeof(m->side_value));
 	program->steps = step;
 	pmc_for_each_counter(i, m->taken) {
 		const struct pmc_counter *counter = &pmc_hw.types[m->type].counter[i];
 
 		*step++ = (struct pmc_step){
-			.select = pmc_selector(&m->lease->events[m->event_on[i]], m->type),
+			.select = pmc_selector(m, m->event_on[i]),
 			.mask = counter->mask,
 			.top_bit = pmc_top_bit(counter),
 			.rdpmc = counter->rdpmc,
@@ -215,24 +153,53 @@ static void pmc_compile(const struct pmc_matching *m, struct pmc_program *progra
 	program->end = step;
 }
 
+/* The counters on which two programs do the very same. */
+static u64 pmc_agreement(const struct pmc_program *a, const struct pmc_program *b)
+{
+	const struct pmc_step *x, *y;
+	u64 counters = 0;
+
+	pmc_for_each_step(x, a)
+		pmc_for_each_step(y, b)
+			if (x->counter == y->counter && x->event == y->event &&
+			    x->select == y->select)
+				counters |= (pmc_hw_needs_pair(x->select) ? 3ULL : 1) << x->counter;
+	return counters;
+}
+
+/* Those need not stop while the set changes, if nothing restarts them meanwhile. */
+static void pmc_find_steady(struct pmc_lease *lease, unsigned int t)
+{
+	u64 steady = U64_MAX;
+	unsigned int set;
+
+	if (lease->nr_sets == 1 || (pmc_hw.errata & PMC_ERRATUM_RESELECT))
+		return;
+	for (set = 1; set < lease->nr_sets; set++)
+		steady &= pmc_agreement(&lease->programs[t], &pmc_lease_set(lease, set)[t]);
+	for (set = 0; set < lease->nr_sets; set++)
+		pmc_lease_set(lease, set)[t].steady = steady;
+}
+
 static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
 			  struct task_struct *tsk, struct pmc_lease_request *req)
 {
 	u64 all = pmc_hw.types[t].counters & ~pmc_hw.types[t].firmware;
 	u64 forbidden = pmc_forbidden(lease, t);
-	struct pmc_step *step = &lease->steps[t * lease->nr_events];
+	u64 usable = (all | pmc_hw.types[t].sides) & ~forbidden & ~leased;
+	struct pmc_step *step = &lease->steps[t * lease->nr_steps];
 	struct pmc_matching m = { .lease = lease, .type = t };
-	unsigned int set;
 
-	for (set = 0; set < lease->nr_sets; set++) {
-		struct pmc_program *program = &pmc_lease_set(lease, set)[t];
+	for (m.set = 0; m.set < lease->nr_sets; m.set++) {
+		struct pmc_program *program = &pmc_lease_set(lease, m.set)[t];
 
-		if (pmc_match_set(&m, set, all & ~forbidden & ~leased) != PMC_NO_EVENT)
-			return pmc_refuse_set(&m, set, tsk, req);
+		if (pmc_match(&m, usable) != PMC_NO_EVENT)
+			return pmc_refuse_set(&m, leased, tsk, req);
 		pmc_compile(&m, program, step);
 		step = program->end;
-		lease->counters[t] |= m.taken;
+		lease->counters[t] |= program->counters | program->sides;
 	}
+	pmc_find_steady(lease, t);
 
 	if (!(lease->flags & PMC_LEASE_WHOLE_PMU))
 		return 0;
@@ -240,7 +207,7 @@ static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
 		return pmc_refuse(req, -EPERM, PMC_REASON_PRIVILEGED, 0);
 	if (leased)
 		return pmc_refuse_leased(lease, tsk, t, leased, 0, req);
-	lease->counters[t] = all;
+	lease->counters[t] |= all;
 	return 0;
 }
 

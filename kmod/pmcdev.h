@@ -32,6 +32,7 @@ struct seq_file;
 
 /* main.c */
 extern struct workqueue_struct *pmc_wq;	/* unbound */
+extern bool pmc_param_allow_ht_leak;
 extern bool pmc_param_pause_watchdog;
 extern bool pmc_param_proc_pid;
 extern bool pmc_param_user_rdpmc;
@@ -67,6 +68,12 @@ void pmc_device_exit(void);
 int pmc_owner_get(struct pmc_lease_request *req);
 void pmc_owner_put(void);
 u32 pmc_owner_state(void);
+
+/* reserve.c */
+void pmc_reserve_init(void);
+void pmc_reserve_exit(void);
+bool pmc_reserve(void);
+void pmc_unreserve(void);
 
 /* power.c */
 int pmc_power_init(void);

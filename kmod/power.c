@@ -4,6 +4,7 @@
  * them to a stranger, so we leave them clean, and set them up again on demand.
  */
 #include <linux/cpuhotplug.h>
+#include <linux/random.h>
 #include <linux/reboot.h>
 #include <linux/syscore_ops.h>
 
@@ -14,6 +15,7 @@ static enum cpuhp_state pmc_cpuhp_state;
 static void pmc_power_down(struct pmc_cpu *cpu)
 {
 	pmc_switch_unload_all(cpu);
+	pmc_rotate_halt(cpu);
 	pmc_cpu_clean(cpu);
 }
 
@@ -109,6 +111,7 @@ int __init pmc_power_init(void)
 	for_each_possible_cpu(id) {
 		per_cpu(pmc_cpus, id).id = id;
 		per_cpu(pmc_cpus, id).type = pmc_hw.nr_types;
+		prandom_seed_state(&per_cpu(pmc_cpus, id).random, get_random_u64());
 	}
 
 	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmcdev:online",

@@ -159,7 +159,7 @@ static unsigned int pmc_report_lease(struct pmc_report *report, unsigned int i,
 					  pmc_lease_shared_status(lease);
 	mutex_lock(&lease->mutex);
 	for (; i < report->nr_contexts && report->contexts[i]->lease == lease; i++)
-		pmc_context_tally(report->contexts[i], report->sum);
+		pmc_context_tally(report->contexts[i], report->sum, false);
 	mutex_unlock(&lease->mutex);
 
 	for (event = 0; event < lease->nr_events; event++)

@@ -204,6 +204,17 @@ static const struct vm_operations_struct pmc_vm_ops = {
 	.close = pmc_vm_close,
 };
 
+/* A reader can load an index, move to a core that lacks it, and would fault. */
+static bool pmc_page_is_safe(const struct pmc_lease *lease)
+{
+	unsigned int i;
+
+	for (i = 0; i < pmc_lease_nr_programs(lease); i++)
+		if (lease->programs[i].counters & ~pmc_hw.common)
+			return false;
+	return true;
+}
+
 int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 {
 	struct pmc_grant *grant;
@@ -214,6 +225,8 @@ int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 		return -EINVAL;
 	if ((vma->vm_flags & VM_WRITE) || !pmc_rdpmc_permitted())
 		return -EPERM;
+	if (!pmc_page_is_safe(lease))
+		return -EOPNOTSUPP;
 	/* VM_IO keeps madvise() from undoing VM_DONTCOPY. */
 	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_IO,
 		     VM_MAYWRITE);

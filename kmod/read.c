@@ -9,6 +9,7 @@
 /* Of the first release. */
 #define PMC_ROW_MIN_SIZE	offsetofend(struct pmc_row, faults)
 #define PMC_VALUE_MIN_SIZE	offsetofend(struct pmc_value, time_running)
+#define PMC_SPREAD_MIN_SIZE	offsetofend(struct pmc_spread, tt)
 
 /* A record of this many events needs no allocation. */
 #define PMC_STACK_EVENTS	8
@@ -16,7 +17,12 @@
 static size_t pmc_user_record_size(const struct pmc_lease *lease,
 				   const struct pmc_read_request *req)
 {
-	return req->row_size + lease->nr_events * req->value_size;
+	return req->row_size + lease->nr_events * (req->value_size + req->spread_size);
+}
+
+static size_t pmc_own_record_size(const struct pmc_lease *lease, bool spreads)
+{
+	return pmc_record_size(lease) + spreads * lease->nr_events * sizeof(struct pmc_spread);
 }
 
 /* Writes an array's next element, which may be of another release's size. */
@@ -33,60 +39,50 @@ static int pmc_put_records(const struct pmc_lease *lease,
 			   const struct pmc_read_request *req, const void *records)
 {
 	char __user *to = u64_to_user_ptr(req->buffer);
-	size_t size = pmc_record_size(lease);
+	size_t size = pmc_own_record_size(lease, req->spread_size);
 	unsigned int n, i;
 	int err = 0;
 
 	if (likely(req->row_size == sizeof(struct pmc_row) &&
-		   req->value_size == sizeof(struct pmc_value)))
+		   req->value_size == sizeof(struct pmc_value) &&
+		   (!req->spread_size || req->spread_size == sizeof(struct pmc_spread))))
 		return copy_to_user(to, records, req->out_nr_records * size) ? -EFAULT : 0;
 
 	for (n = 0; n < req->out_nr_records && !err; n++) {
 		const struct pmc_record *rec = records + n * size;
+		const struct pmc_spread *spreads = (void *)&rec->values[lease->nr_events];
 
 		err = pmc_put_struct(&to, req->row_size, &rec->row, sizeof(rec->row));
 		for (i = 0; i < lease->nr_events && !err; i++)
 			err = pmc_put_struct(&to, req->value_size, &rec->values[i],
 					     sizeof(rec->values[i]));
+		for (i = 0; req->spread_size && i < lease->nr_events && !err; i++)
+			err = pmc_put_struct(&to, req->spread_size, &spreads[i],
+					     sizeof(spreads[i]));
 	}
 	return err;
 }
 
 /* Begins the total with all that is not in a live context. */
-static void pmc_total_begin(const struct pmc_lease *lease, struct pmc_record *total)
+static void pmc_total_begin(const struct pmc_lease *lease, struct pmc_record *total,
+			    bool spreads)
 {
 	total->row.cpu = -1;
 	total->row.status = atomic_read(&lease->status);
-	pmc_context_tally(lease->departed, total);
+	pmc_context_tally(lease->departed, total, spreads);
 }
 
-static void pmc_total_add(const struct pmc_lease *lease, struct pmc_record *total,
-			  const struct pmc_record *rec)
-{
-	unsigned int i;
-
-	total->row.status |= rec->row.status & PMC_STATUS_INEXACT;
-	total->row.time_enabled += rec->row.time_enabled;
-	total->row.switches += rec->row.switches;
-	total->row.migrations += rec->row.migrations;
-	total->row.faults += rec->row.faults;
-	for (i = 0; i < lease->nr_events; i++) {
-		total->values[i].count += rec->values[i].count;
-		total->values[i].time_running += rec->values[i].time_running;
-	}
-}
-
-static int pmc_read_total(struct pmc_lease *lease, struct pmc_record *total)
+static int pmc_read_total(struct pmc_lease *lease, struct pmc_record *total, bool spreads)
 {
 	const struct pmc_context *ctx;
 
-	pmc_total_begin(lease, total);
+	pmc_total_begin(lease, total, spreads);
 	pmc_for_each_context(ctx, lease)
-		pmc_context_tally(ctx, total);
+		pmc_context_tally(ctx, total, spreads);
 	return 0;
 }
 
-static int pmc_read_thread(struct pmc_lease *lease, struct pmc_record *rec)
+static int pmc_read_thread(struct pmc_lease *lease, struct pmc_record *rec, bool spreads)
 {
 	const struct pmc_context *ctx, *own;
 	pid_t tid;
@@ -103,7 +99,7 @@ static int pmc_read_thread(struct pmc_lease *lease, struct pmc_record *rec)
 	}
 	if (!own)
 		return -ENOENT;
-	pmc_context_export(own, rec);
+	pmc_context_export(own, rec, spreads);
 	return 0;
 }
 
@@ -111,21 +107,22 @@ static int pmc_read_one(struct pmc_lease *lease, struct pmc_read_request *req)
 {
 	u64 small[(sizeof(struct pmc_record) +
 		   PMC_STACK_EVENTS * sizeof(struct pmc_value)) / sizeof(u64)] = {};
+	size_t size = pmc_own_record_size(lease, req->spread_size);
 	struct pmc_record *rec = (void *)small;
 	int err;
 
 	req->out_nr_records = 1;
 	if (req->buffer_size < pmc_user_record_size(lease, req))
 		return -ENOSPC;
-	if (lease->nr_events > PMC_STACK_EVENTS)
-		rec = kzalloc(pmc_record_size(lease), GFP_KERNEL_ACCOUNT);
+	if (size > sizeof(small))
+		rec = kzalloc(size, GFP_KERNEL_ACCOUNT);
 	if (!rec)
 		return -ENOMEM;
 
 	mutex_lock(&lease->mutex);
 	req->out_lost = lease->nr_lost;
-	err = req->scope == PMC_READ_THREAD ? pmc_read_thread(lease, rec) :
-					      pmc_read_total(lease, rec);
+	err = req->scope == PMC_READ_THREAD ? pmc_read_thread(lease, rec, req->spread_size) :
+					      pmc_read_total(lease, rec, req->spread_size);
 	mutex_unlock(&lease->mutex);
 
 	if (!err)
@@ -137,23 +134,23 @@ static int pmc_read_one(struct pmc_lease *lease, struct pmc_read_request *req)
 
 /* Stops at @max records: a task born since they were counted waits its turn. */
 static unsigned int pmc_fill_rows(struct pmc_lease *lease, void *records,
-				  unsigned int max)
+				  unsigned int max, bool spreads)
 {
-	size_t size = pmc_record_size(lease);
+	size_t size = pmc_own_record_size(lease, spreads);
 	const struct pmc_context *ctx;
 	unsigned int nr = 1;
 
-	pmc_total_begin(lease, records);
+	pmc_total_begin(lease, records, spreads);
 	list_for_each_entry(ctx, &lease->exited, lease_node)
-		pmc_context_export(ctx, records + nr++ * size);
+		pmc_context_export(ctx, records + nr++ * size, spreads);
 
 	pmc_for_each_context(ctx, lease) {
 		struct pmc_record *rec = records + nr * size;
 
 		if (nr == max)
 			break;
-		pmc_context_export(ctx, rec);
-		pmc_total_add(lease, records, rec);
+		pmc_context_export(ctx, rec, spreads);
+		pmc_record_add(lease, records, rec, spreads);
 		nr++;
 	}
 	return nr;
@@ -178,12 +175,12 @@ static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req)
 	if (req->buffer_size < max * pmc_user_record_size(lease, req)) {
 		err = -ENOSPC;
 	} else {
-		records = kvcalloc(max, pmc_record_size(lease),
+		records = kvcalloc(max, pmc_own_record_size(lease, req->spread_size),
 				   GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		err = records ? 0 : -ENOMEM;
 	}
 	if (!err) {
-		req->out_nr_records = pmc_fill_rows(lease, records, max);
+		req->out_nr_records = pmc_fill_rows(lease, records, max, req->spread_size);
 		list_splice_init(&lease->exited, &exited);
 		swap(nr_exited, lease->nr_exited);
 	}
@@ -226,9 +223,10 @@ int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req)
 {
 	if (req->scope > PMC_READ_ROWS)
 		return -EOPNOTSUPP;
-	if (req->row_size < PMC_ROW_MIN_SIZE || req->value_size < PMC_VALUE_MIN_SIZE)
+	if (req->row_size < PMC_ROW_MIN_SIZE || req->value_size < PMC_VALUE_MIN_SIZE ||
+	    (req->spread_size && req->spread_size < PMC_SPREAD_MIN_SIZE) || req->reserved)
 		return -EINVAL;
-	if (req->row_size > PAGE_SIZE || req->value_size > PAGE_SIZE)
+	if (max3(req->row_size, req->value_size, req->spread_size) > PAGE_SIZE)
 		return -E2BIG;
 
 	pmc_read_collect(lease, req->scope);

@@ -3,16 +3,21 @@
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
+#include <linux/random.h>
 #include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <asm/tsc.h>
 
 #include "lease.h"
 
 #define PMC_LEASE_FLAGS	(PMC_LEASE_START | PMC_LEASE_INHERIT |		\
 			 PMC_LEASE_ON_EXEC | PMC_LEASE_WHOLE_PMU |	\
-			 PMC_LEASE_PUBLISH)
+			 PMC_LEASE_PUBLISH | PMC_LEASE_ROTATE |		\
+			 PMC_LEASE_DRY_RUN)
 #define PMC_EVENT_MODES	(PMC_EVENT_USER | PMC_EVENT_KERNEL)
+
+#define PMC_DEFAULT_SLICE_US	2000
 
 /* Bytes of a CPU bitmap: more than any kernel has CPUs. */
 #define PMC_MAX_CPUS_SIZE	PAGE_SIZE
@@ -25,7 +30,10 @@ static int pmc_request_check(struct pmc_lease_request *req)
 	if ((req->flags & ~PMC_LEASE_FLAGS) || req->target > PMC_TARGET_CPUS)
 		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_REQUEST, 0);
 	if (!req->nr_events || req->event_size < PMC_EVENT_MIN_SIZE ||
-	    !req->cpus != !req->cpus_size ||
+	    !req->cpus != !req->cpus_size || req->reserved ||
+	    (req->slice_us && (!(req->flags & PMC_LEASE_ROTATE) ||
+			       req->slice_us < PMC_MIN_SLICE_US ||
+			       req->slice_us > PMC_MAX_SLICE_US)) ||
 	    (wide ? req->pid || (req->flags & task_flags) : req->cpus))
 		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
 	if (req->nr_events > PMC_MAX_EVENTS || req->event_size > PAGE_SIZE ||
@@ -47,30 +55,45 @@ static bool pmc_name_is_valid(const char *name)
 	return i && i < PMC_NAME_SIZE;
 }
 
-static int pmc_encodings_check(struct pmc_event *event)
+static int pmc_encoding_check(struct pmc_lease *lease, unsigned int i, unsigned int t,
+			      struct pmc_lease_request *req)
+{
+	struct pmc_encoding *enc = &lease->events[i].encoding[t];
+	const struct pmc_hw_type *type = &pmc_hw.types[t];
+	u64 sides = pmc_hw_sides_for(type, enc->config, 0);
+	u32 reason = pmc_hw.vendor->objection(enc->config);
+
+	if (enc->config & ~type->config_mask)
+		return pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
+	if (reason)
+		return pmc_refuse(req, reason == PMC_REASON_HT_LEAK ? -EPERM : -EOPNOTSUPP,
+				  reason, i);
+	if ((sides || enc->side) && !(sides & type->sides))
+		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_SIDE, i);
+	if (sides && !(pmc_hw_sides_for(type, enc->config, enc->side) & type->sides))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_SIDE, i);
+
+	if (sides)
+		lease->has_sides = true;
+	if (sides || (enc->config & ~PMC_SELECT_EVENT))
+		enc->counters &= PMC_ALL_GENERAL;
+	return enc->counters ? 0 : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
+}
+
+static int pmc_encodings_check(struct pmc_lease *lease, unsigned int i,
+			       struct pmc_lease_request *req)
 {
 	bool anywhere = false;
 	unsigned int t;
+	int err = 0;
 
-	for (t = 0; t < pmc_hw.nr_types; t++) {
-		struct pmc_encoding *enc = &event->encoding[t];
-
-		if (!enc->counters)
+	for (t = 0; t < pmc_hw.nr_types && !err; t++) {
+		if (!lease->events[i].encoding[t].counters)
 			continue;
-		if (enc->side)
-			return -EOPNOTSUPP;
-		if (enc->config & ~pmc_hw.types[t].config_mask)
-			return -EINVAL;
-		if (pmc_hw.vendor->allows && !pmc_hw.vendor->allows(enc->config))
-			return -EOPNOTSUPP;
-		if (enc->config & ~PMC_SELECT_EVENT) {
-			enc->counters &= PMC_ALL_GENERAL;
-			if (!enc->counters)
-				return -EINVAL;
-		}
+		err = pmc_encoding_check(lease, i, t, req);
 		anywhere = true;
 	}
-	return anywhere ? 0 : -EINVAL;
+	return anywhere ? err : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
 }
 
 static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
@@ -79,20 +102,21 @@ static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
 	struct pmc_event *event = &lease->events[i];
 	int err;
 
-	if (event->flags & ~PMC_EVENT_MODES)
+	if ((event->flags & ~PMC_EVENT_MODES) || event->period)
 		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_EVENT, i);
 	if (event->set == lease->nr_sets)
 		lease->nr_sets++;
-	if (!event->flags || event->set != lease->nr_sets - 1 || !lease->nr_sets)
+	if (!(event->flags & PMC_EVENT_MODES) ||
+	    (event->set != PMC_SET_EVERY && event->set != lease->nr_sets - 1))
 		return pmc_refuse(req, -EINVAL, PMC_REASON_EVENT, i);
 	if (lease->nr_sets > PMC_MAX_SETS)
 		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, i);
 	if (!pmc_name_is_valid(event->name))
 		return pmc_refuse(req, -EINVAL, PMC_REASON_NAME, i);
 
-	err = pmc_encodings_check(event);
+	err = pmc_encodings_check(lease, i, req);
 	if (err)
-		return pmc_refuse(req, err, PMC_REASON_ENCODING, i);
+		return err;
 
 	if (!(event->flags & PMC_EVENT_KERNEL))
 		return 0;
@@ -123,6 +147,23 @@ static int pmc_request_events(struct pmc_lease *lease,
 			err = pmc_event_check(lease, i, req);
 	}
 	return err;
+}
+
+static int pmc_request_sets(struct pmc_lease *lease, const struct pmc_lease_request *req)
+{
+	unsigned int i;
+
+	lease->nr_sets = max(lease->nr_sets, 1U);
+	for (i = 0; i < lease->nr_events; i++)
+		lease->nr_steps += lease->events[i].set == PMC_SET_EVERY ? lease->nr_sets : 1;
+	lease->nr_steps = min(lease->nr_steps, lease->nr_sets * PMC_NR_COUNTERS);
+
+	if (!(req->flags & PMC_LEASE_ROTATE) || lease->nr_sets == 1)
+		return 0;
+	lease->slice = div_u64((u64)(req->slice_us ?: PMC_DEFAULT_SLICE_US) *
+			       (tsc_khz ?: NSEC_PER_MSEC), USEC_PER_MSEC);
+	atomic_set(&lease->seed, get_random_u32());
+	return 0;
 }
 
 static int pmc_request_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
@@ -185,7 +226,7 @@ static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request 
 static int pmc_request_tables(struct pmc_lease *lease)
 {
 	size_t programs = pmc_lease_nr_programs(lease) * sizeof(*lease->programs);
-	size_t steps = lease->nr_events * pmc_hw.nr_types * sizeof(*lease->steps);
+	size_t steps = lease->nr_steps * pmc_hw.nr_types * sizeof(*lease->steps);
 	size_t bytes = sizeof(*lease) + programs + steps +
 		       lease->nr_events * sizeof(*lease->events);
 	struct pmc_context *departed;
@@ -194,7 +235,7 @@ static int pmc_request_tables(struct pmc_lease *lease)
 		return -EDQUOT;
 	lease->charged = bytes;
 
-	lease->programs = kzalloc(programs + steps, GFP_KERNEL_ACCOUNT);
+	lease->programs = kvzalloc(programs + steps, GFP_KERNEL_ACCOUNT);
 	if (!lease->programs)
 		return -ENOMEM;
 	lease->steps = (void *)lease->programs + programs;
@@ -224,6 +265,7 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 
 	return pmc_request_holder(lease, req) ?:
 	       pmc_request_events(lease, req) ?:
+	       pmc_request_sets(lease, req) ?:
 	       pmc_request_cpus(lease, req) ?:
 	       pmc_request_tables(lease);
 }
@@ -255,7 +297,7 @@ static void pmc_lease_free(struct rcu_head *rcu)
 	mem_cgroup_put(lease->memcg);
 	free_cpumask_var(lease->visited);
 	free_cpumask_var(lease->cpus);
-	kfree(lease->programs);
+	kvfree(lease->programs);
 	kfree(lease);
 }
 

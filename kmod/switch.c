@@ -44,7 +44,7 @@ pmc_wanted(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 	if (unlikely(!cpumask_test_cpu(cpu->id, lease->visited)))
 		type = pmc_arrive(cpu, ctx);
 	set = READ_ONCE(lease->running);
-	return likely(set && !ctx->blocked) ? &set[type] : NULL;
+	return likely(set && !ctx->blocked) ? &set[ctx->turn + type] : NULL;
 }
 
 static __always_inline struct pmc_slot *pmc_slot(struct pmc_page *view,
@@ -71,14 +71,33 @@ static noinline void pmc_show(struct pmc_context *ctx,
 	WRITE_ONCE(ctx->shown, program);
 }
 
-static noinline void pmc_select(struct pmc_cpu *cpu, const struct pmc_program *program)
+/* Returns what @ctx, which is not loaded, runs in its next turn. */
+static const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_context *ctx,
+					       const struct pmc_program *program)
 {
-	const struct pmc_step *step;
+	program -= ctx->turn;
+	pmc_rotor_turn(cpu, ctx);
+	return program + ctx->turn;
+}
 
-	pmc_for_each_step(step, program)
-		if (cpu->select[step->counter] != step->select)
-			pmc_cpu_select(cpu, step->counter, step->select);
-	cpu->programmed = program->id;
+/*
+ * A program that needs more at each load is never remembered, and so comes
+ * here.  Returns the one to load.
+ */
+static noinline const struct pmc_program *
+pmc_select(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program)
+{
+	/* The timer seldom catches a task that runs in short bursts. */
+	if (ctx->rotor && pmc_rotor_due(ctx)) {
+		program = pmc_next_turn(cpu, ctx, program);
+		pmc_show(ctx, program);
+	}
+	pmc_cpu_program(cpu, program);
+	if (ctx->rotor)
+		pmc_rotor_expect(cpu, ctx);
+	else
+		cpu->programmed = program->id;
+	return program;
 }
 
 /* Its NMI is late or lost, or perf has zeroed it. */
@@ -88,23 +107,29 @@ static noinline u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_step 
 	return pmc_rdpmc(step->rdpmc);
 }
 
-/* The caller has shown @program, and opens the gate afterwards. */
-static __always_inline void pmc_load(struct pmc_cpu *cpu,
-				     struct pmc_context *ctx,
-				     const struct pmc_program *program,
-				     u64 faults)
+/*
+ * The caller has shown @program, and opens the gate afterwards.  The @steady
+ * counters have run on since the unloading of another set.  Returns the
+ * counters to open it for.
+ */
+static __always_inline u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx,
+				    const struct pmc_program *program,
+				    u64 faults, u64 steady)
 {
 	const struct pmc_step *step, *end;
 	struct pmc_page *view;
 
 	ctx->faults_mark = faults;
 	if (unlikely(cpu->programmed != program->id))
-		pmc_select(cpu, program);
+		program = pmc_select(cpu, ctx, program);
 
 	view = ctx->view;
 	for (step = program->steps, end = program->end; step != end; step++) {
-		u64 raw = pmc_rdpmc(step->rdpmc);
+		u64 raw;
 
+		if (steady & BIT_ULL(step->counter))
+			continue;
+		raw = pmc_rdpmc(step->rdpmc);
 		if (unlikely(!(raw & step->top_bit)))
 			raw = pmc_load_wrapped(cpu, step);
 		pmc_slot(view, step)->start = raw;
@@ -112,6 +137,7 @@ static __always_inline void pmc_load(struct pmc_cpu *cpu,
 	view->sequence++;
 	ctx->tsc_mark = rdtsc();
 	WRITE_ONCE(ctx->program, program);
+	return program->counters;
 }
 
 static __always_inline u64 pmc_fold_time(struct pmc_context *ctx, u64 faults)
@@ -125,28 +151,34 @@ static __always_inline u64 pmc_fold_time(struct pmc_context *ctx, u64 faults)
 }
 
 static noinline void pmc_disable_each(struct pmc_cpu *cpu,
-				      const struct pmc_program *program)
+				      const struct pmc_program *program, u64 steady)
 {
 	const struct pmc_step *step;
 
 	pmc_for_each_step(step, program)
-		pmc_cpu_select(cpu, step->counter,
-			       step->select & ~ARCH_PERFMON_EVENTSEL_ENABLE);
+		if (!(steady & BIT_ULL(step->counter)))
+			pmc_cpu_select(cpu, step->counter,
+				       step->select & ~ARCH_PERFMON_EVENTSEL_ENABLE);
 }
 
-/* The caller has shut the gate. */
+/* The caller has shut the gate, on all but the @steady counters. */
 static __always_inline void pmc_unload(struct pmc_cpu *cpu,
-				       struct pmc_context *ctx, u64 faults)
+				       struct pmc_context *ctx, u64 faults, u64 steady)
 {
 	const struct pmc_program *program = ctx->program;
 	const struct pmc_step *step = program->steps, *end = program->end;
 	struct pmc_page *view = ctx->view;
 
 	if (unlikely(!pmc_hw.ctrl_msr))
-		pmc_disable_each(cpu, program);
+		pmc_disable_each(cpu, program, steady);
 
-	for (; step != end; step++)
-		pmc_slot_fold(pmc_slot(view, step), pmc_rdpmc(step->rdpmc));
+	for (; step != end; step++) {
+		u64 raw = pmc_rdpmc(step->rdpmc);
+
+		pmc_slot_fold(pmc_slot(view, step), raw);
+		if (steady)
+			pmc_slot(view, step)->start = raw;
+	}
 	view->sequence++;
 	pmc_fold_time(ctx, faults);
 	/* Whoever sees it unloaded sees the counts, and need not interrupt. */
@@ -198,8 +230,7 @@ static void pmc_sched_in(struct preempt_notifier *notifier, int id)
 			ctx->row.migrations += ctx->row.cpu >= 0;
 			ctx->row.cpu = id;
 		}
-		pmc_load(cpu, ctx, program, pmc_task_faults(task));
-		counters |= program->counters;
+		counters |= pmc_load(cpu, ctx, program, pmc_task_faults(task), 0);
 	}
 	cpu->used |= counters;
 	pmc_cpu_gate(cpu, cpu->ctrl | counters);
@@ -219,7 +250,7 @@ static void pmc_sched_out(struct preempt_notifier *notifier,
 		if (!ctx->program)
 			continue;
 		ctx->row.switches++;
-		pmc_unload(cpu, ctx, pmc_task_faults(task));
+		pmc_unload(cpu, ctx, pmc_task_faults(task), 0);
 	}
 	cpu->task = NULL;
 
@@ -234,31 +265,78 @@ struct preempt_ops pmc_preempt_ops __read_mostly = {
 	.sched_out = pmc_sched_out,
 };
 
-/* Outside a switch: has @ctx, of @task or else of the CPU, run @program. */
-static void pmc_replace(struct pmc_cpu *cpu, const struct pmc_task *task,
-			struct pmc_context *ctx,
-			const struct pmc_program *program)
+/* Outside a switch, here and below, @ctx is of @task or else of the CPU. */
+static void pmc_take_off(struct pmc_cpu *cpu, const struct pmc_task *task,
+			 struct pmc_context *ctx, u64 steady)
 {
-	if (ctx->program == program)
-		return;
+	u64 stopped = ctx->program->counters & ~steady;
 
-	if (ctx->program) {
-		cpu->idle_ctrl &= ~ctx->program->counters;
-		pmc_cpu_gate(cpu, cpu->ctrl & ~ctx->program->counters);
-		pmc_unload(cpu, ctx, pmc_faults(task));
-	}
+	cpu->idle_ctrl &= ~stopped;
+	pmc_cpu_gate(cpu, cpu->ctrl & ~stopped);
+	pmc_unload(cpu, ctx, pmc_faults(task), steady);
+}
+
+static void pmc_put_on(struct pmc_cpu *cpu, const struct pmc_task *task,
+		       struct pmc_context *ctx, const struct pmc_program *program,
+		       u64 steady)
+{
+	u64 counters;
+
 	pmc_show(ctx, program);
 	if (!program)
 		return;
 
 	ctx->row.cpu = cpu->id;
-	pmc_load(cpu, ctx, program, pmc_faults(task));
+	counters = pmc_load(cpu, ctx, program, pmc_faults(task), steady);
 	if (!task) {
-		cpu->idle_ctrl |= program->counters;
+		cpu->idle_ctrl |= counters;
 		cpu->domain = 0;
 	}
-	cpu->used |= program->counters;
-	pmc_cpu_gate(cpu, cpu->ctrl | program->counters);
+	cpu->used |= counters;
+	pmc_cpu_gate(cpu, cpu->ctrl | counters);
+}
+
+static void pmc_replace(struct pmc_cpu *cpu, const struct pmc_task *task,
+			struct pmc_context *ctx,
+			const struct pmc_program *program)
+{
+	u64 steady = 0;
+
+	if (ctx->program == program)
+		return;
+	if (ctx->program) {
+		steady = program ? program->steady & ctx->program->steady : 0;
+		pmc_take_off(cpu, task, ctx, steady);
+	}
+	pmc_put_on(cpu, task, ctx, program, steady);
+}
+
+static void pmc_rotate(struct pmc_cpu *cpu, const struct pmc_task *task,
+		       struct pmc_context *ctx)
+{
+	const struct pmc_program *program = ctx->program;
+
+	if (!program || !ctx->rotor)
+		return;
+	pmc_fold(ctx, pmc_faults(task));
+	if (!pmc_rotor_due(ctx)) {
+		pmc_rotor_expect(cpu, ctx);
+		return;
+	}
+	pmc_take_off(cpu, task, ctx, program->steady);
+	pmc_put_on(cpu, task, ctx, pmc_next_turn(cpu, ctx, program), program->steady);
+}
+
+/* The timer has fired, perhaps for a task that has since left. */
+void pmc_switch_rotate(struct pmc_cpu *cpu)
+{
+	struct pmc_context *ctx;
+
+	if (cpu->task)
+		pmc_task_for_each_context(ctx, &cpu->task->contexts)
+			pmc_rotate(cpu, cpu->task, ctx);
+	pmc_task_for_each_context(ctx, &cpu->contexts)
+		pmc_rotate(cpu, NULL, ctx);
 }
 
 static void pmc_unload_task(struct pmc_cpu *cpu)

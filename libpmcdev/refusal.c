@@ -174,7 +174,9 @@ char *pmc_format_counters(uint64_t counters, char *text, size_t size)
 		return text;
 	snprintf(text, size, "%s", counters ? "" : "none");
 	append_ranges(text, size, "general", counters & PMC_ALL_GENERAL);
-	append_ranges(text, size, "fixed", counters >> PMC_FIXED_BASE);
+	append_ranges(text, size, "fixed",
+		      (counters & PMC_ALL_FIXED) >> PMC_FIXED_BASE);
+	append_ranges(text, size, "side", counters >> PMC_SIDE_BASE);
 	return text;
 }
 
@@ -247,6 +249,14 @@ static const struct {
 				     "this user has as many leases as one may; end some of those that 'pmcdev info' lists" },
 	[PMC_REASON_USER_BYTES] = { false,
 				    "this user's leases take as much memory as they may; end some, or keep fewer rows of exited tasks" },
+	[PMC_REASON_SIDE] = { true,
+			      "needs a side register, or a value in one, that this CPU does not offer; check it against the CPU's manual (virtual machines seldom have them)" },
+	[PMC_REASON_HT_LEAK] = { true,
+				 "corrupts the counters of the sibling hardware thread on this CPU (errata BJ122, BV98, HSD29); disable Hyper-Threading in the firmware, or accept that with the module parameter allow_ht_leak=1" },
+	[PMC_REASON_SHARED] = { true,
+				"is not one core's own, so nobody can lease it; count the memory traffic of a socket with memory-traffic" },
+	[PMC_REASON_PERIOD] = { true,
+				"has a period or a frequency that is out of range, or sampling flags without one; check it against <linux/pmc.h>" },
 };
 
 static int explain_plain(uint32_t reason, const char *event, int error)

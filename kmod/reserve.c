@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeping perf off the counters.  Under pmc_mutex, but for loading. */
+#include <linux/kprobes.h>
+#include <linux/perf_event.h>
+#include <asm/nmi.h>
+
+#include "hw.h"
+#include "pmcdev.h"
+
+static bool pmc_guarded;	/* constant after load */
+static bool pmc_barred;		/* the guard reads it from any task */
+
+/*
+ * The kernel grants version 6 addresses to all who ask, and keeps no record.
+ * So while we have the PMU, this probe turns perf's request down.
+ */
+static int pmc_guard_enter(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	u32 msr = regs->di;
+
+	return msr < PMC_MSR_V6_FIRST || msr > PMC_MSR_V6_LAST;
+}
+
+static int pmc_guard_return(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	if (READ_ONCE(pmc_barred))
+		regs_set_return_value(regs, 0);
+	return 0;
+}
+
+static struct kretprobe pmc_guard = {
+	.kp.symbol_name = "reserve_perfctr_nmi",
+	.entry_handler = pmc_guard_enter,
+	.handler = pmc_guard_return,
+};
+
+/* Only perf's first event asks, so another can be made only if it has some. */
+static bool pmc_perf_is_active(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.disabled = 1,
+	};
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	if (IS_ERR(event))
+		return false;
+	perf_event_release_kernel(event);
+	return true;
+}
+
+/* perf reserves each general counter of any core type, or none. */
+static u64 pmc_reservable(void)
+{
+	u64 counters = 0;
+	unsigned int t;
+
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		counters |= pmc_hw.types[t].counters;
+	return counters & PMC_ALL_GENERAL;
+}
+
+static void pmc_release_selectors(u64 counters)
+{
+	unsigned int i;
+
+	pmc_for_each_counter(i, counters)
+		release_evntsel_nmi(pmc_hw.vendor->legacy_select(i));
+}
+
+void pmc_unreserve(void)
+{
+	WRITE_ONCE(pmc_barred, false);
+	pmc_release_selectors(pmc_reservable());
+}
+
+/*
+ * Only selectors at their legacy addresses: the kernel keeps no record of
+ * higher ones, such as those of full-width counters.
+ */
+bool pmc_reserve(void)
+{
+	u64 held = 0;
+	unsigned int i;
+
+	pmc_for_each_counter(i, pmc_reservable()) {
+		if (!reserve_evntsel_nmi(pmc_hw.vendor->legacy_select(i))) {
+			pmc_release_selectors(held);
+			return false;
+		}
+		held |= BIT_ULL(i);
+	}
+
+	WRITE_ONCE(pmc_barred, true);
+	if (pmc_guarded && pmc_perf_is_active()) {
+		pmc_unreserve();
+		return false;
+	}
+	return true;
+}
+
+void __init pmc_reserve_init(void)
+{
+	if (!(pmc_hw.errata & PMC_ERRATUM_UNRESERVED))
+		return;
+	pmc_guarded = !register_kretprobe(&pmc_guard);
+	if (!pmc_guarded)
+		pr_notice("no kprobes: perf cannot be kept off this PMU, and will disturb leases\n");
+}
+
+void pmc_reserve_exit(void)
+{
+	if (pmc_guarded)
+		unregister_kretprobe(&pmc_guard);
+}
