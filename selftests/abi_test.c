@@ -164,7 +164,7 @@ TEST_F(abi, bad_events_are_refused_by_index)
 	EXPECT_REFUSAL(events[1].set, 2, EINVAL, EVENT);
 	EXPECT_REFUSAL(events[0].set, 1, EINVAL, EVENT);
 	EXPECT_REFUSAL(events[0].set, 0xffffffff, EINVAL, EVENT);
-	EXPECT_REFUSAL(events[1].encoding[0].side, 1, EOPNOTSUPP, ENCODING);
+	EXPECT_REFUSAL(events[1].encoding[0].side, 1, EOPNOTSUPP, SIDE);
 	EXPECT_REFUSAL(events[1].encoding[0].counters, PMC_GENERAL(31), ENOSPC,
 		       NO_FIT);
 

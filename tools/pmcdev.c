@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pmcdev command: finds the subcommand and runs it. */
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,21 +54,6 @@ static void usage(FILE *out)
 	      out);
 }
 
-/*
- * Keeps our own files off the numbers of closed standard streams. These
- * stand-ins take no I/O, and a measured command finds the streams closed.
- */
-static void occupy_standard_streams(void)
-{
-	int fd;
-
-	do
-		fd = open("/", O_PATH | O_CLOEXEC);
-	while (fd >= 0 && fd <= STDERR_FILENO);
-	if (fd >= 0)
-		close(fd);
-}
-
 static int run(int argc, char **argv)
 {
 	const char *name = argv[0];
@@ -95,7 +79,7 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	occupy_standard_streams();
+	hold_standard_streams();
 	if (argc < 2) {
 		usage(stderr);
 		return EXIT_PMCDEV;
