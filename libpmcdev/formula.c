@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: MIT
+/*
+ * From a sum's or a metric's definition to the events behind it on this CPU.
+ *
+ * On a hybrid CPU the events must all cover the same cores, or a ratio would
+ * mean nothing. So a definition is tried on every core, then on the
+ * performance cores alone, then on the efficient ones.
+ */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formula.h"
+
+#define MAX_DEPTH 16
+
+struct builder {
+	const struct pmc_info *info;
+	const struct metrics *metrics; /* NULL for a sum */
+	pmc_formula_t *formula;
+	enum cores cores;
+	uint32_t modes; /* for events that name none */
+	unsigned int depth;
+	const char *text; /* the definition that was last finished */
+};
+
+static int add_name(const char *name, void *context);
+
+int pmci_fail_within(int error, const char *format, ...)
+{
+	char text[PMC_MESSAGE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	pmci_append(text, sizeof(text), ": %s", pmc_error());
+	return pmci_fail(error, "%s", text);
+}
+
+int pmci_fail_no_memory(void)
+{
+	return pmci_fail_literal(ENOMEM, "out of memory");
+}
+
+static const char *mode_letters(uint32_t modes)
+{
+	if (modes & PMC_EVENT_USER)
+		return modes & PMC_EVENT_KERNEL ? "uk" : "u";
+	return modes & PMC_EVENT_KERNEL ? "k" : "";
+}
+
+/* Spells an event with the builder's cores and modes. */
+static int qualify(const struct builder *builder, const char *name,
+		   char text[PMC_NAME_SIZE])
+{
+	const char *modes = mode_letters(builder->modes);
+	const char *slash = strchr(name, '/');
+	const char *prefix = pmci_cores_prefix[builder->cores];
+	int body = (int)pmci_suffix_start(name), length;
+
+	if (slash)
+		length = snprintf(text, PMC_NAME_SIZE, "%s%.*s%s", prefix,
+				  body - (int)(slash - name), slash, modes);
+	else if (builder->cores != CORES_ALL)
+		length = snprintf(text, PMC_NAME_SIZE, "%s/%.*s/%s", prefix,
+				  body, name, modes);
+	else
+		length = snprintf(text, PMC_NAME_SIZE, "%.*s%s%s", body, name,
+				  *modes ? ":" : "", modes);
+	return length < PMC_NAME_SIZE ? 0 :
+					pmci_fail_too_long(text, PMC_NAME_SIZE);
+}
+
+static int add_count(pmc_formula_t *formula, const char *name)
+{
+	unsigned int i = 0;
+
+	while (i < formula->nr_events &&
+	       !pmci_same_name(formula->events[i], name))
+		i++;
+	if (i == PMC_SET_EVENTS)
+		return pmci_fail(EINVAL,
+				 "the formula has more than %d events; split it",
+				 PMC_SET_EVENTS);
+	if (i == formula->nr_events)
+		memcpy(formula->events[formula->nr_events++], name,
+		       strlen(name) + 1);
+	return pmci_program_add_count(&formula->program, i);
+}
+
+static int add_event(const struct builder *builder, const char *name)
+{
+	const struct pmc_info *info = builder->info;
+	char text[PMC_NAME_SIZE];
+	struct pmc_event event;
+	int ret = qualify(builder, name, text);
+
+	ret = ret ?: pmc_event_parse(info, text, &event, sizeof(event));
+	if (ret)
+		return ret;
+	for_each_type(type, pmci_types(info, builder->cores))
+		if (!event.encoding[type].counters)
+			return pmci_fail(EOPNOTSUPP,
+					 "event '%s' cannot be counted on %s",
+					 name, pmc_core_name(info, type));
+	return add_count(builder->formula, text);
+}
+
+/* The sum that a preset is on some of these cores, if it is one on any. */
+static const char *find_sum(const struct pmc_info *info, enum cores cores,
+			    const struct preset *preset, bool *everywhere)
+{
+	const struct meaning *sum = NULL, *last = NULL;
+
+	*everywhere = true;
+	for_each_type(type, preset ? pmci_types(info, cores) : 0) {
+		const struct meaning *row =
+			pmci_preset_meaning(info, type, preset);
+
+		if (pmci_is_sum(row))
+			sum = row;
+		if (last && last != row)
+			*everywhere = false;
+		last = row;
+	}
+	return sum ? sum->native : NULL;
+}
+
+static int add_text(struct builder *builder, const char *text)
+{
+	int ret = pmci_program_compile(&builder->formula->program, text,
+				       add_name, builder);
+
+	builder->text = text;
+	return ret;
+}
+
+static int add_sum(struct builder *builder, const struct preset *preset,
+		   const char *sum, bool everywhere)
+{
+	if (!everywhere)
+		return pmci_fail(
+			EOPNOTSUPP,
+			"event '%s' is not the same sum on every kind of core",
+			preset->name);
+	if (preset->id == LESS_INTERRUPTS) {
+		if (builder->modes & PMC_EVENT_KERNEL)
+			return pmci_fail(
+				EINVAL,
+				"event '%s' is for user mode only; leave out :k",
+				preset->name);
+		builder->modes = PMC_EVENT_USER;
+	}
+	return add_text(builder, sum);
+}
+
+/* Takes the first of its formulas whose events these cores have. */
+static int add_metric(struct builder *builder, const struct metric *metric)
+{
+	pmc_formula_t *formula = builder->formula;
+	unsigned int nr_steps = formula->program.nr_steps;
+	unsigned int nr_events = formula->nr_events, i = 0;
+	size_t length = strlen(formula->program.text);
+	int ret;
+
+	if (builder->depth > MAX_DEPTH)
+		return pmci_fail(
+			EINVAL,
+			"metric '%s' is defined by way of itself; break the circle",
+			metric->name);
+	do {
+		formula->program.nr_steps = nr_steps;
+		formula->program.text[length] = '\0';
+		formula->nr_events = nr_events;
+		ret = add_text(builder, metric->formulas[i].text);
+	} while (ret == -EOPNOTSUPP && ++i < metric->nr_formulas);
+	if (ret && ret != -EOPNOTSUPP && !builder->depth)
+		return pmci_fail_within(EINVAL, "%s:%u", metric->file,
+					metric->formulas[i].line);
+	return ret;
+}
+
+static int add_name(const char *name, void *context)
+{
+	struct builder *outer = context, builder = *outer;
+	const struct metric *metric = NULL;
+	const struct preset *preset;
+	struct spelling spelling;
+	const char *sum;
+	bool everywhere;
+	int ret = pmci_spelling_parse(builder.info, name, &spelling);
+
+	if (ret)
+		return ret;
+	builder.depth++;
+	builder.modes = spelling.flags ?: builder.modes;
+	builder.cores = spelling.cores ?: builder.cores;
+	preset = pmci_preset_find(spelling.base);
+	if (!preset && builder.metrics)
+		metric = pmci_metrics_find(builder.metrics, spelling.base);
+	sum = find_sum(builder.info, builder.cores, preset, &everywhere);
+	if (sum && !spelling.has_terms) {
+		ret = add_sum(&builder, preset, sum, everywhere);
+		outer->text = builder.text;
+		return ret;
+	}
+	if (metric && !spelling.has_terms)
+		return add_metric(&builder, metric);
+	ret = add_event(&builder, name);
+	/* What looks like a native name may well be another CPU's. */
+	if (ret == -ENOENT && strpbrk(spelling.base, "_.:"))
+		return -EOPNOTSUPP;
+	return ret;
+}
+
+/* Builds from @metric, or else from @name. */
+static int build(struct builder *builder, const struct metric *metric,
+		 const char *name)
+{
+	pmc_formula_t *formula = builder->formula;
+	char first[PMC_MESSAGE_SIZE] = "";
+	int ret = -EOPNOTSUPP;
+
+	for (enum cores cores = 0; cores < NR_CORES && ret == -EOPNOTSUPP;
+	     cores++) {
+		if (cores && builder->info->out_nr_types == 1)
+			break;
+		builder->cores = cores;
+		formula->program.nr_steps = formula->nr_events = 0;
+		formula->program.text[0] = '\0';
+		ret = metric ? add_metric(builder, metric) :
+			       add_name(name, builder);
+		if (ret && !cores)
+			pmci_append(first, sizeof(first), "%s", pmc_error());
+	}
+	if (ret == -EOPNOTSUPP)
+		return pmci_fail(EOPNOTSUPP, "%s", first);
+	if (!ret)
+		pmci_append(formula->definition, sizeof(formula->definition), "%s",
+			    builder->text ?: formula->events[0]);
+	return ret;
+}
+
+/* A sum is linear, so an event's weight is its value with a count of 1. */
+static void find_weights(pmc_formula_t *formula)
+{
+	for (unsigned int i = 0; i < formula->nr_events; i++) {
+		double counts[PMC_SET_EVENTS] = { 0 }, value = 0;
+
+		counts[i] = 1;
+		pmci_program_run(&formula->program, counts, 0, &value);
+		formula->weights[i] = (int64_t)value;
+	}
+}
+
+static int finish(int ret, pmc_formula_t **formula)
+{
+	if (ret) {
+		free(*formula);
+		*formula = NULL;
+	}
+	return ret;
+}
+
+int pmc_formula_event(const struct pmc_info *info, const char *name,
+		      pmc_formula_t **formula)
+{
+	struct builder builder = { .info = info };
+	struct spelling spelling;
+	struct pmc_event event;
+	pmc_formula_t *new;
+	bool everywhere;
+	int ret = pmci_check_info(info) ?:
+			  pmci_spelling_parse(info, name, &spelling);
+
+	*formula = NULL;
+	if (ret)
+		return ret;
+	*formula = builder.formula = new = calloc(1, sizeof(*new));
+	if (!new)
+		return pmci_fail_no_memory();
+	memcpy(new->name, spelling.label, sizeof(new->name));
+	if (!spelling.has_terms &&
+	    find_sum(info, spelling.cores, pmci_preset_find(spelling.base),
+		     &everywhere)) {
+		ret = build(&builder, NULL, name);
+	} else {
+		ret = pmci_encode(info, &spelling, &event) ?:
+			      add_count(new, name);
+		memcpy(new->definition, spelling.text, sizeof(spelling.text));
+	}
+	if (!ret)
+		find_weights(new);
+	return finish(ret, formula);
+}
+
+int pmci_formula_of_metric(const struct pmc_info *info,
+			   const struct metrics *metrics,
+			   const struct metric *metric, const char *typed,
+			   pmc_formula_t **formula)
+{
+	struct builder builder = { .info = info, .metrics = metrics };
+	pmc_formula_t *new = calloc(1, sizeof(*new));
+	int ret;
+
+	*formula = builder.formula = new;
+	if (!new)
+		return pmci_fail_no_memory();
+	builder.modes = pmci_modes_of(typed + pmci_suffix_start(typed));
+	pmci_append(new->name, sizeof(new->name), "%s", typed);
+	pmci_append(new->unit, sizeof(new->unit), "%s", metric->unit ?: "");
+	ret = build(&builder, metric, NULL);
+	if (ret == -EOPNOTSUPP)
+		pmci_fail_within(EOPNOTSUPP, "metric '%s' is not available",
+				 typed);
+	else if (!ret && !new->nr_events)
+		ret = pmci_fail(EINVAL,
+				"%s:%u: metric '%s' has no event; add one",
+				metric->file, metric->line, metric->name);
+	return finish(ret, formula);
+}
+
+void pmc_formula_free(pmc_formula_t *formula)
+{
+	free(formula);
+}
+
+const char *pmc_formula_name(const pmc_formula_t *formula)
+{
+	return formula->name;
+}
+
+const char *pmc_formula_unit(const pmc_formula_t *formula)
+{
+	return formula->unit;
+}
+
+const char *pmc_formula_text(const pmc_formula_t *formula)
+{
+	return formula->program.text;
+}
+
+const char *pmc_formula_definition(const pmc_formula_t *formula)
+{
+	return formula->definition;
+}
+
+unsigned int pmc_formula_events(const pmc_formula_t *formula)
+{
+	return formula->nr_events;
+}
+
+const char *pmc_formula_event_name(const pmc_formula_t *formula,
+				   unsigned int index)
+{
+	return index < formula->nr_events ? formula->events[index] : NULL;
+}
+
+int64_t pmc_formula_weight(const pmc_formula_t *formula, unsigned int index)
+{
+	return index < formula->nr_events ? formula->weights[index] : 0;
+}
+
+int pmc_formula_value(const pmc_formula_t *formula, const double *counts,
+		      double seconds, double *value)
+{
+	if (!pmci_program_run(&formula->program, counts, seconds, value))
+		return 0;
+	return pmci_fail(EDOM, "'%s' has no value, as it divides by zero",
+			 formula->name);
+}
