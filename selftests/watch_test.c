@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev watch, alone and among other holders. */
+/*
+ * pmcdev watch, alone and among other holders.
+ *
+ * Everyday: skylake
+ * Matrix: skylake zen2 zen2@6.1 skylake@6.12-rt zen2@latest
+ */
 #include "kselftest_harness.h"
 
 #include "watch.h"

@@ -87,30 +87,17 @@ static bool parse_options(struct watch *watch, int argc, char **argv)
 	return true;
 }
 
-/* A third of the general counters, and half between all watches. */
-static int fair_share(const struct all_tasks *lease)
-{
-	int general = general_counters(&lease->info), left = general / 2;
-	size_t count;
-	struct pmc_lease_info *leases = list_leases(lease->fd, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (lease_is_watch(&leases[i]))
-			left -= __builtin_popcountll(leases[i].counters[0] &
-						     PMC_ALL_GENERAL);
-	free(leases);
-	return left < general / 3 ? left : general / 3;
-}
-
 /* The lease keeps the name that we had; killall needs the usual one back. */
 static int take_as_watch(struct all_tasks *lease)
 {
+	int share = monitor_share(lease->fd, &lease->info,
+				  general_counters(&lease->info) / 3);
 	char name[PMC_COMM_SIZE];
 	int ret;
 
 	prctl(PR_GET_NAME, name);
 	prctl(PR_SET_NAME, WATCH_COMM);
-	ret = all_tasks_take(lease, fair_share(lease));
+	ret = all_tasks_take(lease, share);
 	prctl(PR_SET_NAME, name);
 	return ret;
 }

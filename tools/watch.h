@@ -11,6 +11,7 @@
 
 /* The holder's name in the lease of a watch, by which others find it. */
 #define WATCH_COMM "pmcdev-watch"
+#define EXPORT_COMM "pmcdev-export"
 
 /* An every-task lease: what to ask for, and then what was granted. */
 struct all_tasks {
@@ -32,6 +33,11 @@ bool lease_is_watch(const struct pmc_lease_info *lease);
 bool find_lease(int fd, uint64_t id, struct pmc_lease_info *lease);
 /* The general counters that a lease can have on every kind of core. */
 int general_counters(const struct pmc_info *info);
+/*
+ * Watches and exporters keep to half of those between them. This is @wanted or
+ * what is left of that half, but at least 1.
+ */
+int monitor_share(int fd, const struct pmc_info *info, int wanted);
 
 void all_tasks_add_events(struct all_tasks *lease, const char *list);
 /*
@@ -39,6 +45,13 @@ void all_tasks_add_events(struct all_tasks *lease, const char *list);
  * error. Default events get at most @share general counters, but at least one.
  */
 int all_tasks_take(struct all_tasks *lease, int share);
+
+/* watch_rows.c: one reading's rows, for the next to be compared with. */
+
+/* By rising id. */
+void records_sort(struct records *records);
+/* In sorted records; NULL if there is no such row. */
+const struct record *records_find(const struct records *records, uint64_t id);
 
 /* watch_wait.c */
 

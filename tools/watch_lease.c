@@ -48,6 +48,27 @@ int general_counters(const struct pmc_info *info)
 	return least;
 }
 
+static bool is_monitor(const struct pmc_lease_info *lease)
+{
+	return lease_is_watch(lease) || !strcmp(lease->comm, EXPORT_COMM);
+}
+
+int monitor_share(int fd, const struct pmc_info *info, int wanted)
+{
+	int left = general_counters(info) / 2;
+	size_t count;
+	struct pmc_lease_info *leases = list_leases(fd, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (is_monitor(&leases[i]))
+			left -= __builtin_popcountll(leases[i].counters[0] &
+						     PMC_ALL_GENERAL);
+	free(leases);
+	if (wanted > left)
+		wanted = left;
+	return wanted > 1 ? wanted : 1;
+}
+
 void all_tasks_add_events(struct all_tasks *lease, const char *list)
 {
 	lease->chosen = true;
