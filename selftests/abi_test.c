@@ -160,10 +160,10 @@ TEST_F(abi, bad_events_are_refused_by_index)
 	ask_instructions(&self->ask);
 	EXPECT_REFUSAL(events[1].flags, 0, EINVAL, EVENT);
 	EXPECT_EQ(1U, self->ask.req.out_index);
-	EXPECT_REFUSAL(events[1].flags, 4, EOPNOTSUPP, EVENT);
+	EXPECT_REFUSAL(events[1].flags, 1U << 31, EOPNOTSUPP, EVENT);
 	EXPECT_REFUSAL(events[1].set, 2, EINVAL, EVENT);
 	EXPECT_REFUSAL(events[0].set, 1, EINVAL, EVENT);
-	EXPECT_REFUSAL(events[0].set, 0xffffffff, EINVAL, EVENT);
+	EXPECT_REFUSAL(events[0].set, PMC_SET_EVERY - 1, EINVAL, EVENT);
 	EXPECT_REFUSAL(events[1].encoding[0].side, 1, EOPNOTSUPP, SIDE);
 	EXPECT_REFUSAL(events[1].encoding[0].counters, PMC_GENERAL(31), ENOSPC,
 		       NO_FIT);

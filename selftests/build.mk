@@ -31,7 +31,7 @@ $(TEST_OUT)/abi32_test: selftests/abi_test.c $(TEST_OUT)/abi_test
 	$(COMPILE) $(TEST_CFLAGS) -m32 -static -o $@ $<
 
 -include $(TESTS:=.d) $(TEST_PROGRAMS:=.d)
--include selftests/bench/build.mk
+-include $(wildcard selftests/*/build.mk)
 
 .PHONY: test test-matrix test-host demo
 test:
