@@ -10,7 +10,7 @@
 
 #include "common.h"
 
-#define MAX_TEST_EVENTS 16
+#define MAX_TEST_EVENTS 24
 
 /* A request under construction. */
 struct ask {
