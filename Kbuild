@@ -5,6 +5,7 @@ pmcdev-y := $(addprefix kmod/, \
 	main.o device.o request.o lease.o place.o match.o attach.o read.o \
 	context.o task.o roster.o link.o follow.o reap.o switch.o rotate.o cpu.o \
 	overflow.o power.o tamper.o owner.o reserve.o rdpmc.o pce.o memory.o \
+	sample.o frames.o ring.o track.o \
 	procfs.o proc.o proc_pid.o proc_hook.o netlink.o hw.o intel.o \
 	intel_models.o amd.o)
 

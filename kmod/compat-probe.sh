@@ -25,6 +25,7 @@ CLONE_FLAGS_U64 trace/events/task.h void (*f)(void *, struct task_struct *, u64)
 CPUID_API asm/cpuid/api.h cpuid_ebx(0)
 EXEC_STATE linux/sched/exec_state.h (void)current->exec_state
 EXIT_GROUP_DEAD trace/events/sched.h void (*f)(void *, struct task_struct *, bool) = 0; check_trace_callback_type_sched_process_exit(f)
+FILE_USER_PATH linux/fs.h (void)file_user_path(0)
 HRTIMER_SETUP linux/hrtimer.h hrtimer_setup(0, 0, 0, 0)
 LEAVE_MM_VOID asm/mmu.h leave_mm()
 RDMSRQ_SAFE asm/msr.h u64 v; rdmsrq_safe(0, &v)

@@ -45,6 +45,11 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 /* 6.5 */
 #define u128 unsigned __int128
 
+/* 6.7 */
+#ifndef HAVE_FILE_USER_PATH
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
 /* 6.9 */
 #ifndef HAVE_LEAVE_MM_VOID
 #define leave_mm() leave_mm(smp_processor_id())

@@ -2,9 +2,8 @@
 /* A context's life, and turning its counts into the ABI's records. */
 #include <linux/math64.h>
 #include <linux/slab.h>
-#include <asm/tsc.h>
 
-#include "cpu.h"
+#include "sample.h"
 
 #define PMC_TICK_SHIFT	24
 
@@ -21,7 +20,8 @@ static size_t pmc_rotor_size(const struct pmc_lease *lease)
 static size_t pmc_context_size(const struct pmc_lease *lease)
 {
 	return sizeof(struct pmc_context) + pmc_lease_nr_programs(lease) * sizeof(u64) +
-	       pmc_view_size(lease) + pmc_rotor_size(lease);
+	       pmc_view_size(lease) + pmc_rotor_size(lease) +
+	       lease->samples * lease->nr_events * sizeof(struct pmc_sampler);
 }
 
 struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp)
@@ -42,6 +42,10 @@ struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp)
 	if (lease->slice) {
 		ctx->rotor = (void *)ctx->view + pmc_view_size(lease);
 		pmc_rotor_init(ctx);
+	}
+	if (lease->samples) {
+		ctx->samplers = (void *)ctx->view + pmc_view_size(lease) + pmc_rotor_size(lease);
+		pmc_samplers_init(ctx);
 	}
 	return ctx;
 }
@@ -139,7 +143,7 @@ u64 pmc_ticks_to_ns(u64 ticks)
 
 	if (unlikely(!READ_ONCE(scale)))
 		cmpxchg(&scale, 0, div_u64((u64)NSEC_PER_MSEC << PMC_TICK_SHIFT,
-					   tsc_khz ?: NSEC_PER_MSEC));
+					   pmc_tsc_khz()));
 	return mul_u64_u32_shr(ticks, scale, PMC_TICK_SHIFT);
 }
 

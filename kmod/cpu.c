@@ -2,7 +2,7 @@
 /* A CPU's registers, and what we remember of them.  See cpu.h for the rules. */
 #include <linux/smp.h>
 
-#include "cpu.h"
+#include "sample.h"
 
 DEFINE_PER_CPU_ALIGNED(struct pmc_cpu, pmc_cpus);
 
@@ -185,7 +185,7 @@ static void pmc_cpu_settle(struct pmc_cpu *cpu)
 
 	/* Only a value near the top can be written back. */
 	pmc_cpu_gate(cpu, ctrl & ~all);
-	pmc_cpu_rearm(cpu, cpu->armed & all);
+	pmc_cpu_rearm(cpu, cpu->armed & all, NULL);
 	pmc_for_each_counter(i, all) {
 		values[i] = pmc_rdpmc(i);
 		pmc_wrmsr(type->counter[i].select_msr, selects[i]);
@@ -235,9 +235,17 @@ u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu)
 	return wrapped;
 }
 
-/* Tells the context that has counter @i, if any, that it jumps @from @to. */
-static void pmc_rebase(struct hlist_head *contexts, unsigned int i, u64 from,
-		       u64 to)
+/* Sets counter @i, which nobody has loaded. */
+void pmc_cpu_set(struct pmc_cpu *cpu, unsigned int i, u64 value)
+{
+	if (pmc_cpu_has_wrapped(cpu, i))
+		pmc_overflow_expect(cpu, BIT_ULL(i));
+	pmc_cpu_write_value(cpu, i, value);
+}
+
+/* The one of @contexts that has counter @i loaded, and for which @event. */
+static struct pmc_context *pmc_owner_among(struct hlist_head *contexts, unsigned int i,
+					   unsigned int *event)
 {
 	const struct pmc_step *step;
 	struct pmc_context *ctx;
@@ -246,50 +254,65 @@ static void pmc_rebase(struct hlist_head *contexts, unsigned int i, u64 from,
 		if (!ctx->program)
 			continue;
 		pmc_for_each_step(step, ctx->program) {
-			struct pmc_slot *slot = &ctx->view->slots[step->event];
-
-			if (step->counter != i)
-				continue;
-			pmc_slot_fold(slot, from);
-			slot->start = to;
-			ctx->view->sequence++;
+			if (step->counter == i) {
+				*event = step->event;
+				return ctx;
+			}
 		}
 	}
+	return NULL;
 }
 
 /* Stops counter @i, if it is running, for as few instructions as can be. */
-static u64 pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i)
+static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs *regs)
 {
 	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
 	u32 msr = pmc_hw.ctrl_msr ?: counter->select_msr;
 	u64 on = pmc_hw.ctrl_msr ? cpu->ctrl : cpu->select[i];
 	u64 off = on & ~(pmc_hw.ctrl_msr ? BIT_ULL(i) : ARCH_PERFMON_EVENTSEL_ENABLE);
-	u64 raw;
+	struct pmc_context *ctx = NULL;
+	struct pmc_lapse lapse = {};
+	u64 raw, value = counter->armed;
+	unsigned int event;
+
+	if (cpu->task)
+		ctx = pmc_owner_among(&cpu->task->contexts, i, &event);
+	ctx = ctx ?: pmc_owner_among(&cpu->contexts, i, &event);
 
 	if (on != off)
 		pmc_wrmsr(msr, off);
 	raw = pmc_rdpmc(counter->rdpmc);
 	if (!(raw & pmc_top_bit(counter)))
 		pmc_overflow_expect(cpu, BIT_ULL(i));
-	pmc_cpu_write_value(cpu, i, counter->armed);
+	if (ctx) {
+		struct pmc_slot *slot = &ctx->view->slots[event];
+
+		pmc_slot_fold(slot, raw);
+		if (pmc_is_sampled(ctx, event)) {
+			pmc_sampler_advance(cpu, ctx, event, slot->offset, &lapse);
+			value = pmc_sampler_value(ctx, event, slot->offset, counter);
+		}
+		slot->start = value;
+		ctx->view->sequence++;
+	}
+	pmc_cpu_write_value(cpu, i, value);
 	if (on != off)
 		pmc_wrmsr(msr, on);
-	return raw;
+
+	if (lapse.events)
+		pmc_sampler_report(cpu, ctx, event, &lapse, regs);
 }
 
-/* Credits @counters to whoever has them loaded, and restarts them. */
-void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters)
+/*
+ * Credits @counters to whoever has them loaded, takes the samples that are
+ * due, and restarts them.  @regs are the NMI's, or NULL.
+ */
+void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs)
 {
 	unsigned int i;
 
-	pmc_for_each_counter(i, counters) {
-		u64 armed = pmc_cpu_type(cpu)->counter[i].armed;
-		u64 raw = pmc_cpu_restart(cpu, i);
-
-		if (cpu->task)
-			pmc_rebase(&cpu->task->contexts, i, raw, armed);
-		pmc_rebase(&cpu->contexts, i, raw, armed);
-	}
+	pmc_for_each_counter(i, counters)
+		pmc_cpu_restart(cpu, i, regs);
 	if (pmc_hw.ack_msr)
 		pmc_wrmsr(pmc_hw.ack_msr, counters);
 }
@@ -301,7 +324,7 @@ void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters)
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
 {
 	if (domain && cpu->used) {
-		pmc_cpu_rearm(cpu, cpu->used & cpu->armed);
+		pmc_cpu_rearm(cpu, cpu->used & cpu->armed, NULL);
 		cpu->used = cpu->ctrl & cpu->armed;
 	}
 	/* A CPU lease goes on to count strangers, with no switch that we see. */

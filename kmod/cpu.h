@@ -48,6 +48,8 @@ struct pmc_cpu {
 	struct hrtimer timer;	/* ends turns */
 	u64 timer_due;		/* by the TSC; 0 if it is not set */
 	struct rnd_state random;
+	u64 sample_cost;	/* both by the TSC: see pmc_sampler_pace() */
+	u64 sample_due;
 
 	/* Wraps already dealt with, whose NMI may yet come. */
 	local_t owed;
@@ -63,7 +65,8 @@ DECLARE_PER_CPU(struct pmc_cpu, pmc_cpus);
 /* cpu.c */
 void pmc_cpu_select(struct pmc_cpu *cpu, unsigned int i, u64 select);
 void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program);
-void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters);
+void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs);
+void pmc_cpu_set(struct pmc_cpu *cpu, unsigned int i, u64 value);
 u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu);
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain);
 void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters);

@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "lease.h"
+#include "sample.h"
 
 /* Each is the sum of its members, so there is no room for a hole. */
 static_assert(sizeof(struct pmc_core_type) == 64);
@@ -24,6 +24,10 @@ static_assert(sizeof(struct pmc_list_request) == 24);
 static_assert(sizeof(struct pmc_revoke_request) == 16);
 static_assert(sizeof(struct pmc_events_request) == 32);
 static_assert(sizeof(struct pmc_page) == 64 && sizeof(struct pmc_slot) == 32);
+static_assert(sizeof(struct pmc_ring) == 72 && sizeof(struct pmc_entry) == 24);
+static_assert(sizeof(struct pmc_sample) == 24 + 24);
+static_assert(sizeof(struct pmc_map_entry) == 24 + 40);
+static_assert(sizeof(struct pmc_task_entry) == 24 + 24);
 static_assert(64 + PMC_MAX_EVENTS * 32 <= PAGE_SIZE);
 
 union pmc_request {
@@ -265,7 +269,16 @@ static int pmc_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pmc_lease *lease = pmc_file_lease(file);
 
-	return lease ? pmc_rdpmc_mmap(lease, vma) : -ENOENT;
+	if (!lease)
+		return -ENOENT;
+	return vma->vm_pgoff ? pmc_ring_mmap(lease, vma) : pmc_rdpmc_mmap(lease, vma);
+}
+
+static ssize_t pmc_read(struct file *file, char __user *to, size_t size, loff_t *pos)
+{
+	struct pmc_lease *lease = pmc_file_lease(file);
+
+	return lease ? pmc_outbox_read(lease, to, size, !(file->f_flags & O_NONBLOCK)) : -ENOENT;
 }
 
 static __poll_t pmc_poll(struct file *file, poll_table *table)
@@ -275,13 +288,13 @@ static __poll_t pmc_poll(struct file *file, poll_table *table)
 	if (!lease)
 		return EPOLLERR;
 	poll_wait(file, &lease->wait, table);
-	return pmc_lease_poll(lease);
+	return pmc_lease_poll(lease) | pmc_outbox_poll(lease->outbox);
 }
 
 static int pmc_open(struct inode *inode, struct file *file)
 {
 	file->private_data = NULL;
-	return nonseekable_open(inode, file);
+	return stream_open(inode, file);
 }
 
 static int pmc_release(struct inode *inode, struct file *file)
@@ -301,6 +314,7 @@ static const struct file_operations pmc_fops = {
 	.release = pmc_release,
 	.unlocked_ioctl = pmc_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
+	.read = pmc_read,
 	.mmap = pmc_mmap,
 	.poll = pmc_poll,
 };

@@ -3,7 +3,7 @@
 #include <linux/binfmts.h>
 #include <linux/tracepoint.h>
 
-#include "cpu.h"
+#include "sample.h"
 
 static bool pmc_inherits(const struct pmc_context *ctx, u64 clone_flags)
 {
@@ -75,6 +75,14 @@ static void pmc_follow_fork(void *data, struct task_struct *child,
 		raw_spin_unlock_irqrestore(&pmc_task_lock, flags);
 	}
 	rcu_read_unlock();
+	pmc_track_task(PMC_ENTRY_FORK, child, child->comm);
+}
+
+/* An exec renames the task before it maps the new program. */
+static void pmc_follow_rename(void *data, struct task_struct *tsk, const char *comm)
+{
+	pmc_track_task(tsk == current && tsk->in_execve ? PMC_ENTRY_EXEC : PMC_ENTRY_RENAME,
+		       tsk, comm);
 }
 
 static void pmc_exec_context(struct pmc_context *ctx, bool outranks)
@@ -121,6 +129,7 @@ static void pmc_follow_death(void *data, PMC_EXIT_PROBE_ARGS(tsk))
 	/* First, since the reaper takes a retired task's counts as final. */
 	if (this_cpu_read(pmc_cpus.task))
 		pmc_switch_to(NULL);
+	pmc_track_task(PMC_ENTRY_EXIT, tsk, tsk->comm);
 
 	raw_spin_lock(&pmc_task_lock);
 	task = pmc_task_find(tsk);
@@ -141,6 +150,7 @@ static struct pmc_probe {
 	{ "sched_process_exit", pmc_follow_death },
 	{ "sched_process_exec", pmc_follow_exec },
 	{ "task_newtask", pmc_follow_fork },
+	{ "task_rename", pmc_follow_rename },
 };
 
 static void __init pmc_tracepoint_match(struct tracepoint *tracepoint, void *arg)

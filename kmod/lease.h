@@ -65,6 +65,9 @@ struct pmc_lease {
 	unsigned int nr_sets;
 	unsigned int nr_steps;		/* at most, for one type of core */
 	bool has_sides;
+	bool samples;
+	bool tracks;
+	struct pmc_outbox *outbox;	/* if it does either */
 	u64 slice;			/* in TSC ticks; 0 unless it rotates */
 	struct pmc_event *events;
 	struct pmc_program *programs;	/* see pmc_lease_set() */
@@ -81,7 +84,7 @@ struct pmc_lease {
 	const struct cred *cred;
 	struct mem_cgroup *memcg;
 	struct pmc_user *user;		/* NULL if privileged */
-	size_t charged;
+	size_t charged;			/* but rings add to it, under @mutex */
 	char comm[PMC_COMM_SIZE];
 
 	/* pmc_mutex; forks read @wide_node under RCU. */
@@ -157,6 +160,7 @@ struct pmc_context {
 	/* The names and ids are filled in when @task is cleared. */
 	struct pmc_row row;
 	struct pmc_rotor *rotor;	/* within this allocation; or NULL */
+	struct pmc_sampler *samplers;	/* the same; by event */
 
 	struct pmc_task *task;		/* pmc_mutex and the lease's mutex */
 	struct page *page;		/* the lease's mutex */

@@ -3,7 +3,7 @@
 #include <linux/module.h>
 #include <linux/workqueue.h>
 
-#include "cpu.h"
+#include "sample.h"
 
 struct workqueue_struct *pmc_wq;
 
@@ -120,6 +120,7 @@ exit_memory:
 static void __exit pmc_exit(void)
 {
 	pmc_device_exit();
+	pmc_track_exit();
 	pmc_reserve_exit();
 	pmc_tamper_exit();
 	pmc_proc_exit();

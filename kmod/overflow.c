@@ -10,8 +10,11 @@
 /* How long after a wrap its NMI is still believed. */
 #define PMC_NMI_PATIENCE	HZ
 
-/* A counter that ignores writes must not hold the CPU for ever. */
-#define PMC_NMI_ROUNDS		4
+/*
+ * A counter that ignores writes must not hold the CPU for ever.  But a period
+ * that ends within its own NMI needs this many to be throttled past that.
+ */
+#define PMC_NMI_ROUNDS		100
 
 void pmc_overflow_unmask(void)
 {
@@ -40,13 +43,13 @@ static bool pmc_overflow_expected(const struct pmc_cpu *cpu)
 }
 
 /* A wrap while LVTPC is masked raises nothing, so look again after. */
-static void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped)
+static void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped, struct pt_regs *regs)
 {
 	unsigned int round = 0;
 
 	do {
 		if (wrapped)
-			pmc_cpu_rearm(cpu, wrapped);
+			pmc_cpu_rearm(cpu, wrapped, regs);
 		if (!pmc_hw.vendor->masks_lvt)
 			return;
 		pmc_overflow_unmask();
@@ -60,7 +63,7 @@ void pmc_overflow_deferred(struct pmc_cpu *cpu)
 		WRITE_ONCE(cpu->busy, true);
 		WRITE_ONCE(cpu->deferred, false);
 		barrier();
-		pmc_overflow_service(cpu, pmc_cpu_wrapped(cpu));
+		pmc_overflow_service(cpu, pmc_cpu_wrapped(cpu), NULL);
 		barrier();
 		WRITE_ONCE(cpu->busy, false);
 	} while (READ_ONCE(cpu->deferred));
@@ -94,7 +97,7 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 		WRITE_ONCE(cpu->deferred, true);
 		return NMI_HANDLED;
 	}
-	pmc_overflow_service(cpu, wrapped);
+	pmc_overflow_service(cpu, wrapped, regs);
 	if (delivered)
 		local_sub(hweight64(wrapped), &cpu->owed);
 	return NMI_HANDLED;

@@ -173,7 +173,7 @@ static void pmc_find_steady(struct pmc_lease *lease, unsigned int t)
 	u64 steady = U64_MAX;
 	unsigned int set;
 
-	if (lease->nr_sets == 1 || (pmc_hw.errata & PMC_ERRATUM_RESELECT))
+	if (lease->nr_sets == 1 || lease->samples || (pmc_hw.errata & PMC_ERRATUM_RESELECT))
 		return;
 	for (set = 1; set < lease->nr_sets; set++)
 		steady &= pmc_agreement(&lease->programs[t], &pmc_lease_set(lease, set)[t]);

@@ -23,6 +23,7 @@
 #include <linux/pmc.h>
 #include <linux/sched/isolation.h>
 #include <asm/special_insns.h>
+#include <asm/tsc.h>
 
 struct pmc_context;
 struct pmc_grant;
@@ -50,6 +51,15 @@ static inline const struct cpumask *pmc_housekeeping_cpus(void)
 {
 	return housekeeping_cpumask(HK_TYPE_TICK);
 }
+
+/* Never 0, although the kernel's is if it could not be measured. */
+static inline unsigned int pmc_tsc_khz(void)
+{
+	return tsc_khz ?: NSEC_PER_MSEC;
+}
+
+/* Of our mappings.  VM_IO keeps madvise() from undoing VM_DONTCOPY. */
+#define PMC_VM_FLAGS	(VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_IO)
 
 /* Records why @req is refused, and returns @err. */
 static inline int pmc_refuse(struct pmc_lease_request *req, int err,

@@ -8,9 +8,9 @@
  * this module.  A listing goes through a wrapper that appends the name.
  */
 #include <linux/delay.h>
-#include <linux/ftrace.h>
 #include <linux/proc_fs.h>
 
+#include "hook.h"
 #include "pmcdev.h"
 
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
@@ -86,41 +86,13 @@ static void notrace pmc_divert_lookup(unsigned long ip, unsigned long parent_ip,
 	regs->ip = (unsigned long)root->i_op->lookup;
 }
 
-#define PMC_HOOK_FLAGS	(FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_IPMODIFY | \
-			 FTRACE_OPS_FL_PERMANENT)
-
-static struct pmc_hook {
-	struct ftrace_ops ops;
-	char functions[2][24];		/* ftrace wants them writable */
-} pmc_lookup_hook = {
-	{ .func = pmc_divert_lookup, .flags = PMC_HOOK_FLAGS },
+static struct pmc_hook pmc_lookup_hook = {
+	{ .func = pmc_divert_lookup, .flags = PMC_HOOK_FLAGS | FTRACE_OPS_FL_IPMODIFY },
 	{ "proc_tgid_base_lookup", "proc_tid_base_lookup" },
 }, pmc_readdir_hook = {
-	{ .func = pmc_divert_readdir, .flags = PMC_HOOK_FLAGS },
+	{ .func = pmc_divert_readdir, .flags = PMC_HOOK_FLAGS | FTRACE_OPS_FL_IPMODIFY },
 	{ "proc_tgid_base_readdir", "proc_tid_base_readdir" },
 };
-
-static int __init pmc_hook_register(struct pmc_hook *hook)
-{
-	unsigned int i;
-	int err = 0;
-
-	/* After any failure the filter could be empty, and match everything. */
-	for (i = 0; i < ARRAY_SIZE(hook->functions) && !err; i++)
-		err = ftrace_set_filter(&hook->ops, hook->functions[i],
-					strlen(hook->functions[i]), 0);
-	if (!err)
-		err = register_ftrace_function(&hook->ops);
-	if (err)
-		ftrace_free_filter(&hook->ops);
-	return err;
-}
-
-static void pmc_hook_unregister(struct pmc_hook *hook)
-{
-	unregister_ftrace_function(&hook->ops);
-	ftrace_free_filter(&hook->ops);
-}
 
 void __init pmc_proc_hook_init(void)
 {

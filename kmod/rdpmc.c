@@ -221,15 +221,13 @@ int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 	struct page *page;
 	int err;
 
-	if (vma->vm_pgoff || vma_pages(vma) != 1)
+	if (vma_pages(vma) != 1)
 		return -EINVAL;
 	if ((vma->vm_flags & VM_WRITE) || !pmc_rdpmc_permitted())
 		return -EPERM;
 	if (!pmc_page_is_safe(lease))
 		return -EOPNOTSUPP;
-	/* VM_IO keeps madvise() from undoing VM_DONTCOPY. */
-	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_IO,
-		     VM_MAYWRITE);
+	vm_flags_mod(vma, PMC_VM_FLAGS, VM_MAYWRITE);
 
 	page = pmc_page_get(lease);
 	if (IS_ERR(page))

@@ -7,15 +7,16 @@
 #include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
-#include <asm/tsc.h>
 
-#include "lease.h"
+#include "sample.h"
 
 #define PMC_LEASE_FLAGS	(PMC_LEASE_START | PMC_LEASE_INHERIT |		\
 			 PMC_LEASE_ON_EXEC | PMC_LEASE_WHOLE_PMU |	\
 			 PMC_LEASE_PUBLISH | PMC_LEASE_ROTATE |		\
-			 PMC_LEASE_DRY_RUN)
+			 PMC_LEASE_TRACK | PMC_LEASE_DRY_RUN)
 #define PMC_EVENT_MODES	(PMC_EVENT_USER | PMC_EVENT_KERNEL)
+#define PMC_EVENT_SAMPLING (PMC_EVENT_FREQUENCY | PMC_EVENT_JITTER |	\
+			    PMC_EVENT_CALLCHAIN | PMC_EVENT_THRESHOLD)
 
 #define PMC_DEFAULT_SLICE_US	2000
 
@@ -96,13 +97,24 @@ static int pmc_encodings_check(struct pmc_lease *lease, unsigned int i,
 	return anywhere ? err : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
 }
 
+static bool pmc_period_is_valid(const struct pmc_event *event)
+{
+	u32 flags = event->flags & PMC_EVENT_SAMPLING;
+
+	if (!event->period)
+		return !flags;
+	if ((flags & PMC_EVENT_THRESHOLD) && flags != PMC_EVENT_THRESHOLD)
+		return false;
+	return event->period <= (flags & PMC_EVENT_FREQUENCY ? PMC_MAX_FREQUENCY : PMC_MAX_PERIOD);
+}
+
 static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
 			   struct pmc_lease_request *req)
 {
 	struct pmc_event *event = &lease->events[i];
 	int err;
 
-	if ((event->flags & ~PMC_EVENT_MODES) || event->period)
+	if (event->flags & ~(PMC_EVENT_MODES | PMC_EVENT_SAMPLING))
 		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_EVENT, i);
 	if (event->set == lease->nr_sets)
 		lease->nr_sets++;
@@ -113,6 +125,10 @@ static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
 		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, i);
 	if (!pmc_name_is_valid(event->name))
 		return pmc_refuse(req, -EINVAL, PMC_REASON_NAME, i);
+	if (!pmc_period_is_valid(event))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_PERIOD, i);
+	if (event->period)
+		lease->samples = true;
 
 	err = pmc_encodings_check(lease, i, req);
 	if (err)
@@ -161,7 +177,7 @@ static int pmc_request_sets(struct pmc_lease *lease, const struct pmc_lease_requ
 	if (!(req->flags & PMC_LEASE_ROTATE) || lease->nr_sets == 1)
 		return 0;
 	lease->slice = div_u64((u64)(req->slice_us ?: PMC_DEFAULT_SLICE_US) *
-			       (tsc_khz ?: NSEC_PER_MSEC), USEC_PER_MSEC);
+			       pmc_tsc_khz(), USEC_PER_MSEC);
 	atomic_set(&lease->seed, get_random_u32());
 	return 0;
 }
@@ -247,6 +263,18 @@ static int pmc_request_tables(struct pmc_lease *lease)
 	return 0;
 }
 
+static int pmc_request_outbox(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	if (lease->flags & PMC_LEASE_DRY_RUN)
+		return 0;
+	if (lease->flags & PMC_LEASE_TRACK) {
+		if (pmc_track_get())
+			return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_FTRACE, 0);
+		lease->tracks = true;
+	}
+	return lease->samples || lease->tracks ? pmc_outbox_create(lease) : 0;
+}
+
 static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req)
 {
 	lease->target = req->target;
@@ -267,7 +295,8 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 	       pmc_request_events(lease, req) ?:
 	       pmc_request_sets(lease, req) ?:
 	       pmc_request_cpus(lease, req) ?:
-	       pmc_request_tables(lease);
+	       pmc_request_tables(lease) ?:
+	       pmc_request_outbox(lease, req);
 }
 
 struct pmc_lease *pmc_lease_create(struct pmc_lease_request *req)
@@ -304,6 +333,9 @@ static void pmc_lease_free(struct rcu_head *rcu)
 /* It has ended, or was never attached.  A switch or a fork may be passing. */
 void pmc_lease_destroy(struct pmc_lease *lease)
 {
+	if (lease->tracks)
+		pmc_track_put();
+	pmc_outbox_destroy(lease);
 	pmc_context_destroy_all(&lease->contexts);
 	pmc_context_destroy_all(&lease->exited);
 	if (lease->departed)

@@ -5,7 +5,7 @@
  */
 #include <linux/smp.h>
 
-#include "cpu.h"
+#include "sample.h"
 
 static __always_inline u64 pmc_task_faults(const struct pmc_task *task)
 {
@@ -80,6 +80,19 @@ static const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_c
 	return program + ctx->turn;
 }
 
+static void pmc_resume_periods(struct pmc_cpu *cpu, const struct pmc_context *ctx,
+			       const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+
+	pmc_for_each_step(step, program)
+		if (pmc_is_sampled(ctx, step->event))
+			pmc_cpu_set(cpu, step->counter,
+				    pmc_sampler_value(ctx, step->event,
+						      pmc_slot(ctx->view, step)->offset,
+						      &pmc_hw.types[cpu->type].counter[step->counter]));
+}
+
 /*
  * A program that needs more at each load is never remembered, and so comes
  * here.  Returns the one to load.
@@ -95,15 +108,19 @@ pmc_select(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_progra
 	pmc_cpu_program(cpu, program);
 	if (ctx->rotor)
 		pmc_rotor_expect(cpu, ctx);
-	else
+	if (ctx->samplers)
+		pmc_resume_periods(cpu, ctx, program);
+	if (!ctx->rotor && !ctx->samplers)
 		cpu->programmed = program->id;
 	return program;
 }
 
-/* Its NMI is late or lost, or perf has zeroed it. */
-static noinline u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_step *step)
+/* Its NMI is late or lost, or perf has zeroed it.  A period has only just ended. */
+static noinline u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_context *ctx,
+				     const struct pmc_step *step)
 {
-	pmc_cpu_rearm(cpu, BIT_ULL(step->counter));
+	if (!pmc_is_sampled(ctx, step->event))
+		pmc_cpu_rearm(cpu, BIT_ULL(step->counter), NULL);
 	return pmc_rdpmc(step->rdpmc);
 }
 
@@ -131,7 +148,7 @@ static __always_inline u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx
 			continue;
 		raw = pmc_rdpmc(step->rdpmc);
 		if (unlikely(!(raw & step->top_bit)))
-			raw = pmc_load_wrapped(cpu, step);
+			raw = pmc_load_wrapped(cpu, ctx, step);
 		pmc_slot(view, step)->start = raw;
 	}
 	view->sequence++;
@@ -269,11 +286,14 @@ struct preempt_ops pmc_preempt_ops __read_mostly = {
 static void pmc_take_off(struct pmc_cpu *cpu, const struct pmc_task *task,
 			 struct pmc_context *ctx, u64 steady)
 {
-	u64 stopped = ctx->program->counters & ~steady;
+	const struct pmc_program *program = ctx->program;
+	u64 stopped = program->counters & ~steady;
 
 	cpu->idle_ctrl &= ~stopped;
 	pmc_cpu_gate(cpu, cpu->ctrl & ~stopped);
 	pmc_unload(cpu, ctx, pmc_faults(task), steady);
+	if (unlikely(ctx->samplers))
+		pmc_samplers_flush(cpu, ctx, program);
 }
 
 static void pmc_put_on(struct pmc_cpu *cpu, const struct pmc_task *task,

@@ -255,6 +255,8 @@ static const struct {
 				 "corrupts the counters of the sibling hardware thread on this CPU (errata BJ122, BV98, HSD29); disable Hyper-Threading in the firmware, or accept that with the module parameter allow_ht_leak=1" },
 	[PMC_REASON_SHARED] = { true,
 				"is not one core's own, so nobody can lease it; count the memory traffic of a socket with memory-traffic" },
+	[PMC_REASON_FTRACE] = { false,
+				"the module follows mappings by ftrace, which this kernel lacks or has turned off; run 'sudo sysctl kernel.ftrace_enabled=1'" },
 	[PMC_REASON_PERIOD] = { true,
 				"has a period or a frequency that is out of range, or sampling flags without one; check it against <linux/pmc.h>" },
 };

@@ -47,6 +47,8 @@
 #define PMC_MIN_SLICE_US	250
 #define PMC_MAX_SLICE_US	10000000
 #define PMC_MAX_RING_PAGES	16384
+#define PMC_MAX_PERIOD		(1ULL << 56)
+#define PMC_MAX_FREQUENCY	100000	/* also of all a CPU's samples */
 #define PMC_MAX_FRAMES		127	/* in a call chain */
 #define PMC_NAME_SIZE		128	/* an event's name, with its NUL */
 #define PMC_COMM_SIZE		16
@@ -237,6 +239,7 @@ struct pmc_event {
 #define PMC_REASON_HT_LEAK	22	/* EPERM: corrupts the sibling's [event] */
 #define PMC_REASON_SHARED	23	/* EOPNOTSUPP: not a core's own [event] */
 #define PMC_REASON_PERIOD	24	/* EINVAL [event] */
+#define PMC_REASON_FTRACE	25	/* EOPNOTSUPP: tracking needs ftrace */
 
 /* A number is exact while none of PMC_STATUS_INEXACT is set. */
 #define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
@@ -559,6 +562,7 @@ struct pmc_page {
  * PMC_RING_OFFSET(cpu)) makes the ring, once for each CPU; n is a power of 2.
  * An entry is at 4096 + tail % (n * 4096), and never wraps.  Map every possible
  * CPU's before starting: a CPU without a ring adds its losses to another's.
+ * mmap() gives ENODEV past the last possible CPU, and EEXIST the second time.
  *
  * poll() gives POLLIN while a ring is at least a quarter full, or thresholds
  * have been passed.  read() of 8 bytes waits for the latter, unless O_NONBLOCK,
@@ -609,7 +613,8 @@ struct pmc_entry {
  * struct pmc_sample - where a task was when a period ended
  * @entry: its frames are 64-bit addresses, innermost first, and begin with @ip
  * @ip: never the kernel's for an event that counts only in user mode
- * @period: the events that it stands for
+ * @period: the events that it stands for.  Those after the period's end belong
+ *	to the next sample
  * @cpu: the CPU
  * @event: the event's index in the lease
  * @nr_kernel: the kernel's frames, which come first

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where the current task is, and how it got there.  Safe in an NMI. */
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
+
+#include "sample.h"
+
+/* The rest are left for the task's own. */
+#define PMC_MAX_KERNEL_FRAMES	64
+
+static unsigned int pmc_kernel_frames(u64 *frames, unsigned long ip, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	frames[nr++] = ip;
+	if (!regs)
+		return nr;
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && nr < PMC_MAX_KERNEL_FRAMES; unwind_next_frame(&state)) {
+		ip = unwind_get_return_address(&state);
+		if (!ip)
+			break;
+		frames[nr++] = ip;
+	}
+	return nr;
+}
+
+/* A frame holds the last one's address and then the return address. */
+static unsigned int pmc_user_frames(u64 *frames, unsigned int max, struct pt_regs *regs)
+{
+	bool wide = user_64bit_mode(regs);
+	unsigned long at = wide ? regs->bp : (u32)regs->bp;
+	unsigned int nr = 0;
+
+	frames[nr++] = regs->ip;
+	while (nr < max) {
+		union {
+			u64 wide[2];
+			u32 narrow[2];
+		} frame;
+		unsigned long next;
+
+		if (copy_from_user_nmi(&frame, (void __user *)at,
+				       wide ? sizeof(frame.wide) : sizeof(frame.narrow)))
+			break;
+		next = wide ? frame.wide[0] : frame.narrow[0];
+		frames[nr++] = wide ? frame.wide[1] : frame.narrow[1];
+		if (next <= at)
+			break;
+		at = next;
+	}
+	return nr;
+}
+
+/* The registers that current last had in user mode, if @lease may see them. */
+static struct pt_regs *pmc_user_regs(const struct pmc_lease *lease)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	/* They may be a privileged program's already. */
+	if (current->in_execve && !lease->privileged)
+		return NULL;
+	return !(current->flags & PF_KTHREAD) && user_mode(regs) &&
+	       regs->ip < TASK_SIZE_MAX ? regs : NULL;
+}
+
+/*
+ * Fills in the address and the frames, and returns the sample's size.  If an
+ * event of user mode has skidded into the kernel, it is placed where it left.
+ */
+size_t pmc_sample_locate(struct pmc_sample *sample, const struct pmc_lease *lease,
+			 u32 flags, struct pt_regs *regs)
+{
+	bool in_user = regs && user_mode(regs);
+	bool in_kernel = !in_user && (flags & PMC_EVENT_KERNEL);
+	struct pt_regs *user = in_user ? regs : pmc_user_regs(lease);
+	unsigned long ip = in_kernel ? (regs ? regs->ip : _THIS_IP_) : user ? user->ip : 0;
+	unsigned int nr_kernel = 0, nr_user = 0;
+	u64 *frames = (u64 *)(sample + 1);
+
+	if (flags & PMC_EVENT_CALLCHAIN) {
+		if (in_kernel)
+			nr_kernel = pmc_kernel_frames(frames, ip, regs);
+		if (user)
+			nr_user = pmc_user_frames(frames + nr_kernel,
+						  current->mm ? PMC_MAX_FRAMES - nr_kernel : 1,
+						  user);
+	}
+	if (in_kernel)
+		sample->entry.flags |= PMC_SAMPLE_KERNEL;
+	sample->ip = ip;
+	sample->nr_kernel = nr_kernel;
+	sample->nr_user = nr_user;
+	return sizeof(*sample) + (nr_kernel + nr_user) * sizeof(*frames);
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A lease's rings and thresholds, and waking whoever waits for them. */
+#include <linux/nospec.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+#include <linux/uaccess.h>
+#include <linux/vmalloc.h>
+
+#include "sample.h"
+
+#define PMC_RING_STRIDE	(PMC_RING_OFFSET(0) >> PAGE_SHIFT)
+
+static size_t pmc_outbox_size(void)
+{
+	return struct_size((struct pmc_outbox *)NULL, buffers, nr_cpu_ids);
+}
+
+static void pmc_outbox_wake_now(struct irq_work *work)
+{
+	wake_up_interruptible(&container_of(work, struct pmc_outbox, wakeup)->lease->wait);
+}
+
+int pmc_outbox_create(struct pmc_lease *lease)
+{
+	struct pmc_outbox *box;
+
+	if (!pmc_user_charge(lease->user, pmc_outbox_size()))
+		return -EDQUOT;
+	lease->charged += pmc_outbox_size();
+	box = kvzalloc(pmc_outbox_size(), GFP_KERNEL_ACCOUNT);
+	if (!box)
+		return -ENOMEM;
+	box->lease = lease;
+	init_irq_work(&box->wakeup, pmc_outbox_wake_now);
+	lease->outbox = box;
+	return 0;
+}
+
+/* The lease has ended, and its mappings are gone. */
+void pmc_outbox_destroy(struct pmc_lease *lease)
+{
+	struct pmc_outbox *box = lease->outbox;
+	unsigned int id;
+
+	if (!box)
+		return;
+	/* A fork or a mapping may still be writing. */
+	if (lease->tracks)
+		synchronize_rcu();
+	irq_work_sync(&box->wakeup);
+	for (id = 0; id < nr_cpu_ids; id++)
+		vfree(box->buffers[id].ring);
+	kvfree(box);
+}
+
+static void pmc_outbox_wake(struct pmc_outbox *box)
+{
+	/* Pairs with pmc_outbox_poll(). */
+	smp_mb();
+	if (READ_ONCE(box->awaited) && xchg(&box->awaited, false))
+		irq_work_queue(&box->wakeup);
+}
+
+void pmc_outbox_pass(struct pmc_outbox *box, u64 thresholds)
+{
+	atomic64_add(thresholds, &box->nr_passed);
+	pmc_outbox_wake(box);
+}
+
+static struct pmc_ring *pmc_buffer_ring(const struct pmc_buffer *buffer)
+{
+	/* Pairs with pmc_ring_create(). */
+	return smp_load_acquire(&buffer->ring);
+}
+
+static u64 pmc_buffer_used(const struct pmc_buffer *buffer)
+{
+	/* The reader has finished with what is before its tail. */
+	return READ_ONCE(buffer->head) - smp_load_acquire(&buffer->ring->tail);
+}
+
+static bool pmc_buffer_is_ripe(const struct pmc_buffer *buffer)
+{
+	return pmc_buffer_used(buffer) >= buffer->size / 4;
+}
+
+__poll_t pmc_outbox_poll(struct pmc_outbox *box)
+{
+	unsigned int id;
+
+	if (!box)
+		return 0;
+	/* We see what is new, or its writer sees that we wait. */
+	smp_store_mb(box->awaited, true);
+	if (atomic64_read(&box->nr_passed))
+		return EPOLLIN | EPOLLRDNORM;
+	for (id = 0; id < nr_cpu_ids; id++)
+		if (pmc_buffer_ring(&box->buffers[id]) && pmc_buffer_is_ripe(&box->buffers[id]))
+			return EPOLLIN | EPOLLRDNORM;
+	return 0;
+}
+
+static u64 pmc_outbox_take(struct pmc_outbox *box)
+{
+	/* As in pmc_outbox_poll(). */
+	smp_store_mb(box->awaited, true);
+	return atomic64_xchg(&box->nr_passed, 0);
+}
+
+ssize_t pmc_outbox_read(struct pmc_lease *lease, char __user *to, size_t size, bool wait)
+{
+	struct pmc_outbox *box = lease->outbox;
+	u64 passed = 0;
+
+	if (!box || size < sizeof(passed))
+		return -EINVAL;
+	if (wait && wait_event_interruptible(lease->wait, (passed = pmc_outbox_take(box)) ||
+							  pmc_lease_ended(lease)))
+		return -ERESTARTSYS;
+	passed = passed ?: pmc_outbox_take(box);
+	if (!passed)
+		return pmc_lease_ended(lease) ? 0 : -EAGAIN;
+	if (!put_user(passed, (u64 __user *)to))
+		return sizeof(passed);
+	pmc_outbox_pass(box, passed);
+	return -EFAULT;
+}
+
+static int pmc_ring_create(struct pmc_lease *lease, struct pmc_buffer *buffer,
+			   struct vm_area_struct *vma)
+{
+	size_t size = vma->vm_end - vma->vm_start, at;
+	void *ring;
+	int err;
+
+	lockdep_assert_held(&lease->mutex);
+	if (!pmc_user_charge(lease->user, size))
+		return -EDQUOT;
+	ring = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	err = ring ? 0 : -ENOMEM;
+	for (at = 0; at < size && !err; at += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + at, vmalloc_to_page(ring + at));
+	if (err) {
+		vfree(ring);
+		pmc_user_uncharge(lease->user, size);
+		return err;
+	}
+
+	lease->charged += size;
+	buffer->size = size - PAGE_SIZE;
+	/* Writers may use it from here on. */
+	smp_store_release(&buffer->ring, ring);
+	cmpxchg(&lease->outbox->first, NULL, ring);
+	return 0;
+}
+
+/* So that the mapping is not taken for anonymous memory. */
+static const struct vm_operations_struct pmc_ring_vm_ops = {};
+
+int pmc_ring_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
+{
+	unsigned long id = vma->vm_pgoff / PMC_RING_STRIDE - 1, pages = vma_pages(vma) - 1;
+	struct pmc_buffer *buffer;
+	int err;
+
+	if (!lease->outbox || vma->vm_pgoff % PMC_RING_STRIDE || !is_power_of_2(pages) ||
+	    pages > PMC_MAX_RING_PAGES || !(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+	if (id >= nr_cpu_ids)
+		return -ENODEV;
+	buffer = &lease->outbox->buffers[array_index_nospec(id, nr_cpu_ids)];
+	vm_flags_mod(vma, PMC_VM_FLAGS, 0);
+	vma->vm_ops = &pmc_ring_vm_ops;
+
+	mutex_lock(&lease->mutex);
+	err = buffer->ring ? -EEXIST : pmc_ring_create(lease, buffer, vma);
+	mutex_unlock(&lease->mutex);
+	return err;
+}
+
+void pmc_ring_lose(struct pmc_cpu *cpu, struct pmc_outbox *box, u16 type)
+{
+	struct pmc_ring *ring = pmc_buffer_ring(&box->buffers[cpu->id]) ?: READ_ONCE(box->first);
+
+	if (ring)
+		atomic64_inc((atomic64_t *)(type == PMC_ENTRY_SAMPLE ? &ring->lost_samples :
+								       &ring->lost_others));
+}
+
+static struct pmc_entry *pmc_buffer_next(const struct pmc_buffer *buffer)
+{
+	return (void *)buffer->ring + PAGE_SIZE + (buffer->head & (buffer->size - 1));
+}
+
+/* Room for an entry about @tsk, with its head begun; or NULL, counted as lost. */
+void *pmc_ring_begin(struct pmc_cpu *cpu, struct pmc_outbox *box, u16 type, size_t max_size,
+		     struct task_struct *tsk)
+{
+	struct pmc_buffer *buffer = &box->buffers[cpu->id];
+	struct pmc_entry *entry;
+	u64 to_end, pad;
+
+	if (!pmc_buffer_ring(buffer))
+		goto lost;
+	to_end = buffer->size - (buffer->head & (buffer->size - 1));
+	pad = to_end < max_size ? to_end : 0;
+	if (min(pmc_buffer_used(buffer), buffer->size) + pad + max_size > buffer->size)
+		goto lost;
+
+	if (pad) {
+		entry = pmc_buffer_next(buffer);
+		entry->type = PMC_ENTRY_PAD;
+		entry->size = pad;
+		WRITE_ONCE(buffer->head, buffer->head + pad);
+	}
+	entry = pmc_buffer_next(buffer);
+	entry->type = type;
+	entry->flags = 0;
+	entry->pid = task_tgid_nr_ns(tsk, box->lease->pid_ns);
+	entry->tid = thread_group_leader(tsk) ? entry->pid :
+						task_pid_nr_ns(tsk, box->lease->pid_ns);
+	entry->time = ktime_get_mono_fast_ns();
+	return entry;
+
+lost:
+	pmc_ring_lose(cpu, box, type);
+	return NULL;
+}
+
+void pmc_ring_commit(struct pmc_cpu *cpu, struct pmc_outbox *box, struct pmc_entry *entry,
+		     size_t tail, size_t size)
+{
+	struct pmc_buffer *buffer = &box->buffers[cpu->id];
+
+	entry->tail = tail;
+	entry->size = size;
+	WRITE_ONCE(buffer->head, buffer->head + size);
+	/* The reader's acquire then sees the whole entry. */
+	smp_store_release(&buffer->ring->head, buffer->head);
+	if (pmc_buffer_is_ripe(buffer))
+		pmc_outbox_wake(box);
+}
