@@ -28,7 +28,7 @@ void results_free(struct results *results);
 
 /* Adds every report in a file, or in standard input for "-". */
 void results_load(struct results *results, const char *path);
-/* Adds a directory's *.json files, and returns how many there were. */
+/* Adds a directory's *.json and *.jsonl files; returns how many there were. */
 size_t results_load_directory(struct results *results, const char *path);
 /* Something that a reader should know. It is printed with the results. */
 void results_add_note(struct results *results, const char *format, ...)

@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0
+"""pmcdev merge, and the reading of saved results.
+
+Everyday: skylake
+"""
+
+import json
+
+import tap
+from reports import MACHINE, Case, event, named, region, report, rows, stat
+
+
+class Merge(Case):
+    def ranks(self) -> list[str]:
+        """solve has 300, 100, 600 and 200; only ranks 0 and 2 have io."""
+        return [self.write(f"r{rank}.json", report(
+            region("solve", work // 4), *[region("io", 5)] * (rank % 2 == 0),
+            region("solve", work - work // 4, thread=1),
+            rank=rank, host=f"n{rank // 2}"))
+            for rank, work in enumerate([300, 100, 600, 200])]
+
+    def test_sum_extremes_and_imbalance(self) -> None:
+        result = self.merge(*self.ranks())
+        solve, io = named(result, "solve"), named(result, "io")
+        self.assertEqual(solve["events"], [event(1200, exclusive=1200, spread={
+            "reports": 4, "min": 100, "min_report": 1, "max": 600,
+            "max_report": 2, "mean": 300, "imbalance": 1})])
+        self.assertEqual((solve["calls"], solve["threads"], solve["time_ns"]),
+                         (8, 8, 400))
+        self.assertEqual((io["reports"], io["missing_from"]), (2, 1))
+        self.assertEqual(io["events"][0]["status"], "exact")
+        self.assertEqual(result["events"][0]["count"], 4 * 10**6)
+        self.assertEqual(result["notes"], [])
+
+    def test_text_names_the_ranks(self) -> None:
+        self.ranks()
+        text = self.call("pmcdev", "merge", ".", "--per-thread")[0]
+        self.assertRegex(text, "instructions:u +1,200 +100 +rank 1 on n0 +600 "
+                               r"+rank 2 on n1 +100\.0%\n")
+        self.assertIn("in 2 of 4 reports, not in rank 1 on n0", text)
+        self.assertRegex(text, "'solve', rank 2 on n1, thread 1\n.*\n.*\n"
+                               " +instructions:u +450\n")
+
+    def test_merging_in_steps_gives_the_same(self) -> None:
+        files = self.ranks()
+        for options in [], ["--per-thread"]:
+            self.write("a.json", self.merge(*options, files[0]))
+            self.write("b.json", self.merge(*options, *files[1:3]))
+            self.assertEqual(
+                self.merge(*options, "a.json", "b.json", files[3]),
+                self.merge(*options, *files))
+
+    def test_no_report_counts_twice(self) -> None:
+        files = self.ranks()
+        one = json.loads((self.dir / files[1]).read_text())
+        (self.dir / "copy").write_text(json.dumps(one, indent=2))
+        self.write("all", self.merge(*files))
+        for again in files[1], "copy", "all":
+            self.refused(f"{again}:1: .* already read from r1.json:1",
+                         "merge", files[1], again)
+
+    def test_large_counts_stay_exact(self) -> None:
+        counts = [2**64 - 1, 2**63, 2**53 + 1]
+        name = '\\"12345678901234567890'
+        self.write("a", *(report(region(name, count)) for count in counts))
+        self.write("b", self.merge("a"))
+        entry = named(self.merge("b"), name)["events"][0]
+        self.assertEqual(entry["count"], sum(counts))
+        self.assertEqual((entry["spread"]["min"], entry["spread"]["max"]),
+                         (counts[2], counts[0]))
+
+    def test_statuses_carry_through(self) -> None:
+        cases = {
+            "estimated": [event(1), event(2, status="estimated")],
+            "disturbed": [event(1, status="disturbed"),
+                          event(2, status="revoked")],
+            "incomplete": [event(None, mode="both"), event(3)],
+            "not counted": [event(None), event(None)],
+        }
+        self.write("a", *(report(
+            *(region(name, pair[i]) for name, pair in cases.items()),
+            region("other events", event(3, f"e{i}")),
+            region("unknown", event(3, status="novel"))) for i in (0, 1)))
+        self.write("b", self.merge("a"))
+        result = self.merge("b")
+        for name in cases:
+            entry, = named(result, name)["events"]
+            self.assertEqual((entry["status"], entry["count"]),
+                             (name, None if name == "not counted" else 3))
+        for name in "other events", "unknown":
+            for entry in named(result, name)["events"]:
+                self.assertEqual(entry["status"], "incomplete")
+        self.refused("estimated", "merge", "--strict", "a")
+
+    def test_notes(self) -> None:
+        self.write("a", report(rank=0, notes=["all", "one"]),
+                   report(rank=2, notes=["all"]),
+                   report(rank=2, notes=["all"],
+                          machine={**MACHINE, "model": 85}))
+        self.write("b", self.merge("a"))
+        self.assertRegex(
+            "\n".join(self.merge("b")["notes"]),
+            "^all\nrank 0 on node: one\n.*no report from rank 1.*\n"
+            "rank 2 has several reports.*\nCPU models differ.*85$")
+
+    def test_what_does_not_add_up_is_refused(self) -> None:
+        for other, why in [(report(events=[event(1, mode="both")]), "mode"),
+                           (report(subtracted=True), "PMC_SUBTRACT"),
+                           (stat(event(1)), "other kind")]:
+            self.refused(f"a:2: .*{why}", "merge",
+                         self.write("a", report(), other))
+
+    def test_intervals_rows_and_repeated_events_of_stat(self) -> None:
+        self.write("a", stat(event(5), event(5)), stat(event(6), time_ns=1800),
+                   stat(event(1, tid=1), event(2, tid=2), totals=[event(3)]))
+        entry, = self.merge("a")["events"]
+        self.assertEqual((entry["count"], entry["spread"]["reports"],
+                          entry["spread"]["max"]), (14, 2, 11))
+
+    def test_a_socket_is_not_counted_twice(self) -> None:
+        sockets = [event(10, "memory-reads", socket=n) for n in (0, 1)]
+        for host, count in ("b", 40), ("a", None):
+            self.write("a", stat(*sockets, host="a"),
+                       stat(*sockets, host=host))
+            self.assertEqual(self.merge("a")["events"][0]["count"], count)
+
+    def test_csv_and_odd_names_in_any_locale(self) -> None:
+        names = ['a,"b"\n', "x" * 299 + "1", "x" * 299 + "2", "\x1b[2Jé"]
+        self.write("a", *(report(*(region(name, count) for name in names),
+                                 rank=count) for count in (0, 1)))
+        text = self.call("pmcdev", "merge", "-x,", "a",
+                         LC_ALL="de_DE.UTF-8")[0]
+        self.assertEqual(
+            [(row["name"], row["count"], row["mean"], row["max_at"])
+             for row in rows(text)
+             if row["kind"] == "region" and row["event"] == "instructions:u"],
+            [(name, "1", "0.5", "rank 1 on node") for name in names])
+        for row in rows(text):
+            self.assertNotIn(None, [*row, *row.values()])
+        self.assertNotIn("\x1b", self.call("pmcdev", "merge", "a")[0])
+
+    def test_layout_does_not_matter(self) -> None:
+        reports = [report(region("é", 1)), report(region("é", 2))]
+        (self.dir / "b").write_text("\ufeff" + "\n\n".join(
+            json.dumps(one, indent=1, ensure_ascii=False) for one in reports),
+            newline="\r\n")
+        self.assertEqual(self.merge("b"),
+                         self.merge(self.write("a", *reports)))
+
+    def test_bad_files_are_named_with_their_line(self) -> None:
+        good = json.dumps(report(region("solve", 77)))
+        for line, why in [
+                (good[:-9], "cut short"), ("event,count", "not JSON"),
+                ('{"traceEvents":[]}', "not a report"), ("[1]", "not a rep"),
+                ("\0\0", "NUL"), (good.replace(": 1,", ": 2,", 1), "version"),
+                (good.replace(": 77", ": -77"), '"count"'),
+                (good.replace(": 77", ": 7.5"), '"count"'),
+                (good.replace(": 77", ": null"), '"count"'),
+                (good.replace(": 77", ": " + "7" * 40), '"count"'),
+                (good.replace('"calls"', '"cells"'), '"calls"')]:
+            (self.dir / "a").write_text(f"{json.dumps(report())}\n\n{line}\n")
+            self.refused(f"a:3: .*{why}", "merge", "a")
+        self.refused("no \\*.json file", "merge", ".")
+        self.refused("a is empty", "merge", self.write("a"))
+        self.refused("cannot open b", "merge", "b")
+
+    def test_output_never_replaces_an_input(self) -> None:
+        files = self.ranks()
+        self.refused("also an input", "merge", ".", "-o", files[0])
+        self.refused("cannot write", "merge", ".", "-o", "/dev/full")
+        self.call("pmcdev", "merge", "-j", "-o", "all", "--", *files)
+        self.assertEqual(len(self.merge("all")["reports"]), 4)
+
+
+tap.main()

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Pairs the numbers of two results, and holds each against its limit. */
+#include <string.h>
+
+#include "compare.h"
+
+static void refuse(struct comparison *comparison, char *why)
+{
+	if (comparison->refusal)
+		free(why);
+	else
+		comparison->refusal = why;
+}
+
+static void check_machine(const struct origin *first,
+			  const struct origin *other)
+{
+	if (other && !machine_is_same(&first->machine, &other->machine))
+		die("%s is from %s, but %s is from %s; CPU models count differently, so measure both on one",
+		    first->place, machine_describe(&first->machine),
+		    other->place, machine_describe(&other->machine));
+}
+
+static void check_alike(struct comparison *comparison)
+{
+	const struct results *old = comparison->results[OLD];
+	const struct results *new = comparison->results[NEW];
+	char *const *paths = comparison->paths.at;
+
+	check_machine(old->origins[0], results_odd_machine(old));
+	check_machine(old->origins[0], new->origins[0]);
+	check_machine(old->origins[0], results_odd_machine(new));
+	if (old->of_regions != new->of_regions)
+		die("%s is a report of regions, but %s is of pmcdev stat; measure both in the same way",
+		    paths[new->of_regions], paths[old->of_regions]);
+	if (old->subtracted != new->subtracted)
+		die("%s was measured with PMC_SUBTRACT, but %s without; measure both in the same way",
+		    paths[new->subtracted], paths[old->subtracted]);
+	/* A baseline with a second run appended would let anything pass. */
+	if (old->nr_origins != new->nr_origins && !comparison->allow_reports)
+		die("the numbers of reports differ, %zu in %s and %zu in %s; a rank may be missing, or a rerun appended. If that is meant, add --allow reports",
+		    old->nr_origins, paths[OLD], new->nr_origins, paths[NEW]);
+	if (!strcmp(old->origins[0]->id, new->origins[0]->id))
+		strings_add(&comparison->notes,
+			    text_printf("%s and %s hold the very same report",
+					paths[OLD], paths[NEW]));
+}
+
+static void gather_notes(struct comparison *comparison, enum side side)
+{
+	struct strings notes = results_notes(comparison->results[side]);
+
+	for (size_t i = 0; i < notes.count; i++)
+		strings_add(&comparison->notes,
+			    text_printf("%s: %s", comparison->paths.at[side],
+					notes.at[i]));
+	strings_free(&notes);
+}
+
+/* Why a number of a scope that both sides have cannot be compared, or NULL. */
+static char *obstacle(const struct comparison *comparison,
+		      const struct change *change)
+{
+	const struct amount *old = change->sides[OLD].amount;
+	const struct amount *new = change->sides[NEW].amount;
+	char *const *paths = comparison->paths.at;
+
+	if (!old || !new)
+		return text_printf(
+			"is not in %s; count the same events in both",
+			paths[old ? NEW : OLD]);
+	for (int side = OLD; side < NR_SIDES; side++)
+		if (change->sides[side].exactness != IS_EXACT)
+			return text_printf(
+				"is %s in %s, and only exact counts are compared; measure again, or set limits on other events",
+				exactness_name(change->sides[side].exactness),
+				paths[side]);
+	if (old->mode && new->mode && strcmp(old->mode, new->mode))
+		return text_printf(
+			"was counted in mode '%s' in %s, but '%s' in %s; choose one with :u or :uk, and measure again",
+			old->mode, paths[OLD], new->mode, paths[NEW]);
+	return NULL;
+}
+
+/* The last one prevails, so that a general limit can have exceptions. */
+static struct limit *find_limit(const struct comparison *comparison,
+				const struct change *change)
+{
+	for (size_t i = comparison->nr_limits; i--;)
+		if (limit_covers(&comparison->limits[i], change->scope,
+				 change->amount->name))
+			return &comparison->limits[i];
+	return NULL;
+}
+
+static void judge_pair(struct comparison *comparison, struct change *change)
+{
+	const struct scope *old = change->sides[OLD].scope;
+	const struct scope *new = change->sides[NEW].scope;
+	size_t had = comparison->results[OLD]->nr_origins - old->reports;
+	size_t has = comparison->results[NEW]->nr_origins - new->reports;
+	char *why = obstacle(comparison, change);
+
+	change->comparable = !why;
+	/* With no limit at all, every number is asked for. */
+	if (why && (change->limit || !comparison->nr_limits)) {
+		char *title = scope_title(change->scope);
+
+		change->verdict = VERDICT_REFUSED;
+		refuse(comparison, text_printf("%s: %s %s", title,
+					       change->amount->name, why));
+		free(title);
+	}
+	free(why);
+	if (!change->limit || !change->comparable)
+		return;
+	if (limit_is_exceeded(change->limit, change->sides[OLD].value,
+			      change->sides[NEW].value))
+		change->verdict = VERDICT_OVER;
+	else if (new->reports < old->reports && has > had &&
+		 !comparison->allow_gone)
+		change->verdict = VERDICT_GONE; /* from some of the ranks */
+	else
+		change->verdict = VERDICT_OK;
+	change->fails = change->verdict != VERDICT_OK;
+}
+
+static void judge(struct comparison *comparison, struct change *change)
+{
+	struct limit *limit = find_limit(comparison, change);
+	bool paired = change->sides[OLD].scope && change->sides[NEW].scope;
+
+	change->limit = limit;
+	if (paired) {
+		judge_pair(comparison, change);
+	} else if (change->sides[NEW].scope) {
+		change->verdict = VERDICT_NEW;
+		change->fails = limit && !comparison->allow_new;
+	} else {
+		change->verdict = VERDICT_GONE;
+		change->fails = limit && !comparison->allow_gone;
+	}
+	if (limit && (paired || change->fails)) {
+		limit->used = true;
+		comparison->nr_judged++;
+	}
+	comparison->nr_failures += change->fails;
+}
+
+static void add_change(struct comparison *comparison, const struct scope *scope,
+		       const struct amount *amount)
+{
+	struct change change = { .scope = scope, .amount = amount };
+
+	for (int side = OLD; side < NR_SIDES; side++) {
+		const struct results *results = comparison->results[side];
+		const struct scope *own = results_find(results, scope->kind,
+						       scope->name);
+		const struct amount *found =
+			own ? scope_find(own, amount->name) : NULL;
+
+		change.sides[side].scope = own;
+		change.sides[side].amount = found;
+		change.sides[side].exactness = found ? amount_exactness(results,
+									found) :
+						       IS_NOT_COUNTED;
+		if (found)
+			change.sides[side].value =
+				comparison->exclusive && found->has_exclusive ?
+					found->exclusive :
+					found->sum;
+	}
+	judge(comparison, &change);
+	comparison->changes = must_realloc(comparison->changes,
+					   comparison->nr_changes + 1,
+					   sizeof(change));
+	comparison->changes[comparison->nr_changes++] = change;
+}
+
+/* @other is the same scope on the other side, or NULL. */
+static void add_scope(struct comparison *comparison, const struct scope *scope,
+		      const struct scope *other)
+{
+	for (size_t i = scope_first(scope); i < scope->nr_amounts; i++)
+		add_change(comparison, scope, &scope->amounts[i]);
+	for (size_t i = FIRST_EVENT; other && i < other->nr_amounts; i++)
+		if (!scope_find(scope, other->amounts[i].name))
+			add_change(comparison, scope, &other->amounts[i]);
+}
+
+static char *why_unused(const struct comparison *comparison,
+			const struct limit *limit)
+{
+	const struct scope *total = comparison->results[NEW]->scopes[0];
+	char *events = text_copy("time"), *why;
+	bool known = false;
+
+	for (size_t i = 0; i < comparison->nr_changes; i++) {
+		const struct change *change = &comparison->changes[i];
+
+		known |= !strcasecmp(change->amount->name, limit->event);
+		if (change->limit != limit &&
+		    limit_covers(limit, change->scope, change->amount->name)) {
+			free(events);
+			return text_printf(
+				"the later '%s' overrides it; put general limits first",
+				change->limit->text);
+		}
+	}
+	for (size_t i = FIRST_EVENT; i < total->nr_amounts; i++) {
+		char *longer = text_printf("%s, %s", events,
+					   total->amounts[i].name);
+
+		free(events);
+		events = longer;
+	}
+	why = known ? text_copy(
+			      "both results must have such a region; 'pmcdev merge FILE' lists them") :
+		      text_printf("spell the event as it was counted: %s",
+				  events);
+	free(events);
+	return why;
+}
+
+void compare_judge(struct comparison *comparison)
+{
+	const struct results *old = comparison->results[OLD];
+	const struct results *new = comparison->results[NEW];
+
+	check_alike(comparison);
+	gather_notes(comparison, OLD);
+	gather_notes(comparison, NEW);
+	for (size_t i = 0; i < old->nr_scopes; i++) {
+		const struct scope *scope = old->scopes[i];
+
+		add_scope(comparison, scope,
+			  results_find(new, scope->kind, scope->name));
+	}
+	for (size_t i = 0; i < new->nr_scopes; i++) {
+		const struct scope *scope = new->scopes[i];
+
+		if (!results_find(old, scope->kind, scope->name))
+			add_scope(comparison, scope, NULL);
+	}
+	for (size_t i = 0; i < comparison->nr_limits; i++) {
+		const struct limit *limit = &comparison->limits[i];
+		char *why;
+
+		if (limit->used)
+			continue;
+		why = why_unused(comparison, limit);
+		refuse(comparison,
+		       text_printf("the limit '%s' matches nothing: %s",
+				   limit->text, why));
+		free(why);
+	}
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Limits: EVENT[@REGIONS]=RISE. Whole numbers keep the verdict exact. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "compare.h"
+
+#define DIGITS "0123456789"
+#define MAX_DIGITS 20
+#define PLACES 6
+/* 100%, in units of the last place. */
+#define WHOLE 100000000
+
+static bool parse_rise(struct limit *limit)
+{
+	const char *text = limit->rise + (*limit->rise == '+');
+	size_t whole = strspn(text, DIGITS), places = 0;
+	const char *rest = text + whole;
+
+	if (*rest == '.') {
+		places = strspn(rest + 1, DIGITS);
+		rest += 1 + places;
+	}
+	limit->relative = !strcmp(rest, "%");
+	if (!(whole + places) || whole > MAX_DIGITS || places > PLACES ||
+	    (!limit->relative && text[whole]))
+		return false;
+	for (; text < rest; text++)
+		if (*text != '.')
+			limit->value = limit->value * 10 + (*text - '0');
+	for (; limit->relative && places < PLACES; places++)
+		limit->value *= 10;
+	return true;
+}
+
+/* Events may hold '=' but not '@'; the names of regions may hold both. */
+void limit_parse(struct limit *limit, const char *text, bool totals_only)
+{
+	const char *equals = strrchr(text, '=');
+	char *at;
+
+	*limit = (struct limit){ .text = text, .totals_only = totals_only };
+	limit->rise = equals ? equals + 1 : "";
+	if (!equals || strchr("=@", *text) || !parse_rise(limit))
+		die("bad limit '%s'; give an event and the percentage (to %d places) or count by which it may rise, as in instructions:u=0.5%% or branches@solve=1000",
+		    text, PLACES);
+	limit->event = text_printf("%.*s", (int)(equals - text), text);
+	at = strchr(limit->event, '@');
+	if (!at)
+		return;
+	if (totals_only)
+		die("bad limit '%s': the totals are no region; leave out the @, or use --max",
+		    text);
+	*at = '\0';
+	limit->regions = at + 1;
+}
+
+bool limit_covers(const struct limit *limit, const struct scope *scope,
+		  const char *event)
+{
+	if (strcasecmp(limit->event, event))
+		return false;
+	if (!scope->name)
+		return !limit->regions;
+	if (!limit->regions)
+		return !limit->totals_only;
+	return !strcmp(limit->regions, scope->name) ||
+	       !fnmatch(limit->regions, scope->name, 0);
+}
+
+bool limit_is_exceeded(const struct limit *limit, sum_t old, sum_t new)
+{
+	sum_t allowed;
+
+	if (new <= old)
+		return false;
+	if (!limit->relative)
+		return new - old > limit->value;
+	return !__builtin_mul_overflow(old, limit->value, &allowed) &&
+	       new - old > allowed / WHOLE;
+}
+
+void limit_free(struct limit *limit)
+{
+	free(limit->event);
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmcdev merge: the sums and extremes of several ranks' or hosts' reports. */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "results_data.h"
+
+static const char usage[] =
+	"Usage: pmcdev merge [OPTION...] FILE...\n"
+	"Gives the sum, minimum, maximum and imbalance of the totals and of each region.\n"
+	"A FILE holds the JSON of PMC_OUTPUT, 'pmcdev stat -j' or 'pmcdev merge -j'.\n"
+	"A directory stands for its *.json files, and - for standard input.\n"
+	"\n"
+	"  -j, --json          JSON, which can be merged or compared again\n"
+	"  -x CHAR             CSV, with this separator\n"
+	"  -o, --output FILE   write there, not to standard output\n"
+	"      --per-thread    give each thread's part of each region too\n"
+	"      --strict        exit with status 125 if a number is not exact\n";
+
+struct merge {
+	struct strings inputs;
+	struct results_style style;
+	const char *output;
+	bool strict;
+};
+
+static bool parse_options(struct merge *merge, int argc, char **argv)
+{
+	static const struct option longs[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "per-thread", no_argument, NULL, 'T' },
+		{ "strict", no_argument, NULL, 'S' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	int option;
+
+	while ((option = next_option_among(argc, argv, "+:jx:o:h", longs,
+					   &merge->inputs)) != -1) {
+		switch (option) {
+		case 'j':
+		case 'x':
+			choose_format(&merge->style, option, optarg);
+			break;
+		case 'o':
+			merge->output = strcmp(optarg, "-") ? optarg : NULL;
+			break;
+		case 'T':
+			merge->style.per_thread = true;
+			break;
+		case 'S':
+			merge->strict = true;
+			break;
+		default:
+			fputs(usage, stdout);
+			return false;
+		}
+	}
+	if (!merge->inputs.count)
+		die("give the files to merge; see 'pmcdev merge --help'");
+	return true;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+	struct stat a, b;
+
+	return !stat(path, &a) && !stat(other, &b) && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static FILE *open_output(const char *path, const struct results *results)
+{
+	FILE *out;
+
+	if (!path)
+		return stdout;
+	for (size_t i = 0; i < results->files.count; i++)
+		if (is_same_file(path, results->files.at[i]))
+			die("the output %s is also an input, which would be lost; choose another name",
+			    path);
+	out = fopen(path, "we");
+	if (!out)
+		die("cannot write %s: %s", path, strerror(errno));
+	return out;
+}
+
+static void merge_files(const struct merge *merge)
+{
+	struct results *results = results_new();
+	const char *flaw;
+	FILE *out;
+
+	results->sums_only = !merge->style.per_thread;
+	for (size_t i = 0; i < merge->inputs.count; i++)
+		results_load_operand(results, merge->inputs.at[i]);
+	out = open_output(merge->output, results);
+	results_print(out, results, &merge->style);
+	must_flush(out);
+	if (out != stdout && fclose(out))
+		die("cannot write %s: %s", merge->output, strerror(errno));
+	flaw = results_flaw(results);
+	if (merge->strict && flaw)
+		die("a number is %s, and --strict wants all exact; the report says which",
+		    flaw);
+	results_free(results);
+}
+
+int merge_main(int argc, char **argv)
+{
+	struct merge merge = { 0 };
+
+	if (parse_options(&merge, argc, argv))
+		merge_files(&merge);
+	strings_free(&merge.inputs);
+	return 0;
+}
