@@ -7,7 +7,8 @@ Everyday: skylake
 import json
 
 import tap
-from reports import MACHINE, Case, event, named, region, report, rows, stat
+from reports import (MACHINE, Case, Json, event, named, region, report, rows,
+                     stat)
 
 
 class Merge(Case):
@@ -91,6 +92,21 @@ class Merge(Case):
             for entry in named(result, name)["events"]:
                 self.assertEqual(entry["status"], "incomplete")
         self.refused("estimated", "merge", "--strict", "a")
+
+    def test_metrics_come_from_the_sums(self) -> None:
+        def thread(instructions: int, cycles: int, **more: str) -> Json:
+            return region(
+                "a", instructions, event(cycles, "cpu-cycles", **more),
+                metrics=[{"metric": name, "value": 9, "status": "exact"}
+                         for name in ("ipc", "branch-mpki")])
+
+        for status in "exact", "estimated":
+            self.write("a", report(thread(99, 100)),
+                       report(thread(1, 300, status=status)))
+            self.assertEqual(
+                [(metric["value"], metric["status"])
+                 for metric in named(self.merge("a"), "a")["metrics"]],
+                [(0.25, status), (None, "not counted")])
 
     def test_notes(self) -> None:
         self.write("a", report(rank=0, notes=["all", "one"]),
