@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "internal.h"
+#include "plan_internal.h"
 
 static bool drop_kernel_mode(struct pmc_lease_request *request)
 {
@@ -21,7 +21,7 @@ static bool drop_kernel_mode(struct pmc_lease_request *request)
 	return true;
 }
 
-static bool lacks_a_counter(const struct pmc_lease_request *request)
+bool pmci_lacks_a_counter(const struct pmc_lease_request *request)
 {
 	switch (request->out_reason) {
 	case PMC_REASON_LEASED:
@@ -64,7 +64,7 @@ int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
 		if (drop_kernel_mode(request))
 			continue;
 		if (!(flags & PMC_FIT_SHRINK) || request->nr_events == 1 ||
-		    !lacks_a_counter(request))
+		    !pmci_lacks_a_counter(request))
 			return ret;
 		drop_event(request, dropped);
 	}
