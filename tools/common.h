@@ -48,6 +48,9 @@ void must_flush(FILE *out);
 void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *must_realloc(void *array, size_t count, size_t size)
 	__attribute__((returns_nonnull));
+/* Returns a string to free. */
+char *must_format(const char *format, ...) PRINTF(1)
+	__attribute__((returns_nonnull));
 /* CLOCK_MONOTONIC. */
 uint64_t now_ns(void);
 /* The process of a thread; @tid itself if there is no such thread. */

@@ -74,6 +74,20 @@ void *must_realloc(void *array, size_t count, size_t size)
 	return moved;
 }
 
+char *must_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int ret;
+
+	va_start(args, format);
+	ret = vasprintf(&text, format, args);
+	va_end(args);
+	if (ret < 0)
+		die("out of memory");
+	return text;
+}
+
 uint64_t now_ns(void)
 {
 	struct timespec now;
