@@ -34,13 +34,42 @@ enum rig_index {
 	RIG_LVTPC_WRITES = 0x7f000017,
 	RIG_NMIS_DELIVERED = 0x7f000018,
 	RIG_NMIS_IN_FLIGHT = 0x7f000019,
+	RIG_VIOLATIONS = 0x7f00001a,
 
 	RIG_ADD_USER_INSTRUCTIONS = 0x7f000100,
 	RIG_APPROACH_OVERFLOW = 0x7f000101,
 	RIG_SET_NMI_DELAY = 0x7f000102,
 	RIG_FOREIGN_NMI = 0x7f000103,
 	RIG_PEEK_MSR = 0x7f000104,
+	RIG_EVENTS = 0x7f000105,
+	RIG_MEMORY_LINES = 0x7f000106,
+	RIG_SMI = 0x7f000107,
+	RIG_SET_NOISE = 0x7f000108,
+	RIG_CATCH_VIOLATIONS = 0x7f000109,
 };
+
+/* Misses of the L2 and the LLC are those of loads, stores and fetches. */
+enum rig_event {
+	RIG_BRANCH_MISSES,
+	RIG_INTERRUPTS,
+	RIG_LOADS,
+	RIG_STORES,
+	RIG_L1D_MISSES,
+	RIG_L1I_MISSES,
+	RIG_L2_MISSES,
+	RIG_LLC_MISSES,
+	RIG_DTLB_MISSES,
+	RIG_ITLB_MISSES,
+	RIG_FLOPS,
+};
+
+/* The same on every model. There are two L1s and two TLBs of these sizes. */
+#define RIG_L1_BYTES (16ul << 10)
+#define RIG_L2_BYTES (128ul << 10)
+#define RIG_LLC_BYTES (1ul << 20)
+#define RIG_TLB_PAGES 64ul
+
+#define RIG_SMI_INSTRUCTIONS 50000 /* in its handler */
 
 /* For rig_set_nmi_delay(): go back to what the launcher was asked for. */
 #define RIG_NMI_DELAY_DEFAULT UINT64_MAX
@@ -183,6 +212,49 @@ RIG_INLINE void rig_foreign_nmi(void)
 RIG_INLINE uint64_t rig_peek_msr(uint32_t msr)
 {
 	return rig_control(RIG_PEEK_MSR, 0, msr);
+}
+
+/*
+ * From RIG_LOADS on, they are kept only once some counter has needed one of
+ * them, or this call has; from then on the whole guest runs slower.
+ */
+RIG_INLINE uint64_t rig_user_events(enum rig_event event)
+{
+	return rig_control(RIG_EVENTS, true, event);
+}
+
+RIG_INLINE uint64_t rig_kernel_events(enum rig_event event)
+{
+	return rig_control(RIG_EVENTS, false, event);
+}
+
+/* 64-byte lines that all CPUs have read from memory, or written; as above. */
+RIG_INLINE uint64_t rig_memory_lines(bool written)
+{
+	return rig_control(RIG_MEMORY_LINES, written, 0);
+}
+
+/* This CPU takes a system management interrupt. */
+RIG_INLINE void rig_smi(void)
+{
+	rig_control(RIG_SMI, 0, 0);
+}
+
+/* Turns what --noise does on or off, for this CPU. */
+RIG_INLINE void rig_set_noise(bool on)
+{
+	rig_control(RIG_SET_NOISE, on, 0);
+}
+
+/* For the rig's own tests: this CPU's violations are counted, but pass. */
+RIG_INLINE void rig_catch_violations(bool on)
+{
+	rig_control(RIG_CATCH_VIOLATIONS, on, 0);
+}
+
+RIG_INLINE uint64_t rig_violations(void)
+{
+	return rig_total(RIG_VIOLATIONS);
 }
 
 #endif /* RIG_ORACLE_H */

@@ -26,6 +26,8 @@ KERNELS = {
 # Loaded at boot, unless the kernel has them built in.
 MODULES = ("virtio_pci", "virtio_console", "virtio_blk", "crc32c_generic",
            "ext4", "9pnet_virtio", "9p", "msr")
+# Loaded on the models that have energy meters.
+ENERGY_MODULES = ("rapl",)
 
 VERSIONED_PART = re.compile(
     r"linux-(image|binary|modules|base|headers|kbuild)-\d+\.\d+")
@@ -58,7 +60,14 @@ class Kernel:
 
     @property
     def boot_modules(self) -> list[Path]:
-        names = (self.path / "load-order").read_text().split()
+        return self._listed("load-order")
+
+    @property
+    def energy_modules(self) -> list[Path]:
+        return self._listed("energy-order")
+
+    def _listed(self, listing: str) -> list[Path]:
+        names = (self.path / listing).read_text().split()
         return [self.module_tree / f"{name}.ko" for name in names]
 
 
@@ -91,16 +100,19 @@ def _keep_modules(kernel: Kernel, shipped: Path) -> None:
         (kernel.module_tree / f"{name}.ko").write_bytes(code)
         order.append(name)
 
-    for name in MODULES:
-        keep(name)
-    (kernel.path / "load-order").write_text("\n".join(order))
+    for file, names in (("load-order", MODULES),
+                        ("energy-order", ENERGY_MODULES)):
+        first = len(order)
+        for name in names:
+            keep(name)
+        (kernel.path / file).write_text("\n".join(order[first:]))
     for listing in shipped.glob("modules.*"):
         shutil.copy(listing, kernel.module_tree)
     box = Sandbox(trees.build())
     # Checking signatures, BTF and symbols would cost each boot seconds.
     box.check(["strip", "--strip-unneeded", "--remove-section=.BTF",
                "--remove-section=.BTF.base",
-               *map(cache.inside, kernel.boot_modules)])
+               *map(cache.inside, kernel.boot_modules + kernel.energy_modules)])
     box.check(["depmod", "-b", cache.inside(kernel.path), kernel.release])
 
 
@@ -132,6 +144,6 @@ def _fill(kernel: Kernel, suite: str, flavour: str) -> None:
 
 def get(name: str) -> Kernel:
     return Kernel(cache.entry(
-        f"linux-{name}", [RECIPE, KERNELS[name], MODULES],
+        f"linux-{name}", [RECIPE, KERNELS[name], MODULES, ENERGY_MODULES],
         f"setting up kernel {name}",
         lambda path: _fill(Kernel(path), *KERNELS[name])))

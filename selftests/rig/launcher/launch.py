@@ -8,7 +8,7 @@ import threading
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from . import boot, build, initramfs, kernels, machine, models, monitor, trees
+from . import boot, build, initramfs, kernels, machine, monitor, trees
 from .channel import Channel
 from .common import CHECKOUT, EXIT_FAILED, EXIT_TIMEOUT, say
 from .options import Options, parse
@@ -44,7 +44,8 @@ def _environment(options: Options,
         "RIG_CPU": options.cpu,
         "RIG_KERNEL": options.kernel,
         "RIG_APIC": options.apic,
-        "RIG_WIDTH": options.width or models.MODELS[options.cpu].width,
+        "RIG_WIDTH": options.width or options.model.width,
+        "RIG_VIRTUAL_TIME": int(options.virtual_time),
         "RIG_SEED": options.seed,
         "RIG_NMI_DELAY": options.nmi_delay,
         "RIG_DIRTY": int(options.dirty),
@@ -161,8 +162,12 @@ def main() -> int:
 
     disk = trees.guest_image()
     kernel = kernels.get(options.kernel)
-    parts = machine.Parts(kernel, boot.image(kernel), boot.modules(kernel),
-                          disk, build.plugin(), build.init())
+    # The driver would not load on a CPU that it does not know.
+    energy = options.model.energy and not options.family_model
+    modules = [*boot.modules(kernel),
+               *(kernel.energy_modules if energy else [])]
+    parts = machine.Parts(kernel, boot.image(kernel), modules, disk,
+                          build.plugin(), build.init())
     product = build.product(options, kernel)
     if options.prepare:
         say(f"ready to boot Linux {kernel.release}")

@@ -4,7 +4,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, models
+from . import cache
 from .kernels import Kernel
 from .options import Options
 
@@ -39,9 +39,15 @@ class Descriptors:
 
 
 def _plugin(options: Options, plugin: Path) -> str:
+    leaf = options.cpuid_0xa
     settings = {"model": options.cpu, "seed": options.seed,
-                "width": options.width, "nmi-delay": options.nmi_delay,
-                "dirty": int(options.dirty),
+                "cpuid-0xa": ":".join(map(hex, leaf)) if leaf else None,
+                "width": options.width, "fixed-width": options.fixed_width,
+                "nmi-delay": options.nmi_delay, "smi": options.smi,
+                "dirty": int(options.dirty), "noise": int(options.noise),
+                "smt": int(options.smt),
+                "freeze-on-pmi": int(options.freeze_on_pmi),
+                "tsx-force-abort": int(options.tsx_force_abort),
                 "firmware-counter": options.firmware_counter}
     return ",".join([str(cache.inside(plugin)),
                      *(f"{name}={value}" for name, value in settings.items()
@@ -50,8 +56,18 @@ def _plugin(options: Options, plugin: Path) -> str:
 
 def _cpu(options: Options) -> str:
     # The plugin knows that a CPU is idle by its hlt, so no mwait.
-    return (f"{models.MODELS[options.cpu].qemu_cpu},check=off,monitor=off,"
-            f"x2apic={'on' if options.apic == 'x2apic' else 'off'}")
+    properties = [options.model.qemu_cpu, "check=off", "monitor=off",
+                  f"x2apic={'on' if options.apic == 'x2apic' else 'off'}"]
+    if options.family_model:
+        properties.append("family={},model={}".format(*options.family_model))
+    return ",".join(properties)
+
+
+def _accelerator(options: Options) -> list[str]:
+    if not options.virtual_time:
+        return ["-accel", "tcg,thread=multi"]
+    # An idle guest keeps the host's time, or waiting for I/O would time out.
+    return ["-accel", "tcg,thread=single", "-icount", "shift=3,sleep=on"]
 
 
 def _kernel_arguments(options: Options) -> str:
@@ -78,9 +94,9 @@ def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
         "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none",
         "-machine", "q35,smm=off,sata=off,smbus=off,i8042=off,vmport=off",
-        "-accel", "tcg,thread=multi",
+        *_accelerator(options),
         "-cpu", _cpu(options),
-        "-smp", f"{options.smp},sockets=1,threads=1",
+        "-smp", f"{options.smp},sockets=1,threads={1 + options.smt}",
         "-m", f"{options.memory}M",
         *iommu,
         "-plugin", _plugin(options, parts.plugin),

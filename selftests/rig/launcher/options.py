@@ -10,8 +10,9 @@ from typing import NoReturn
 from . import kernels, models
 from .common import EXIT_FAILED
 
-MAX_CPUS = 16  # as in plugin/qemu.c
+MAX_CPUS = 16  # as in plugin/base.h
 MIN_WIDTH = 16
+MAX_WIDTH = 62
 DEFAULT_TIMEOUT = 600
 
 
@@ -31,7 +32,16 @@ class Options(argparse.Namespace):
     smp: int
     memory: int
     apic: str
+    virtual_time: bool
+    cpuid_0xa: list[int] | None
+    family_model: list[int] | None
+    smt: bool
     width: int | None
+    fixed_width: int | None
+    smi: int | None
+    noise: bool
+    freeze_on_pmi: bool
+    tsx_force_abort: bool
     seed: int
     nmi_delay: int
     dirty: bool
@@ -47,6 +57,11 @@ class Options(argparse.Namespace):
     verbose: bool
     command: list[str]
 
+    @property
+    def model(self) -> models.Model:
+        model = models.MODELS[self.cpu]
+        return model.reshaped(self.cpuid_0xa[0]) if self.cpuid_0xa else model
+
 
 def command_of(rest: list[str]) -> list[str]:
     return rest[1:] if rest[:1] == ["--"] else rest
@@ -58,6 +73,20 @@ def _number(low: int, high: int) -> Callable[[str], int]:
             raise argparse.ArgumentTypeError(
                 f"'{text}' is not a whole number from {low} to {high}")
         return int(text)
+    return parse
+
+
+def _numbers(*limits: int) -> Callable[[str], list[int]]:
+    def parse(text: str) -> list[int]:
+        words = text.lower().split(",")
+        numbers = [int(word, 16 if "x" in word else 10) for word in words
+                   if re.fullmatch("0x[0-9a-f]+|[0-9]+", word)]
+        if not len(numbers) == len(words) == len(limits) or any(
+                number > limit for number, limit in zip(numbers, limits)):
+            raise argparse.ArgumentTypeError(
+                f"'{text}' is not {len(limits)} numbers with commas between, "
+                f"at most {','.join(map(hex, limits))}")
+        return numbers
     return parse
 
 
@@ -98,18 +127,38 @@ def _parser() -> Parser:
         help="default %(default)s")
     add("--append", action="append", default=[], metavar="ARGS",
         help="add to the kernel's command line")
+    add("--virtual-time", action="store_true",
+        help="the guest's clocks advance 8 ns for each instruction")
+    add("--smt", action="store_true",
+        help="CPUs 0 and 1 are threads of one core, and so on (Intel)")
+    add("--cpuid-0xa", type=_numbers(*[2**32 - 1] * 4),
+        metavar="EAX,EBX,ECX,EDX",
+        help="be the PMU that this CPUID leaf describes (Intel)")
+    add("--family-model", type=_numbers(0x10e, 0xff), metavar="FAMILY,MODEL",
+        help="claim these numbers, but keep the model's events")
 
     add = parser.add_argument_group("a harsher PMU").add_argument
     add("--width", type=_number(MIN_WIDTH, 64), metavar="BITS",
         help="narrow the counters (Intel)")
+    add("--fixed-width", type=_number(MIN_WIDTH, 64), metavar="BITS",
+        help="give the fixed counters a width of their own (Intel)")
     add("--nmi-delay", type=_number(0, 2**32), default=0, metavar="N",
         help="delay each overflow NMI by 0 to N instructions, at random")
     add("--dirty", action="store_true",
         help="start with rubbish in the registers, all counters disabled")
     add("--firmware-counter", type=_number(0, 63), metavar="N",
         help="firmware holds general counter N; changing it is a violation")
+    add("--smi", type=_number(1000, 2**40), metavar="N",
+        help="a system management interrupt about every N instructions")
+    add("--noise", action="store_true",
+        help="interrupts and faults count as instructions, and rdpmc runs "
+        "ahead unless fenced")
+    add("--freeze-on-pmi", action="store_true",
+        help="firmware leaves the counters set to freeze at a PMI (Intel)")
+    add("--tsx-force-abort", action="store_true",
+        help="counter 3 is TSX's unless it is forced to abort (skylake)")
     add("--seed", type=_number(0, 2**64 - 1), default=1, metavar="N",
-        help="for --nmi-delay and --dirty (default %(default)s)")
+        help="for --nmi-delay, --dirty and --smi (default %(default)s)")
     add("--one-insn-per-tb", action="store_true",
         help="let interrupts in between any two instructions (slow)")
 
@@ -132,22 +181,65 @@ def _parser() -> Parser:
     return parser
 
 
-def parse() -> Options:
-    parser = _parser()
-    options = parser.parse_args(sys.argv[1:], Options())
-    options.command = command_of(options.command)
+def _check_leaf(parser: Parser, options: Options, leaf: list[int]) -> None:
     model = models.MODELS[options.cpu]
-    if options.width is not None and not model.tells_width:
-        parser.error(f"--width needs a model that reports its width, which "
-                     f"{options.cpu} does not (there, a test reaches a wrap "
-                     "with rig_approach_overflow())")
-    if (options.width or 0) > model.width:
-        parser.error(f"--width can only narrow the {model.width} bits of "
-                     f"{options.cpu}")
+    if not model.intel or model.hybrid:
+        parser.error("--cpuid-0xa needs an Intel model with one kind of core, "
+                     f"which {options.cpu} is not")
+    if options.width or options.fixed_width:
+        parser.error("--cpuid-0xa gives the widths itself; leave out --width "
+                     "and --fixed-width")
+    eax, _, ecx, edx = leaf
+    version = eax & 0xff
+    fixed = (1 << (edx & 0x1f)) - 1 if version >= 2 else 0
+    fixed |= ecx if version >= 5 else 0
+    most_general, most_fixed = (16, 7) if version >= 6 else (8, 4)
+    if options.model.counters > most_general or fixed >> most_fixed:
+        parser.error(f"--cpuid-0xa: version {version} has room for "
+                     f"{most_general} general and {most_fixed} fixed counters")
+    widths = [options.model.width, *([edx >> 5 & 0xff] if fixed else [])]
+    if version and not all(MIN_WIDTH <= bits <= MAX_WIDTH for bits in widths):
+        parser.error(f"--cpuid-0xa: counters must be from {MIN_WIDTH} to "
+                     f"{MAX_WIDTH} bits wide")
+
+
+def _check_counters(parser: Parser, options: Options) -> None:
+    model = options.model
+    for name, bits in (("--width", options.width),
+                       ("--fixed-width", options.fixed_width)):
+        if bits and not model.intel:
+            parser.error(f"{name} needs a model that reports its width, which "
+                         f"{options.cpu} does not (there, a test reaches a "
+                         "wrap with rig_approach_overflow())")
+        if bits and bits > model.width:
+            parser.error(f"{name} can only narrow the {model.width} bits of "
+                         f"{options.cpu}")
     held = options.firmware_counter
     if held is not None and held >= model.counters:
         parser.error(f"--firmware-counter {held}: {options.cpu} has "
                      f"{model.counters} general counters, numbered from 0")
+
+
+def _check_quirks(parser: Parser, options: Options) -> None:
+    model = options.model
+    if options.freeze_on_pmi and not model.intel:
+        parser.error("--freeze-on-pmi needs an Intel PMU")
+    if options.tsx_force_abort and options.cpu != "skylake":
+        parser.error("--tsx-force-abort needs --cpu skylake")
+    if options.smt and (not model.intel or model.hybrid):
+        parser.error("--smt needs an Intel model with one kind of core")
+    if options.smt and options.smp % 2:
+        parser.error("--smt needs an even number of CPUs")
+
+
+def parse() -> Options:
+    parser = _parser()
+    options = parser.parse_args(sys.argv[1:], Options())
+    options.command = command_of(options.command)
+    if options.cpuid_0xa:
+        _check_leaf(parser, options, options.cpuid_0xa)
+    _check_counters(parser, options)
+    _check_quirks(parser, options)
     if options.no_module and options.module_args:
         parser.error("--module-args has no effect with --no-module")
     if options.timeout is None:

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The plugin's arguments: model=NAME first, then NAME=NUMBER. */
+/* The plugin's arguments: model=NAME first, then NAME=VALUE. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "pmu.h"
+#include "intel.h"
 
 static const char *value_of(const char *argument, const char *name)
 {
@@ -28,11 +28,32 @@ static bool is_number(const char *argument, const char *name, u64 *number)
 	return !errno && end != text && !*end;
 }
 
+/* EAX:EBX:ECX:EDX, in hexadecimal. */
+static bool parse_leaf(struct config *config, const char *text)
+{
+	struct cpuid *id = &config->leaf_0xa;
+	u32 *const regs[] = { &id->eax, &id->ebx, &id->ecx, &id->edx };
+
+	for (size_t i = 0; i < ARRAY_SIZE(regs); i++) {
+		char *end;
+
+		*regs[i] = strtoul(text, &end, 16);
+		if (end == text || *end != (regs[i] == &id->edx ? '\0' : ':'))
+			return false;
+		text = end + 1;
+	}
+	id->leaf = 0xa;
+	return intel_reshape(&config->model, id);
+}
+
 static bool parse_setting(struct config *config, const char *argument)
 {
 	struct model *model = &config->model;
+	const char *leaf = value_of(argument, "cpuid-0xa");
 	u64 n;
 
+	if (leaf)
+		return parse_leaf(config, leaf);
 	if (is_number(argument, "seed", &n)) {
 		config->seed = n;
 	} else if (is_number(argument, "nmi-delay", &n) && n != NEVER) {
@@ -40,12 +61,24 @@ static bool parse_setting(struct config *config, const char *argument)
 	} else if (is_number(argument, "dirty", &n)) {
 		config->dirty = n;
 	} else if (is_number(argument, "firmware-counter", &n) &&
-		   n < model->nr_general) {
+		   n < model->cores[model_is_hybrid(model)].nr_general) {
 		config->firmware_counter = n;
 	} else if (is_number(argument, "width", &n) && n &&
 		   n <= model->general_width) {
 		model->general_width = n;
 		model->fixed_width = n;
+	} else if (is_number(argument, "fixed-width", &n) && n && n < 64) {
+		model->fixed_width = n;
+	} else if (is_number(argument, "smi", &n) && n < BIT(62)) {
+		config->smi_interval = n;
+	} else if (is_number(argument, "noise", &n)) {
+		config->noise = n;
+	} else if (is_number(argument, "freeze-on-pmi", &n)) {
+		config->freeze_on_pmi = n;
+	} else if (is_number(argument, "smt", &n)) {
+		config->smt = n;
+	} else if (is_number(argument, "tsx-force-abort", &n)) {
+		model->features |= n ? TSX_FORCE_ABORT : 0;
 	} else {
 		return false;
 	}

@@ -2,7 +2,7 @@
 #ifndef RIG_DECODE_H
 #define RIG_DECODE_H
 
-#include "pmu.h"
+#include "tally.h"
 
 #define MAX_INSN_SIZE 15
 
@@ -13,17 +13,27 @@ enum insn_kind {
 	INSN_WRMSR,
 	INSN_RDPMC,
 	INSN_HLT,
+	INSN_FENCE,
 	INSN_APIC_STORE, /* may be one; only its address can tell */
 	INSN_CR4_WRITE,
 
 	/* Those below transfer control, perhaps to themselves. */
 	INSN_BRANCH, /* never mispredicted: direct, or a return */
-	INSN_GUESSED_BRANCH, /* conditional or indirect */
+	INSN_CONDITIONAL,
+	INSN_INDIRECT,
 	INSN_RETURN_TO_USER, /* iret, sysret, sysexit */
 	INSN_SYSCALL,
 	INSN_TRAP, /* int3, int N */
 };
 
-enum insn_kind decode(const u8 *bytes, size_t size);
+struct instruction {
+	enum insn_kind kind;
+	bool ymm;
+	/* SSE and AVX arithmetic: from TALLY_ADDS to TALLY_FUSED; else 0. */
+	enum tally fp_kind;
+	enum fp_shape fp_shape;
+};
+
+struct instruction decode(const u8 *bytes, size_t size);
 
 #endif /* RIG_DECODE_H */

@@ -4,53 +4,121 @@
 
 #include "pmu.h"
 
-#define INTEL_SELECTOR_BITS LOW_BITS(32)
+#define WITH_ANY_THREAD LOW_BITS(32)
+#define NO_ANY_THREAD (LOW_BITS(32) & ~SEL_ANY_THREAD)
 #define AMD_SELECTOR_BITS \
 	((LOW_BITS(36) & ~(BIT(19) | BIT(21))) | BIT(40) | BIT(41))
 
-static const struct event skylake_events[] = {
-	{ 0x3c, 0x00, SOURCE_CYCLES, 0 },
-	{ 0x3c, 0x01, SOURCE_BUS_CYCLES, 0 },
-	{ 0xc0, 0x00, SOURCE_INSTRUCTIONS, 0 },
-	{ 0xc0, 0x01, SOURCE_INSTRUCTIONS, BIT(1) },
-	{ 0xc4, 0x00, SOURCE_BRANCHES, 0 },
-	{ 0xc5, 0x00, SOURCE_BRANCH_MISSES, 0 },
-	{},
-};
+#define INTEL(number, width, events)                                  \
+	.vendor = &intel, .version = number, .general_width = width, \
+	.fixed_width = width, .nr_arch_events = events
+#define AMD(number)                                              \
+	.vendor = &amd, .version = number, .general_width = 48, \
+	.selector_bits = AMD_SELECTOR_BITS
 
-static const struct event zen_events[] = {
-	{ 0x076, 0x00, SOURCE_CYCLES, 0 },
-	{ 0x0c0, 0x00, SOURCE_INSTRUCTIONS, 0 },
-	{ 0x0c2, 0x00, SOURCE_BRANCHES, 0 },
-	{ 0x0c3, 0x00, SOURCE_BRANCH_MISSES, 0 },
-	{},
-};
+#define P_CORE 0x40000000
+#define E_CORE 0x20000000
 
 static const struct model models[] = {
 	{
+		.name = "core2",
+		INTEL(2, 40, 7),
+		.selector_bits = NO_ANY_THREAD,
+		.cores = { { .uarch = &core2, .nr_general = 2, .fixed = 0x7 } },
+	},
+	{
+		.name = "nehalem",
+		INTEL(3, 48, 7),
+		.features = NEHALEM_ERRATUM,
+		.selector_bits = WITH_ANY_THREAD,
+		.cores = { { .uarch = &nehalem, .nr_general = 4, .fixed = 0x7 } },
+	},
+	{
+		.name = "haswell",
+		INTEL(3, 48, 7),
+		.features = FULL_WIDTH_WRITES | SIBLING_LEAK,
+		.selector_bits = WITH_ANY_THREAD,
+		.cores = { { .uarch = &haswell, .nr_general = 4, .fixed = 0x7 } },
+	},
+	{
 		.name = "skylake",
-		.vendor = &intel,
-		.version = 4,
-		.nr_general = 4,
-		.general_width = 48,
-		.nr_fixed = 3,
-		.fixed_width = 48,
-		.full_width_writes = true,
-		.selector_bits = INTEL_SELECTOR_BITS,
-		.events = skylake_events,
-		.firmware_event = 0x3c,
+		INTEL(4, 48, 7),
+		.features = FULL_WIDTH_WRITES | ENERGY,
+		.selector_bits = WITH_ANY_THREAD,
+		.cores = { { .uarch = &skylake, .nr_general = 4, .fixed = 0x7 } },
+	},
+	{
+		.name = "sapphirerapids",
+		INTEL(5, 48, 8),
+		.features = FULL_WIDTH_WRITES,
+		.selector_bits = NO_ANY_THREAD,
+		.cores = { {
+			.uarch = &golden_cove,
+			.nr_general = 8,
+			.fixed = 0xf,
+			.has_metrics = true,
+		} },
+	},
+	{
+		.name = "alderlake",
+		INTEL(5, 48, 7),
+		.features = FULL_WIDTH_WRITES,
+		.selector_bits = NO_ANY_THREAD,
+		.cores[0] = {
+			.uarch = &golden_cove,
+			.nr_general = 8,
+			.fixed = 0xf,
+			.has_metrics = true,
+			.hybrid_id = P_CORE | 1,
+		},
+		.cores[1] = {
+			.uarch = &gracemont,
+			.nr_general = 6,
+			.fixed = 0x7,
+			.hybrid_id = E_CORE | 1,
+		},
+	},
+	{
+		.name = "lunarlake",
+		INTEL(6, 48, 13),
+		.features = FULL_WIDTH_WRITES | LEAF_0X23,
+		.selector_bits = NO_ANY_THREAD | SEL_EQUAL | SEL_UMASK2,
+		.cores[0] = {
+			.uarch = &lion_cove,
+			.nr_general = 10,
+			.fixed = 0xf,
+			.has_metrics = true,
+			.missing_events = BIT(9) | BIT(12),
+			.hybrid_id = P_CORE | 3,
+		},
+		.cores[1] = {
+			.uarch = &skymont,
+			.nr_general = 8,
+			.fixed = 0x77,
+			.missing_events = BIT(7) | BIT(12),
+			.hybrid_id = E_CORE | 3,
+		},
+	},
+	{
+		.name = "k10",
+		AMD(1),
+		.cores = { { .uarch = &k10, .nr_general = 4 } },
 	},
 	{
 		.name = "zen2",
-		.vendor = &amd,
-		.nr_general = 6,
-		.general_width = 48,
-		.selector_bits = AMD_SELECTOR_BITS,
-		.events = zen_events,
-		.firmware_event = 0x76,
+		AMD(1),
+		.features = MERGE,
+		.cores = { { .uarch = &zen2, .nr_general = 6 } },
+	},
+	{
+		.name = "zen4",
+		AMD(2),
+		.features = MERGE | ENERGY | MEMORY_CONTROLLERS,
+		.cores = { { .uarch = &zen4, .nr_general = 6 } },
 	},
 	{
 		.name = "none",
+		.cores = { { .uarch = &skylake } },
 	},
 };
 

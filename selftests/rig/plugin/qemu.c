@@ -1,184 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every call into QEMU: it follows the guest's blocks, stands in for rdmsr,
- * wrmsr, rdpmc and cpuid, and reaches the local APIC.
+ * The plugin proper: it follows the guest's blocks, and stands in for rdmsr,
+ * wrmsr, rdpmc and cpuid.
  */
 #include <stdio.h>
 #include <string.h>
 
-#include <qemu-plugin.h>
-
-#include "decode.h"
-#include "pmu.h"
-#include "retire.h"
-
-#define MAX_CPUS 16 /* up to here, QEMU never moves a scoreboard */
+#include "vcpu.h"
 
 #define CR0_PE BIT(0)
 #define CR4_PCE BIT(8)
 
-#define APIC_BASE 0xfee00000u
-#define APIC_LVTPC 0x340
-#define APIC_IN_X2APIC_MODE UINT32_MAX /* what its page then reads as */
-#define LVT_MESSAGE 0x7ff /* the vector and the delivery mode */
+#define KERNEL_HALF BIT(63) /* of the address space */
 #define MSR_REFUSED 0x80e /* QEMU raises #GP on it, with no other effect */
 
 /* Outside the plugin interface, but exported for QEMU's own modules. */
-struct CPUState *qemu_get_cpu(int index);
 bool cpu_restore_state(struct CPUState *cpu, uintptr_t host_pc);
-
-enum reg {
-	RAX,
-	RBX,
-	RCX,
-	RDX,
-	RSI,
-	RDI,
-	RIP,
-	CS,
-	CR0,
-	CR2,
-	CR4,
-	NR_REGS
-};
-
-static const char *const reg_names[NR_REGS] = {
-	"rax", "rbx", "rcx", "rdx", "rsi", "rdi",
-	"rip", "cs",  "cr0", "cr2", "cr4",
-};
-
-/* Results to correct, once QEMU has run the instruction its own way. */
-enum amendment {
-	AMEND_NOTHING,
-	AMEND_CPUID,
-	AMEND_RDMSR
-};
-
-/* Written by translated code; padded so that CPUs share no cache line. */
-struct score {
-	u64 began_last;
-	u64 padding[15];
-};
-
-struct vcpu {
-	struct score *score;
-	enum amendment amendment;
-	struct cpuid cpuid;
-	u64 msr_value;
-
-	bool faulted;
-	/* A register that was changed to provoke #GP, or NR_REGS. */
-	enum reg borrowed;
-	u64 borrowed_value;
-
-	/* In x2APIC mode the register is out of reach, so this stands in. */
-	u32 x2apic_lvtpc;
-
-	struct qemu_plugin_register *regs[NR_REGS];
-	GByteArray *buffer;
-	struct CPUState *state;
-
-	struct pmu pmu;
-	struct pipeline pipe;
-} __attribute__((aligned(128)));
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 static struct config config;
 static struct qemu_plugin_scoreboard *scores;
-static struct vcpu vcpus[MAX_CPUS];
-
-static u64 buffer_value(const GByteArray *buffer)
-{
-	u64 value = 0;
-
-	memcpy(&value, buffer->data, MIN(buffer->len, sizeof(value)));
-	return value;
-}
-
-static GByteArray *buffer_with(GByteArray *buffer, u64 value, size_t size)
-{
-	g_byte_array_set_size(buffer, 0);
-	return g_byte_array_append(buffer, (const u8 *)&value, size);
-}
-
-static u64 read_into(GByteArray *buffer, struct qemu_plugin_register *reg)
-{
-	g_byte_array_set_size(buffer, 0);
-	if (!qemu_plugin_read_register(reg, buffer))
-		g_error("rig: cannot read a guest register");
-	return buffer_value(buffer);
-}
-
-static u64 get(struct vcpu *vcpu, enum reg reg)
-{
-	return read_into(vcpu->buffer, vcpu->regs[reg]);
-}
-
-static void set(struct vcpu *vcpu, enum reg reg, u64 value)
-{
-	if (!qemu_plugin_write_register(vcpu->regs[reg],
-					buffer_with(vcpu->buffer, value, 8)))
-		g_error("rig: cannot write %s", reg_names[reg]);
-}
-
-static void set_edx_eax(struct vcpu *vcpu, u64 value)
-{
-	set(vcpu, RAX, (u32)value);
-	set(vcpu, RDX, value >> 32);
-}
-
-static u32 read_apic(struct vcpu *vcpu, u32 offset)
-{
-	if (qemu_plugin_read_memory_hwaddr(APIC_BASE + offset, vcpu->buffer, 4))
-		g_error("rig: cannot read the local APIC");
-	return buffer_value(vcpu->buffer);
-}
-
-static void write_apic(struct vcpu *vcpu, u32 offset, u32 value)
-{
-	if (qemu_plugin_write_memory_hwaddr(
-		    APIC_BASE + offset, buffer_with(vcpu->buffer, value, 4)))
-		g_error("rig: cannot write the local APIC");
-}
-
-u32 apic_read_lvtpc(unsigned int cpu)
-{
-	u32 lvt = read_apic(&vcpus[cpu], APIC_LVTPC);
-
-	return lvt == APIC_IN_X2APIC_MODE ? vcpus[cpu].x2apic_lvtpc : lvt;
-}
-
-void apic_mask_lvtpc(unsigned int cpu)
-{
-	struct vcpu *vcpu = &vcpus[cpu];
-	u32 lvt = read_apic(vcpu, APIC_LVTPC);
-
-	if (lvt == APIC_IN_X2APIC_MODE)
-		vcpu->x2apic_lvtpc |= LVT_MASKED;
-	else
-		write_apic(vcpu, APIC_LVTPC, lvt | LVT_MASKED);
-}
-
-/* An MSI. In the launcher's flat topology, a CPU's index is its APIC id. */
-void apic_interrupt_self(unsigned int cpu, u32 lvt)
-{
-	write_apic(&vcpus[cpu], cpu << 12, lvt & LVT_MESSAGE);
-}
 
 static void amend_cpuid(struct vcpu *vcpu)
 {
 	struct cpuid *id = &vcpu->cpuid;
 
-	id->eax = get(vcpu, RAX);
-	id->ebx = get(vcpu, RBX);
-	id->ecx = get(vcpu, RCX);
-	id->edx = get(vcpu, RDX);
+	id->eax = vcpu_get(vcpu, RAX);
+	id->ebx = vcpu_get(vcpu, RBX);
+	id->ecx = vcpu_get(vcpu, RCX);
+	id->edx = vcpu_get(vcpu, RDX);
 	pmu_amend_cpuid(&vcpu->pmu, id);
-	set(vcpu, RAX, id->eax);
-	set(vcpu, RBX, id->ebx);
-	set(vcpu, RCX, id->ecx);
-	set(vcpu, RDX, id->edx);
+	vcpu_set(vcpu, RAX, id->eax);
+	vcpu_set(vcpu, RBX, id->ebx);
+	vcpu_set(vcpu, RCX, id->ecx);
+	vcpu_set(vcpu, RDX, id->edx);
 }
 
 /* Runs before whatever follows: an instruction, a block or an interrupt. */
@@ -187,7 +43,7 @@ static void amend(struct vcpu *vcpu)
 	if (vcpu->amendment == AMEND_CPUID)
 		amend_cpuid(vcpu);
 	else if (vcpu->amendment == AMEND_RDMSR)
-		set_edx_eax(vcpu, vcpu->msr_value);
+		vcpu_set_edx_eax(vcpu, vcpu->msr_value);
 	vcpu->amendment = AMEND_NOTHING;
 }
 
@@ -200,8 +56,8 @@ static void on_amendable_done(unsigned int cpu, void *unused G_GNUC_UNUSED)
 static void provoke_gp(struct vcpu *vcpu, enum reg reg, u64 value)
 {
 	vcpu->borrowed = reg;
-	vcpu->borrowed_value = get(vcpu, reg);
-	set(vcpu, reg, value);
+	vcpu->borrowed_value = vcpu_get(vcpu, reg);
+	vcpu_set(vcpu, reg, value);
 }
 
 /* The callbacks on an instruction get its index in the block. */
@@ -214,8 +70,8 @@ static void on_cpuid(unsigned int cpu, void *index G_GNUC_UNUSED)
 {
 	struct vcpu *vcpu = &vcpus[cpu];
 
-	vcpu->cpuid.leaf = get(vcpu, RAX);
-	vcpu->cpuid.subleaf = get(vcpu, RCX);
+	vcpu->cpuid.leaf = vcpu_get(vcpu, RAX);
+	vcpu->cpuid.subleaf = vcpu_get(vcpu, RCX);
 	vcpu->amendment = AMEND_CPUID;
 }
 
@@ -223,7 +79,7 @@ static void on_cpuid(unsigned int cpu, void *index G_GNUC_UNUSED)
 static void on_rdmsr(unsigned int cpu, void *index)
 {
 	struct vcpu *vcpu = &vcpus[cpu];
-	u32 msr = get(vcpu, RCX);
+	u32 msr = vcpu_get(vcpu, RCX);
 
 	retire_through(vcpu, index);
 	if (msr == MSR_LVTPC) {
@@ -246,8 +102,8 @@ static void on_rdmsr(unsigned int cpu, void *index)
 static void on_wrmsr(unsigned int cpu, void *index)
 {
 	struct vcpu *vcpu = &vcpus[cpu];
-	u64 value = get(vcpu, RDX) << 32 | (u32)get(vcpu, RAX);
-	u32 msr = get(vcpu, RCX);
+	u64 value = vcpu_get(vcpu, RDX) << 32 | (u32)vcpu_get(vcpu, RAX);
+	u32 msr = vcpu_get(vcpu, RCX);
 
 	retire_through(vcpu, index);
 	if (msr == MSR_LVTPC) {
@@ -278,25 +134,29 @@ static bool emulate_rdpmc(struct vcpu *vcpu, void *index)
 {
 	bool user = vcpu->pipe.block->ring == RING_USER;
 	struct pmu *pmu = &vcpu->pmu;
-	const struct counter *counter;
-	u32 which = get(vcpu, RCX);
+	u32 which = vcpu_get(vcpu, RCX);
+	int slot;
 
 	if (oracle_knows(which)) {
 		retire_through(vcpu, index);
-		set_edx_eax(vcpu, oracle_call(pmu, which, get(vcpu, RSI),
-					      get(vcpu, RDI)));
+		vcpu_set_edx_eax(vcpu, oracle_call(pmu, which, vcpu_get(vcpu, RSI),
+					      vcpu_get(vcpu, RDI)));
 		return true;
 	}
-	if (user && !(get(vcpu, CR4) & CR4_PCE))
+	if (user && !(vcpu_get(vcpu, CR4) & CR4_PCE))
 		return false;
-	counter = pmu_find_counter(pmu, which);
-	if (counter) {
-		retire_through(vcpu, index);
-		set_edx_eax(vcpu, pmu_rdpmc(pmu, counter));
+	slot = pmu_rdpmc_slot(pmu, which);
+	if (slot >= 0) {
+		/* On silicon it overtakes whatever no fence holds it behind. */
+		if (pmu->noisy)
+			retire_first(&vcpu->pipe, pmu, vcpu->pipe.block->fenced);
+		else
+			retire_through(vcpu, index);
+		vcpu_set_edx_eax(vcpu, pmu_rdpmc(pmu, slot));
 		return true;
 	}
 	if (user)
-		provoke_gp(vcpu, CR4, get(vcpu, CR4) & ~CR4_PCE);
+		provoke_gp(vcpu, CR4, vcpu_get(vcpu, CR4) & ~CR4_PCE);
 	else
 		report_violation(pmu, "rdpmc %#x names no counter", which);
 	return false;
@@ -315,7 +175,7 @@ static void on_rdpmc(unsigned int cpu, void *index)
 	if (!cpu_restore_state(vcpu->state,
 			       (uintptr_t)__builtin_return_address(0)))
 		g_error("rig: cannot recover the state at an rdpmc");
-	qemu_plugin_set_pc(get(vcpu, RIP) + vcpu->pipe.block->last_size);
+	qemu_plugin_set_pc(vcpu_get(vcpu, RIP) + vcpu->pipe.block->last_size);
 }
 
 static void on_hlt(unsigned int cpu, void *index)
@@ -339,7 +199,7 @@ static __attribute__((noinline)) void poll_before(struct vcpu *vcpu)
 		return;
 	/* Start the block afresh, so that the NMI is taken ahead of it. */
 	vcpu->pipe.block = NULL;
-	qemu_plugin_set_pc(get(vcpu, RIP));
+	qemu_plugin_set_pc(vcpu_get(vcpu, RIP));
 }
 
 static void on_block(unsigned int cpu, void *data)
@@ -360,6 +220,12 @@ static void on_block(unsigned int cpu, void *data)
 		poll_before(vcpu);
 }
 
+static void on_detailed_block(unsigned int cpu, void *data)
+{
+	on_block(cpu, data);
+	detail_fetch(&vcpus[cpu], data);
+}
+
 /* QEMU tells of neither INIT nor a wake-up, but both lead to real mode. */
 static void on_real_mode_block(unsigned int cpu, void *data)
 {
@@ -378,7 +244,7 @@ static void on_exception(unsigned int cpu,
 	vcpu->faulted = true;
 	if (vcpu->borrowed == NR_REGS)
 		return;
-	set(vcpu, vcpu->borrowed, vcpu->borrowed_value);
+	vcpu_set(vcpu, vcpu->borrowed, vcpu->borrowed_value);
 	vcpu->borrowed = NR_REGS;
 }
 
@@ -390,9 +256,11 @@ static void on_interrupt(unsigned int cpu,
 {
 	struct vcpu *vcpu = &vcpus[cpu];
 	/* Failing to fetch its target is no fault of the branch. */
-	bool faulted = vcpu->faulted && get(vcpu, CR2) - from >= MAX_INSN_SIZE;
+	bool faulted = vcpu->faulted && vcpu_get(vcpu, CR2) - from >= MAX_INSN_SIZE;
 
 	leave_block(vcpu, from, faulted);
+	pmu_interrupted(&vcpu->pmu, from & KERNEL_HALF ? RING_KERNEL : RING_USER,
+			vcpu->faulted);
 	vcpu->faulted = false;
 }
 
@@ -428,73 +296,63 @@ static void hook_by_kind(struct qemu_plugin_insn *insn, size_t index,
 static void mark_last(struct block *block, struct qemu_plugin_insn *insn,
 		      enum insn_kind kind)
 {
-	block->last_kind = kind;
-	block->last_size = qemu_plugin_insn_size(insn);
-	block->last_offset = block->offsets[block->length - 1];
+	retire_describe_end(block, kind, qemu_plugin_insn_size(insn));
 	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
 		insn, QEMU_PLUGIN_INLINE_STORE_U64,
 		qemu_plugin_scoreboard_u64(scores), 1);
 }
 
-/* A block only ever runs in the ring and the mode it was translated in. */
-static void on_translate(struct qemu_plugin_tb *tb, void *unused G_GNUC_UNUSED)
+static void hook_instructions(struct qemu_plugin_tb *tb, struct block *block,
+			      bool detailed)
 {
-	/* QEMU does not say which CPU asks; the handles suit them all. */
-	struct qemu_plugin_register **regs = vcpus[0].regs;
-	g_autoptr(GByteArray) buffer = g_byte_array_new();
-	bool real_mode = !(read_into(buffer, regs[CR0]) & CR0_PE);
-	bool user = !real_mode && read_into(buffer, regs[CS]) & 3;
-	size_t length = qemu_plugin_tb_n_insns(tb);
-	/* Never freed: QEMU does not say when it drops a block. */
-	struct block *block = g_malloc(sizeof(*block) + length * sizeof(u16));
-	enum insn_kind kind = INSN_OTHER;
+	struct instruction decoded = {};
 
-	block->ring = user ? RING_USER : RING_KERNEL;
-	block->length = length;
-	for (size_t i = 0; i < length; i++) {
+	for (size_t i = 0; i < block->length; i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
 		u8 bytes[MAX_INSN_SIZE];
 		size_t size;
 
-		if (kind == INSN_CPUID || kind == INSN_RDMSR)
+		if (decoded.kind == INSN_CPUID || decoded.kind == INSN_RDMSR)
 			hook(insn, i, on_amendable_done);
 		size = qemu_plugin_insn_data(insn, bytes, sizeof(bytes));
-		kind = decode(bytes, size);
+		decoded = decode(bytes, size);
 		block->offsets[i] = qemu_plugin_insn_vaddr(insn) % PAGE_SIZE;
-		if (i == length - 1)
-			mark_last(block, insn, kind);
-		hook_by_kind(insn, i, kind, block->ring);
+		if (decoded.kind == INSN_FENCE || decoded.kind == INSN_CPUID)
+			block->fenced = i + 1;
+		if (i + 1 == block->length)
+			mark_last(block, insn, decoded.kind);
+		hook_by_kind(insn, i, decoded.kind, block->ring);
+		if (detailed)
+			detail_hook(tb, i, block->ring, &decoded);
 	}
-	qemu_plugin_register_vcpu_tb_exec_cb(
-		tb, real_mode ? on_real_mode_block : on_block,
-		QEMU_PLUGIN_CB_RW_REGS_PC, block);
 }
 
-static struct qemu_plugin_register *find_register(const char *name)
+/* A block only ever runs in the ring and the mode it was translated in. */
+static void on_translate(struct qemu_plugin_tb *tb, void *unused G_GNUC_UNUSED)
 {
-	g_autoptr(GArray) all = qemu_plugin_get_registers();
+	bool real_mode = !(vcpu_get_current(CR0) & CR0_PE);
+	bool user = !real_mode && vcpu_get_current(CS) & 3;
+	bool detailed = !real_mode && detail_is_on();
+	size_t length = qemu_plugin_tb_n_insns(tb);
+	/* Never freed: QEMU does not say when it drops a block. */
+	struct block *block = g_malloc0(sizeof(*block) + length * sizeof(u16));
+	qemu_plugin_vcpu_udata_cb_t enter = detailed ? on_detailed_block :
+						       on_block;
 
-	for (unsigned int i = 0; i < all->len; i++) {
-		const qemu_plugin_reg_descriptor *reg =
-			&g_array_index(all, qemu_plugin_reg_descriptor, i);
-
-		if (!strcmp(reg->name, name))
-			return reg->handle;
-	}
-	g_error("rig: this QEMU does not show plugins %s", name);
+	block->page = qemu_plugin_tb_vaddr(tb) & -PAGE_SIZE;
+	block->ring = user ? RING_USER : RING_KERNEL;
+	block->length = length;
+	hook_instructions(tb, block, detailed);
+	qemu_plugin_register_vcpu_tb_exec_cb(
+		tb, real_mode ? on_real_mode_block : enter,
+		QEMU_PLUGIN_CB_RW_REGS_PC, block);
 }
 
 static void on_vcpu_init(unsigned int cpu, void *unused G_GNUC_UNUSED)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
-
-	for (int reg = 0; reg < NR_REGS; reg++)
-		vcpu->regs[reg] = find_register(reg_names[reg]);
-	vcpu->score = qemu_plugin_scoreboard_find(scores, cpu);
-	vcpu->state = qemu_get_cpu(cpu);
-	vcpu->buffer = g_byte_array_new();
-	vcpu->borrowed = NR_REGS;
-	pmu_power_on(&vcpu->pmu, &config, cpu);
+	vcpu_init(cpu);
+	vcpus[cpu].score = qemu_plugin_scoreboard_find(scores, cpu);
+	pmu_power_on(&vcpus[cpu].pmu, &config, cpu);
 }
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,

@@ -15,12 +15,13 @@ static void report(const char *kind, const struct pmu *pmu, const char *format,
 	fprintf(stderr, "rig %s: CPU %u: %s\n", kind, pmu->cpu, text);
 }
 
-void report_violation(const struct pmu *pmu, const char *format, ...)
+void report_violation(struct pmu *pmu, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	report("violation", pmu, format, arguments);
+	pmu->violations++;
+	report(pmu->catches_violations ? "note" : "violation", pmu, format, arguments);
 	va_end(arguments);
 }
 

@@ -1,13 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Blocks that are looked into, or left, part-way. */
+/* How blocks end, and those that are looked into, or left, part-way. */
 #include "retire.h"
+
+_Static_assert(TALLY_UNTAKEN == TALLY_TAKEN + 1, "retire_whole() adds 1");
+
+/* Once its offsets are known. */
+void retire_describe_end(struct block *block, enum insn_kind kind,
+			 unsigned int size)
+{
+	block->last_kind = kind;
+	block->last_size = size;
+	block->last_offset = block->offsets[block->length - 1];
+	block->untaken = PAGE_SIZE; /* matches no offset */
+	switch (kind) {
+	case INSN_CONDITIONAL:
+		block->end_tally = TALLY_TAKEN;
+		block->miss_tally = TALLY_CONDITIONAL_MISSES;
+		block->untaken = (block->last_offset + size) % PAGE_SIZE;
+		break;
+	case INSN_INDIRECT:
+		block->end_tally = TALLY_INDIRECT;
+		block->miss_tally = TALLY_INDIRECT_MISSES;
+		break;
+	case INSN_BRANCH:
+		block->end_tally = TALLY_JUMPS;
+		break;
+	case INSN_SYSCALL:
+		block->end_tally = TALLY_SYSCALLS;
+		break;
+	case INSN_CR4_WRITE:
+		block->end_tally = TALLY_CR4_WRITES;
+		break;
+	default:
+		block->end_tally = TALLY_OTHER_ENDS;
+	}
+}
 
 /* Retires what is left of the block's first @count instructions. */
 void retire_first(struct pipeline *pipe, struct pmu *pmu, unsigned int count)
 {
 	if (count <= pipe->retired)
 		return;
-	pmu->retired[pipe->block->ring].instructions += count - pipe->retired;
+	pmu->retired[pipe->block->ring].of[TALLY_INSTRUCTIONS] += count - pipe->retired;
 	pipe->retired = count;
 }
 

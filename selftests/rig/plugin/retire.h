@@ -16,14 +16,16 @@
 #include "decode.h"
 #include "pmu.h"
 
-#define PAGE_SIZE 4096
-
 /* Never changes once translated; shared by all CPUs. */
 struct block {
+	u64 page; /* where it was first seen */
 	u8 ring;
 	u8 last_kind; /* only the last instruction can transfer control */
 	u8 last_size; /* an rdpmc, too, always ends its block */
+	u8 end_tally, miss_tally;
 	u16 last_offset;
+	u16 untaken; /* where a conditional branch falls through to */
+	u16 fenced; /* instructions up to the last fence */
 	u16 length;
 	u16 offsets[];
 };
@@ -35,6 +37,8 @@ struct pipeline {
 	u16 targets[NR_RINGS][PAGE_SIZE];
 };
 
+void retire_describe_end(struct block *block, enum insn_kind kind,
+			 unsigned int size);
 void retire_first(struct pipeline *pipe, struct pmu *pmu, unsigned int count);
 void retire_leave(struct pipeline *pipe, struct pmu *pmu, u16 next,
 		  bool began_last, bool faulted);
@@ -59,19 +63,14 @@ static inline void retire_whole(struct pipeline *pipe, struct pmu *pmu,
 				u16 next)
 {
 	const struct block block = *pipe->block;
-	struct retired *retired = &pmu->retired[block.ring];
+	u64 *tallies = pmu->retired[block.ring].of;
 	u16 *target = &pipe->targets[block.ring][block.last_offset];
-	bool guessed = block.last_kind == INSN_GUESSED_BRANCH;
-	u16 surprise = (*target ^ next) & -guessed;
+	u16 surprise = (*target ^ next) & -(block.miss_tally != 0);
 
-	retired->instructions += block.length - pipe->retired;
-	retired->branches += guessed | (block.last_kind == INSN_BRANCH);
-	retired->branch_misses += surprise != 0;
+	tallies[TALLY_INSTRUCTIONS] += block.length - pipe->retired;
+	tallies[block.end_tally + (next == block.untaken)]++;
+	tallies[block.miss_tally] += surprise != 0;
 	*target ^= surprise;
-	if (__builtin_expect(block.last_kind == INSN_SYSCALL, 0))
-		pmu->syscalls++;
-	if (__builtin_expect(block.last_kind == INSN_CR4_WRITE, 0))
-		pmu->cr4_writes++;
 }
 
 #endif /* RIG_RETIRE_H */
