@@ -46,7 +46,7 @@ void detail_fetch(struct vcpu *vcpu, const struct block *block)
 static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info,
 		      uint64_t address, void *ring)
 {
-	touch(&vcpus[cpu], GPOINTER_TO_UINT(ring),
+	touch(vcpu_running(cpu), GPOINTER_TO_UINT(ring),
 	      qemu_plugin_mem_is_store(info) ? STORE : LOAD, address);
 }
 
@@ -54,7 +54,7 @@ static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info,
 static void on_ymm_access(unsigned int cpu, qemu_plugin_meminfo_t info,
 			  uint64_t address, void *ring)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 
 	if (address == vcpu->upper_half) {
 		vcpu->upper_half = 0;
@@ -76,7 +76,7 @@ static void on_arithmetic(unsigned int cpu, void *data)
 {
 	union packed_arithmetic done = { .pointer = data };
 
-	tally_fp(&vcpus[cpu].pmu.retired[done.ring], done.shape, done.kind);
+	tally_fp(&vcpu_running(cpu)->pmu.retired[done.ring], done.shape, done.kind);
 }
 
 void detail_hook(struct qemu_plugin_tb *tb, size_t index, enum ring ring,

@@ -49,7 +49,7 @@ static void amend(struct vcpu *vcpu)
 
 static void on_amendable_done(unsigned int cpu, void *unused G_GNUC_UNUSED)
 {
-	amend(&vcpus[cpu]);
+	amend(vcpu_running(cpu));
 }
 
 /* No call raises an exception, so make QEMU want to. on_exception() undoes. */
@@ -68,7 +68,7 @@ static void retire_through(struct vcpu *vcpu, void *index)
 
 static void on_cpuid(unsigned int cpu, void *index G_GNUC_UNUSED)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 
 	vcpu->cpuid.leaf = vcpu_get(vcpu, RAX);
 	vcpu->cpuid.subleaf = vcpu_get(vcpu, RCX);
@@ -78,7 +78,7 @@ static void on_cpuid(unsigned int cpu, void *index G_GNUC_UNUSED)
 /* Left to itself, QEMU reads a PMU register as zero and ignores writes. */
 static void on_rdmsr(unsigned int cpu, void *index)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 	u32 msr = vcpu_get(vcpu, RCX);
 
 	retire_through(vcpu, index);
@@ -101,7 +101,7 @@ static void on_rdmsr(unsigned int cpu, void *index)
 
 static void on_wrmsr(unsigned int cpu, void *index)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 	u64 value = vcpu_get(vcpu, RDX) << 32 | (u32)vcpu_get(vcpu, RAX);
 	u32 msr = vcpu_get(vcpu, RCX);
 
@@ -126,7 +126,7 @@ static void on_apic_store(unsigned int cpu, qemu_plugin_meminfo_t info,
 	target = qemu_plugin_get_hwaddr(info, address);
 	if (target &&
 	    qemu_plugin_hwaddr_phys_addr(target) == APIC_BASE + APIC_LVTPC)
-		vcpus[cpu].pmu.lvtpc_writes++;
+		vcpu_running(cpu)->pmu.lvtpc_writes++;
 }
 
 /* Returns false to leave the instruction to QEMU, which always faults. */
@@ -164,7 +164,7 @@ static bool emulate_rdpmc(struct vcpu *vcpu, void *index)
 
 static void on_rdpmc(unsigned int cpu, void *index)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 
 	if (!emulate_rdpmc(vcpu, index))
 		return;
@@ -180,8 +180,8 @@ static void on_rdpmc(unsigned int cpu, void *index)
 
 static void on_hlt(unsigned int cpu, void *index)
 {
-	retire_through(&vcpus[cpu], index);
-	pmu_poll(&vcpus[cpu].pmu, true);
+	retire_through(vcpu_running(cpu), index);
+	pmu_poll(&vcpu_running(cpu)->pmu, true);
 }
 
 static __attribute__((noinline)) void leave_block(struct vcpu *vcpu, u64 next,
@@ -205,7 +205,7 @@ static __attribute__((noinline)) void poll_before(struct vcpu *vcpu)
 static void on_block(unsigned int cpu, void *data)
 {
 	const struct block *block = data;
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 	u16 next = block->offsets[0];
 
 	if (G_LIKELY(!vcpu->amendment &&
@@ -223,14 +223,14 @@ static void on_block(unsigned int cpu, void *data)
 static void on_detailed_block(unsigned int cpu, void *data)
 {
 	on_block(cpu, data);
-	detail_fetch(&vcpus[cpu], data);
+	detail_fetch(vcpu_running(cpu), data);
 }
 
 /* QEMU tells of neither INIT nor a wake-up, but both lead to real mode. */
 static void on_real_mode_block(unsigned int cpu, void *data)
 {
-	pmu_wipe(&vcpus[cpu].pmu);
-	vcpus[cpu].x2apic_lvtpc = LVT_MASKED;
+	pmu_wipe(&vcpu_running(cpu)->pmu);
+	vcpu_running(cpu)->x2apic_lvtpc = LVT_MASKED;
 	on_block(cpu, data);
 }
 
@@ -239,7 +239,7 @@ static void on_exception(unsigned int cpu,
 			 uint64_t from G_GNUC_UNUSED, uint64_t to G_GNUC_UNUSED,
 			 void *unused G_GNUC_UNUSED)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 
 	vcpu->faulted = true;
 	if (vcpu->borrowed == NR_REGS)
@@ -254,7 +254,7 @@ static void on_interrupt(unsigned int cpu,
 			 uint64_t from, uint64_t to G_GNUC_UNUSED,
 			 void *unused G_GNUC_UNUSED)
 {
-	struct vcpu *vcpu = &vcpus[cpu];
+	struct vcpu *vcpu = vcpu_running(cpu);
 	/* Failing to fetch its target is no fault of the branch. */
 	bool faulted = vcpu->faulted && vcpu_get(vcpu, CR2) - from >= MAX_INSN_SIZE;
 
@@ -293,13 +293,22 @@ static void hook_by_kind(struct qemu_plugin_insn *insn, size_t index,
 						 QEMU_PLUGIN_MEM_W, NULL);
 }
 
+static void on_last(unsigned int cpu, void *unused G_GNUC_UNUSED)
+{
+	vcpu_running(cpu)->score->began_last = 1;
+}
+
 static void mark_last(struct block *block, struct qemu_plugin_insn *insn,
 		      enum insn_kind kind)
 {
 	retire_describe_end(block, kind, qemu_plugin_insn_size(insn));
-	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
-		insn, QEMU_PLUGIN_INLINE_STORE_U64,
-		qemu_plugin_scoreboard_u64(scores), 1);
+	if (vcpus_share_a_thread())
+		qemu_plugin_register_vcpu_insn_exec_cb(
+			insn, on_last, QEMU_PLUGIN_CB_NO_REGS, NULL);
+	else
+		qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
+			insn, QEMU_PLUGIN_INLINE_STORE_U64,
+			qemu_plugin_scoreboard_u64(scores), 1);
 }
 
 static void hook_instructions(struct qemu_plugin_tb *tb, struct block *block,

@@ -67,6 +67,31 @@ struct vcpu {
 
 extern struct vcpu vcpus[MAX_CPUS];
 
+/* Outside the plugin interface, but exported for QEMU's own modules. */
+extern __thread struct CPUState *current_cpu
+	__attribute__((tls_model("initial-exec")));
+extern int use_icount;
+
+static inline bool vcpus_share_a_thread(void)
+{
+	return use_icount;
+}
+
+/*
+ * When CPUs share a thread, QEMU gives callbacks and inline operations the
+ * number of the CPU that translated the block, not of the one that runs it.
+ */
+static inline struct vcpu *vcpu_running(unsigned int cpu)
+{
+	struct vcpu *vcpu = vcpus;
+
+	if (G_LIKELY(!vcpus_share_a_thread()))
+		return &vcpus[cpu];
+	while (vcpu->state != current_cpu)
+		vcpu++;
+	return vcpu;
+}
+
 /* vcpu.c */
 void vcpu_init(unsigned int cpu);
 u64 vcpu_get(struct vcpu *vcpu, enum reg reg);
