@@ -22,6 +22,9 @@ $(TEST_OUT)/%: selftests/%.c | $(LIB_OUT)/libpmcdev.so
 	@mkdir -p $(@D)
 	$(COMPILE) $(TEST_CFLAGS) -o $@ $< $(TEST_LIBS)
 
+$(TEST_OUT)/socket_test: $(O)/tools/libcommon.a
+$(TEST_OUT)/socket_test: private TEST_LIBS := $(O)/tools/libcommon.a $(TEST_LIBS)
+
 $(TEST_SCRIPTS): $(TEST_OUT)/%: selftests/%.py
 	@mkdir -p $(@D)
 	printf '#!/bin/sh\nexec python3 -B "%s" "$${0%%/*}" "$$@"\n' '$(abspath $<)' >$@
