@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev top. An interval of an hour, ended by a signal, holds known work. */
+/*
+ * pmcdev top. An interval of an hour, ended by a signal, holds known work.
+ *
+ * Everyday: skylake
+ * Matrix: skylake zen2 zen2@latest
+ */
 #include <linux/magic.h>
 #include <sys/vfs.h>
 

@@ -76,6 +76,8 @@ uint64_t proc_births(void);
 
 /* The id of a process's cgroup, or 0. */
 uint64_t cgroup_of(uint32_t pid);
+/* Whether the unified hierarchy has @path, as cgroup_path() gives it. */
+bool cgroup_exists(const char *path);
 /* Learns the paths of any of @rows' cgroups that are new. */
 void cgroup_learn(const struct records *rows);
 /* Valid until the next call of either. */

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "top.h"
 
@@ -65,6 +66,15 @@ uint64_t cgroup_of(uint32_t pid)
 	}
 	fclose(file);
 	return id;
+}
+
+bool cgroup_exists(const char *path)
+{
+	char *whole = must_format("%s%s", mount_point() ?: "", path);
+	bool exists = mount_point() && !access(whole, F_OK);
+
+	free(whole);
+	return exists;
 }
 
 static int by_id(const void *a, const void *b)

@@ -16,30 +16,11 @@ static void add_note(struct source *source, const char *note)
 		source->notes[source->nr_notes++] = note;
 }
 
-static int by_id(const void *a, const void *b)
-{
-	const struct pmc_row *x = a, *y = b;
-
-	return (x->id > y->id) - (x->id < y->id);
-}
-
-static const struct record *find_previous(const struct source *source,
-					  const struct record *record)
-{
-	const struct records *previous = &source->previous;
-
-	if (!previous->count)
-		return NULL;
-	return bsearch(record, previous->data, previous->count,
-		       previous->stride, by_id);
-}
-
 static void keep_as_previous(struct source *source, struct records *current)
 {
 	records_free(&source->previous);
 	source->previous = *current;
-	if (current->count)
-		qsort(current->data, current->count, current->stride, by_id);
+	records_sort(&source->previous);
 }
 
 /* Only a number that is marked already can fall, but it must not wrap. */
@@ -50,7 +31,8 @@ static uint64_t gain(uint64_t now, uint64_t before)
 
 static void add_gain(struct source *source, const struct record *now)
 {
-	const struct record *before = find_previous(source, now);
+	const struct record *before = records_find(&source->previous,
+						   now->row.id);
 	struct record *record = records_add(&source->gains, now);
 	uint64_t any = 0;
 
@@ -149,7 +131,8 @@ static bool add_process_gains(struct source *source, const struct records *now,
 		known += was_read(records_at(&source->previous, i));
 	for (size_t i = 0; i < now->count; i++) {
 		const struct record *record = records_at(now, i);
-		const struct record *before = find_previous(source, record);
+		const struct record *before = records_find(&source->previous,
+							   record->row.id);
 
 		if (!was_read(record))
 			continue;

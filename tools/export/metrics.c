@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The page of metrics, in Prometheus's text format 0.0.4. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "export.h"
+
+#define WORD_SIZE (PMC_NAME_SIZE + sizeof("_kernel"))
+
+static const char *const socket_metrics[NR_SOCKET_EVENTS] = {
+	[SOCKET_MEMORY_READS] = "memory_read_bytes_total",
+	[SOCKET_MEMORY_WRITES] = "memory_written_bytes_total",
+	[SOCKET_MEMORY_TRAFFIC] = "memory_traffic_bytes_total",
+	[SOCKET_ENERGY_PKG] = "package_joules_total",
+	[SOCKET_ENERGY_CORES] = "cores_joules_total",
+	[SOCKET_ENERGY_RAM] = "ram_joules_total",
+};
+
+static const char *const fault_metrics[NR_FAULTS][2] = {
+	[FAULT_DISTURBED] = { "disturbances_total",
+			      "Times that counts were dropped because something else wrote to the registers" },
+	[FAULT_INCOMPLETE] = { "incomplete_total",
+			       "Times that the module could not follow every task" },
+	[FAULT_REVOKED] = { "revocations_total",
+			    "Leases that an administrator ended" },
+	[FAULT_REFUSED] = { "refusals_total",
+			    "Times that the counters were not to be had" },
+};
+
+static FILE *open_text(char **text, size_t *size)
+{
+	FILE *out = open_memstream(text, size);
+
+	if (!out)
+		die("out of memory");
+	return out;
+}
+
+static void close_text(FILE *out)
+{
+	if (ferror(out) || fclose(out))
+		die("out of memory");
+}
+
+char *label_value(const char *text)
+{
+	char *value;
+	size_t size;
+	FILE *out = open_text(&value, &size);
+
+	while (*text) {
+		int length = (int)strcspn(text, "\\\"\n");
+		char *run = must_format("%.*s", length, text);
+
+		plain_text(out, run);
+		free(run);
+		text += length;
+		if (*text) {
+			fprintf(out, "\\%c", *text == '\n' ? 'n' : *text);
+			text++;
+		}
+	}
+	close_text(out);
+	return value;
+}
+
+/* An item's part of a metric's name: "dtlb_load_misses_user". */
+static char *item_word(const pmc_plan_t *plan, unsigned int item,
+		       char word[WORD_SIZE])
+{
+	const char *name = pmc_plan_name(plan, item), *mode = "";
+	size_t length = strlen(name);
+	char *end = word;
+
+	if (length > 2 && strchr(":/", name[length - 2]) &&
+	    strchr("uUkK", name[length - 1]))
+		mode = tolower(name[--length]) == 'u' ? "user" : "kernel";
+	for (size_t i = 0; i < length; i++)
+		if (isalnum((unsigned char)name[i]))
+			*end++ = (char)tolower(name[i]);
+		else if (end > word && end[-1] != '_')
+			*end++ = '_';
+	if (!*mode && end > word && end[-1] == '_')
+		end--;
+	memcpy(end, mode, strlen(mode) + 1);
+	return word;
+}
+
+void metrics_check_names(const pmc_plan_t *plan)
+{
+	char a[WORD_SIZE], b[WORD_SIZE];
+
+	for (unsigned int i = 0; i < pmc_plan_items(plan); i++)
+		for (unsigned int j = 0; j < i; j++)
+			if (!strcmp(item_word(plan, i, a),
+				    item_word(plan, j, b)))
+				die("'%s' and '%s' would both be pmcdev_cpu_%s_total; give one of them",
+				    pmc_plan_name(plan, j),
+				    pmc_plan_name(plan, i), a);
+}
+
+/* Opens a family of samples, which are then written by sample(). */
+struct family {
+	FILE *out;
+	const char *group, *name, *help;
+	bool begun;
+};
+
+/* A family without samples leaves no trace. Frees @labels. */
+static void sample(struct family *family, char *labels, long double value)
+{
+	const char *group = family->group, *name = family->name;
+	const char *last = strrchr(name, '_');
+
+	if (!family->begun)
+		fprintf(family->out,
+			"# HELP pmcdev_%s_%s %s.\n# TYPE pmcdev_%s_%s %s\n",
+			group, name, family->help, group, name,
+			last && !strcmp(last, "_total") ? "counter" : "gauge");
+	family->begun = true;
+	fprintf(family->out, "pmcdev_%s_%s{%s} ", group, name, labels);
+	if (value == (uint64_t)value)
+		fprintf(family->out, "%" PRIu64 "\n", (uint64_t)value);
+	else
+		fprintf(family->out, "%.6Lf\n", value);
+	free(labels);
+}
+
+/* Only what is whole may read as 1. */
+static double ratio(double coverage)
+{
+	return coverage < 1 && coverage > 0.999999 ? 0.999999 : coverage;
+}
+
+static void print_item(FILE *out, const struct scope *scope, unsigned int item)
+{
+	const pmc_plan_t *plan = scope->lease->plan;
+	char word[WORD_SIZE];
+	char *name = must_format("%s_total", item_word(plan, item, word));
+	char *help = must_format(
+		"The event %s %s; an estimate unless pmcdev_%s_coverage_ratio is 1",
+		pmc_plan_name(plan, item), scope->subject, scope->name);
+	struct family family = { out, scope->name, name, help, false };
+	long double total;
+
+	for (size_t i = 0; i < scope->count; i++) {
+		struct series *series = scope->series[i];
+
+		if (!series->hidden &&
+		    series_total(scope, series, item, &total))
+			sample(&family, must_format("%s", series->labels),
+			       roundl(total));
+	}
+	free(name);
+	free(help);
+}
+
+static void print_scope(FILE *out, const struct scope *scope)
+{
+	const pmc_plan_t *plan = scope->lease->plan;
+	struct family coverage = {
+		out, scope->name, "coverage_ratio",
+		"The part of the time, since the series began, that an event was on a counter",
+		false
+	};
+
+	for (unsigned int item = 0; item < pmc_plan_items(plan); item++)
+		print_item(out, scope, item);
+	for (unsigned int item = 0; item < pmc_plan_items(plan); item++) {
+		char *event = label_value(pmc_plan_name(plan, item));
+
+		for (size_t i = 0; i < scope->count; i++) {
+			const struct series *series = scope->series[i];
+
+			if (!series->hidden && pmc_plan_formula(plan, item))
+				sample(&coverage,
+				       must_format("%s,event=\"%s\"",
+						   series->labels, event),
+				       ratio(series_coverage(scope, series,
+							     item)));
+		}
+		free(event);
+	}
+}
+
+static char *socket_labels(const struct sockets *sockets, int index, int event)
+{
+	return must_format("socket=\"%d\",event=\"%s\"",
+			   sockets_id(sockets, index),
+			   socket_events[event].name);
+}
+
+static void print_socket_totals(FILE *out, const struct sockets *sockets,
+				int event)
+{
+	struct family family = { out, "socket", socket_metrics[event],
+				 socket_events[event].description, false };
+
+	for (int i = 0; i < sockets_count(sockets); i++) {
+		struct socket_count count = sockets_get(sockets, event, i);
+
+		if (socket_status(count) != SOCKET_NOT_COUNTED)
+			sample(&family,
+			       must_format("socket=\"%d\"",
+					   sockets_id(sockets, i)),
+			       count.value);
+	}
+}
+
+static void print_sockets(FILE *out, const struct sockets *sockets)
+{
+	struct family coverage = {
+		out, "socket", "coverage_ratio",
+		"The part of the time that perf had an event on its counters",
+		false
+	};
+	struct family gaps = {
+		out, "socket", "gaps_total",
+		"Times that a die or channel was missing from an event", false
+	};
+
+	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
+		print_socket_totals(out, sockets, event);
+	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
+		for (int i = 0; i < sockets_count(sockets); i++)
+			if (!sockets_why(sockets, event))
+				sample(&coverage,
+				       socket_labels(sockets, i, event),
+				       ratio(socket_coverage(sockets_get(
+					       sockets, event, i))));
+	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
+		for (int i = 0; i < sockets_count(sockets); i++)
+			if (!sockets_why(sockets, event))
+				sample(&gaps, socket_labels(sockets, i, event),
+				       sockets_get(sockets, event, i).gaps);
+}
+
+static void print_events(FILE *out, const struct exporter *exporter)
+{
+	struct family family = {
+		out, "event", "available",
+		"Whether an event that was asked for can be counted here", false
+	};
+
+	for (int i = 0; i < exporter->nr_leases; i++) {
+		const struct lease *lease = &exporter->leases[i];
+
+		for (unsigned int j = 0; j < pmc_plan_items(lease->plan); j++) {
+			char *event =
+				label_value(pmc_plan_name(lease->plan, j));
+			bool has = !pmc_plan_why(lease->plan, j);
+
+			sample(&family,
+			       must_format(
+				       "target=\"%s\",event=\"%s\",mode=\"%s\"",
+				       lease->name, event,
+				       has ? mode_name(pmc_plan_mode(
+						     lease->plan, j)) :
+					     ""),
+			       has);
+			free(event);
+		}
+	}
+	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
+		if (options.socket_events & SOCKET_BIT(event))
+			sample(&family,
+			       must_format("target=\"sockets\",event=\"%s\"",
+					   socket_events[event].name),
+			       !sockets_why(exporter->sockets, event));
+}
+
+static void print_by_lease(FILE *out, const struct exporter *exporter,
+			   const char *name, const char *help,
+			   const long double values[2])
+{
+	struct family family = { out, "lease", name, help, false };
+
+	for (int i = 0; i < exporter->nr_leases; i++)
+		sample(&family,
+		       must_format("target=\"%s\"", exporter->leases[i].name),
+		       values[i]);
+}
+
+static void print_leases(FILE *out, const struct exporter *exporter)
+{
+	const struct lease *a = &exporter->leases[0], *b = &exporter->leases[1];
+	long double duty = options.period ? (long double)options.window /
+						    options.period :
+					    1;
+
+	print_by_lease(
+		out, exporter, "held",
+		"Whether the lease is held, so that perf's hardware events and the NMI watchdog are off",
+		(long double[]){ a->fd >= 0, b->fd >= 0 });
+	print_by_lease(out, exporter, "counted_seconds_total",
+		       "Time under a sound lease",
+		       (long double[]){ a->counted / 1e9L, b->counted / 1e9L });
+	print_by_lease(
+		out, exporter, "duty_ratio",
+		"The part of the time that the lease is meant to be held",
+		(long double[]){ duty, duty });
+	for (int i = 0; i < NR_FAULTS; i++)
+		print_by_lease(out, exporter, fault_metrics[i][0],
+			       fault_metrics[i][1],
+			       (long double[]){ a->faults[i], b->faults[i] });
+	print_by_lease(
+		out, exporter, "lost_tasks_total",
+		"Tasks whose last counts were lost, as too many exited at once",
+		(long double[]){ a->lost, b->lost });
+}
+
+char *metrics_render(struct exporter *exporter, size_t *size)
+{
+	char *text;
+	FILE *out = open_text(&text, size);
+	struct family build = { out, "build", "info", "The exporter's version",
+				false };
+
+	for (int i = 0; i < exporter->nr_leases; i++)
+		lease_sample(&exporter->leases[i]);
+	sockets_read(exporter->sockets);
+
+	sample(&build, must_format("version=\"%s\"", pmc_version()), 1);
+	print_events(out, exporter);
+	print_leases(out, exporter);
+	print_sockets(out, exporter->sockets);
+	for (int i = 0; i < exporter->nr_scopes; i++)
+		print_scope(out, exporter->scopes[i]);
+	close_text(out);
+	return text;
+}
