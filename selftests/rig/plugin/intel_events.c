@@ -396,7 +396,7 @@ static const struct event gracemont_events[] = {
 const struct microarchitecture gracemont = {
 	.events = { architectural, third_level, small_core, gracemont_events },
 	.width = 5,
-	.side_bits = { 0, 0x3fffffffff, 0x3fffffffff, 0xffff },
+	.side_bits = { 0, 0x8003f03fffffffff, 0x3f03fffffffff, 0xffff },
 	.offcore_llc = ANY_RESPONSE | 0x3c0000,
 	.offcore_dram = ANY_RESPONSE | BIT(26),
 };

@@ -28,9 +28,13 @@ static void reset_counter(struct pmu *pmu, unsigned int slot,
 	if (!dirty)
 		return;
 	counter->value = pmu_random(pmu) & counter->max;
-	if (slot < FIRST_FIXED)
-		counter->selector = pmu_random(pmu) &
-				    pmu->model->selector_bits & ~SEL_EN;
+	if (slot >= FIRST_FIXED)
+		return;
+	counter->selector = pmu_random(pmu) & pmu->model->selector_bits &
+			    ~SEL_EN;
+	/* Linux gives up on a PMU whose count it cannot write back. */
+	if (pmu->model->vendor == &intel && !pmu_has(pmu, FULL_WIDTH_WRITES))
+		counter->value = (int32_t)counter->value & counter->max;
 }
 
 static void start_firmware_counter(struct pmu *pmu, struct counter *counter)
