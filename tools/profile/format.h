@@ -67,7 +67,7 @@ struct summary {
 	uint32_t nr_events;
 	uint32_t status; /* PMC_STATUS_* */
 	uint32_t machine; /* PMC_INFO_* */
-	uint32_t reserved;
+	uint32_t never_started;
 	uint64_t time_enabled;
 };
 

@@ -30,7 +30,6 @@ struct run {
 	struct lease *leases;
 	size_t nr_leases, live_leases;
 	struct pollfd *polled; /* the signals, then the leases */
-	bool started;
 	uint64_t start_at, stop_at, round_at; /* by now_ns() */
 	struct writer writer;
 };
@@ -45,8 +44,14 @@ static void encode_events(struct run *run)
 
 		must(pmc_event_parse(&run->info, options->events[i], event,
 				     sizeof(*event)));
-		event->flags |= options->event_flags;
-		event->period = options->period;
+		/* Its own, as in cycles/period=N/, goes before -c and -F. */
+		if (event->period) {
+			event->flags |= options->event_flags &
+					~PMC_EVENT_FREQUENCY;
+		} else {
+			event->flags |= options->event_flags;
+			event->period = options->period;
+		}
 	}
 }
 
@@ -149,7 +154,6 @@ static void enable(const struct run *run, bool on)
 static void start(struct run *run)
 {
 	enable(run, true);
-	run->started = true;
 	run->start_at = NEVER;
 	if (run->options.duration)
 		run->stop_at = now_ns() + run->options.duration;
@@ -248,6 +252,7 @@ static void end_leases(struct run *run)
 	struct prologue *prologue = &run->writer.prologue;
 	struct records buffer = RECORDS(run->options.nr_events);
 
+	prologue->summary.never_started = run->start_at != NEVER;
 	for (size_t i = 0; i < run->nr_leases; i++) {
 		const struct record *total;
 
@@ -278,6 +283,8 @@ static void tell_result(const struct run *run)
 	for (uint32_t i = 0; i < run->options.nr_events; i++) {
 		const struct summary_event *event = &writer->prologue.events[i];
 
+		if (!is_counted(&writer->prologue, i))
+			continue;
 		complain("counted %s %s (mode %s, %s)",
 			 grouped(event->count, number), event->name,
 			 mode_name(event->flags),
@@ -299,10 +306,7 @@ static bool conclude(const struct run *run)
 	}
 	tell_result(run);
 	flawed = summary_flaws(&writer->prologue, complain);
-	if (!run->started)
-		complain(
-			"the end came before --delay was over; make it shorter");
-	return !(run->options.strict && (flawed || !run->started));
+	return !(run->options.strict && flawed);
 }
 
 static void wait_for_command(struct run *run)

@@ -300,6 +300,7 @@ const char *recording_status(const struct recording *recording)
 	if (summary->state != STATE_FINISHED)
 		return "unfinished";
 	if (summary->lost_samples || summary->lost_others ||
+	    summary->never_started ||
 	    (summary->status & PMC_STATUS_INEXACT))
 		return "incomplete";
 	return is_throttled(&recording->prologue) ? "throttled" : "complete";

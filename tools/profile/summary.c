@@ -9,6 +9,7 @@
 bool is_counted(const struct prologue *prologue, uint32_t event)
 {
 	return prologue->summary.state == STATE_FINISHED &&
+	       !prologue->summary.never_started &&
 	       (prologue->events[event].time_running ||
 		!prologue->summary.time_enabled);
 }
@@ -52,6 +53,10 @@ bool summary_flaws(const struct prologue *prologue,
 	}
 	if (summary->state != STATE_FINISHED)
 		return true;
+	if (summary->never_started) {
+		tell("the end came before --delay was over; record with a shorter one");
+		return true;
+	}
 	for (uint32_t i = 0; i < summary->nr_events; i++) {
 		const char *status = count_status(prologue, i);
 
