@@ -37,11 +37,13 @@ install-library: $(LIB_OUT)/libpmcdev.a $(LIB_OUT)/$(LIB_SONAME)
 	install -m 644 libpmcdev/pmcdev.h $(DESTDIR)$(INCLUDEDIR)
 	install -m 644 libpmcdev/pmcdev/*.h $(DESTDIR)$(INCLUDEDIR)/pmcdev
 	install -m 644 uapi/linux/pmc.h $(DESTDIR)$(INCLUDEDIR)/linux
-	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
-		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' \
-		libpmcdev/libpmcdev.pc.in \
-		>$(DESTDIR)$(LIBDIR)/pkgconfig/libpmcdev.pc
-	chmod 644 $(DESTDIR)$(LIBDIR)/pkgconfig/libpmcdev.pc
+	for pc in libpmcdev.pc libpmcdev-functions.pc; do \
+		sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
+			-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+			-e 's|@VERSION@|$(VERSION)|' libpmcdev/$$pc.in \
+			>$(DESTDIR)$(LIBDIR)/pkgconfig/$$pc && \
+		chmod 644 $(DESTDIR)$(LIBDIR)/pkgconfig/$$pc || exit; \
+	done
 
 -include $(LIB_OBJS:.o=.d)
 -include $(wildcard libpmcdev/*/build.mk)

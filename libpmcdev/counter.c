@@ -1,33 +1,113 @@
 // SPDX-License-Identifier: MIT
 /* pmc_counter_t and pmc_data_t: totals, and the readings that feed them. */
+#include <emmintrin.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "internal.h"
 
 _Static_assert(sizeof(pmc_counter_t) == 7680, "the size is ABI");
 _Static_assert(sizeof(pmc_data_t) == 384, "the size is ABI");
 
+typedef unsigned __int128 wide_t;
+
+static wide_t get_squares(const struct pmc_tally *tally)
+{
+	return (wide_t)tally->squares[1] << 64 | tally->squares[0];
+}
+
+static void tally_merge(struct pmc_tally *tally, uint64_t total, uint64_t min,
+			uint64_t max, wide_t squares)
+{
+	squares += get_squares(tally);
+	tally->total += total;
+	tally->min = MIN(tally->min, min);
+	tally->max = MAX(tally->max, max);
+	tally->squares[0] = (uint64_t)squares;
+	tally->squares[1] = (uint64_t)(squares >> 64);
+}
+
+static void tally_add(struct pmc_tally *tally, uint64_t value)
+{
+	value -= MIN(value, tally->overhead);
+	tally_merge(tally, value, value, value, (wide_t)value * value);
+}
+
+static void tally_reset(struct pmc_tally *tally)
+{
+	*tally = (struct pmc_tally){
+		.min = UINT64_MAX,
+		.overhead = tally->overhead,
+		.mode = tally->mode,
+	};
+}
+
+void pmc_counter_reset(pmc_counter_t *counter)
+{
+	counter->calls = 0;
+	counter->unknown = 0;
+	counter->status = counter->signature ? 0 : PMC_STATUS_INCOMPLETE;
+	tally_reset(&counter->time);
+	for (uint32_t i = 0; i < counter->nr_events; i++)
+		tally_reset(&counter->events[i]);
+}
+
+static void copy_set(pmc_counter_t *counter, const pmc_control_t *ctl,
+		     uint32_t set)
+{
+	struct span events = pmci_set_events(ctl, set);
+	struct span terms = pmci_set_terms(ctl, set);
+
+	counter->set = set;
+	counter->signature = pmci_signature(ctl, set);
+	counter->nr_events = events.count;
+	counter->nr_terms = terms.count;
+	for (uint32_t i = 0, from = events.first; i < events.count;
+	     i++, from++) {
+		counter->events[i].mode = ctl->events[from].mode;
+		counter->events[i].overhead = ctl->events[from].overhead;
+		memcpy(counter->names[i], ctl->events[from].name,
+		       sizeof(counter->names[i]));
+	}
+	for (uint32_t i = 0, from = terms.first; i < terms.count; i++, from++) {
+		counter->terms[i].event = ctl->terms[from].event - events.first;
+		counter->terms[i].weight = ctl->terms[from].weight;
+	}
+}
+
 int pmc_counter_init(pmc_counter_t *counter, const pmc_control_t *ctl,
 		     unsigned int set)
 {
+	int ret = pmci_control_check(ctl);
+
 	memset(counter, 0, sizeof(*counter));
-	counter->status = PMC_STATUS_INCOMPLETE;
-	if (ctl->error)
-		return pmci_fail(ctl->error, "%s", ctl->message);
-	if (set)
-		return pmci_fail(ENOENT, "there is no event set %u; use set 0",
-				 set);
-	counter->status = 0;
-	counter->signature = pmci_signature(ctl);
-	counter->nr_events = ctl->nr_events;
-	counter->flags = ctl->flags;
-	for (uint32_t i = 0; i < ctl->nr_events; i++) {
-		counter->events[i].mode = ctl->events[i].mode;
-		memcpy(counter->names[i], ctl->events[i].name,
-		       sizeof(counter->names[i]));
+	if (!ret && set >= pmc_control_sets(ctl))
+		ret = pmci_fail(
+			ENOENT,
+			"there is no event set %u; the last is set %u, and semicolons separate sets",
+			set, pmc_control_sets(ctl) - 1);
+	if (!ret) {
+		copy_set(counter, ctl, set);
+		counter->flags = ctl->flags;
+		counter->info = ctl->info;
+		counter->time.overhead = ctl->time_overhead;
+		memcpy(counter->metrics, ctl->metrics, sizeof(ctl->metrics));
 	}
-	return 0;
+	pmc_counter_reset(counter);
+	return ret;
+}
+
+void pmci_sum_terms(const pmc_counter_t *counter, const uint64_t *terms,
+		    uint64_t *events)
+{
+	uint32_t i = 0;
+
+	for (; i < counter->nr_events; i++)
+		events[i] = terms[i] * counter->terms[i].weight;
+	for (; i < counter->nr_terms; i++)
+		events[counter->terms[i].event] += terms[i] *
+						   counter->terms[i].weight;
 }
 
 static int check_interval(const pmc_counter_t *counter, const pmc_data_t *start,
@@ -39,12 +119,12 @@ static int check_interval(const pmc_counter_t *counter, const pmc_data_t *start,
 	if (start->origin != end->origin)
 		return pmci_fail_literal(
 			EINVAL,
-			"the readings come from different threads or handles; take both on one thread, through one handle");
+			"the readings come from different threads or handles, or the event set changed between them; take both on one thread, through one handle, after pmc_select()");
 	if (end->signature != counter->signature)
 		return pmci_fail_literal(
 			EINVAL,
-			"the readings are of other events than the counter; initialise it from the same control, after pmc_open()");
-	for (uint32_t i = 0; i < counter->nr_events; i++)
+			"the readings are of other events than the counter; initialise it from the same control, after pmc_open(), and select it");
+	for (uint32_t i = 0; i < counter->nr_terms; i++)
 		if (end->counts[i] < start->counts[i])
 			return pmci_fail_literal(
 				EINVAL,
@@ -52,34 +132,125 @@ static int check_interval(const pmc_counter_t *counter, const pmc_data_t *start,
 	return 0;
 }
 
+static void add_interval(pmc_counter_t *counter, const pmc_data_t *start,
+			 const pmc_data_t *end)
+{
+	uint64_t terms[PMC_SET_EVENTS] = { 0 }, events[PMC_SET_EVENTS];
+
+	for (uint32_t i = 0; i < counter->nr_terms; i++)
+		terms[i] = end->counts[i] - start->counts[i];
+	pmci_sum_terms(counter, terms, events);
+	for (uint32_t i = 0; i < counter->nr_events; i++)
+		tally_add(&counter->events[i], pmci_at_least_0(events[i]));
+	tally_add(&counter->time, pmci_nanoseconds(end->ticks - start->ticks));
+	counter->calls++;
+}
+
 int pmc_accumulate(pmc_counter_t *counter, const pmc_data_t *start,
 		   const pmc_data_t *end)
 {
-	uint32_t status = (start->status | end->status) & PMC_STATUS_INEXACT;
+	uint32_t status = pmci_inexact(start->status | end->status);
 	int ret = check_interval(counter, start, end);
 
-	counter->status |= status;
 	if (ret) {
-		counter->status |= PMC_STATUS_INCOMPLETE;
+		counter->status |= status | PMC_STATUS_INCOMPLETE;
 		return ret;
 	}
-	for (uint32_t i = 0; i < counter->nr_events; i++)
-		counter->events[i].total += end->counts[i] - start->counts[i];
-	counter->calls++;
-
-	/* The counts stand still once the lease has ended, however it did. */
-	if (!status && (end->status & PMC_STATUS_ENDED)) {
-		status = PMC_STATUS_INCOMPLETE;
-		counter->status |= status;
-	}
+	add_interval(counter, start, end);
+	if (!status && (end->status & DATA_HAS_MISSED) &&
+	    end->missed != start->missed)
+		status = PMC_STATUS_PARTIAL;
+	counter->status |= status;
 	if (status && (counter->flags & PMC_CONTROL_STRICT))
 		return pmci_fail_inexact(status);
 	return 0;
 }
 
+static void merge_one(struct pmc_tally *to, const struct pmc_tally *from)
+{
+	tally_merge(to, from->total, from->min, from->max, get_squares(from));
+}
+
+int pmc_counter_merge(pmc_counter_t *to, const pmc_counter_t *from)
+{
+	if (to->signature != from->signature)
+		return pmci_fail_literal(
+			EINVAL,
+			"the counters differ in events or modes; merge only those of one event set");
+	if ((to->flags ^ from->flags) & PMC_CONTROL_SUBTRACT)
+		return pmci_fail_literal(
+			EINVAL,
+			"only one of the counters leaves out the cost of measuring; calibrate both or neither");
+	merge_one(&to->time, &from->time);
+	for (uint32_t i = 0; i < to->nr_events; i++)
+		merge_one(&to->events[i], &from->events[i]);
+	to->calls += from->calls;
+	to->status |= from->status;
+	to->unknown |= from->unknown;
+	return 0;
+}
+
+static const struct pmc_tally *tally_of(const pmc_counter_t *counter,
+					unsigned int event)
+{
+	static const struct pmc_tally none;
+
+	if (event == PMC_TIME)
+		return &counter->time;
+	return event < counter->nr_events ? &counter->events[event] : &none;
+}
+
 uint64_t pmc_count(const pmc_counter_t *counter, unsigned int event)
 {
-	return event < counter->nr_events ? counter->events[event].total : 0;
+	return tally_of(counter, event)->total;
+}
+
+uint64_t pmc_counter_time(const pmc_counter_t *counter)
+{
+	return counter->time.total;
+}
+
+uint64_t pmc_counter_min(const pmc_counter_t *counter, unsigned int event)
+{
+	if (!counter->calls || (counter->unknown & UNKNOWN_SPREAD))
+		return PMC_UNKNOWN;
+	return tally_of(counter, event)->min;
+}
+
+uint64_t pmc_counter_max(const pmc_counter_t *counter, unsigned int event)
+{
+	if (!counter->calls || (counter->unknown & UNKNOWN_MAX))
+		return PMC_UNKNOWN;
+	return tally_of(counter, event)->max;
+}
+
+double pmc_counter_mean(const pmc_counter_t *counter, unsigned int event)
+{
+	if (!counter->calls)
+		return __builtin_nan("");
+	return (double)pmc_count(counter, event) / (double)counter->calls;
+}
+
+/* In integers for as long as it can, so that equal intervals give exactly 0. */
+double pmc_counter_deviation(const pmc_counter_t *counter, unsigned int event)
+{
+	const struct pmc_tally *tally = tally_of(counter, event);
+	wide_t square = (wide_t)tally->total * tally->total;
+	uint64_t calls = counter->calls;
+	__m128d variance;
+
+	if (calls < 2 || (counter->unknown & UNKNOWN_SPREAD))
+		return __builtin_nan("");
+	variance = _mm_set_sd(((double)(get_squares(tally) - square / calls) -
+			       (double)(square % calls) / (double)calls) /
+			      (double)(calls - 1));
+	/* sqrt() would need libm. */
+	return _mm_cvtsd_f64(_mm_sqrt_sd(variance, variance));
+}
+
+uint64_t pmc_counter_overhead(const pmc_counter_t *counter, unsigned int event)
+{
+	return tally_of(counter, event)->overhead;
 }
 
 unsigned int pmc_counter_events(const pmc_counter_t *counter)
@@ -94,7 +265,7 @@ const char *pmc_counter_name(const pmc_counter_t *counter, unsigned int event)
 
 uint32_t pmc_counter_mode(const pmc_counter_t *counter, unsigned int event)
 {
-	return event < counter->nr_events ? counter->events[event].mode : 0;
+	return tally_of(counter, event)->mode;
 }
 
 uint64_t pmc_counter_calls(const pmc_counter_t *counter)
@@ -117,5 +288,5 @@ uint64_t pmc_data_count(const pmc_data_t *data, unsigned int event)
 
 uint32_t pmc_data_status(const pmc_data_t *data)
 {
-	return data->status;
+	return data->status & ~DATA_HAS_MISSED;
 }

@@ -102,6 +102,8 @@ const char *pmc_error(void)
 
 const char *pmc_status_name(uint32_t status)
 {
+	if (status & PMC_STATUS_NOT_COUNTED)
+		return "not counted";
 	if (status & PMC_STATUS_DISTURBED)
 		return "disturbed";
 	if (status & PMC_STATUS_REVOKED)

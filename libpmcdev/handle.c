@@ -1,108 +1,207 @@
 // SPDX-License-Identifier: MIT
 /* pmc_t: a lease on the calling process. */
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "view.h"
 
-static int encode_events(int fd, const pmc_control_t *ctl,
-			 struct pmc_event *events)
+/* Only the ioctl tells how long a thread ran on a core that lacks an event. */
+static bool some_core_lacks(const struct pmc_info *info,
+			    const struct pmc_event *event)
 {
-	struct pmc_info info = { .size = sizeof(info) };
-	int ret = pmc_device_info(fd, &info);
-
-	for (uint32_t i = 0; !ret && i < ctl->nr_events; i++)
-		ret = pmc_event_parse(&info, ctl->events[i].name, &events[i],
-				      sizeof(*events));
-	return ret;
+	for (uint32_t type = 0; type < info->out_nr_types; type++)
+		if (!event->encoding[type].counters)
+			return true;
+	return false;
 }
 
-static int take_lease(pmc_t *pmc, pmc_control_t *ctl)
+static void record_grant(pmc_t *pmc, const struct pmc_event *events,
+			 uint32_t nr_events)
 {
-	struct pmc_event events[PMC_SET_EVENTS];
+	pmc_control_t *ctl = &pmc->ctl;
+
+	/* Only the default list shrinks, and its events have one term each. */
+	if (nr_events < ctl->nr_terms) {
+		ctl->nr_events = ctl->nr_terms = nr_events;
+		for (uint32_t i = 0; i < nr_events; i++)
+			memcpy(ctl->events[i].name, events[i].name,
+			       sizeof(ctl->events[i].name));
+	}
+	pmc->by_ioctl = ctl->flags & PMC_CONTROL_IOCTL;
+	for (uint32_t i = 0; i < nr_events; i++) {
+		ctl->events[ctl->terms[i].event].mode =
+			events[i].flags & (PMC_EVENT_USER | PMC_EVENT_KERNEL);
+		pmc->by_ioctl |= some_core_lacks(&ctl->info, &events[i]);
+	}
+}
+
+static int take_lease(pmc_t *pmc, struct pmc_event *events)
+{
+	pmc_control_t *ctl = &pmc->ctl;
 	struct pmc_lease_request request = {
 		.size = sizeof(request),
 		.flags = PMC_LEASE_START,
 		.target = PMC_TARGET_PROCESS,
 		.events = (uintptr_t)events,
-		.nr_events = ctl->nr_events,
 		.event_size = sizeof(*events),
 	};
-	int ret = encode_events(pmc->fd, ctl, events);
+	int ret;
 
+	ctl->info = (struct pmc_info){ .size = sizeof(ctl->info) };
+	ret = pmc_device_info(pmc->fd, &ctl->info) ?:
+		      pmc_check_pmu(&ctl->info)	   ?:
+		      pmci_add_metrics(ctl)	   ?:
+		      pmci_encode_terms(ctl, events);
 	if (ret)
 		return ret;
+	request.nr_events = ctl->nr_terms;
 	if (ctl->flags & PMC_CONTROL_WHOLE_PMU)
 		request.flags |= PMC_LEASE_WHOLE_PMU;
 	ret = pmc_lease_fit(pmc->fd, &request,
 			    ctl->is_default ? PMC_FIT_SHRINK : 0, pmc->notice,
 			    sizeof(pmc->notice));
-	if (ret)
-		return ret;
-
-	ctl->nr_events = request.nr_events;
-	for (uint32_t i = 0; i < request.nr_events; i++) {
-		memcpy(ctl->events[i].name, events[i].name,
-		       sizeof(ctl->events[i].name));
-		ctl->events[i].mode = events[i].flags;
-	}
-	pmc->flags = ctl->flags;
-	pmc->nr_events = ctl->nr_events;
-	pmc->signature = pmci_signature(ctl);
-	return 0;
-}
-
-/* Under the lock, so that no fork copies a descriptor that is not listed. */
-static int open_locked(pmc_t *pmc, pmc_control_t *ctl)
-{
-	int ret;
-
-	pmc->fd = pmc_device_open();
-	if (pmc->fd < 0)
-		return pmc->fd;
-	ret = take_lease(pmc, ctl);
-	if (ret)
-		close(pmc->fd);
-	else
-		pmci_process_add(pmc);
+	if (!ret)
+		record_grant(pmc, events, request.nr_events);
 	return ret;
 }
 
-static int open_handle(pmc_t *pmc, pmc_control_t *ctl)
+/* Under the lock, so that no fork copies a descriptor that is not listed. */
+static int create_handle(const pmc_control_t *ctl, pmc_t **created)
 {
-	int ret, cancel;
+	struct pmc_event *events = calloc(PMC_MAX_EVENTS, sizeof(*events));
+	pmc_t *pmc = calloc(1, sizeof(*pmc));
+	int ret = pmc && events ? pmc_device_open() : pmci_fail_no_memory();
 
-	if (ctl->error)
-		return pmci_fail(ctl->error, "%s", ctl->message);
-	if (!ctl->nr_events || ctl->nr_events > PMC_SET_EVENTS)
-		return pmci_fail_literal(
-			EINVAL,
-			"the control is not initialised; call pmc_getargs() or pmc_control_init() first");
-	ret = pmci_process_init();
+	if (pmc && ret >= 0) {
+		pmc->fd = ret;
+		pmc->ctl = *ctl;
+		pmc->asked = pmci_control_hash(ctl);
+		ret = take_lease(pmc, events);
+		if (ret)
+			close(pmc->fd);
+	}
+	free(events);
+	if (!pmc || ret) {
+		free(pmc);
+		return ret;
+	}
+	/* Threads that wait for one threshold must not block each other. */
+	fcntl(pmc->fd, F_SETFL, O_NONBLOCK);
+	pmci_process_add(pmc);
+	*created = pmc;
+	return 0;
+}
+
+static bool has_threshold(const pmc_control_t *ctl)
+{
+	for (uint32_t i = 0; i < ctl->nr_events; i++)
+		if (ctl->events[i].threshold)
+			return true;
+	return false;
+}
+
+/*
+ * A program and its regions read the same variables, and the PMU seldom has
+ * room for those events twice. So they share a handle when they ask alike.
+ */
+static pmc_t *find_shared(const pmc_control_t *ctl, uint32_t user)
+{
+	uint64_t hash = pmci_control_hash(ctl);
+
+	/* Regions can live with the program's thresholds, but not supply them. */
+	if (user == USER_PROGRAM && has_threshold(ctl))
+		return NULL;
+	for (pmc_t *pmc = pmci_process_handles(); pmc;
+	     pmc = LIST_NEXT(pmc, link))
+		if (pmc->users && !(pmc->users & user) &&
+		    (hash == pmc->asked ||
+		     hash == pmci_control_hash(&pmc->ctl)))
+			return pmc;
+	return NULL;
+}
+
+/* Where the report goes is the caller's own business. */
+static void copy_grant(pmc_control_t *ctl, const pmc_control_t *granted)
+{
+	ctl->nr_events = granted->nr_events;
+	ctl->nr_terms = granted->nr_terms;
+	ctl->time_overhead = granted->time_overhead;
+	ctl->info = granted->info;
+	memcpy(ctl->metrics, granted->metrics, sizeof(ctl->metrics));
+	memcpy(ctl->events, granted->events, sizeof(ctl->events));
+	memcpy(ctl->terms, granted->terms, sizeof(ctl->terms));
+}
+
+static int open_handle(pmc_control_t *ctl, uint32_t user, pmc_t **opened)
+{
+	pmc_t *pmc;
+	int ret = 0;
+
+	pmci_lock();
+	pmc = find_shared(ctl, user);
+	if (pmc)
+		pmc->users |= user;
+	else
+		ret = create_handle(ctl, &pmc);
+	pmci_unlock();
+	if (!pmc)
+		return ret;
+	if (!pmc->users && (ctl->flags & PMC_CONTROL_SUBTRACT))
+		ret = pmci_calibrate_control(pmc);
+	if (ret) {
+		pmc_close(pmc);
+		return ret;
+	}
+	/* Not before now could a new handle be shared. */
+	pmci_lock();
+	pmc->users |= user;
+	pmci_unlock();
+	copy_grant(ctl, &pmc->ctl);
+	*opened = pmc;
+	return 0;
+}
+
+int pmci_open(pmc_control_t *ctl, uint32_t user, pmc_t **pmc)
+{
+	int ret = pmci_control_check(ctl) ?: pmci_process_init(), cancel;
+
+	*pmc = NULL;
 	if (ret)
 		return ret;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	pmci_lock();
-	ret = open_locked(pmc, ctl);
-	pmci_unlock();
+	ret = open_handle(ctl, user, pmc);
 	pthread_setcancelstate(cancel, NULL);
 	return ret;
 }
 
 pmc_t *pmc_open(pmc_control_t *ctl)
 {
-	pmc_t *pmc = calloc(1, sizeof(*pmc));
-	int ret = pmc ? open_handle(pmc, ctl) :
-			pmci_fail_literal(ENOMEM, "out of memory");
+	pmc_t *pmc;
+	int ret = pmci_open(ctl, USER_PROGRAM, &pmc);
 
+	if (ret)
+		errno = -ret;
+	return pmc;
+}
+
+/* The caller holds the lock. Readers are turned away before the set changes. */
+static int select_set(pmc_t *pmc, uint32_t set)
+{
+	int ret;
+
+	if (set != pmc->set) {
+		pmc->selections++;
+		pmci_views_interrupt(pmc);
+	}
+	ret = pmc_lease_select(pmc->fd, set, PMC_SELECT_START);
 	if (!ret)
-		return pmc;
-	free(pmc);
-	errno = -ret;
-	return NULL;
+		pmc->set = set;
+	return ret;
 }
 
 int pmc_select(pmc_t *pmc, const pmc_counter_t *counter)
@@ -111,11 +210,14 @@ int pmc_select(pmc_t *pmc, const pmc_counter_t *counter)
 
 	if (ret)
 		return ret;
-	if (counter->signature != pmc->signature)
+	if (counter->signature != pmci_signature(&pmc->ctl, counter->set))
 		return pmci_fail_literal(
 			EINVAL,
 			"the counter is of other events than the handle; initialise it from the same control, after pmc_open()");
-	return pmc_lease_select(pmc->fd, counter->set, PMC_SELECT_START);
+	pmci_lock();
+	ret = select_set(pmc, counter->set);
+	pmci_unlock();
+	return ret;
 }
 
 int pmc_status(pmc_t *pmc, uint32_t *status)
@@ -141,37 +243,82 @@ int pmc_fd(const pmc_t *pmc)
 	return ret ? ret : pmc->fd;
 }
 
-static int end_lease(pmc_t *pmc)
+int64_t pmc_threshold_wait(pmc_t *pmc, int timeout_ms)
+{
+	struct pollfd ready = { .fd = pmc_fd(pmc), .events = POLLIN };
+	uint64_t passed;
+	ssize_t got = -1;
+
+	if (ready.fd < 0)
+		return ready.fd;
+	if (!has_threshold(&pmc->ctl))
+		return pmci_fail_literal(
+			EINVAL,
+			"no event has a threshold; call pmc_control_set_threshold() before pmc_open()");
+	if (poll(&ready, 1, timeout_ms) >= 0)
+		got = read(ready.fd, &passed, sizeof(passed));
+	if (got > 0)
+		return (int64_t)passed;
+	if (!got)
+		return pmci_fail_literal(ESHUTDOWN,
+					 "the lease has ended; take a new one");
+	if (errno == EAGAIN)
+		return 0;
+	return pmci_fail(errno, "cannot wait for a threshold: %m");
+}
+
+static int check_exact(pmc_t *pmc)
 {
 	uint32_t status = 0;
 	int ret = 0;
 
-	/* Closing is not enough: a raw fork's child may share the file. */
-	pmci_ioctl(pmc->fd, PMC_IOC_RELEASE, NULL);
-	if (pmc->flags & PMC_CONTROL_STRICT)
+	if (pmc->ctl.flags & PMC_CONTROL_STRICT)
 		ret = pmc_status(pmc, &status);
 	if (!ret && (status & PMC_STATUS_INEXACT))
 		ret = pmci_fail_inexact(status);
 	return ret;
 }
 
+/* Returns whether regions go on using it. */
+static bool leave(pmc_t *pmc)
+{
+	bool shared;
+
+	pmci_lock();
+	pmc->users &= ~USER_PROGRAM;
+	shared = pmc->users;
+	if (shared && pmc->set)
+		select_set(pmc, 0);
+	if (!shared) {
+		/* Closing is not enough: a raw fork's child may share the file. */
+		pmci_ioctl(pmc->fd, PMC_IOC_RELEASE, NULL);
+		pmci_views_close(pmc);
+	}
+	pmci_unlock();
+	return shared;
+}
+
 int pmc_close(pmc_t *pmc)
 {
+	bool shared = false;
 	int ret = 0, cancel;
 
 	if (!pmc)
 		return 0;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	if (pmci_process_owns(pmc)) {
-		ret = end_lease(pmc);
+		shared = leave(pmc);
+		ret = check_exact(pmc);
 		pmci_lock();
-		pmci_views_close(pmc);
-		pmci_process_remove(pmc);
+		if (!shared)
+			pmci_process_remove(pmc);
 		pmci_unlock();
 	}
-	if (pmc->fd >= 0)
-		close(pmc->fd);
-	free(pmc);
+	if (!shared) {
+		if (pmc->fd >= 0)
+			close(pmc->fd);
+		free(pmc);
+	}
 	pthread_setcancelstate(cancel, NULL);
 	return ret;
 }

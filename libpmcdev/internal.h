@@ -17,23 +17,75 @@
 /* dlopen() has little room for this model, so keep such variables small. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+/* A handle has one user of each kind at most. */
+#define USER_PROGRAM (1U << 0)
+#define USER_REGIONS (1U << 1)
+
 struct pmc_handle {
 	int fd;
-	uint32_t flags; /* PMC_CONTROL_* */
-	uint32_t nr_events;
-	uint64_t signature;
+	bool by_ioctl;
 	uint64_t epoch; /* of the process that opened it */
+	uint64_t asked; /* pmci_control_hash() before the lease was taken */
+	pmc_control_t ctl; /* as granted */
 	char notice[PMC_MESSAGE_SIZE];
 
-	/* Under pmci_lock(). */
+	/* Changed under pmci_lock(). */
+	_Atomic uint32_t set;
+	_Atomic uint32_t selections;
+	uint32_t users;
 	LIST_ENTRY(pmc_handle) link;
 	LIST_HEAD(, view) views;
 };
 
 struct record {
 	struct pmc_row row;
-	struct pmc_value values[PMC_SET_EVENTS];
+	struct pmc_value values[PMC_MAX_EVENTS];
 };
+
+/*
+ * In a reading's status: its member "missed" is valid. That grows while the
+ * thread runs where one of the events is not counted.
+ */
+#define DATA_HAS_MISSED (1U << 29)
+
+/* In a counter's member "unknown". */
+#define UNKNOWN_SPREAD (1U << 0) /* the minimum and the deviation */
+#define UNKNOWN_MAX (1U << 1)
+
+/* A run of a control's events or terms. */
+struct span {
+	uint32_t first, count;
+};
+
+/* The counts stand still once the lease has ended, however it did. */
+static inline uint32_t pmci_inexact(uint32_t status)
+{
+	if (status & PMC_STATUS_INEXACT)
+		return status & PMC_STATUS_INEXACT;
+	return status & PMC_STATUS_ENDED ? PMC_STATUS_INCOMPLETE : 0;
+}
+
+/* A sum with a negative weight can fall a little over a short interval. */
+static inline uint64_t pmci_at_least_0(uint64_t difference)
+{
+	return (int64_t)difference < 0 ? 0 : difference;
+}
+
+/* FNV-1a. */
+#define HASH_START 0xcbf29ce484222325ULL
+
+static inline uint64_t pmci_hash_word(uint64_t hash, uint64_t word)
+{
+	return (hash ^ word) * 0x100000001b3;
+}
+
+static inline uint64_t pmci_hash_text(uint64_t hash, const char *text)
+{
+	do
+		hash = pmci_hash_word(hash, (unsigned char)*text);
+	while (*text++);
+	return hash;
+}
 
 /* error.c: these set the thread's sentence and return -@error. */
 int pmci_fail(int error, const char *format, ...) PRINTF(2);
@@ -41,6 +93,10 @@ int pmci_fail_literal(int error, const char *sentence);
 int pmci_fail_no_handle(void);
 int pmci_fail_inexact(uint32_t status);
 void pmci_append(char *text, size_t size, const char *format, ...) PRINTF(3);
+
+/* formula.c: the first puts a place before the sentence that is set. */
+int pmci_fail_within(int error, const char *format, ...) PRINTF(2);
+int pmci_fail_no_memory(void);
 
 /* refusal.c */
 int pmci_explain_no_pmu(void);
@@ -56,22 +112,52 @@ struct pmc_event *pmci_request_event(const struct pmc_lease_request *request,
 /* event.c */
 bool pmci_event_names_mode(const char *name);
 
-/* control.c: tells sets of events apart; its low byte is their number. */
+/* control.c */
+int pmci_control_check(const pmc_control_t *ctl);
+int pmci_control_remember(pmc_control_t *ctl, int ret);
+struct span pmci_set_events(const pmc_control_t *ctl, uint32_t set);
+struct span pmci_set_terms(const pmc_control_t *ctl, uint32_t set);
+uint64_t pmci_control_hash(const pmc_control_t *ctl);
+
+/* Tells sets of events apart. Its low byte is their number. */
 #define SIGNATURE_EVENTS 0xffULL
-uint64_t pmci_signature(const pmc_control_t *ctl);
+uint64_t pmci_signature(const pmc_control_t *ctl, uint32_t set);
+
+/* terms.c */
+int pmci_add_metrics(pmc_control_t *ctl);
+int pmci_encode_terms(pmc_control_t *ctl, struct pmc_event *events);
+bool pmci_same_event(const struct pmc_info *info, const char *a, const char *b);
+
+/* counter.c */
+void pmci_sum_terms(const pmc_counter_t *counter, const uint64_t *terms,
+		    uint64_t *events);
+
+/* clock.c */
+void pmci_clock_init(void);
+uint64_t pmci_nanoseconds(uint64_t ticks);
+
+/* handle.c */
+int pmci_open(pmc_control_t *ctl, uint32_t user, pmc_t **pmc);
+
+/* calibrate.c */
+int pmci_calibrate_control(pmc_t *pmc);
+
+/* read.S: two calls in a row, with nothing between but their arguments. */
+void pmci_call_twice(const void *first, const void *second, const void *a);
+void pmci_call_twice_2(const void *first, const void *second, const void *a,
+		       uintptr_t b_first, uintptr_t b_second);
 
 /* process.c */
 int pmci_process_init(void);
 void pmci_lock(void);
 void pmci_unlock(void);
+void pmci_regions_lock(void);
+void pmci_regions_unlock(void);
+uint64_t pmci_process_epoch(void);
+pmc_t *pmci_process_handles(void);
 void pmci_process_add(pmc_t *pmc);
 void pmci_process_remove(pmc_t *pmc);
 bool pmci_process_owns(const pmc_t *pmc);
 int pmci_check_handle(const pmc_t *pmc);
-
-/* view.c */
-void pmci_views_close(pmc_t *pmc);
-int pmci_read_record(const pmc_t *pmc, uint32_t scope, struct record *record);
-int pmci_read_slow(pmc_t *pmc, pmc_data_t *data);
 
 #endif /* PMCDEV_INTERNAL_H */

@@ -6,8 +6,10 @@
 #define MAX_SLOTS 32
 
 #define VIEW_KEY 0
-#define VIEW_ENTRY 8
-#define VIEW_ORIGIN 16 /* and the signature */
+#define VIEW_KEY_FOUR 8
+#define VIEW_ENTRY 16
+#define VIEW_SLOTS 24
+#define VIEW_LABEL 32
 #define VIEW_PAGE 4096
 
 #define PAGE_SEQUENCE 0 /* and the status */
@@ -19,8 +21,9 @@
 #define SLOT_INDEX 24
 #define SLOT_SIZE 32
 
-#define DATA_ORIGIN 0 /* and the signature */
-#define DATA_SEQUENCE 16 /* and the status */
+#define DATA_LABEL 0 /* the signature, the origin and the status */
+#define DATA_STATUS 12
+#define DATA_TICKS 16
 #define DATA_COUNTS 128
 
 #endif /* PMCDEV_LAYOUT_H */

@@ -2,6 +2,7 @@
 /* The process's open handles, and what a fork does to them. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,13 +13,14 @@
  * That frees the lock, empties the list and disowns every inherited handle.
  */
 static struct process {
+	pthread_mutex_t regions_lock; /* comes first */
 	pthread_mutex_t lock;
-	uint64_t epoch;
+	_Atomic uint64_t epoch;
 	LIST_HEAD(, pmc_handle) handles;
 } *process;
 
 /* Inherited, so that a child's epoch differs from those of its ancestors. */
-static uint64_t last_epoch;
+static _Atomic uint64_t last_epoch;
 
 /* The parent's handles, for the child that is being forked. */
 static THREAD_LOCAL pmc_t *forked_handles;
@@ -31,6 +33,16 @@ void pmci_lock(void)
 void pmci_unlock(void)
 {
 	pthread_mutex_unlock(&process->lock);
+}
+
+void pmci_regions_lock(void)
+{
+	pthread_mutex_lock(&process->regions_lock);
+}
+
+void pmci_regions_unlock(void)
+{
+	pthread_mutex_unlock(&process->regions_lock);
 }
 
 static void before_fork(void)
@@ -56,6 +68,7 @@ static void create_process(void)
 	if (page == MAP_FAILED)
 		return;
 	process = page;
+	pmci_clock_init();
 	if (madvise(page, sizeof(*process), MADV_WIPEONFORK) ||
 	    pthread_atfork(before_fork, pmci_unlock, in_child)) {
 		process = NULL;
@@ -75,12 +88,25 @@ int pmci_process_init(void)
 		"cannot set up a page that fork wipes; free some memory, and allow madvise()");
 }
 
-/* The caller of these two holds the lock. */
+uint64_t pmci_process_epoch(void)
+{
+	uint64_t unset = 0;
+
+	if (!process->epoch)
+		atomic_compare_exchange_strong(&process->epoch, &unset,
+					       ++last_epoch);
+	return process->epoch;
+}
+
+/* The caller of these three holds the lock. */
+pmc_t *pmci_process_handles(void)
+{
+	return LIST_FIRST(&process->handles);
+}
+
 void pmci_process_add(pmc_t *pmc)
 {
-	if (!process->epoch)
-		process->epoch = ++last_epoch;
-	pmc->epoch = process->epoch;
+	pmc->epoch = pmci_process_epoch();
 	LIST_INSERT_HEAD(&process->handles, pmc, link);
 }
 

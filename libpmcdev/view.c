@@ -1,41 +1,24 @@
 // SPDX-License-Identifier: MIT
-/*
- * A view is one thread's access to one handle: a page of the library's,
- * followed by the module's page for that thread. read.S reaches both from one
- * thread-local pointer.
- *
- * The kernel zeroes the first page in a forked child, and gives it no second.
- * A zeroed view matches no handle and reads as closed, so the child takes the
- * slow path and never touches what is missing.
- */
+/* Each thread's views, and the reads that read.S does not make by itself. */
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "internal.h"
-#include "layout.h"
+#include "view.h"
 
 #define PAGE_BYTES ((size_t)VIEW_PAGE)
-
-/* Only its own thread frees a view. Any thread may close it, under the lock. */
-struct view {
-	uintptr_t key; /* ~handle while mapped, so that 0 is not NULL's key */
-	const void *entry; /* into read.S, by the number of events */
-	uint64_t origin; /* unique, so readings tell where they come from */
-	uint64_t signature;
-	pmc_t *_Atomic handle; /* NULL once closed */
-	struct view *next; /* of this thread */
-	LIST_ENTRY(view) link; /* of this handle */
-};
 
 #define CHECK(type, member, offset) \
 	_Static_assert(offsetof(type, member) == (offset), "see layout.h")
 
 CHECK(struct view, key, VIEW_KEY);
 CHECK(struct view, entry, VIEW_ENTRY);
-CHECK(struct view, origin, VIEW_ORIGIN);
-CHECK(struct view, signature, VIEW_ORIGIN + 8);
+CHECK(struct view, key_four, VIEW_KEY_FOUR);
+CHECK(struct view, slots, VIEW_SLOTS);
+CHECK(struct view, signature, VIEW_LABEL);
+CHECK(struct view, origin, VIEW_LABEL + 8);
+CHECK(struct view, no_status, VIEW_LABEL + DATA_STATUS);
 CHECK(struct pmc_page, sequence, PAGE_SEQUENCE);
 CHECK(struct pmc_page, status, PAGE_SEQUENCE + 4);
 CHECK(struct pmc_page, slots, PAGE_SLOTS);
@@ -44,10 +27,10 @@ CHECK(struct pmc_slot, offset, SLOT_OFFSET);
 CHECK(struct pmc_slot, start, SLOT_START);
 CHECK(struct pmc_slot, mask, SLOT_MASK);
 CHECK(struct pmc_slot, index, SLOT_INDEX);
-CHECK(pmc_data_t, origin, DATA_ORIGIN);
-CHECK(pmc_data_t, signature, DATA_ORIGIN + 8);
-CHECK(pmc_data_t, sequence, DATA_SEQUENCE);
-CHECK(pmc_data_t, status, DATA_SEQUENCE + 4);
+CHECK(pmc_data_t, signature, DATA_LABEL);
+CHECK(pmc_data_t, origin, DATA_LABEL + 8);
+CHECK(pmc_data_t, status, DATA_STATUS);
+CHECK(pmc_data_t, ticks, DATA_TICKS);
 CHECK(pmc_data_t, counts, DATA_COUNTS);
 _Static_assert(MAX_SLOTS == PMC_SET_EVENTS, "see layout.h");
 
@@ -58,20 +41,16 @@ THREAD_LOCAL const struct view *pmci_current_view = &no_view;
 static THREAD_LOCAL struct view *thread_views;
 
 /* Under the lock. */
-static uint64_t last_origin;
+static uint32_t last_origin;
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
-static void *module_page(struct view *view)
-{
-	return (char *)view + PAGE_BYTES;
-}
-
 static void view_close(struct view *view)
 {
-	if (view->key)
-		munmap(module_page(view), PAGE_BYTES);
-	view->key = 0;
+	view->key = view->key_four = 0;
+	if (view->mapped)
+		munmap(view_page(view), PAGE_BYTES);
+	view->mapped = false;
 	LIST_REMOVE(view, link);
 	view->handle = NULL;
 }
@@ -91,12 +70,19 @@ static void free_closed_views(void)
 	}
 }
 
-/* The caller holds the lock. */
 void pmci_views_close(pmc_t *pmc)
 {
 	while (!LIST_EMPTY(&pmc->views))
 		view_close(LIST_FIRST(&pmc->views));
 	free_closed_views();
+}
+
+/* Sends each thread's next read down the slow path. */
+void pmci_views_interrupt(pmc_t *pmc)
+{
+	for (struct view *view = LIST_FIRST(&pmc->views); view;
+	     view = LIST_NEXT(view, link))
+		view->key = view->key_four = 0;
 }
 
 static void at_thread_exit(void *unused __attribute__((unused)))
@@ -122,14 +108,13 @@ static bool watch_thread_exit(void)
  */
 static int view_map(struct view *view, const pmc_t *pmc)
 {
-	munmap(module_page(view), PAGE_BYTES);
-	if (pmc->flags & PMC_CONTROL_IOCTL)
+	munmap(view_page(view), PAGE_BYTES);
+	if (!pmc || pmc->by_ioctl)
 		return 0;
-	if (mmap(module_page(view), PAGE_BYTES, PROT_READ,
+	if (mmap(view_page(view), PAGE_BYTES, PROT_READ,
 		 MAP_SHARED | MAP_FIXED_NOREPLACE, pmc->fd, 0) == MAP_FAILED)
 		return -errno;
-	view->entry = pmci_read_entries[MAX_SLOTS - pmc->nr_events];
-	view->key = ~(uintptr_t)pmc;
+	view->mapped = true;
 	return 0;
 }
 
@@ -153,22 +138,59 @@ static struct view *view_alloc(const pmc_t *pmc)
 	}
 }
 
-static struct view *view_create(pmc_t *pmc)
+static void view_aim(struct view *view, uint32_t set)
 {
-	struct view *view = watch_thread_exit() ? view_alloc(pmc) : NULL;
+	const pmc_t *pmc = view->handle;
 
-	if (!view)
-		return NULL;
-	view->origin = ++last_origin;
-	view->signature = pmc->signature;
-	view->handle = pmc;
-	LIST_INSERT_HEAD(&pmc->views, view, link);
-	view->next = thread_views;
-	thread_views = view;
+	view->origin = ++last_origin ?: ++last_origin;
+	view->signature = pmci_signature(&pmc->ctl, set);
+	view->selections = pmc->selections;
+	view->terms = pmci_set_terms(&pmc->ctl, set);
+	view->slots = &view_page(view)->slots[view->terms.first];
+	view->entry = pmci_read_entries[MAX_SLOTS - view->terms.count];
+	if (!view->mapped || (pmc->ctl.flags & PMC_CONTROL_SERIALIZE))
+		return;
+	view->key = ~(uintptr_t)pmc;
+	if (!view->terms.first && view->terms.count == 4)
+		view->key_four = view->key;
+}
+
+struct view *pmci_view_open(pmc_t *pmc)
+{
+	struct view *view = view_alloc(pmc);
+
+	if (view && pmc) {
+		view->handle = pmc;
+		LIST_INSERT_HEAD(&pmc->views, view, link);
+		view_aim(view, 0);
+	} else if (view) {
+		view->key = view->origin = 1;
+	}
 	return view;
 }
 
-static int view_get(pmc_t *pmc, struct view **found)
+void pmci_view_free(struct view *view)
+{
+	if (view->handle)
+		view_close(view);
+	munmap(view, PAGE_BYTES);
+}
+
+static struct view *view_create(pmc_t *pmc)
+{
+	struct view *view;
+
+	free_closed_views();
+	view = watch_thread_exit() ? pmci_view_open(pmc) : NULL;
+	if (view) {
+		view->next = thread_views;
+		thread_views = view;
+	}
+	return view;
+}
+
+/* Makes the thread's view of @pmc its current one, aimed at the selected set. */
+static int view_turn(pmc_t *pmc)
 {
 	int ret = pmci_check_handle(pmc), saved_errno = errno;
 	struct view *view = thread_views;
@@ -177,10 +199,13 @@ static int view_get(pmc_t *pmc, struct view **found)
 		return ret;
 	while (view && view->handle != pmc)
 		view = view->next;
-	if (!view) {
+	if (!view || view->selections != pmc->selections) {
 		pmci_lock();
-		free_closed_views();
-		view = view_create(pmc);
+		view = view ?: view_create(pmc);
+		if (view) {
+			view->key = view->key_four = 0;
+			view_aim(view, pmc->set);
+		}
 		pmci_unlock();
 		errno = saved_errno;
 	}
@@ -188,7 +213,7 @@ static int view_get(pmc_t *pmc, struct view **found)
 		return pmci_fail_literal(
 			ENOMEM,
 			"cannot set this thread up for reading; free some memory or mappings");
-	*found = view;
+	pmci_current_view = view;
 	return 0;
 }
 
@@ -206,34 +231,61 @@ int pmci_read_record(const pmc_t *pmc, uint32_t scope, struct record *record)
 	return pmc_lease_read(pmc->fd, &request);
 }
 
-static int read_by_ioctl(const struct view *view, const pmc_t *pmc,
-			 pmc_data_t *data)
+static int read_by_ioctl(const struct view *view, pmc_data_t *data)
 {
 	struct record record;
-	int ret = pmci_read_record(pmc, PMC_READ_THREAD, &record);
+	const struct pmc_value *values = &record.values[view->terms.first];
+	int ret = pmci_read_record(view->handle, PMC_READ_THREAD, &record);
 
+	data->ticks = __builtin_ia32_rdtsc();
 	if (ret)
 		return ret;
-	data->origin = view->origin;
 	data->signature = view->signature;
-	data->status = record.row.status;
-	for (uint32_t i = 0; i < pmc->nr_events; i++)
-		data->counts[i] = record.values[i].count;
+	data->origin = view->origin;
+	data->status = record.row.status | DATA_HAS_MISSED;
+	data->missed = 0;
+	for (uint32_t i = 0; i < view->terms.count; i++) {
+		data->counts[i] = values[i].count;
+		data->missed += record.row.time_enabled -
+				values[i].time_running;
+	}
 	return 0;
 }
 
-/* Where pmc_read() goes unless the thread last used this handle, by rdpmc. */
+int pmci_view_read(const struct view *view, pmc_data_t *data)
+{
+	bool fence;
+	int ret;
+
+	if (!view->handle) {
+		data->status = 0;
+		data->ticks = __builtin_ia32_rdtsc();
+		return 0;
+	}
+	fence = view->handle->ctl.flags & PMC_CONTROL_SERIALIZE;
+	if (fence)
+		__builtin_ia32_lfence();
+	ret = view->mapped ? pmci_read_page(view, data) :
+			     read_by_ioctl(view, data);
+	if (fence)
+		__builtin_ia32_lfence();
+	return ret;
+}
+
+/* Where pmc_read() goes unless the current view's key lets it pass. */
 int pmci_read_slow(pmc_t *pmc, pmc_data_t *data)
 {
-	struct view *view = NULL;
-	int ret = view_get(pmc, &view);
+	const struct view *view = pmci_current_view;
+	int ret;
 
-	if (view && view->key) {
-		pmci_current_view = view;
-		return pmc_read(pmc, data);
+	if (pmc && view->handle == pmc && view->selections == pmc->selections) {
+		ret = pmci_view_read(view, data);
+	} else {
+		/* Start over, so as to leave by the path that was calibrated. */
+		ret = view_turn(pmc);
+		if (!ret)
+			return pmc_read(pmc, data);
 	}
-	if (view)
-		ret = read_by_ioctl(view, pmc, data);
 	if (ret) {
 		memset(data, 0, sizeof(*data));
 		data->status = PMC_STATUS_INCOMPLETE;
@@ -243,10 +295,9 @@ int pmci_read_slow(pmc_t *pmc, pmc_data_t *data)
 
 int pmc_read_path(pmc_t *pmc)
 {
-	struct view *view = NULL;
-	int ret = view_get(pmc, &view);
+	int ret = view_turn(pmc);
 
-	if (!view)
+	if (ret)
 		return ret;
-	return view->key ? PMC_PATH_RDPMC : PMC_PATH_IOCTL;
+	return pmci_current_view->mapped ? PMC_PATH_RDPMC : PMC_PATH_IOCTL;
 }

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* What the reporting code shares. A program that only reads links none of it. */
+#ifndef PMCDEV_REPORT_H
+#define PMCDEV_REPORT_H
+
+#include "internal.h"
+#include "text.h"
+
+#define REPORT_VERSION 1
+
+/* Writes a report in the C locale; a CSV header only if @format allows. */
+typedef void writer_t(FILE *out, uint32_t format, const void *subject);
+
+/* output.c */
+int pmci_write(FILE *out, uint32_t format, writer_t *writer,
+	       const void *subject);
+int pmci_write_output(const pmc_control_t *ctl, const char *directory,
+		      writer_t *writer, const void *subject);
+const char *pmci_host(char *name, size_t size);
+const char *pmci_rank(void);
+const char *pmci_job(void);
+
+/* fields.c: one event or metric, as a JSON object or a CSV row. */
+enum field {
+	FIELD_EVENT,
+	FIELD_METRIC,
+	FIELD_COUNT,
+	FIELD_VALUE,
+	FIELD_COVERAGE,
+	FIELD_MODE,
+	FIELD_STATUS,
+	FIELD_UNIT,
+	FIELD_EXCLUSIVE,
+	FIELD_MIN,
+	FIELD_MAX,
+	FIELD_MEAN,
+	FIELD_STDDEV,
+	/* JSON has the rest outside its entries. */
+	FIELD_NAME,
+	FIELD_KIND,
+	FIELD_CALLS,
+	FIELD_OPEN,
+	FIELD_THREAD,
+	FIELD_TID,
+	FIELD_HOST,
+	FIELD_PID,
+	FIELD_RANK,
+	FIELD_NOTES,
+	NR_FIELDS,
+};
+
+struct fields {
+	const char *values[NR_FIELDS]; /* NULL if absent, and "" for null */
+	char texts[NR_FIELDS][PMC_NAME_SIZE];
+};
+
+/* What to print of one counter or region. */
+struct subject {
+	const pmc_counter_t *counter;
+	const pmc_counter_t *exclusive; /* a region's */
+	bool totals_only;
+};
+
+void pmci_set_field(struct fields *fields, enum field field, const char *format,
+		    ...) PRINTF(3);
+void pmci_event_fields(struct fields *fields, const struct subject *subject,
+		       unsigned int event);
+bool pmci_next_metric(struct fields *fields, const pmc_counter_t *counter,
+		      const char **list);
+void pmci_json_events(FILE *out, const struct subject *subject);
+void pmci_json_metrics(FILE *out, const pmc_counter_t *counter);
+void pmci_json_head(FILE *out, const char *type);
+void pmci_csv_header(FILE *out);
+void pmci_csv_rows(FILE *out, const struct subject *subject,
+		   struct fields *fields);
+void pmci_text_header(FILE *out, const struct subject *subject);
+void pmci_text_rows(FILE *out, const struct subject *subject);
+
+#endif /* PMCDEV_REPORT_H */

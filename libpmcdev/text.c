@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+/* Text for JSON, CSV and terminals, and which CPU the counts come from. */
+#include <cpuid.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "internal.h"
+#include "text.h"
+
+#define REPLACEMENT "\xef\xbf\xbd"
+
+/* The bytes of the character at @text, or 0 if it is not UTF-8. */
+static size_t utf8_length(const char *text)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	uint32_t code = (unsigned char)*text;
+	size_t length = code >= 0xf0 ? 4 : code >= 0xe0 ? 3 : 2;
+
+	if (code < 0x80)
+		return 1;
+	if (code < 0xc0 || code >= 0xf8)
+		return 0;
+	code &= 0x7fU >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	if (code < least[length] || code > 0x10ffff ||
+	    (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+/* Writes one character, and returns where the next begins. */
+static const char *put_character(FILE *out, const char *text)
+{
+	size_t length = utf8_length(text);
+
+	if (!length) {
+		fputs(REPLACEMENT, out);
+		return text + 1;
+	}
+	fwrite(text, 1, length, out);
+	return text + length;
+}
+
+void pmci_json_string(FILE *out, const char *text)
+{
+	fputc('"', out);
+	while (*text) {
+		if (*text == '"' || *text == '\\')
+			fprintf(out, "\\%c", *text++);
+		else if ((unsigned char)*text < ' ')
+			fprintf(out, "\\u%04x", *text++);
+		else
+			text = put_character(out, text);
+	}
+	fputc('"', out);
+}
+
+void pmci_csv_field(FILE *out, char separator, const char *text)
+{
+	const char special[] = { separator, '"', '\r', '\n', '\0' };
+	bool quoted = strpbrk(text, special);
+
+	if (quoted)
+		fputc('"', out);
+	while (*text) {
+		if (*text == '"')
+			fputc('"', out);
+		text = put_character(out, text);
+	}
+	if (quoted)
+		fputc('"', out);
+}
+
+void pmci_plain_text(FILE *out, const char *text)
+{
+	while (*text) {
+		const unsigned char *c = (const unsigned char *)text;
+		bool c1_control = c[0] == 0xc2 && (c[1] & 0xe0) == 0x80;
+
+		if (c[0] < ' ' || c[0] == 0x7f || c1_control) {
+			fputc('?', out);
+			text += c1_control ? 2 : 1;
+		} else {
+			text = put_character(out, text);
+		}
+	}
+}
+
+char *pmci_grouped(uint64_t value, char text[PMCI_GROUPED_SIZE])
+{
+	char digits[PMCI_GROUPED_SIZE], *to = text;
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, value);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*to++ = ',';
+		*to++ = digits[i];
+	}
+	*to = '\0';
+	return text;
+}
+
+const char *pmci_mode_name(uint32_t flags)
+{
+	if (!(flags & PMC_EVENT_KERNEL))
+		return "user";
+	return flags & PMC_EVENT_USER ? "both" : "kernel";
+}
+
+#define CPUID_BRAND 0x80000002
+
+char *pmci_cpu_name(char name[PMCI_CPU_NAME_SIZE])
+{
+	unsigned int words[3][4] = { 0 };
+	size_t start, end;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(words); i++)
+		__get_cpuid(CPUID_BRAND + i, &words[i][0], &words[i][1],
+			    &words[i][2], &words[i][3]);
+	memcpy(name, words, sizeof(words));
+	name[sizeof(words)] = '\0';
+
+	start = strspn(name, " ");
+	for (end = strlen(name); end > start && name[end - 1] == ' ';)
+		end--;
+	memmove(name, name + start, end - start);
+	name[end - start] = '\0';
+	return name;
+}
+
+const char *pmci_vendor_name(uint32_t vendor)
+{
+	static const char *const names[] = {
+		[PMC_VENDOR_NONE] = "none",
+		[PMC_VENDOR_INTEL] = "Intel",
+		[PMC_VENDOR_AMD] = "AMD",
+	};
+
+	return vendor < ARRAY_SIZE(names) ? names[vendor] : "unknown";
+}
+
+void pmci_json_machine(FILE *out, const struct pmc_info *info)
+{
+	char name[PMCI_CPU_NAME_SIZE];
+
+	fputs("{\"name\":", out);
+	pmci_json_string(out, pmci_cpu_name(name));
+	fprintf(out,
+		",\"vendor\":\"%s\",\"family\":%u,\"model\":%u,\"virtual\":%s}",
+		pmci_vendor_name(info->out_vendor), info->out_family,
+		info->out_model,
+		info->out_state & PMC_INFO_HYPERVISOR ? "true" : "false");
+}

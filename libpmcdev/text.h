@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Text for JSON, CSV and terminals. A name can hold any bytes. */
+#ifndef PMCDEV_TEXT_H
+#define PMCDEV_TEXT_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include <linux/pmc.h>
+
+/* Bytes that are not UTF-8 become U+FFFD. */
+void pmci_json_string(FILE *out, const char *text);
+void pmci_csv_field(FILE *out, char separator, const char *text);
+void pmci_plain_text(FILE *out, const char *text);
+
+/* 1,234,567 */
+#define PMCI_GROUPED_SIZE 32
+char *pmci_grouped(uint64_t value, char text[PMCI_GROUPED_SIZE]);
+
+const char *pmci_mode_name(uint32_t flags);
+
+#define PMCI_CPU_NAME_SIZE 49
+char *pmci_cpu_name(char name[PMCI_CPU_NAME_SIZE]);
+const char *pmci_vendor_name(uint32_t vendor);
+void pmci_json_machine(FILE *out, const struct pmc_info *info);
+
+#endif /* PMCDEV_TEXT_H */

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Counts for each function, and what a static program links.
+
+Everyday: skylake
+"""
+
+import os
+
+import tap
+from measured import (BUILD, EXAMPLES, MILLION, PROGRAMS, Case, Json, by_name,
+                      count, status)
+
+# A function's own way into its hooks and out, and a read that repeats.
+EDGE = 150
+
+
+class Functions(Case):
+    def scene(self, name: str) -> dict[str, Json]:
+        (self.report,) = self.reports("instrumented", name)
+        return by_name(self.report)
+
+    def test_calls_mean_maximum_and_total(self) -> None:
+        found = self.scene("calls")
+        leaf, branch = found["leaf"], found["branch"]
+        self.assertEqual((leaf["kind"], leaf["calls"]), ("function", 2))
+        self.assert_count(count(leaf), 400000, EDGE)
+        self.assert_count(count(leaf, "max"), 300000, EDGE)
+        self.assertEqual(count(leaf, "mean"), count(leaf) / 2)
+        self.assert_count(count(found["inlined"]), 50000, EDGE)
+        self.assert_count(count(branch), 1450000, 2 * EDGE)
+        self.assert_count(count(branch, "exclusive"), MILLION, EDGE)
+        self.assertEqual(found["recur"]["calls"], 10)
+        self.assert_count(count(found["recur"]), 100000, 4 * EDGE)
+        self.assertEqual(found["in_thread"]["thread"], 1)
+        self.assert_count(count(found["in_thread"]), 700000, EDGE)
+        self.assertEqual(set(map(status, self.report["regions"])), {"exact"})
+
+    def test_longjmp_ends_the_calls_that_it_skips(self) -> None:
+        found = self.scene("jumps")
+        self.assertEqual(
+            {name: (entry["calls"], entry["open"], status(entry))
+             for name, entry in found.items()},
+            {"main": (1, 0, "exact"), "jumps": (1, 0, "exact"),
+             "thrower": (300, 300, "incomplete"),
+             "catcher": (4, 3, "incomplete"), "leaf": (1, 0, "exact")})
+        self.assertLess(count(found["thrower"]), MILLION // 10)
+        self.assertLess(count(found["catcher"]), MILLION // 10)
+
+    def test_signal_handlers_disturb_nothing(self) -> None:
+        found = self.scene("signals")
+        self.assertEqual(set(map(status, found.values())), {"exact"})
+        self.assertGreaterEqual(found["handler"]["calls"], 1)
+        self.assert_count(count(found["interrupted"]), MILLION, 5000)
+
+    def test_a_stripped_program_gives_offsets(self) -> None:
+        program = PROGRAMS / "instrumented"
+        self.run_program("strip", "-o", "bare", program)
+        name = self.reports("./bare")[0]["regions"][0]["name"]
+        self.assertRegex(name, r"^bare\+0x[0-9a-f]+$")
+        self.run_program("nm", program)
+        self.assertIn(f"{name.split('0x')[1]} T main\n", self.out)
+
+    def test_without_an_output_the_hooks_are_idle(self) -> None:
+        done = self.run_program("strace", "-e", "openat", "instrumented")
+        self.assertIn("libpmcdev.so", done.stderr)
+        self.assertNotIn("/dev/pmc", done.stderr)
+
+    def test_a_program_that_only_reads_links_no_reporting(self) -> None:
+        def symbols(path: str | os.PathLike[str]) -> set[str]:
+            self.run_program("nm", "-g", "--defined-only", str(path))
+            return {line.split()[-1] for line in self.out.splitlines()}
+
+        reporting: set[str] = set()
+        for name in ("fields", "output", "text", "counter_print", "symbols",
+                     "region", "region_report", "region_setup"):
+            reporting |= symbols(BUILD / "libpmcdev" / f"{name}.o")
+        reader = symbols(EXAMPLES / "hello")
+        self.assertIn("pmc_accumulate", reader)
+        self.assertEqual(reader & reporting, set())
+        self.assertIn("pmci_json_string",
+                      symbols(EXAMPLES / "choose") & reporting)
+
+
+tap.main()

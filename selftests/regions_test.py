@@ -1,0 +1,265 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Named regions and their report.
+
+Everyday: skylake
+Matrix: zen2
+"""
+
+import csv
+import errno
+import io
+import json
+import os
+import shutil
+import socket
+from collections.abc import Callable
+from functools import partial
+
+import tap
+from measured import (EXAMPLES, MILLION, PROGRAMS, Case, Json, by_name, count,
+                      status)
+
+FOUR = "instructions:u,branches:u,branch-misses:u,cycles:u"
+# These leave a four-counter PMU no room for a second lease.
+CROWD = "instructions:u,branches:u,branches:u,branches:u,branches:u"
+# What a region counts of its own begin and end, on the slowest path.
+EDGE = 700
+
+
+class Regions(Case):
+    def scene(self, name: str, **variables: str) -> dict[str, Json]:
+        (self.report,) = self.reports("regions", name, code=0, **variables)
+        return by_name(self.report)
+
+    def twice(self, check: Callable[[], None]) -> None:
+        """A read that is switched out repeats, and that shows in a count."""
+        try:
+            check()
+        except AssertionError:
+            check()
+
+    def check_loops(self, *options: str, **variables: str) -> None:
+        """Loops of two lengths, of which half are branches."""
+        (report,) = self.reports("regions", *options, "loops", code=0,
+                                 **variables)
+        short, long = by_name(report)["short"], by_name(report)["long"]
+        self.names = [event["event"] for event in long["events"]]
+        for i, name in enumerate(self.names[:2]):
+            step = MILLION if name == "instructions:u" else MILLION // 2
+            self.assert_count(count(short, event=i), step, EDGE)
+            self.assert_count(count(long, event=i),
+                              count(short, event=i) + 2 * step)
+
+    def test_counts_are_exact_on_every_path(self) -> None:
+        for option in ("--pmc-subtract=0", "--pmc-subtract",
+                       "--pmc-serialize"):
+            self.twice(partial(self.check_loops, option, PMC_EVENTS=FOUR))
+
+    def test_empty_regions_read_zero_when_subtracted(self) -> None:
+        def check(serialize: str) -> None:
+            found = self.scene("empty", PMC_SUBTRACT="1",
+                               PMC_SERIALIZE=serialize,
+                               PMC_EVENTS="instructions:u,branches:u")
+            self.assertEqual([(count(entry), count(entry, event=1))
+                              for entry in found.values()], [(0, 0)] * 4)
+            self.assertTrue(self.report["subtracted"])
+
+        for serialize in "01":
+            self.twice(partial(check, serialize))
+
+    def test_nested_totals_add_up_and_can_be_read(self) -> None:
+        for subtract in "01":
+            found = self.scene("nested", PMC_SUBTRACT=subtract)
+            inner, outer = found["inner"], found["outer"]
+            self.assertEqual(int(self.out), count(inner))
+            self.assertEqual((inner["calls"], outer["calls"]), (2, 1))
+            self.assert_count(count(inner), 6 * MILLION, EDGE)
+            self.assert_count(count(inner, "max"), 4 * MILLION, EDGE)
+            self.assert_count(count(outer, "exclusive"), MILLION, 30000)
+            self.assertGreater(outer["time_ns"], outer["exclusive_time_ns"])
+            self.assertGreater(count(self.report), count(outer))
+            self.assertEqual(status(self.report), "exact")
+
+    def test_recursion_is_counted_once(self) -> None:
+        for subtract in "01":
+            found = self.scene("recursive", PMC_SUBTRACT=subtract)
+            odd, even = found["odd"], found["even"]
+            self.assertEqual((odd["calls"], even["calls"]), (5, 5))
+            self.assert_count(count(odd), MILLION, 20000)
+            self.assert_count(count(even), 900000, 20000)
+            self.assertEqual(count(odd), count(odd, "exclusive")
+                             + count(even, "exclusive"))
+
+    def test_each_thread_has_its_own(self) -> None:
+        quit = self.scene("threads")["quit"]
+        work = [e for e in self.report["regions"] if e["name"] == "work"]
+        self.assertEqual(len({entry["tid"] for entry in work}), 3)
+        for n, got in enumerate(sorted(map(count, work)), 1):
+            self.assert_count(got, n * MILLION, EDGE)
+        self.assertEqual(int(self.out), sum(map(count, work)))
+        self.assertEqual((quit["open"], status(quit)), (1, "incomplete"))
+        self.assertGreater(count(quit), MILLION)
+
+    def test_a_child_starts_afresh(self) -> None:
+        for subtract in "01":
+            *children, parent = map(by_name, self.reports(
+                "regions", "forks", code=0, PMC_SUBTRACT=subtract))
+            self.assertEqual(len(children), 2)
+            for child in children:
+                self.assert_count(count(child["before"]), 2 * MILLION, EDGE)
+                self.assertEqual(status(child["before"]), "exact")
+                self.assertEqual(status(child["across"]), "incomplete")
+                self.assert_count(count(child["across"]), 2 * MILLION, 30000)
+            self.assert_count(count(parent["before"]), MILLION, EDGE)
+            self.assertEqual(status(parent["across"]), "exact")
+
+    def test_a_region_left_open_says_so(self) -> None:
+        (report,) = self.reports("regions", "left_open", code=43)
+        early, late = by_name(json.loads(self.out)), by_name(report)
+        for found, least in ((early, MILLION), (late, 2 * MILLION)):
+            entry = found["open"]
+            self.assertEqual((entry["calls"], entry["open"], status(entry)),
+                             (1, 1, "incomplete"))
+            self.assert_count(count(entry), least, MILLION // 2)
+            self.assertEqual(status(found["closed"]), "exact")
+
+    def test_misuse_is_refused_and_reported(self) -> None:
+        for subtract in "01":
+            found = self.scene("misuse", PMC_SUBTRACT=subtract)
+            self.assertEqual(list(found), ["a"])
+            self.assertRegex(self.report["notes"][0],
+                             "^8 of the calls failed.*'none'")
+
+    def test_names_are_told_apart_by_content(self) -> None:
+        found = self.scene("names")
+        self.assert_count(count(found["x" * 299 + "a"]), 2000, EDGE)
+        self.assert_count(count(found["x" * 299 + "b"]), 6000, EDGE)
+        self.assertEqual([e["calls"] for e in found.values()], [2] * 43)
+
+    def test_memory_does_not_grow_with_calls(self) -> None:
+        self.assertEqual(self.scene("many_calls")["outer"]["calls"], 5000)
+
+    def test_formats_ignore_the_locale_and_quote_names(self) -> None:
+        event, name = "cpu/event=0xc0,umask=0/u", 'a,"b"\n\ufffd'
+        variables = {"PMC_EVENTS": event, "PMC_METRICS": "ipc:u"}
+        entry = self.scene("awkward", **variables)[name]
+        counter, half = self.out.splitlines()
+        self.assertEqual(half, "0,5")
+        self.assertEqual(count(json.loads(counter)), count(entry))
+        self.assertEqual(entry["events"][0]["mean"], count(entry) / 2)
+
+        self.run_program("regions", "awkward", code=0, PMC_OUTPUT="r.CSV",
+                         **variables)
+        text = (self.dir / "r.CSV").read_bytes().decode()
+        header, *rows = csv.reader(io.StringIO(text, newline=""))
+        self.assertEqual({len(row) for row in rows}, {len(header)})
+        first, *_, time, ipc = (dict(zip(header, row)) for row in rows)
+        self.assertEqual((first["event"], first["name"]), (event, name))
+        self.assertEqual(float(first["mean"]), int(first["count"]) / 2)
+        self.assertEqual((time["event"], time["unit"]), ("time", "ns"))
+        self.assertGreater(float(ipc["value"]), 0)
+
+    def test_metrics_bring_their_events(self) -> None:
+        entry = self.scene("loops", PMC_METRICS="ipc:u")["long"]
+        self.assertEqual([event["event"] for event in entry["events"]],
+                         ["instructions:u", "cycles:u"])
+        (ipc,) = entry["metrics"]
+        self.assertEqual((ipc["metric"], ipc["mode"]), ("ipc:u", "user"))
+        self.assertAlmostEqual(ipc["value"],
+                               count(entry) / count(entry, event=1))
+
+    def test_regions_work_beside_a_handle(self) -> None:
+        for scene in ("open_first", "open_second"):
+            for entry in self.scene(scene, PMC_EVENTS=CROWD).values():
+                self.assertEqual(status(entry), "exact")
+                self.assert_count(count(entry), MILLION, EDGE)
+
+    def test_a_change_of_set_leaves_a_region_its_share(self) -> None:
+        found = self.scene("select_inside",
+                           PMC_EVENTS="instructions:u;branches:u")
+        self.assertEqual([status(found[name])
+                          for name in ("before", "across", "after")],
+                         ["exact", "partly covered", "exact"])
+        for entry in found.values():
+            self.assert_count(count(entry), MILLION, 5000)
+
+    def test_a_revoked_lease_marks_what_came_after(self) -> None:
+        for strict, result in (("0", 0), ("1", -errno.EIO)):
+            found = self.scene("revoked", PMC_STRICT=strict)
+            self.assertEqual(int(self.out), result)
+            self.assertEqual((status(found["before"]),
+                              status(found["across"])), ("exact", "revoked"))
+
+    def test_without_counters_there_are_times_and_a_reason(self) -> None:
+        self.dir.chmod(0o777)
+        nobody = ("setpriv", "--reuid=65534", "--regid=65534",
+                  "--clear-groups")
+        (report,) = self.reports(*nobody, "regions", "status")
+        begun, error, why = self.out.strip().split(" ", 2)
+        self.assertEqual((begun, int(error)), ("0", -errno.EACCES))
+        self.assertEqual(report["notes"], [f"times only: {why}"])
+        entry = by_name(report)["sleep"]
+        self.assertEqual((count(entry), status(entry)), (None, "not counted"))
+        self.assertGreater(entry["time_ns"], 19 * MILLION)
+        self.assertLessEqual(entry["time_ns"], report["elapsed_ns"] * 1.01)
+
+        self.scene("status", PMC_EVENTS="cycels", PMC_STRICT="1")
+        self.assertRegex(self.out, f"^{-errno.EIO} {-errno.ENOENT} .*cycels")
+
+    def test_one_binary_measures_by_option_file_and_variable(self) -> None:
+        (self.dir / "f").write_bytes(b"# mine\r\nBranches:u\r\n")
+        for options, variables, name in (
+            ([], {}, "instructions:u"),
+            (["--pmc-events=branches:u"], {}, "branches:u"),
+            (["--pmc-file", "f"], {}, "Branches:u"),
+            ([], {"PMC_FILE": "f", "PMC_EVENTS": ""}, "Branches:u"),
+        ):
+            self.twice(partial(self.check_loops, *options, **variables))
+            self.assertEqual(self.names, [name])
+
+    def test_output_names_expand(self) -> None:
+        self.run_program("regions", "finish", PMC_OUTPUT="%h-%r-%j-%%-%p.json",
+                         SLURM_PROCID="0", OMPI_COMM_WORLD_RANK="3",
+                         SLURM_JOB_ID="../7")
+        (path,) = self.dir.iterdir()
+        report = json.loads(path.read_text())
+        self.assertEqual(
+            path.name, f"{socket.gethostname()}-3-.._7-%-{report['pid']}.json")
+        self.assertEqual((report["rank"], report["job"], report["command"]),
+                         (3, "../7", ["regions", "finish"]))
+
+    def test_concurrent_writers_lose_nothing(self) -> None:
+        self.run_program("sh", "-c", "for i in 1 2 3 4 5 6; do "
+                         "regions names & done; wait", PMC_OUTPUT="all.csv")
+        with open(self.dir / "all.csv", newline="") as file:
+            rows = list(csv.DictReader(file))
+        self.assertEqual(len({row["pid"] for row in rows}), 6)
+        self.assertEqual(len(rows), 6 * 43 * 5)
+
+    def test_a_report_that_cannot_be_written_is_not_lost(self) -> None:
+        self.assertEqual(self.run_program("regions", "loops").stderr, "")
+        for output in ("missing/r.json", "/dev/full"):
+            done = self.run_program("regions", "loops", PMC_OUTPUT=output)
+            self.assertRegex(done.stderr, f"^libpmcdev: cannot .*{output}")
+            self.assertIn("region long: 1 call\n", done.stderr)
+
+    def test_a_setuid_program_writes_no_file_for_its_caller(self) -> None:
+        program = shutil.copy(PROGRAMS / "regions", self.dir / "setuid")
+        self.dir.chmod(0o755)
+        os.chmod(program, 0o4755)
+        nobody = ("setpriv", "--reuid=65534", program)
+        self.run_program(*nobody, "status", PMC_OUTPUT="a", PMC_FILE="none")
+        self.assertRegex(self.out, "^0 0 ")
+        for option in ("--pmc-output=b", "--pmc-file=setuid"):
+            done = self.run_program(*nobody, option, "loops", code=1)
+            self.assertIn("refused in a setuid", done.stderr)
+        self.assertEqual(os.listdir(self.dir), ["setuid"])
+
+    def test_the_example_chooses_by_its_cache_misses(self) -> None:
+        for layout in ("rows", "columns"):
+            self.run_program(EXAMPLES / "choose", layout)
+            self.assertIn(" L1-dcache-load-misses:u\n", self.out)
+            self.assertIn(f"chose by {layout}; the total is 4194304", self.out)
+
+
+tap.main()
