@@ -34,6 +34,8 @@ struct contestant {
 	struct cost (*read)(void);
 	struct cost (*stop_and_start)(void);
 	struct cost (*reopen)(void);
+	/* Instead of start(); it proves by itself that counting was on. */
+	struct cost (*region)(void);
 	/* Counts the calling thread for good, apart from all of the above. */
 	void (*hold)(void);
 };
@@ -43,6 +45,14 @@ extern const struct contestant pmcdev_contestant, perf_contestant;
 extern const struct contestant papi_contestant __attribute__((weak));
 
 void perf_hold(void);
+
+/* The region that is timed, and one around a loop of PROOF_INSTRUCTIONS. */
+#define REGION_NAME "solve"
+#define PROOF_NAME "proof"
+#define PROOF_INSTRUCTIONS 4000000ULL
+
+/* Ends the process unless @instructions are about those of that loop. */
+void prove_region(uint64_t instructions);
 
 /* Who takes turns on the CPU with the process that measures. */
 enum partner {
@@ -55,6 +65,7 @@ enum action {
 	READ,
 	STOP_AND_START,
 	REOPEN,
+	REGION,
 	SWITCH
 };
 

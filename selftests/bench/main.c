@@ -6,7 +6,8 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof(*(array)))
 
-static const struct target read_target = { 60, SYSCALLS, 0 };
+static const struct target read_target = { 50, SYSCALLS, 0 };
+static const struct target region_target = { 180, SYSCALLS, 0 };
 static const struct target switch_target = { 400, MSR_WRITES, 2 };
 
 static const struct scenario baselines[] = {
@@ -19,6 +20,7 @@ static const struct scenario baselines[] = {
 static const struct scenario scenarios[] = {
 	{ "Read in process", READ, MAPPED, .target = &read_target },
 	{ "Read by system call", READ, .mode = UNMAPPED },
+	{ "Region, begin and end", REGION, MAPPED, .target = &region_target },
 	{ "Stop and start", STOP_AND_START, .mode = UNMAPPED },
 	{ "Close, open and start, with the PMU already held", REOPEN, UNMAPPED,
 	  .sleepers = 1 },

@@ -9,7 +9,6 @@
 #include "bench.h"
 
 #define NOBODY 65534
-#define PROOF_INSTRUCTIONS 4000000ULL
 #define SLEEPER_STACK ((size_t)128 << 10)
 
 /* Shared by all the processes of a scenario. */
@@ -131,6 +130,11 @@ static bool about(uint64_t got, uint64_t want)
 	return got >= want && got <= want + want / 10;
 }
 
+void prove_region(uint64_t instructions)
+{
+	MUST(about(instructions, PROOF_INSTRUCTIONS));
+}
+
 /* All four events have moved since @before, by our loop and @others like it. */
 static void prove_counting(const struct contestant *who,
 			   const uint64_t before[NR_EVENTS],
@@ -164,6 +168,11 @@ static void play(const struct scenario *scenario, enum mode mode,
 		become(NOBODY);
 	if (scenario->uncounted) {
 		stage->cost = measure_round_trip(scenario->partner);
+		return;
+	}
+
+	if (scenario->action == REGION) {
+		stage->cost = who->region();
 		return;
 	}
 
@@ -224,6 +233,8 @@ struct result scenario_run(const struct scenario *scenario,
 	enum mode mode = scenario->mode;
 	pid_t sleepers = 0;
 
+	if (scenario->action == REGION && !who->region)
+		return result;
 	/* The mode is the very subject of a read or a switch, but of no other. */
 	if (!scenario->uncounted && who->lacks[mode]) {
 		if (scenario->action == READ || scenario->action == SWITCH)

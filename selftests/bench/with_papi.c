@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* PAPI, by its low-level interface. */
+/* PAPI, by its low-level interface, and its high-level one for regions. */
+#include <ftw.h>
 #include <papi.h>
 
 #include "bench.h"
@@ -78,6 +79,46 @@ static struct cost measure_reopen(void)
 	return MEASURE(reopen());
 }
 
+/* Regions' counts can be had only from the report. */
+static int read_report(const char *path, const struct stat *status, int type,
+		       struct FTW *place __attribute__((unused)))
+{
+	const char *text = type == FTW_F && status->st_size ? read_text(path) :
+							      NULL;
+
+	text = text ? strstr(text, "\"" PROOF_NAME "\"") : NULL;
+	text = text ? strstr(text, names[INSTRUCTIONS]) : NULL;
+	if (text)
+		values[INSTRUCTIONS] = strtoll(strpbrk(text, "0123456789"),
+					       NULL, 10);
+	return remove(path);
+}
+
+static struct cost measure_region(void)
+{
+	char directory[] = "/tmp/bench-XXXXXX", list[256];
+	struct cost cost;
+
+	snprintf(list, sizeof(list), "%s,%s,%s,%s", names[0], names[1],
+		 names[2], names[3]);
+	MUST(mkdtemp(directory));
+	setenv("PAPI_EVENTS", list, 1);
+	setenv("PAPI_OUTPUT_DIRECTORY", directory, 1);
+	cost = MEASURE(PAPI_hl_region_begin(REGION_NAME),
+		       PAPI_hl_region_end(REGION_NAME));
+
+	check(PAPI_hl_region_begin(PROOF_NAME));
+	spin(PROOF_INSTRUCTIONS);
+	check(PAPI_hl_region_end(PROOF_NAME));
+	/* It writes at exit. */
+	if (!fork())
+		exit(0);
+	wait(NULL);
+	MUST(!nftw(directory, read_report, 8, FTW_DEPTH | FTW_PHYS));
+	prove_region(values[INSTRUCTIONS]);
+	return cost;
+}
+
 const struct contestant papi_contestant = {
 	.name = "PAPI",
 	/* It maps its events whenever the kernel allows rdpmc. */
@@ -87,6 +128,7 @@ const struct contestant papi_contestant = {
 	.read = measure_read,
 	.stop_and_start = measure_stop_and_start,
 	.reopen = measure_reopen,
+	.region = measure_region,
 	/* To the kernel, a sleeping user of PAPI is one of these. */
 	.hold = perf_hold,
 };

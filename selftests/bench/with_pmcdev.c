@@ -49,15 +49,21 @@ static int take(uint32_t target, struct ask *what)
 	return fd;
 }
 
-static void start_library(void)
+static const char *event_list(void)
 {
-	char list[NR_EVENTS * PMC_NAME_SIZE];
-	pmc_control_t ctl;
+	static char list[NR_EVENTS * PMC_NAME_SIZE];
 
 	snprintf(list, sizeof(list), "%s,%s,%s,%s", names[0], names[1],
 		 names[2], names[3]);
+	return list;
+}
+
+static void start_library(void)
+{
+	pmc_control_t ctl;
+
 	pmc_control_init(&ctl);
-	check(!pmc_control_set_events(&ctl, list));
+	check(!pmc_control_set_events(&ctl, event_list()));
 	pmc = pmc_open(&ctl);
 	check(pmc);
 	check(!pmc_read(pmc, &data));
@@ -112,6 +118,27 @@ static struct cost measure_reopen(void)
 	return MEASURE(reopen());
 }
 
+static struct cost measure_region(void)
+{
+	pmc_counter_t counter;
+	struct cost cost;
+
+	setenv("PMC_EVENTS", event_list(), 1);
+	cost = MEASURE(pmc_region_begin(REGION_NAME),
+		       pmc_region_end(REGION_NAME));
+	check(!pmc_region_read(REGION_NAME, 0, &counter));
+	MUST(pmc_counter_calls(&counter) == LAPS);
+
+	pmc_region_begin(PROOF_NAME);
+	spin(PROOF_INSTRUCTIONS);
+	pmc_region_end(PROOF_NAME);
+	check(!pmc_region_status() &&
+	      !pmc_region_read(PROOF_NAME, 0, &counter));
+	MUST(pmc_counter_events(&counter) == NR_EVENTS);
+	prove_region(pmc_count(&counter, INSTRUCTIONS));
+	return cost;
+}
+
 static void hold(void)
 {
 	struct ask own;
@@ -126,5 +153,6 @@ const struct contestant pmcdev_contestant = {
 	.read = measure_read,
 	.stop_and_start = measure_stop_and_start,
 	.reopen = measure_reopen,
+	.region = measure_region,
 	.hold = hold,
 };
