@@ -62,8 +62,8 @@ static void set_interval(const struct pmc_value *value,
 			 struct pmc_result *result)
 {
 	long double count = value->count;
-	long double share =
-		(long double)value->time_running / spread->time_eligible;
+	long double share = (long double)value->time_running /
+			    spread->time_eligible;
 	long double spread_of = design_factor(share) * variance(value, spread);
 	/* Slices that all agree do not make a rare event certain. */
 	long double least = (1 - share) * (count + 1);
@@ -124,8 +124,8 @@ int pmc_estimate(const struct pmc_row *row, const struct pmc_value *value,
 	result->raw = result->estimate = value->count;
 	result->coverage = 1;
 	if (value->time_running < row->time_enabled)
-		result->coverage =
-			(double)value->time_running / (double)row->time_enabled;
+		result->coverage = (double)value->time_running /
+				   (double)row->time_enabled;
 	if (eligible < row->time_enabled)
 		result->status |= PMC_STATUS_PARTIAL;
 	if (value->time_running && value->time_running < eligible) {

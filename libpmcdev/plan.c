@@ -83,7 +83,8 @@ static int add_group_mode(char *name, size_t size, const char *suffix)
 	if (!length || pmci_event_names_mode(name))
 		return 0;
 	if (strlen(name) + length >= size)
-		return pmci_fail(E2BIG, "event '%.32s...' is too long; shorten it",
+		return pmci_fail(E2BIG,
+				 "event '%.32s...' is too long; shorten it",
 				 name);
 	strncat(name, suffix, length);
 	return 0;
@@ -131,10 +132,9 @@ static int encode(const struct pmc_info *info, struct item *item)
 	if (!item->terms)
 		return pmci_fail_no_memory();
 	for (unsigned int i = 0; !ret && i < item->nr_terms; i++)
-		ret = pmc_event_parse(info,
-				      pmc_formula_event_name(item->formula, i),
-				      &item->terms[i].event,
-				      sizeof(struct pmc_event));
+		ret = pmc_event_parse(
+			info, pmc_formula_event_name(item->formula, i),
+			&item->terms[i].event, sizeof(struct pmc_event));
 	return ret;
 }
 
@@ -150,8 +150,8 @@ static int keep_absent(struct item *item)
 static int add_item(struct adding *adding, const char *name)
 {
 	pmc_plan_t *plan = adding->plan;
-	struct item *item =
-		reallocarray(plan->items, plan->nr_items + 1, sizeof(*item));
+	struct item *item = reallocarray(plan->items, plan->nr_items + 1,
+					 sizeof(*item));
 	int ret;
 
 	if (!item)

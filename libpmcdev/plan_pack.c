@@ -86,7 +86,8 @@ static bool drop_kernel_mode(pmc_plan_t *plan)
 			const struct item *item = &plan->items[i];
 			struct pmc_event *event = &item->terms[t].event;
 
-			if (pmci_event_names_mode(pmc_formula_event_name(item->formula, t)))
+			if (pmci_event_names_mode(
+				    pmc_formula_event_name(item->formula, t)))
 				continue;
 			dropped |= event->flags & PMC_EVENT_KERNEL;
 			event->flags &= ~PMC_EVENT_KERNEL;
@@ -319,7 +320,8 @@ static size_t find_groups(const pmc_plan_t *plan, struct group *groups)
 			group.is_optional &= item->is_optional;
 			for (unsigned int t = 0; t < item->nr_terms; t++)
 				weigh(&group, &item->terms[t].event);
-		} while (++item < end && item->is_joined);
+			item++;
+		} while (item < end && item->is_joined);
 		group.end = item;
 		if (group.nr_terms)
 			groups[count++] = group;
@@ -385,14 +387,16 @@ static int place_all(struct packer *packer, struct group *groups, size_t count)
 static int pack(struct packer *packer, struct group *groups)
 {
 	pmc_plan_t *plan = packer->plan;
-	const struct group all = { .first = plan->items, .end = plan->items + plan->nr_items };
+	const struct group all = { .first = plan->items,
+				   .end = plan->items + plan->nr_items };
 	size_t count = find_groups(plan, groups);
 
 	if (!count)
-		return pmci_fail(EOPNOTSUPP, "%s",
-				 plan->nr_items && plan->items[0].why ?
-					 plan->items[0].why :
-					 "there is nothing to count; choose events that this CPU has, from 'pmcdev list'");
+		return pmci_fail(
+			EOPNOTSUPP, "%s",
+			plan->nr_items && plan->items[0].why ?
+				plan->items[0].why :
+				"there is nothing to count; choose events that this CPU has, from 'pmcdev list'");
 	if (plan->nr_own_sets > 1 && !has_many_sets(packer))
 		return pmci_fail_literal(
 			EINVAL,

@@ -96,7 +96,8 @@ static struct pmc_result estimate(const struct reading *reading,
 				  const struct term *term)
 {
 	const struct pmc_value *value = &reading->values[term->index];
-	const struct pmc_spread whole = { .time_eligible = value->time_running };
+	const struct pmc_spread whole = { .time_eligible =
+						  value->time_running };
 	struct pmc_result result = { .size = sizeof(result) };
 	const struct pmc_spread *spread = NULL;
 
@@ -201,8 +202,10 @@ int pmc_plan_result(const pmc_plan_t *plan, unsigned int item,
 	result->mode = pmc_plan_mode(plan, item);
 	if (found->set == PMC_SET_NONE) {
 		result->status = PMC_RESULT_NOT_COUNTED;
-		result->why = found->why ? found->why :
-					   "it is in no lease; call pmc_plan_take() after adding it";
+		result->why =
+			found->why ?
+				found->why :
+				"it is in no lease; call pmc_plan_take() after adding it";
 		return 0;
 	}
 	result->coverage = 1;
