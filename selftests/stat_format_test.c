@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What pmcdev writes, and what it says to a bad command line. */
+/*
+ * What pmcdev writes, and what it says to a bad command line.
+ *
+ * Everyday: skylake
+ * Matrix: skylake zen2
+ */
 #include "kselftest_harness.h"
 
 #include "job.h"
+
+/* Each test starts many programs, which is slow in an emulator. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 180
 
 #define IN_SCRATCH "set -e; cd $(mktemp -d); trap 'rm -r $PWD' EXIT; "
 
@@ -73,8 +82,9 @@ TEST(the_table_has_ratios_and_ends_with_the_time)
 		"  cpu-migrations\n",
 		"  page-faults\n",
 		"user+kernel",
-		" per cycle\n",
-		"% of branches\n",
+		" GHz\n",
+		"  ipc ",
+		"  branch-miss-ratio ",
 	};
 	const char *end = " s  elapsed\n";
 	struct job job;
@@ -87,7 +97,8 @@ TEST(the_table_has_ratios_and_ends_with_the_time)
 	EXPECT_STREQ(end, job.err + strlen(job.err) - strlen(end));
 
 	ASSERT_RUNS(0, &job,
-		    "pmcdev stat -r 2 -e instructions:u workload loop 5000000");
+		    "pmcdev stat -r 2 -e instructions:u,cycles:u workload loop 5000000");
+	EXPECT_HAS(job.err, " per cycle\n");
 	EXPECT_HAS(job.err, "  5,");
 	EXPECT_HAS(job.err, "+-  0.");
 	ASSERT_RUNS(
@@ -107,7 +118,7 @@ TEST(a_report_that_cannot_be_written_is_a_failure)
 TEST(bad_input_gets_one_line_and_runs_nothing)
 {
 	static const char *const cases[][3] = {
-		{ "-e cycels", "unknown event 'cycels'", "use cycles" },
+		{ "-e cycels", "unknown event 'cycels'", "cycles" },
 		{ "-e cycles,,branches", "empty entry", "write it" },
 		{ "-e cycles:p", "'cycles:p'", ":u" },
 		{ "-e page-faults:u", "'page-faults:u'", "write page-faults" },

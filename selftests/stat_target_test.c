@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev stat on running tasks and CPUs, and beside other users of the PMU. */
+/*
+ * pmcdev stat on running tasks and CPUs, and beside other users of the PMU.
+ *
+ * Everyday: skylake
+ * Matrix: skylake zen2 skylake@6.1 zen2@latest
+ */
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
@@ -183,10 +188,12 @@ TEST(only_the_default_list_shrinks)
 	EXPECT_LT(csv_rows(job.err), 8);
 	EXPECT_HAS(job.err, "branch-misses; 'pmcdev info'");
 	EXPECT_REFUSED("no free counter for 'branch", "ask for less",
-		       "pmcdev stat -e branches,branch-misses true");
+		       "pmcdev stat --no-multiplex -e branches,branch-misses true");
+	ASSERT_RUNS(0, &job, "pmcdev stat -e branches,branch-misses true");
+	EXPECT_HAS(job.err, "in 2 sets");
 	ASSERT_FINISHES(0, &holder);
 	EXPECT_REFUSED("even on a free PMU", "fewer events",
-		       "pmcdev stat %s true", general_events(-1));
+		       "pmcdev stat --no-multiplex %s true", general_events(-1));
 }
 
 TEST(perf_in_the_way_is_named)

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev stat on a command: the counts, and what the command sees. */
+/*
+ * pmcdev stat on a command: the counts, and what the command sees.
+ *
+ * Everyday: skylake
+ * Matrix: skylake zen2
+ */
 #include "kselftest_harness.h"
 
 #include "job.h"
@@ -124,25 +129,16 @@ TEST(children_count_unless_no_inherit)
 	EXPECT_LOOP(1000000, job.err, 0);
 }
 
-TEST(four_threads_over_their_first_second)
+TEST(duration_gives_up_the_counters_and_leaves_the_command)
 {
 	struct job job;
 
-	job_start(
-		&job, STAT
-		"--per-thread --duration 1s workload spawn 1000000 spawn 2000000 spawn 3000000 loop 4000000 wait loop 9000000 join ready");
+	job_start(&job, STAT "--duration 50 workload wait loop 9000000 ready");
 	job_await_stderr(&job);
 	await_leases(0);
 	ASSERT_FINISHES(0, &job);
 	EXPECT_STREQ("ready\n", job.out);
-	ASSERT_EQ(4, csv_rows(job.err));
-	EXPECT_LOOP(4000000, job.err, 0);
-	for (long long i = 1; i < 4; i++) {
-		EXPECT_LOOP(i * 1000000, job.err, i);
-		EXPECT_EQ(csv_number(job.err, 0, "tid"),
-			  csv_number(job.err, i, "pid"));
-	}
-	EXPECT_BETWEEN(1e9, csv_number(job.err, 0, "elapsed_ns"), 2e9);
+	EXPECT_LOOP(0, job.err, 0);
 }
 
 TEST(per_process_sums_threads_that_have_exited)

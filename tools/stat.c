@@ -1,29 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmcdev stat: when counting starts and stops, and when a report is due. */
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <sys/personality.h>
 
 #include "stat.h"
 
 #define NEVER UINT64_MAX
 
-struct output {
-	int fd;
-	bool used; /* so that it needs no title or header */
-	bool failed;
-	const char *flaw; /* the status of some number that was not exact */
-};
-
 /* One run of the command, or one spell of watching. */
 struct run {
 	struct session *session;
 	struct output *output;
+	unsigned int pass;
 	struct child child;
 	struct leases leases;
 	struct collector collector;
@@ -34,76 +26,6 @@ struct run {
 	uint64_t start_at, stop_at, kill_at, report_at;
 	uint64_t started, sampled; /* 0 until counting starts */
 };
-
-static void output_open(struct output *output,
-			const struct stat_options *options)
-{
-	struct stat file;
-
-	*output = (struct output){ .fd = STDERR_FILENO };
-	if (!options->output)
-		return;
-	output->fd = STDOUT_FILENO;
-	if (!strcmp(options->output, "-"))
-		return;
-	output->fd = open(options->output,
-			  O_WRONLY | O_CREAT | O_CLOEXEC |
-				  (options->append ? O_APPEND : O_TRUNC),
-			  0666);
-	if (output->fd < 0 || fstat(output->fd, &file))
-		die("cannot write to '%s': %s; give -o another file",
-		    options->output, strerror(errno));
-	output->used = options->format == FORMAT_CSV && file.st_size;
-}
-
-static void output_write(struct output *output, const char *text, size_t size)
-{
-	struct pollfd writable = { .fd = output->fd, .events = POLLOUT };
-
-	while (size && !output->failed) {
-		ssize_t written = write(output->fd, text, size);
-
-		if (written >= 0) {
-			text += written;
-			size -= written;
-		} else if (errno == EAGAIN) {
-			/* The command shares the stream, and its flags. */
-			poll(&writable, 1, -1);
-		} else {
-			complain(
-				"cannot write the counts: %s; send them elsewhere with -o",
-				strerror(errno));
-			output->failed = true;
-		}
-	}
-}
-
-/* In one write, so that the command's own output does not land inside. */
-static void output_report(struct output *output, const struct session *session,
-			  struct report *report)
-{
-	char *text = NULL;
-	size_t size = 0;
-	FILE *out = open_memstream(&text, &size);
-
-	if (!out)
-		die("out of memory");
-	if (session->options.format == FORMAT_JSON)
-		print_json(out, session, report);
-	else if (session->options.format == FORMAT_CSV)
-		print_csv(out, session, report, !output->used);
-	else
-		print_table(out, session, report, !output->used);
-	must_flush(out);
-	fclose(out);
-	output_write(output, text, size);
-	free(text);
-
-	output->used = true;
-	if (!output->flaw)
-		output->flaw = report_flaw(report, session);
-	report_free(report);
-}
 
 static uint64_t after(uint64_t now, uint64_t period)
 {
@@ -119,6 +41,7 @@ static void start_counting(struct run *run)
 {
 	const struct stat_options *options = &run->session->options;
 
+	collector_start(&run->collector);
 	leases_enable(&run->leases, true);
 	run->started = run->sampled = now_ns();
 	run->start_at = NEVER;
@@ -128,7 +51,7 @@ static void start_counting(struct run *run)
 
 static void take_sample(struct run *run, struct report *report)
 {
-	struct sample sample = { .started = run->started };
+	struct sample sample = { .started = run->started, .pass = run->pass };
 	uint64_t now = now_ns();
 
 	collector_read(&run->collector);
@@ -139,7 +62,7 @@ static void take_sample(struct run *run, struct report *report)
 	}
 	run->sampled = now;
 	report_add(report, run->session, &sample);
-	records_free(&sample.records);
+	sample_free(&sample);
 }
 
 static void report_interval(struct run *run)
@@ -188,8 +111,8 @@ static bool is_over(const struct run *run)
 {
 	if (run->session->options.command)
 		return !run->child.pid;
-	return run->session->interrupted || !run->live_leases ||
-	       run->output->failed;
+	return run->session->interrupted || run->output->failed ||
+	       (run->leases.count && !run->live_leases);
 }
 
 static void count(struct run *run)
@@ -221,18 +144,6 @@ static void wait_for_command(struct run *run)
 	}
 }
 
-/* As a shell would; it sees only our exit status. */
-static void tell_of_crash(const struct run *run)
-{
-	const struct stat_options *options = &run->session->options;
-	int signal = run->child.signal;
-
-	if (signal && signal != SIGINT && signal != SIGPIPE &&
-	    signal != SIGTERM && !stat_stderr_is_data(options))
-		complain("'%s' was killed: %s", options->command[0],
-			 strsignal(signal));
-}
-
 static void watch_descriptors(struct run *run)
 {
 	run->live_leases = run->leases.count;
@@ -253,10 +164,11 @@ static bool begin(struct run *run)
 	/* Before the leases, so that the child never has their descriptors. */
 	if (options->command)
 		child_fork(&run->child, options->command);
-	if (!leases_take(&run->leases, run->session, &run->child)) {
+	if (!leases_take(&run->leases, run->session, &run->child, run->pass)) {
 		run->child.status = 128 + run->session->interrupted;
 		return false;
 	}
+	collector_init(&run->collector, run->session, &run->leases);
 	run->start_at = after(now_ns(), options->delay);
 	run->kill_at = after(now_ns(), options->timeout);
 	run->stop_at = run->report_at = NEVER;
@@ -265,18 +177,18 @@ static bool begin(struct run *run)
 	if (!options->command ||
 	    child_release(&run->child, options->command[0]))
 		return true;
+	collector_free(&run->collector);
 	leases_release(&run->leases);
 	return false;
 }
 
-/* Adds a run to @report, and prints that after the @last. */
+/* Adds a run to @report, and prints that after the @last repeat's last pass. */
 static bool run_once(struct run *run, struct report *report, bool last)
 {
 	struct session *session = run->session;
 
 	if (!begin(run))
 		return false;
-	collector_init(&run->collector, session, &run->leases);
 	watch_descriptors(run);
 	count(run);
 
@@ -285,45 +197,60 @@ static bool run_once(struct run *run, struct report *report, bool last)
 		take_sample(run, report);
 	collector_free(&run->collector);
 	leases_release(&run->leases);
-	if (last)
+	if (session->options.interval ||
+	    (last && run->pass + 1 == session_passes(session)))
 		output_report(run->output, session, report);
 	wait_for_command(run);
-	tell_of_crash(run);
+	tell_of_crash(&session->options, &run->child);
 	free(run->polled);
 	return !session->interrupted;
+}
+
+/* Returns the last status that was not 0. */
+static int run_all(struct session *session, struct output *output)
+{
+	unsigned int repeat = session->options.repeat;
+	struct report report = { 0 };
+	bool go_on = true;
+	int status = 0;
+
+	for (unsigned int i = 1; go_on && i <= repeat; i++)
+		for (unsigned int pass = 0;
+		     go_on && pass < session_passes(session); pass++) {
+			struct run run = { .session = session,
+					   .output = output,
+					   .pass = pass };
+
+			go_on = run_once(&run, &report, i == repeat);
+			if (run.child.status)
+				status = run.child.status;
+		}
+	if (report.nr_lines)
+		output_report(output, session, &report);
+	return status;
+}
+
+/* It takes effect at an exec, so on the command alone. */
+static void turn_off_aslr(void)
+{
+	if (personality(personality(~0U) | ADDR_NO_RANDOMIZE) < 0)
+		die("cannot turn off address randomisation: %s; allow personality() in this sandbox, or leave out --no-aslr",
+		    strerror(errno));
 }
 
 int stat_main(int argc, char **argv)
 {
 	static struct session session;
 	const struct stat_options *options = &session.options;
-	struct report report = { 0 };
 	struct output output;
-	bool go_on = true;
-	int status = 0;
 
 	stat_parse_options(&session.options, argc, argv);
-	session_encode_events(&session);
+	if (options->no_aslr)
+		turn_off_aslr();
+	if (options->regions)
+		return stat_regions(options);
+	session_plan(&session);
 	output_open(&output, options);
 	session.signal_fd = signals_open();
-
-	for (unsigned int i = 1; go_on && i <= options->repeat; i++) {
-		struct run run = { .session = &session, .output = &output };
-
-		go_on = run_once(&run, &report, i == options->repeat);
-		if (run.child.status)
-			status = run.child.status;
-	}
-	if (report.nr_lines)
-		output_report(&output, &session, &report);
-
-	if (output.failed)
-		return EXIT_PMCDEV;
-	if (!options->strict || !output.flaw)
-		return status;
-	if (!stat_stderr_is_data(options))
-		complain(
-			"a count is not exact (%s); measure again, or leave out --strict to accept it",
-			output.flaw);
-	return EXIT_PMCDEV;
+	return output_status(&output, options, run_all(&session, &output));
 }

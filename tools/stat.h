@@ -3,27 +3,38 @@
 #ifndef TOOLS_STAT_H
 #define TOOLS_STAT_H
 
+#include <pmcdev/plan.h>
+
 #include "child.h"
 #include "common.h"
-
-#define MAX_STAT_EVENTS 64
-#define MAX_NOTES 4
+#include "socket.h"
 
 /* stat_options.c */
 
 enum source {
 	SOURCE_COUNTER,
+	SOURCE_SOCKET,
 	SOURCE_TASK_CLOCK,
 	SOURCE_SWITCHES,
 	SOURCE_MIGRATIONS,
 	SOURCE_FAULTS,
 };
 
+/* An event or a metric. */
 struct stat_event {
 	char name[PMC_NAME_SIZE]; /* as typed */
 	enum source source;
+	bool is_metric;
+	bool is_joined; /* by braces, to the SOURCE_COUNTER before it */
+	unsigned int index; /* of SOURCE_COUNTER: its item in the plan */
+	enum socket_event socket; /* of SOURCE_SOCKET */
 	uint32_t mode; /* PMC_EVENT_*, as granted */
-	uint32_t index; /* of a counter's event in the lease */
+	const char *unit; /* or NULL */
+};
+
+struct stat_events {
+	struct stat_event *at;
+	size_t count;
 };
 
 enum format {
@@ -39,9 +50,9 @@ enum split {
 };
 
 struct stat_options {
-	struct stat_event events[MAX_STAT_EVENTS];
-	size_t nr_events;
-	bool default_events;
+	struct stat_events events, metrics; /* both empty for the default */
+	bool no_multiplex, rerun, regions, no_aslr;
+	uint32_t slice_us;
 
 	char **command; /* NULL if there is none */
 	uint32_t target; /* PMC_TARGET_* */
@@ -67,6 +78,22 @@ bool stat_is_machine_wide(const struct stat_options *options);
 /* Whether a line on standard error would land amid CSV or JSON. */
 bool stat_stderr_is_data(const struct stat_options *options);
 
+/* stat_events.c: what the names of -e and -M stand for. */
+
+struct session;
+
+void stat_events_parse(struct stat_events *events, const char *list,
+		       bool metrics);
+/* Gives the session its events, its plan and its sockets. */
+void session_plan(struct session *session);
+/* Brings the events to report into line with the first lease. */
+void session_settle(struct session *session);
+/* The runs that one measurement takes: 1, except with --rerun. */
+unsigned int session_passes(const struct session *session);
+/* The one of them that gives @event. */
+unsigned int event_pass(const struct session *session,
+			const struct stat_event *event);
+
 /* stat_software.c: switches, migrations and faults by CPU, from perf. */
 
 struct software;
@@ -88,31 +115,36 @@ void software_close(struct software *software);
 struct session {
 	struct stat_options options;
 	struct pmc_info info;
-	struct pmc_event counters[MAX_STAT_EVENTS];
-	uint32_t nr_counters;
+	struct stat_events events; /* to report: those of -e, then of -M */
+	pmc_plan_t *plan;
+	bool needs_lease, is_settled;
+	struct sockets *sockets; /* or NULL */
 	int signal_fd;
 	int interrupted; /* by this signal */
-	char notes[MAX_NOTES][PMC_MESSAGE_SIZE];
+	char **notes;
 	size_t nr_notes;
 };
 
-/* One for each of -p or -t, else one. */
+/* One for each of -p or -t, else one; none if only sockets are counted. */
 struct leases {
 	int *fds;
 	size_t count;
 	struct software *software;
 };
 
-void session_add_note(struct session *session, const char *format, ...)
-	PRINTF(2);
-void session_encode_events(struct session *session);
+/* Takes over @note, which is from must_format(). */
+void session_add_note(struct session *session, char *note);
 /* Returns false if a signal ended the wait for them. */
 bool leases_take(struct leases *leases, struct session *session,
-		 struct child *child);
+		 struct child *child, unsigned int pass);
 void leases_enable(const struct leases *leases, bool on);
 void leases_release(struct leases *leases);
 
 /* stat_collect.c */
+
+struct socket_counts {
+	struct socket_count of[NR_SOCKET_EVENTS];
+};
 
 struct collector {
 	const struct leases *leases;
@@ -123,11 +155,15 @@ struct collector {
 	struct records exited; /* since the last sample */
 	struct records previous; /* current at the last sample, by id */
 	uint64_t lost, previous_lost;
+	struct sockets *sockets;
+	struct socket_counts *socket_counts; /* at the last sample */
 };
 
 /* What happened since the sample before. */
 struct sample {
 	struct records records; /* the total, then threads, processes or CPUs */
+	struct socket_counts *sockets; /* each socket, then their sum */
+	unsigned int pass;
 	uint64_t lost; /* rows of exited tasks */
 	uint64_t elapsed;
 	uint64_t time; /* of its end, since counting began */
@@ -136,42 +172,72 @@ struct sample {
 
 void collector_init(struct collector *collector, const struct session *session,
 		    const struct leases *leases);
+/* Sockets cannot be stopped, so their counts start from here. */
+void collector_start(struct collector *collector);
 /* Reads the leases, which empties their queues of exited tasks. */
 void collector_read(struct collector *collector);
-/* Fills the records and lost rows of @sample from the last read. */
+/* Fills the records, sockets and lost rows of @sample from the last read. */
 void collector_sample(struct collector *collector, struct sample *sample);
 void collector_free(struct collector *collector);
+void sample_free(struct sample *sample);
+
+/* stat_measure.c: one event in one sample. */
+
+/* @index is that of a socket or of a record, as the event has it. */
+struct pmc_result measure(const struct session *session,
+			  const struct stat_event *event,
+			  const struct sample *sample, size_t index);
+/* For --rerun: keeps this pass's total in @kept, and gives it the earlier. */
+void carry_over(const struct session *session, struct sample *sample,
+		struct records *kept);
 
 /* stat_report.c */
 
 /* One number over the runs. */
 struct tally {
-	unsigned __int128 sum;
-	long double mean, squares;
-	uint64_t min, max;
+	long double sum, mean, squares, min, max;
 	unsigned int runs;
 };
 
 struct result {
-	struct tally count;
-	uint64_t enabled, running;
-	uint32_t status; /* PMC_STATUS_* */
+	struct tally value; /* a count, an estimate or a metric */
+	struct tally raw, coverage;
+	long double below,
+		above; /* the intervals' halves, squared and summed */
+	uint64_t slices;
+	unsigned int counted; /* runs; a ratio over zero has no value even so */
+	bool lacks_interval;
+	uint32_t status; /* of the runs that counted it */
+	const char *why; /* one did not */
+};
+
+enum owner {
+	OWNER_TOTAL,
+	OWNER_ROW, /* a thread, a process or a CPU */
+	OWNER_SOCKET,
+	OWNER_ALL_SOCKETS,
 };
 
 struct line {
-	struct pmc_row row; /* says whose it is */
+	enum owner owner;
+	struct pmc_row row; /* says which row */
+	int socket; /* or which socket, by the kernel's id */
 	struct result *results; /* by event */
 };
 
 struct report {
-	struct line *lines; /* the total comes first */
-	size_t nr_lines;
+	struct line *lines; /* the total, then the sockets, then the rows */
+	size_t nr_lines, first_row;
 	struct tally elapsed;
 	uint64_t time, lost;
+	struct records kept; /* by carry_over() */
 };
 
 void report_add(struct report *report, const struct session *session,
-		const struct sample *sample);
+		struct sample *sample);
+/* The result of an event, or NULL if it has no place in that line. */
+const struct result *line_result(const struct line *line,
+				 const struct session *session, size_t event);
 /* The status of a number that is not exact, or NULL if all are. */
 const char *report_flaw(const struct report *report,
 			const struct session *session);
@@ -180,11 +246,17 @@ const char *report_note(const struct report *report,
 			const struct session *session, size_t index);
 void report_free(struct report *report);
 
+/* Rounded. */
 uint64_t tally_mean(const struct tally *tally);
 double tally_deviation(const struct tally *tally);
-bool result_is_counted(const struct result *result);
+bool result_is_exact(const struct result *result);
 double result_coverage(const struct result *result);
 const char *result_status(const struct result *result);
+/* NULL if it was counted. */
+const char *result_why(const struct result *result);
+/* Of the mean; false if there is none. */
+bool result_interval(const struct result *result, uint64_t *low,
+		     uint64_t *high);
 
 /* stat_table.c and stat_data.c. @first is true for the output's first. */
 
@@ -194,5 +266,30 @@ void print_csv(FILE *out, const struct session *session,
 	       const struct report *report, bool first);
 void print_json(FILE *out, const struct session *session,
 		const struct report *report);
+
+/* stat_output.c */
+
+struct output {
+	int fd;
+	bool used; /* so that it needs no title or header */
+	bool failed;
+	const char *flaw; /* the status of some number that was not exact */
+};
+
+void output_open(struct output *output, const struct stat_options *options);
+void output_write(struct output *output, const char *text, size_t size);
+/* Prints @report, and empties it. */
+void output_report(struct output *output, const struct session *session,
+		   struct report *report);
+/* Our exit status, given the command's. */
+int output_status(const struct output *output,
+		  const struct stat_options *options, int status);
+/* As a shell would, which sees only that status. */
+void tell_of_crash(const struct stat_options *options,
+		   const struct child *child);
+
+/* stat_regions.c: all of --regions. Returns the exit status. */
+
+int stat_regions(const struct stat_options *options);
 
 #endif /* TOOLS_STAT_H */

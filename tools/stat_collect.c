@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the leases, and works out what each row gained since last time. */
+/* Reads the leases and sockets, and works out what each row gained since last time. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,7 +45,8 @@ static void sort_rows(struct records *records,
 void collector_init(struct collector *collector, const struct session *session,
 		    const struct leases *leases)
 {
-	const struct records empty = RECORDS(session->nr_counters);
+	const struct records empty =
+		RECORDS_WITH_SPREADS(pmc_plan_events(session->plan));
 
 	*collector = (struct collector){
 		.leases = leases,
@@ -55,8 +56,44 @@ void collector_init(struct collector *collector, const struct session *session,
 		.current = empty,
 		.exited = empty,
 		.previous = empty,
+		.sockets = session->sockets,
 	};
 	records_add(&collector->previous, NULL);
+}
+
+/* Returns each socket's counts and then their sum, in an array to free. */
+static struct socket_counts *read_sockets(struct sockets *sockets)
+{
+	int count = sockets_count(sockets);
+	struct socket_counts *counts = must_calloc(count + 1, sizeof(*counts));
+
+	sockets_read(sockets);
+	for (int i = 0; i <= count; i++)
+		for (int event = 0; event < NR_SOCKET_EVENTS; event++)
+			counts[i].of[event] = sockets_get(
+				sockets, event, i < count ? i : ALL_SOCKETS);
+	return counts;
+}
+
+void collector_start(struct collector *collector)
+{
+	if (collector->sockets)
+		collector->socket_counts = read_sockets(collector->sockets);
+}
+
+static void sample_sockets(struct collector *collector, struct sample *sample)
+{
+	struct socket_counts *gains = collector->socket_counts;
+
+	if (!gains)
+		return;
+	collector->socket_counts = read_sockets(collector->sockets);
+	for (int i = 0; i <= sockets_count(collector->sockets); i++)
+		for (int event = 0; event < NR_SOCKET_EVENTS; event++)
+			gains[i].of[event] = socket_since(
+				collector->socket_counts[i].of[event],
+				gains[i].of[event]);
+	sample->sockets = gains;
 }
 
 static void read_lease(struct collector *collector, size_t index)
@@ -149,6 +186,7 @@ void collector_sample(struct collector *collector, struct sample *sample)
 {
 	struct records *records = &sample->records, spare;
 
+	sample_sockets(collector, sample);
 	*records = records_like(&collector->current);
 	add_gains(collector, records, &collector->current);
 	add_gains(collector, records, &collector->exited);
@@ -179,4 +217,11 @@ void collector_free(struct collector *collector)
 	records_free(&collector->current);
 	records_free(&collector->exited);
 	records_free(&collector->previous);
+	free(collector->socket_counts);
+}
+
+void sample_free(struct sample *sample)
+{
+	records_free(&sample->records);
+	free(sample->sockets);
 }

@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reports for programs: CSV and JSON, from one list of fields. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
+#include <unistd.h>
 
 #include "stat.h"
+
+#define JSON_VERSION 1
+
+/* Empty in CSV, and null in JSON. */
+static const char unknown[] = "";
 
 /* Readers rely on this order. New fields go at the end. */
 enum field {
@@ -25,6 +34,14 @@ enum field {
 	FIELD_TIME,
 	FIELD_ELAPSED,
 	FIELD_NOTES,
+	FIELD_RAW,
+	FIELD_LOW,
+	FIELD_HIGH,
+	FIELD_SLICES,
+	FIELD_VALUE,
+	FIELD_SET,
+	FIELD_SOCKET,
+	FIELD_WHY,
 	NR_FIELDS,
 };
 
@@ -49,9 +66,17 @@ static const struct {
 	[FIELD_TIME] = { "time_ns", false },
 	[FIELD_ELAPSED] = { "elapsed_ns", false },
 	[FIELD_NOTES] = { "notes", true },
+	[FIELD_RAW] = { "raw", false },
+	[FIELD_LOW] = { "low", false },
+	[FIELD_HIGH] = { "high", false },
+	[FIELD_SLICES] = { "slices", false },
+	[FIELD_VALUE] = { "value", false },
+	[FIELD_SET] = { "set", false },
+	[FIELD_SOCKET] = { "socket", false },
+	[FIELD_WHY] = { "why", true },
 };
 
-/* One event of one line. A field that does not apply is NULL. */
+/* One event of one line. A field is NULL if it does not apply, or unknown. */
 struct entry {
 	const char *values[NR_FIELDS];
 	char numbers[NR_FIELDS][32];
@@ -70,8 +95,14 @@ static PRINTF(3) void set_number(struct entry *entry, enum field field,
 }
 
 static void set_owner(struct entry *entry, enum split split,
-		      const struct pmc_row *row)
+		      const struct line *line)
 {
+	const struct pmc_row *row = &line->row;
+
+	if (line->owner == OWNER_SOCKET)
+		set_number(entry, FIELD_SOCKET, "%d", line->socket);
+	if (line->owner != OWNER_ROW)
+		return;
 	if (split == SPLIT_CPU) {
 		set_number(entry, FIELD_CPU, "%d", row->cpu);
 		return;
@@ -82,36 +113,77 @@ static void set_owner(struct entry *entry, enum split split,
 	entry->values[FIELD_COMM] = row->comm;
 }
 
-static void entry_fill(struct entry *entry, const struct stat_options *options,
+static void set_count(struct entry *entry, const struct result *result)
+{
+	const struct tally *count = &result->value;
+	uint64_t low, high;
+
+	entry->values[FIELD_COUNT] = unknown;
+	if (count->runs)
+		set_number(entry, FIELD_COUNT, "%" PRIu64, tally_mean(count));
+	if (count->runs > 1) {
+		set_number(entry, FIELD_STDDEV, "%.3f", tally_deviation(count));
+		set_number(entry, FIELD_MIN, "%.0Lf", count->min);
+		set_number(entry, FIELD_MAX, "%.0Lf", count->max);
+	}
+	if (!(result->status & PMC_RESULT_ESTIMATED))
+		return;
+	set_number(entry, FIELD_RAW, "%" PRIu64, tally_mean(&result->raw));
+	entry->values[FIELD_LOW] = entry->values[FIELD_HIGH] = unknown;
+	if (!result_interval(result, &low, &high))
+		return;
+	set_number(entry, FIELD_LOW, "%" PRIu64, low);
+	set_number(entry, FIELD_HIGH, "%" PRIu64, high);
+}
+
+static void set_value(struct entry *entry, const struct tally *value)
+{
+	entry->values[FIELD_VALUE] = unknown;
+	if (value->runs)
+		set_number(entry, FIELD_VALUE, "%.9Lg", value->mean);
+	if (value->runs < 2)
+		return;
+	set_number(entry, FIELD_STDDEV, "%.9g", tally_deviation(value));
+	set_number(entry, FIELD_MIN, "%.9Lg", value->min);
+	set_number(entry, FIELD_MAX, "%.9Lg", value->max);
+}
+
+/* Returns false if the event has no place in the line. */
+static bool entry_fill(struct entry *entry, const struct session *session,
 		       const struct line *line, size_t index)
 {
-	const struct stat_event *event = &options->events[index];
-	const struct result *result = &line->results[index];
-	const struct tally *count = &result->count;
+	const struct stat_event *event = &session->events.at[index];
+	const struct result *result = line_result(line, session, index);
 
+	if (!result)
+		return false;
 	memset((void *)entry->values, 0, sizeof(entry->values));
 	entry->values[FIELD_EVENT] = event->name;
 	entry->values[FIELD_MODE] = mode_name(event->mode);
 	entry->values[FIELD_STATUS] = result_status(result);
+	entry->values[FIELD_UNIT] = event->unit;
+	entry->values[FIELD_WHY] = result_why(result);
 	set_number(entry, FIELD_COVERAGE, "%g", result_coverage(result));
-	if (event->source == SOURCE_TASK_CLOCK)
-		entry->values[FIELD_UNIT] = "ns";
-	if (line->row.id)
-		set_owner(entry, options->split, &line->row);
-	if (!result_is_counted(result))
-		return;
-	set_number(entry, FIELD_COUNT, "%" PRIu64, tally_mean(count));
-	if (count->runs < 2)
-		return;
-	set_number(entry, FIELD_STDDEV, "%.3f", tally_deviation(count));
-	set_number(entry, FIELD_MIN, "%" PRIu64, count->min);
-	set_number(entry, FIELD_MAX, "%" PRIu64, count->max);
+	set_owner(entry, session->options.split, line);
+	if (event->is_metric)
+		set_value(entry, &result->value);
+	else
+		set_count(entry, result);
+	if (result->status & PMC_RESULT_ESTIMATED)
+		set_number(entry, FIELD_SLICES, "%" PRIu64, result->slices);
+	if (event->source == SOURCE_COUNTER &&
+	    pmc_plan_sets(session->plan) > 1 &&
+	    pmc_plan_set(session->plan, event->index) < PMC_MAX_SETS)
+		set_number(entry, FIELD_SET, "%u",
+			   pmc_plan_set(session->plan, event->index));
+	return true;
 }
 
-/* Split rows stand without the total, so that a column can be summed. */
-static size_t first_line(const struct stat_options *options)
+/* No line is the sum of others beside it, so that a column can be summed. */
+static bool is_listed(const struct line *line, bool split)
 {
-	return options->split != SPLIT_NONE;
+	return line->owner == OWNER_SOCKET ||
+	       line->owner == (split ? OWNER_ROW : OWNER_TOTAL);
 }
 
 static void csv_row(FILE *out, char separator, const char *const *values)
@@ -124,26 +196,43 @@ static void csv_row(FILE *out, char separator, const char *const *values)
 	fputs("\r\n", out);
 }
 
+/* Returns them in a string to free. */
+static char *join_notes(const struct session *session,
+			const struct report *report)
+{
+	size_t size = 1, used = 0;
+	const char *note;
+	char *notes;
+
+	for (size_t i = 0; (note = report_note(report, session, i)); i++)
+		size += strlen(note) + strlen(". ");
+	notes = must_calloc(size, 1);
+	for (size_t i = 0; (note = report_note(report, session, i)); i++)
+		used += snprintf(notes + used, size - used, "%s%s",
+				 i ? ". " : "", note);
+	return notes;
+}
+
 void print_csv(FILE *out, const struct session *session,
 	       const struct report *report, bool first)
 {
 	const struct stat_options *options = &session->options;
-	char notes[(MAX_NOTES + 1) * (PMC_MESSAGE_SIZE + 2)] = "";
+	char *notes = join_notes(session, report);
 	struct entry entry;
-	const char *note;
 
-	for (size_t i = 0, used = 0; (note = report_note(report, session, i));
-	     i++)
-		used += snprintf(notes + used, sizeof(notes) - used, "%s%s",
-				 i ? ". " : "", note);
 	for (int i = 0; i < NR_FIELDS; i++)
 		entry.values[i] = fields[i].name;
 	if (first)
 		csv_row(out, options->separator, entry.values);
 
-	for (size_t i = first_line(options); i < report->nr_lines; i++)
-		for (size_t e = 0; e < options->nr_events; e++) {
-			entry_fill(&entry, options, &report->lines[i], e);
+	for (size_t i = 0; i < report->nr_lines; i++) {
+		const struct line *line = &report->lines[i];
+
+		if (!is_listed(line, options->split != SPLIT_NONE))
+			continue;
+		for (size_t e = 0; e < session->events.count; e++) {
+			if (!entry_fill(&entry, session, line, e))
+				continue;
 			set_number(&entry, FIELD_RUNS, "%u",
 				   report->elapsed.runs);
 			set_number(&entry, FIELD_TIME, "%" PRIu64,
@@ -153,17 +242,21 @@ void print_csv(FILE *out, const struct session *session,
 			entry.values[FIELD_NOTES] = notes;
 			csv_row(out, options->separator, entry.values);
 		}
+	}
+	free(notes);
 }
 
-static void json_entry(FILE *out, const struct entry *entry)
+static void json_entry(FILE *out, const struct entry *entry, bool is_metric)
 {
-	for (int i = 0; i < NR_FIELDS; i++) {
+	fprintf(out, "{\"%s\":", is_metric ? "metric" : "event");
+	json_string(out, entry->values[FIELD_EVENT]);
+	for (int i = FIELD_EVENT + 1; i < NR_FIELDS; i++) {
 		const char *value = entry->values[i];
 
-		if (!value && i != FIELD_COUNT)
-			continue;
-		fprintf(out, "%c\"%s\":", i ? ',' : '{', fields[i].name);
 		if (!value)
+			continue;
+		fprintf(out, ",\"%s\":", fields[i].name);
+		if (value == unknown)
 			fputs("null", out);
 		else if (fields[i].is_text)
 			json_string(out, value);
@@ -173,41 +266,75 @@ static void json_entry(FILE *out, const struct entry *entry)
 	fputc('}', out);
 }
 
-static void json_lines(FILE *out, const struct stat_options *options,
-		       const struct line *lines, size_t count)
+static void json_entries(FILE *out, const struct session *session,
+			 const struct report *report, const char *key,
+			 bool split, bool metrics)
 {
 	struct entry entry;
+	size_t count = 0;
 
-	fputc('[', out);
-	for (size_t i = 0; i < count; i++)
-		for (size_t e = 0; e < options->nr_events; e++) {
-			if (i || e)
+	fprintf(out, ",\"%s\":[", key);
+	for (size_t i = 0; i < report->nr_lines; i++)
+		for (size_t e = 0; e < session->events.count; e++) {
+			if (session->events.at[e].is_metric != metrics ||
+			    !is_listed(&report->lines[i], split) ||
+			    !entry_fill(&entry, session, &report->lines[i], e))
+				continue;
+			if (count++)
 				fputc(',', out);
-			entry_fill(&entry, options, &lines[i], e);
-			json_entry(out, &entry);
+			json_entry(out, &entry, metrics);
 		}
 	fputc(']', out);
+}
+
+/* Whether the command's addresses were random; it inherits our settings. */
+static const char *aslr(const struct stat_options *options)
+{
+	bool random = !(personality(~0U) & ADDR_NO_RANDOMIZE);
+	FILE *setting;
+
+	if (!options->command || options->nr_pids)
+		return "null";
+	setting = fopen("/proc/sys/kernel/randomize_va_space", "re");
+	if (setting) {
+		random &= fgetc(setting) != '0';
+		fclose(setting);
+	}
+	return random ? "true" : "false";
+}
+
+static void json_origin(FILE *out)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+
+	gethostname(host, sizeof(host) - 1);
+	fputs(",\"host\":", out);
+	json_string(out, host);
+	fprintf(out, ",\"pid\":%d", getpid());
 }
 
 void print_json(FILE *out, const struct session *session,
 		const struct report *report)
 {
 	const struct stat_options *options = &session->options;
-	size_t first = first_line(options);
+	bool split = options->split != SPLIT_NONE;
 	const char *note;
 
-	fputs("{\"events\":", out);
-	json_lines(out, options, report->lines + first,
-		   report->nr_lines - first);
-	if (first) {
-		fputs(",\"totals\":", out);
-		json_lines(out, options, report->lines, 1);
+	fprintf(out, "{\"version\":%d,\"type\":\"stat\"", JSON_VERSION);
+	json_origin(out);
+	json_entries(out, session, report, "events", split, false);
+	json_entries(out, session, report, "metrics", split, true);
+	if (split) {
+		json_entries(out, session, report, "totals", false, false);
+		json_entries(out, session, report, "total_metrics", false,
+			     true);
 	}
 	fprintf(out,
-		",\"runs\":%u,\"time_ns\":%" PRIu64 ",\"elapsed_ns\":%" PRIu64
-		",\"lost_rows\":%" PRIu64 ",\"notes\":[",
-		report->elapsed.runs, report->time,
-		tally_mean(&report->elapsed), report->lost);
+		",\"sets\":%u,\"runs\":%u,\"time_ns\":%" PRIu64
+		",\"elapsed_ns\":%" PRIu64 ",\"lost_rows\":%" PRIu64
+		",\"notes\":[",
+		pmc_plan_sets(session->plan), report->elapsed.runs,
+		report->time, tally_mean(&report->elapsed), report->lost);
 	for (size_t i = 0; (note = report_note(report, session, i)); i++) {
 		fputs(i ? "," : "", out);
 		json_string(out, note);
@@ -217,7 +344,7 @@ void print_json(FILE *out, const struct session *session,
 		fputs(i ? "," : "", out);
 		json_string(out, options->command[i]);
 	}
-	fputs("],\"machine\":", out);
+	fprintf(out, "],\"aslr\":%s,\"machine\":", aslr(options));
 	json_machine(out, &session->info);
 	fputs("}\n", out);
 }

@@ -2,7 +2,6 @@
 /* From the options of pmcdev stat to leases. */
 #include <errno.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,67 +12,16 @@
 #define RETRY_MS 50
 #define RETRY_PERF_MS 500
 
-void session_add_note(struct session *session, const char *format, ...)
+void session_add_note(struct session *session, char *note)
 {
-	char note[PMC_MESSAGE_SIZE];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(note, sizeof(note), format, args);
-	va_end(args);
 	for (size_t i = 0; i < session->nr_notes; i++)
-		if (!strcmp(session->notes[i], note))
+		if (!strcmp(session->notes[i], note)) {
+			free(note);
 			return;
-	if (session->nr_notes < MAX_NOTES)
-		memcpy(session->notes[session->nr_notes++], note, sizeof(note));
-}
-
-static void add_counter(struct session *session, const char *name)
-{
-	struct pmc_event *event = &session->counters[session->nr_counters++];
-	int ret = pmc_event_parse(&session->info, name, event, sizeof(*event));
-
-	/* The library knows nothing of our software events. */
-	if (ret == -ENOENT)
-		die("%s, or see 'pmcdev stat --help'", pmc_error());
-	must(ret);
-}
-
-void session_encode_events(struct session *session)
-{
-	const struct stat_options *options = &session->options;
-
-	close(open_device(&session->info));
-	for (size_t i = 0; i < options->nr_events; i++)
-		if (options->events[i].source == SOURCE_COUNTER)
-			add_counter(session, options->events[i].name);
-	/* The module follows tasks only for a lease, which needs an event. */
-	if (!session->nr_counters)
-		add_counter(session, "instructions:u");
-}
-
-/* Brings the events to report into line with those granted, in their order. */
-static void keep_granted_events(struct session *session)
-{
-	struct stat_options *options = &session->options;
-	uint32_t next = 0;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < options->nr_events; i++) {
-		struct stat_event event = options->events[i];
-
-		if (event.source == SOURCE_COUNTER) {
-			if (next == session->nr_counters ||
-			    strcmp(event.name, session->counters[next].name) !=
-				    0)
-				continue;
-			event.mode = session->counters[next].flags;
-			event.index = next++;
 		}
-		options->events[kept++] = event;
-	}
-	options->nr_events = kept;
-	options->default_events = false;
+	session->notes = (char **)must_realloc(
+		(void *)session->notes, session->nr_notes + 1, sizeof(note));
+	session->notes[session->nr_notes++] = note;
 }
 
 static struct pmc_lease_request request_for(const struct stat_options *options,
@@ -83,7 +31,7 @@ static struct pmc_lease_request request_for(const struct stat_options *options,
 		.size = sizeof(request),
 		.flags = options->whole_pmu ? PMC_LEASE_WHOLE_PMU : 0,
 		.target = options->target,
-		.event_size = sizeof(struct pmc_event),
+		.slice_us = options->slice_us,
 		.cpus = (uintptr_t)options->cpus,
 		.cpus_size = options->cpus ? sizeof(*options->cpus) : 0,
 	};
@@ -100,55 +48,45 @@ static struct pmc_lease_request request_for(const struct stat_options *options,
 	return request;
 }
 
-/*
- * Every lease counts the same events. So if one had to give up an event or a
- * mode, those before it are taken again, for which this returns -EAGAIN.
- */
-static int take_one(struct leases *leases, struct session *session,
-		    struct pmc_lease_request *request)
+static uint32_t plan_flags(const struct session *session)
 {
-	struct pmc_event events[MAX_STAT_EVENTS];
-	char notice[PMC_MESSAGE_SIZE];
-	int fd = must(pmc_device_open()), ret;
-	bool changed;
+	const struct stat_options *options = &session->options;
+	bool by_default = !options->events.count && !options->metrics.count;
+	uint32_t flags = session->is_settled ? PMC_PLAN_AGAIN : 0;
 
-	leases->fds[leases->count++] = fd;
-	memcpy(events, session->counters, sizeof(events));
-	request->events = (uintptr_t)events;
-	request->nr_events = session->nr_counters;
-	ret = pmc_lease_fit(fd, request,
-			    session->options.default_events ? PMC_FIT_SHRINK :
-							      0,
-			    notice, sizeof(notice));
-	if (ret)
-		return ret;
-
-	changed = *notice;
-	for (uint32_t i = 0; i < request->nr_events; i++)
-		changed |= events[i].flags != session->counters[i].flags;
-	memcpy(session->counters, events, sizeof(events));
-	session->nr_counters = request->nr_events;
-	if (*notice)
-		session_add_note(session, "%s", notice);
-	return changed && leases->count > 1 ? -EAGAIN : 0;
+	if (by_default)
+		flags |= PMC_PLAN_SHRINK;
+	if (options->rerun)
+		flags |= PMC_PLAN_SELECT;
+	else if (!by_default && !options->no_multiplex)
+		flags |= PMC_PLAN_ROTATE;
+	return flags;
 }
 
 /* All or none, so that two waiters cannot hold each other up for ever. */
 static int take_all(struct leases *leases, struct session *session, pid_t child,
-		    uint32_t *reason)
+		    bool *perf_has_it)
 {
 	const struct stat_options *options = &session->options;
-	size_t wanted = options->nr_pids ? options->nr_pids : 1;
-	int ret = 0;
+	size_t count = options->nr_pids ? options->nr_pids : 1;
+	struct pmc_lease_request *requests = must_calloc(count,
+							 sizeof(*requests));
+	struct pmc_lease_request **each =
+		(struct pmc_lease_request **)must_calloc(count, sizeof(*each));
+	int ret;
 
-	leases->fds = must_calloc(wanted, sizeof(*leases->fds));
-	while (!ret && leases->count < wanted) {
-		struct pmc_lease_request request =
-			request_for(options, leases->count, child);
-
-		ret = take_one(leases, session, &request);
-		*reason = request.out_reason;
+	leases->fds = must_calloc(count, sizeof(*leases->fds));
+	leases->count = count;
+	for (size_t i = 0; i < count; i++) {
+		leases->fds[i] = must(pmc_device_open());
+		requests[i] = request_for(options, i, child);
+		each[i] = &requests[i];
 	}
+	ret = pmc_plan_take_all(session->plan, leases->fds, each, count,
+				plan_flags(session));
+	*perf_has_it = requests->out_reason == PMC_REASON_PERF;
+	free((void *)each);
+	free(requests);
 	if (ret)
 		leases_release(leases);
 	return ret;
@@ -157,11 +95,11 @@ static int take_all(struct leases *leases, struct session *session, pid_t child,
 static void open_software(struct leases *leases, struct session *session)
 {
 	const struct stat_options *options = &session->options;
-	struct records rows = RECORDS(session->nr_counters);
+	struct records rows = RECORDS(pmc_plan_events(session->plan));
 	bool wanted = false;
 
-	for (size_t i = 0; i < options->nr_events; i++)
-		wanted |= options->events[i].source >= SOURCE_SWITCHES;
+	for (size_t i = 0; i < session->events.count; i++)
+		wanted |= session->events.at[i].source >= SOURCE_SWITCHES;
 	if (options->target != PMC_TARGET_CPUS || !wanted)
 		return;
 	records_read(&rows, leases->fds[0], PMC_READ_ROWS);
@@ -169,35 +107,38 @@ static void open_software(struct leases *leases, struct session *session)
 	if (!leases->software)
 		session_add_note(
 			session,
-			"switches, migrations and faults of CPUs need perf_event_open, which failed: %s; run as root, or lower kernel.perf_event_paranoid",
-			strerror(errno));
+			must_format(
+				"switches, migrations and faults of CPUs need perf_event_open, which failed: %s; run as root, or lower kernel.perf_event_paranoid",
+				strerror(errno)));
 	records_free(&rows);
 }
 
 bool leases_take(struct leases *leases, struct session *session,
-		 struct child *child)
+		 struct child *child, unsigned int pass)
 {
 	struct pollfd signals = { .fd = session->signal_fd, .events = POLLIN };
 	bool quiet = stat_stderr_is_data(&session->options);
 	pid_t pid = child->pid;
-	uint32_t reason = 0;
+	bool perf_has_it;
 	int ret;
 
-	while ((ret = take_all(leases, session, pid, &reason))) {
-		if (ret == -EAGAIN && reason == PMC_REASON_NONE)
-			continue;
+	if (!session->needs_lease)
+		return true;
+	while ((ret = take_all(leases, session, pid, &perf_has_it))) {
 		if (ret != -EBUSY || !session->options.wait)
 			die("%s", pmc_error());
 		if (!quiet)
 			complain("waiting: %s", pmc_error());
 		quiet = true;
-		poll(&signals, 1,
-		     reason == PMC_REASON_PERF ? RETRY_PERF_MS : RETRY_MS);
+		poll(&signals, 1, perf_has_it ? RETRY_PERF_MS : RETRY_MS);
 		session->interrupted = signals_handle(signals.fd, child);
 		if (session->interrupted)
 			return false;
 	}
-	keep_granted_events(session);
+	if (!session->is_settled)
+		session_settle(session);
+	for (size_t i = 0; pass && i < leases->count; i++)
+		must(pmc_lease_select(leases->fds[i], pass, 0));
 	open_software(leases, session);
 	return true;
 }

@@ -6,8 +6,6 @@
 
 #include "stat.h"
 
-#define DEFAULT_EVENTS \
-	"task-clock,context-switches,cpu-migrations,page-faults," PMC_DEFAULT_EVENTS
 #define DEFAULT_EXITED_ROWS 4096
 #define MAX_REPEAT 1000000
 
@@ -18,9 +16,11 @@ static const char usage[] =
 	"Counts a command, or other tasks or CPUs until the command ends or Ctrl-C.\n"
 	"\n"
 	"What to count:\n"
-	"  -e, --event LIST     cycles, instructions, branches, branch-misses, rNNN or\n"
-	"                       cpu/event=N,umask=N/, each with :u, :k or :uk;\n"
-	"                       task-clock, context-switches, cpu-migrations, page-faults\n"
+	"  -e, --event LIST     events from 'pmcdev list', rNNN or cpu/event=N,umask=N/,\n"
+	"                       each with :u, :k or :uk; {a,b} keeps them in one set;\n"
+	"                       task-clock, context-switches, cpu-migrations, page-faults;\n"
+	"                       the whole socket's memory-traffic, energy-pkg and others\n"
+	"  -M, --metrics LIST   metrics from 'pmcdev list', and memory-bandwidth\n"
 	"  -p, --pid LIST       running processes\n"
 	"  -t, --tid LIST       running threads\n"
 	"  -a, --all-cpus       every CPU, except nohz_full ones\n"
@@ -28,6 +28,13 @@ static const char usage[] =
 	"  -i, --no-inherit     leave out the children that the target starts\n"
 	"      --whole-pmu      own every counter on the target, used or not\n"
 	"      --wait           wait for counters that are in use\n"
+	"      --regions        have the command count its own regions, and report them\n"
+	"      --no-aslr        run the command without address randomisation\n"
+	"\n"
+	"Events that outnumber the free counters take turns, and are estimated:\n"
+	"      --slice TIME     the mean length of a turn (default 2 ms)\n"
+	"      --rerun          run the command once for each set instead, exactly\n"
+	"      --no-multiplex   refuse instead\n"
 	"\n"
 	"When (a TIME is milliseconds, or has a unit: 250us, 0.5s, 2m, 1h):\n"
 	"  -D, --delay TIME     start counting this late\n"
@@ -51,16 +58,21 @@ enum {
 	OPT_APPEND = UCHAR_MAX + 1,
 	OPT_DURATION,
 	OPT_EXITED_ROWS,
+	OPT_NO_ASLR,
+	OPT_NO_MULTIPLEX,
 	OPT_PER_CPU,
 	OPT_PER_PROCESS,
 	OPT_PER_THREAD,
+	OPT_REGIONS,
+	OPT_RERUN,
+	OPT_SLICE,
 	OPT_STRICT,
 	OPT_TIMEOUT,
 	OPT_WAIT,
 	OPT_WHOLE_PMU,
 };
 
-static const char shorts[] = "+:aC:D:e:hiI:jo:p:r:t:x:";
+static const char shorts[] = "+:aC:D:e:hiI:jM:o:p:r:t:x:";
 static const struct option longs[] = {
 	{ "all-cpus", no_argument, NULL, 'a' },
 	{ "append", no_argument, NULL, OPT_APPEND },
@@ -73,13 +85,19 @@ static const struct option longs[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "metrics", required_argument, NULL, 'M' },
+	{ "no-aslr", no_argument, NULL, OPT_NO_ASLR },
 	{ "no-inherit", no_argument, NULL, 'i' },
+	{ "no-multiplex", no_argument, NULL, OPT_NO_MULTIPLEX },
 	{ "output", required_argument, NULL, 'o' },
 	{ "per-cpu", no_argument, NULL, OPT_PER_CPU },
 	{ "per-process", no_argument, NULL, OPT_PER_PROCESS },
 	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
 	{ "pid", required_argument, NULL, 'p' },
+	{ "regions", no_argument, NULL, OPT_REGIONS },
 	{ "repeat", required_argument, NULL, 'r' },
+	{ "rerun", no_argument, NULL, OPT_RERUN },
+	{ "slice", required_argument, NULL, OPT_SLICE },
 	{ "strict", no_argument, NULL, OPT_STRICT },
 	{ "tid", required_argument, NULL, 't' },
 	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
@@ -87,49 +105,6 @@ static const struct option longs[] = {
 	{ "whole-pmu", no_argument, NULL, OPT_WHOLE_PMU },
 	{ 0 },
 };
-
-static enum source source_of(const char *name)
-{
-	static const struct {
-		const char *name;
-		enum source source;
-	} software[] = {
-		{ "task-clock", SOURCE_TASK_CLOCK },
-		{ "context-switches", SOURCE_SWITCHES },
-		{ "cs", SOURCE_SWITCHES },
-		{ "cpu-migrations", SOURCE_MIGRATIONS },
-		{ "migrations", SOURCE_MIGRATIONS },
-		{ "page-faults", SOURCE_FAULTS },
-		{ "faults", SOURCE_FAULTS },
-	};
-	size_t length = strcspn(name, ":");
-
-	for (size_t i = 0; i < ARRAY_SIZE(software); i++) {
-		if (strlen(software[i].name) != length ||
-		    strncasecmp(name, software[i].name, length) != 0)
-			continue;
-		if (name[length])
-			die("event '%s' cannot be counted by mode; write %s",
-			    name, software[i].name);
-		return software[i].source;
-	}
-	return SOURCE_COUNTER;
-}
-
-static void add_events(struct stat_options *options, const char *list)
-{
-	while (list) {
-		struct stat_event *event;
-
-		if (options->nr_events == MAX_STAT_EVENTS)
-			die("more than %d events; count fewer at a time",
-			    MAX_STAT_EVENTS);
-		event = &options->events[options->nr_events++];
-		must(pmc_event_next(&list, event->name, sizeof(event->name)));
-		event->source = source_of(event->name);
-		event->mode = PMC_EVENT_USER | PMC_EVENT_KERNEL;
-	}
-}
 
 bool stat_is_machine_wide(const struct stat_options *options)
 {
@@ -210,7 +185,10 @@ static bool take_what(struct stat_options *options, int option, char *value)
 {
 	switch (option) {
 	case 'e':
-		add_events(options, value);
+		stat_events_parse(&options->events, value, false);
+		break;
+	case 'M':
+		stat_events_parse(&options->metrics, value, true);
 		break;
 	case 'p':
 		add_pids(options, PMC_TARGET_PROCESS, value);
@@ -232,6 +210,41 @@ static bool take_what(struct stat_options *options, int option, char *value)
 		break;
 	case OPT_WAIT:
 		options->wait = true;
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+static uint32_t parse_slice(const char *text)
+{
+	uint64_t us = parse_duration("--slice", text) / 1000;
+
+	if (us < PMC_MIN_SLICE_US || us > PMC_MAX_SLICE_US)
+		die("bad --slice '%s'; give a time from %dus to %ds", text,
+		    PMC_MIN_SLICE_US, PMC_MAX_SLICE_US / 1000000);
+	return us;
+}
+
+static bool take_how(struct stat_options *options, int option,
+		     const char *value)
+{
+	switch (option) {
+	case OPT_NO_ASLR:
+		options->no_aslr = true;
+		break;
+	case OPT_NO_MULTIPLEX:
+		options->no_multiplex = true;
+		break;
+	case OPT_REGIONS:
+		options->regions = true;
+		break;
+	case OPT_RERUN:
+		options->rerun = true;
+		break;
+	case OPT_SLICE:
+		options->slice_us = parse_slice(value);
 		break;
 	default:
 		return false;
@@ -307,6 +320,7 @@ static bool take_report(struct stat_options *options, int option,
 static void take_option(struct stat_options *options, int option, char *value)
 {
 	if (take_what(options, option, value) ||
+	    take_how(options, option, value) ||
 	    take_when(options, option, value) ||
 	    take_report(options, option, value))
 		return;
@@ -329,6 +343,11 @@ static void check_combination(const struct stat_options *options, bool by_task)
 		die("--append needs a file; add -o FILE");
 	if (options->timeout && options->delay >= options->timeout)
 		die("--timeout would come before --delay is over; make it longer");
+	if (options->slice_us && (options->rerun || options->no_multiplex))
+		die("nothing takes turns with --rerun or --no-multiplex; leave out --slice");
+	if (!options->command && (options->rerun || options->no_aslr))
+		die("%s has nothing to run; give a command",
+		    options->rerun ? "--rerun" : "--no-aslr");
 	if (options->repeat == 1)
 		return;
 	if (!options->command)
@@ -357,7 +376,4 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 	check_combination(options, by_task);
 	if (by_task && options->target == PMC_TARGET_CPUS)
 		options->target = PMC_TARGET_ALL_TASKS;
-	options->default_events = !options->nr_events;
-	if (options->default_events)
-		add_events(options, DEFAULT_EVENTS);
 }

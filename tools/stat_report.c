@@ -7,23 +7,23 @@
 #include "stat.h"
 
 /* Welford's update, which keeps a small spread around a large mean. */
-static void tally_add(struct tally *tally, uint64_t value)
+static void tally_add(struct tally *tally, long double value)
 {
 	long double step = value - tally->mean;
 
 	if (!tally->runs || value < tally->min)
 		tally->min = value;
-	if (value > tally->max)
+	if (!tally->runs || value > tally->max)
 		tally->max = value;
 	tally->runs++;
 	tally->sum += value;
-	tally->mean += step / tally->runs;
+	tally->mean = tally->sum / tally->runs;
 	tally->squares += step * (value - tally->mean);
 }
 
 uint64_t tally_mean(const struct tally *tally)
 {
-	return tally->runs ? (tally->sum + tally->runs / 2) / tally->runs : 0;
+	return (uint64_t)roundl(tally->mean);
 }
 
 double tally_deviation(const struct tally *tally)
@@ -33,118 +33,183 @@ double tally_deviation(const struct tally *tally)
 	return sqrt((double)(tally->squares / (tally->runs - 1)));
 }
 
-bool result_is_counted(const struct result *result)
-{
-	return result->count.runs;
-}
-
-/* A task that never ran missed nothing: its zero is exact. */
+/* Rounded down, to the places that we print. */
 double result_coverage(const struct result *result)
 {
-	if (!result_is_counted(result))
-		return 0;
-	if (result->running >= result->enabled)
-		return 1;
-	/* Rounded down, to the places that we print. */
-	return floor(1e6 * (double)result->running / (double)result->enabled) /
-	       1e6;
+	return (double)floorl(1e6L * result->coverage.mean + 1e-6L) / 1e6;
+}
+
+static uint32_t status_of(const struct result *result)
+{
+	if (!result->counted)
+		return PMC_RESULT_NOT_COUNTED;
+	return result->status | (result->why ? PMC_STATUS_INCOMPLETE : 0);
 }
 
 const char *result_status(const struct result *result)
 {
-	if (!result_is_counted(result))
-		return "not counted";
-	return pmc_status_name(result->status);
+	return pmc_result_status_name(status_of(result));
 }
 
-static bool result_is_exact(const struct result *result)
+bool result_is_exact(const struct result *result)
 {
-	return result_is_counted(result) && !result->status;
+	return !status_of(result);
 }
 
-static struct pmc_value value_of(const struct record *record,
-				 const struct stat_event *event)
+const char *result_why(const struct result *result)
 {
-	const struct pmc_row *row = &record->row;
-	struct pmc_value value = { .time_running = row->time_enabled };
-
-	switch (event->source) {
-	case SOURCE_COUNTER:
-		return record->values[event->index];
-	case SOURCE_TASK_CLOCK:
-		value.count = row->time_enabled;
-		break;
-	case SOURCE_SWITCHES:
-		value.count = row->switches;
-		break;
-	case SOURCE_MIGRATIONS:
-		value.count = row->migrations;
-		break;
-	case SOURCE_FAULTS:
-		value.count = row->faults;
-		break;
-	}
-	return value;
+	if (result->counted)
+		return NULL;
+	return result->why ? result->why :
+			     "the reruns ended before its set's; measure again";
 }
 
-static void result_add(struct result *result, const struct record *record,
-		       const struct stat_event *event, bool started)
+/* Runs err independently, so the mean of many is surer than any one. */
+bool result_interval(const struct result *result, uint64_t *low, uint64_t *high)
 {
-	const struct pmc_row *row = &record->row;
-	struct pmc_value value = value_of(record, event);
-	uint32_t software = event->source >= SOURCE_SWITCHES ? row->status : 0;
+	const struct tally *value = &result->value;
 
-	result->status |= row->status & PMC_STATUS_INEXACT;
-	result->enabled += row->time_enabled;
-	if (!started || (software & ROW_SOFTWARE_MISSING) ||
-	    (row->time_enabled && !value.time_running)) {
-		/* It shows if other runs have a count. */
-		result->status |= PMC_STATUS_INCOMPLETE;
+	if (!(result->status & PMC_RESULT_ESTIMATED) || result->lacks_interval)
+		return false;
+	*low = (uint64_t)roundl(value->mean -
+				sqrtl(result->below) / value->runs);
+	*high = (uint64_t)fminl(
+		roundl(value->mean + sqrtl(result->above) / value->runs),
+		UINT64_MAX);
+	return true;
+}
+
+static long double square(uint64_t value)
+{
+	return (long double)value * value;
+}
+
+static void result_add(struct result *result, const struct stat_event *event,
+		       struct pmc_result run)
+{
+	tally_add(&result->coverage, run.coverage);
+	if (run.status & PMC_RESULT_NOT_COUNTED) {
+		result->why = run.why;
 		return;
 	}
-	if (software & ROW_SOFTWARE_INCOMPLETE)
-		result->status |= PMC_STATUS_INCOMPLETE;
-	if (value.time_running < row->time_enabled)
-		result->status |= PMC_STATUS_PARTIAL;
-	result->running += value.time_running;
-	tally_add(&result->count, value.count);
+	result->counted++;
+	result->status |= run.status;
+	result->slices += run.slices;
+	if (run.flags & PMC_RESULT_VALUE)
+		tally_add(&result->value, event->is_metric ?
+						  run.value :
+						  (long double)run.estimate);
+	tally_add(&result->raw, run.raw);
+	if (run.flags & PMC_RESULT_INTERVAL) {
+		result->below += square(run.estimate - run.low);
+		result->above += square(run.high - run.estimate);
+	} else if (run.status & PMC_RESULT_ESTIMATED) {
+		result->lacks_interval = true;
+	}
 }
 
-/* Only CPUs and the total recur from run to run. */
-static struct line *find_line(struct report *report, const struct pmc_row *row)
+static bool line_takes(const struct line *line, const struct stat_event *event)
 {
-	for (size_t i = 0; i < report->nr_lines; i++)
-		if (row->id ? i && report->lines[i].row.cpu == row->cpu : !i)
-			return &report->lines[i];
-	return NULL;
+	return (line->owner >= OWNER_SOCKET) ==
+	       (event->source == SOURCE_SOCKET);
+}
+
+const struct result *line_result(const struct line *line,
+				 const struct session *session, size_t event)
+{
+	const struct stat_options *options = &session->options;
+	const struct result *result = &line->results[event];
+	/* With --rerun, a task and an interval belong to one run. */
+	bool is_one_run = options->interval || (line->owner == OWNER_ROW &&
+						options->split != SPLIT_CPU);
+
+	if (!line_takes(line, &session->events.at[event]) ||
+	    (is_one_run && !result->coverage.runs))
+		return NULL;
+	return result;
+}
+
+static struct line *add_line(struct report *report,
+			     const struct session *session, enum owner owner)
+{
+	struct line *line = &report->lines[report->nr_lines++];
+
+	*line = (struct line){ .owner = owner };
+	line->results = must_calloc(session->events.count,
+				    sizeof(*line->results));
+	return line;
+}
+
+static void add_first_lines(struct report *report,
+			    const struct session *session, int nr_sockets)
+{
+	add_line(report, session, OWNER_TOTAL);
+	for (int i = 0; i < nr_sockets; i++)
+		add_line(report, session, OWNER_SOCKET)->socket =
+			sockets_id(session->sockets, i);
+	if (nr_sockets > 1)
+		add_line(report, session, OWNER_ALL_SOCKETS);
+	report->first_row = report->nr_lines;
+}
+
+/* Only CPUs recur from run to run. */
+static struct line *line_of_row(struct report *report,
+				const struct session *session,
+				const struct pmc_row *row)
+{
+	struct line *line;
+
+	if (session->options.split == SPLIT_CPU)
+		for (size_t i = report->first_row; i < report->nr_lines; i++)
+			if (report->lines[i].row.cpu == row->cpu)
+				return &report->lines[i];
+	line = add_line(report, session, OWNER_ROW);
+	line->row = *row;
+	return line;
+}
+
+/* @index is that of a socket or of a record, as the line has it. */
+static void line_add(struct line *line, const struct session *session,
+		     const struct sample *sample, size_t index)
+{
+	for (size_t e = 0; e < session->events.count; e++) {
+		const struct stat_event *event = &session->events.at[e];
+
+		if (line_takes(line, event) &&
+		    event_pass(session, event) == sample->pass)
+			result_add(&line->results[e], event,
+				   measure(session, event, sample, index));
+	}
 }
 
 void report_add(struct report *report, const struct session *session,
-		const struct sample *sample)
+		struct sample *sample)
 {
-	const struct stat_options *options = &session->options;
-	bool first_run = !report->nr_lines;
+	const struct records *records = &sample->records;
+	int nr_sockets = session->sockets ? sockets_count(session->sockets) : 0;
 
-	report->lines = must_realloc(report->lines,
-				     report->nr_lines + sample->records.count,
-				     sizeof(*report->lines));
-	for (size_t i = 0; i < sample->records.count; i++) {
-		const struct record *record = records_at(&sample->records, i);
-		struct line *line = first_run ? NULL :
-						find_line(report, &record->row);
+	report->lines =
+		must_realloc(report->lines,
+			     report->nr_lines + records->count + nr_sockets + 1,
+			     sizeof(*report->lines));
+	if (!report->nr_lines)
+		add_first_lines(report, session, nr_sockets);
+	if (session_passes(session) > 1)
+		carry_over(session, sample, &report->kept);
 
-		if (!line) {
-			line = &report->lines[report->nr_lines++];
-			line->row = record->row;
-			line->results = must_calloc(options->nr_events,
-						    sizeof(*line->results));
-		}
-		for (size_t e = 0; e < options->nr_events; e++)
-			result_add(&line->results[e], record,
-				   &options->events[e], sample->started);
+	line_add(&report->lines[0], session, sample, 0);
+	for (size_t i = 1; i < report->first_row; i++)
+		line_add(&report->lines[i], session, sample, i - 1);
+	for (size_t i = 1; i < records->count; i++)
+		line_add(line_of_row(report, session,
+				     &records_at(records, i)->row),
+			 session, sample, i);
+
+	/* The times are those of the pass that has task-clock and the sockets. */
+	if (!sample->pass || !report->elapsed.runs) {
+		tally_add(&report->elapsed, sample->elapsed);
+		report->time = sample->time;
 	}
-	tally_add(&report->elapsed, sample->elapsed);
-	report->time = sample->time;
 	report->lost += sample->lost;
 }
 
@@ -152,10 +217,13 @@ const char *report_flaw(const struct report *report,
 			const struct session *session)
 {
 	for (size_t i = 0; i < report->nr_lines; i++)
-		for (size_t e = 0; e < session->options.nr_events; e++)
-			if (!result_is_exact(&report->lines[i].results[e]))
-				return result_status(
-					&report->lines[i].results[e]);
+		for (size_t e = 0; e < session->events.count; e++) {
+			const struct result *result =
+				line_result(&report->lines[i], session, e);
+
+			if (result && !result_is_exact(result))
+				return result_status(result);
+		}
 	return report->lost ? "incomplete" : NULL;
 }
 
@@ -181,5 +249,6 @@ void report_free(struct report *report)
 	for (size_t i = 0; i < report->nr_lines; i++)
 		free(report->lines[i].results);
 	free(report->lines);
+	records_free(&report->kept);
 	*report = (struct report){ 0 };
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reports for people. */
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "stat.h"
@@ -19,144 +21,210 @@ static const struct ratio {
 	{ "branch-misses", "branches", 100, "% of branches" },
 };
 
+/* An event's ratio, or NULL, and the event that divides it. */
+struct remark {
+	const struct ratio *ratio;
+	size_t over;
+};
+
 struct table {
 	FILE *out;
-	const struct stat_options *options;
+	const struct session *session;
 	const struct report *report;
 	int name_width;
-	/* By event: its ratio, or NULL, and the event that divides it. */
-	const struct ratio *ratio[MAX_STAT_EVENTS];
-	size_t over[MAX_STAT_EVENTS];
+	struct remark *remarks; /* by event */
 };
 
 /* By encoding, so that an alias or a raw event gets its ratio too. */
 static bool event_is(const struct session *session,
 		     const struct stat_event *event, const char *preset)
 {
+	const pmc_plan_t *plan = session->plan;
+	const struct pmc_event *counted;
 	struct pmc_event known;
 
 	if (!preset)
 		return event->source == SOURCE_TASK_CLOCK;
-	return event->source == SOURCE_COUNTER &&
-	       !pmc_event_parse(&session->info, preset, &known,
+	if (event->source != SOURCE_COUNTER || event->is_metric ||
+	    pmc_plan_index(plan, event->index, 0) < 0 ||
+	    pmc_plan_index(plan, event->index, 1) >= 0)
+		return false;
+	counted = pmc_plan_event(plan, pmc_plan_index(plan, event->index, 0));
+	return !pmc_event_parse(&session->info, preset, &known,
 				sizeof(known)) &&
-	       known.encoding[0].config ==
-		       session->counters[event->index].encoding[0].config;
+	       known.encoding[0].config == counted->encoding[0].config;
 }
 
-static void find_ratio(struct table *table, const struct session *session,
-		       size_t index)
+static struct remark find_remark(const struct session *session,
+				 const struct stat_event *event)
 {
-	const struct stat_event *events = table->options->events;
+	const struct stat_events *events = &session->events;
+	/* Where there are metrics, they give the ratios between events. */
+	bool has_metrics = false;
 
+	for (size_t e = 0; e < events->count; e++)
+		has_metrics |= events->at[e].is_metric &&
+			       events->at[e].source == SOURCE_COUNTER;
 	for (size_t r = 0; r < ARRAY_SIZE(ratios); r++) {
-		if (!event_is(session, &events[index], ratios[r].event))
+		if ((has_metrics && ratios[r].over) ||
+		    !event_is(session, event, ratios[r].event))
 			continue;
-		for (size_t e = 0; e < table->options->nr_events; e++)
-			if (events[e].mode == events[index].mode &&
-			    event_is(session, &events[e], ratios[r].over)) {
-				table->ratio[index] = &ratios[r];
-				table->over[index] = e;
-			}
+		for (size_t e = 0; e < events->count; e++)
+			if (events->at[e].mode == event->mode &&
+			    event_is(session, &events->at[e], ratios[r].over))
+				return (struct remark){ &ratios[r], e };
 	}
+	return (struct remark){ 0 };
+}
+
+static bool has_unit(const struct stat_event *event, const char *unit)
+{
+	return !event->is_metric && event->unit && !strcmp(event->unit, unit);
 }
 
 /* A ratio over zero, or of numbers that are not exact, is left out. */
 static void format_ratio(const struct table *table, const struct line *line,
 			 size_t index, char text[RATIO_SIZE])
 {
-	const struct result *result = &line->results[index];
-	const struct result *over = &line->results[table->over[index]];
-	const struct ratio *ratio = table->ratio[index];
-	double count = (double)result->count.mean;
-	double elapsed = (double)table->report->elapsed.mean;
+	const struct stat_event *event = &table->session->events.at[index];
+	const struct remark *remark = &table->remarks[index];
+	const struct result *over = &line->results[remark->over];
+	double count = (double)line->results[index].value.mean;
+	double ns = (double)table->report->elapsed.mean;
 
 	*text = '\0';
-	if (result->status)
+	if (!result_is_exact(&line->results[index]) || ns <= 0)
 		return;
-	if (table->options->events[index].source == SOURCE_TASK_CLOCK &&
-	    elapsed > 0)
-		snprintf(text, RATIO_SIZE, "%.2f CPUs", count / elapsed);
-	else if (ratio && !over->status && over->count.sum)
+	if (event->source == SOURCE_TASK_CLOCK)
+		snprintf(text, RATIO_SIZE, "%.2f CPUs", count / ns);
+	else if (has_unit(event, "bytes"))
+		snprintf(text, RATIO_SIZE, "%.1f MB/s", 1e3 * count / ns);
+	else if (has_unit(event, "uJ"))
+		snprintf(text, RATIO_SIZE, "%.2f W", 1e3 * count / ns);
+	else if (remark->ratio && result_is_exact(over) && over->value.sum > 0)
 		snprintf(text, RATIO_SIZE, "%.2f%s",
-			 ratio->scale * count / (double)over->count.mean,
-			 ratio->unit);
+			 remark->ratio->scale * count /
+				 (double)over->value.mean,
+			 remark->ratio->unit);
 }
 
-static void print_count(FILE *out, const struct stat_event *event,
-			const struct result *result)
+/* To three places, and more where those would hide it. */
+static void format_value(char *text, size_t size, double value,
+			 const char *unit)
 {
-	uint64_t count = tally_mean(&result->count);
-	char text[GROUPED_SIZE];
+	char digits[GROUPED_SIZE];
 
-	if (!result_is_counted(result))
-		fprintf(out, "%*s", COUNT_WIDTH, "not counted");
-	else if (event->source == SOURCE_TASK_CLOCK)
-		fprintf(out, "%*s.%03u ms", COUNT_WIDTH - 7,
-			grouped(count / NS_PER_MS, text),
-			(unsigned int)(count % NS_PER_MS / 1000));
+	if (value >= 1e4 && value < 1e19)
+		snprintf(text, size, "%s",
+			 grouped((uint64_t)round(value), digits));
 	else
-		fprintf(out, "%*s", COUNT_WIDTH, grouped(count, text));
+		snprintf(text, size,
+			 fabs(value) >= 0.1 && fabs(value) < 1e4 ? "%.3f" :
+								   "%.3g",
+			 value);
+	if (unit)
+		snprintf(text + strlen(text), size - strlen(text), " %s", unit);
+}
+
+static void print_number(FILE *out, const struct stat_event *event,
+			 const struct result *result)
+{
+	uint64_t count = event->is_metric ? 0 : tally_mean(&result->value);
+	char digits[GROUPED_SIZE], text[PMC_NAME_SIZE];
+
+	if (!result->value.runs)
+		snprintf(text, sizeof(text),
+			 result->counted ? "-" : "not counted");
+	else if (event->is_metric)
+		format_value(text, sizeof(text), (double)result->value.mean,
+			     event->unit);
+	else if (has_unit(event, "ns") || has_unit(event, "uJ"))
+		snprintf(text, sizeof(text), "%s.%03u %s",
+			 grouped(count / 1000000, digits),
+			 (unsigned int)(count / 1000 % 1000),
+			 has_unit(event, "ns") ? "ms" : "J");
+	else
+		snprintf(text, sizeof(text), "%s%s", grouped(count, digits),
+			 has_unit(event, "bytes") ? " B" : "");
+	fprintf(out, "%*s", COUNT_WIDTH, text);
 }
 
 static void print_spread(FILE *out, const struct tally *tally)
 {
 	if (tally->runs > 1)
 		fprintf(out, "  +-%6.2f%%",
-			tally->sum ? 100 * tally_deviation(tally) /
-					     (double)tally->mean :
-				     0);
+			tally->sum != 0 ? 100 * tally_deviation(tally) /
+						  fabs((double)tally->mean) :
+					  0);
+}
+
+static void print_doubt(FILE *out, const struct stat_event *event,
+			const struct result *result)
+{
+	char from[GROUPED_SIZE], to[GROUPED_SIZE];
+	double percent = 100 * result_coverage(result);
+	uint64_t low, high;
+
+	if (!result->counted) {
+		fprintf(out, "  (%s)", result_why(result));
+		return;
+	}
+	if (!result->value.runs)
+		fputs("  (a ratio over zero)", out);
+	if (result_is_exact(result))
+		return;
+	fprintf(out, "  (%s", result_status(result));
+	if (percent < 100)
+		fprintf(out, ", %.*f%% of the time",
+			percent < 0.1 || percent > 99.9 ? 4 : 1, percent);
+	if (result_interval(result, &low, &high))
+		fprintf(out, ", 95%% interval %s to %s", grouped(low, from),
+			grouped(high, to));
+	else if ((result->status & PMC_RESULT_ESTIMATED) && !event->is_metric &&
+		 event->source == SOURCE_COUNTER)
+		fputs(", too few turns for an interval", out);
+	fputc(')', out);
 }
 
 static void print_result(const struct table *table, const struct line *line,
 			 size_t index)
 {
-	const struct stat_event *event = &table->options->events[index];
+	const struct stat_event *event = &table->session->events.at[index];
 	const struct result *result = &line->results[index];
 	const char *mode = "user+kernel";
 	char ratio[RATIO_SIZE];
 	FILE *out = table->out;
+	bool has_more;
 
 	if (event->source != SOURCE_COUNTER)
 		mode = "";
 	else if (event->mode != (PMC_EVENT_USER | PMC_EVENT_KERNEL))
 		mode = mode_name(event->mode);
 	format_ratio(table, line, index, ratio);
+	has_more = *ratio || !result_is_exact(result) || !result->value.runs;
 
-	print_count(out, event, result);
-	print_spread(out, &result->count);
-	if (!*mode && !*ratio && !result->status) {
+	print_number(out, event, result);
+	print_spread(out, &result->value);
+	if (!*mode && !has_more) {
 		fprintf(out, "  %s\n", event->name);
 		return;
 	}
 	fprintf(out, "  %-*s  %-*s", table->name_width, event->name,
-		*ratio || result->status ? (int)strlen("user+kernel") : 0,
-		mode);
+		has_more ? (int)strlen("user+kernel") : 0, mode);
 	if (*ratio)
 		fprintf(out, "  # %s", ratio);
-	if (result->status && result_is_counted(result)) {
-		fprintf(out, "  (%s", result_status(result));
-		if (result_coverage(result) < 1)
-			fprintf(out, ", %g%% of the time",
-				100 * result_coverage(result));
-		fputc(')', out);
-	}
+	print_doubt(out, event, result);
 	fputc('\n', out);
 }
 
-static void print_owner(const struct table *table, const struct pmc_row *row)
+static void print_row_owner(FILE *out, enum split split,
+			    const struct pmc_row *row)
 {
-	FILE *out = table->out;
-
-	if (!row->id) {
-		fputs("Total\n", out);
-		return;
-	}
-	if (table->options->split == SPLIT_CPU) {
+	if (split == SPLIT_CPU) {
 		fprintf(out, "CPU %d\n", row->cpu);
 		return;
 	}
-	if (table->options->split == SPLIT_THREAD)
+	if (split == SPLIT_THREAD)
 		fprintf(out, "Thread %u of process %u (", row->tid, row->pid);
 	else
 		fprintf(out, "Process %u (", row->pid);
@@ -164,12 +232,34 @@ static void print_owner(const struct table *table, const struct pmc_row *row)
 	fputs(")\n", out);
 }
 
+static void print_owner(const struct table *table, const struct line *line)
+{
+	enum split split = table->session->options.split;
+
+	if (line->owner == OWNER_ROW)
+		print_row_owner(table->out, split, &line->row);
+	else if (line->owner == OWNER_SOCKET)
+		fprintf(table->out,
+			"The whole of socket %d, whatever ran there\n",
+			line->socket);
+	else if (line->owner == OWNER_ALL_SOCKETS)
+		fputs("All sockets\n", table->out);
+	else if (split != SPLIT_NONE)
+		fputs("Total\n", table->out);
+}
+
 static void print_line(const struct table *table, const struct line *line)
 {
-	if (table->options->split != SPLIT_NONE)
-		print_owner(table, &line->row);
-	for (size_t e = 0; e < table->options->nr_events; e++)
+	bool any = false;
+
+	for (size_t e = 0; e < table->session->events.count; e++) {
+		if (!line_result(line, table->session, e))
+			continue;
+		if (!any)
+			print_owner(table, line);
+		any = true;
 		print_result(table, line, e);
+	}
 }
 
 static void print_title(FILE *out, const struct session *session,
@@ -215,16 +305,18 @@ void print_table(FILE *out, const struct session *session,
 		 const struct report *report, bool first)
 {
 	const struct stat_options *options = &session->options;
+	const struct stat_events *events = &session->events;
 	struct table table = { .out = out,
-			       .options = options,
+			       .session = session,
 			       .report = report };
 
-	for (size_t e = 0; e < options->nr_events; e++) {
-		int width = (int)strlen(options->events[e].name);
+	table.remarks = must_calloc(events->count, sizeof(*table.remarks));
+	for (size_t e = 0; e < events->count; e++) {
+		int width = (int)strlen(events->at[e].name);
 
 		if (width > table.name_width)
 			table.name_width = width;
-		find_ratio(&table, session, e);
+		table.remarks[e] = find_remark(session, &events->at[e]);
 	}
 
 	if (first)
@@ -233,9 +325,11 @@ void print_table(FILE *out, const struct session *session,
 	fputc('\n', out);
 	if (options->interval)
 		fprintf(out, "At %.3f s\n", (double)report->time / NS_PER_S);
-	for (size_t i = 1; i < report->nr_lines; i++)
+	for (size_t i = report->first_row; i < report->nr_lines; i++)
 		print_line(&table, &report->lines[i]);
-	print_line(&table, &report->lines[0]);
+	for (size_t i = 0; i < report->first_row; i++)
+		print_line(&table, &report->lines[i]);
+	free(table.remarks);
 
 	fprintf(out, "%s%*.6f s", options->interval ? "" : "\n",
 		COUNT_WIDTH - 2, (double)report->elapsed.mean / NS_PER_S);

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""How good the estimates are, with forty events on four counters.
+
+Everyday: skylake --virtual-time
+Matrix: skylake --virtual-time
+"""
+
+import statistics
+from typing import Any
+
+import tap
+from stat_json import StatCase, copies
+
+SLICE_MS = 0.25
+ROUND_MS = 10 * SLICE_MS
+
+
+class Accuracy(StatCase):
+    def forty(self, period: float) -> tuple[list[Any], int]:
+        report = self.report(
+            f"--slice {SLICE_MS} -e {copies('branches:u', 40)}"
+            f" phases {period} {250 * ROUND_MS}")
+        self.assertEqual(report["sets"], 10)
+        for event in report["events"]:
+            self.assertEqual(event["status"], "estimated")
+            self.assertGreaterEqual(event["slices"], 200)
+            self.assertAlmostEqual(event["coverage"], 0.1, delta=0.01)
+        return report["events"], int(self.out)
+
+    def test_phases_that_match_the_rotation_do_not_alias(self) -> None:
+        events, truth = self.forty(ROUND_MS)
+        error = statistics.median(
+            abs(event["count"] - truth) / truth for event in events)
+        held = [e for e in events if e["low"] <= truth <= e["high"]]
+        print(f"# median error {error:.2%}; {len(held)} intervals hold")
+        self.assertLess(error, 0.05)
+        self.assertGreaterEqual(len(held), 36)
+
+    def test_a_steady_program_has_narrow_intervals(self) -> None:
+        events, truth = self.forty(0)
+        low = min(event["low"] for event in events) / truth
+        high = max(event["high"] for event in events) / truth
+        print(f"# all intervals lie within {low:.3f} to {high:.3f}")
+        self.assertGreater(low, 0.9)
+        self.assertLess(high, 1.1)
+
+
+tap.main()

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where the reports of pmcdev stat go, and how it ends. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stat.h"
+
+void output_open(struct output *output, const struct stat_options *options)
+{
+	struct stat file;
+
+	*output = (struct output){ .fd = STDERR_FILENO };
+	if (!options->output)
+		return;
+	output->fd = STDOUT_FILENO;
+	if (!strcmp(options->output, "-"))
+		return;
+	output->fd = open(options->output,
+			  O_WRONLY | O_CREAT | O_CLOEXEC |
+				  (options->append ? O_APPEND : O_TRUNC),
+			  0666);
+	if (output->fd < 0 || fstat(output->fd, &file))
+		die("cannot write to '%s': %s; give -o another file",
+		    options->output, strerror(errno));
+	output->used = options->format == FORMAT_CSV && file.st_size;
+}
+
+void output_write(struct output *output, const char *text, size_t size)
+{
+	struct pollfd writable = { .fd = output->fd, .events = POLLOUT };
+
+	while (size && !output->failed) {
+		ssize_t written = write(output->fd, text, size);
+
+		if (written >= 0) {
+			text += written;
+			size -= written;
+		} else if (errno == EAGAIN) {
+			/* The command shares the stream, and its flags. */
+			poll(&writable, 1, -1);
+		} else {
+			complain(
+				"cannot write the counts: %s; send them elsewhere with -o",
+				strerror(errno));
+			output->failed = true;
+		}
+	}
+}
+
+/* In one write, so that the command's own output does not land inside. */
+void output_report(struct output *output, const struct session *session,
+		   struct report *report)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		die("out of memory");
+	if (session->options.format == FORMAT_JSON)
+		print_json(out, session, report);
+	else if (session->options.format == FORMAT_CSV)
+		print_csv(out, session, report, !output->used);
+	else
+		print_table(out, session, report, !output->used);
+	must_flush(out);
+	fclose(out);
+	output_write(output, text, size);
+	free(text);
+
+	output->used = true;
+	if (!output->flaw)
+		output->flaw = report_flaw(report, session);
+	report_free(report);
+}
+
+int output_status(const struct output *output,
+		  const struct stat_options *options, int status)
+{
+	if (output->failed)
+		return EXIT_PMCDEV;
+	if (!options->strict || !output->flaw)
+		return status;
+	if (!stat_stderr_is_data(options))
+		complain(
+			"a count is not exact (%s); %s, or leave out --strict to accept it",
+			output->flaw,
+			strcmp(output->flaw, "estimated") ?
+				"measure again" :
+				"count fewer events or use --rerun");
+	return EXIT_PMCDEV;
+}
+
+void tell_of_crash(const struct stat_options *options,
+		   const struct child *child)
+{
+	int signal = child->signal;
+
+	if (signal && signal != SIGINT && signal != SIGPIPE &&
+	    signal != SIGTERM && !stat_stderr_is_data(options))
+		complain("'%s' was killed: %s", options->command[0],
+			 strsignal(signal));
+}
