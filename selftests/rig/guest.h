@@ -27,9 +27,15 @@
 #include "oracle.h"
 
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
-#define RDPMC_POLICY "/sys/bus/event_source/devices/cpu/rdpmc"
+#define PMUS "/sys/bus/event_source/devices/"
 
 #define BIT(n) (1ull << (n))
+
+#define NEEDS(condition)                                      \
+	do {                                                  \
+		if (!(condition))                             \
+			SKIP(return, "needs %s", #condition); \
+	} while (0)
 
 static inline uint64_t setting(const char *name)
 {
@@ -48,6 +54,11 @@ static inline bool model_is(const char *name)
 static inline bool has_pmu(void)
 {
 	return rig_present() && !model_is("none");
+}
+
+static inline bool is_hybrid(void)
+{
+	return model_is("alderlake") || model_is("lunarlake");
 }
 
 static inline uint64_t counter_max(void)
@@ -100,6 +111,23 @@ static inline int perf_open(uint64_t event, bool user, bool kernel,
 	};
 
 	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+}
+
+/* The number in a file of one of the kernel's PMUs, or -1. */
+static inline double perf_property(const char *pmu, const char *name)
+{
+	char text[128];
+	ssize_t length;
+	int fd;
+
+	snprintf(text, sizeof(text), PMUS "%s/%s", pmu, name);
+	fd = open(text, O_RDONLY);
+	length = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	if (length <= 0)
+		return -1;
+	text[length] = '\0';
+	return strtod(text, NULL);
 }
 
 static inline uint64_t perf_read(int fd)

@@ -78,8 +78,9 @@ static inline void *known_chase(void *link, uint64_t steps)
 static inline void *known_code(size_t count, size_t stride)
 {
 	/* dec %rdi; jnz NEXT; ret */
-	unsigned char piece[] = { 0x48, 0xff, 0xcf, 0x0f, 0x85,
-				  0,	0,    0,    0,	  0xc3 };
+	unsigned char piece[] = {
+		0x48, 0xff, 0xcf, 0x0f, 0x85, 0, 0, 0, 0, 0xc3
+	};
 	char *memory = known_memory(count * stride, PROT_EXEC);
 
 	for (size_t link = 0; memory && link < count; link++) {

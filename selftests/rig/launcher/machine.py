@@ -73,7 +73,9 @@ def _accelerator(options: Options) -> list[str]:
 def _kernel_arguments(options: Options) -> str:
     # Level 5 still shows warnings, and the serial port is slow.
     level = f"loglevel={7 if options.verbose else 5}"
-    return " ".join([*KERNEL_ARGUMENTS, level, *options.append])
+    # perf takes the fixed counters for as wide as the others, and would fault.
+    quiet = ["nmi_watchdog=0"] if options.fixed_width else []
+    return " ".join([*KERNEL_ARGUMENTS, level, *quiet, *options.append])
 
 
 def _spared_reset(slot: int, device: str) -> list[str]:

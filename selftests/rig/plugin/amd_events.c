@@ -43,8 +43,8 @@ const struct microarchitecture k10 = {
 	.width = 3,
 };
 
-#define FILLS(code)                                  \
-	PART(code, 0x01, DATA_FOUND_IN(L2)),         \
+#define FILLS(code)                                   \
+	PART(code, 0x01, DATA_FOUND_IN(L2)),          \
 		PART(code, 0x02, DATA_FOUND_IN(LLC)), \
 		PART(code, 0x08, DATA_FOUND_IN(DRAM))
 

@@ -130,12 +130,14 @@ bool pmu_poll(struct pmu *pmu, bool halting)
 	if (now >= pmu->smi_due) {
 		intel_smi(pmu);
 		pmu->smi_due = now + 1 +
-			       pmu_random(pmu) % (2 * pmu->config->smi_interval);
+			       pmu_random(pmu) %
+				       (2 * pmu->config->smi_interval);
 	}
 	if (pmu->nmi_due != NEVER && (halting || now >= pmu->nmi_due))
 		sent = deliver_nmi(pmu);
 
-	wait = (pmu->nmi_due < pmu->smi_due ? pmu->nmi_due : pmu->smi_due) - now;
+	wait = (pmu->nmi_due < pmu->smi_due ? pmu->nmi_due : pmu->smi_due) -
+	       now;
 	for (u64 rest = pmu->running; rest; rest &= rest - 1)
 		wait = patience(&pmu->counters[lowest_bit(rest)], wait);
 	pmu->next_poll = now + wait;
@@ -173,8 +175,9 @@ void pmu_judge(struct pmu *pmu, unsigned int slot, const char *complaint)
 	bool unsound = complaint && counter->source;
 
 	if (unsound && !counter->unsound)
-		report_violation(pmu, "counter %u runs with selector %#" PRIx64
-				      ", but %s",
+		report_violation(pmu,
+				 "counter %u runs with selector %#" PRIx64
+				 ", but %s",
 				 slot, counter->selector, complaint);
 	counter->unsound = unsound;
 }

@@ -76,7 +76,8 @@ static void on_arithmetic(unsigned int cpu, void *data)
 {
 	union packed_arithmetic done = { .pointer = data };
 
-	tally_fp(&vcpu_running(cpu)->pmu.retired[done.ring], done.shape, done.kind);
+	tally_fp(&vcpu_running(cpu)->pmu.retired[done.ring], done.shape,
+		 done.kind);
 }
 
 void detail_hook(struct qemu_plugin_tb *tb, size_t index, enum ring ring,
@@ -85,12 +86,11 @@ void detail_hook(struct qemu_plugin_tb *tb, size_t index, enum ring ring,
 	bool last = index + 1 == qemu_plugin_tb_n_insns(tb);
 	union packed_arithmetic arithmetic = { .pointer = NULL };
 
-	qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(tb, index),
-					 decoded->ymm ? on_ymm_access :
-							on_access,
-					 QEMU_PLUGIN_CB_NO_REGS,
-					 QEMU_PLUGIN_MEM_RW,
-					 GUINT_TO_POINTER(ring));
+	qemu_plugin_register_vcpu_mem_cb(
+		qemu_plugin_tb_get_insn(tb, index),
+		decoded->ymm ? on_ymm_access : on_access,
+		QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW,
+		GUINT_TO_POINTER(ring));
 	if (!decoded->fp_kind)
 		return;
 	arithmetic.ring = ring;

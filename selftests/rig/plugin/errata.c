@@ -43,7 +43,8 @@ void errata_nehalem(struct pmu *pmu)
 void errata_force_abort(struct pmu *pmu)
 {
 	pmu_judge(pmu, FORCE_ABORT_COUNTER,
-		  pmu->force_abort ? NULL : "TSX uses it unless forced to abort");
+		  pmu->force_abort ? NULL :
+				     "TSX uses it unless forced to abort");
 }
 
 bool errata_leaks(const struct pmu *pmu, u64 selector)

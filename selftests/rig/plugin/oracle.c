@@ -46,9 +46,9 @@ static u64 approach_overflow(struct pmu *pmu, u32 rdpmc_index, u64 left)
 bool oracle_knows(u32 index)
 {
 	return index == RIG_USER_INSTRUCTIONS || index == RIG_USER_BRANCHES ||
-	       (index >= RIG_KERNEL_INSTRUCTIONS &&
-		index <= RIG_VIOLATIONS) ||
-	       (index >= RIG_ADD_USER_INSTRUCTIONS && index <= RIG_CATCH_VIOLATIONS);
+	       (index >= RIG_KERNEL_INSTRUCTIONS && index <= RIG_VIOLATIONS) ||
+	       (index >= RIG_ADD_USER_INSTRUCTIONS &&
+		index <= RIG_CATCH_VIOLATIONS);
 }
 
 /* @index is one that oracle_knows(). */

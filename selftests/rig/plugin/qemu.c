@@ -139,8 +139,9 @@ static bool emulate_rdpmc(struct vcpu *vcpu, void *index)
 
 	if (oracle_knows(which)) {
 		retire_through(vcpu, index);
-		vcpu_set_edx_eax(vcpu, oracle_call(pmu, which, vcpu_get(vcpu, RSI),
-					      vcpu_get(vcpu, RDI)));
+		vcpu_set_edx_eax(vcpu,
+				 oracle_call(pmu, which, vcpu_get(vcpu, RSI),
+					     vcpu_get(vcpu, RDI)));
 		return true;
 	}
 	if (user && !(vcpu_get(vcpu, CR4) & CR4_PCE))
@@ -149,7 +150,8 @@ static bool emulate_rdpmc(struct vcpu *vcpu, void *index)
 	if (slot >= 0) {
 		/* On silicon it overtakes whatever no fence holds it behind. */
 		if (pmu->noisy)
-			retire_first(&vcpu->pipe, pmu, vcpu->pipe.block->fenced);
+			retire_first(&vcpu->pipe, pmu,
+				     vcpu->pipe.block->fenced);
 		else
 			retire_through(vcpu, index);
 		vcpu_set_edx_eax(vcpu, pmu_rdpmc(pmu, slot));
@@ -256,10 +258,12 @@ static void on_interrupt(unsigned int cpu,
 {
 	struct vcpu *vcpu = vcpu_running(cpu);
 	/* Failing to fetch its target is no fault of the branch. */
-	bool faulted = vcpu->faulted && vcpu_get(vcpu, CR2) - from >= MAX_INSN_SIZE;
+	bool faulted = vcpu->faulted &&
+		       vcpu_get(vcpu, CR2) - from >= MAX_INSN_SIZE;
 
 	leave_block(vcpu, from, faulted);
-	pmu_interrupted(&vcpu->pmu, from & KERNEL_HALF ? RING_KERNEL : RING_USER,
+	pmu_interrupted(&vcpu->pmu,
+			from & KERNEL_HALF ? RING_KERNEL : RING_USER,
 			vcpu->faulted);
 	vcpu->faulted = false;
 }

@@ -21,7 +21,8 @@ void report_violation(struct pmu *pmu, const char *format, ...)
 
 	va_start(arguments, format);
 	pmu->violations++;
-	report(pmu->catches_violations ? "note" : "violation", pmu, format, arguments);
+	report(pmu->catches_violations ? "note" : "violation", pmu, format,
+	       arguments);
 	va_end(arguments);
 }
 

@@ -41,7 +41,8 @@ void retire_first(struct pipeline *pipe, struct pmu *pmu, unsigned int count)
 {
 	if (count <= pipe->retired)
 		return;
-	pmu->retired[pipe->block->ring].of[TALLY_INSTRUCTIONS] += count - pipe->retired;
+	pmu->retired[pipe->block->ring].of[TALLY_INSTRUCTIONS] += count -
+								  pipe->retired;
 	pipe->retired = count;
 }
 

@@ -79,8 +79,9 @@ unsigned int tally_max_rate(u64 source)
 {
 	u64 operations = LOW_BITS(NR_STORED_TALLIES) & -OF(ADDS);
 
-	return source & (SLOTS | OF(WRONG_PATH_UOPS) | FLOPS | operations) ? 16 :
-									     2;
+	return source & (SLOTS | OF(WRONG_PATH_UOPS) | FLOPS | operations) ?
+		       16 :
+		       2;
 }
 
 /* One arithmetic instruction; @kind is from TALLY_ADDS to TALLY_FUSED. */
@@ -91,8 +92,8 @@ void tally_fp(struct tallies *tallies, enum fp_shape shape, enum tally kind)
 
 	tallies->of[TALLY_FP + shape] += each;
 	if (operations > MAX_FLOPS_UNMERGED) {
-		tallies->of[TALLY_FUSED_BEYOND_15] +=
-			operations - MAX_FLOPS_UNMERGED;
+		tallies->of[TALLY_FUSED_BEYOND_15] += operations -
+						      MAX_FLOPS_UNMERGED;
 		operations = MAX_FLOPS_UNMERGED;
 	}
 	tallies->of[kind] += operations;
