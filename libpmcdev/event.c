@@ -63,7 +63,8 @@ static int encode_type(const struct pmc_info *info, unsigned int type,
 	encoding->config |= spelling->config;
 	*why = pmci_check_side(info, type, spelling, encoding);
 	if (!*why)
-		*why = pmci_choose_counters(info, type, !spelling->base[0], encoding);
+		*why = pmci_choose_counters(info, type, !spelling->base[0],
+					    encoding);
 	return *why ? -EOPNOTSUPP : 0;
 }
 
@@ -79,8 +80,7 @@ static int check_typed_bits(const struct pmc_info *info, unsigned int types,
 			EINVAL,
 			"event '%s' has event number 0, which counts nothing on Intel; give one from the CPU's manual, or a name such as ref-cycles or slots",
 			spelling->text);
-	for_each_type(type, types)
-		allowed |= info->out_types[type].config_mask;
+	for_each_type(type, types) allowed |= info->out_types[type].config_mask;
 	if (spelling->config & ~allowed)
 		return pmci_fail(
 			EINVAL,
@@ -93,6 +93,8 @@ static int check_typed_bits(const struct pmc_info *info, unsigned int types,
 static int explain(const struct pmc_info *info, const struct spelling *spelling,
 		   const struct failure *failure)
 {
+	const char *remedy = "; 'pmcdev list' shows what can";
+
 	if (failure->error == -ENOENT)
 		return pmci_fail_unknown(
 			info, PMC_KIND_PRESET | PMC_KIND_NATIVE, spelling->text,
@@ -100,10 +102,12 @@ static int explain(const struct pmc_info *info, const struct spelling *spelling,
 	if (failure->error == -EINVAL)
 		return pmci_fail(EINVAL, "event '%s' is not valid: %s",
 				 spelling->text, failure->why);
+	if (failure->why && strchr(failure->why, ';'))
+		remedy = "";
 	return pmci_fail(-failure->error,
-			 "event '%s' cannot be counted on %s: %s",
+			 "event '%s' cannot be counted on %s: %s%s",
 			 spelling->text, pmc_core_name(info, failure->type),
-			 failure->why);
+			 failure->why, remedy);
 }
 
 static int encode_types(const struct pmc_info *info, unsigned int types,
@@ -113,7 +117,8 @@ static int encode_types(const struct pmc_info *info, unsigned int types,
 	struct failure failure = { 0 };
 	bool anywhere = false;
 
-	for_each_type(type, types) {
+	for_each_type(type, types)
+	{
 		struct pmc_encoding encoding = { 0 };
 		const char *why = NULL;
 		int ret = encode_type(info, type, spelling, &encoding, &why);

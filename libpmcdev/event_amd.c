@@ -17,9 +17,12 @@
 #define ANY_FILLS "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:"
 
 static const char both[] = "stores too";
+static const char pair[] = "takes an even counter and the next";
 static const char dispatched[] = "dispatched, so some never retire";
-static const char from_memory[] = "data fills of L1 that came from memory, for stores too";
-static const char beyond_l2[] = "data fills of L1 that came from beyond L2, for stores too";
+static const char from_memory[] =
+	"data fills of L1 that came from memory, for stores too";
+static const char beyond_l2[] =
+	"data fills of L1 that came from beyond L2, for stores too";
 
 /* clang-format off */
 const struct meaning pmci_amd_meanings[] = {
@@ -123,7 +126,7 @@ const struct meaning pmci_amd_meanings[] = {
 	ABSENT(STALLS, SPAN(K10, LLANO) | BULLDOZER | SPAN(ZEN1, ZEN3),
 	       "no event counts such cycles; try stalled-cycles-frontend"),
 
-	/* Floating point. On Zen the module gives event 3 a pair of counters. */
+	/* Floating point. */
 	EVENT(FLOPS, K10 | LLANO | BOBCAT, 0x7f03, "RETIRED_SSE_OPERATIONS:ALL"),
 	EVENT(FLOPS_SINGLE, K10 | LLANO | BOBCAT, 0x4703, "RETIRED_SSE_OPERATIONS:0x47"),
 	EVENT(FLOPS_DOUBLE, K10 | LLANO | BOBCAT, 0x7803, "RETIRED_SSE_OPERATIONS:0x78"),
@@ -131,11 +134,11 @@ const struct meaning pmci_amd_meanings[] = {
 	EVENT(FLOPS_SINGLE, BULLDOZER, 0x0f03, "RETIRED_SSE_OPS:0x0f"),
 	EVENT(FLOPS_DOUBLE, BULLDOZER, 0xf003, "RETIRED_SSE_OPS:0xf0"),
 	EVENT(FLOPS, JAGUAR, 0x7f03, "RETIRED_SSE_AVX_OPERATIONS:ALL"),
-	EVENT(FLOPS, ZEN1, 0xff03, "RETIRED_SSE_AVX_OPERATIONS:0xff"),
-	EVENT(FLOPS_SINGLE, ZEN1, 0x0f03, "RETIRED_SSE_AVX_OPERATIONS:0x0f"),
-	EVENT(FLOPS_DOUBLE, ZEN1, 0xf003, "RETIRED_SSE_AVX_OPERATIONS:0xf0"),
-	EVENT(FLOPS, ZEN4, 0x1f03, "RETIRED_SSE_AVX_FLOPS:ANY"),
-	EVENT(FLOPS, ZEN, 0x0f03, "RETIRED_SSE_AVX_FLOPS:ANY"),
+	EVENT(FLOPS, ZEN1, 0xff03, "RETIRED_SSE_AVX_OPERATIONS:0xff", pair),
+	EVENT(FLOPS_SINGLE, ZEN1, 0x0f03, "RETIRED_SSE_AVX_OPERATIONS:0x0f", pair),
+	EVENT(FLOPS_DOUBLE, ZEN1, 0xf003, "RETIRED_SSE_AVX_OPERATIONS:0xf0", pair),
+	EVENT(FLOPS, ZEN4, 0x1f03, "RETIRED_SSE_AVX_FLOPS:ANY", pair),
+	EVENT(FLOPS, ZEN, 0x0f03, "RETIRED_SSE_AVX_FLOPS:ANY", pair),
 	ABSENT(FLOPS_SINGLE | FLOPS_DOUBLE, SPAN(ZEN2, ZEN6), "one event counts both precisions; try flops"),
 
 	/* Top-down, level 1. */

@@ -155,12 +155,10 @@ const char *pmci_choose_counters(const struct pmc_info *info, unsigned int type,
 	uint64_t config = encoding->config, counters;
 
 	if (design & INTEL && !(config & SELECT_EVENT)) {
-		uint64_t unit = UNIT_MASK(config);
+		uint64_t unit = config >> 8;
 
-		if (config > SELECT_CODE)
-			return "a fixed counter has no cmask, inv or edge";
 		if (!unit || unit >= ARRAY_SIZE(pseudo))
-			return "it is read from PERF_METRICS, which the module does not offer; try the topdown metrics";
+			return "a fixed counter has no umask, cmask, inv or edge";
 		encoding->config = pseudo[unit];
 		if (config != PSEUDO_REF_CYCLES)
 			config = encoding->config;
@@ -168,12 +166,14 @@ const char *pmci_choose_counters(const struct pmc_info *info, unsigned int type,
 	if (config & ~core->config_mask)
 		return "it needs selector bits that are not allowed here";
 	/* A raw event is a selector, and a fixed counter has none. */
-	counters = design & INTEL && !raw ? intel_counters(core, design, config) :
-				    constrained(design, config);
+	counters = design & INTEL && !raw ?
+			   intel_counters(core, design, config) :
+			   constrained(design, config);
 	encoding->counters = counters & core->counters;
 	if (!counters)
 		return "CPUID says that the event is missing";
-	return encoding->counters ? NULL : "the counter that it needs is missing";
+	return encoding->counters ? NULL :
+				    "the counter that it needs is missing";
 }
 
 /* The first of the two off-core events, if @code is either. */
@@ -221,8 +221,9 @@ const char *pmci_check_side(const struct pmc_info *info, unsigned int type,
 	if (spelling->offcore || spelling->frontend)
 		encoding->side = spelling->offcore | spelling->frontend;
 	if (!offcore && !frontend)
-		return encoding->side ? "it needs a side register that the module does not offer" :
-					NULL;
+		return encoding->side ?
+			       "it needs a side register that the module does not offer" :
+			       NULL;
 	if (!(info->out_types[type].sides & needed))
 		return "its side register is missing, as it is in most virtual machines";
 	if (!encoding->side)

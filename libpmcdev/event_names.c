@@ -8,6 +8,12 @@
 
 #define ALL_KINDS (PMC_KIND_PRESET | PMC_KIND_METRIC | PMC_KIND_NATIVE)
 
+static const char perfs_only[] =
+	"iTLB-loads L1-dcache-prefetches L1-dcache-prefetch-misses "
+	"L1-icache-prefetches LLC-prefetches LLC-prefetch-misses node-loads "
+	"node-load-misses node-stores node-store-misses node-prefetches "
+	"node-prefetch-misses";
+
 /* Not tolower(), which follows the host program's locale. */
 char pmci_lower(char c)
 {
@@ -41,13 +47,25 @@ bool pmci_next_word(const char **list, char word[PMC_NAME_SIZE])
 	return length;
 }
 
+static bool ends_word(char c)
+{
+	return !c || c == ' ' || c == '\t';
+}
+
 bool pmci_has_word(const char *list, const char *name)
 {
-	char word[PMC_NAME_SIZE];
+	while (*list) {
+		const char *rest = name;
 
-	while (pmci_next_word(&list, word))
-		if (pmci_same_name(word, name))
+		while (!ends_word(*list) &&
+		       pmci_lower(*list) == pmci_lower(*rest))
+			list++, rest++;
+		if (!*rest && rest != name && ends_word(*list))
 			return true;
+		while (!ends_word(*list))
+			list++;
+		list += !!*list;
+	}
 	return false;
 }
 
@@ -74,13 +92,13 @@ static int walk_presets(const struct pmc_info *info, name_visitor visit,
 	int ret = 0;
 
 	for (const struct preset *p = pmci_presets; p->id && !ret; p++) {
-		struct pmc_name name =
-			pmci_name(PMC_KIND_PRESET, p->name, p->description);
+		struct pmc_name name = pmci_name(PMC_KIND_PRESET, p->name,
+						 p->description);
 
 		name.aliases = p->aliases;
 		for (unsigned int i = 0; i < info->out_nr_types; i++) {
-			const struct meaning *row =
-				pmci_preset_meaning(info, i, p);
+			const struct meaning *row = pmci_preset_meaning(info, i,
+									p);
 
 			name.native[i] = row->native ?: "";
 			name.note[i] = row->note ?: "";
@@ -136,7 +154,8 @@ static size_t distance(const char *a, const char *b)
 
 			row[j] = least(least(above[j], row[j - 1]) + 1,
 				       above[j - 1] + differs);
-			if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
+			if (i > 1 && j > 1 &&
+			    fold(a[i - 1]) == fold(b[j - 2]) &&
 			    fold(a[i - 2]) == fold(b[j - 1]))
 				row[j] = least(row[j],
 					       rows[(i + 1) % 3][j - 2] + 1);
@@ -156,8 +175,11 @@ static void try_words(struct guess *guess, const char *list)
 	char word[PMC_NAME_SIZE];
 
 	while (pmci_next_word(&list, word)) {
-		size_t found = distance(guess->typed, word);
+		size_t a = strlen(guess->typed), b = strlen(word);
+		size_t found = a + b - 2 * least(a, b);
 
+		if (found < guess->distance)
+			found = distance(guess->typed, word);
 		if (found < guess->distance) {
 			guess->distance = found;
 			memcpy(guess->name, word, strlen(word) + 1);
@@ -189,15 +211,25 @@ int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,
 	bool metric = kinds == PMC_KIND_METRIC;
 	char advice[PMC_MESSAGE_SIZE / 2] = "";
 
+	if (!metric && pmci_has_word(perfs_only, name))
+		return pmci_fail(
+			EOPNOTSUPP,
+			"perf's event '%s' has no preset, as its meaning varies too much; find a native event with 'pmcdev list WORD'",
+			typed);
 	if (is_one_of(info, metric ? PMC_KIND_PRESET : PMC_KIND_METRIC, name))
 		return pmci_fail(ENOENT, "'%s' is %s; ask for it as one", typed,
 				 metric ? "not a metric but an event (-e)" :
 					  "not an event but a metric (-M)");
 	pmc_names_walk(info, kinds, try_name, &guess);
+	/* The remark is about native events, whose names have separators. */
+	if (!strpbrk(name, "_.:"))
+		remark = NULL;
 	if (guess.name[0])
 		pmci_append(advice, sizeof(advice), "did you mean '%s'? ",
 			    guess.name);
-	return pmci_fail(ENOENT, "unknown %s '%s'%s%s%s; %s'pmcdev list' shows the names",
-			 metric ? "metric" : "event", typed, remark ? " (" : "",
-			 remark ?: "", remark ? ")" : "", advice);
+	return pmci_fail(
+		ENOENT,
+		"unknown %s '%s'%s%s%s; %s'pmcdev list' shows the names",
+		metric ? "metric" : "event", typed, remark ? " (" : "",
+		remark ?: "", remark ? ")" : "", advice);
 }

@@ -64,20 +64,39 @@ static int ask_pfm(const struct pmc_info *info, unsigned int type,
 	return pmci_pfm_encode(info, type, text, encoding, why);
 }
 
+/*
+ * libpfm4 gives several events the code of a fixed counter that counts
+ * something else. The fixed counters' true names are built in.
+ */
+static int check_fixed(const struct pmc_info *info, const char *name,
+		       const struct pmc_encoding *encoding, const char **why)
+{
+	if (info->out_vendor != PMC_VENDOR_INTEL ||
+	    encoding->config & SELECT_EVENT ||
+	    (encoding->config == 0x0100 && strstr(name, "inst_retired")))
+		return 0;
+	*why = "libpfm4 has only a code for a fixed counter or PERF_METRICS; try a preset, or the topdown metrics";
+	return -EOPNOTSUPP;
+}
+
 int pmci_native_encode(const struct pmc_info *info, unsigned int type,
 		       const char *name, struct pmc_encoding *encoding,
 		       const char **why)
 {
+	const char *pmu_end = strstr(name, "::");
+	const char *bare = pmu_end ? pmu_end + 2 : name;
 	const struct meaning *row;
 	char text[PMC_NAME_SIZE];
-	int ret;
 
-	respell(text, name, '_');
+	respell(text, bare, '_');
 	row = find_built_in(info, type, text);
 	/* A preset's side value is perf's, so for that libpfm4 comes first. */
-	if (!row || row->side) {
-		ret = ask_pfm(info, type, name, encoding, why);
-		if (ret != -ENOENT || !row)
+	if (!row || row->side || pmu_end) {
+		int ret = ask_pfm(info, type, name, encoding, why);
+
+		if (!row)
+			return ret ?: check_fixed(info, bare, encoding, why);
+		if (ret ? pmu_end != NULL : row->side != 0)
 			return ret;
 	}
 	encoding->config = row->config;
@@ -98,10 +117,9 @@ static bool in_pfm(const struct pmc_info *info, unsigned int types,
 	struct pmc_encoding encoding;
 	const char *why;
 
-	for_each_type(type, types)
-		if (pmci_pfm_encode(info, type, name, &encoding, &why) !=
-		    -ENOENT)
-			return true;
+	for_each_type(type,
+		      types) if (pmci_pfm_encode(info, type, name, &encoding,
+						 &why) != -ENOENT) return true;
 	return false;
 }
 
@@ -118,9 +136,10 @@ static int visit_once(const struct pmc_name *name, void *context)
 static bool first_built_in(const struct pmc_info *info,
 			   const struct meaning *row)
 {
-	for_each_type(type, pmci_types(info, CORES_ALL)) {
-		const struct meaning *found =
-			find_built_in(info, type, row->native);
+	for_each_type(type, pmci_types(info, CORES_ALL))
+	{
+		const struct meaning *found = find_built_in(info, type,
+							    row->native);
 
 		if (found)
 			return found == row;

@@ -29,6 +29,7 @@
 #define PFM_ERR_UMASK (-6)
 #define PFM_ERR_ATTR (-8)
 #define PFM_PMU_LIMIT 2048
+#define PFM_CORE_LIMIT 128
 
 struct pfm_pmu {
 	const char *name, *description;
@@ -65,6 +66,8 @@ struct pfm_request {
 static struct {
 	const char *failure;
 	locale_t locale; /* it compares names by the caller's, otherwise */
+	size_t nr_pmus;
+	struct pfm_pmu pmus[PFM_CORE_LIMIT]; /* those of cores */
 	int (*initialize)(void);
 	int (*pmu)(int id, struct pfm_pmu *pmu);
 	int (*next)(int index);
@@ -115,6 +118,13 @@ static const char *bind_symbols(void)
 static void load(void)
 {
 	pfm.failure = bind_symbols();
+	for (int id = 0; !pfm.failure && id < PFM_PMU_LIMIT; id++) {
+		struct pfm_pmu pmu = { .size = sizeof(pmu) };
+
+		if (!pfm.pmu(id, &pmu) && pmu.type == PFM_PMU_CORE &&
+		    pfm.nr_pmus < PFM_CORE_LIMIT)
+			pfm.pmus[pfm.nr_pmus++] = pmu;
+	}
 }
 
 /* For a CPU that is newer than our table, libpfm4's own choice. */
@@ -139,16 +149,15 @@ static const char *find_pmu(const struct pmc_info *info, unsigned int type,
 	/* Nothing, unless the program uses it too and has shut it down. */
 	pfm.initialize();
 	found->name = NULL;
-	for (int id = 0; id < PFM_PMU_LIMIT; id++) {
-		struct pfm_pmu pmu = { .size = sizeof(pmu) };
+	for (size_t i = 0; i < pfm.nr_pmus; i++) {
+		const struct pfm_pmu *pmu = &pfm.pmus[i];
 
-		if (pfm.pmu(id, &pmu) || pmu.type != PFM_PMU_CORE ||
-		    !(*names ? pmci_has_word(names, pmu.name) :
-			       is_detected(info, &pmu)))
+		if (!(*names ? pmci_has_word(names, pmu->name) :
+			       is_detected(info, pmu)))
 			continue;
-		if (!found->name || pmu.flags & PFM_PMU_PRESENT)
-			*found = pmu;
-		if (pmu.flags & PFM_PMU_PRESENT)
+		if (!found->name || pmu->flags & PFM_PMU_PRESENT)
+			*found = *pmu;
+		if (pmu->flags & PFM_PMU_PRESENT)
 			return NULL;
 	}
 	if (found->name && getenv("LIBPFM_ENCODE_INACTIVE"))
@@ -199,9 +208,6 @@ int pmci_pfm_encode(const struct pmc_info *info, unsigned int type,
 		return -EINVAL;
 	encoding->config = codes[0] & ~SELECT_CONTROL;
 	encoding->side = codes[1];
-	/* It drops event A4's number, which would leave the code for cycles. */
-	if (encoding->config == 0x0200 && strcasestr(name, "topdown"))
-		encoding->config |= 0xa4;
 	return 0;
 }
 

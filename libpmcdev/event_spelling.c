@@ -107,7 +107,8 @@ static int fail_modifier(const struct spelling *spelling)
 
 static int set_bits(struct spelling *spelling, uint64_t config, uint64_t mask)
 {
-	if (spelling->config & mask || (spelling->given & mask) == UINT64_MAX)
+	if (mask == UINT64_MAX ? spelling->given & (config | SELECT_EVENT) :
+				 spelling->config & mask)
 		return pmci_fail(
 			EINVAL,
 			"event '%s' gives some bits of its selector twice; give them once",
@@ -177,8 +178,8 @@ static int set_term(const struct pmc_info *info, struct spelling *spelling,
 		return pmci_fail(
 			EINVAL,
 			"event '%s' has a bad '%s'; on %s give a number from %u to %#" PRIx64,
-			spelling->text, term->name, intel ? "Intel" : "AMD", min,
-			max);
+			spelling->text, term->name, intel ? "Intel" : "AMD",
+			min, max);
 	if (term->target == TO_SELECTOR)
 		return set_bits(spelling, spread(term, value),
 				spread(term, max));

@@ -82,9 +82,9 @@ static int add_count(pmc_formula_t *formula, const char *name)
 	       !pmci_same_name(formula->events[i], name))
 		i++;
 	if (i == PMC_SET_EVENTS)
-		return pmci_fail(EINVAL,
-				 "the formula has more than %d events; split it",
-				 PMC_SET_EVENTS);
+		return pmci_fail(
+			EINVAL, "the formula has more than %d events; split it",
+			PMC_SET_EVENTS);
 	if (i == formula->nr_events)
 		memcpy(formula->events[formula->nr_events++], name,
 		       strlen(name) + 1);
@@ -101,11 +101,12 @@ static int add_event(const struct builder *builder, const char *name)
 	ret = ret ?: pmc_event_parse(info, text, &event, sizeof(event));
 	if (ret)
 		return ret;
-	for_each_type(type, pmci_types(info, builder->cores))
-		if (!event.encoding[type].counters)
-			return pmci_fail(EOPNOTSUPP,
-					 "event '%s' cannot be counted on %s",
-					 name, pmc_core_name(info, type));
+	for_each_type(type, pmci_types(info, builder->cores)) if (
+		!event.encoding[type]
+			 .counters) return pmci_fail(EOPNOTSUPP,
+						     "event '%s' cannot be counted on %s",
+						     name,
+						     pmc_core_name(info, type));
 	return add_count(builder->formula, text);
 }
 
@@ -116,9 +117,10 @@ static const char *find_sum(const struct pmc_info *info, enum cores cores,
 	const struct meaning *sum = NULL, *last = NULL;
 
 	*everywhere = true;
-	for_each_type(type, preset ? pmci_types(info, cores) : 0) {
-		const struct meaning *row =
-			pmci_preset_meaning(info, type, preset);
+	for_each_type(type, preset ? pmci_types(info, cores) : 0)
+	{
+		const struct meaning *row = pmci_preset_meaning(info, type,
+								preset);
 
 		if (pmci_is_sum(row))
 			sum = row;
@@ -239,8 +241,8 @@ static int build(struct builder *builder, const struct metric *metric,
 	if (ret == -EOPNOTSUPP)
 		return pmci_fail(EOPNOTSUPP, "%s", first);
 	if (!ret)
-		pmci_append(formula->definition, sizeof(formula->definition), "%s",
-			    builder->text ?: formula->events[0]);
+		pmci_append(formula->definition, sizeof(formula->definition),
+			    "%s", builder->text ?: formula->events[0]);
 	return ret;
 }
 
@@ -289,7 +291,7 @@ int pmc_formula_event(const struct pmc_info *info, const char *name,
 		ret = build(&builder, NULL, name);
 	} else {
 		ret = pmci_encode(info, &spelling, &event) ?:
-			      add_count(new, name);
+							     add_count(new, name);
 		memcpy(new->definition, spelling.text, sizeof(spelling.text));
 	}
 	if (!ret)

@@ -24,8 +24,11 @@ static int fail_length(void)
 
 static void echo(struct program *program, const char *text, size_t length)
 {
-	pmci_append(program->text, sizeof(program->text), "%.*s", (int)length,
-		    text);
+	size_t used = strlen(program->text);
+
+	if (length > sizeof(program->text) - 1 - used)
+		length = sizeof(program->text) - 1 - used;
+	*(char *)mempcpy(program->text + used, text, length) = '\0';
 }
 
 static int add_step(struct program *program, struct step step)
@@ -44,8 +47,7 @@ int pmci_program_add_count(struct program *program, unsigned int event)
 
 static int emit(struct parser *parser, enum operation operation, double number)
 {
-	return add_step(parser->program,
-				(struct step){ operation, 0, number });
+	return add_step(parser->program, (struct step){ operation, 0, number });
 }
 
 static int expected(const struct parser *parser, const char *what)
@@ -154,9 +156,9 @@ static int parse_name(struct parser *parser)
 		return ret;
 	if (!pmci_has_word("seconds min max", name)) {
 		if (!parser->resolve || take(parser, '('))
-			return pmci_fail(EINVAL,
-					 "unknown function '%s'; use min or max",
-					 name);
+			return pmci_fail(
+				EINVAL, "unknown function '%s'; use min or max",
+				name);
 		return parser->resolve(name, parser->context);
 	}
 	echo(parser->program, name, strlen(name));
@@ -165,9 +167,10 @@ static int parse_name(struct parser *parser)
 	if (!take(parser, '('))
 		return expected(parser, "'('");
 	ret = parse_closed(parser, ',', "','") ?:
-		      parse_closed(parser, ')', "')'");
-	return ret ?: emit(parser,
-			   pmci_same_name(name, "min") ? MINIMUM : MAXIMUM, 0);
+						 parse_closed(parser, ')', "')'");
+	return ret   ?:
+		       emit(parser,
+			    pmci_same_name(name, "min") ? MINIMUM : MAXIMUM, 0);
 }
 
 static int parse_count(struct parser *parser)

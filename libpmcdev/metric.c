@@ -34,34 +34,13 @@ static int prepare(const struct pmc_info *info, const char *typed,
 	return pmci_fail_unknown(info, PMC_KIND_METRIC, typed, name, NULL);
 }
 
-int pmc_formula_metric(const struct pmc_info *info, const char *name,
-		       pmc_formula_t **formula)
-{
-	const struct metric *metric;
-	char bare[PMC_NAME_SIZE] = "";
-	struct metrics metrics;
-	int ret = prepare(info, name, &metrics, bare);
-
-	*formula = NULL;
-	metric = ret ? NULL : pmci_metrics_find(&metrics, bare);
-	if (metric)
-		ret = pmci_formula_of_metric(info, &metrics, metric, name,
-					     formula);
-	else if (!ret)
-		ret = pmci_fail(
-			EINVAL,
-			"'%s' is a group of metrics; name one of them, or call pmc_metric_members()",
-			name);
-	pmci_metrics_free(&metrics);
-	return ret;
-}
-
 static int add_member(char *list, size_t size, const char *name,
 		      const char *suffix)
 {
 	if (strlen(list) + !!*list + strlen(name) + strlen(suffix) >= size)
 		return pmci_fail_literal(
-			E2BIG, "the list of metrics is too long for its buffer");
+			E2BIG,
+			"the list of metrics is too long for its buffer");
 	pmci_append(list, size, "%s%s%s", *list ? "," : "", name, suffix);
 	return 0;
 }
@@ -94,6 +73,38 @@ static int list_group(const struct pmc_info *info,
 			 group, why);
 }
 
+/* That this CPU has none of it is the more useful thing to say. */
+static int fail_group(const struct pmc_info *info,
+		      const struct metrics *metrics, const char *group)
+{
+	char list[PMC_NAME_SIZE] = "";
+
+	if (list_group(info, metrics, group, "", list, sizeof(list)) ==
+	    -EOPNOTSUPP)
+		return -EOPNOTSUPP;
+	return pmci_fail(EINVAL, "'%s' is a group of metrics; name one of them",
+			 group);
+}
+
+int pmc_formula_metric(const struct pmc_info *info, const char *name,
+		       pmc_formula_t **formula)
+{
+	const struct metric *metric;
+	char bare[PMC_NAME_SIZE] = "";
+	struct metrics metrics;
+	int ret = prepare(info, name, &metrics, bare);
+
+	*formula = NULL;
+	metric = ret ? NULL : pmci_metrics_find(&metrics, bare);
+	if (metric)
+		ret = pmci_formula_of_metric(info, &metrics, metric, name,
+					     formula);
+	else if (!ret)
+		ret = fail_group(info, &metrics, bare);
+	pmci_metrics_free(&metrics);
+	return ret;
+}
+
 int pmc_metric_members(const struct pmc_info *info, const char *name,
 		       char *list, size_t size)
 {
@@ -103,7 +114,8 @@ int pmc_metric_members(const struct pmc_info *info, const char *name,
 
 	if (!size)
 		return pmci_fail_literal(
-			E2BIG, "the list of metrics is too long for its buffer");
+			E2BIG,
+			"the list of metrics is too long for its buffer");
 	*list = '\0';
 	ret = prepare(info, name, &metrics, bare);
 	if (!ret && pmci_metrics_find(&metrics, bare))

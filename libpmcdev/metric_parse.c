@@ -7,6 +7,7 @@
 #include "formula.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define MAX_NAME 64
 
@@ -15,6 +16,7 @@ struct reader {
 	struct metric *metric; /* whose section this is */
 	const char *file;
 	unsigned int line;
+	bool built_in;
 };
 
 struct metric *pmci_metrics_find(const struct metrics *metrics,
@@ -103,17 +105,24 @@ static int accept_name(const char *name, void *program)
 	return pmci_program_add_count(program, 0);
 }
 
+static int check_formula(const char *text)
+{
+	struct program program = { 0 };
+
+	return pmci_program_compile(&program, text, accept_name, &program);
+}
+
 static int add_formula(struct reader *reader, const char *text)
 {
 	struct metric *metric = reader->metric;
-	struct program program = { 0 };
 
 	if (metric->nr_formulas == METRIC_FORMULAS)
 		return pmci_fail(EINVAL, "a metric may have up to %d formulas",
 				 METRIC_FORMULAS);
 	metric->formulas[metric->nr_formulas].text = text;
 	metric->formulas[metric->nr_formulas++].line = reader->line;
-	return pmci_program_compile(&program, text, accept_name, &program);
+	/* The built-in file comes first, and every use would pay for its check. */
+	return reader->built_in ? 0 : check_formula(text);
 }
 
 static int check_groups(char *groups)
@@ -144,12 +153,15 @@ static int set_key(struct reader *reader, const char *key, char *value)
 
 	if (pmci_same_name(key, "version"))
 		return strcmp(value, "1") ?
-			       pmci_fail(EINVAL, "this pmcdev reads version 1, not '%s'; upgrade it", value) :
+			       pmci_fail(
+				       EINVAL,
+				       "this pmcdev reads version 1, not '%s'; upgrade it",
+				       value) :
 			       0;
 	if (!metric)
-		return pmci_fail(EINVAL,
-				 "'%s' belongs to no metric; put [NAME] above it",
-				 key);
+		return pmci_fail(
+			EINVAL,
+			"'%s' belongs to no metric; put [NAME] above it", key);
 	if (pmci_same_name(key, "formula"))
 		return add_formula(reader, value);
 	if (pmci_same_name(key, "description"))
@@ -184,6 +196,9 @@ static int parse_line(struct reader *reader, char *line)
 {
 	char *key;
 
+	/* Text that is pasted from a web page has these. */
+	for (char *c = line; (c = strstr(c, NO_BREAK_SPACE));)
+		memset(c, ' ', strlen(NO_BREAK_SPACE));
 	cut_comment(line);
 	line = trim(line);
 	if (!*line)
@@ -206,7 +221,7 @@ static int parse_line(struct reader *reader, char *line)
 
 int pmci_metrics_parse(struct metrics *metrics, const char *file, char *text)
 {
-	struct reader reader = { metrics, NULL, file, 0 };
+	struct reader reader = { metrics, NULL, file, 0, !metrics->count };
 	int ret = 0;
 
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
