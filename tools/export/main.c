@@ -167,7 +167,9 @@ static uint64_t keep_leases(void)
 	release_leases();
 	if (now < opens)
 		return opens;
-	opens = (now - opens < options.period ? opens : now) + options.period;
+	if (!opens || now - opens >= options.period)
+		opens = now;
+	opens += options.period;
 	take_leases();
 	/* From now, since taking the PMU is slow. */
 	closes = deadline_after(options.window);

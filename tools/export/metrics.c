@@ -142,7 +142,7 @@ static void print_item(FILE *out, const struct scope *scope, unsigned int item)
 	char *name = must_format("%s_total", item_word(plan, item, word));
 	char *help = must_format(
 		"The event %s %s; an estimate unless pmcdev_%s_coverage_ratio is 1",
-		pmc_plan_name(plan, item), scope->subject, scope->name);
+		word, scope->subject, scope->name);
 	struct family family = { out, scope->name, name, help, false };
 	long double total;
 
