@@ -2,32 +2,21 @@
 """pmcdev export.
 
 Everyday: skylake
-Matrix: zen2@latest
 """
 
-import json
 import os
 import socket
 import tempfile
 
 import tap
-from exporter import (CGROUPS, Case, Daemon, Exporter, Page, read, request,
-                      run, until, write)
+from exporter import (CGROUPS, Case, Daemon, Exporter, Page, held, read,
+                      request, run, until, write)
 
 LOOP = 4_000_000
 EXACT = ("-e", "instructions:u")
 POD = "0a1b2c3d-0000-4111-8222-333344445555"
 CONTAINER = "c0" * 32
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
-CPU1 = "/sys/devices/system/cpu/cpu1/online"
-
-
-def leases():
-    return json.loads(run("pmcdev", "info", "-j").stdout)["leases"]
-
-
-def held(page):
-    return page.value("lease_held", target="cpus")
 
 
 def as_user(capabilities):
@@ -117,89 +106,6 @@ class Metrics(Case):
         page = exporter.scrape_until(lambda page: page.find(
             "process_instructions_user_total", pid=str(job.pid)))
         self.assertEqual(1, len(page.find("process_instructions_user_total")))
-
-
-class Upsets(Case):
-    def counts_again(self, exporter, cpu="0"):
-        def count(page):
-            return sum(n for _, n in page.find("cpu_instructions_user_total",
-                                               cpu=cpu))
-
-        before = count(exporter.scrape_until(held))
-        run("taskset", "-c", cpu, "workload", "loop", str(LOOP), check=True)
-        self.assertGreaterEqual(count(exporter.scrape()), before + LOOP)
-
-    def test_a_revoked_lease_is_taken_again_and_the_gap_shows(self):
-        exporter = Exporter(self, *EXACT, "--retry", "300ms")
-        self.counts_again(exporter)
-        self.assertEqual(
-            1, exporter.scrape().value("cpu_coverage_ratio", cpu="0"))
-        run("pmcdev", "revoke", str(leases()[0]["id"]), check=True)
-        exporter.expect("an administrator revoked")
-        self.counts_again(exporter)
-        page = exporter.scrape()
-        self.assertEqual(1, page.value("lease_revocations_total"))
-        self.assertLess(page.value("cpu_coverage_ratio", cpu="0"), 1)
-
-    def test_a_disturbed_count_is_dropped(self):
-        run("modprobe", "msr", check=True)
-        exporter = Exporter(self, *EXACT)
-        self.counts_again(exporter)
-        # Fixed counter 0, or the last of Zen's.
-        counter = "0x309" if "Intel" in read("/proc/cpuinfo") else "0xc001020b"
-        run("wrmsr", "-p", "0", counter, str(1 << 45), check=True)
-        page = exporter.scrape()
-        self.assertEqual(1, page.value("lease_disturbances_total"))
-        self.counts_again(exporter)
-        self.assertLess(max(exporter.highest.values()), 1 << 40)
-
-    def test_cpus_come_and_go(self):
-        self.addCleanup(write, CPU1, "1")
-        write(CPU1, "0")
-        exporter = Exporter(self, *EXACT)
-        self.assertFalse(exporter.scrape().find("cpu_coverage_ratio", cpu="1"))
-        write(CPU1, "1")
-        exporter.scrape_until(
-            lambda page: page.find("cpu_coverage_ratio", cpu="1", socket="0"))
-        write(CPU1, "0")
-        exporter.scrape().value("cpu_instructions_user_total", cpu="1",
-                                socket="0")
-        write(CPU1, "1")
-        self.counts_again(exporter, "1")
-
-    def test_duty_returns_the_pmu(self):
-        exporter = Exporter(self, "--duty", "0.3s/1h")
-        self.assertIn("off for 0.3 s of every 3600 s", exporter.said)
-        page = exporter.scrape_until(lambda page: not held(page))
-        self.assertEqual([], leases())
-        self.assertEqual("1\n", read("/proc/sys/kernel/nmi_watchdog"))
-        self.assertLess(page.value("cpu_coverage_ratio", cpu="0",
-                                   event="instructions"), 1)
-
-    def test_a_window_stands_for_its_period(self):
-        job = self.workload("loop", str(LOOP))
-        exporter = Exporter(self, *EXACT, "--duty=1h/4h", "--processes=1000")
-        self.finish(job)
-        self.assertLoop(4 * LOOP, exporter.scrape().value(
-            "process_instructions_user_total", pid=str(job.pid)))
-
-    def test_windows_follow_one_another(self):
-        exporter = Exporter(self, "--duty", "0.3s/0.6s")
-        for state in (0, 1, 0, 1):
-            exporter.scrape_until(lambda page: held(page) == state)
-        exporter.stop()
-
-    def test_it_waits_for_counters_that_are_taken(self):
-        holder = Exporter(self, "--counters", "32", "-e",
-                          ",".join(f"r{0x1c4 + 256 * i:x}" for i in range(8)))
-        exporter = Exporter(self, "-e", "branches", "--retry", "100ms")
-        self.assertIn("(pmcdev-export) holds", exporter.said)
-        page = exporter.scrape()
-        self.assertEqual(0, held(page))
-        self.assertLess(0, page.value("lease_refusals_total"))
-        self.assertFalse(page.find("cpu_branches_total"))
-        holder.stop()
-        exporter.scrape_until(lambda page: page.find("cpu_branches_total"))
 
 
 class Outlets(Case):

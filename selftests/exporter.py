@@ -71,6 +71,10 @@ class Page:
         return found[0][1]
 
 
+def held(page):
+    return page.value("lease_held", target="cpus")
+
+
 class Daemon:
     """A command that is ready once its standard error has said @ready."""
 

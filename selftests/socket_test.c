@@ -179,7 +179,7 @@ FIXTURE_TEARDOWN(sysfs)
 #define EXPECT_AMOUNT(amount, status, count)                              \
 	do {                                                              \
 		EXPECT_EQ((long long)(amount), (long long)(count).value); \
-		EXPECT_EQ(SOCKET_##status, socket_status(count));         \
+		EXPECT_EQ(SOCKET_##status, (int)socket_status(count));    \
 	} while (0)
 
 TEST_F(sysfs, a_xeons_channels_add_up_to_their_socket)
