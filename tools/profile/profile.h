@@ -31,8 +31,10 @@ void *grow(void *array, size_t count, size_t size);
 
 /* summary.c */
 
+#define EXACT "exact"
+
 bool is_counted(const struct prologue *prologue, uint32_t event);
-/* "exact", or one of pmcdev stat's other statuses. */
+/* EXACT, or one of pmcdev stat's other statuses. */
 const char *count_status(const struct prologue *prologue, uint32_t event);
 bool is_throttled(const struct prologue *prologue);
 /* Tells of losses, throttling and inexact counts; returns whether any. */

@@ -299,9 +299,10 @@ const char *recording_status(const struct recording *recording)
 		return "truncated";
 	if (summary->state != STATE_FINISHED)
 		return "unfinished";
-	if (summary->lost_samples || summary->lost_others ||
-	    summary->never_started ||
-	    (summary->status & PMC_STATUS_INEXACT))
+	if (summary->lost_samples || summary->lost_others)
 		return "incomplete";
+	for (uint32_t i = 0; i < summary->nr_events; i++)
+		if (strcmp(count_status(&recording->prologue, i), EXACT))
+			return "incomplete";
 	return is_throttled(&recording->prologue) ? "throttled" : "complete";
 }

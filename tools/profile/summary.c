@@ -4,8 +4,6 @@
 
 #include "profile.h"
 
-#define EXACT "exact"
-
 bool is_counted(const struct prologue *prologue, uint32_t event)
 {
 	return prologue->summary.state == STATE_FINISHED &&
