@@ -29,7 +29,8 @@ static uint64_t number(const char *text)
 		shift = *end++ == 'K' ? 10 : 20;
 	if (!isdigit((unsigned char)*text) || *end || errno ||
 	    value > UINT64_MAX >> shift)
-		errx(2, "'%s' is not a whole number, such as 5000 or 64K", text);
+		errx(2, "'%s' is not a whole number, such as 5000 or 64K",
+		     text);
 	return value << shift;
 }
 

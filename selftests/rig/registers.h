@@ -173,8 +173,8 @@ static inline void stop_everything(void)
 /* 2 lets every task use rdpmc. Returns the old policy. */
 static inline int set_rdpmc_policy(int policy)
 {
-	return swap_digit(is_hybrid() ? PMUS "cpu_core/rdpmc" : PMUS "cpu/rdpmc",
-			  policy);
+	return swap_digit(
+		is_hybrid() ? PMUS "cpu_core/rdpmc" : PMUS "cpu/rdpmc", policy);
 }
 
 static sigjmp_buf on_fault;

@@ -112,7 +112,8 @@ def _keep_modules(kernel: Kernel, shipped: Path) -> None:
     # Checking signatures, BTF and symbols would cost each boot seconds.
     box.check(["strip", "--strip-unneeded", "--remove-section=.BTF",
                "--remove-section=.BTF.base",
-               *map(cache.inside, kernel.boot_modules + kernel.energy_modules)])
+               *map(cache.inside, kernel.boot_modules),
+               *map(cache.inside, kernel.energy_modules)])
     box.check(["depmod", "-b", cache.inside(kernel.path), kernel.release])
 
 

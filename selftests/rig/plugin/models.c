@@ -9,11 +9,11 @@
 #define AMD_SELECTOR_BITS \
 	((LOW_BITS(36) & ~(BIT(19) | BIT(21))) | BIT(40) | BIT(41))
 
-#define INTEL(number, width, events)                                 \
-	.vendor = &intel, .version = number, .general_width = width, \
-	.fixed_width = width, .nr_arch_events = events
-#define AMD(number)                                             \
-	.vendor = &amd, .version = number, .general_width = 48, \
+#define INTEL(number, width, events)                                     \
+	.vendor = &intel, .version = (number), .general_width = (width), \
+	.fixed_width = (width), .nr_arch_events = (events)
+#define AMD(number)                                               \
+	.vendor = &amd, .version = (number), .general_width = 48, \
 	.selector_bits = AMD_SELECTOR_BITS
 
 #define P_CORE 0x40000000
