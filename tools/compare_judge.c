@@ -42,7 +42,7 @@ static void check_alike(struct comparison *comparison)
 		    old->nr_origins, paths[OLD], new->nr_origins, paths[NEW]);
 	if (!strcmp(old->origins[0]->id, new->origins[0]->id))
 		strings_add(&comparison->notes,
-			    text_printf("%s and %s hold the very same report",
+			    must_format("%s and %s hold the very same report",
 					paths[OLD], paths[NEW]));
 }
 
@@ -52,7 +52,7 @@ static void gather_notes(struct comparison *comparison, enum side side)
 
 	for (size_t i = 0; i < notes.count; i++)
 		strings_add(&comparison->notes,
-			    text_printf("%s: %s", comparison->paths.at[side],
+			    must_format("%s: %s", comparison->paths.at[side],
 					notes.at[i]));
 	strings_free(&notes);
 }
@@ -66,17 +66,17 @@ static char *obstacle(const struct comparison *comparison,
 	char *const *paths = comparison->paths.at;
 
 	if (!old || !new)
-		return text_printf(
+		return must_format(
 			"is not in %s; count the same events in both",
 			paths[old ? NEW : OLD]);
 	for (int side = OLD; side < NR_SIDES; side++)
 		if (change->sides[side].exactness != IS_EXACT)
-			return text_printf(
+			return must_format(
 				"is %s in %s, and only exact counts are compared; measure again, or set limits on other events",
 				exactness_name(change->sides[side].exactness),
 				paths[side]);
 	if (old->mode && new->mode && strcmp(old->mode, new->mode))
-		return text_printf(
+		return must_format(
 			"was counted in mode '%s' in %s, but '%s' in %s; choose one with :u or :uk, and measure again",
 			old->mode, paths[OLD], new->mode, paths[NEW]);
 	return NULL;
@@ -107,7 +107,7 @@ static void judge_pair(struct comparison *comparison, struct change *change)
 		char *title = scope_title(change->scope);
 
 		change->verdict = VERDICT_REFUSED;
-		refuse(comparison, text_printf("%s: %s %s", title,
+		refuse(comparison, must_format("%s: %s %s", title,
 					       change->amount->name, why));
 		free(title);
 	}
@@ -202,13 +202,13 @@ static char *why_unused(const struct comparison *comparison,
 		if (change->limit != limit &&
 		    limit_covers(limit, change->scope, change->amount->name)) {
 			free(events);
-			return text_printf(
+			return must_format(
 				"the later '%s' overrides it; put general limits first",
 				change->limit->text);
 		}
 	}
 	for (size_t i = FIRST_EVENT; i < total->nr_amounts; i++) {
-		char *longer = text_printf("%s, %s", events,
+		char *longer = must_format("%s, %s", events,
 					   total->amounts[i].name);
 
 		free(events);
@@ -216,7 +216,7 @@ static char *why_unused(const struct comparison *comparison,
 	}
 	why = known ? text_copy(
 			      "both results must have such a region; 'pmcdev merge FILE' lists them") :
-		      text_printf("spell the event as it was counted: %s",
+		      must_format("spell the event as it was counted: %s",
 				  events);
 	free(events);
 	return why;
@@ -250,7 +250,7 @@ void compare_judge(struct comparison *comparison)
 			continue;
 		why = why_unused(comparison, limit);
 		refuse(comparison,
-		       text_printf("the limit '%s' matches nothing: %s",
+		       must_format("the limit '%s' matches nothing: %s",
 				   limit->text, why));
 		free(why);
 	}

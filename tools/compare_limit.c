@@ -44,7 +44,7 @@ void limit_parse(struct limit *limit, const char *text, bool totals_only)
 	if (!equals || strchr("=@", *text) || !parse_rise(limit))
 		die("bad limit '%s'; give an event and the percentage (to %d places) or count by which it may rise, as in instructions:u=0.5%% or branches@solve=1000",
 		    text, PLACES);
-	limit->event = text_printf("%.*s", (int)(equals - text), text);
+	limit->event = must_format("%.*s", (int)(equals - text), text);
 	at = strchr(limit->event, '@');
 	if (!at)
 		return;

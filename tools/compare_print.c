@@ -53,14 +53,14 @@ char *change_describe(const struct change *change)
 	char rise[SUM_SIZE + 1], old[SUM_SIZE];
 
 	if (change->verdict == VERDICT_OVER)
-		text = text_printf(
+		text = must_format(
 			"%s: %s rose by %s from %s, past the limit of %s",
 			title, change->amount->name,
 			difference(change, true, rise) + 1,
 			sum_text(change->sides[OLD].value, true, old),
 			change->limit->rise);
 	else
-		text = text_printf(
+		text = must_format(
 			"%s is %s%s; renew the baseline, or add --allow %s",
 			title, verdicts[change->verdict],
 			change->comparable ? " from some reports" : "",

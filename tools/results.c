@@ -7,29 +7,9 @@
 
 #include "results_data.h"
 
-static char *text_vprintf(const char *format, va_list args)
-{
-	char *text;
-
-	if (vasprintf(&text, format, args) < 0)
-		die("out of memory");
-	return text;
-}
-
-char *text_printf(const char *format, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, format);
-	text = text_vprintf(format, args);
-	va_end(args);
-	return text;
-}
-
 char *text_copy(const char *text)
 {
-	return text ? text_printf("%s", text) : NULL;
+	return text ? must_format("%s", text) : NULL;
 }
 
 void strings_add(struct strings *strings, char *text)
@@ -56,7 +36,7 @@ bool machine_is_same(const struct machine *a, const struct machine *b)
 
 char *machine_describe(const struct machine *machine)
 {
-	return text_printf("%s family %u model %u%s", machine->vendor,
+	return must_format("%s family %u model %u%s", machine->vendor,
 			   machine->family, machine->model,
 			   machine->is_virtual ? " (virtual or emulated)" : "");
 }
@@ -106,10 +86,10 @@ static char *origin_label(const struct origin *origin)
 	if (!origin->host)
 		return text_copy(origin->place);
 	if (origin->rank != NO_NUMBER)
-		return text_printf("rank %" PRId64 " on %s", origin->rank,
+		return must_format("rank %" PRId64 " on %s", origin->rank,
 				   origin->host);
 	if (origin->pid != NO_NUMBER)
-		return text_printf("pid %" PRId64 " on %s", origin->pid,
+		return must_format("pid %" PRId64 " on %s", origin->pid,
 				   origin->host);
 	return text_copy(origin->host);
 }
@@ -272,10 +252,13 @@ void results_absorb(struct results *to, struct results *from)
 void results_add_note(struct results *results, const char *format, ...)
 {
 	va_list args;
+	char *note;
 
 	va_start(args, format);
-	strings_add(&results->notes, text_vprintf(format, args));
+	if (vasprintf(&note, format, args) < 0)
+		die("out of memory");
 	va_end(args);
+	strings_add(&results->notes, note);
 }
 
 const char *results_flaw(const struct results *results)

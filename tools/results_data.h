@@ -113,8 +113,6 @@ struct results {
 
 /* results.c */
 
-char *text_printf(const char *format, ...) PRINTF(1)
-	__attribute__((returns_nonnull));
 /* Passes NULL through. */
 char *text_copy(const char *text);
 /* Takes @text over. */

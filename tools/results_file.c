@@ -110,7 +110,7 @@ size_t results_load_directory(struct results *results, const char *path)
 	if (count < 0)
 		die("cannot read the directory %s: %s", path, strerror(errno));
 	for (int i = 0; i < count; i++) {
-		char *file = text_printf("%s%s%s", path, slash,
+		char *file = must_format("%s%s%s", path, slash,
 					 entries[i]->d_name);
 
 		results_load(results, file);

@@ -211,9 +211,12 @@ static void read_event(const struct reader *reader, const json_t *entry,
 static void read_metric(const struct reader *reader, const json_t *entry,
 			struct scope *scope)
 {
+	size_t known = scope->nr_metrics;
 	struct ratio *metric = scope_metric(scope,
 					    get_text(reader, entry, "metric"));
 
+	/* One socket's value is not the whole's. */
+	metric->stale = scope->nr_metrics == known && has(entry, "socket");
 	free(metric->unit);
 	metric->unit = copy_optional(reader, entry, "unit");
 	metric->value = get_real(reader, entry, "value");
@@ -346,7 +349,7 @@ static char *digest_of(const json_t *object)
 	if (json_dump_callback(object, digest_add, &digest,
 			       JSON_COMPACT | JSON_SORT_KEYS))
 		die("out of memory");
-	return text_printf("%016" PRIx64, digest);
+	return must_format("%016" PRIx64, digest);
 }
 
 static void read_origin(const struct reader *reader, const json_t *object)
@@ -465,7 +468,7 @@ void results_parse(struct results *results, const char *path, const char *text,
 		if (!top)
 			die("%s:%zu: the report that starts here is damaged or cut short (line %zu: %s); make it again",
 			    path, line, line + error.line - 1, error.text);
-		reader.place = text_printf("%s:%zu", path, line);
+		reader.place = must_format("%s:%zu", path, line);
 		read_report(&reader, top, results);
 		free(reader.place);
 		json_decref(top);

@@ -38,9 +38,9 @@ static void note_reports(struct strings *notes, const struct results *results)
 		if (said[s].count == results->nr_origins)
 			note = text_copy(said[s].text);
 		else if (said[s].count == 1)
-			note = text_printf("%s: %s", label, said[s].text);
+			note = must_format("%s: %s", label, said[s].text);
 		else
-			note = text_printf("%s and %zu more: %s", label,
+			note = must_format("%s and %zu more: %s", label,
 					   said[s].count - 1, said[s].text);
 		strings_add(notes, note);
 	}
@@ -76,13 +76,13 @@ static void note_ranks(struct strings *notes, const struct results *results)
 
 	if (absent != NO_NUMBER)
 		strings_add(notes,
-			    text_printf("there is no report from rank %" PRId64
+			    must_format("there is no report from rank %" PRId64
 					", though there is from a higher one",
 					absent));
 	if (repeated != NO_NUMBER)
 		strings_add(
 			notes,
-			text_printf(
+			must_format(
 				"rank %" PRId64
 				" has several reports, and all are in the sums: it forked, or these are several runs",
 				repeated));
@@ -99,7 +99,7 @@ static void note_machines(struct strings *notes, const struct results *results)
 	other = machine_describe(&odd->machine);
 	strings_add(
 		notes,
-		text_printf(
+		must_format(
 			"CPU models differ, and may count differently: %s has %s, and %s has %s",
 			results->origins[0]->label, one, odd->label, other));
 	free(one);
@@ -117,7 +117,7 @@ static void note_sockets(struct strings *notes, const struct results *results)
 		    amount_exactness(results, amount) == IS_NOT_COUNTED)
 			strings_add(
 				notes,
-				text_printf(
+				must_format(
 					"%s has no sum: it is a whole socket's, and reports share a host; merge one report from each host",
 					amount->name));
 	}

@@ -43,12 +43,12 @@ char *scope_title(const struct scope *scope)
 {
 	if (!scope->name)
 		return text_copy("total");
-	return text_printf("%s '%s'", scope->kind, scope->name);
+	return must_format("%s '%s'", scope->kind, scope->name);
 }
 
 static void append(char **text, char *more)
 {
-	char *both = text_printf("%s%s", *text, more);
+	char *both = must_format("%s%s", *text, more);
 
 	free(*text);
 	free(more);
@@ -62,13 +62,13 @@ static char *heading(const struct results *results, const struct scope *scope)
 
 	if (scope->threads > 1)
 		append(&text,
-		       text_printf(", %" PRIu64 " threads", scope->threads));
+		       must_format(", %" PRIu64 " threads", scope->threads));
 	if (scope->open)
-		append(&text, text_printf(", %" PRIu64 " call%s never ended",
+		append(&text, must_format(", %" PRIu64 " call%s never ended",
 					  scope->open, plural(scope->open)));
 	if (missing)
 		append(&text,
-		       text_printf(
+		       must_format(
 			       ", in %zu of %zu reports, not in %s%s",
 			       scope->reports, results->nr_origins,
 			       results->origins[scope->first_without]->label,
@@ -82,11 +82,11 @@ static char *part_heading(const struct results *results,
 	char *text = scope_title(part);
 
 	append(&text,
-	       text_printf(", %s", results->origins[part->report]->label));
+	       must_format(", %s", results->origins[part->report]->label));
 	if (part->thread == NO_NUMBER)
 		append(&text, text_copy(", other threads that exited"));
 	else
-		append(&text, text_printf(", thread %" PRId64, part->thread));
+		append(&text, must_format(", thread %" PRId64, part->thread));
 	return text;
 }
 
@@ -122,7 +122,7 @@ static void set_amount(struct sheet *sheet, const struct results *results,
 	sheet_text(sheet, COLUMN_UNIT, amount->unit);
 	if (amount->has_exclusive && amount->exclusive != amount->sum)
 		sheet_sum(sheet, COLUMN_EXCLUSIVE, amount->exclusive, true);
-	if (amount->has_costliest_call)
+	if (amount->has_costliest_call && amount->costliest_call != amount->sum)
 		sheet_sum(sheet, COLUMN_COSTLIEST, amount->costliest_call,
 			  true);
 	if (amount->share.reports > 1)
@@ -167,7 +167,7 @@ char *join_notes(const struct strings *notes)
 	char *text = text_copy("");
 
 	for (size_t i = 0; i < notes->count; i++)
-		append(&text, text_printf("%s%s", i ? ". " : "", notes->at[i]));
+		append(&text, must_format("%s%s", i ? ". " : "", notes->at[i]));
 	return text;
 }
 
