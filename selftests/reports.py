@@ -16,6 +16,7 @@ Json = dict[str, Any]
 
 MACHINE = {"name": "Test CPU", "vendor": "Intel", "family": 6, "model": 94,
            "virtual": False}
+ON_RIG = "RIG_CPU" in os.environ
 PIDS = itertools.count(100)
 
 
@@ -61,6 +62,11 @@ def rows(text: str) -> list[dict[str, str]]:
 class Case(unittest.TestCase):
     def setUp(self) -> None:
         self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def assertExact(self, count: int, expected: int) -> None:
+        """With the allowance of common.h for a real CPU."""
+        self.assertAlmostEqual(
+            count, expected, delta=0 if ON_RIG else expected // 10000 + 500)
 
     def write(self, name: str, *reports: Json) -> str:
         (self.dir / name).write_text(
