@@ -81,8 +81,7 @@ static u32 pmc_intel_enumerate(struct pmc_hw_type *type, u32 errata)
 		type->fixed_width = type->general_width;
 	}
 	if ((errata & PMC_ERRATUM_COMMON_CPUID) &&
-	    PMC_CORE_KIND(type->id) == PMC_CORE_PERFORMANCE &&
-	    !this_cpu_has(X86_FEATURE_HYPERVISOR))
+	    PMC_CORE_KIND(type->id) == PMC_CORE_PERFORMANCE)
 		type->counters |= LEGACY_COUNTERS;
 	return version;
 }

@@ -211,13 +211,24 @@ static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
 	return 0;
 }
 
+static int pmc_place_around(struct pmc_lease *lease, const struct pmc_rivals *rivals,
+			    struct task_struct *tsk, struct pmc_lease_request *req)
+{
+	unsigned int t;
+	int err = 0;
+
+	for (t = 0; t < pmc_hw.nr_types && !err; t++)
+		err = pmc_place_type(lease, t, rivals->counters[t], tsk, req);
+	return err;
+}
+
 /* Fills in the counters and programs of @lease, whose task is @tsk, if any. */
 int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	      struct pmc_lease_request *req)
 {
 	struct pmc_rivals rivals = {};
 	unsigned int i;
-	int err = 0;
+	int err;
 
 	lockdep_assert_held(&pmc_mutex);
 	for (i = 0; i < pmc_lease_nr_programs(lease); i++) {
@@ -226,7 +237,14 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	}
 
 	pmc_rivals_find(&rivals, lease, tsk);
-	for (i = 0; i < pmc_hw.nr_types && !err; i++)
-		err = pmc_place_type(lease, i, rivals.counters[i], tsk, req);
-	return err;
+	err = pmc_place_around(lease, &rivals, tsk, req);
+	if (err != -EBUSY)
+		return err;
+
+	/* Waiting is no remedy if another set, or kind of core, can never fit. */
+	rivals = (struct pmc_rivals){};
+	err = pmc_place_around(lease, &rivals, tsk, req);
+	if (err)
+		memset(&req->out_holder, 0, sizeof(req->out_holder));
+	return err ?: -EBUSY;
 }

@@ -542,7 +542,7 @@ struct pmc_slot {
  * of core lacks, and EDQUOT at the memory limit.  PMC_READ_THREAD returns the
  * same numbers.
  */
-struct pmc_page {
+__extension__ struct pmc_page {
 	__u32 sequence;
 	__u32 status;
 	__u32 nr_events;
