@@ -55,7 +55,7 @@ def _make_user(verbose: bool) -> None:
     if not STAGE.exists():
         say("building the library, the commands and the tests")
     _sandbox().check(
-        ["make", "-C", CHECKOUT, "-j2", f"O={BUILD}",
+        ["make", "-sC", CHECKOUT, "-j2", f"O={BUILD}",
          f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}",
          f"DESTDIR={STAGE}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
          "install-user", "selftests"], verbose, REMEDY)
