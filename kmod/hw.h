@@ -31,7 +31,7 @@
 
 #define PMC_ERRATUM_HT_LEAK	BIT(0)	/* some events corrupt the sibling's */
 #define PMC_ERRATUM_RESELECT	BIT(1)	/* see pmc_cpu_settle() */
-#define PMC_ERRATUM_SHORT_PERIOD BIT(2)	/* under 128 events, it misbehaves */
+#define PMC_ERRATUM_SHORT_PERIOD BIT(2)	/* periods go by 128s */
 #define PMC_ERRATUM_COMMON_CPUID BIT(3)	/* leaf 0xA shows what all cores have */
 #define PMC_ERRATUM_UNRESERVED	BIT(4)	/* the kernel's: see reserve.c */
 

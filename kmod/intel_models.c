@@ -4,31 +4,71 @@
 
 #include "intel.h"
 
-#define OFFCORE(first, second, valid0, valid1)				\
-	{ MSR_OFFCORE_RSP_0, { first }, valid0 },			\
-	{ MSR_OFFCORE_RSP_1, { second }, valid1 }
-#define FRONTEND(valid, ...)	{ MSR_PEBS_FRONTEND, { __VA_ARGS__ }, valid }
-#define SIDES(name, ...)						\
-	static const struct pmc_side name[PMC_NR_SIDES] = { __VA_ARGS__ }
-
 /* Before Sandy Bridge two threads share the registers, so none is offered. */
-SIDES(sandybridge, OFFCORE(0x01b7, 0x01bb, 0x3f807f8fff, 0x3f807f8fff));
-SIDES(haswell, OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff, 0x3fffff8fff));
-SIDES(skylake, OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff, 0x3fffff8fff),
-      FRONTEND(0x7fff17, 0x01c6));
-SIDES(icelake, OFFCORE(0x01b7, 0x01bb, 0x3fffffbfff, 0x3fffffbfff),
-      FRONTEND(0x7fff17, 0x01c6));
-SIDES(goldencove, OFFCORE(0x012a, 0x012b, 0x3fffffffff, 0x3fffffffff),
-      FRONTEND(0x7fff1f, 0x01c6, 0x40ad, 0x04c2));
-SIDES(redwoodcove, OFFCORE(0x012a, 0x012b, 0x3fffffffff, 0x3fffffffff),
-      FRONTEND(0x7fff1f, 0x02c6, 0x03c6, 0x40ad, 0x04c2));
-SIDES(lioncove, OFFCORE(0x012a, 0x012b, 0xfffffffffff, 0xfffffffffff),
-      FRONTEND(0x7fff1f, 0x02c6, 0x03c6, 0x40ad, 0x04c2));
-SIDES(silvermont, OFFCORE(0x01b7, 0x02b7, 0x768005ffff, 0x368005ffff));
-SIDES(goldmont, OFFCORE(0x01b7, 0x02b7, 0x760005ffbf, 0x360005ffbf));
-SIDES(tremont, OFFCORE(0x01b7, 0x02b7, 0x800ff0ffffff9fff, 0xff0ffffff9fff));
-SIDES(gracemont, OFFCORE(0x01b7, 0x02b7, 0x8003f03fffffffff, 0x3f03fffffffff));
-SIDES(crestmont, OFFCORE(0x01b7, 0x02b7, 0x800ff3ffffffffff, 0xff3ffffffffff));
+static const struct pmc_side sandybridge[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x3f807f8fff },
+	{ MSR_OFFCORE_RSP_1, { 0x01bb }, 0x3f807f8fff },
+};
+
+static const struct pmc_side haswell[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x3fffff8fff },
+	{ MSR_OFFCORE_RSP_1, { 0x01bb }, 0x3fffff8fff },
+};
+
+static const struct pmc_side skylake[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x3fffff8fff },
+	{ MSR_OFFCORE_RSP_1, { 0x01bb }, 0x3fffff8fff },
+	{ MSR_PEBS_FRONTEND, { 0x01c6 }, 0x7fff17 },
+};
+
+static const struct pmc_side icelake[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x3fffffbfff },
+	{ MSR_OFFCORE_RSP_1, { 0x01bb }, 0x3fffffbfff },
+	{ MSR_PEBS_FRONTEND, { 0x01c6 }, 0x7fff17 },
+};
+
+static const struct pmc_side goldencove[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x012a }, 0x3fffffffff },
+	{ MSR_OFFCORE_RSP_1, { 0x012b }, 0x3fffffffff },
+	{ MSR_PEBS_FRONTEND, { 0x01c6, 0x40ad, 0x04c2 }, 0x7fff1f },
+};
+
+static const struct pmc_side redwoodcove[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x012a }, 0x3fffffffff },
+	{ MSR_OFFCORE_RSP_1, { 0x012b }, 0x3fffffffff },
+	{ MSR_PEBS_FRONTEND, { 0x02c6, 0x03c6, 0x40ad, 0x04c2 }, 0x7fff1f },
+};
+
+static const struct pmc_side lioncove[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x012a }, 0xfffffffffff },
+	{ MSR_OFFCORE_RSP_1, { 0x012b }, 0xfffffffffff },
+	{ MSR_PEBS_FRONTEND, { 0x02c6, 0x03c6, 0x40ad, 0x04c2 }, 0x7fff1f },
+};
+
+static const struct pmc_side silvermont[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x768005ffff },
+	{ MSR_OFFCORE_RSP_1, { 0x02b7 }, 0x368005ffff },
+};
+
+static const struct pmc_side goldmont[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x760005ffbf },
+	{ MSR_OFFCORE_RSP_1, { 0x02b7 }, 0x360005ffbf },
+};
+
+static const struct pmc_side tremont[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x800ff0ffffff9fff },
+	{ MSR_OFFCORE_RSP_1, { 0x02b7 }, 0xff0ffffff9fff },
+};
+
+static const struct pmc_side gracemont[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x8003f03fffffffff },
+	{ MSR_OFFCORE_RSP_1, { 0x02b7 }, 0x3f03fffffffff },
+};
+
+static const struct pmc_side crestmont[PMC_NR_SIDES] = {
+	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x800ff3ffffffffff },
+	{ MSR_OFFCORE_RSP_1, { 0x02b7 }, 0xff3ffffffffff },
+};
 
 /* By the model numbers of family 6. */
 static const struct pmc_intel_row {

@@ -10,17 +10,22 @@ static const struct pmc_encoding *pmc_match_encoding(const struct pmc_matching *
 	return &m->lease->events[event].encoding[m->type];
 }
 
-static bool pmc_match_has(const struct pmc_matching *m, unsigned int event)
+/* The first event from @event on that this set has on this type of core. */
+static unsigned int pmc_match_next(const struct pmc_matching *m, unsigned int event)
 {
-	u32 set = m->lease->events[event].set;
+	for (; event < m->lease->nr_events; event++) {
+		u32 set = m->lease->events[event].set;
 
-	return (set == m->set || set == PMC_SET_EVERY) &&
-	       pmc_match_encoding(m, event)->counters;
+		if ((set == m->set || set == PMC_SET_EVERY) &&
+		    pmc_match_encoding(m, event)->counters)
+			return event;
+	}
+	return PMC_NO_EVENT;
 }
 
 #define pmc_for_each_event(event, m)					\
-	for ((event) = 0; (event) < (m)->lease->nr_events; (event)++)	\
-		if (!pmc_match_has(m, event)) {} else
+	for ((event) = pmc_match_next(m, 0); (event) != PMC_NO_EVENT;	\
+	     (event) = pmc_match_next(m, (event) + 1))
 
 /* The side registers that can hold what @event needs, of those in @among. */
 static u64 pmc_match_holding(const struct pmc_matching *m, unsigned int event, u64 among)
@@ -139,7 +144,7 @@ static unsigned int pmc_match_counters(struct pmc_matching *m)
 /* Tries each way to set pairs aside; there are seldom more than three. */
 static unsigned int pmc_match_pairs(struct pmc_matching *m)
 {
-	u64 seats = m->usable & m->usable >> 1 & PMC_EVEN_COUNTERS, subset = 0;
+	u64 seats = m->usable & (m->usable >> 1) & PMC_EVEN_COUNTERS, subset = 0;
 	unsigned int event, nr = 0, unseated = PMC_NO_EVENT;
 
 	pmc_for_each_event(event, m) {

@@ -56,7 +56,7 @@ void pmc_outbox_destroy(struct pmc_lease *lease)
 
 static void pmc_outbox_wake(struct pmc_outbox *box)
 {
-	/* Pairs with pmc_outbox_poll(). */
+	/* Pairs with pmc_outbox_has_passed(). */
 	smp_mb();
 	if (READ_ONCE(box->awaited) && xchg(&box->awaited, false))
 		irq_work_queue(&box->wakeup);
@@ -85,15 +85,20 @@ static bool pmc_buffer_is_ripe(const struct pmc_buffer *buffer)
 	return pmc_buffer_used(buffer) >= buffer->size / 4;
 }
 
+static bool pmc_outbox_has_passed(struct pmc_outbox *box)
+{
+	/* We see what is new, or its writer sees that we wait. */
+	smp_store_mb(box->awaited, true);
+	return atomic64_read(&box->nr_passed);
+}
+
 __poll_t pmc_outbox_poll(struct pmc_outbox *box)
 {
 	unsigned int id;
 
 	if (!box)
 		return 0;
-	/* We see what is new, or its writer sees that we wait. */
-	smp_store_mb(box->awaited, true);
-	if (atomic64_read(&box->nr_passed))
+	if (pmc_outbox_has_passed(box))
 		return EPOLLIN | EPOLLRDNORM;
 	for (id = 0; id < nr_cpu_ids; id++)
 		if (pmc_buffer_ring(&box->buffers[id]) && pmc_buffer_is_ripe(&box->buffers[id]))
@@ -101,26 +106,25 @@ __poll_t pmc_outbox_poll(struct pmc_outbox *box)
 	return 0;
 }
 
-static u64 pmc_outbox_take(struct pmc_outbox *box)
-{
-	/* As in pmc_outbox_poll(). */
-	smp_store_mb(box->awaited, true);
-	return atomic64_xchg(&box->nr_passed, 0);
-}
-
 ssize_t pmc_outbox_read(struct pmc_lease *lease, char __user *to, size_t size, bool wait)
 {
 	struct pmc_outbox *box = lease->outbox;
-	u64 passed = 0;
+	bool ended;
+	u64 passed;
 
 	if (!box || size < sizeof(passed))
 		return -EINVAL;
-	if (wait && wait_event_interruptible(lease->wait, (passed = pmc_outbox_take(box)) ||
-							  pmc_lease_ended(lease)))
-		return -ERESTARTSYS;
-	passed = passed ?: pmc_outbox_take(box);
+	do {
+		if (wait && wait_event_interruptible(lease->wait, pmc_outbox_has_passed(box) ||
+								  pmc_lease_ended(lease)))
+			return -ERESTARTSYS;
+		/* In this order, since ending can pass a last one. */
+		ended = pmc_lease_ended(lease);
+		passed = atomic64_xchg(&box->nr_passed, 0);
+	} while (wait && !passed && !ended);
+
 	if (!passed)
-		return pmc_lease_ended(lease) ? 0 : -EAGAIN;
+		return ended ? 0 : -EAGAIN;
 	if (!put_user(passed, (u64 __user *)to))
 		return sizeof(passed);
 	pmc_outbox_pass(box, passed);

@@ -90,10 +90,11 @@ u64 pmc_sampler_value(const struct pmc_context *ctx, unsigned int event, u64 cou
 		      const struct pmc_counter *counter)
 {
 	const struct pmc_sampler *sampler = &ctx->samplers[event];
-	s64 least = pmc_hw.errata & PMC_ERRATUM_SHORT_PERIOD ? 128 : 2;
-	s64 left = sampler->last + sampler->period - count;
+	s64 left = max_t(s64, sampler->last + sampler->period - count, 2);
 
-	return max(-max(left, least), (s64)(counter->armed | ~counter->mask)) & counter->mask;
+	if (pmc_hw.errata & PMC_ERRATUM_SHORT_PERIOD)
+		left = round_up(left, 128);
+	return max(-left, (s64)(counter->armed | ~counter->mask)) & counter->mask;
 }
 
 /*

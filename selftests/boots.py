@@ -16,7 +16,13 @@ SPECIAL = ["firmware", "foreign_nmi", "lockdown", "nohz", "nomodule",
 
 # The module's own behaviour, where kernels differ the most.
 CORE = ["count", "overflow", "page", "proc", "owner", "target", "security",
-        "unload"]
+        "unload", "track"]
+
+# Where CPU models differ the most.
+HARDWARE = ["count", "overflow", "page", "owner", "power", "rotate", "sample"]
+
+# The others keep their own widths, and the legacy writes that go with them.
+NARROW = ["skylake", "alderlake", "lunarlake"]
 
 STRAY_NMIS = ["--expect", "NMI received for unknown reason"]
 
@@ -82,11 +88,11 @@ def wished(suite: str) -> list[Boot]:
 
 def harsh(kernel: str, cpu: str, programs: list[str]) -> Boot:
     """Wraps in milliseconds, late NMIs, dirty registers, both APIC modes."""
-    x2apic = (KERNELS.index(kernel) + CPUS.index(cpu)) % 2
+    x2apic = (KERNELS.index(kernel) + (cpu == "zen2")) % 2
     return Boot("harsh", kernel, cpu, programs,
                 ["--dirty", "--nmi-delay", "3000",
                  "--apic", "x2apic" if x2apic else "xapic",
-                 *(["--width", "21"] if cpu == "skylake" else [])])
+                 *(["--width", "21"] if cpu in NARROW else [])])
 
 
 def sweep(kernel: str, cpu: str) -> Boot:
@@ -103,6 +109,19 @@ def odd(kernel: str, cpu: str) -> Boot:
                 ["firmware", "nohz", "foreign_nmi", "lockdown"],
                 ["--append", "nohz_full=1", "--firmware-counter", "1",
                  *STRAY_NMIS])
+
+
+def quirks(programs: list[str]) -> Boot:
+    """SMIs that open the gate, a freeze left on, and an unsound counter."""
+    return Boot("quirks", "6.12", "skylake", programs,
+                ["--smi", "300000", "--freeze-on-pmi", "--tsx-force-abort",
+                 "--width", "22", "--fixed-width", "24"])
+
+
+def blank() -> Boot:
+    """A known model whose CPUID says that it has no PMU."""
+    return Boot("blank", "6.12", "skylake", ["nopmu"],
+                ["--cpuid-0xa", "0,0,0,0"])
 
 
 def stray(cpu: str, options: list[str], *tests: str) -> Boot:
@@ -146,6 +165,10 @@ def matrix() -> list[Boot]:
         *(boot for kernel in KERNELS for cpu in CPUS
           for boot in (harsh(kernel, cpu, ordinary()), odd(kernel, cpu))),
         *wished("Matrix"),
+        *(harsh("6.12", cpu, HARDWARE) for cpu in [*MODELS, "nehalem"]
+          if cpu not in CPUS),
+        quirks(["count", "overflow", "page", "rotate", "sample"]),
+        blank(),
         *(boot for machine in slow
           for boot in (scale(*machine), sweep(*machine))),
     ]

@@ -15,4 +15,17 @@ static const char *why_not_here(void)
 	return NULL;
 }
 
+TEST(no_register_is_written)
+{
+	uint64_t writes;
+
+	if (why_not_here() || !getenv("RIG_MODULE"))
+		SKIP(return, "needs the rig without a PMU");
+	pin(0, 0);
+	writes = rig_msr_writes();
+	ASSERT_EQ(0, system("rmmod pmcdev && insmod \"$RIG_MODULE\" && "
+			    "! pmcdev stat -- true 2>/dev/null"));
+	EXPECT_EQ(writes, rig_msr_writes());
+}
+
 TEST_HARNESS_MAIN

@@ -41,14 +41,17 @@ static inline const void *next_entry(struct rings *rings)
 	for (unsigned int cpu = 0; cpu < rings->nr; cpu++) {
 		struct pmc_ring *ring = rings->at[cpu];
 
-		while (ring->tail != __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE)) {
+		while (ring->tail !=
+		       __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE)) {
 			uint64_t at = ring->tail % rings->size;
-			const struct pmc_entry *entry = (void *)ring + 4096 + at;
+			const struct pmc_entry *entry = (void *)ring + 4096 +
+							at;
 			uint16_t type = entry->type, size = entry->size;
 
 			MUST(size && !(size % 8) && at + size <= rings->size);
 			memcpy(copy, entry, size);
-			__atomic_store_n(&ring->tail, ring->tail + size, __ATOMIC_RELEASE);
+			__atomic_store_n(&ring->tail, ring->tail + size,
+					 __ATOMIC_RELEASE);
 			if (type != PMC_ENTRY_PAD)
 				return copy;
 		}

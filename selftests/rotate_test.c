@@ -40,8 +40,8 @@ static int lease_rotating(uint32_t target, uint32_t flags)
 static struct spread_record read_spreads(int fd)
 {
 	struct spread_record record;
-	struct pmc_read_request req =
-		read_request(PMC_READ_TOTAL, &record, sizeof(record));
+	struct pmc_read_request req = read_request(PMC_READ_TOTAL, &record,
+						   sizeof(record));
 
 	req.spread_size = sizeof(struct pmc_spread);
 	MUST(!call(fd, PMC_IOC_READ, &req));
@@ -98,8 +98,10 @@ TEST(turns_are_fair_and_lose_nothing)
 	expect_whole(_metadata, fd);
 	record = read_spreads(fd);
 	for (int set = 1; set < SETS; set++) {
-		EXPECT_LE(record.spreads[0].slices, record.spreads[set].slices + 1);
-		EXPECT_GE(record.spreads[0].slices + 1, record.spreads[set].slices);
+		EXPECT_LE(record.spreads[0].slices,
+			  record.spreads[set].slices + 1);
+		EXPECT_GE(record.spreads[0].slices + 1,
+			  record.spreads[set].slices);
 	}
 	dismiss(stranger);
 }
@@ -206,7 +208,8 @@ TEST(the_page_follows_the_turns)
 	}
 	expect_whole(_metadata, fd);
 	for (int i = 0; i <= SETS; i++)
-		EXPECT_EQ(read_spreads(fd).values[i].count, page_count(page, i));
+		EXPECT_EQ(read_spreads(fd).values[i].count,
+			  page_count(page, i));
 }
 
 TEST(rotation_survives_its_cpu_going_offline)

@@ -41,8 +41,10 @@ static struct tally drain(struct rings *rings, pid_t tid)
 		sum.throttled += !!(sample->entry.flags & PMC_SAMPLE_THROTTLED);
 		sum.kernel += kernel;
 		sum.in_loop += is_in_loop(sample->ip);
-		sum.least = sample->period < sum.least ? sample->period : sum.least;
-		sum.most = sample->period > sum.most ? sample->period : sum.most;
+		sum.least = sample->period < sum.least ? sample->period :
+							 sum.least;
+		sum.most = sample->period > sum.most ? sample->period :
+						       sum.most;
 	}
 	return sum;
 }
@@ -264,7 +266,8 @@ TEST_F(sample, user_mode_samples_never_show_the_kernel)
 		getppid();
 	END();
 	for (; (sample = next_entry(&self->rings)); nr++) {
-		ASSERT_EQ(0, sample->nr_kernel + (sample->entry.flags & PMC_SAMPLE_KERNEL));
+		ASSERT_EQ(0, sample->nr_kernel +
+				     (sample->entry.flags & PMC_SAMPLE_KERNEL));
 		ASSERT_EQ(0U, sample->ip & KERNEL_SPACE);
 		ASSERT_NE(0U, sample->ip);
 	}
@@ -280,7 +283,8 @@ static void spin_in(const void *frame, unsigned long n)
 			 : "cc", "memory");
 }
 
-static const struct pmc_sample *sample_in(struct rings *rings, const void *frame)
+static const struct pmc_sample *sample_in(struct rings *rings,
+					  const void *frame)
 {
 	while (next_entry(rings))
 		;
@@ -315,7 +319,8 @@ TEST_F(sample, call_chains_follow_frame_pointers)
 	stack[0] = (uintptr_t)stack;
 	EXPECT_EQ(2, sample_in(&self->rings, stack)->nr_user);
 	EXPECT_EQ(1, sample_in(&self->rings, (void *)8)->nr_user);
-	EXPECT_EQ(1, sample_in(&self->rings, (void *)0xffffffff81000000)->nr_user);
+	EXPECT_EQ(1,
+		  sample_in(&self->rings, (void *)0xffffffff81000000)->nr_user);
 }
 
 TEST_F(sample, thresholds_are_told_through_the_descriptor)
