@@ -12,7 +12,8 @@ MODELS = ["core2", "haswell", "skylake", "sapphirerapids", "alderlake",
 
 # Programs that need a machine of their own, or do not run everywhere.
 SPECIAL = ["firmware", "foreign_nmi", "lockdown", "nohz", "nomodule",
-           "nopmu", "scale", "sweep"]
+           "nopmu", "rig/count", "rig/nmi", "rig/reset",
+           "scale", "sweep"]
 
 # The module's own behaviour, where kernels differ the most.
 CORE = ["count", "overflow", "page", "proc", "owner", "target", "security",
@@ -23,6 +24,8 @@ HARDWARE = ["count", "overflow", "page", "owner", "power", "rotate", "sample"]
 
 # The others keep their own widths, and the legacy writes that go with them.
 NARROW = ["skylake", "alderlake", "lunarlake"]
+
+RIG = ["rig/pmu", "rig/nmi", "rig/reset", "rig/count"]
 
 STRAY_NMIS = ["--expect", "NMI received for unknown reason"]
 
@@ -52,9 +55,10 @@ class Boot:
 
 def sources() -> dict[str, str]:
     here = Path(__file__).parent
-    return {path.stem.removesuffix("_test"): path.read_text()
-            for path in sorted([*here.glob("*_test.c"),
-                                *here.glob("*_test.py")])}
+    paths = [*sorted([*here.glob("*_test.c"), *here.glob("*_test.py")]),
+             *sorted(here.glob("rig/*_test.c"))]
+    return {str(path.relative_to(here)).rpartition("_test")[0]:
+            path.read_text() for path in paths}
 
 
 def wishes(source: str, suite: str) -> list[str]:
@@ -126,7 +130,7 @@ def blank() -> Boot:
 
 def stray(cpu: str, options: list[str], *tests: str) -> Boot:
     """Those of the rig's own tests that leave an NMI unclaimed."""
-    return Boot("stray", "6.12", cpu, ["rig/pmu"],
+    return Boot("stray", "6.12", cpu, ["rig/nmi"],
                 ["--no-module", *STRAY_NMIS, *options],
                 ("stray_nmi_masks_lvtpc_on_intel_only", *tests),
                 ("STRAY_NMIS=1",))
@@ -146,10 +150,9 @@ def everyday() -> list[Boot]:
         scale("6.12", "zen2"),
         odd("6.12", "skylake"),
         Boot("no-pmu", "6.12", "none", ["nopmu"], []),
-        Boot("no-module", "6.12", "skylake",
-             ["nomodule", "rig/pmu", "rig/count"], ["--no-module"]),
-        Boot("no-module", "6.12", "zen2", ["rig/pmu", "rig/count"],
+        Boot("no-module", "6.12", "skylake", ["nomodule", *RIG],
              ["--no-module"]),
+        Boot("no-module", "6.12", "zen2", RIG, ["--no-module"]),
         stray("skylake", ["--apic", "x2apic"], "stray_foreign_nmi",
               "stray_nmi_outlives_its_cause_and_comes_when_idle"),
         stray("zen2", ["--one-insn-per-tb"],
