@@ -25,7 +25,7 @@ static void pmc_cpu_write_select(struct pmc_cpu *cpu, unsigned int i, u64 select
 	cpu->select[i] = select;
 	cpu->programmed = 0;
 	if (i < PMC_FIXED_BASE) {
-		pmc_wrmsr(pmc_cpu_type(cpu)->counter[i].select_msr, select);
+		pmc_wrmsr(pmc_cpu_counter(cpu, i)->select_msr, select);
 		return;
 	}
 	cpu->fixed_ctrl &= ~pmc_fixed_bits(i, PMC_FIXED_NIBBLE);
@@ -42,9 +42,9 @@ static void pmc_cpu_write_side(struct pmc_cpu *cpu, unsigned int i, u64 value)
 	wrmsrq_safe(pmc_cpu_type(cpu)->side[i].msr, value);
 }
 
-static void pmc_cpu_write_value(struct pmc_cpu *cpu, unsigned int i, u64 value)
+static __always_inline void pmc_cpu_write_value(struct pmc_cpu *cpu, unsigned int i, u64 value)
 {
-	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+	const struct pmc_counter *counter = pmc_cpu_counter(cpu, i);
 
 	pmc_wrmsr(counter->value_msr, value);
 	/* With its top 16 bits set, a pair wraps where one counter would. */
@@ -129,7 +129,7 @@ void pmc_cpu_clean_all(void)
 
 static bool pmc_cpu_has_wrapped(const struct pmc_cpu *cpu, unsigned int i)
 {
-	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+	const struct pmc_counter *counter = pmc_cpu_counter(cpu, i);
 
 	return !(pmc_rdpmc(counter->rdpmc) & pmc_top_bit(counter));
 }
@@ -142,7 +142,7 @@ static void pmc_cpu_merge(struct pmc_cpu *cpu, unsigned int odd)
 	WRITE_ONCE(cpu->armed, cpu->armed & ~BIT_ULL(odd));
 	cpu->merged |= BIT_ULL(odd);
 	pmc_cpu_write_select(cpu, odd, PMC_SELECT_MERGE);
-	pmc_wrmsr(pmc_cpu_type(cpu)->counter[odd].value_msr, U16_MAX);
+	pmc_wrmsr(pmc_cpu_counter(cpu, odd)->value_msr, U16_MAX);
 }
 
 /* Undoes that before either half is put to another use.  The even stops first. */
@@ -159,7 +159,7 @@ void pmc_cpu_select(struct pmc_cpu *cpu, unsigned int i, u64 select)
 	if (unlikely(cpu->merged & BIT_ULL(i | 1)))
 		pmc_cpu_split(cpu, i | 1);
 	if (unlikely(!(cpu->armed & BIT_ULL(i)))) {
-		pmc_cpu_write_value(cpu, i, pmc_cpu_type(cpu)->counter[i].armed);
+		pmc_cpu_write_value(cpu, i, pmc_cpu_counter(cpu, i)->armed);
 		WRITE_ONCE(cpu->armed, cpu->armed | BIT_ULL(i));
 	}
 	if (unlikely(pmc_hw_needs_pair(select)) && (select & ARCH_PERFMON_EVENTSEL_ENABLE))
@@ -266,7 +266,7 @@ static struct pmc_context *pmc_owner_among(struct hlist_head *contexts, unsigned
 /* Stops counter @i, if it is running, for as few instructions as can be. */
 static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs *regs)
 {
-	const struct pmc_counter *counter = &pmc_cpu_type(cpu)->counter[i];
+	const struct pmc_counter *counter = pmc_cpu_counter(cpu, i);
 	u32 msr = pmc_hw.ctrl_msr ?: counter->select_msr;
 	u64 on = pmc_hw.ctrl_msr ? cpu->ctrl : cpu->select[i];
 	u64 off = on & ~(pmc_hw.ctrl_msr ? BIT_ULL(i) : ARCH_PERFMON_EVENTSEL_ENABLE);
@@ -282,16 +282,14 @@ static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs 
 	if (on != off)
 		pmc_wrmsr(msr, off);
 	raw = pmc_rdpmc(counter->rdpmc);
-	if (!(raw & pmc_top_bit(counter)))
+	if (!(cpu->heard & BIT_ULL(i)) && !(raw & pmc_top_bit(counter)))
 		pmc_overflow_expect(cpu, BIT_ULL(i));
 	if (ctx) {
 		struct pmc_slot *slot = &ctx->view->slots[event];
 
 		pmc_slot_fold(slot, raw);
-		if (pmc_is_sampled(ctx, event)) {
-			pmc_sampler_advance(cpu, ctx, event, slot->offset, &lapse);
-			value = pmc_sampler_value(ctx, event, slot->offset, counter);
-		}
+		if (pmc_is_sampled(ctx, event))
+			value = pmc_sampler_advance(cpu, ctx, event, counter, &lapse);
 		slot->start = value;
 		ctx->view->sequence++;
 	}
@@ -352,7 +350,7 @@ void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters)
 		fixed = pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) ^ cpu->fixed_ctrl;
 
 	pmc_for_each_counter(i, counters) {
-		u32 msr = pmc_cpu_type(cpu)->counter[i].select_msr;
+		u32 msr = pmc_cpu_counter(cpu, i)->select_msr;
 
 		if (msr ? pmc_rdmsr(msr) != cpu->select[i] :
 			  fixed & pmc_fixed_bits(i, PMC_FIXED_NIBBLE)) {

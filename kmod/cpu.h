@@ -48,12 +48,14 @@ struct pmc_cpu {
 	struct hrtimer timer;	/* ends turns */
 	u64 timer_due;		/* by the TSC; 0 if it is not set */
 	struct rnd_state random;
-	u64 sample_cost;	/* both by the TSC: see pmc_sampler_pace() */
+	u64 sample_cost;	/* all by the TSC: see pmc_sampler_pace() */
 	u64 sample_due;
+	u64 sample_end;
 
 	/* Wraps already dealt with, whose NMI may yet come. */
 	local_t owed;
 	unsigned long owed_until;
+	u64 heard;		/* wraps whose NMI is the one in progress */
 	unsigned long nmi_ip;	/* what the last NMI interrupted; NMIs only */
 
 	struct hlist_head contexts;	/* of CPU leases: pmc_task_lock, RCU */
@@ -118,6 +120,11 @@ static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
 	WRITE_ONCE(cpu->busy, false);
 	if (unlikely(READ_ONCE(cpu->deferred)))
 		pmc_overflow_deferred(cpu);
+}
+
+static inline const struct pmc_counter *pmc_cpu_counter(const struct pmc_cpu *cpu, unsigned int i)
+{
+	return &pmc_hw.types[cpu->type].counter[i];
 }
 
 static inline u32 pmc_cpu_random(struct pmc_cpu *cpu)

@@ -28,29 +28,46 @@ static unsigned int pmc_kernel_frames(u64 *frames, unsigned long ip, struct pt_r
 }
 
 /* A frame holds the last one's address and then the return address. */
+static __always_inline bool pmc_user_frame(unsigned long at, bool wide, u64 *next, u64 *ip)
+{
+	const void __user *frame = (void __user *)at;
+
+	if (!user_access_begin(frame, wide ? 2 * sizeof(u64) : 2 * sizeof(u32)))
+		return false;
+	if (wide) {
+		unsafe_get_user(*next, (const u64 __user *)frame, fault);
+		unsafe_get_user(*ip, (const u64 __user *)frame + 1, fault);
+	} else {
+		unsafe_get_user(*next, (const u32 __user *)frame, fault);
+		unsafe_get_user(*ip, (const u32 __user *)frame + 1, fault);
+	}
+	user_access_end();
+	return true;
+fault:
+	user_access_end();
+	return false;
+}
+
 static unsigned int pmc_user_frames(u64 *frames, unsigned int max, struct pt_regs *regs)
 {
 	bool wide = user_64bit_mode(regs);
-	unsigned long at = wide ? regs->bp : (u32)regs->bp;
+	u64 at = wide ? regs->bp : (u32)regs->bp, next, ip;
 	unsigned int nr = 0;
+	char byte;
 
 	frames[nr++] = regs->ip;
-	while (nr < max) {
-		union {
-			u64 wide[2];
-			u32 narrow[2];
-		} frame;
-		unsigned long next;
+	/* Only this can tell that we have not caught a change of address space. */
+	if (copy_from_user_nmi(&byte, (void __user *)at, 1))
+		return nr;
 
-		if (copy_from_user_nmi(&frame, (void __user *)at,
-				       wide ? sizeof(frame.wide) : sizeof(frame.narrow)))
-			break;
-		next = wide ? frame.wide[0] : frame.narrow[0];
-		frames[nr++] = wide ? frame.wide[1] : frame.narrow[1];
+	pagefault_disable();
+	while (nr < max && pmc_user_frame(at, wide, &next, &ip)) {
+		frames[nr++] = ip;
 		if (next <= at)
 			break;
 		at = next;
 	}
+	pagefault_enable();
 	return nr;
 }
 

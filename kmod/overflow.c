@@ -30,7 +30,7 @@ void pmc_overflow_expect(struct pmc_cpu *cpu, u64 wrapped)
 	if (!wrapped)
 		return;
 	if (time_after(jiffies, cpu->owed_until) ||
-	    (unsigned long)local_read(&cpu->owed) > PMC_NR_COUNTERS)
+	    local_read(&cpu->owed) > PMC_NR_COUNTERS)
 		local_set(&cpu->owed, 0);
 	WRITE_ONCE(cpu->owed_until, jiffies + PMC_NMI_PATIENCE);
 	local_add(hweight64(wrapped), &cpu->owed);
@@ -43,13 +43,15 @@ static bool pmc_overflow_expected(const struct pmc_cpu *cpu)
 }
 
 /* A wrap while LVTPC is masked raises nothing, so look again after. */
-static void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped, struct pt_regs *regs)
+static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped,
+						 struct pt_regs *regs)
 {
 	unsigned int round = 0;
 
 	do {
 		if (wrapped)
 			pmc_cpu_rearm(cpu, wrapped, regs);
+		cpu->heard = 0;
 		if (!pmc_hw.vendor->masks_lvt)
 			return;
 		pmc_overflow_unmask();
@@ -81,15 +83,14 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
 	u64 wrapped = pmc_cpu_wrapped(cpu);
 	bool delivered = pmc_overflow_delivered(cpu);
-	/* If the last was a stranger's, ours may have waited right behind it. */
-	bool behind = cpu->nmi_ip == regs->ip &&
-		      !time_after(jiffies, READ_ONCE(cpu->owed_until));
+	unsigned long last_ip = cpu->nmi_ip;
 
 	cpu->nmi_ip = wrapped && delivered ? regs->ip : 0;
-	if (!wrapped) {
+	if (unlikely(!wrapped)) {
+		/* If the last was a stranger's, ours has waited right behind it. */
 		if (pmc_overflow_expected(cpu))
 			local_dec(&cpu->owed);
-		else if (!behind && !delivered)
+		else if (!delivered && last_ip != regs->ip)
 			return NMI_DONE;
 	}
 
@@ -97,9 +98,8 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 		WRITE_ONCE(cpu->deferred, true);
 		return NMI_HANDLED;
 	}
+	cpu->heard = delivered ? wrapped : 0;
 	pmc_overflow_service(cpu, wrapped, regs);
-	if (delivered)
-		local_sub(hweight64(wrapped), &cpu->owed);
 	return NMI_HANDLED;
 }
 

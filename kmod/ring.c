@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A lease's rings and thresholds, and waking whoever waits for them. */
 #include <linux/nospec.h>
+#include <linux/pid_namespace.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
@@ -202,6 +203,7 @@ void *pmc_ring_begin(struct pmc_cpu *cpu, struct pmc_outbox *box, u16 type, size
 		     struct task_struct *tsk)
 {
 	struct pmc_buffer *buffer = &box->buffers[cpu->id];
+	struct pid_namespace *ns = box->lease->pid_ns;
 	struct pmc_entry *entry;
 	u64 to_end, pad;
 
@@ -221,9 +223,8 @@ void *pmc_ring_begin(struct pmc_cpu *cpu, struct pmc_outbox *box, u16 type, size
 	entry = pmc_buffer_next(buffer);
 	entry->type = type;
 	entry->flags = 0;
-	entry->pid = task_tgid_nr_ns(tsk, box->lease->pid_ns);
-	entry->tid = thread_group_leader(tsk) ? entry->pid :
-						task_pid_nr_ns(tsk, box->lease->pid_ns);
+	entry->pid = likely(!ns->level) ? tsk->tgid : task_tgid_nr_ns(tsk, ns);
+	entry->tid = likely(!ns->level) ? tsk->pid : task_pid_nr_ns(tsk, ns);
 	entry->time = ktime_get_mono_fast_ns();
 	return entry;
 

@@ -17,6 +17,9 @@
 #define PMC_BURST		32
 #define PMC_LONG_PERIOD		BIT_ULL(40)
 
+/* In TSC ticks. */
+#define PMC_LEAST_REST		(pmc_tsc_khz() / (u32)(PMC_MAX_FREQUENCY / MSEC_PER_SEC))
+
 void pmc_samplers_init(struct pmc_context *ctx)
 {
 	const struct pmc_lease *lease = ctx->lease;
@@ -29,6 +32,7 @@ void pmc_samplers_init(struct pmc_context *ctx)
 		sampler->base = event->flags & PMC_EVENT_FREQUENCY ? PMC_FIRST_PERIOD :
 								     event->period;
 		sampler->period = sampler->base;
+		sampler->varies = event->flags & (PMC_EVENT_FREQUENCY | PMC_EVENT_JITTER);
 	}
 }
 
@@ -54,25 +58,20 @@ static void pmc_sampler_tune(struct pmc_sampler *sampler, u64 frequency, u64 eve
 	sampler->base = clamp((sampler->base + fitting) / 2, 1ULL, PMC_LONG_PERIOD);
 }
 
-/* Ends the period of @event if @count has reached that, and begins the next. */
-void pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
-			 u64 count, struct pmc_lapse *lapse)
+/* For all but a plain period that has ended on time. */
+static noinline void pmc_sampler_vary(struct pmc_cpu *cpu, struct pmc_context *ctx,
+				      unsigned int event, u64 behind, struct pmc_lapse *lapse)
 {
 	const struct pmc_event *asked = &ctx->lease->events[event];
 	struct pmc_sampler *sampler = &ctx->samplers[event];
-	u64 behind = count - sampler->last, period = sampler->period;
+	u64 period = sampler->period;
 
-	if (behind < period)
-		return;
-	lapse->began = rdtsc();
-	lapse->events = behind < 2 * period ? period : behind - behind % period;
+	lapse->events = behind - behind % period;
 	lapse->throttled = sampler->throttle;
-	sampler->last += lapse->events;
-
 	if (asked->flags & PMC_EVENT_FREQUENCY)
 		pmc_sampler_tune(sampler, asked->period, lapse->events,
 				 pmc_running_ticks(ctx, lapse->began));
-	else if (lapse->events > period)
+	else if (lapse->events > period || (period > sampler->base && !sampler->varies))
 		lapse->throttled = true;
 
 	period = sampler->base;
@@ -85,16 +84,36 @@ void pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned 
 	sampler->period = period;
 }
 
-/* What to set @counter to, at @count, so that it wraps as the period ends. */
-u64 pmc_sampler_value(const struct pmc_context *ctx, unsigned int event, u64 count,
-		      const struct pmc_counter *counter)
+static u64 pmc_sampler_aim(const struct pmc_sampler *sampler, u64 count,
+			   const struct pmc_counter *counter)
 {
-	const struct pmc_sampler *sampler = &ctx->samplers[event];
 	s64 left = max_t(s64, sampler->last + sampler->period - count, 2);
 
-	if (pmc_hw.errata & PMC_ERRATUM_SHORT_PERIOD)
+	if (unlikely(pmc_hw.errata & PMC_ERRATUM_SHORT_PERIOD))
 		left = round_up(left, 128);
 	return max(-left, (s64)(counter->armed | ~counter->mask)) & counter->mask;
+}
+
+/*
+ * Returns what to set @counter to, so that it wraps as the period of @event
+ * ends.  If that is over already, it ends it in @lapse and begins the next;
+ * without @lapse, the counter is to wrap at once.
+ */
+u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			const struct pmc_counter *counter, struct pmc_lapse *lapse)
+{
+	struct pmc_sampler *sampler = &ctx->samplers[event];
+	u64 count = ctx->view->slots[event].offset, behind = count - sampler->last;
+
+	if (lapse && behind >= sampler->period) {
+		lapse->began = rdtsc();
+		lapse->events = sampler->period;
+		if (unlikely(sampler->varies || sampler->throttle ||
+			     sampler->period != sampler->base || behind >= 2 * sampler->period))
+			pmc_sampler_vary(cpu, ctx, event, behind, lapse);
+		sampler->last += lapse->events;
+	}
+	return pmc_sampler_aim(sampler, count, counter);
 }
 
 /*
@@ -102,24 +121,27 @@ u64 pmc_sampler_value(const struct pmc_context *ctx, unsigned int event, u64 cou
  * cost, and halves it again once they leave it rested.  So however short the
  * period and slow the machine, a few dozen samples restore its progress.
  */
-static void pmc_sampler_pace(struct pmc_cpu *cpu, struct pmc_sampler *sampler, u64 began)
+static noinline void pmc_sampler_pace(struct pmc_cpu *cpu, struct pmc_sampler *sampler,
+				      u64 began, u64 now)
 {
-	u64 now = rdtsc(), rest, burst;
+	u64 rest, burst;
 	s64 debt;
 
 	/* A mean that one pause of a virtual CPU cannot move far. */
 	cpu->sample_cost += min(now - began, 2 * cpu->sample_cost + 1024) / 8 -
 			    cpu->sample_cost / 8;
-	rest = max_t(u64, PMC_REST_FACTOR * cpu->sample_cost,
-		     pmc_tsc_khz() / (PMC_MAX_FREQUENCY / MSEC_PER_SEC));
+	rest = PMC_REST_FACTOR * cpu->sample_cost + PMC_LEAST_REST;
 	burst = PMC_BURST * rest;
 
 	debt = cpu->sample_due - now;
 	if (debt < -(s64)burst && sampler->throttle)
 		sampler->throttle--;
 	debt = clamp_t(s64, debt, -burst, burst) + rest;
-	if (debt > 0 && sampler->throttle < ilog2(PMC_LONG_PERIOD))
+	if (debt > 0 && sampler->throttle < ilog2(PMC_LONG_PERIOD)) {
 		sampler->throttle++;
+		/* Or the old debt would double it further than need be. */
+		debt = 0;
+	}
 	cpu->sample_due = now + debt;
 }
 
@@ -141,7 +163,13 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_lease *lease,
 	sample->period = lapse->events;
 	sample->cpu = cpu->id;
 	sample->event = event;
-	size = pmc_sample_locate(sample, lease, flags, regs);
+	if (likely(size == sizeof(*sample) && regs && user_mode(regs))) {
+		sample->ip = regs->ip;
+		sample->nr_kernel = 0;
+		sample->nr_user = 0;
+	} else {
+		size = pmc_sample_locate(sample, lease, flags, regs);
+	}
 	pmc_ring_commit(cpu, lease->outbox, &sample->entry, sizeof(*sample), size);
 }
 
@@ -149,17 +177,24 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_lease *lease,
 void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
 			const struct pmc_lapse *lapse, struct pt_regs *regs)
 {
+	struct pmc_sampler *sampler = &ctx->samplers[event];
 	struct pmc_lease *lease = ctx->lease;
 	const struct pmc_event *asked = &lease->events[event];
+	u64 now;
 
-	if (asked->flags & PMC_EVENT_THRESHOLD)
+	if (unlikely(asked->flags & PMC_EVENT_THRESHOLD))
 		pmc_outbox_pass(lease->outbox, div64_u64(lapse->events, asked->period));
 	else
 		pmc_sample_write(cpu, lease, event, lapse, regs);
 
 	if (unlikely(lapse->throttled) && !(atomic_read(&lease->status) & PMC_STATUS_THROTTLED))
 		atomic_or(PMC_STATUS_THROTTLED, &lease->status);
-	pmc_sampler_pace(cpu, &ctx->samplers[event], lapse->began);
+
+	now = rdtsc();
+	if (unlikely(sampler->throttle || lapse->began - cpu->sample_end <
+					  PMC_REST_FACTOR * (now - lapse->began) + PMC_LEAST_REST))
+		pmc_sampler_pace(cpu, sampler, lapse->began, now);
+	cpu->sample_end = now;
 }
 
 /* @program has been unloaded, perhaps for good, and an NMI may be late. */
@@ -173,7 +208,7 @@ void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
 
 		if (!pmc_is_sampled(ctx, step->event))
 			continue;
-		pmc_sampler_advance(cpu, ctx, step->event, ctx->view->slots[step->event].offset,
+		pmc_sampler_advance(cpu, ctx, step->event, pmc_cpu_counter(cpu, step->counter),
 				    &lapse);
 		if (lapse.events)
 			pmc_sampler_report(cpu, ctx, step->event, &lapse, NULL);

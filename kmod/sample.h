@@ -17,6 +17,7 @@ struct pmc_sampler {
 	u64 base;		/* the length before jitter and throttling */
 	u64 ticks;		/* the running time at the last sample */
 	u8 throttle;		/* times that the length is doubled */
+	bool varies;		/* by frequency or jitter */
 };
 
 /* The user can write anything to @ring, so only its tail is ever read. */
@@ -50,10 +51,8 @@ static inline bool pmc_is_sampled(const struct pmc_context *ctx, unsigned int ev
 
 /* sample.c */
 void pmc_samplers_init(struct pmc_context *ctx);
-void pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
-			 u64 count, struct pmc_lapse *lapse);
-u64 pmc_sampler_value(const struct pmc_context *ctx, unsigned int event, u64 count,
-		      const struct pmc_counter *counter);
+u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			const struct pmc_counter *counter, struct pmc_lapse *lapse);
 void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
 			const struct pmc_lapse *lapse, struct pt_regs *regs);
 void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,

@@ -80,7 +80,7 @@ static const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_c
 	return program + ctx->turn;
 }
 
-static void pmc_resume_periods(struct pmc_cpu *cpu, const struct pmc_context *ctx,
+static void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
 			       const struct pmc_program *program)
 {
 	const struct pmc_step *step;
@@ -88,9 +88,8 @@ static void pmc_resume_periods(struct pmc_cpu *cpu, const struct pmc_context *ct
 	pmc_for_each_step(step, program)
 		if (pmc_is_sampled(ctx, step->event))
 			pmc_cpu_set(cpu, step->counter,
-				    pmc_sampler_value(ctx, step->event,
-						      pmc_slot(ctx->view, step)->offset,
-						      &pmc_hw.types[cpu->type].counter[step->counter]));
+				    pmc_sampler_advance(cpu, ctx, step->event,
+							pmc_cpu_counter(cpu, step->counter), NULL));
 }
 
 /*

@@ -237,18 +237,23 @@ TEST_F(sample, a_scribbled_ring_harms_only_its_reader)
 /* The NMI's own instructions end the next period at once. */
 TEST_F(sample, too_short_a_period_is_throttled)
 {
+	uint64_t throttled = 0, kernel = 0;
 	struct tally sum;
 
 	self->ask.req.target = PMC_TARGET_CPUS;
 	self->event->flags |= PMC_EVENT_KERNEL | PMC_EVENT_CALLCHAIN;
 	self->event->period = 1;
 	BEGIN(256);
-	loop(2000000);
+	/* The task gets on, and is still sampled. */
+	do {
+		loop(2000000);
+		sum = drain(&self->rings, 0);
+		throttled += sum.throttled;
+		kernel += sum.kernel;
+	} while (!sum.in_loop);
 	END();
-	sum = drain(&self->rings, 0);
-	EXPECT_LT(0U, sum.throttled);
-	EXPECT_LT(0U, sum.kernel);
-	EXPECT_LT(0U, sum.in_loop);
+	EXPECT_LT(0U, throttled);
+	EXPECT_LT(0U, kernel);
 	EXPECT_EQ(PMC_STATUS_THROTTLED, status_of(FD));
 }
 
