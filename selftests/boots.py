@@ -27,6 +27,8 @@ NARROW = ["skylake", "alderlake", "lunarlake"]
 
 RIG = ["rig/pmu", "rig/nmi", "rig/reset", "rig/count"]
 
+MAX_SHARING = 12
+
 STRAY_NMIS = ["--expect", "NMI received for unknown reason"]
 
 
@@ -84,10 +86,18 @@ def wished(suite: str) -> list[Boot]:
                 for cpu in MODELS if model == "all" else [model]:
                     key = kernel or "6.12", cpu, options and f"--{options}"
                     shared.setdefault(key, []).append(name)
-    return [Boot("-".join(["features", *re.findall(r"\w+", options)]),
-                 kernel, cpu, programs,
-                 ["--dirty", "--nmi-delay", "3000", *options.split()])
-            for (kernel, cpu, options), programs in shared.items()]
+    boots = []
+    for (kernel, cpu, options), programs in shared.items():
+        # Several boots if need be, so that guests can run side by side.
+        parts = -(-len(programs) // MAX_SHARING)
+        for part in range(parts):
+            words = ["features", *re.findall(r"--([\w-]+)", options),
+                     *re.findall(r"0x[0-9a-f]{8}", options),
+                     *([str(part + 1)] if parts > 1 else [])]
+            boots.append(Boot(
+                "-".join(words), kernel, cpu, programs[part::parts],
+                ["--dirty", "--nmi-delay", "3000", *options.split()]))
+    return sorted(boots, key=lambda boot: -len(boot.programs))
 
 
 def harsh(kernel: str, cpu: str, programs: list[str]) -> Boot:

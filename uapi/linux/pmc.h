@@ -83,7 +83,6 @@
  * @fixed_width: bits in a fixed counter
  * @sides: the side registers that exist: PMC_SIDE() 0 and 1 serve off-core
  *	events, and 2 front-end ones
- * @reserved: ignore it
  */
 struct pmc_core_type {
 	__u32 id;
