@@ -188,4 +188,6 @@ def matrix() -> list[Boot]:
 
 
 def host() -> list[Boot]:
-    return [Boot("pmu", "kernel", "host", [*ordinary(), "scale", "nohz"], [])]
+    portable = ["scale", "nohz", "place", "stat", "stat_format", "stat_target",
+                "top", "watch"]
+    return [Boot("pmu", "kernel", "host", [*ordinary(), *portable], [])]
