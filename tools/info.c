@@ -135,7 +135,9 @@ static void json_counters(const char *before, uint64_t counters)
 	printf("%s{\"general\":", before);
 	json_bits(counters & PMC_ALL_GENERAL);
 	fputs(",\"fixed\":", stdout);
-	json_bits(counters >> PMC_FIXED_BASE);
+	json_bits((counters & PMC_ALL_FIXED) >> PMC_FIXED_BASE);
+	fputs(",\"side\":", stdout);
+	json_bits(counters >> PMC_SIDE_BASE);
 	putchar('}');
 }
 
@@ -143,7 +145,7 @@ static void json_type(const struct pmc_core_type *type)
 {
 	printf("{\"id\":%u,\"cpus\":%u,\"general_width\":%u,\"fixed_width\":%u",
 	       type->id, type->nr_cpus, type->general_width, type->fixed_width);
-	json_counters(",\"counters\":", type->counters);
+	json_counters(",\"counters\":", type->counters | type->sides);
 	json_counters(",\"firmware\":", type->firmware);
 	json_counters(",\"privileged\":", type->privileged);
 	putchar('}');
