@@ -49,6 +49,14 @@ static const struct contestant *const contestants[] = {
 static struct result bare[LENGTH(baselines)];
 static struct result results[LENGTH(contestants)][LENGTH(scenarios)];
 
+/* Of a scenario's title. */
+static const char *wanted_start = "";
+
+static bool is_wanted(const struct scenario *scenario)
+{
+	return !strncmp(scenario->title, wanted_start, strlen(wanted_start));
+}
+
 static void refuse(const char *why)
 {
 	fprintf(stderr, "bench: %s\n", why);
@@ -95,6 +103,8 @@ static bool run_contestants(void)
 	for (size_t c = 0; c < LENGTH(contestants) && contestants[c]; c++) {
 		fprintf(stderr, "bench: measuring %s\n", contestants[c]->name);
 		for (size_t s = 0; s < LENGTH(scenarios); s++) {
+			if (!is_wanted(&scenarios[s]))
+				continue;
 			results[c][s] = run(&scenarios[s], contestants[c]);
 			sound &= results[c][s].outcome != FAILED;
 		}
@@ -106,6 +116,8 @@ static bool run_contestants(void)
 static void report_contestants(void)
 {
 	for (size_t s = 0; s < LENGTH(scenarios); s++) {
+		if (!is_wanted(&scenarios[s]))
+			continue;
 		table_title(&scenarios[s]);
 		for (size_t c = 0; c < LENGTH(contestants) && contestants[c];
 		     c++)
@@ -130,8 +142,10 @@ int main(int argc, char **argv)
 			use_oracle = false;
 		else if (!strcmp(argv[i], "--baseline"))
 			contest = false;
+		else if (!strcmp(argv[i], "--only") && i + 1 < argc)
+			wanted_start = argv[++i];
 		else
-			refuse("usage: bench [--tsc] [--baseline]");
+			refuse("usage: bench [--tsc] [--baseline] [--only START-OF-TITLE]");
 	}
 	if (geteuid())
 		refuse("it sets sysctls and real-time priority; run it as root");
