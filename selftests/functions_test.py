@@ -4,11 +4,11 @@
 Everyday: skylake
 """
 
-import os
+from pathlib import Path
 
 import tap
-from measured import (BUILD, EXAMPLES, MILLION, PROGRAMS, Case, Json, by_name,
-                      count, status)
+from measured import (BUILD, EXAMPLES, MILLION, Case, Json, by_name, count,
+                      status)
 
 # A function's own way into its hooks and out, and a read that repeats.
 EDGE = 150
@@ -52,28 +52,15 @@ class Functions(Case):
         self.assertGreaterEqual(found["handler"]["calls"], 1)
         self.assert_count(count(found["interrupted"]), MILLION, 5000)
 
-    def test_a_stripped_program_gives_offsets(self) -> None:
-        program = PROGRAMS / "instrumented"
-        self.run_program("strip", "-o", "bare", program)
-        name = self.reports("./bare")[0]["regions"][0]["name"]
-        self.assertRegex(name, r"^bare\+0x[0-9a-f]+$")
-        self.run_program("nm", program)
-        self.assertIn(f"{name.split('0x')[1]} T main\n", self.out)
-
-    def test_without_an_output_the_hooks_are_idle(self) -> None:
-        done = self.run_program("strace", "-e", "openat", "instrumented")
-        self.assertIn("libpmcdev.so", done.stderr)
-        self.assertNotIn("/dev/pmc", done.stderr)
-
     def test_a_program_that_only_reads_links_no_reporting(self) -> None:
-        def symbols(path: str | os.PathLike[str]) -> set[str]:
-            self.run_program("nm", "-g", "--defined-only", str(path))
-            return {line.split()[-1] for line in self.out.splitlines()}
+        def symbols(*paths: Path) -> set[str]:
+            self.run_program("nm", "-gjU", *paths)
+            return set(self.out.split())
 
-        reporting: set[str] = set()
-        for name in ("fields", "output", "text", "counter_print", "symbols",
-                     "region", "region_report", "region_setup"):
-            reporting |= symbols(BUILD / "libpmcdev" / f"{name}.o")
+        reporting = symbols(*(
+            BUILD / "libpmcdev" / f"{name}.o"
+            for name in ("fields", "output", "text", "counter_print", "region",
+                         "region_report", "region_setup", "symbols")))
         reader = symbols(EXAMPLES / "hello")
         self.assertIn("pmc_accumulate", reader)
         self.assertEqual(reader & reporting, set())

@@ -13,7 +13,7 @@
 
 #include <pmcdev.h>
 
-#define SIDE ((size_t)1024)
+#define SIDE ((size_t)512)
 #define ROUNDS 4
 
 struct matrix {
