@@ -235,15 +235,16 @@ double pmc_counter_mean(const pmc_counter_t *counter, unsigned int event)
 double pmc_counter_deviation(const pmc_counter_t *counter, unsigned int event)
 {
 	const struct pmc_tally *tally = tally_of(counter, event);
-	wide_t square = (wide_t)tally->total * tally->total;
+	wide_t square = (wide_t)tally->total * tally->total, whole;
 	uint64_t calls = counter->calls;
 	__m128d variance;
 
 	if (calls < 2 || (counter->unknown & UNKNOWN_SPREAD))
 		return __builtin_nan("");
-	variance = _mm_set_sd(((double)(get_squares(tally) - square / calls) -
-			       (double)(square % calls) / (double)calls) /
-			      (double)(calls - 1));
+	whole = get_squares(tally) - square / calls;
+	variance = _mm_set_sd(
+		((double)whole - (double)(square % calls) / (double)calls) /
+		(double)(calls - 1));
 	/* sqrt() would need libm. */
 	return _mm_cvtsd_f64(_mm_sqrt_sd(variance, variance));
 }

@@ -363,7 +363,7 @@ int pmc_events_from_file(const char *path, char *events, size_t events_size,
 	struct option_file *file;
 	int ret = pmci_read_option_file(path, &file);
 
-	if (!ret)
+	if (file && !ret)
 		ret = copy_lists(file, path, events, events_size, metrics,
 				 metrics_size);
 	free(file);

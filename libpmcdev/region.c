@@ -292,30 +292,32 @@ static int fail_unknown(const char *name)
 			 SHOWN, name);
 }
 
-int pmc_region_read(const char *name, uint32_t flags, pmc_counter_t *counter)
+static int read_totals(const char *name, uint32_t flags, pmc_counter_t *counter)
 {
-	const uint32_t known = PMC_REGION_EXCLUSIVE | PMC_REGION_ALL_THREADS;
 	bool exclusive = flags & PMC_REGION_EXCLUSIVE;
 	const struct region *region;
-	int ret = 0;
 
-	if (!name || (flags & ~known))
-		ret = pmci_fail_literal(
+	if (!name || (flags & ~(PMC_REGION_EXCLUSIVE | PMC_REGION_ALL_THREADS)))
+		return pmci_fail_literal(
 			EINVAL,
 			"give a region's name, and only PMC_REGION_* flags");
-	region = ret ? NULL : own_region(name);
-	if (!ret && !pmci_regions_are_set_up())
-		ret = fail_unknown(name);
-	if (!ret) {
-		*counter = pmci_regions.blank;
-		if (flags & PMC_REGION_ALL_THREADS)
-			ret = tally_all(name, exclusive, counter) ? 0 : -ENOENT;
-		else if (region)
-			pmci_region_tally(region, exclusive, counter);
-		else
-			ret = -ENOENT;
-		ret = ret ? fail_unknown(name) : 0;
-	}
+	region = own_region(name);
+	if (!pmci_regions_are_set_up())
+		return fail_unknown(name);
+	*counter = pmci_regions.blank;
+	if (flags & PMC_REGION_ALL_THREADS)
+		return tally_all(name, exclusive, counter) ? 0 :
+							     fail_unknown(name);
+	if (!region)
+		return fail_unknown(name);
+	pmci_region_tally(region, exclusive, counter);
+	return 0;
+}
+
+int pmc_region_read(const char *name, uint32_t flags, pmc_counter_t *counter)
+{
+	int ret = read_totals(name, flags, counter);
+
 	if (!ret)
 		return check_strict(counter->status);
 	memset(counter, 0, sizeof(*counter));

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/time.h>
 
-#define FUNCTION static __attribute__((noipa))
+#define FUNCTION static __attribute__((noinline, used))
 #define SPIN(instructions)                                              \
 	do {                                                            \
 		unsigned long left = (instructions);                    \

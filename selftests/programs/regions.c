@@ -19,8 +19,8 @@
 
 static pmc_control_t ctl;
 
-static __attribute__((noipa)) void work(const char *name,
-					unsigned long instructions)
+static __attribute__((noinline, used)) void work(const char *name,
+						 unsigned long instructions)
 {
 	pmc_region_begin(name);
 	spin(instructions);
