@@ -31,8 +31,9 @@ FIXTURE_SETUP(plan)
 		SKIP(return, "needs four general counters and three fixed");
 	self->plan = pmc_plan_new(&info);
 	ASSERT_NE(NULL, self->plan);
-	self->request = (struct pmc_lease_request){ .size = sizeof(self->request),
-						    .flags = PMC_LEASE_DRY_RUN };
+	self->request = (struct pmc_lease_request){
+		.size = sizeof(self->request), .flags = PMC_LEASE_DRY_RUN
+	};
 }
 
 FIXTURE_TEARDOWN(plan)
@@ -41,8 +42,10 @@ FIXTURE_TEARDOWN(plan)
 	close(self->fd);
 }
 
-#define ADD(list, flags) ASSERT_EQ(0, pmc_plan_add_events(self->plan, list, flags))
-#define ADD_METRICS(list) ASSERT_EQ(0, pmc_plan_add_metrics(self->plan, list, 0))
+#define ADD(list, flags) \
+	ASSERT_EQ(0, pmc_plan_add_events(self->plan, list, flags))
+#define ADD_METRICS(list) \
+	ASSERT_EQ(0, pmc_plan_add_metrics(self->plan, list, 0))
 #define TAKE(flags) pmc_plan_take(self->plan, self->fd, &self->request, flags)
 
 /* A character for each item: its set, '*' for every set, or '-' for none. */
@@ -54,7 +57,9 @@ static const char *sets_of(const pmc_plan_t *plan)
 	for (i = 0; i < pmc_plan_items(plan); i++) {
 		uint32_t set = pmc_plan_set(plan, i);
 
-		text[i] = "0123456789-*"[set < 10 ? set : 10 + (set == PMC_SET_EVERY)];
+		text[i] =
+			"0123456789-*"[set < 10 ? set :
+						  10 + (set == PMC_SET_EVERY)];
 	}
 	text[i] = '\0';
 	return text;
@@ -63,20 +68,24 @@ static const char *sets_of(const pmc_plan_t *plan)
 TEST_F(plan, a_bad_list_changes_nothing)
 {
 	static const char *const bad[] = {
-		"cycles,{branches", "cycles,branches}", "{cycles,{branches}}",
-		"cycles,{}", "{cycles,}", "{cycles}u", "{cycles}{branches}", "cycles,",
+		"cycles,{branches",   "cycles,branches}", "{cycles,{branches}}",
+		"cycles,{}",	      "{cycles,}",	  "{cycles}u",
+		"{cycles}{branches}", "cycles,",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
 		EXPECT_EQ(-EINVAL, pmc_plan_add_events(self->plan, bad[i], 0))
 		TH_LOG("%s", bad[i]);
 	}
-	EXPECT_EQ(-ENOENT, pmc_plan_add_events(self->plan, "cycles,x", PMC_PLAN_OPTIONAL));
-	EXPECT_EQ(-EOPNOTSUPP, pmc_plan_add_events(self->plan, "cycles," ABSENT, 0));
+	EXPECT_EQ(-ENOENT, pmc_plan_add_events(self->plan, "cycles,x",
+					       PMC_PLAN_OPTIONAL));
+	EXPECT_EQ(-EOPNOTSUPP,
+		  pmc_plan_add_events(self->plan, "cycles," ABSENT, 0));
 	EXPECT_EQ(0, pmc_plan_items(self->plan));
 	EXPECT_EQ(-EOPNOTSUPP, TAKE(0));
 
-	ADD(" { cycles , cpu/event=0xc0,umask=0/ }:u , branches," ABSENT, PMC_PLAN_OPTIONAL);
+	ADD(" { cycles , cpu/event=0xc0,umask=0/ }:u , branches," ABSENT,
+	    PMC_PLAN_OPTIONAL);
 	ASSERT_EQ(3, pmc_plan_items(self->plan));
 	EXPECT_STREQ("cycles:u", pmc_plan_name(self->plan, 0));
 	EXPECT_EQ(PMC_EVENT_USER, pmc_plan_mode(self->plan, 1));
@@ -97,7 +106,8 @@ TEST_F(plan, one_set_is_granted_shrunk_or_refused)
 
 TEST_F(plan, sets_are_few_and_fixed_counters_run_throughout)
 {
-	ADD("branches,cycles,branches,{branches,branches,branches},instructions,{branches,branches},branches", 0);
+	ADD("branches,cycles,branches,{branches,branches,branches},instructions,{branches,branches},branches",
+	    0);
 	self->request.flags = 0;
 	ASSERT_EQ(0, TAKE(PMC_PLAN_ROTATE));
 	EXPECT_STREQ("0*1000*111", sets_of(self->plan));
@@ -145,7 +155,9 @@ TEST_F(plan, a_metric_has_all_its_events_in_its_set)
 	/* It shares the misses, and has instructions of its own. */
 	EXPECT_EQ(7, pmc_plan_events(self->plan));
 	for (int term = 0; term < 2; term++)
-		EXPECT_EQ(0, pmc_plan_event(self->plan, pmc_plan_index(self->plan, 6, term))->set);
+		EXPECT_EQ(0, pmc_plan_event(self->plan,
+					    pmc_plan_index(self->plan, 6, term))
+				     ->set);
 
 	ASSERT_EQ(0, pmc_plan_limit(self->plan, 1));
 	ASSERT_EQ(0, TAKE(PMC_PLAN_ROTATE));
@@ -166,23 +178,28 @@ TEST_F(plan, results_are_scaled_and_a_ratio_over_zero_is_absent)
 	struct pmc_result result = { .size = sizeof(result) };
 	const struct pmc_row row = { .time_enabled = 100 };
 	struct pmc_value values[] = { { 250000, 25 }, { 125000, 25 } };
-	const struct pmc_spread spreads[] = { { .time_eligible = 100 }, { .time_eligible = 100 } };
+	const struct pmc_spread spreads[] = { { .time_eligible = 100 },
+					      { .time_eligible = 100 } };
 
 	ADD("instructions:u,cycles:u", 0);
 	ADD_METRICS("ipc:u");
 	ASSERT_EQ(0, TAKE(0));
 	ASSERT_EQ(2, pmc_plan_events(self->plan));
-	ASSERT_EQ(0, pmc_plan_result(self->plan, 0, &row, values, spreads, &result));
+	ASSERT_EQ(0, pmc_plan_result(self->plan, 0, &row, values, spreads,
+				     &result));
 	EXPECT_EQ(1000000, result.estimate);
 	EXPECT_EQ(PMC_EVENT_USER, result.mode);
-	ASSERT_EQ(0, pmc_plan_result(self->plan, 2, &row, values, spreads, &result));
+	ASSERT_EQ(0, pmc_plan_result(self->plan, 2, &row, values, spreads,
+				     &result));
 	EXPECT_TRUE(result.value == 2 && result.coverage == 0.25);
 	EXPECT_EQ(PMC_RESULT_ESTIMATED, result.status);
 
 	values[1].count = 0;
-	ASSERT_EQ(0, pmc_plan_result(self->plan, 2, &row, values, spreads, &result));
+	ASSERT_EQ(0, pmc_plan_result(self->plan, 2, &row, values, spreads,
+				     &result));
 	EXPECT_EQ(0, result.flags);
-	EXPECT_EQ(-EINVAL, pmc_plan_result(self->plan, 3, &row, values, spreads, &result));
+	EXPECT_EQ(-EINVAL, pmc_plan_result(self->plan, 3, &row, values, spreads,
+					   &result));
 }
 
 TEST_HARNESS_MAIN

@@ -10,6 +10,11 @@
 
 #include "stat.h"
 
+/* The library's, so that a rank is the same here as in a regions report. */
+const char *pmci_host(char *name, size_t size);
+const char *pmci_rank(void);
+const char *pmci_job(void);
+
 #define JSON_VERSION 1
 
 /* Empty in CSV, and null in JSON. */
@@ -305,12 +310,17 @@ static const char *aslr(const struct stat_options *options)
 
 static void json_origin(FILE *out)
 {
-	char host[HOST_NAME_MAX + 1] = "";
+	const char *rank = pmci_rank(), *job = pmci_job();
+	char host[HOST_NAME_MAX + 1];
 
-	gethostname(host, sizeof(host) - 1);
 	fputs(",\"host\":", out);
-	json_string(out, host);
-	fprintf(out, ",\"pid\":%d", getpid());
+	json_string(out, pmci_host(host, sizeof(host)));
+	fprintf(out, ",\"pid\":%d,\"rank\":%s,\"job\":", getpid(),
+		rank ? rank : "null");
+	if (job)
+		json_string(out, job);
+	else
+		fputs("null", out);
 }
 
 void print_json(FILE *out, const struct session *session,

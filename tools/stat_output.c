@@ -2,6 +2,7 @@
 /* Where the reports of pmcdev stat go, and how it ends. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 
 void output_open(struct output *output, const struct stat_options *options)
 {
+	char path[PATH_MAX];
 	struct stat file;
 
 	*output = (struct output){ .fd = STDERR_FILENO };
@@ -21,13 +23,14 @@ void output_open(struct output *output, const struct stat_options *options)
 	output->fd = STDOUT_FILENO;
 	if (!strcmp(options->output, "-"))
 		return;
-	output->fd = open(options->output,
+	must(pmc_output_name(options->output, path, sizeof(path)));
+	output->fd = open(path,
 			  O_WRONLY | O_CREAT | O_CLOEXEC |
 				  (options->append ? O_APPEND : O_TRUNC),
 			  0666);
 	if (output->fd < 0 || fstat(output->fd, &file))
 		die("cannot write to '%s': %s; give -o another file",
-		    options->output, strerror(errno));
+		    path, strerror(errno));
 	output->used = options->format == FORMAT_CSV && file.st_size;
 }
 

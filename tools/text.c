@@ -1,112 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text for JSON, CSV and terminals. A task's name can hold any bytes. */
-#include <inttypes.h>
-#include <string.h>
+/* Text for JSON, CSV and terminals, just as the library's reports have it. */
+#include <text.h>
 
 #include "common.h"
 
-#define REPLACEMENT "\xef\xbf\xbd"
-
-/* The bytes of the character at @text, or 0 if it is not UTF-8. */
-static size_t utf8_length(const char *text)
-{
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	uint32_t code = (unsigned char)*text;
-	size_t length = code >= 0xf0 ? 4 : code >= 0xe0 ? 3 : 2;
-
-	if (code < 0x80)
-		return 1;
-	if (code < 0xc0 || code >= 0xf8)
-		return 0;
-	code &= 0x7fU >> length;
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3f);
-	}
-	if (code < least[length] || code > 0x10ffff ||
-	    (code >= 0xd800 && code <= 0xdfff))
-		return 0;
-	return length;
-}
-
-/* Writes one character, and returns where the next begins. */
-static const char *put_character(FILE *out, const char *text)
-{
-	size_t length = utf8_length(text);
-
-	if (!length) {
-		fputs(REPLACEMENT, out);
-		return text + 1;
-	}
-	fwrite(text, 1, length, out);
-	return text + length;
-}
-
 void json_string(FILE *out, const char *text)
 {
-	fputc('"', out);
-	while (*text) {
-		if (*text == '"' || *text == '\\')
-			fprintf(out, "\\%c", *text++);
-		else if ((unsigned char)*text < ' ')
-			fprintf(out, "\\u%04x", *text++);
-		else
-			text = put_character(out, text);
-	}
-	fputc('"', out);
+	pmci_json_string(out, text);
 }
 
 void csv_field(FILE *out, char separator, const char *text)
 {
-	const char special[] = { separator, '"', '\r', '\n', '\0' };
-	bool quoted = strpbrk(text, special);
-
-	if (quoted)
-		fputc('"', out);
-	while (*text) {
-		if (*text == '"')
-			fputc('"', out);
-		text = put_character(out, text);
-	}
-	if (quoted)
-		fputc('"', out);
+	pmci_csv_field(out, separator, text);
 }
 
 void plain_text(FILE *out, const char *text)
 {
-	while (*text) {
-		const unsigned char *c = (const unsigned char *)text;
-		bool c1_control = c[0] == 0xc2 && (c[1] & 0xe0) == 0x80;
-
-		if (c[0] < ' ' || c[0] == 0x7f || c1_control) {
-			fputc('?', out);
-			text += c1_control ? 2 : 1;
-		} else {
-			text = put_character(out, text);
-		}
-	}
+	pmci_plain_text(out, text);
 }
 
 char *grouped(uint64_t value, char text[GROUPED_SIZE])
 {
-	char digits[GROUPED_SIZE], *to = text;
-	int length = snprintf(digits, sizeof(digits), "%" PRIu64, value);
+	char digits[PMCI_GROUPED_SIZE];
 
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*to++ = ',';
-		*to++ = digits[i];
-	}
-	*to = '\0';
+	snprintf(text, GROUPED_SIZE, "%s", pmci_grouped(value, digits));
 	return text;
 }
 
 const char *mode_name(uint32_t flags)
 {
-	if (!(flags & PMC_EVENT_KERNEL))
-		return "user";
-	return flags & PMC_EVENT_USER ? "both" : "kernel";
+	return pmci_mode_name(flags);
 }
 
 const char *target_name(uint32_t target)
