@@ -11,15 +11,14 @@ from typing import Any
 import tap
 from stat_json import StatCase, copies
 
-SLICE_MS = 0.25
-ROUND_MS = 10 * SLICE_MS
+SLICE_MS = 2  # the default
 
 
 class Accuracy(StatCase):
-    def forty(self, period: float) -> tuple[list[Any], int]:
+    def forty(self, slice_ms: float, period: float) -> tuple[list[Any], int]:
         report = self.report(
-            f"--slice {SLICE_MS} -e {copies('branches:u', 40)}"
-            f" phases {period} {250 * ROUND_MS}")
+            f"--slice {slice_ms} -e {copies('branches:u', 40)}"
+            f" phases {period} {210 * 10 * slice_ms}")
         self.assertEqual(report["sets"], 10)
         for event in report["events"]:
             self.assertEqual(event["status"], "estimated")
@@ -28,7 +27,7 @@ class Accuracy(StatCase):
         return report["events"], int(self.out)
 
     def test_phases_that_match_the_rotation_do_not_alias(self) -> None:
-        events, truth = self.forty(ROUND_MS)
+        events, truth = self.forty(SLICE_MS, 10 * SLICE_MS)
         error = statistics.median(
             abs(event["count"] - truth) / truth for event in events)
         held = [e for e in events if e["low"] <= truth <= e["high"]]
@@ -37,7 +36,8 @@ class Accuracy(StatCase):
         self.assertGreaterEqual(len(held), 36)
 
     def test_a_steady_program_has_narrow_intervals(self) -> None:
-        events, truth = self.forty(0)
+        # The shortest slices save time, and only make it harder.
+        events, truth = self.forty(0.25, 0)
         low = min(event["low"] for event in events) / truth
         high = max(event["high"] for event in events) / truth
         print(f"# all intervals lie within {low:.3f} to {high:.3f}")

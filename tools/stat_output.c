@@ -29,8 +29,8 @@ void output_open(struct output *output, const struct stat_options *options)
 				  (options->append ? O_APPEND : O_TRUNC),
 			  0666);
 	if (output->fd < 0 || fstat(output->fd, &file))
-		die("cannot write to '%s': %s; give -o another file",
-		    path, strerror(errno));
+		die("cannot write to '%s': %s; give -o another file", path,
+		    strerror(errno));
 	output->used = options->format == FORMAT_CSV && file.st_size;
 }
 
