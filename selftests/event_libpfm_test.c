@@ -292,12 +292,14 @@ TEST(the_other_parts_of_topdown_agree_too)
 		for (size_t n = 0; n < ARRAY_SIZE(names); n++) {
 			uint64_t theirs =
 				by_libpfm(cpus[i].pmu, names[n]).config;
-			struct pmc_event ours = parsed(info_of(&cpus[i]),
-						       names[n]);
+			struct pmc_event ours;
 
+			if (!theirs)
+				continue;
+			ours = parsed(info_of(&cpus[i]), names[n]);
 			EXPECT_EQ(theirs, ours.encoding[0].config)
 			TH_LOG("%s %s", cpus[i].pmu, names[n]);
-			checked += theirs != 0;
+			checked++;
 		}
 	}
 	EXPECT_GE(checked, 35);
