@@ -21,9 +21,11 @@ enum cores {
 
 extern const char *const pmci_cores_prefix[NR_CORES];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @type is declared here. */
 #define for_each_type(type, types)                                     \
 	for (unsigned int type = 0; type < PMC_MAX_CORE_TYPES; type++) \
 		if ((types) & 1U << (type))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* An event as it was typed, taken apart. */
 struct spelling {

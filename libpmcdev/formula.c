@@ -204,7 +204,7 @@ static int add_name(const char *name, void *context)
 	if (!preset && builder.metrics)
 		metric = pmci_metrics_find(builder.metrics, spelling.base);
 	sum = find_sum(builder.info, builder.cores, preset, &everywhere);
-	if (sum && !spelling.has_terms) {
+	if (preset && sum && !spelling.has_terms) {
 		ret = add_sum(&builder, preset, sum, everywhere);
 		outer->text = builder.text;
 		return ret;
