@@ -108,6 +108,7 @@ static void pmc_follow_exec(void *data, struct task_struct *tsk, pid_t old_pid,
 	raw_spin_lock_irqsave(&pmc_task_lock, flags);
 	task = pmc_task_find(tsk);
 	if (task) {
+		task->secure_exec = false;
 		pmc_task_leave(task);
 		pmc_task_for_each_context(ctx, &task->contexts)
 			pmc_exec_context(ctx, outranks);

@@ -96,13 +96,8 @@ static struct pmc_hook pmc_lookup_hook = {
 
 void __init pmc_proc_hook_init(void)
 {
-	int err = pmc_hook_register(&pmc_lookup_hook);
+	int err = pmc_hook_register_both(&pmc_lookup_hook, &pmc_readdir_hook);
 
-	if (!err) {
-		err = pmc_hook_register(&pmc_readdir_hook);
-		if (err)
-			pmc_hook_unregister(&pmc_lookup_hook);
-	}
 	pmc_hooked = !err;
 	if (err)
 		pr_notice("no /proc/<pid>/pmc: ftrace refused (%d); all else works\n",

@@ -327,6 +327,7 @@ static void pmc_lease_free(struct rcu_head *rcu)
 	free_cpumask_var(lease->visited);
 	free_cpumask_var(lease->cpus);
 	kvfree(lease->programs);
+	kfree(lease->events);
 	kfree(lease);
 }
 
@@ -343,7 +344,6 @@ void pmc_lease_destroy(struct pmc_lease *lease)
 	pmc_user_uncharge(lease->user, lease->charged);
 	pmc_user_put(lease->user);
 
-	kfree(lease->events);
 	put_pid(lease->target_pid);
 	put_pid(lease->pid);
 	if (lease->pid_ns)

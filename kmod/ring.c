@@ -17,9 +17,20 @@ static size_t pmc_outbox_size(void)
 	return struct_size((struct pmc_outbox *)NULL, buffers, nr_cpu_ids);
 }
 
+static void pmc_outbox_wake_rt(struct work_struct *work)
+{
+	wake_up_interruptible(&container_of(work, struct pmc_outbox, rt_wakeup)->lease->wait);
+}
+
+/* Hard even on PREEMPT_RT, whose thread would strand it on a CPU going down. */
 static void pmc_outbox_wake_now(struct irq_work *work)
 {
-	wake_up_interruptible(&container_of(work, struct pmc_outbox, wakeup)->lease->wait);
+	struct pmc_outbox *box = container_of(work, struct pmc_outbox, wakeup);
+
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		queue_work(pmc_wq, &box->rt_wakeup);
+	else
+		wake_up_interruptible(&box->lease->wait);
 }
 
 int pmc_outbox_create(struct pmc_lease *lease)
@@ -33,7 +44,8 @@ int pmc_outbox_create(struct pmc_lease *lease)
 	if (!box)
 		return -ENOMEM;
 	box->lease = lease;
-	init_irq_work(&box->wakeup, pmc_outbox_wake_now);
+	box->wakeup = IRQ_WORK_INIT_HARD(pmc_outbox_wake_now);
+	INIT_WORK(&box->rt_wakeup, pmc_outbox_wake_rt);
 	lease->outbox = box;
 	return 0;
 }
@@ -50,6 +62,7 @@ void pmc_outbox_destroy(struct pmc_lease *lease)
 	if (lease->tracks)
 		synchronize_rcu();
 	irq_work_sync(&box->wakeup);
+	cancel_work_sync(&box->rt_wakeup);
 	for (id = 0; id < nr_cpu_ids; id++)
 		vfree(box->buffers[id].ring);
 	kvfree(box);

@@ -31,6 +31,7 @@ struct pmc_buffer {
 struct pmc_outbox {
 	struct pmc_lease *lease;
 	struct irq_work wakeup;
+	struct work_struct rt_wakeup;
 	bool awaited;		/* somebody has polled since the last wake-up */
 	atomic64_t nr_passed;	/* thresholds, since the last read() */
 	struct pmc_ring *first;	/* for the losses of CPUs without a ring */

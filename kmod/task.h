@@ -45,6 +45,7 @@ struct pmc_task {
 	struct list_head process_node;
 	struct pmc_grant *grant;
 	struct list_head grant_node;
+	bool secure_exec;		/* its present exec is; only it uses this */
 	struct pid *last_pid;		/* set once, at exit */
 	struct rcu_head rcu;
 };

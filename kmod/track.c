@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a profile needs besides samples: tasks, their names and their code. */
+#include <linux/binfmts.h>
 #include <linux/slab.h>
 
 #include "hook.h"
@@ -11,14 +12,14 @@ typedef void pmc_track_fn(struct pmc_cpu *cpu, struct pmc_outbox *box,
 			  struct task_struct *tsk, const void *what);
 
 /* An exec maps the new program before its probe decides who may go on looking. */
-static bool pmc_track_may_see(const struct pmc_context *ctx, const struct task_struct *tsk)
+static bool pmc_track_may_see(const struct pmc_context *ctx, const struct pmc_task *task)
 {
 	unsigned int blocked = READ_ONCE(ctx->blocked);
 
-	if (tsk != current || !tsk->in_execve)
+	if (task->tsk != current || !current->in_execve)
 		return !blocked;
 	return !(blocked & PMC_BLOCK_PRIVILEGE) &&
-	       (ctx->lease->privileged || pmc_current_dumpable());
+	       (ctx->lease->privileged || (!task->secure_exec && pmc_current_dumpable()));
 }
 
 /* Calls @write for each lease that tracks @tsk.  One on CPUs tracks every task. */
@@ -36,7 +37,7 @@ static void pmc_track(struct task_struct *tsk, pmc_track_fn *write, const void *
 	task = pmc_task_find(tsk);
 	if (task)
 		pmc_task_for_each_context(ctx, &task->contexts)
-			if (ctx->lease->tracks && pmc_track_may_see(ctx, tsk))
+			if (ctx->lease->tracks && pmc_track_may_see(ctx, task))
 				write(cpu, ctx->lease->outbox, tsk, what);
 	list_for_each_entry_rcu(lease, &pmc_wide_leases, wide_node)
 		if (lease->tracks && lease->target == PMC_TARGET_CPUS)
@@ -146,25 +147,44 @@ static void pmc_track_mmap(unsigned long ip, unsigned long parent_ip, struct ftr
 	kfree(buffer);
 }
 
+/* (bprm), after the point of no return and before the first mapping. */
+static void pmc_track_exec(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			   struct ftrace_regs *fregs)
+{
+	const struct linux_binprm *bprm = (void *)ftrace_get_regs(fregs)->di;
+	struct pmc_task *task;
+
+	if (!bprm->secureexec)
+		return;
+	rcu_read_lock();
+	task = pmc_task_find(current);
+	if (task)
+		task->secure_exec = true;
+	rcu_read_unlock();
+}
+
 /* The kernel tells perf of every mapping here, and has no tracepoint for that. */
 static struct pmc_hook pmc_mmap_hook = {
 	{ .func = pmc_track_mmap, .flags = PMC_HOOK_FLAGS },
 	{ "perf_event_mmap" },
+}, pmc_exec_hook = {
+	{ .func = pmc_track_exec, .flags = PMC_HOOK_FLAGS },
+	{ "setup_new_exec" },
 };
 
 /* From the first use on, since removing a hook takes grace periods. */
-static bool pmc_mmap_hooked;
-static DEFINE_MUTEX(pmc_mmap_hook_lock);
+static bool pmc_track_hooked;
+static DEFINE_MUTEX(pmc_track_lock);
 
 int pmc_track_get(void)
 {
 	int err = 0;
 
-	mutex_lock(&pmc_mmap_hook_lock);
-	if (!pmc_mmap_hooked)
-		err = pmc_hook_register(&pmc_mmap_hook);
-	pmc_mmap_hooked = !err;
-	mutex_unlock(&pmc_mmap_hook_lock);
+	mutex_lock(&pmc_track_lock);
+	if (!pmc_track_hooked)
+		err = pmc_hook_register_both(&pmc_exec_hook, &pmc_mmap_hook);
+	pmc_track_hooked = !err;
+	mutex_unlock(&pmc_track_lock);
 	if (!err)
 		atomic_inc(&pmc_nr_tracking);
 	return err;
@@ -172,8 +192,10 @@ int pmc_track_get(void)
 
 void pmc_track_exit(void)
 {
-	if (pmc_mmap_hooked)
-		pmc_hook_unregister(&pmc_mmap_hook);
+	if (!pmc_track_hooked)
+		return;
+	pmc_hook_unregister(&pmc_mmap_hook);
+	pmc_hook_unregister(&pmc_exec_hook);
 }
 
 #else

@@ -17,7 +17,7 @@ SPECIAL = ["firmware", "foreign_nmi", "lockdown", "nohz", "nomodule",
 
 # The module's own behaviour, where kernels differ the most.
 CORE = ["count", "overflow", "page", "proc", "owner", "target", "security",
-        "unload", "track"]
+        "unload", "track", "sample", "rotate"]
 
 # Where CPU models differ the most.
 HARDWARE = ["count", "overflow", "page", "owner", "power", "rotate", "sample"]

@@ -120,7 +120,30 @@ TEST(a_cpu_lease_hears_of_other_cpus)
 	EXPECT_STREQ(BEFORE_EXEC FROM_EXEC, story(&rings, run("/bin/true")));
 }
 
-TEST(a_privileged_program_keeps_its_addresses)
+#define SUID_DUMPABLE "/proc/sys/fs/suid_dumpable"
+
+FIXTURE(setuid){};
+
+/* With 1 it stays dumpable, as after a security module's transition. */
+FIXTURE_VARIANT(setuid)
+{
+	const char *dumpable;
+};
+
+FIXTURE_VARIANT_ADD(setuid, plain){ "0" };
+FIXTURE_VARIANT_ADD(setuid, dumpable){ "1" };
+
+FIXTURE_SETUP(setuid)
+{
+	MUST(write_text(SUID_DUMPABLE, variant->dumpable));
+}
+
+FIXTURE_TEARDOWN_PARENT(setuid)
+{
+	write_text(SUID_DUMPABLE, "0");
+}
+
+TEST_F(setuid, a_privileged_program_keeps_its_addresses)
 {
 	struct rings rings;
 	const char *text;
