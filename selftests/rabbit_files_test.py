@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-2.0
+"""rabbit: its output directory, from a killed run to one of an old release.
+
+Everyday: skylake
+"""
+
+import math
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import tap
+from rabbit_runs import STORED, Case, column_sum, entry, program, rows
+
+FILES = ["rates.csv", "rates.gp", "ratios.csv", "ratios.gp", "run.txt",
+         "samples.csv", "summary.txt"]
+
+
+def contents(directory: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in directory.iterdir()}
+
+
+class Writing(Case):
+    def test_a_run_is_whole_without_gnuplot(self) -> None:
+        said = self.rabbit("-output", self.out, "/bin/true")
+        summary = (self.out / "summary.txt").read_text()
+        self.assertCountEqual(contents(self.out), FILES)
+        self.assertRegex(said.removeprefix(summary),
+                         r"\Arabbit: no pictures.*gnuplot.*\n\Z")
+        self.assertEqual(self.summary_of(self.out), summary)
+        self.assertIn("(virtual or emulated)", summary)
+
+    def test_a_programs_phases_are_plotted(self) -> None:
+        self.rabbit("-o", self.out, "-command-only", "-sample", 200, "-M",
+                    "l1d-miss-ratio:u", "matrix", 512, 4, plots=True)
+        # By rows, one load in 16 starts a new line; by columns, each does.
+        ratios = [float(row["l1d-miss-ratio:u"] or "nan")
+                  for row in rows(self.out, "ratios.csv")]
+        phases = "".join("r" if 6.1 < ratio < 6.4 else "c" if ratio > 99
+                         else "" for ratio in ratios)
+        self.assertRegex(phases, r"\Ar+c+r+c+\Z")
+        self.assertIn("emulated", (self.out / "ratios.gp").read_text())
+        picture = (self.out / "ratios.png").read_bytes()
+        self.assertEqual(picture[:4], b"\x89PNG")
+
+    def test_a_name_may_hold_commas(self) -> None:
+        name = "cpu/event=0xc0,umask=0/u"
+        summary = self.rabbit("-o", self.out, "-e", name, "/bin/true")
+        self.assertEqual(column_sum(self.out, name), entry(summary, name)[0])
+        self.assertIn(name, rows(self.out, "rates.csv")[0])
+
+    def test_nothing_is_overwritten_unasked(self) -> None:
+        job = self.start_waiting("-e", "cycles")
+        self.refused("another rabbit", "-o", self.out, "-overwrite", "true")
+        self.assertIn("still going", self.summary_of(self.out))
+        self.finish(job)
+        (self.out / "mine").write_text("notes")
+        before = contents(self.out)
+        self.refused("earlier run", "-o", self.out, "/bin/true")
+        self.refused("nonsense", "-o", self.out, "-overwrite", "-e",
+                     "nonsense", "/bin/true")
+        self.assertEqual(contents(self.out), before)
+
+        self.rabbit("-o", self.out, "-overwrite", "-e", "cycles", "/bin/true")
+        self.assertCountEqual(
+            contents(self.out),
+            ["mine", *(name for name in FILES if "ratios" not in name)])
+        (self.out / "run.txt").write_text("mine too")
+        self.refused("in the way", "-o", self.out, "-overwrite", "/bin/true")
+        self.assertEqual((self.out / "run.txt").read_text(), "mine too")
+
+    def test_a_killed_run_has_what_was_flushed(self) -> None:
+        job = self.start_waiting("-flush", 7)
+        self.await_rows(14)
+        job.kill()
+        self.finish(job, -9)
+        self.assertEqual(len(rows(self.out)) % 7, 0)
+        self.assertIn("killed", (self.out / "summary.txt").read_text())
+        summary = self.summary_of(self.out)
+        self.assertIn("rabbit was killed", summary)
+        self.assertEqual(entry(summary, "cycles"),
+                         (column_sum(self.out, "cycles"), "incomplete"))
+
+    def test_a_full_disk_keeps_whole_rows_and_the_summary(self) -> None:
+        self.out.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=24k", "small",
+                        self.out], check=True)
+        self.addCleanup(subprocess.call, ["umount", "-l", str(self.out)])
+        job = self.start_waiting("-sample", 1000, "-flush", 5)
+        assert job.stderr
+        self.assertIn("No space left", job.stderr.readline())
+        self.finish(job, 125)
+
+        kept = (self.out / "summary.txt").read_text()
+        count = len(rows(self.out))
+        self.assertRegex(kept, f"only the first {count} samples.*No space")
+        self.assertEqual(entry(kept, "cycles")[1], "exact")
+        again = self.summary_of(self.out)
+        self.assertRegex(again, f"has {count} of the run's .*No space")
+        self.assertEqual(entry(again, "cycles"),
+                         (column_sum(self.out, "cycles"), "incomplete"))
+
+    def test_memory_does_not_grow(self) -> None:
+        job = self.start_waiting("-sample", 10000, "-flush", 100)
+        sizes = []
+        for count in 100, 1500:
+            self.await_rows(count)
+            status = Path(f"/proc/{job.pid}/status").read_text()
+            sizes.append(re.findall(r"VmData:.*", status))
+        self.finish(job)
+        self.assertEqual(sizes[0], sizes[1])
+        self.assertIn(len(rows(self.out, "rates.csv")), range(511, 1025))
+
+
+class Reading(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        shutil.copytree(STORED, self.out)
+
+    def edit(self, name: str, old: str, new: str) -> None:
+        text = (STORED / name).read_text()
+        self.assertIn(old, text)
+        (self.out / name).write_text(text.replace(old, new, 1))
+
+    def test_format_1_still_opens(self) -> None:
+        self.assertEqual(self.summary_of(self.out),
+                         (STORED / "summary.txt").read_text())
+
+    def test_the_locale_changes_nothing(self) -> None:
+        results = []
+        for locale in "C", "de_DE.UTF-8":
+            env = {"LC_ALL": locale, "PATH": "/nonexistent"}
+            self.rabbit("-plot", self.out, env=env, status=125)
+            self.rabbit("-summary", self.out, env=env)
+            results.append((self.stdout, contents(self.out)))
+        self.assertCountEqual(results[0][1], FILES)
+        self.assertEqual(results[0], results[1])
+
+    def test_a_bad_record_is_refused(self) -> None:
+        for old, new, why in [
+                ("format\t1", "format\t2", "format 2.*newer"),
+                ("rabbit-format", "other", "not a record"),
+                ("\nsets\t", "\nfuture\t", "'sets' is missing"),
+                ("\t1\t7\t1\n", "\t1\t99\t1\n", r"run.txt:\d+: a number"),
+                ("column\tinstructions", "column\tother", "header")]:
+            with self.subTest(new):
+                self.edit("run.txt", old, new)
+                self.refused(why, "-summary", self.out)
+        self.refused("cannot read", "-summary", self.scratch)
+
+    def test_bad_rows_end_the_samples_and_say_so(self) -> None:
+        lines = (STORED / "samples.csv").read_text().splitlines(True)
+        first = int(rows(STORED)[0]["instructions"])
+        for rest, why in [(lines[2][:-2], "line 3 .* cut short"),
+                          ("x" + lines[2], "line 3 .* damaged"),
+                          (lines[2][:-1] + ",1\n", "line 3 .* damaged"),
+                          ("", "has 1 of the run's")]:
+            with self.subTest(rest):
+                (self.out / "samples.csv").write_text(
+                    lines[0] + lines[1] + rest)
+                summary = self.summary_of(self.out)
+                self.assertRegex(summary, why)
+                self.assertEqual(entry(summary, "instructions"),
+                                 (first, "incomplete"))
+
+    def test_no_samples_are_no_counts(self) -> None:
+        header = (STORED / "samples.csv").read_text().splitlines(True)[0]
+        (self.out / "samples.csv").write_text(header)
+        total, status = entry(self.summary_of(self.out), "instructions")
+        self.assertTrue(math.isnan(total))
+        self.assertEqual(status, "not counted")
+
+    def test_names_stay_text_in_the_scripts(self) -> None:
+        name = "''`>a`\"7;system('>b');\"@c_d^{e}\\1#$2%s\\"
+        stored = name.replace("\\", "\\\\") + "\\n!>c"
+        self.edit("run.txt", "event\tinstructions", f"event\t{stored}")
+        self.rabbit("-plot", self.out, status=125)
+        # The same script, on a terminal whose text can be read back.
+        script = re.sub(r"set terminal \w+ (noenhanced).*",
+                        r"set terminal dumb \1 size 200,200",
+                        (self.out / "rates.gp").read_text())
+        subprocess.run([program("gnuplot")], input=script.encode(),
+                       cwd=self.out, check=True, capture_output=True)
+        self.assertIn(f" {name}?!>c", (self.out / "rates.png").read_text())
+        self.assertCountEqual(contents(self.out), [*FILES, "rates.png"])
+
+
+if __name__ == "__main__":
+    tap.main()

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of rabbit that measure, and that keep a run in a directory. */
+#ifndef RABBIT_RABBIT_H
+#define RABBIT_RABBIT_H
+
+#include <pmcdev/plan.h>
+
+#include "../child.h"
+#include "../socket.h"
+#include "run.h"
+
+/* options.c */
+
+struct options {
+	char **command;
+	const char *summary, *plot; /* a directory, in place of a command */
+
+	struct texts events, metrics; /* comma-separated lists */
+	unsigned int groups; /* a bit for each of groups[] */
+
+	bool machine, command_only;
+	const char *cpus_text;
+	struct cpu_list cpus;
+
+	uint64_t sample, rotate, flush;
+	const char *output;
+	bool overwrite, strict;
+};
+
+void options_parse(struct options *options, int argc, char **argv);
+
+/* group.c */
+
+/* A ready-made list. What a machine lacks of it is left out. */
+struct group {
+	const char *name;
+	const char *events, *metrics;
+	unsigned int sockets; /* SOCKET_BIT() */
+};
+
+#define GROUP_NAMES "default, cache, tlb, branch, memory, all"
+#define DEFAULT_GROUP (1U << 0)
+
+extern const struct group groups[];
+extern const size_t nr_groups;
+
+/* A mask of the groups in a comma-separated list. */
+unsigned int groups_parse(const char *list);
+
+/* meter.c */
+
+struct meter {
+	struct pmc_info info;
+	pmc_plan_t *plan;
+	int fd; /* the lease, whose events are the first columns */
+	bool whole_machine;
+	struct records now, before;
+	uint64_t sampled; /* when last, by now_ns() */
+
+	/* Then come the sockets' events. */
+	struct sockets *sockets;
+	unsigned int socket_mask;
+	struct socket_count socket_before[NR_SOCKET_EVENTS];
+
+	/* The sets in the order of this round, if it is we who select them. */
+	uint32_t order[PMC_MAX_SETS];
+	uint32_t nr_sets, turn;
+	unsigned short seed[3];
+};
+
+void meter_start(struct meter *meter);
+void meter_stop(struct meter *meter);
+/*
+ * Fills @sample with what has been counted since the last. With @rotate the
+ * next set takes over. Returns false once the lease has been revoked.
+ */
+bool meter_sample(struct meter *meter, const struct run *run,
+		  struct span *sample, bool rotate);
+void meter_close(struct meter *meter);
+
+/* lease.c */
+
+/* Takes the counters, stopped, and notes in @run what it had to leave out. */
+void meter_open(struct meter *meter, const struct options *options, pid_t child,
+		struct run *run);
+
+/* describe.c */
+
+/* The counts that a column has to one unit of @event. */
+uint64_t socket_divisor(enum socket_event event);
+void describe_run(struct run *run, const struct options *options,
+		  const struct meter *meter);
+
+/* directory.c */
+
+struct directory {
+	char *path;
+	int fd;
+	bool made; /* by us */
+	int record, samples, summary;
+
+	struct draft rows; /* that wait to be written */
+	uint64_t nr_waiting, nr_written;
+	off_t size; /* of the samples' file */
+	int error; /* that stopped the samples from being written */
+};
+
+/* Writes all of @text, or sets errno; returns the bytes written. */
+size_t write_text(int fd, const char *text, size_t size);
+/* Closes @draft, writes it and frees it. */
+bool write_draft(int fd, struct draft *draft);
+
+bool directory_has(const struct directory *directory, const char *name);
+/* Returns -1 and sets errno if it exists. */
+int directory_new_file(const struct directory *directory, const char *name);
+void directory_create(struct directory *directory,
+		      const struct options *options,
+		      const struct series *series);
+/* Undoes that, for a run that never began. */
+void directory_remove(struct directory *directory);
+/* Adds the newest sample of @series, and writes every @flush of them. */
+void directory_add(struct directory *directory, const struct series *series,
+		   const struct span *sample, uint64_t flush);
+void directory_flush(struct directory *directory);
+/* Returns false if anything of the run could not be written. */
+bool directory_finish(struct directory *directory, const struct run *run,
+		      const struct draft *summary);
+void directory_read(struct directory *directory, const char *path,
+		    struct run *run, struct series *series);
+
+/* draw.c */
+
+/* Removes the plots, their scripts and their data. */
+void plots_remove(const struct directory *directory);
+/* The first of those files that exists, or NULL. */
+const char *plots_find(const struct directory *directory);
+/* Writes them anew. Complains and returns false if that fails. */
+bool plots_draw(const struct directory *directory, const struct series *series);
+
+#endif /* RABBIT_RABBIT_H */

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The summary: the run, then totals and rates, then ratios, then notes. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "run.h"
+
+#define NUMBER_SIZE 48
+#define NEEDS_NO_QUOTES \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
+
+static void put_word(FILE *out, const char *word)
+{
+	if (*word && !word[strspn(word, NEEDS_NO_QUOTES)]) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\'", out);
+		fputc(*word, out);
+	}
+	fputc('\'', out);
+}
+
+char *command_line(const struct run *run)
+{
+	struct draft line;
+	FILE *out = draft_open(&line);
+
+	for (size_t i = 0; i < run->command.count; i++) {
+		if (i)
+			fputc(' ', out);
+		put_word(out, run->command.at[i]);
+	}
+	return draft_close(&line);
+}
+
+char *target_text(const struct run *run)
+{
+	const char *target = run->facts[FACT_TARGET];
+
+	if (!strcmp(target, "machine"))
+		return must_format("the whole machine");
+	if (!strcmp(target, "command"))
+		return must_format("the command and its children");
+	return must_format("all that ran on CPUs %s", target);
+}
+
+/* Frees @text. */
+static void put_line(FILE *out, const char *label, char *text)
+{
+	fprintf(out, "%-10s", label);
+	plain_text(out, text);
+	fputc('\n', out);
+	free(text);
+}
+
+static char *rotation_text(const struct run *run)
+{
+	const char *sets = run->facts[FACT_SETS];
+	const char *rotate = run->facts[FACT_ROTATE];
+
+	if (!strcmp(rotate, "0"))
+		return must_format("%s sets of events, within each sample",
+				   sets);
+	return must_format("%s sets of events, for %s sample%s each", sets,
+			   rotate, strcmp(rotate, "1") != 0 ? "s" : "");
+}
+
+static void put_run(FILE *out, const struct series *series)
+{
+	const struct run *run = series->run;
+	const struct span *total = series->total;
+	char *const *facts = run->facts;
+	char samples[GROUPED_SIZE];
+
+	put_line(out, "Command:", command_line(run));
+	put_line(out, "Counted:", target_text(run));
+	put_line(out, "Machine:",
+		 must_format("%s, %s%s", facts[FACT_HOST], facts[FACT_CPU],
+			     run_is_virtual(run) ? " (virtual or emulated)" :
+						   ""));
+	put_line(out, "Started:", must_format("%s", facts[FACT_STARTED]));
+	put_line(out, "Samples:",
+		 must_format("%s in %.3f s; %.3f s of CPU time counted",
+			     grouped(total->samples, samples),
+			     (double)total->elapsed / NS_PER_S,
+			     (double)total->enabled / NS_PER_S));
+	if (strcmp(facts[FACT_SETS], "1") != 0)
+		put_line(out, "Rotation:", rotation_text(run));
+	if (run->finished && facts[FACT_SIGNAL])
+		put_line(out, "Exit:",
+			 must_format("%s (%s)", facts[FACT_EXIT],
+				     facts[FACT_SIGNAL]));
+	else if (run->finished)
+		put_line(out, "Exit:", must_format("%s", facts[FACT_EXIT]));
+}
+
+/* Returns @text, with a '~' before an estimate. */
+static char *format_value(const struct item *item, const struct value *value,
+			  char text[NUMBER_SIZE])
+{
+	const char *mark = value->estimated ? "~" : "";
+	long double size = fabsl(value->number);
+	char digits[GROUPED_SIZE];
+
+	if (!value->defined)
+		snprintf(text, NUMBER_SIZE, "-");
+	else if (size >= 0x1p64L || (size > 0 && size < 0.001L))
+		snprintf(text, NUMBER_SIZE, "%s%.2Le", mark, value->number);
+	else if (item->formula || item->divisor > 1)
+		snprintf(text, NUMBER_SIZE, "%s%.3Lf", mark, value->number);
+	else
+		snprintf(text, NUMBER_SIZE, "%s%s%s", mark,
+			 value->number < 0 ? "-" : "",
+			 grouped((uint64_t)roundl(size), digits));
+	return text;
+}
+
+static char *format_rate(const struct value *value, uint64_t elapsed,
+			 char text[NUMBER_SIZE])
+{
+	double rate;
+	char prefix;
+
+	if (!value->defined || !elapsed) {
+		snprintf(text, NUMBER_SIZE, "-  ");
+		return text;
+	}
+	rate = (double)(value->number * NS_PER_S / elapsed);
+	prefix = " kMGT"[take_thousands(&rate)];
+	snprintf(text, NUMBER_SIZE, "%.2f %c", rate, prefix);
+	return text;
+}
+
+static const char *item_mode(const struct run *run, const struct item *item)
+{
+	const char *mode = run->columns[item->terms[0].column].mode;
+
+	for (size_t i = 1; i < item->nr_terms; i++)
+		if (strcmp(run->columns[item->terms[i].column].mode, mode) != 0)
+			return "mixed";
+	return mode;
+}
+
+static char *item_label(const struct item *item)
+{
+	return *item->unit ? must_format("%s (%s)", item->name, item->unit) :
+			     must_format("%s", item->name);
+}
+
+static int label_width(const struct run *run)
+{
+	size_t width = strlen("Event");
+
+	for (size_t i = 0; i < run->nr_items; i++) {
+		char *label = item_label(&run->items[i]);
+
+		if (strlen(label) > width)
+			width = strlen(label);
+		free(label);
+	}
+	return (int)width;
+}
+
+#define ROW "%-*s %19s  %10s  %-6s  %s"
+
+static void put_item(FILE *out, const struct series *series,
+		     const struct item *item, int width)
+{
+	struct value value = item_value(item, series->run, series->total);
+	char number[NUMBER_SIZE], rate[NUMBER_SIZE] = "", status[STATUS_SIZE];
+	char *label = item_label(item), *row;
+
+	if (!item->formula)
+		format_rate(&value, series->total->elapsed, rate);
+	row = must_format(ROW, width, label, format_value(item, &value, number),
+			  rate, item_mode(series->run, item),
+			  value.counted && !value.defined ?
+				  "nothing to divide by" :
+				  value_status(&value, status));
+	plain_text(out, row);
+	fputc('\n', out);
+	free(row);
+	free(label);
+}
+
+static void put_table(FILE *out, const struct series *series, bool metrics)
+{
+	const struct run *run = series->run;
+	int width = label_width(run);
+	bool first = true;
+
+	for (size_t i = 0; i < run->nr_items; i++) {
+		if (!!run->items[i].formula != metrics)
+			continue;
+		if (first)
+			fprintf(out, "\n" ROW "\n", width,
+				metrics ? "Ratio" : "Event",
+				metrics ? "Value" : "Total",
+				metrics ? "" : "Per second", "Mode", "Status");
+		first = false;
+		put_item(out, series, &run->items[i], width);
+	}
+}
+
+static bool misses_a_turn(const struct series *series)
+{
+	const struct run *run = series->run;
+
+	for (size_t i = 0; i < run->nr_columns; i++)
+		if (run->columns[i].rotates && !run->columns[i].socket &&
+		    series->total->readings[i].eligible &&
+		    !span_has_column(run, series->total, i))
+			return true;
+	return false;
+}
+
+static void put_notes(FILE *out, const struct series *series)
+{
+	const struct texts *notes = &series->run->notes;
+	bool missed = misses_a_turn(series);
+
+	if (notes->count || missed)
+		fputc('\n', out);
+	for (size_t i = 0; i < notes->count; i++)
+		put_line(out, "Note:", must_format("%s", notes->at[i]));
+	if (missed)
+		put_line(
+			out, "Note:",
+			must_format(
+				"%s",
+				"some events never had their turn; run for longer, raise -sample, or use -rotate 0"));
+}
+
+void summary_print(FILE *out, const struct series *series)
+{
+	put_run(out, series);
+	put_table(out, series, false);
+	put_table(out, series, true);
+	put_notes(out, series);
+}
