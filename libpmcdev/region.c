@@ -149,11 +149,15 @@ int pmci_enter_plain(struct region *region, struct thread *thread)
 
 int pmci_begin_plain(const char *name, size_t length, struct thread *thread)
 {
+	uintptr_t outer = pmci_inside;
 	struct region *region;
 
 	if (!thread->view->origin)
 		return first_begin_n(name, length, thread);
+	/* An instrumented signal handler would allocate from the same ledger. */
+	pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
 	region = look_up(name, length, thread);
+	pmci_inside = outer;
 	if (!region)
 		return thread->error;
 	thread->hints[(uintptr_t)name % NR_HINTS] = region;

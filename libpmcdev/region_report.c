@@ -333,14 +333,18 @@ static void resume_thread(struct pause *pause)
 	free(pause->saved);
 }
 
-/* To @out, or else to the control's output. The caller holds the lock. */
-static int make_report(FILE *out, uint32_t format)
+/*
+ * To @out, or else to the control's output. The caller holds the lock. If a
+ * signal has @interrupted our own code, the thread's stack may be half updated.
+ */
+static int make_report(FILE *out, uint32_t format, bool interrupted)
 {
 	struct report *report;
-	struct pause pause;
+	struct pause pause = {};
 	int ret;
 
-	pause_thread(&pause);
+	if (!interrupted)
+		pause_thread(&pause);
 	report = calloc(1, sizeof(*report));
 	if (!report) {
 		resume_thread(&pause);
@@ -369,7 +373,7 @@ int pmc_region_print(FILE *out, uint32_t format)
 	if (ret)
 		return ret;
 	outer = pmci_regions_enter();
-	ret = make_report(out, format);
+	ret = make_report(out, format, outer);
 	pmci_regions_leave(outer);
 	return ret;
 }
@@ -383,7 +387,7 @@ int pmc_region_finish(void)
 		return 0;
 	outer = pmci_regions_enter();
 	if (!pmci_regions.finished && pmci_regions.ledgers) {
-		ret = make_report(NULL, 0);
+		ret = make_report(NULL, 0, outer);
 		pmci_regions.finished = !ret;
 	}
 	pmci_regions_leave(outer);

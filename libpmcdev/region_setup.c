@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -24,27 +25,44 @@ static THREAD_LOCAL int callers_cancel_state;
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
+/* No handler may run while lock_depth and the lock disagree. */
+static void set_locked(bool locked)
+{
+	sigset_t all, callers;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &callers);
+	if (locked) {
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE,
+				       &callers_cancel_state);
+		pmci_regions_lock();
+	} else {
+		pmci_regions_unlock();
+		pthread_setcancelstate(callers_cancel_state, NULL);
+	}
+	lock_depth = locked;
+	pthread_sigmask(SIG_SETMASK, &callers, NULL);
+}
+
 /* Takes the regions lock. Pass the result to pmci_regions_leave(). */
 uintptr_t pmci_regions_enter(void)
 {
 	uintptr_t outer = pmci_inside;
 
 	pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
-	if (!lock_depth++) {
-		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE,
-				       &callers_cancel_state);
-		pmci_regions_lock();
-	}
+	if (lock_depth)
+		lock_depth++;
+	else
+		set_locked(true);
 	return outer;
 }
 
 void pmci_regions_leave(uintptr_t outer)
 {
-	if (lock_depth == 1) {
-		pmci_regions_unlock();
-		pthread_setcancelstate(callers_cancel_state, NULL);
-	}
-	lock_depth--;
+	if (lock_depth > 1)
+		lock_depth--;
+	else
+		set_locked(false);
 	pmci_inside = outer;
 }
 

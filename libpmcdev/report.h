@@ -16,9 +16,6 @@ int pmci_write(FILE *out, uint32_t format, writer_t *writer,
 	       const void *subject);
 int pmci_write_output(const pmc_control_t *ctl, const char *directory,
 		      writer_t *writer, const void *subject);
-const char *pmci_host(char *name, size_t size);
-const char *pmci_rank(void);
-const char *pmci_job(void);
 
 /* fields.c: one event or metric, as a JSON object or a CSV row. */
 enum field {

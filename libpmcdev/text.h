@@ -24,4 +24,9 @@ char *pmci_cpu_name(char name[PMCI_CPU_NAME_SIZE]);
 const char *pmci_vendor_name(uint32_t vendor);
 void pmci_json_machine(FILE *out, const struct pmc_info *info);
 
+/* Who is reporting; the last two are NULL outside MPI or a batch job. */
+const char *pmci_host(char *name, size_t size);
+const char *pmci_rank(void);
+const char *pmci_job(void);
+
 #endif /* PMCDEV_TEXT_H */

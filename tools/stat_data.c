@@ -8,12 +8,9 @@
 #include <sys/personality.h>
 #include <unistd.h>
 
-#include "stat.h"
+#include <text.h>
 
-/* The library's, so that a rank is the same here as in a regions report. */
-const char *pmci_host(char *name, size_t size);
-const char *pmci_rank(void);
-const char *pmci_job(void);
+#include "stat.h"
 
 #define JSON_VERSION 1
 
