@@ -174,8 +174,8 @@ TEST(counters_are_written_as_ranges)
 
 	EXPECT_STREQ("none", pmc_format_counters(0, text, sizeof(text)));
 	EXPECT_STREQ(
-		"general 0-1,3,31 and fixed 0-31",
-		pmc_format_counters(0xffffffff8000000b, text, sizeof(text)));
+		"general 0-1,3,31 and fixed 0-15 and side 0,2",
+		pmc_format_counters(0x0500ffff8000000b, text, sizeof(text)));
 	EXPECT_STREQ("fixed", pmc_format_counters(PMC_FIXED(1), text, 6));
 }
 

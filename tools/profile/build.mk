@@ -10,8 +10,6 @@ PROFILE_PROGRAMS := $(O)/tools/pmcdev-record $(if $(LIBDW_LIBS),$(O)/tools/pmcde
 
 all: $(PROFILE_PROGRAMS)
 
-$(PROFILE_OBJS): TOOL_CPPFLAGS += -Itools
-
 $(O)/tools/pmcdev-record: $(RECORD_OBJS) $(PROFILE_SHARED) $(TOOL_COMMON)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(TOOL_LIBS)
 

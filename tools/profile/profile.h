@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-#include "common.h"
+#include "../common.h"
 #include "format.h"
 
 /* table.c: a hash table from bytes to values that never move. */

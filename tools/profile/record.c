@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "child.h"
+#include "../child.h"
 #include "record.h"
 
 #define NEVER UINT64_MAX
