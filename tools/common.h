@@ -24,15 +24,15 @@
 #define NS_PER_S 1000000000ULL
 
 /* The subcommands. argv[0] is the subcommand's name. */
+int compare_main(int argc, char **argv);
 int info_main(int argc, char **argv);
+int list_main(int argc, char **argv);
+int merge_main(int argc, char **argv);
 int monitor_main(int argc, char **argv);
 int revoke_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int watch_main(int argc, char **argv);
-int compare_main(int argc, char **argv) __attribute__((weak));
-int list_main(int argc, char **argv) __attribute__((weak));
-int merge_main(int argc, char **argv) __attribute__((weak));
 
 /* util.c */
 
@@ -85,7 +85,7 @@ void parse_cpus(const char *what, const char *text, struct cpu_list *cpus);
 
 /* text.c: all of these replace bytes that are not UTF-8. */
 
-void json_string(FILE *out, const char *text);
+void json_quoted(FILE *out, const char *text);
 /* Quoted as RFC 4180 has it, if need be. */
 void csv_field(FILE *out, char separator, const char *text);
 /* With '?' for whatever could control a terminal. */

@@ -156,7 +156,7 @@ static void json_lease(const struct pmc_info *info,
 {
 	printf("{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":", lease->id,
 	       lease->pid, lease->uid);
-	json_string(stdout, lease->comm);
+	json_quoted(stdout, lease->comm);
 	printf(",\"target\":\"%s\",\"target_pid\":%u,\"members\":%u,\"nr_events\":%u,\"status\":\"%s\"",
 	       target_name(lease->target), lease->target_pid, lease->nr_members,
 	       lease->nr_events, pmc_status_name(lease->status));

@@ -141,7 +141,7 @@ static void json_field(const char *key, const char *text)
 {
 	printf(",\"%s\":", key);
 	if (*text)
-		json_string(stdout, text);
+		json_quoted(stdout, text);
 	else
 		fputs("null", stdout);
 }
@@ -189,7 +189,7 @@ static void json_event(const struct listing *listing, unsigned int index)
 	int64_t weight = pmc_formula_weight(listing->formula, index);
 
 	fputs(index ? ",{\"event\":" : "{\"event\":", stdout);
-	json_string(stdout, pmc_formula_event_name(listing->formula, index));
+	json_quoted(stdout, pmc_formula_event_name(listing->formula, index));
 	if (listing->name->kind == PMC_KIND_METRIC)
 		fputs(",\"weight\":null", stdout);
 	else

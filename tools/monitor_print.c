@@ -107,7 +107,7 @@ static void json_lease(const struct pmc_lease_info *lease)
 {
 	printf(",\"lease\":{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":",
 	       lease->id, lease->pid, lease->uid);
-	json_string(stdout, lease->comm);
+	json_quoted(stdout, lease->comm);
 	printf(",\"target\":\"%s\",\"target_pid\":%u,\"nr_events\":%u,\"status\":\"%s\",\"inherit\":%s,\"whole_pmu\":%s}",
 	       target_name(lease->target), lease->target_pid, lease->nr_events,
 	       pmc_status_name(lease->status),
@@ -118,13 +118,13 @@ static void json_lease(const struct pmc_lease_info *lease)
 static void json_event(const struct announcement *news, size_t event)
 {
 	fputs("{\"event\":", stdout);
-	json_string(stdout, news->names[event]);
+	json_quoted(stdout, news->names[event]);
 	if (is_counted(news, event))
 		printf(",\"count\":%llu", news->values[event].count);
 	else
 		fputs(",\"count\":null", stdout);
 	printf(",\"coverage\":%g,\"mode\":", coverage(news, event));
-	json_string(stdout, mode_name(news->flags[event]));
+	json_quoted(stdout, mode_name(news->flags[event]));
 	printf(",\"status\":\"%s\"}", count_status(news, event));
 }
 
@@ -132,7 +132,7 @@ static void json_exit(const struct announcement *news)
 {
 	printf(",\"pid\":%u,\"tid\":%u,\"comm\":", news->row.pid,
 	       news->row.tid);
-	json_string(stdout, news->row.comm);
+	json_quoted(stdout, news->row.comm);
 	printf(",\"cgroup_id\":%llu,\"run_time_ns\":%llu,\"events\":[",
 	       news->row.cgroup, news->row.time_enabled);
 	for (size_t i = 0; i < news->nr_events; i++) {

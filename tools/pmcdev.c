@@ -63,7 +63,7 @@ static int run(int argc, char **argv)
 		argv[1] = "--help";
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-		if (!strcmp(name, subcommands[i].name) && subcommands[i].main)
+		if (!strcmp(name, subcommands[i].name))
 			return subcommands[i].main(argc, argv);
 	if (!strcmp(name, "--version"))
 		printf("pmcdev %s\n", pmc_version());

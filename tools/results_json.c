@@ -6,8 +6,6 @@
 
 #include "results_data.h"
 
-/* Ours has the same name. */
-#define json_string jansson_string
 #include <jansson.h>
 
 #define WANTED \

@@ -8,7 +8,7 @@ void save_text(FILE *out, const char *key, const char *text)
 {
 	fprintf(out, ",\"%s\":", key);
 	if (text)
-		json_string(out, text);
+		json_quoted(out, text);
 	else
 		fputs("null", out);
 }
@@ -38,7 +38,7 @@ static void put_strings(FILE *out, const struct strings *strings, bool first)
 {
 	for (size_t i = 0; i < strings->count; i++) {
 		fputs(first && !i ? "" : ",", out);
-		json_string(out, strings->at[i]);
+		json_quoted(out, strings->at[i]);
 	}
 }
 
@@ -53,7 +53,7 @@ void save_strings(FILE *out, const char *key, const struct strings *strings)
 static void open_entry(FILE *out, bool first, const char *key, const char *text)
 {
 	fprintf(out, "%s{\"%s\":", first ? "" : ",", key);
-	json_string(out, text);
+	json_quoted(out, text);
 }
 
 static void save_machine(FILE *out, const struct machine *machine)

@@ -155,7 +155,7 @@ void sheet_print_json(FILE *out, struct sheet *sheet)
 			fprintf(out, "%s\"%s\":", c ? "," : "",
 				sheet->columns[c].title);
 			if (cell && !sheet->columns[c].is_number)
-				json_string(out, cell);
+				json_quoted(out, cell);
 			else
 				fputs(cell ?: "null", out);
 		}

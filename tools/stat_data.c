@@ -251,7 +251,7 @@ void print_csv(FILE *out, const struct session *session,
 static void json_entry(FILE *out, const struct entry *entry, bool is_metric)
 {
 	fprintf(out, "{\"%s\":", is_metric ? "metric" : "event");
-	json_string(out, entry->values[FIELD_EVENT]);
+	json_quoted(out, entry->values[FIELD_EVENT]);
 	for (int i = FIELD_EVENT + 1; i < NR_FIELDS; i++) {
 		const char *value = entry->values[i];
 
@@ -261,7 +261,7 @@ static void json_entry(FILE *out, const struct entry *entry, bool is_metric)
 		if (value == unknown)
 			fputs("null", out);
 		else if (fields[i].is_text)
-			json_string(out, value);
+			json_quoted(out, value);
 		else
 			fputs(value, out);
 	}
@@ -311,11 +311,11 @@ static void json_origin(FILE *out)
 	char host[HOST_NAME_MAX + 1];
 
 	fputs(",\"host\":", out);
-	json_string(out, pmci_host(host, sizeof(host)));
+	json_quoted(out, pmci_host(host, sizeof(host)));
 	fprintf(out, ",\"pid\":%d,\"rank\":%s,\"job\":", getpid(),
 		rank ? rank : "null");
 	if (job)
-		json_string(out, job);
+		json_quoted(out, job);
 	else
 		fputs("null", out);
 }
@@ -344,12 +344,12 @@ void print_json(FILE *out, const struct session *session,
 		report->time, tally_mean(&report->elapsed), report->lost);
 	for (size_t i = 0; (note = report_note(report, session, i)); i++) {
 		fputs(i ? "," : "", out);
-		json_string(out, note);
+		json_quoted(out, note);
 	}
 	fputs("],\"command\":[", out);
 	for (size_t i = 0; options->command && options->command[i]; i++) {
 		fputs(i ? "," : "", out);
-		json_string(out, options->command[i]);
+		json_quoted(out, options->command[i]);
 	}
 	fprintf(out, "],\"aslr\":%s,\"machine\":", aslr(options));
 	json_machine(out, &session->info);

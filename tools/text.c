@@ -4,7 +4,7 @@
 
 #include "common.h"
 
-void json_string(FILE *out, const char *text)
+void json_quoted(FILE *out, const char *text)
 {
 	pmci_json_string(out, text);
 }

@@ -198,7 +198,7 @@ static void json_entry(const struct source *source, const struct view *view,
 		       const struct record *record, int event)
 {
 	fputs("{\"event\":", stdout);
-	json_string(stdout, source->lease.events[event].name);
+	json_quoted(stdout, source->lease.events[event].name);
 	if (record_is_counted(record, event))
 		printf(",\"count\":%llu", record->values[event].count);
 	else
@@ -209,10 +209,10 @@ static void json_entry(const struct source *source, const struct view *view,
 	       count_status(record, event));
 	if (record != total_of(view) && view->by_cgroup) {
 		fputs(",\"cgroup\":", stdout);
-		json_string(stdout, cgroup_path(record->row.cgroup));
+		json_quoted(stdout, cgroup_path(record->row.cgroup));
 	} else if (record != total_of(view)) {
 		printf(",\"pid\":%u,\"comm\":", record->row.pid);
-		json_string(stdout, record->row.comm);
+		json_quoted(stdout, record->row.comm);
 	}
 	putchar('}');
 }
@@ -243,7 +243,7 @@ void top_print_json(const struct source *source, const struct view *view)
 	       source->lost_rows);
 	for (size_t i = 0; i < source->nr_notes; i++) {
 		fputs(i ? "," : "", stdout);
-		json_string(stdout, source->notes[i]);
+		json_quoted(stdout, source->notes[i]);
 	}
 	fputs("],\"machine\":", stdout);
 	json_machine(stdout, &source->lease.info);

@@ -131,7 +131,7 @@ static void json_entry(FILE *out, const struct entry *entry)
 		if (entry->values[i] == entry->numbers[i])
 			fputs(entry->values[i], out);
 		else
-			json_string(out, entry->values[i]);
+			json_quoted(out, entry->values[i]);
 	}
 	fputc('}', out);
 }
@@ -144,7 +144,7 @@ static void json_count(FILE *out, const struct prologue *prologue,
 	uint64_t enabled = prologue->summary.time_enabled;
 
 	fputs("\"event\":", out);
-	json_string(out, event->name);
+	json_quoted(out, event->name);
 	if (is_counted(prologue, index))
 		fprintf(out, ",\"count\":%" PRIu64 ",\"coverage\":%g",
 			event->count,
@@ -195,7 +195,7 @@ void print_report_json(FILE *out, const struct report *report)
 		summary->machine & PMC_INFO_HYPERVISOR ? "true" : "false");
 	for (size_t i = 0; i < report->notes.count; i++) {
 		fputs(i ? "," : "", out);
-		json_string(out,
+		json_quoted(out,
 			    table_key(&report->notes, report->notes.values[i]));
 	}
 	fputs("],\"events\":[", out);
