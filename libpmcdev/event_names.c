@@ -14,6 +14,9 @@ static const char perfs_only[] =
 	"node-load-misses node-stores node-store-misses node-prefetches "
 	"node-prefetch-misses";
 
+static const char kernels_own[] =
+	"task-clock context-switches cs cpu-migrations migrations page-faults faults";
+
 /* Not tolower(), which follows the host program's locale. */
 char pmci_lower(char c)
 {
@@ -215,6 +218,16 @@ int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,
 		return pmci_fail(
 			EOPNOTSUPP,
 			"perf's event '%s' has no preset, as its meaning varies too much; find a native event with 'pmcdev list WORD'",
+			typed);
+	if (!metric && pmci_has_word(kernels_own, name))
+		return pmci_fail(
+			ENOENT,
+			"'%s' is counted by the kernel and not by the CPU; only 'pmcdev stat' has it",
+			typed);
+	if (!metric && (!strncmp(name, "0x", 2) || strchr(name, '=')))
+		return pmci_fail(
+			ENOENT,
+			"unknown event '%s'; write a raw one as r412e or cpu/event=0x2e,umask=0x41/",
 			typed);
 	if (is_one_of(info, metric ? PMC_KIND_PRESET : PMC_KIND_METRIC, name))
 		return pmci_fail(ENOENT, "'%s' is %s; ask for it as one", typed,

@@ -58,6 +58,12 @@ static void add_notes(struct report *report)
 			    regions->failures, regions->first_failure);
 }
 
+/* Calibration has tried the other sets before regions begin to count. */
+static uint64_t time_off(const struct record *record, uint32_t term)
+{
+	return record->row.time_enabled - record->values[term].time_running;
+}
+
 static void total_process(struct report *report)
 {
 	const struct regions *regions = &pmci_regions;
@@ -78,7 +84,7 @@ static void total_process(struct report *report)
 	for (uint32_t i = 0; i < process->nr_terms; i++) {
 		terms[i] = now.values[i].count -
 			   regions->before.values[i].count;
-		if (now.values[i].time_running < now.row.time_enabled)
+		if (time_off(&now, i) > time_off(&regions->before, i))
 			process->status |= PMC_STATUS_PARTIAL;
 	}
 	pmci_sum_terms(process, terms, events);

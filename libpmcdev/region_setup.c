@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "regions.h"
+#include "text.h"
 
 /* Exited threads that keep entries of their own. */
 #define MAX_KEPT 1024
@@ -108,6 +109,8 @@ static void set_up_first(const pmc_control_t *ctl)
 	if (!getcwd(regions->directory, sizeof(regions->directory)))
 		*regions->directory = '\0';
 	open_lease();
+	if (!regions->ctl.info.out_vendor)
+		pmci_identify_cpu(&regions->ctl.info);
 	pmc_counter_init(blank, &regions->ctl, 0);
 	blank->unknown = UNKNOWN_SPREAD;
 	blank->time.overhead = 0;

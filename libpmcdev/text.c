@@ -143,6 +143,23 @@ const char *pmci_vendor_name(uint32_t vendor)
 	return vendor < ARRAY_SIZE(names) ? names[vendor] : "unknown";
 }
 
+void pmci_identify_cpu(struct pmc_info *info)
+{
+	unsigned int eax, ebx, ecx, edx, family;
+
+	__cpuid(0, eax, ebx, ecx, edx);
+	info->out_vendor = ebx == signature_INTEL_ebx ? PMC_VENDOR_INTEL :
+			   ebx == signature_AMD_ebx   ? PMC_VENDOR_AMD :
+							PMC_VENDOR_NONE;
+	__cpuid(1, eax, ebx, ecx, edx);
+	family = eax >> 8 & 0xf;
+	info->out_family = family + (family == 0xf ? eax >> 20 & 0xff : 0);
+	info->out_model = (eax >> 4 & 0xf) |
+			  (family >= 6 ? eax >> 12 & 0xf0 : 0);
+	if (ecx >> 31)
+		info->out_state |= PMC_INFO_HYPERVISOR;
+}
+
 void pmci_json_machine(FILE *out, const struct pmc_info *info)
 {
 	char name[PMCI_CPU_NAME_SIZE];

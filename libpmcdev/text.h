@@ -22,6 +22,8 @@ const char *pmci_mode_name(uint32_t flags);
 #define PMCI_CPU_NAME_SIZE 49
 char *pmci_cpu_name(char name[PMCI_CPU_NAME_SIZE]);
 const char *pmci_vendor_name(uint32_t vendor);
+/* What pmc_device_info() would have said of the CPU, but for its PMU. */
+void pmci_identify_cpu(struct pmc_info *info);
 void pmci_json_machine(FILE *out, const struct pmc_info *info);
 
 /* Who is reporting; the last two are NULL outside MPI or a batch job. */

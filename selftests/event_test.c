@@ -136,6 +136,9 @@ TEST(what_cannot_count_says_why)
 		int error;
 		const char *says;
 	} cases[] = {
+		{ intel(0x5e), "page-faults", ENOENT, "only 'pmcdev stat'" },
+		{ intel(0x5e), "0x412e", ENOENT, "r412e" },
+		{ intel(0x5e), "event=0x2e", ENOENT, "cpu/event=" },
 		{ intel(0x5e), "cycels", ENOENT, "did you mean 'cycles'?" },
 		{ intel(0x5e), "l1_dcache_load_miss:u", ENOENT, "did you mean 'L1-dcache-load-misses'?" },
 		{ intel(0x5e), "PAPI_TOT_IN", ENOENT, "did you mean 'PAPI_TOT_INS'?" },

@@ -206,6 +206,17 @@ class Regions(Case):
         self.scene("status", PMC_EVENTS="cycels", PMC_STRICT="1")
         self.assertRegex(self.out, f"^{-errno.EIO} {-errno.ENOENT} .*cycels")
 
+    def test_the_machine_is_named_without_counters_too(self) -> None:
+        self.scene("status")
+        machine = self.report["machine"]
+        self.scene("status", PMC_SUBTRACT="perhaps")
+        self.assertEqual(self.report["machine"], machine)
+
+    def test_calibrating_another_set_leaves_the_totals_exact(self) -> None:
+        self.scene("loops", PMC_SUBTRACT="1",
+                   PMC_EVENTS="instructions:u;branches:u")
+        self.assertEqual(status(self.report), "exact")
+
     def test_one_binary_measures_by_option_file_and_variable(self) -> None:
         (self.dir / "f").write_bytes(b"# mine\r\nBranches:u\r\n")
         for options, variables, name in (

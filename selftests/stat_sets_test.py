@@ -105,6 +105,12 @@ class Rerun(StatCase):
         for event in report["events"][1:7]:
             self.exact(event, 1_000_000)
 
+    def test_runs_that_end_differently_are_noted(self) -> None:
+        report = self.report(
+            f"--rerun -e {SIX} sh -c 'mkdir /tmp/once 2>&1'", 1)
+        self.assertIn("run 2 ended with status 1 but the first with 0",
+                      " ".join(report["notes"]))
+
     def test_threads_and_intervals_have_their_own_runs_events(self) -> None:
         work = f"--rerun --strict -e {SIX} workload loop 2000000"
         events = self.report(f"--per-thread {work}")["events"]

@@ -156,7 +156,7 @@ TEST(bad_input_is_refused)
 {
 	EXPECT_REFUSED("'0'", "above zero", "pmcdev watch --timeout 0");
 	EXPECT_REFUSED("'3-1'", "1-3", "pmcdev watch -C 3-1");
-	EXPECT_REFUSED("'bogus'", "cycles", "pmcdev watch -e bogus");
+	EXPECT_REFUSED("'bogus'", "pmcdev list", "pmcdev watch -e bogus");
 	EXPECT_REFUSED("twice", "once", "pmcdev watch -e cycles -e cycles");
 	EXPECT_REFUSED("CAP_PERFMON", "root", AS_MEMBER "pmcdev watch");
 }

@@ -183,6 +183,22 @@ static bool begin(struct run *run)
 }
 
 /* Adds a run to @report, and prints that after the @last repeat's last pass. */
+/* Sets from runs that went different ways do not describe one program. */
+static void compare_endings(struct run *run)
+{
+	struct session *session = run->session;
+
+	if (!run->pass)
+		session->first_ending = run->child.status;
+	else if (!run->child.pid && run->child.status != session->first_ending)
+		session_add_note(
+			session,
+			must_format(
+				"run %u ended with status %d but the first with %d, so their sets counted different work",
+				run->pass + 1, run->child.status,
+				session->first_ending));
+}
+
 static bool run_once(struct run *run, struct report *report, bool last)
 {
 	struct session *session = run->session;
@@ -191,6 +207,7 @@ static bool run_once(struct run *run, struct report *report, bool last)
 		return false;
 	watch_descriptors(run);
 	count(run);
+	compare_endings(run);
 
 	/* A run that was cut short would spoil the mean of the others. */
 	if (!session->interrupted || !report->nr_lines)

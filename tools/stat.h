@@ -121,6 +121,7 @@ struct session {
 	struct sockets *sockets; /* or NULL */
 	int signal_fd;
 	int interrupted; /* by this signal */
+	int first_ending; /* the status of the first run of --rerun */
 	char **notes;
 	size_t nr_notes;
 };

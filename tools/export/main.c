@@ -54,6 +54,8 @@ static void plan_leases(void)
 
 	close(open_device(&info));
 	must(pmc_check_pmu(&info));
+	if (!(info.out_state & PMC_INFO_PRIVILEGED))
+		die("counting the whole machine needs CAP_PERFMON; start pmcdev-export.service, or run as root");
 	if (options.max_cgroups && !cgroup_exists("/"))
 		die("there is no unified hierarchy of cgroups; mount cgroup2 on /sys/fs/cgroup, or leave out --per-cgroup");
 	if (options.max_cgroups || options.max_processes)

@@ -76,8 +76,10 @@ void recording_open(struct recording *recording, const char *path)
 	if (recording->file)
 		size = fread(prologue, 1, sizeof(*prologue), recording->file);
 	if (!recording->file || ferror(recording->file))
-		die("cannot read '%s': %s; give -i a recording from 'pmcdev record'",
-		    path, strerror(errno));
+		die("cannot read '%s': %s; %s", path, strerror(errno),
+		    errno == EACCES ?
+			    "a recording is private to the user who made it, so report as that user" :
+			    "give -i a recording from 'pmcdev record'");
 	check_prologue(prologue, size, path);
 	recording->call_chains = prologue->events[0].flags &
 				 PMC_EVENT_CALLCHAIN;

@@ -60,8 +60,12 @@ bool summary_flaws(const struct prologue *prologue,
 
 		if (!strcmp(status, EXACT))
 			continue;
-		tell("the count of %s is not exact (%s), and nor are its samples",
-		     prologue->events[i].name, status);
+		if (!strcmp(status, "not counted"))
+			tell("%s was not counted; the target never ran, or only on cores that lack the event",
+			     prologue->events[i].name);
+		else
+			tell("the count of %s is not exact (%s), and nor are its samples",
+			     prologue->events[i].name, status);
 		flawed = true;
 	}
 	return flawed;
