@@ -15,9 +15,11 @@ SPECIAL = ["firmware", "foreign_nmi", "lockdown", "nohz", "nomodule",
            "nopmu", "rig/count", "rig/nmi", "rig/reset",
            "scale", "sweep"]
 
-# The module's own behaviour, where kernels differ the most.
-CORE = ["count", "overflow", "page", "proc", "owner", "target", "security",
-        "unload", "track", "sample", "rotate"]
+# The quick ones of those where kernels differ the most.
+CORE = ["overflow", "page", "proc", "rotate", "sample", "security", "track"]
+
+# These are slow, and the same for both vendors.
+ON_AMD = ["library", "owner", "target"]
 
 # Where CPU models differ the most.
 HARDWARE = ["count", "overflow", "page", "owner", "power", "rotate", "sample"]
@@ -147,16 +149,18 @@ def stray(cpu: str, options: list[str], *tests: str) -> Boot:
 
 
 def everyday() -> list[Boot]:
-    """Everything on the default kernel, and the core on each of the others."""
+    """Nearly everything once, and the module's core on each other kernel."""
     return [
-        *(harsh("6.12", cpu, ordinary()) for cpu in CPUS),
+        harsh("6.12", "skylake",
+              [name for name in ordinary() if name not in ON_AMD]),
+        harsh("6.12", "zen2",
+              [*ON_AMD, "count", "overflow", "page", "rotate", "sample"]),
         *wished("Everyday"),
         Boot("48-bit", "6.12", "skylake", ["overflow"], []),
         Boot("40-bit", "6.12", "skylake", ["overflow"], ["--width", "40"]),
         harsh("6.1", "zen2", CORE),
         harsh("6.12-rt", "skylake", CORE),
         harsh("latest", "zen2", CORE),
-        sweep("6.12", "skylake"),
         scale("6.12", "zen2"),
         odd("6.12", "skylake"),
         Boot("no-pmu", "6.12", "none", ["nopmu"], []),
@@ -175,13 +179,13 @@ def matrix() -> list[Boot]:
     slow = [("6.12", "skylake"), ("6.12", "zen2"), ("6.1", "skylake"),
             ("6.12-rt", "zen2"), ("latest", "skylake")]
     return [
-        *(boot for kernel in KERNELS for cpu in CPUS
-          for boot in (harsh(kernel, cpu, ordinary()), odd(kernel, cpu))),
         *wished("Matrix"),
         *(harsh("6.12", cpu, HARDWARE) for cpu in [*MODELS, "nehalem"]
           if cpu not in CPUS),
         quirks(["count", "overflow", "page", "rotate", "sample"]),
         blank(),
+        *(boot for kernel in KERNELS for cpu in CPUS
+          for boot in (harsh(kernel, cpu, ordinary()), odd(kernel, cpu))),
         *(boot for machine in slow
           for boot in (scale(*machine), sweep(*machine))),
     ]

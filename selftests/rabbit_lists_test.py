@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """rabbit: its ready-made lists, on each kind of CPU and beside monitors.
 
-Everyday: skylake
-Matrix: core2 alderlake zen2 zen4
+Matrix: skylake core2 alderlake zen2 zen4
 """
 
 import json

@@ -3,7 +3,7 @@
 
 DAMAGE_ROUNDS=5000 makes a longer run, as for a build with sanitizers.
 
-Everyday: skylake
+Matrix: skylake
 """
 
 import json

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The sockets' events, through the kernel's own drivers.
 
-Everyday: zen4
-Matrix: zen4@latest
+Matrix: zen4 zen4@latest
 """
 
 import tap

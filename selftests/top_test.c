@@ -2,7 +2,6 @@
 /*
  * pmcdev top. An interval of an hour, ended by a signal, holds known work.
  *
- * Everyday: skylake
  * Matrix: skylake zen2 zen2@latest
  */
 #include <linux/magic.h>
