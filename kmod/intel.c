@@ -217,13 +217,14 @@ static u32 pmc_intel_objection(u64 config)
 /* Left on by a predecessor, this would stop every counter at one's wrap. */
 static void pmc_intel_thaw(void)
 {
-	u64 debug;
+	u64 debug, frozen;
 
 	if (!rdmsrq_safe(MSR_IA32_DEBUGCTLMSR, &debug) &&
 	    (debug & DEBUGCTL_FREEZE_ON_PMI))
 		wrmsrq_safe(MSR_IA32_DEBUGCTLMSR, debug & ~DEBUGCTL_FREEZE_ON_PMI);
-	if (pmc_rdmsr(MSR_CORE_PERF_GLOBAL_STATUS) & STATUS_FROZEN)
-		pmc_wrmsr(pmc_hw.ack_msr, STATUS_FROZEN);
+	frozen = pmc_rdmsr(MSR_CORE_PERF_GLOBAL_STATUS) & STATUS_FROZEN;
+	if (frozen)
+		pmc_wrmsr(pmc_hw.ack_msr, frozen);
 }
 
 const struct pmc_vendor pmc_intel = {

@@ -71,9 +71,8 @@ TEST_F(owner, the_registers_go_back_clean)
 		if (!(general_counters() & PMC_GENERAL(i)))
 			continue;
 		EXPECT_EQ(0U,
-			  rig_peek_msr(intel ? 0x186 + i : 0xc0010200 + 2 * i));
-		EXPECT_EQ(0U,
-			  rig_peek_msr(intel ? 0xc1 + i : 0xc0010201 + 2 * i));
+			  rig_peek_msr(intel ? 0x186 + i : amd_selector(i)));
+		EXPECT_EQ(0U, rig_peek_msr(intel ? 0xc1 + i : amd_counter(i)));
 	}
 	if (intel) {
 		EXPECT_EQ(0U, rig_peek_msr(0x38d));

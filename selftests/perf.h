@@ -9,15 +9,23 @@
 
 #include "common.h"
 
+/* AMD's first four answer at the legacy addresses, on every family. */
+#define amd_selector(i) ((i) < 4 ? 0xc0010000 + (i) : 0xc0010200 + 2 * (i))
+#define amd_counter(i) ((i) < 4 ? 0xc0010004 + (i) : 0xc0010201 + 2 * (i))
+
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
 
-/* A stopped perf event on the caller's user instructions; or -errno. */
-static inline int perf_instructions(void)
+/*
+ * A stopped perf event on the caller's user instructions; or -errno. @pmu is
+ * one of a hybrid's, or 0 for the first.
+ */
+static inline int perf_instructions_on(uint64_t pmu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.config = pmu << PERF_PMU_TYPE_SHIFT |
+			  PERF_COUNT_HW_INSTRUCTIONS,
 		.disabled = 1,
 		.exclude_kernel = 1,
 	};
@@ -26,19 +34,34 @@ static inline int perf_instructions(void)
 	return fd < 0 ? -errno : (int)fd;
 }
 
-/* Does perf count a loop as it should? */
+static inline int perf_instructions(void)
+{
+	return perf_instructions_on(0);
+}
+
+/* Does perf count a loop as it should, on whichever kind of core? */
 static inline bool perf_works(void)
 {
-	int fd = perf_instructions();
-	uint64_t count = 0;
+	const char *atom =
+		read_text("/sys/bus/event_source/devices/cpu_atom/type");
+	int fds[2] = { perf_instructions() }, nr = 1;
+	uint64_t count = 0, part;
 
-	if (fd < 0)
+	if (fds[0] < 0)
 		return false;
-	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	if (atom)
+		fds[nr++] = perf_instructions_on(strtoul(atom, NULL, 10));
+	for (int i = 0; i < nr; i++)
+		ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
 	spin(1000000);
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	MUST(read(fd, &count, sizeof(count)) == sizeof(count));
-	close(fd);
+	for (int i = 0; i < nr; i++)
+		ioctl(fds[i], PERF_EVENT_IOC_DISABLE, 0);
+	for (int i = 0; i < nr; i++) {
+		MUST(fds[i] >= 0 &&
+		     read(fds[i], &part, sizeof(part)) == sizeof(part));
+		count += part;
+		close(fds[i]);
+	}
 	return count >= 1000000 && count < 1000100 + allowance(count);
 }
 
@@ -90,7 +113,7 @@ static inline bool watchdog_barks(void)
 
 	pin(0, 0);
 	if (rig_present())
-		write_msr(0, __builtin_cpu_is("intel") ? 0x30a : 0xc0010201,
+		write_msr(0, __builtin_cpu_is("intel") ? 0x30a : amd_counter(0),
 			  (1ULL << atoi(getenv("RIG_WIDTH") ?: "48")) - 100000);
 	while (seconds() < deadline) {
 		spin(1000000);

@@ -74,7 +74,7 @@ static const struct {
 	int answers[2];
 } coverage[] = {
 	{ "core2", { 54 } },
-	{ "nehalem", { 59 } },
+	{ "nehalem", { 49 } }, /* the ten of LLC loads and stores need a side register */
 	{ "haswell", { 57 } },
 	{ "skylake", { 63 } },
 	{ "sapphirerapids", { 62 } },

@@ -77,6 +77,7 @@ static const char same_as_branches[] = "the name is an alias of perf's other";
 static const char retired[] = "the same as the L1's loads and stores";
 static const char newer[] = "Intel's value, as in Linux 7.3";
 static const char not_l3[] = "perf counts L2, which is not the last level";
+static const char shared[] = "two threads share the side register";
 static const char dropped[] = "AMD no longer lists perf's event";
 
 #define COVES "sapphirerapids/0 alderlake/0 lunarlake/0"
@@ -93,6 +94,10 @@ static const struct difference {
 	{ "nehalem/0", "branch-load-misses", { 0xc5 }, { 0x3e8 }, same_as_branches },
 	{ "nehalem/0", "dTLB-loads", { 0x10b }, { 0xf40 }, retired },
 	{ "nehalem/0", "dTLB-stores", { 0x20b }, { 0xf41 }, retired },
+	{ "nehalem/0", "LLC-loads", { 0 }, { 0x1b7, 0xf701 }, shared },
+	{ "nehalem/0", "LLC-load-misses", { 0 }, { 0x1b7, 0xf001 }, shared },
+	{ "nehalem/0", "LLC-stores", { 0 }, { 0x1b7, 0xf70a }, shared },
+	{ "nehalem/0", "LLC-store-misses", { 0 }, { 0x1b7, 0xf00a }, shared },
 	{ "alderlake/0 lunarlake/0", "LLC-stores", { 0x12a, 0x10002 }, { 0x12a, 0x3f3ffc0002 }, newer },
 	{ "alderlake/0", "LLC-store-misses", { 0x12a, 0x3fbfc00002 }, { 0x12a, 0x3f3fc00002 }, newer },
 	{ "alderlake/1", "LLC-load-misses", { 0x1b7, 0x3f84400001 }, { 0x1b7, 0x3f04000001 }, newer },

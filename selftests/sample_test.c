@@ -132,9 +132,7 @@ TEST_F(sample, each_child_has_its_own_periods)
 TEST_F(sample, a_period_can_be_longer_than_the_counter)
 {
 	REQUIRE_RIG();
-	self->event->period = 1ULL << 49;
-	if (query().out_types[0].general_width < 40)
-		self->event->period = 1ULL << 23;
+	self->event->period = 2ULL << query().out_types[0].general_width;
 	pin(0, 0);
 	BEGIN(1);
 	for (int i = 0; i < 3 * 64; i++) {

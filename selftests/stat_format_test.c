@@ -96,8 +96,9 @@ TEST(the_table_has_ratios_and_ends_with_the_time)
 	}
 	EXPECT_STREQ(end, job.err + strlen(job.err) - strlen(end));
 
-	ASSERT_RUNS(0, &job,
-		    "pmcdev stat -r 2 -e instructions:u,cycles:u workload loop 5000000");
+	ASSERT_RUNS(
+		0, &job,
+		"pmcdev stat -r 2 -e instructions:u,cycles:u workload loop 5000000");
 	EXPECT_HAS(job.err, " per cycle\n");
 	EXPECT_HAS(job.err, "  5,");
 	EXPECT_HAS(job.err, "+-  0.");

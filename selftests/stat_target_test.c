@@ -187,13 +187,15 @@ TEST(only_the_default_list_shrinks)
 	EXPECT_GT(csv_number(job.err, 4, "count"), 0);
 	EXPECT_LT(csv_rows(job.err), 8);
 	EXPECT_HAS(job.err, "branch-misses; 'pmcdev info'");
-	EXPECT_REFUSED("no free counter for 'branch", "ask for less",
-		       "pmcdev stat --no-multiplex -e branches,branch-misses true");
+	EXPECT_REFUSED(
+		"no free counter for 'branch", "ask for less",
+		"pmcdev stat --no-multiplex -e branches,branch-misses true");
 	ASSERT_RUNS(0, &job, "pmcdev stat -e branches,branch-misses true");
 	EXPECT_HAS(job.err, "in 2 sets");
 	ASSERT_FINISHES(0, &holder);
 	EXPECT_REFUSED("even on a free PMU", "fewer events",
-		       "pmcdev stat --no-multiplex %s true", general_events(-1));
+		       "pmcdev stat --no-multiplex %s true",
+		       general_events(-1));
 }
 
 TEST(perf_in_the_way_is_named)

@@ -201,6 +201,7 @@ int main(int argc, char **argv)
 	printf("%-18s%14s%13s%12s%14s%9s\n", "", "instructions", "sampled CPU",
 	       "tool, user", "tool, kernel", "samples");
 	print_rows("A sample", costs[0], count);
-	print_rows("A sample with a call chain of about a dozen frames", costs[1], count);
+	print_rows("A sample with a call chain of about a dozen frames",
+		   costs[1], count);
 	return 0;
 }
