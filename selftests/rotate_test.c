@@ -234,6 +234,8 @@ TEST(an_event_of_every_set_runs_on_while_sets_change)
 	int64_t gap[2];
 
 	REQUIRE_RIG();
+	if (!strcmp(getenv("RIG_CPU") ?: "", "nehalem"))
+		SKIP(return, "its erratum stops the counters at each change");
 	pin(0, 0);
 	fd = lease_sets(PMC_TARGET_CPUS, 0, PMC_LEASE_START, PMC_EVENT_KERNEL);
 	ask_init(&ask, PMC_TARGET_CPUS, 0, PMC_LEASE_START);
