@@ -16,15 +16,16 @@ struct expectation {
 	struct pmc_encoding want[3];
 };
 
-#define EXPECT_ENCODINGS(cases)                                              \
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {                     \
-		struct pmc_event got = parsed(cases[i].info, cases[i].name); \
-                                                                             \
-		EXPECT_EQ(0, memcmp(cases[i].want, got.encoding,             \
-				    sizeof(cases[i].want)))                  \
-		TH_LOG("row %zu, %s: %llx on %llx; %s", i, cases[i].name,    \
-		       got.encoding[0].config, got.encoding[0].counters,     \
-		       pmc_error());                                         \
+#define EXPECT_ENCODINGS(cases)                                             \
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {                    \
+		struct pmc_event got = parsed((cases)[i].info,              \
+					      (cases)[i].name);             \
+                                                                            \
+		EXPECT_EQ(0, memcmp((cases)[i].want, got.encoding,          \
+				    sizeof((cases)[i].want)))               \
+		TH_LOG("row %zu, %s: %llx on %llx; %s", i, (cases)[i].name, \
+		       got.encoding[0].config, got.encoding[0].counters,    \
+		       pmc_error());                                        \
 	}
 
 static struct pmc_info arrow_lake_h(void)
