@@ -119,7 +119,10 @@ static __attribute__((noinline)) uint64_t measure_adding(int fd, uint64_t step)
 
 TEST_F(loop, across_hundreds_of_wraps)
 {
-	uint64_t half = 1ULL << (query().out_types[0].general_width - 1);
+	struct pmc_core_type type = query().out_types[0];
+	bool fixed = variant->counters & type.counters & PMC_ALL_FIXED;
+	int width = fixed ? type.fixed_width : type.general_width;
+	uint64_t half = 1ULL << (width - 1);
 	uint64_t step = half / 8 * 7 + 1, plain, nmis;
 	pid_t stranger;
 
