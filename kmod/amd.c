@@ -5,7 +5,7 @@
 
 #include "hw.h"
 
-#define LEAF_PERFMON		0x80000022
+#define LEAF_PERFMON_V2		0x80000022
 #define  EBX_NR_CORE		GENMASK(3, 0)
 
 #define NR_LEGACY		4
@@ -73,7 +73,7 @@ static bool pmc_amd_probe(struct pmc_hw_type *type)
 	unsigned int i, nr = extended ? NR_EXTENDED : NR_LEGACY;
 
 	if (v2)
-		nr = FIELD_GET(EBX_NR_CORE, cpuid_ebx(LEAF_PERFMON));
+		nr = FIELD_GET(EBX_NR_CORE, cpuid_ebx(LEAF_PERFMON_V2));
 
 	type->counters = BIT_ULL(nr) - 1;
 	type->general_width = WIDTH;
