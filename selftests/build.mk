@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # KSELFTEST_INCLUDE is the tools/testing/selftests directory of a kernel source.
+# ONLY="count rig/pmu" leaves the other test programs unbuilt.
 
 TEST_OUT := $(O)/selftests
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard selftests/*_test.c selftests/rig/*_test.c))
@@ -13,7 +14,8 @@ TEST_CFLAGS = -Wno-unused-parameter -Iselftests -isystem $(KSELFTEST_INCLUDE) -p
 TEST_LIBS = -L$(LIB_OUT) -Wl,-z,now,--as-needed -lpmcdev -lm -Wl,-rpath,$(abspath $(LIB_OUT))
 
 .PHONY: selftests
-selftests: $(TESTS) $(TEST_SCRIPTS) $(TEST_PROGRAMS) $(TEST_OUT)/abi32_test
+selftests: $(TEST_SCRIPTS) $(TEST_PROGRAMS) \
+	$(filter $(or $(ONLY:%=$(TEST_OUT)/%_test),%),$(TESTS) $(TEST_OUT)/abi32_test)
 
 $(TEST_OUT)/%: selftests/%.c | $(LIB_OUT)/libpmcdev.so
 	@test -f "$(KSELFTEST_INCLUDE)/kselftest_harness.h" || { echo "No" \

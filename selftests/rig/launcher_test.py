@@ -16,7 +16,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from launcher import debian, watch  # noqa: E402
+from launcher import build, debian, watch  # noqa: E402
 from launcher.common import RigError  # noqa: E402
 
 RUN = str(Path(__file__).resolve().with_name("run"))
@@ -28,7 +28,8 @@ def run(*arguments, stdin=b"", cwd=None):
 
 
 def setUpModule():
-    subprocess.run([RUN, "--no-module", "--prepare"], check=True)
+    subprocess.run([RUN, "--no-module", "--only=none", "--prepare"],
+                   check=True)
 
 
 class Guest(unittest.TestCase):
@@ -127,6 +128,18 @@ class BadOptions(unittest.TestCase):
         done = run("true", cwd="/")
         self.assertEqual(done.returncode, 125)
         self.assertIn(b"cannot share /", done.stderr)
+
+
+class Stage(unittest.TestCase):
+    def test_a_build_changes_nothing_that_a_running_guest_copies(self):
+        def files():
+            return {path: (path.lstat().st_ino, path.lstat().st_ctime_ns)
+                    for path in build.STAGE.resolve().rglob("*")}
+
+        before = files()
+        setUpModule()
+        self.assertIn("pmcdev", [path.name for path in before])
+        self.assertEqual(files(), before)
 
 
 class KernelLog(unittest.TestCase):

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compiles the rig's own C and the product, inside the build userland."""
 
+import filecmp
 import shutil
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +14,9 @@ from .options import Options
 from .sandbox import Sandbox
 
 BUILD = CHECKOUT / "build/rig"
-STAGE = BUILD / "stage"
+STAGES = BUILD / "stages"
+STAGE = STAGES / "current"
+KEEP_STAGE_SECONDS = 3600
 CFLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Werror"]
 REMEDY = "the product did not build; --no-build uses it as it was last built"
 
@@ -51,14 +55,37 @@ def module_path(kernel: Kernel) -> Path:
     return BUILD / f"linux-{kernel.release}/pmcdev.ko"
 
 
-def _make_user(verbose: bool) -> None:
+def _publish(fresh: Path) -> None:
+    """Points STAGE at a tree that never changes, as guests copy from it."""
+    paths = sorted(fresh.rglob("*"))
+    tree = STAGES / cache.digest(
+        [*((str(path), path.lstat().st_mode) for path in paths),
+         *filter(Path.is_file, paths)])
+    if not tree.exists():
+        fresh.rename(tree)
+    tree.touch()
+    link = STAGE.with_suffix(".new")
+    link.unlink(missing_ok=True)
+    link.symlink_to(tree.name)
+    link.replace(STAGE)
+    for old in STAGES.iterdir():
+        if old.lstat().st_mtime < time.time() - KEEP_STAGE_SECONDS:
+            shutil.rmtree(old)
+
+
+def _make_user(options: Options) -> None:
     if not STAGE.exists():
         say("building the library, the commands and the tests")
+    fresh = STAGES / "fresh"
+    shutil.rmtree(fresh, ignore_errors=True)
     _sandbox().check(
         ["make", "-sC", CHECKOUT, "-j2", f"O={BUILD}",
          f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}",
-         f"DESTDIR={STAGE}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
-         "install-user", "selftests"], verbose, REMEDY)
+         f"DESTDIR={fresh}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
+         f"ONLY={options.only.replace(',', ' ')}", "install-user",
+         *([] if options.only == "none" else ["selftests"])],
+        options.verbose, REMEDY)
+    _publish(fresh)
 
 
 def _make_module(kernel: Kernel, verbose: bool) -> None:
@@ -78,7 +105,9 @@ def _make_module(kernel: Kernel, verbose: bool) -> None:
         "module", [kernel.headers.as_posix(), trees.build().name,
                    *sorted(filter(Path.is_file, files))],
         f"building pmcdev.ko for Linux {kernel.release}", fill)
-    # Renamed into place, as a running guest may be reading the old one.
+    # A running guest may be reading the old one, and notices a replacement.
+    if module.exists() and filecmp.cmp(built / module.name, module, False):
+        return
     module.parent.mkdir(exist_ok=True)
     shutil.copyfile(built / module.name, module.with_suffix(".new"))
     module.with_suffix(".new").replace(module)
@@ -87,11 +116,11 @@ def _make_module(kernel: Kernel, verbose: bool) -> None:
 def product(options: Options, kernel: Kernel) -> Product:
     if not options.no_build:
         with cache.locked(BUILD / "lock"):
-            _make_user(options.verbose)
+            _make_user(options)
             if not options.no_module:
                 _make_module(kernel, options.verbose)
     module = None if options.no_module else module_path(kernel)
     if module and not module.exists():
         raise RigError(f"{module} has not been built; leave out --no-build, "
                        "or add --no-module")
-    return Product(STAGE if STAGE.is_dir() else None, module)
+    return Product(STAGE.resolve() if STAGE.is_dir() else None, module)

@@ -51,6 +51,7 @@ class Options(argparse.Namespace):
     module_args: list[str]
     no_module: bool
     no_build: bool
+    only: str
     prepare: bool
     expect: list[re.Pattern[str]]
     timeout: int
@@ -169,6 +170,8 @@ def _parser() -> Parser:
         help="neither build nor load pmcdev.ko")
     add("--no-build", action="store_true",
         help="use the product as it was last built")
+    add("--only", default="", metavar="NAME,...",
+        help="build just these test programs, or none")
     add("--prepare", action="store_true", help="fetch and build; do not boot")
     add("--expect", action="append", default=[], type=_pattern,
         metavar="REGEX", help="a kernel warning or rig violation that has to "
