@@ -88,6 +88,13 @@ def _spared_reset(slot: int, device: str) -> list[str]:
             "-device", f"{device},bus={bridge},x-pcie-pm-no-soft-reset=on"]
 
 
+def processors(options: Options, plugin: Path | None) -> list[str]:
+    """Without the plugin they have no PMU, and are much faster."""
+    return [*_accelerator(options), "-cpu", _cpu(options),
+            "-smp", f"{options.smp},sockets=1,threads={1 + options.smt}",
+            *(["-plugin", _plugin(options, plugin)] if plugin else [])]
+
+
 def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
     # Linux takes up x2APIC only where interrupts can be remapped.
     iommu = (["-device", "intel-iommu,intremap=on,eim=on"]
@@ -96,12 +103,9 @@ def qemu_argv(options: Options, parts: Parts, fds: Descriptors) -> list[str]:
         "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none",
         "-machine", "q35,smm=off,sata=off,smbus=off,i8042=off,vmport=off",
-        *_accelerator(options),
-        "-cpu", _cpu(options),
-        "-smp", f"{options.smp},sockets=1,threads={1 + options.smt}",
+        *processors(options, parts.plugin),
         "-m", f"{options.memory}M",
         *iommu,
-        "-plugin", _plugin(options, parts.plugin),
 
         "-kernel", str(cache.inside(parts.image)),
         "-initrd", f"/proc/self/fd/{fds.initramfs}",

@@ -3,7 +3,6 @@
 
 import argparse
 import re
-import sys
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -235,9 +234,9 @@ def _check_quirks(parser: Parser, options: Options) -> None:
         parser.error("--smt needs an even number of CPUs")
 
 
-def parse() -> Options:
+def parse(argv: list[str] | None = None) -> Options:
     parser = _parser()
-    options = parser.parse_args(sys.argv[1:], Options())
+    options = parser.parse_args(argv, Options())
     options.command = command_of(options.command)
     if options.cpuid_0xa:
         _check_leaf(parser, options, options.cpuid_0xa)

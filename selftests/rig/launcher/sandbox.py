@@ -68,7 +68,7 @@ def check_shareable(directory: Path) -> None:
 @dataclass
 class Sandbox:
     tree: Path
-    # From a path inside to the host directory that appears there.
+    # From a path inside to the host directory or file that appears there.
     binds: Mapping[Path, Path] = field(default_factory=dict)
     cwd: Path = Path("/")
     env: Mapping[str, str] = field(default_factory=dict)
@@ -88,7 +88,11 @@ class Sandbox:
         binds |= {cache.MOUNT_POINT: cache.root(), **self.binds}
         for inner, outer in sorted(binds.items()):
             target = top / inner.relative_to("/")
-            target.mkdir(parents=True, exist_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if outer.is_dir():
+                target.mkdir(exist_ok=True)
+            else:
+                target.touch()
             _mount(outer, target, "", MS_BIND | MS_REC)
         os.chroot(top)
         os.chdir(self.cwd)
