@@ -44,7 +44,9 @@ static int call(int fd, unsigned long command, void *argument, const char *verb)
 {
 	int ret = pmci_ioctl(fd, command, argument);
 
-	return ret ? pmci_fail(-ret, "cannot %s: %s", verb, remedy(-ret)) : 0;
+	if (!ret || pmci_explain_old_module(fd, -ret))
+		return ret;
+	return pmci_fail(-ret, "cannot %s: %s", verb, remedy(-ret));
 }
 
 int pmc_device_open(void)

@@ -98,9 +98,13 @@ void pmci_append(char *text, size_t size, const char *format, ...) PRINTF(3);
 int pmci_fail_within(int error, const char *format, ...) PRINTF(2);
 int pmci_fail_no_memory(void);
 
-/* refusal.c */
+/* obstacle.c */
 int pmci_explain_no_pmu(void);
 int pmci_explain_open(int error);
+/* False, and sets no sentence, unless the module's age explains @error. */
+bool pmci_explain_old_module(int fd, int error);
+
+/* refusal.c */
 int pmci_explain_refusal(int fd, const struct pmc_lease_request *request,
 			 int error);
 

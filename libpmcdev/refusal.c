@@ -1,87 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Turns each way of not getting a lease into a cause and a remedy. */
-#include <cpuid.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "internal.h"
 
-#define CPUID_1_ECX_HYPERVISOR (1U << 31)
-#define CPUID_80000001_ECX_CORE_COUNTERS (1U << 23)
 #define MAX_PERF_USERS 6
-
-static bool cpu_is_virtual(void)
-{
-	unsigned int a, b, c, d;
-
-	return __get_cpuid(1, &a, &b, &c, &d) && (c & CPUID_1_ECX_HYPERVISOR);
-}
-
-/* AMD's four oldest counters have no CPUID bit, but real CPUs all have them. */
-static bool cpu_lacks_pmu(void)
-{
-	unsigned int a, b, c, d;
-
-	if (__get_cpuid(0xa, &a, &b, &c, &d) && (a & 0xff))
-		return false;
-	if (__get_cpuid(0, &a, &b, &c, &d) && b == signature_INTEL_ebx)
-		return true;
-	if (__get_cpuid(0x80000001, &a, &b, &c, &d) &&
-	    (c & CPUID_80000001_ECX_CORE_COUNTERS))
-		return false;
-	return cpu_is_virtual();
-}
-
-int pmci_explain_no_pmu(void)
-{
-	return pmci_fail_literal(
-		ENODEV,
-		cpu_is_virtual() ?
-			"no PMU: this virtual machine has no performance counters; turn on its virtual PMU, or use bare metal" :
-			"no PMU: this CPU has no performance counters that pmcdev can use; use an Intel or AMD machine that has them");
-}
-
-/* Then joining a group would not help. */
-static bool device_is_roots_alone(void)
-{
-	struct stat device;
-
-	return !stat(PMC_DEVICE, &device) &&
-	       (!device.st_gid || !(device.st_mode & S_IWGRP));
-}
-
-int pmci_explain_open(int error)
-{
-	if (error == EACCES && device_is_roots_alone())
-		return pmci_fail_literal(
-			error,
-			"no permission to open " PMC_DEVICE
-			", which is root's alone; give it to group pmc ('sudo chgrp pmc " PMC_DEVICE
-			"', or the udev rule 60-pmcdev.rules) and join that, or run as root");
-	if (error == EACCES || error == EPERM)
-		return pmci_fail_literal(
-			error,
-			"no permission to open " PMC_DEVICE
-			"; join group pmc ('sudo usermod -aG pmc $USER', then log in again), or run as root");
-	if (error != ENOENT && error != ENODEV && error != ENXIO)
-		return pmci_fail(error, "cannot open " PMC_DEVICE ": %s",
-				 strerror(error));
-	if (cpu_lacks_pmu())
-		return pmci_explain_no_pmu();
-	if (!access("/sys/module/pmcdev", F_OK))
-		return pmci_fail_literal(
-			ENOENT,
-			"the pmcdev module is loaded, but " PMC_DEVICE
-			" is missing here; pass the device into this container");
-	return pmci_fail_literal(
-		ENOENT, "the pmcdev module is not loaded (no " PMC_DEVICE
-			"); load it with 'sudo modprobe pmcdev'");
-}
 
 static bool has_perf_descriptor(const char *pid)
 {
@@ -292,6 +220,11 @@ int pmci_explain_refusal(int fd, const struct pmc_lease_request *request,
 	    index < request->nr_events)
 		memcpy(event, pmci_request_event(request, index)->name,
 		       sizeof(event) - 1);
+
+	if ((reason == PMC_REASON_NONE || reason == PMC_REASON_REQUEST ||
+	     reason == PMC_REASON_EVENT) &&
+	    pmci_explain_old_module(fd, error))
+		return -error;
 
 	switch (reason) {
 	case PMC_REASON_NO_PMU:

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For a machine that has a PMU, before the module is loaded. */
-#define CAUSE "module is not loaded"
-#define REMEDY "modprobe pmcdev"
+/* For a machine that has a PMU, before the module is installed. */
+#define CAUSE "module is not installed"
+#define REMEDY "pmcdev-dkms"
 #define ERROR ENOENT
 
 #include "unavailable.h"

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <obstacle.h>
+
 #include "common.h"
 
 #define COUNTERS_SIZE 128
@@ -69,6 +71,8 @@ static void print_pmu(const struct pmc_info *info)
 	       state & PMC_INFO_PAUSED_WATCHDOG ?
 		       ", and has paused the NMI watchdog" :
 		       "");
+	if (pmci_stale_obstacle())
+		printf("Note:       %s\n", pmc_error());
 	printf("Per task:   /proc/<pid>/pmc is %s\n",
 	       state & PMC_INFO_PROC_PID ? "available" : "not available");
 	printf("You may:    count %s; read by %s\n",

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What keeps a program from /dev/pmc; pmcdev doctor shares this. A function
+ * that explains an obstacle sets the thread's sentence, "cause; remedy", and
+ * returns the name under which docs/doctor.md lists it.
+ */
+#ifndef PMCDEV_OBSTACLE_H
+#define PMCDEV_OBSTACLE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PMCI_MODULE_SYSFS "/sys/module/pmcdev"
+#define PMCI_VERSION_SIZE 64
+#define PMCI_RELOAD                                            \
+	"once nothing uses it, run 'sudo modprobe -r pmcdev && " \
+	"sudo modprobe pmcdev', or reboot"
+
+/* obstacle.c */
+bool pmci_cpu_is_virtual(void);
+bool pmci_cpu_lacks_pmu(void);
+/* Why open() gave @error on a machine that has a PMU. */
+const char *pmci_open_obstacle(int error);
+/* The first line of a file, without its end; false and empty if it has none. */
+bool pmci_read_line(const char *path, char *line, size_t size);
+
+/* obstacle_access.c */
+const char *pmci_access_obstacle(int error);
+
+/* obstacle_module.c */
+
+/* The file that modprobe would load into the running kernel. */
+bool pmci_module_file(char path[PATH_MAX]);
+/* Why the module is not loaded. */
+const char *pmci_module_obstacle(void);
+/* NULL, unless DKMS has another version ready than the one that is loaded. */
+const char *pmci_stale_obstacle(void);
+
+/* obstacle_signature.c */
+bool pmci_signatures_enforced(void);
+/* For a kernel that enforces them, and the module in @path. */
+const char *pmci_signature_obstacle(const char *path);
+const char *pmci_unsigned_obstacle(void);
+
+#endif /* PMCDEV_OBSTACLE_H */

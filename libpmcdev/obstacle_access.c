@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Why the caller may not open /dev/pmc. This reads /etc itself: the name
+ * service can hang on a network, and can crash a static program.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "internal.h"
+#include "obstacle.h"
+
+/* What /etc/passwd and /etc/group have in common. Free @name. */
+struct account {
+	char *name;
+	char *fourth; /* a user's group, or a group's members */
+};
+
+static struct account find_account(const char *path, unsigned int id)
+{
+	FILE *file = fopen(path, "re");
+	struct account found = { 0 };
+	char *line = NULL;
+	size_t size = 0;
+
+	while (file && !found.name && getline(&line, &size, file) > 0) {
+		char *rest = line, *fields[4];
+
+		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+			fields[i] = strsep(&rest, ":\n");
+		if (fields[3] && *fields[2] &&
+		    strtoul(fields[2], NULL, 10) == id)
+			found = (struct account){ line, fields[3] };
+	}
+	if (!found.name)
+		free(line);
+	if (file)
+		fclose(file);
+	return found;
+}
+
+/* Whether the caller's next login would be in the group. */
+static bool is_listed(char *members, gid_t gid)
+{
+	struct account user = find_account("/etc/passwd", geteuid());
+	const char *name = user.name ?: getenv("LOGNAME"), *member;
+	bool listed = user.name && strtoul(user.fourth, NULL, 10) == gid;
+
+	while (name && !listed && (member = strsep(&members, ",")))
+		listed = *member && !strcmp(member, name);
+	free(user.name);
+	return listed;
+}
+
+static const char *explain_group(gid_t gid)
+{
+	struct account group = find_account("/etc/group", gid);
+	bool listed = is_listed(group.fourth, gid);
+	char number[16];
+	const char *name = group.name ?: number;
+
+	snprintf(number, sizeof(number), "%u", gid);
+	if (listed)
+		pmci_fail(
+			EACCES,
+			"no permission to open " PMC_DEVICE
+			": you are in group %s, but this login began before you joined; log out and in again, or run 'newgrp %s'",
+			name, name);
+	else
+		pmci_fail(
+			EACCES,
+			"no permission to open " PMC_DEVICE
+			"; join group %s ('sudo usermod -aG %s $USER', then log in again), or run as root",
+			name, name);
+	free(group.name);
+	return listed ? "group-not-in-login" : "not-in-group";
+}
+
+static const char *explain_policy(int error)
+{
+	pmci_fail_literal(
+		error,
+		"no permission to open " PMC_DEVICE
+		", though its mode allows it: a container, a service's sandbox or a security module forbids it; allow the device there (--device " PMC_DEVICE
+		", or DeviceAllow=" PMC_DEVICE ")");
+	return "device-forbidden";
+}
+
+const char *pmci_access_obstacle(int error)
+{
+	const mode_t both = S_IRGRP | S_IWGRP;
+	struct stat device;
+
+	if (error == EPERM || stat(PMC_DEVICE, &device) ||
+	    device.st_uid == geteuid())
+		return explain_policy(error);
+	if (!device.st_gid || (device.st_mode & both) != both) {
+		pmci_fail_literal(
+			error,
+			"no permission to open " PMC_DEVICE
+			", which is root's alone; give it to group pmc ('sudo chgrp pmc " PMC_DEVICE
+			" && sudo chmod 660 " PMC_DEVICE
+			"', or the udev rule 60-pmcdev.rules) and join that, or run as root");
+		return "device-root-only";
+	}
+	if (device.st_gid == getegid() || group_member(device.st_gid))
+		return explain_policy(error);
+	return explain_group(device.st_gid);
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* How far the module has come: installed, built for this kernel, loaded. */
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "internal.h"
+#include "obstacle.h"
+
+#define DKMS_TREE "/var/lib/dkms/pmcdev"
+
+static struct utsname running_kernel(void)
+{
+	struct utsname kernel = { 0 };
+
+	uname(&kernel);
+	return kernel;
+}
+
+/* Whether the running kernel's directory has @name. */
+static bool kernel_has(const char *name, char path[PATH_MAX])
+{
+	return snprintf(path, PATH_MAX, "/lib/modules/%s/%s",
+			running_kernel().release, name) < PATH_MAX &&
+	       !access(path, F_OK);
+}
+
+bool pmci_module_file(char path[PATH_MAX])
+{
+	FILE *index = kernel_has("modules.dep", path) ? fopen(path, "re") :
+							NULL;
+	bool found = false;
+	char *line = NULL;
+	size_t size = 0;
+
+	if (!index)
+		return false;
+	while (!found && getline(&line, &size, index) > 0) {
+		line[strcspn(line, ":")] = '\0';
+		/* It may be compressed. */
+		found = !strncmp(basename(line), "pmcdev.ko", 9) &&
+			kernel_has(line, path);
+	}
+	free(line);
+	fclose(index);
+	return found;
+}
+
+static bool any_match(const char *pattern)
+{
+	glob_t matches = { 0 };
+	bool found = !glob(pattern, GLOB_NOSORT, NULL, &matches);
+
+	globfree(&matches);
+	return found;
+}
+
+static const char *explain_not_built(void)
+{
+	struct utsname kernel = running_kernel();
+	char path[PATH_MAX];
+
+	if (!kernel_has("build", path)) {
+		pmci_fail(
+			ENOENT,
+			"the pmcdev module is not built for Linux %s, whose headers are missing; install linux-headers-%s (or kernel-devel), then run 'sudo dkms autoinstall && sudo modprobe pmcdev'",
+			kernel.release, kernel.release);
+		return "headers-missing";
+	}
+	pmci_fail(
+		ENOENT,
+		"the pmcdev module is not built for Linux %s; run 'sudo dkms autoinstall && sudo modprobe pmcdev', and if that fails see " DKMS_TREE
+		"/*/build/make.log",
+		kernel.release);
+	return "module-not-built";
+}
+
+static const char *explain_no_file(void)
+{
+	char path[PATH_MAX];
+
+	if (any_match(DKMS_TREE "/*/source"))
+		return explain_not_built();
+	if (!kernel_has("", path)) {
+		pmci_fail_literal(
+			ENOENT,
+			"the pmcdev module is not loaded, and this kernel's modules are not here, as in a container; install and load it on the host, and pass " PMC_DEVICE
+			" in");
+		return "module-not-on-host";
+	}
+	pmci_fail_literal(
+		ENOENT,
+		"the pmcdev module is not installed; install the package pmcdev-dkms, or run 'sudo make install' in pmcdev's source");
+	return "module-not-installed";
+}
+
+const char *pmci_module_obstacle(void)
+{
+	char path[PATH_MAX], disabled[4];
+
+	if (!pmci_module_file(path))
+		return explain_no_file();
+	if (pmci_signatures_enforced())
+		return pmci_signature_obstacle(path);
+	pmci_read_line("/proc/sys/kernel/modules_disabled", disabled,
+		       sizeof(disabled));
+	if (*disabled == '1') {
+		pmci_fail_literal(
+			ENOENT,
+			"the pmcdev module is not loaded, and kernel.modules_disabled forbids loading any; reboot, with pmcdev named in /etc/modules-load.d");
+		return "modules-disabled";
+	}
+	pmci_fail_literal(ENOENT,
+			  "the pmcdev module is not loaded (no " PMC_DEVICE
+			  "); load it with 'sudo modprobe pmcdev'");
+	return "module-not-loaded";
+}
+
+const char *pmci_stale_obstacle(void)
+{
+	char path[PATH_MAX], loaded[PMCI_VERSION_SIZE];
+	char installed[PMCI_VERSION_SIZE] = "";
+	struct utsname kernel = running_kernel();
+
+	/* A link to VERSION/RELEASE/MACHINE. */
+	snprintf(path, sizeof(path), DKMS_TREE "/kernel-%s-%s", kernel.release,
+		 kernel.machine);
+	if (readlink(path, installed, sizeof(installed) - 1) < 0 ||
+	    !pmci_read_line(PMCI_MODULE_SYSFS "/version", loaded,
+			    sizeof(loaded)))
+		return NULL;
+	installed[strcspn(installed, "/")] = '\0';
+	if (!strcmp(loaded, installed))
+		return NULL;
+	pmci_fail(
+		ESTALE,
+		"version %s of the module is loaded, but %s is installed; " PMCI_RELOAD,
+		loaded, installed);
+	return "module-stale";
+}
