@@ -35,6 +35,9 @@ enum rig_index {
 	RIG_NMIS_DELIVERED = 0x7f000018,
 	RIG_NMIS_IN_FLIGHT = 0x7f000019,
 	RIG_VIOLATIONS = 0x7f00001a,
+	RIG_LOCKED = 0x7f00001b,
+	RIG_APIC_WRITES = 0x7f00001c,
+	RIG_IPIS = 0x7f00001d,
 
 	RIG_ADD_USER_INSTRUCTIONS = 0x7f000100,
 	RIG_APPROACH_OVERFLOW = 0x7f000101,
@@ -155,6 +158,24 @@ RIG_INLINE uint64_t rig_cr4_writes(void)
 RIG_INLINE uint64_t rig_lvtpc_writes(void)
 {
 	return rig_total(RIG_LVTPC_WRITES);
+}
+
+/* Of any register of the local APIC, in either mode; not the TSC deadline. */
+RIG_INLINE uint64_t rig_apic_writes(void)
+{
+	return rig_total(RIG_APIC_WRITES);
+}
+
+/* Those of them that send an interrupt, to however many CPUs. */
+RIG_INLINE uint64_t rig_ipis(void)
+{
+	return rig_total(RIG_IPIS);
+}
+
+/* With a lock prefix, xchg with memory, and mfence. A restart counts again. */
+RIG_INLINE uint64_t rig_locked(void)
+{
+	return rig_total(RIG_LOCKED);
 }
 
 /* Overflow NMIs sent to this CPU. */

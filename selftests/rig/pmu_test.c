@@ -67,6 +67,44 @@ TEST_F(pmu, accesses_are_counted)
 	EXPECT_EQ(rdpmcs + 1, rig_rdpmcs());
 }
 
+TEST_F(pmu, locked_instructions_are_counted)
+{
+	uint64_t least = UINT64_MAX, word = 0;
+
+	/* The least, since an interrupt adds its own. */
+	for (int try = 0; try < 10; try++) {
+		uint64_t locked = -rig_locked(), other = 0;
+
+		__asm__ volatile("lock incq %0; xchg %1, %0; mfence\n"
+				 "incq %0; xchg %1, %%rdx; lfence; sfence"
+				 : "+m"(word), "+r"(other)
+				 :
+				 : "rdx");
+		locked += rig_locked();
+		least = locked < least ? locked : least;
+	}
+	EXPECT_EQ(3, least);
+}
+
+TEST_F(pmu, ipis_are_counted)
+{
+	uint64_t least = UINT64_MAX, writes = rig_apic_writes();
+	uint64_t all = rig_ipis();
+
+	ASSERT_EQ(0, move_to(1));
+	ASSERT_EQ(0, pin_to(0));
+	for (int try = 0; try < 10; try++) {
+		uint64_t ipis = -rig_ipis();
+
+		rdmsr(counter(0));
+		ipis += rig_ipis();
+		least = ipis < least ? ipis : least;
+	}
+	EXPECT_EQ(1, least);
+	/* Each answer is an interrupt, which is acknowledged. */
+	EXPECT_GT(rig_apic_writes() - writes, rig_ipis() - all);
+}
+
 TEST_F(pmu, wraps_at_its_width)
 {
 	SET(counter(0), counter_max() - 9);

@@ -5,7 +5,9 @@
 #include "decode.h"
 
 #define REX_R 4
+#define LOCK 0xf0
 #define LFENCE 0xe8
+#define MFENCE 0xf0
 #define VEX_L 0x04
 #define VEX_W 0x80
 
@@ -107,6 +109,13 @@ static enum insn_kind decode_kind(const u8 *op, u8 rex)
 	return INSN_OTHER;
 }
 
+static bool is_barrier(const u8 *op)
+{
+	if (op[0] == 0x86 || op[0] == 0x87) /* xchg */
+		return op[1] >> 6 != 3;
+	return op[0] == 0x0f && op[1] == 0xae && op[2] == MFENCE;
+}
+
 static void set_arithmetic(struct instruction *insn, enum tally kind,
 			   bool scalar, bool single)
 {
@@ -169,6 +178,7 @@ struct instruction decode(const u8 *bytes, size_t size)
 	memcpy(padded, bytes, size);
 	for (; is_prefix(*op); op++) {
 		rex = (*op & 0xf0) == 0x40 ? *op : 0;
+		insn.locked |= *op == LOCK;
 		if (*op == 0xf2 || *op == 0xf3)
 			prefix = *op == 0xf2 ? SCALAR_DOUBLE_PREFIX :
 					       SCALAR_SINGLE_PREFIX;
@@ -176,6 +186,7 @@ struct instruction decode(const u8 *bytes, size_t size)
 			prefix = PACKED_DOUBLE_PREFIX;
 	}
 	insn.kind = decode_kind(op, rex);
+	insn.locked |= is_barrier(op);
 	if (op[0] == 0x0f)
 		decode_sse(&insn, op[1], prefix);
 	else if (op[0] == 0xc4 || op[0] == 0xc5)

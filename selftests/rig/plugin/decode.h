@@ -29,6 +29,7 @@ enum insn_kind {
 struct instruction {
 	enum insn_kind kind;
 	bool ymm;
+	bool locked; /* or as costly: a full barrier */
 	/* SSE and AVX arithmetic: from TALLY_ADDS to TALLY_FUSED; else 0. */
 	enum tally fp_kind;
 	enum fp_shape fp_shape;

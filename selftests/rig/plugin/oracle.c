@@ -46,7 +46,7 @@ static u64 approach_overflow(struct pmu *pmu, u32 rdpmc_index, u64 left)
 bool oracle_knows(u32 index)
 {
 	return index == RIG_USER_INSTRUCTIONS || index == RIG_USER_BRANCHES ||
-	       (index >= RIG_KERNEL_INSTRUCTIONS && index <= RIG_VIOLATIONS) ||
+	       (index >= RIG_KERNEL_INSTRUCTIONS && index <= RIG_IPIS) ||
 	       (index >= RIG_ADD_USER_INSTRUCTIONS &&
 		index <= RIG_CATCH_VIOLATIONS);
 }
@@ -82,6 +82,12 @@ u64 oracle_call(struct pmu *pmu, u32 index, u64 value, u32 which)
 		return pmu->nmi_due != NEVER;
 	case RIG_VIOLATIONS:
 		return pmu->violations;
+	case RIG_LOCKED:
+		return *pmu->locked;
+	case RIG_APIC_WRITES:
+		return pmu->apic_writes;
+	case RIG_IPIS:
+		return pmu->ipis;
 	case RIG_ADD_USER_INSTRUCTIONS:
 		pmu_add_instructions(pmu, RING_USER, value);
 		break;

@@ -84,7 +84,8 @@ struct pmu {
 	/* Totals since power-on, which no reset clears. */
 	struct tallies retired[NR_RINGS];
 	u64 msr_reads, msr_writes, rdpmcs, lvtpc_writes;
-	u64 nmis_delivered, violations;
+	u64 apic_writes, ipis, nmis_delivered, violations;
+	const u64 *locked; /* translated code adds to it */
 
 	/* Times on pmu_clock(). */
 	u64 next_poll, nmi_due, smi_due;

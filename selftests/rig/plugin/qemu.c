@@ -12,6 +12,7 @@
 #define CR4_PCE BIT(8)
 
 #define KERNEL_HALF BIT(63) /* of the address space */
+#define MSR_X2APIC 0x800 /* then one for each 16 bytes of the xAPIC's page */
 #define MSR_REFUSED 0x80e /* QEMU raises #GP on it, with no other effect */
 
 /* Outside the plugin interface, but exported for QEMU's own modules. */
@@ -99,6 +100,13 @@ static void on_rdmsr(unsigned int cpu, void *index)
 	}
 }
 
+static void count_apic_write(struct pmu *pmu, u32 offset)
+{
+	pmu->apic_writes++;
+	pmu->lvtpc_writes += offset == APIC_LVTPC;
+	pmu->ipis += offset == APIC_ICR || offset == APIC_SELF_IPI;
+}
+
 static void on_wrmsr(unsigned int cpu, void *index)
 {
 	struct vcpu *vcpu = vcpu_running(cpu);
@@ -106,11 +114,12 @@ static void on_wrmsr(unsigned int cpu, void *index)
 	u32 msr = vcpu_get(vcpu, RCX);
 
 	retire_through(vcpu, index);
+	if (within(msr, MSR_X2APIC, PAGE_SIZE / 16))
+		count_apic_write(&vcpu->pmu, (msr - MSR_X2APIC) * 16);
 	if (msr == MSR_LVTPC) {
 		/* An overflow up to here meets the old mask. */
 		pmu_sync(&vcpu->pmu);
 		vcpu->x2apic_lvtpc = value;
-		vcpu->pmu.lvtpc_writes++;
 	} else if (pmu_wrmsr(&vcpu->pmu, msr, value) == MSR_FAULT) {
 		provoke_gp(vcpu, RCX, MSR_REFUSED);
 	}
@@ -120,13 +129,11 @@ static void on_apic_store(unsigned int cpu, qemu_plugin_meminfo_t info,
 			  uint64_t address, void *unused G_GNUC_UNUSED)
 {
 	const struct qemu_plugin_hwaddr *target;
+	u32 offset = address % PAGE_SIZE;
 
-	if (address % PAGE_SIZE != APIC_LVTPC)
-		return;
 	target = qemu_plugin_get_hwaddr(info, address);
-	if (target &&
-	    qemu_plugin_hwaddr_phys_addr(target) == APIC_BASE + APIC_LVTPC)
-		vcpu_running(cpu)->pmu.lvtpc_writes++;
+	if (target && qemu_plugin_hwaddr_phys_addr(target) == APIC_BASE + offset)
+		count_apic_write(&vcpu_running(cpu)->pmu, offset);
 }
 
 /* Returns false to leave the instruction to QEMU, which always faults. */
@@ -315,6 +322,24 @@ static void mark_last(struct block *block, struct qemu_plugin_insn *insn,
 			qemu_plugin_scoreboard_u64(scores), 1);
 }
 
+static void on_locked(unsigned int cpu, void *unused G_GNUC_UNUSED)
+{
+	vcpu_running(cpu)->score->locked++;
+}
+
+static void count_locked(struct qemu_plugin_insn *insn)
+{
+	if (vcpus_share_a_thread())
+		qemu_plugin_register_vcpu_insn_exec_cb(
+			insn, on_locked, QEMU_PLUGIN_CB_NO_REGS, NULL);
+	else
+		qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
+			insn, QEMU_PLUGIN_INLINE_ADD_U64,
+			qemu_plugin_scoreboard_u64_in_struct(
+				scores, struct score, locked),
+			1);
+}
+
 static void hook_instructions(struct qemu_plugin_tb *tb, struct block *block,
 			      bool detailed)
 {
@@ -335,6 +360,8 @@ static void hook_instructions(struct qemu_plugin_tb *tb, struct block *block,
 		if (i + 1 == block->length)
 			mark_last(block, insn, decoded.kind);
 		hook_by_kind(insn, i, decoded.kind, block->ring);
+		if (decoded.locked)
+			count_locked(insn);
 		if (detailed)
 			detail_hook(tb, i, block->ring, &decoded);
 	}
@@ -365,6 +392,7 @@ static void on_vcpu_init(unsigned int cpu, void *unused G_GNUC_UNUSED)
 {
 	vcpu_init(cpu);
 	vcpus[cpu].score = qemu_plugin_scoreboard_find(scores, cpu);
+	vcpus[cpu].pmu.locked = &vcpus[cpu].score->locked;
 	pmu_power_on(&vcpus[cpu].pmu, &config, cpu);
 }
 

@@ -9,7 +9,9 @@
 #include "retire.h"
 
 #define APIC_BASE 0xfee00000u
+#define APIC_ICR 0x300
 #define APIC_LVTPC 0x340
+#define APIC_SELF_IPI 0x3f0
 
 enum reg {
 	RAX,
@@ -36,7 +38,8 @@ enum amendment {
 /* Written by translated code; padded so that CPUs share no cache line. */
 struct score {
 	u64 began_last;
-	u64 padding[15];
+	u64 locked;
+	u64 padding[14];
 };
 
 struct vcpu {
