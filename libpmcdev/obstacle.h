@@ -13,7 +13,7 @@
 
 #define PMCI_MODULE_SYSFS "/sys/module/pmcdev"
 #define PMCI_VERSION_SIZE 64
-#define PMCI_RELOAD                                            \
+#define PMCI_RELOAD                                              \
 	"once nothing uses it, run 'sudo modprobe -r pmcdev && " \
 	"sudo modprobe pmcdev', or reboot"
 

@@ -14,7 +14,7 @@
 #define MIN_KEY_ID 8
 #define MAX_KEY_ID 32
 
-#define ENROL                                                               \
+#define ENROL                                                              \
 	"run 'sudo mokutil --import %s', reboot, and choose 'Enroll MOK' " \
 	"(see Secure Boot in install.md)"
 

@@ -86,22 +86,27 @@ TEST_F(pmu, locked_instructions_are_counted)
 	EXPECT_EQ(3, least);
 }
 
-TEST_F(pmu, ipis_are_counted)
+TEST_F(pmu, apic_writes_and_ipis_are_counted)
 {
-	uint64_t least = UINT64_MAX, writes = rig_apic_writes();
-	uint64_t all = rig_ipis();
+	uint64_t writes = rig_apic_writes(), all = rig_ipis(), interrupts;
+	int single = 0;
 
 	ASSERT_EQ(0, move_to(1));
 	ASSERT_EQ(0, pin_to(0));
-	for (int try = 0; try < 10; try++) {
-		uint64_t ipis = -rig_ipis();
+	/* A CPU that is about to look at its queue anyway is sent none. */
+	for (int try = 0; try < 20; try++) {
+		uint64_t ipis = rig_ipis();
 
+		spin(ROUNDS);
 		rdmsr(counter(0));
-		ipis += rig_ipis();
-		least = ipis < least ? ipis : least;
+		single += rig_ipis() == ipis + 1;
 	}
-	EXPECT_EQ(1, least);
-	/* Each answer is an interrupt, which is acknowledged. */
+	EXPECT_GT(single, 0);
+
+	/* Acknowledging an interrupt is a write that sends nothing. */
+	interrupts = rig_user_events(RIG_INTERRUPTS);
+	while (rig_user_events(RIG_INTERRUPTS) == interrupts)
+		spin(ROUNDS);
 	EXPECT_GT(rig_apic_writes() - writes, rig_ipis() - all);
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import cache
 from .kernels import Kernel
-from .options import Options
+from .options import MILLION, Options
 
 # Inside QEMU's sandbox, the one directory that the guest can reach.
 SHARES = Path("/run/rig-shares")
@@ -45,6 +45,9 @@ def _plugin(options: Options, plugin: Path) -> str:
                 "width": options.width, "fixed-width": options.fixed_width,
                 "nmi-delay": options.nmi_delay, "smi": options.smi,
                 "dirty": int(options.dirty), "noise": int(options.noise),
+                "drop-nmis": options.drop_nmis,
+                "counts-per-million": MILLION + options.miscount,
+                "faulty-cpu": options.faulty_cpu,
                 "smt": int(options.smt),
                 "freeze-on-pmi": int(options.freeze_on_pmi),
                 "tsx-force-abort": int(options.tsx_force_abort),

@@ -13,6 +13,7 @@ MAX_CPUS = 16  # as in plugin/base.h
 MIN_WIDTH = 16
 MAX_WIDTH = 62
 DEFAULT_TIMEOUT = 600
+MILLION = 10**6
 
 
 class Parser(argparse.ArgumentParser):
@@ -39,6 +40,9 @@ class Options(argparse.Namespace):
     fixed_width: int | None
     smi: int | None
     noise: bool
+    drop_nmis: int | None
+    miscount: int
+    faulty_cpu: int | None
     freeze_on_pmi: bool
     tsx_force_abort: bool
     seed: int
@@ -69,7 +73,7 @@ def command_of(rest: list[str]) -> list[str]:
 
 def _number(low: int, high: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        if not re.fullmatch("[0-9]+", text) or not low <= int(text) <= high:
+        if not re.fullmatch("-?[0-9]+", text) or not low <= int(text) <= high:
             raise argparse.ArgumentTypeError(
                 f"'{text}' is not a whole number from {low} to {high}")
         return int(text)
@@ -162,6 +166,15 @@ def _parser() -> Parser:
     add("--one-insn-per-tb", action="store_true",
         help="let interrupts in between any two instructions (slow)")
 
+    add = parser.add_argument_group("a broken PMU").add_argument
+    add("--drop-nmis", type=_number(1, 2**32), metavar="N",
+        help="lose every Nth overflow NMI; 1 loses them all")
+    add("--miscount", type=_number(-MILLION, MILLION), default=0,
+        metavar="PPM", help="counters gain so many in a million events, or "
+        "lose them if it is negative")
+    add("--faulty-cpu", type=_number(0, MAX_CPUS - 1), metavar="N",
+        help="only this CPU has those two faults")
+
     add = parser.add_argument_group("the run").add_argument
     add("--module-args", action="append", default=[], metavar="ARGS",
         help="parameters for pmcdev.ko")
@@ -232,6 +245,13 @@ def _check_quirks(parser: Parser, options: Options) -> None:
         parser.error("--smt needs an Intel model with one kind of core")
     if options.smt and options.smp % 2:
         parser.error("--smt needs an even number of CPUs")
+    if options.faulty_cpu is None:
+        return
+    if not options.drop_nmis and not options.miscount:
+        parser.error("--faulty-cpu needs --drop-nmis or --miscount")
+    if options.faulty_cpu >= options.smp:
+        parser.error(f"--faulty-cpu {options.faulty_cpu}: the guest has "
+                     f"{options.smp} CPUs, numbered from 0")
 
 
 def parse(argv: list[str] | None = None) -> Options:

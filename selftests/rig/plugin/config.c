@@ -73,6 +73,13 @@ static bool parse_setting(struct config *config, const char *argument)
 		config->smi_interval = n;
 	} else if (is_number(argument, "noise", &n)) {
 		config->noise = n;
+	} else if (is_number(argument, "drop-nmis", &n)) {
+		config->drop_nmis = n;
+	} else if (is_number(argument, "counts-per-million", &n) &&
+		   n <= 2 * MILLION) {
+		config->counts_per_million = n;
+	} else if (is_number(argument, "faulty-cpu", &n) && n < MAX_CPUS) {
+		config->faulty_cpu = n;
 	} else if (is_number(argument, "freeze-on-pmi", &n)) {
 		config->freeze_on_pmi = n;
 	} else if (is_number(argument, "smt", &n)) {
@@ -95,7 +102,10 @@ bool config_parse(struct config *config, int argc, char **argv)
 		      stderr);
 		return false;
 	}
-	*config = (struct config){ .model = *model, .firmware_counter = -1 };
+	*config = (struct config){ .model = *model,
+				   .firmware_counter = -1,
+				   .counts_per_million = MILLION,
+				   .faulty_cpu = -1 };
 	for (int i = 1; i < argc; i++) {
 		if (!parse_setting(config, argv[i])) {
 			fprintf(stderr, "rig: model %s does not take '%s'\n",

@@ -16,15 +16,20 @@
 /* Set by the guest, for all CPUs. */
 static _Atomic u64 exact_nmi_delay = RIG_NMI_DELAY_DEFAULT;
 
+static u64 counts_per_million(const struct pmu *pmu)
+{
+	return pmu->faulty ? pmu->config->counts_per_million : MILLION;
+}
+
 static u64 source_total(const struct pmu *pmu, const struct counter *counter)
 {
-	u64 total = 0;
+	u64 total = 0, rate = counts_per_million(pmu);
 
 	for (int ring = 0; ring < NR_RINGS; ring++)
 		if (counter->rings[ring])
 			total += tally_sum(&pmu->retired[ring], counter->source,
 					   pmu->core->uarch->width);
-	return total;
+	return rate == MILLION ? total : (__uint128_t)total * rate / MILLION;
 }
 
 void pmu_set_nmi_delay(u64 instructions)
@@ -46,12 +51,19 @@ static void raise_nmi(struct pmu *pmu)
 	pmu->next_poll = 0;
 }
 
+static bool drops_nmi(struct pmu *pmu)
+{
+	u64 every = pmu->faulty ? pmu->config->drop_nmis : 0;
+
+	return every && ++pmu->nmis_offered % every == 0;
+}
+
 static bool deliver_nmi(struct pmu *pmu)
 {
 	u32 lvt = apic_read_lvtpc(pmu->cpu);
 
 	pmu->nmi_due = NEVER;
-	if (lvt & LVT_MASKED)
+	if (lvt & LVT_MASKED || drops_nmi(pmu))
 		return false;
 	if (pmu->model->vendor->masks_lvtpc)
 		apic_mask_lvtpc(pmu->cpu);
@@ -107,11 +119,14 @@ void pmu_sync(struct pmu *pmu)
 }
 
 /* For how many instructions a running counter can be left alone. */
-static u64 patience(const struct counter *counter, u64 most)
+static u64 patience(const struct pmu *pmu, const struct counter *counter,
+		    u64 most)
 {
 	u64 left = (counter->max - counter->value) /
 		   tally_max_rate(counter->source);
 
+	if (counts_per_million(pmu) > MILLION)
+		left /= 2;
 	if (counter->leaks && most > LEAK_INTERVAL)
 		most = LEAK_INTERVAL;
 	return counter->interrupts && left < most ? left : most;
@@ -139,7 +154,7 @@ bool pmu_poll(struct pmu *pmu, bool halting)
 	wait = (pmu->nmi_due < pmu->smi_due ? pmu->nmi_due : pmu->smi_due) -
 	       now;
 	for (u64 rest = pmu->running; rest; rest &= rest - 1)
-		wait = patience(&pmu->counters[lowest_bit(rest)], wait);
+		wait = patience(pmu, &pmu->counters[lowest_bit(rest)], wait);
 	pmu->next_poll = now + wait;
 	return sent;
 }

@@ -81,6 +81,7 @@ void pmu_power_on(struct pmu *pmu, const struct config *config,
 	pmu->random = config->seed ^ (u64)cpu << 56;
 	pmu->smi_due = config->smi_interval ?: NEVER;
 	pmu->noisy = config->noise;
+	pmu->faulty = config->faulty_cpu < 0 || config->faulty_cpu == (int)cpu;
 	package_add_cpu(pmu);
 	reset(pmu, config->dirty);
 }

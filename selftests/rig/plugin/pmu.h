@@ -18,6 +18,8 @@
 #define NR_METRICS 4
 #define NR_SLOTS (FIRST_METRIC + NR_METRICS)
 
+#define MILLION 1000000
+
 #define MSR_LVTPC 0x834
 #define LVT_MASKED BIT(16)
 #define LVT_NMI 0x400
@@ -61,6 +63,9 @@ struct config {
 	u64 max_nmi_delay;
 	u64 smi_interval; /* 0 for none */
 	int firmware_counter; /* -1 for none */
+	u64 drop_nmis; /* every so many; 0 for none */
+	u64 counts_per_million; /* events */
+	int faulty_cpu; /* the only one with those two faults; -1 for all */
 	bool dirty, noise, freeze_on_pmi, smt;
 	struct cpuid leaf_0xa; /* replaces the model's, if its leaf is set */
 };
@@ -84,7 +89,7 @@ struct pmu {
 	/* Totals since power-on, which no reset clears. */
 	struct tallies retired[NR_RINGS];
 	u64 msr_reads, msr_writes, rdpmcs, lvtpc_writes;
-	u64 apic_writes, ipis, nmis_delivered, violations;
+	u64 apic_writes, ipis, nmis_offered, nmis_delivered, violations;
 	const u64 *locked; /* translated code adds to it */
 
 	/* Times on pmu_clock(). */
@@ -104,6 +109,7 @@ struct pmu {
 	u32 primed; /* counters unused since Nehalem's workaround last ran */
 	bool pmi_raised; /* during this pmu_sync() */
 	bool accessed; /* since the last reset */
+	bool faulty; /* it drops NMIs and miscounts, if any CPU does */
 	bool noisy, catches_violations;
 };
 

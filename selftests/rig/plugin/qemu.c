@@ -132,7 +132,8 @@ static void on_apic_store(unsigned int cpu, qemu_plugin_meminfo_t info,
 	u32 offset = address % PAGE_SIZE;
 
 	target = qemu_plugin_get_hwaddr(info, address);
-	if (target && qemu_plugin_hwaddr_phys_addr(target) == APIC_BASE + offset)
+	if (target &&
+	    qemu_plugin_hwaddr_phys_addr(target) == APIC_BASE + offset)
 		count_apic_write(&vcpu_running(cpu)->pmu, offset);
 }
 
