@@ -2,27 +2,41 @@
 #
 #   make               the library and the commands
 #   make module        pmcdev.ko, for the running kernel or the one in KDIR
-#   make install-user  install the library and the commands
+#   make install       install everything, and load the module
+#   make uninstall     undo that
+#   make install-user  install only the library and the commands
+#   make deb           Debian packages, in build/deb
+#   make dist          a tarball of the source, in build
 #   make demo          count a real program on the emulated PMU
 #   make test          the everyday tests, on the emulated PMU
 #   make test-matrix   every test on every kernel and CPU model
 #   make test-host     the tests on this machine, with the module loaded
+#   make test-install  install, upgrade and remove, in a whole Debian
 #   make bench         what pmcdev and its peers cost
 #   make lint          style and static checks
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 O ?= build/host
-KDIR ?= /lib/modules/$(shell uname -r)/build
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
 
 CFLAGS ?= -O2 -g
 PMC_CPPFLAGS := -D_GNU_SOURCE -DPMCDEV_VERSION='"$(VERSION)"' -Iuapi -Ilibpmcdev
-PMC_CFLAGS := -std=gnu11 -Wall -Wextra -Werror
+# Other compilers have other warnings, so only the rig's build sets WERROR=1.
+PMC_CFLAGS := -std=gnu11 -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
 COMPILE = $(CC) $(PMC_CPPFLAGS) $(CPPFLAGS) $(PMC_CFLAGS) $(CFLAGS) -MMD -MP
+
+# $(call install_filled,TEMPLATE,FILE)
+install_filled = install -D -m 644 $(1) $(DESTDIR)$(2) && sed -i \
+	$(foreach name,PREFIX BINDIR LIBDIR INCLUDEDIR VERSION,-e 's|@$(name)@|$($(name))|') \
+	$(DESTDIR)$(2)
 
 .PHONY: all module install-user python lint clean
 .DELETE_ON_ERROR:
@@ -33,12 +47,19 @@ all:
 -include tools/build.mk
 -include selftests/build.mk
 
+# A new version recompiles only the files that tell it.
+$(patsubst %.c,$(O)/%.o,$(shell grep -rl --include='*.c' PMCDEV_VERSION libpmcdev tools)): \
+	$(O)/version-$(VERSION)
+
+$(O)/version-$(VERSION):
+	@mkdir -p $(@D) && rm -f $(@D)/version-* && touch $@
+
 # Kbuild writes beside its sources, so give each kernel a tree of links.
 # Our O is not the kernel's, so keep it from the sub-make.
 module: MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 module:
-	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR):" \
-		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
+	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install" \
+		"linux-headers-$(KVER) or kernel-devel-$(KVER), or set KDIR." >&2; exit 1; }
 	@mkdir -p $(O)/kmod
 	@ln -sfn $(abspath Kbuild dkms.conf uapi) $(O)/
 	@ln -sf $(abspath $(wildcard kmod/*.[ch] kmod/*.sh)) $(O)/kmod/

@@ -3,10 +3,12 @@
 LIB_OUT := $(O)/libpmcdev
 LIB_SONAME := libpmcdev.so.1
 LIB_OBJS := $(patsubst %,$(O)/%.o,$(basename $(wildcard libpmcdev/*.[cS])))
+# dlsym() is in libc only from glibc 2.34, and our reference to it is weak.
+LIB_LIBS := -pthread -Wl,--push-state,--no-as-needed -ldl -Wl,--pop-state
 
 all: $(LIB_OUT)/libpmcdev.a $(LIB_OUT)/libpmcdev.so
 
-$(LIB_OUT)/%.o: libpmcdev/%.c dkms.conf
+$(LIB_OUT)/%.o: libpmcdev/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
 
@@ -20,7 +22,7 @@ $(LIB_OUT)/libpmcdev.a: $(LIB_OBJS)
 
 # nodelete: threads run the library's destructors even after a dlclose().
 $(LIB_OUT)/$(LIB_SONAME): $(LIB_OBJS) libpmcdev/libpmcdev.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -o $@ $(LIB_OBJS) \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJS) $(LIB_LIBS) \
 		-Wl,-soname,$(LIB_SONAME),-z,defs,-z,nodelete,-z,now \
 		-Wl,-Bsymbolic-functions,--version-script=libpmcdev/libpmcdev.map
 
@@ -37,13 +39,8 @@ install-library: $(LIB_OUT)/libpmcdev.a $(LIB_OUT)/$(LIB_SONAME)
 	install -m 644 libpmcdev/pmcdev.h $(DESTDIR)$(INCLUDEDIR)
 	install -m 644 libpmcdev/pmcdev/*.h $(DESTDIR)$(INCLUDEDIR)/pmcdev
 	install -m 644 uapi/linux/pmc.h $(DESTDIR)$(INCLUDEDIR)/linux
-	for pc in libpmcdev.pc libpmcdev-functions.pc; do \
-		sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
-			-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-			-e 's|@VERSION@|$(VERSION)|' libpmcdev/$$pc.in \
-			>$(DESTDIR)$(LIBDIR)/pkgconfig/$$pc && \
-		chmod 644 $(DESTDIR)$(LIBDIR)/pkgconfig/$$pc || exit; \
-	done
+	$(call install_filled,libpmcdev/libpmcdev.pc.in,$(LIBDIR)/pkgconfig/libpmcdev.pc)
+	$(call install_filled,libpmcdev/libpmcdev-functions.pc.in,$(LIBDIR)/pkgconfig/libpmcdev-functions.pc)
 
 -include $(LIB_OBJS:.o=.d)
 -include $(wildcard libpmcdev/*/build.mk)

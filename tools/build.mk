@@ -16,11 +16,11 @@ TOOL_CPPFLAGS := $(patsubst -I%,-isystem %,$(foreach pkg,libnl-genl-3.0 ncurses,
 	$(shell $(PKG_CONFIG) --cflags-only-I $(pkg) 2>/dev/null)))
 
 TOOL_OBJS := $(patsubst %.c,$(O)/%.o,$(filter-out $(TOOL_OMITTED),$(wildcard tools/*.c)))
-TOOL_LIBS := -pthread -lm $(LIBNL_LIBS) $(NCURSES_LIBS) $(JANSSON_LIBS)
+TOOL_LIBS := $(LIB_LIBS) -lm $(LIBNL_LIBS) $(NCURSES_LIBS) $(JANSSON_LIBS)
 
 all: $(O)/tools/pmcdev
 
-$(O)/tools/%.o: tools/%.c dkms.conf
+$(O)/tools/%.o: tools/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(TOOL_CPPFLAGS) -c -o $@ $<
 

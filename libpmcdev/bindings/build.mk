@@ -10,13 +10,9 @@ FC := $(shell command -v gfortran)
 endif
 FFLAGS ?= -O2 -g
 PYTHON ?= python3
-PYTHONDIR ?= $(shell $(PYTHON) $(BINDINGS)/python/site_directory.py \
+PYTHONDIR ?= $(shell $(PYTHON) -B $(BINDINGS)/python/site_directory.py \
 	'$(PREFIX)' 2>/dev/null)
 
-# $(call install_filled,TEMPLATE,FILE)
-install_filled = install -D -m 644 $(1) $(DESTDIR)$(2) && sed -i \
-	-e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	-e 's|@VERSION@|$(VERSION)|' $(DESTDIR)$(2)
 install_pc = $(call install_filled,$(BINDINGS)/pmcdev-$(1).pc.in,$(LIBDIR)/pkgconfig/pmcdev-$(1).pc)
 
 .PHONY: install-bindings install-python install-fortran

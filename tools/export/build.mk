@@ -14,9 +14,7 @@ $(O)/tools/pmcdev-export: $(EXPORT_OBJS) $(TOOL_COMMON)
 .PHONY: install-export
 install-export: $(O)/tools/pmcdev-export
 	install -D -m 755 $< $(DESTDIR)$(BINDIR)/pmcdev-export
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system \
-		tools/systemd/pmcdev-export.service
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/pmcdev \
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/pmcdev \
 		tools/export/alerts.yml tools/export/dashboard.json
 
 -include $(EXPORT_OBJS:.o=.d)

@@ -14,7 +14,7 @@ $(O)/tools/pmcdev-record: $(RECORD_OBJS) $(PROFILE_SHARED) $(TOOL_COMMON)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(TOOL_LIBS)
 
 $(O)/tools/pmcdev-report: $(REPORT_OBJS) $(PROFILE_SHARED) $(TOOL_COMMON)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(TOOL_LIBS) $(LIBDW_LIBS) -ldl
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(TOOL_LIBS) $(LIBDW_LIBS)
 
 .PHONY: install-profile
 install-user: install-profile

@@ -80,7 +80,7 @@ def _make_user(options: Options) -> None:
     shutil.rmtree(fresh, ignore_errors=True)
     _sandbox().check(
         ["make", "-sC", CHECKOUT, "-j2", f"O={BUILD}",
-         f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}",
+         f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}", "WERROR=1",
          f"DESTDIR={fresh}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
          f"ONLY={options.only.replace(',', ' ')}", "install-user",
          *([] if options.only == "none" else ["selftests"])],

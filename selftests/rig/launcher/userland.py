@@ -5,7 +5,7 @@ import argparse
 import os
 from pathlib import Path
 
-from . import cache, kernels, sources, trees
+from . import cache, kernels, packaging, sources, trees
 from .common import CHECKOUT, say
 from .options import Parser, command_of
 from .sandbox import Sandbox, check_shareable
@@ -15,11 +15,15 @@ PASSED_ON = ("TERM", "NO_COLOR")
 
 def main() -> int:
     parser = Parser(
-        usage="%(prog)s [--lint] [--kernel KERNEL] [--] COMMAND [ARG...]",
+        usage="%(prog)s [--lint | --packaging] [--kernel KERNEL] [--] "
+        "COMMAND [ARG...]",
         description="Run a command on this machine, inside the Debian "
         "userland that builds for the rig. KDIR, KSELFTEST_INCLUDE, "
         "CHECKPATCH and RIG_PLUGIN_CFLAGS are set there.")
-    parser.add_argument("--lint", action="store_true", help="add the linters")
+    extra = parser.add_mutually_exclusive_group()
+    extra.add_argument("--lint", action="store_true", help="add the linters")
+    extra.add_argument("--packaging", action="store_true",
+                       help="add what builds and checks Debian packages")
     parser.add_argument("--kernel", choices=kernels.KERNELS,
                         default=kernels.DEFAULT, help="the kernel for KDIR")
     parser.add_argument("command", nargs=argparse.REMAINDER,
@@ -31,7 +35,8 @@ def main() -> int:
     cwd = Path.cwd()
     check_shareable(cwd)
 
-    tree = trees.lint() if options.lint else trees.build()
+    tree = (trees.lint() if options.lint else
+            packaging.tree() if options.packaging else trees.build())
     linux = cache.inside(sources.linux())
     env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     env |= {
