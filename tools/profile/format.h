@@ -29,6 +29,11 @@
 #define KERNEL_PID UINT32_MAX
 #define VDSO_PATH "[vdso]"
 
+/* In the headers of Linux 5.12 and later. */
+#ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
+#define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
+#endif
+
 /* Records that the perf tool adds to the kernel's. */
 #define RECORD_FINISHED_ROUND 68
 #define RECORD_EVENT_UPDATE 78
