@@ -35,7 +35,7 @@ install_python = \
 
 install-python:
 	$(or $(foreach dir,$(PYTHONDIR),$(call install_python,$(dir))),\
-		@echo "No $(PYTHON), so no Python binding; PYTHONDIR says where to put it.")
+		@echo "There is no Python binding without $(PYTHON) or PYTHONDIR.")
 
 ifneq ($(FC),)
 all: $(BINDINGS_OUT)/libpmcdev-fortran.a
@@ -45,7 +45,7 @@ endif
 # From inside, since every compiler writes pmcdev.mod where it runs.
 $(BINDINGS_OUT)/libpmcdev-fortran.a: $(BINDINGS)/pmcdev.f90
 	@mkdir -p $(@D)
-	cd $(@D) && $(or $(FC),gfortran) $(FFLAGS) -fPIC -c -o fortran.o $(abspath $<)
+	cd $(@D) && $(or $(FC),gfortran) $(FFLAGS) -fPIC -c -o fortran.o "$(abspath $<)"
 	$(AR) rcs $@ $(@D)/fortran.o
 
 install-fortran: $(BINDINGS_OUT)/libpmcdev-fortran.a

@@ -38,6 +38,7 @@ install-manual:
 
 install-system:
 	install -D -m 644 -t $(DESTDIR)$(DKMSDIR) Kbuild dkms.conf
+	sed -i 's/^PACKAGE_VERSION=.*/PACKAGE_VERSION="$(VERSION)"/' $(DESTDIR)$(DKMSDIR)/dkms.conf
 	install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/kmod $(wildcard kmod/*.[ch])
 	install -m 755 $(wildcard kmod/*.sh) $(DESTDIR)$(DKMSDIR)/kmod
 	install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/uapi/linux uapi/linux/pmc.h
@@ -59,7 +60,7 @@ check-dependencies:
 
 # After all, if that is asked for too, so that two makes never build at once.
 install: check-dependencies $(filter all,$(MAKECMDGOALS))
-	@rm -rf $(INSTALL_STAGE)
+	@$(INSTALLER)/as-owner.sh $(O) rm -rf $(INSTALL_STAGE)
 	@echo "Building the library and the commands."
 	@$(INSTALLER)/as-owner.sh $(O) $(MAKE) -s -j$(JOBS) DESTDIR=$(INSTALL_STAGE) install-files
 	@$(INSTALL_ENV) $(INSTALLER)/install.sh $(INSTALL_STAGE)

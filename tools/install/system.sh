@@ -105,7 +105,7 @@ start_module() {
 	apply_udev_rule || say "could not give /dev/pmc to group pmc; 'sudo pmcdev doctor' says why"
 	grep -qs '^vendor none' /proc/pmc || return 0
 	if grep -qw hypervisor /proc/cpuinfo; then
-		say "no PMU: this virtual machine has no performance counters; turn on its virtual PMU, or use bare metal"
+		say "no PMU: this virtual machine has no performance counters; turn on its virtual PMU (in QEMU, -cpu host), or use bare metal"
 	else
 		say "no PMU: this CPU has no performance counters that pmcdev can use; use an Intel or AMD machine that has them"
 	fi
@@ -118,7 +118,7 @@ systemd_runs() {
 
 stop_module() {
 	if systemd_runs; then
-		systemctl stop 'pmcdev-*.service' || true
+		systemctl stop pmcdev-export.service pmcdev-watch.service 2>/dev/null || true
 	fi
 	! loaded || rmmod pmcdev 2>/dev/null ||
 		say "the module is in use, so it stays loaded until the next boot, or until 'sudo rmmod pmcdev' once its leases have ended"

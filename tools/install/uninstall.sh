@@ -18,6 +18,8 @@ remove_from_system() {
 	stop_module
 	dkms_remove_all
 	if [ -e "$state/made-group" ]; then
+		# A module that is still in use must not pass to the next group.
+		[ ! -e /dev/pmc ] || chgrp root /dev/pmc
 		groupdel pmc || say "group pmc stays"
 		rm "$state/made-group"
 	fi

@@ -1,0 +1,317 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make install, uninstall, dist and deb, as far as they need no guest.
+
+Usage: package_test.py BUILD TARBALL DEBDIR [-tNAME...]
+For `selftests/rig/userland --packaging`, which has every optional library and
+no DKMS. Everything is built from the tarball, and installed under a DESTDIR.
+"""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+import tap  # noqa: E402
+
+TARBALL = Path(sys.argv.pop(2)).resolve()
+DEBS = Path(sys.argv.pop(2)).resolve()
+NAME = TARBALL.name.removesuffix(".tar.gz")
+WORK = tempfile.TemporaryDirectory()
+PYTHON = "python{}.{}".format(*sys.version_info)
+NOBODY = 65534
+
+
+def run(*argv, check=True, **options):
+    done = subprocess.run(argv, text=True, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          **options)
+    assert (done.returncode == 0) == check, f"{argv}:\n{done.stdout}"
+    return done.stdout
+
+
+def new_directory():
+    os.chmod(WORK.name, 0o755)
+    path = Path(tempfile.mkdtemp(dir=WORK.name))
+    path.chmod(0o755)
+    return path
+
+
+@functools.cache
+def source():
+    """With no rig in it, which nothing here may need."""
+    top = new_directory() / "my source"
+    top.mkdir()
+    run("tar", "-xf", TARBALL, "-C", top, "--exclude=selftests")
+    return top / NAME
+
+
+def make(*arguments, cwd=None, **options):
+    return run("make", "CFLAGS=-O0", *arguments, cwd=cwd or source(),
+               **options)
+
+
+def install(*arguments, root=None, **options):
+    root = root or new_directory()
+    make("install", f"DESTDIR={root}", *arguments, **options)
+    return root
+
+
+def everything(root):
+    return {f"/{path.relative_to(root)}" for path in root.rglob("*")}
+
+
+def files(root):
+    return {name for name in everything(root)
+            if not (root / name[1:]).is_dir()}
+
+
+def matching(*patterns):
+    return [path.relative_to(source()) for pattern in patterns
+            for path in source().glob(pattern)]
+
+
+def expected_files():
+    lines = Path(__file__).with_name("files").read_text().splitlines()
+    names = [line.replace("PYTHON", PYTHON) for line in lines
+             if not line.startswith("#")]
+    names += [f"/usr/src/{NAME}/{path}" for path in
+              matching("Kbuild", "dkms.conf", "kmod/*", "uapi/linux/*")]
+    names += [f"share/man/man{page.suffix[1:]}/{page.name}"
+              for page in matching("docs/man/*")]
+    names += ["share/man/man1/pmcdev-rabbit.1"]
+    names += [f"share/doc/pmcdev/{path.relative_to('docs')}"
+              for path in matching("docs/*.md", "docs/images/*")]
+    return {str(Path("/usr/local", name)) for name in names}
+
+
+def put(root, name, text):
+    path = root / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+class Install(unittest.TestCase):
+    maxDiff = None
+
+    def test_leaves_exactly_its_files_and_then_none(self):
+        root = install()
+        self.assertEqual(files(root), expected_files())
+        make("uninstall", f"DESTDIR={root}")
+        self.assertEqual(everything(root), set())
+        self.assertIn("nothing to remove",
+                      make("uninstall", f"DESTDIR={root}"))
+
+    def test_everyone_can_read_it_whatever_the_umask(self):
+        root = install(umask=0o077)
+        for path in root.rglob("*"):
+            wanted = 0o755 if os.access(path, os.X_OK) else 0o644
+            self.assertEqual(path.stat().st_mode & 0o7777, wanted, path)
+
+    def test_names_neither_checkout_nor_destdir_nor_a_blank(self):
+        root = install("PREFIX=/opt/p")
+        blanks = "@(PREFIX|BINDIR|LIBDIR|INCLUDEDIR|VERSION)@"
+        found = run("grep", "-rlIE", f"{WORK.name}|{blanks}", root,
+                    check=False)
+        self.assertEqual(found, "")
+
+    def test_prefix_moves_all_but_what_the_system_has_to_find(self):
+        root = install("PREFIX=/opt/p")
+        self.assertEqual(
+            {name for name in files(root)
+             if not name.startswith(("/opt/p/", f"/usr/src/{NAME}/"))},
+            {"/etc/modules-load.d/pmcdev.conf", "/var/lib/pmcdev/manifest",
+             "/etc/udev/rules.d/60-pmcdev.rules",
+             "/etc/systemd/system/pmcdev-export.service",
+             "/etc/systemd/system/pmcdev-watch.service"})
+        for unit in root.glob("etc/systemd/system/*"):
+            self.assertIn("\nExecStart=/opt/p/bin/pmcdev", unit.read_text())
+        self.assertFalse((install("PREFIX=/usr") / "etc").exists())
+
+    def test_a_program_builds_with_pkg_config_and_runs(self):
+        root = install("PREFIX=/opt/p", "LIBDIR=/opt/p/lib64")
+        put(root, "v.c", "#include <pmcdev.h>\n#include <stdio.h>\n"
+            'int main(void) { printf("pmcdev-%s", pmc_version()); }\n')
+        library = root / "opt/p/lib64"
+        env = os.environ | {"PKG_CONFIG_SYSROOT_DIR": str(root),
+                            "PKG_CONFIG_PATH": str(library / "pkgconfig"),
+                            "LD_LIBRARY_PATH": str(library)}
+        self.assertEqual(
+            run("sh", "-c", "cc v.c $(pkg-config --cflags --libs libpmcdev)"
+                " && ./a.out", cwd=root, env=env), NAME)
+        self.assertEqual(
+            run("sh", "-c", 'objdump -p "$0" | awk "/NEEDED/ { print \\$2 }"',
+                library / "libpmcdev.so.1"), "libc.so.6\n")
+
+    def test_the_modules_source_builds_alone(self):
+        module = install() / "usr/src" / NAME
+        run("make", "-j2", "-C", os.environ["KDIR"], f"M={module}", "modules")
+        version = run("modinfo", "-F", "version", module / "pmcdev.ko")
+        self.assertEqual(f"pmcdev-{version.strip()}", NAME)
+
+    def test_a_new_version_and_prefix_leave_nothing_of_the_old(self):
+        root = install("PREFIX=/opt/p")
+        install("VERSION=99", root=root)
+        self.assertEqual(files(root), {name.replace(NAME, "pmcdev-99")
+                                       for name in expected_files()})
+        self.assertFalse((root / "opt").exists())
+        for command in "pmcdev", "rabbit":
+            self.assertEqual(
+                run(root / "usr/local/bin" / command, "--version"),
+                f"{command} 99\n")
+        self.assertIn('PACKAGE_VERSION="99"',
+                      (root / "usr/src/pmcdev-99/dkms.conf").read_text())
+
+    def test_a_program_in_use_is_replaced_not_overwritten(self):
+        root = install()
+        path = root / "usr/local/lib/libpmcdev.so.1"
+        with open(path) as old:
+            install(root=root)
+            self.assertNotEqual(os.fstat(old.fileno()).st_ino,
+                                path.stat().st_ino)
+
+    def test_uninstalls_without_the_checkout_and_spares_the_rest(self):
+        root = new_directory() / "with space"
+        put(root, "usr/local/bin/other", "")
+        (root / "usr/local/include").mkdir()
+        before = everything(root)
+        install(root=root)
+        put(root, f"usr/local/lib/{PYTHON}/dist-packages/pmcdev/__pycache__/x",
+            "")
+        run(root / "usr/local/share/pmcdev/uninstall", cwd="/",
+            env=os.environ | {"DESTDIR": str(root)})
+        self.assertEqual(everything(root), before)
+
+    def test_another_rabbit_stays_whenever_it_came(self):
+        for came_first in True, False:
+            root = new_directory() if came_first else install("PREFIX=/usr")
+            (root / "usr/bin/rabbit").unlink(missing_ok=True)
+            theirs = put(root, "usr/bin/rabbit", "slides")
+            if came_first:
+                self.assertIn("ours is pmcdev-rabbit", make(
+                    "install", f"DESTDIR={root}", "PREFIX=/usr"))
+                make("install-user", f"DESTDIR={root}", "PREFIX=/usr")
+            run(root / "usr/bin/pmcdev-rabbit", "--version")
+            make("uninstall", f"DESTDIR={root}")
+            self.assertEqual(files(root), {"/usr/bin/rabbit"})
+            self.assertEqual(theirs.read_text(), "slides")
+
+    def test_a_list_of_an_unknown_format_is_left_alone(self):
+        root = new_directory()
+        put(root, "kept", "")
+        put(root, "var/lib/pmcdev/manifest", "pmcdev manifest 2\nfile /kept\n")
+        before = everything(root)
+        for goal in "install", "uninstall":
+            self.assertIn("a later pmcdev",
+                          make(goal, f"DESTDIR={root}", check=False))
+            self.assertEqual(everything(root), before)
+
+    def test_root_leaves_nothing_of_its_own_in_a_users_checkout(self):
+        install()
+        checkout = new_directory() / NAME
+        run("cp", "-a", source(), checkout)
+        shutil.rmtree(checkout / "build/host/tools/rabbit")
+        if subprocess.run(["chown", "-Rf", str(NOBODY), checkout]).returncode:
+            self.skipTest("needs root, to be two users")
+        root = install(cwd=checkout)
+        self.assertEqual(run("find", checkout, "!", "-uid", str(NOBODY)), "")
+        self.assertEqual(run("find", root, "!", "-uid", "0"), "")
+
+
+class Dependencies(unittest.TestCase):
+    def test_all_that_is_missing_is_named_at_once(self):
+        text = make("check-dependencies", "CC=no-cc", "KVER=9.9-x",
+                    check=False)
+        self.assertRegex(text, "apt install gcc libc6-dev dkms.* "
+                         "linux-headers-9.9-x\n")
+        self.assertRegex(text, "dnf install gcc dkms.* kernel-devel-9.9-x\n")
+
+    def test_a_refusal_installs_nothing(self):
+        for argument, words in (
+                ("CC=no-cc", "compiler no-cc is missing"),
+                ("CC=cc -nostdinc", "apt install libc6-dev"),
+                ("PREFIX=relative", "absolute path"),
+                ("PREFIX=/opt/a b", "cannot install in '/opt/a b'")):
+            root = new_directory()
+            self.assertIn(words, make("install", f"DESTDIR={root}", argument,
+                                      check=False))
+            self.assertEqual(everything(root), set())
+
+    def test_optional_libraries_are_named_and_done_without(self):
+        install()
+        run("cp", "-a", "build/host", "build/bare", cwd=source())
+        (source() / "build/bare/tools/pmcdev").unlink()
+        root = new_directory()
+        text = make("install", f"DESTDIR={root}", "O=build/bare",
+                    "PKG_CONFIG=no-pkg-config", "PYTHON=no-python", "FC=")
+        self.assertIn("apt install pkg-config libjansson-dev libdw-dev "
+                      "libmicrohttpd-dev libnl-genl-3-dev libncurses-dev",
+                      text)
+        self.assertIn("jansson-devel elfutils-devel", text)
+        self.assertEqual([name for name in files(root) if name.endswith(
+            ("-export", "-report", "-export.service", ".py", ".mod"))], [])
+        run(root / "usr/local/bin/pmcdev", "--version")
+
+    def test_a_warning_stops_only_our_own_build(self):
+        header = put(new_directory(), "w.h", "#warning a newer compiler\n")
+        for werror in "", "1":
+            out = new_directory()
+            self.assertIn("a newer compiler", make(
+                f"O={out}", f"CPPFLAGS=-include {header}", f"WERROR={werror}",
+                f"{out}/libpmcdev/error.o", check=not werror))
+
+
+class Dist(unittest.TestCase):
+    def test_has_one_directory_and_nothing_built(self):
+        with tarfile.open(TARBALL) as tar:
+            members = tar.getmembers()
+        self.assertIn(f"{NAME}/selftests/rig/run",
+                      [member.name for member in members])
+        for member in members:
+            self.assertRegex(member.name, rf"^{NAME}/(?!build/|\.git/)")
+            self.assertEqual((member.uid, member.mode & 0o044), (0, 0o044))
+
+    def test_makes_itself_again_without_git(self):
+        top = new_directory()
+        run("tar", "-xf", TARBALL, "-C", top)
+        put(top / NAME, "build/host/litter.o", "")
+        make("dist", cwd=top / NAME)
+        run("cmp", TARBALL, top / NAME / "build" / TARBALL.name)
+
+    def test_a_bad_version_is_refused(self):
+        self.assertIn("cannot be a version",
+                      make("dist", "VERSION=v1/2", check=False))
+
+
+class Packages(unittest.TestCase):
+    def debs(self):
+        return {deb.name.split("_")[0]: deb for deb in DEBS.glob("*.deb")}
+
+    def test_are_clean_under_lintian(self):
+        self.assertEqual(set(self.debs()), {"pmcdev-dkms", "pmcdev-tools",
+                                            "libpmcdev1", "libpmcdev-dev"})
+        self.assertEqual(run("lintian", "--allow-root", "--display-info",
+                             "--pedantic", *self.debs().values()), "")
+
+    def test_do_not_claim_the_name_rabbit(self):
+        for deb in self.debs().values():
+            self.assertNotRegex(run("dpkg-deb", "-c", deb), r"/rabbit(\.1|\s)")
+            self.assertEqual(
+                run("dpkg-deb", "-f", deb, "Conflicts", "Breaks", "Replaces"),
+                "")
+
+    def test_the_changelog_has_the_version(self):
+        version = run("dpkg-parsechangelog", "-SVersion", cwd=tap.ROOT)
+        self.assertIn(f'PACKAGE_VERSION="{version.strip()}"',
+                      (tap.ROOT / "dkms.conf").read_text())
+
+
+if __name__ == "__main__":
+    tap.main()
