@@ -83,8 +83,7 @@ try_build() {
 	echo "Trying the new module's build before removing the earlier one."
 	mkdir "$work/dkms"
 	dkms build -m pmcdev -v "$VERSION" -k "$KVER" --dkmstree "$work/dkms" \
-		--sourcetree "$stage/usr/src" >"$work/log" 2>&1 && return
-	cat "$work/log" >&2
+		--sourcetree "$stage/usr/src" && return
 	explain_build "$work/dkms/pmcdev/$VERSION/build"
 	say "nothing was changed"
 	exit 1
