@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Builds what is in boot/, which fits a stock kernel to the rig's machine."""
 
+import gzip
 import shutil
 import struct
 from pathlib import Path
@@ -16,10 +17,13 @@ PT_LOAD = 1
 
 
 def _decompress(payload: bytes, scratch: Path) -> bytes:
+    if payload.startswith(b"\x1f\x8b"):
+        return gzip.decompress(payload)
     tool, suffix = (("xz", ".xz") if payload.startswith(b"\xfd7zXZ")
                     else ("zstd", ".zst"))
     packed = scratch.with_suffix(suffix)
-    packed.write_bytes(payload)
+    # The last four bytes give the unpacked size.
+    packed.write_bytes(payload[:-4])
     Sandbox(trees.build()).check([tool, "-d", cache.inside(packed)])
     elf = scratch.read_bytes()
     packed.unlink(missing_ok=True)
@@ -38,9 +42,7 @@ def _assemble_start(entry: int, output: Path) -> bytes:
 def _write_image(bzimage: bytes, path: Path) -> None:
     setup_size = (bzimage[0x1f1] + 1) * 512
     offset, length = struct.unpack_from("<II", bzimage, 0x248)
-    # The last four bytes give the unpacked size.
-    elf = _decompress(bzimage[setup_size + offset:][:length - 4],
-                      path / "vmlinux")
+    elf = _decompress(bzimage[setup_size + offset:][:length], path / "vmlinux")
     entry, table = struct.unpack_from("<QQ", elf, 0x18)
     stride, count = struct.unpack_from("<HH", elf, 0x36)
     with open(path / "image", "wb") as file:

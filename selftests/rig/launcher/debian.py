@@ -17,6 +17,7 @@ from pathlib import Path
 from . import cache
 from .common import RigError, output_of, say
 
+OLDOLDSTABLE = "bullseye"
 OLDSTABLE = "bookworm"
 STABLE = "trixie"
 BACKPORTS = f"{STABLE}-backports"
@@ -119,13 +120,15 @@ def download(wanted: Sequence[Download], into: Path,
 
 
 @functools.cache
-def _updated_apt() -> dict[str, str]:
+def _updated_apt(retiring: bool) -> dict[str, str]:
+    """A retiring suite has its own lists, so that its loss spares the rest."""
     if not KEYRING.exists():
         raise RigError(f"{KEYRING} is missing; install debian-archive-keyring")
-    state = cache.root() / "apt"
+    state = cache.root() / (f"apt-{OLDOLDSTABLE}" if retiring else "apt")
     env = configure(state)
     source = f"[signed-by={KEYRING}] {mirror()}"
     (state / "sources.list").write_text(
+        f"deb {source} {OLDOLDSTABLE} main\n" if retiring else
         f"deb {source} {STABLE} main\n"
         f"deb {source} {BACKPORTS} main\n"
         f"deb-src {source} {BACKPORTS} main\n"
@@ -135,9 +138,9 @@ def _updated_apt() -> dict[str, str]:
     return env
 
 
-def _fetch(*request: str) -> list[Path]:
+def _fetch(*request: str, suite: str = STABLE) -> list[Path]:
     with cache.locked(cache.root() / "locks/apt"):
-        env = _updated_apt()
+        env = _updated_apt(suite == OLDOLDSTABLE)
         listing = output_of(["apt-get", "-qq", "--print-uris", *request], env)
         wanted = [Download(uri, name, int(size), sha256)
                   for uri, name, size, sha256 in re.findall(
@@ -151,19 +154,19 @@ def fetch_with_dependencies(packages: Sequence[str]) -> list[Path]:
     return _fetch("-t", STABLE, "install", *packages)
 
 
-def fetch_alone(packages: Sequence[str]) -> list[Path]:
-    return _fetch("-t", STABLE, "download", *packages)
+def fetch_alone(packages: Sequence[str], suite: str = STABLE) -> list[Path]:
+    return _fetch("-t", suite, "download", *packages, suite=suite)
 
 
 def fetch_source(package: str) -> list[Path]:
     return _fetch("source", "--only-source", package)
 
 
-def dependencies(package: str) -> list[str]:
+def dependencies(package: str, suite: str = STABLE) -> list[str]:
     """The first choice of each dependency of NAME or NAME/SUITE."""
     with cache.locked(cache.root() / "locks/apt"):
         record = output_of(["apt-cache", "show", "--no-all-versions", package],
-                           _updated_apt())
+                           _updated_apt(suite == OLDOLDSTABLE))
     field = re.search(r"^Depends: (.*)$", record, re.M)
     return [item.split()[0] for item in field[1].split(",")] if field else []
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Debian's stock kernels: the image, its headers and a few of its modules."""
+"""The kernels: each one's image, its headers and a few of its modules."""
 
 import lzma
 import re
@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, trees
+from . import cache, debian, debug, trees
 from .common import say
 from .sandbox import Sandbox
 
@@ -16,18 +16,25 @@ RECIPE = 3
 
 DEFAULT = "6.12"
 # The suite and the flavour, whose metapackages name today's point release.
-KERNELS = {
+STOCK = {
+    "5.10": (debian.OLDOLDSTABLE, "amd64"),
     "6.1": (debian.OLDSTABLE, "amd64"),
     "6.12": (debian.STABLE, "amd64"),
     "6.12-rt": (debian.STABLE, "rt-amd64"),
     "latest": (debian.BACKPORTS, "amd64"),
 }
+KERNELS = [*STOCK, "debug"]
 
 # Loaded at boot, unless the kernel has them built in.
 MODULES = ("virtio_pci", "virtio_console", "virtio_blk", "crc32c_generic",
            "ext4", "9pnet_virtio", "9p", "msr")
 # Loaded on the models that have energy meters.
 ENERGY_MODULES = ("rapl",)
+# Left for a test to load.
+SPARE_MODULES = ("kvm_amd",)
+
+# What built 5.10. The build userland is too new to have it.
+OLD_COMPILER = ["gcc-10", "cpp-10", "libgcc-10-dev"]
 
 VERSIONED_PART = re.compile(
     r"linux-(image|binary|modules|base|headers|kbuild)-\d+\.\d+")
@@ -76,7 +83,7 @@ def _packages(suite: str, flavour: str) -> list[str]:
     queue = [f"linux-{part}-{flavour}/{suite}"
              for part in ("image", "headers")]
     while queue:
-        for name in debian.dependencies(queue.pop()):
+        for name in debian.dependencies(queue.pop(), suite):
             if VERSIONED_PART.match(name) and name not in found:
                 found.append(name)
                 queue.append(name)
@@ -101,7 +108,8 @@ def _keep_modules(kernel: Kernel, shipped: Path) -> None:
         order.append(name)
 
     for file, names in (("load-order", MODULES),
-                        ("energy-order", ENERGY_MODULES)):
+                        ("energy-order", ENERGY_MODULES),
+                        ("spare-order", SPARE_MODULES)):
         first = len(order)
         for name in names:
             keep(name)
@@ -112,18 +120,27 @@ def _keep_modules(kernel: Kernel, shipped: Path) -> None:
     # Checking signatures, BTF and symbols would cost each boot seconds.
     box.check(["strip", "--strip-unneeded", "--remove-section=.BTF",
                "--remove-section=.BTF.base",
-               *map(cache.inside, kernel.boot_modules),
-               *map(cache.inside, kernel.energy_modules)])
+               *map(cache.inside, kernel.module_tree.glob("*.ko"))])
     box.check(["depmod", "-b", cache.inside(kernel.path), kernel.release])
 
 
-def _fill(kernel: Kernel, suite: str, flavour: str) -> None:
-    path = kernel.path
+def _unpack(path: Path, suite: str, flavour: str) -> None:
+    packages = _packages(suite, flavour)
+    if suite == debian.OLDOLDSTABLE:
+        packages += OLD_COMPILER
     (path / "usr/lib").mkdir(parents=True)
     (path / "lib").symlink_to("usr/lib")
-    for deb in debian.fetch_alone(_packages(suite, flavour)):
+    for deb in debian.fetch_alone(packages, suite):
         debian.unpack(deb, path)
     (path / "lib").unlink()
+    if suite == debian.OLDOLDSTABLE:
+        variables, = path.glob("usr/src/*/.kernelvariables")
+        variables.write_text(variables.read_text().replace(
+            "$(CROSS_COMPILE)gcc", f"{cache.inside(path)}/usr/bin/gcc"))
+
+
+def _arrange(kernel: Kernel) -> None:
+    path = kernel.path
     shipped, = (path / "usr/lib/modules").iterdir()
     (path / "release").write_text(shipped.name)
     say(f"using Linux {kernel.release}")
@@ -144,7 +161,15 @@ def _fill(kernel: Kernel, suite: str, flavour: str) -> None:
 
 
 def get(name: str) -> Kernel:
+    def fill(path: Path) -> None:
+        if name in STOCK:
+            _unpack(path, *STOCK[name])
+        else:
+            debug.install(path)
+        _arrange(Kernel(path))
+
+    origin = STOCK.get(name) or debug.inputs()
     return Kernel(cache.entry(
-        f"linux-{name}", [RECIPE, KERNELS[name], MODULES, ENERGY_MODULES],
-        f"setting up kernel {name}",
-        lambda path: _fill(Kernel(path), *KERNELS[name])))
+        f"linux-{name}",
+        [RECIPE, *origin, MODULES, ENERGY_MODULES, SPARE_MODULES],
+        f"setting up kernel {name}", fill))
