@@ -8,9 +8,13 @@ pmcdev-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.
 ccflags-y := -I$(src)/uapi -I$(obj)/kmod -include $(src)/kmod/compat.h \
 	-DPMCDEV_VERSION='"$(pmcdev-version)"'
 
+# Kernels before 5.18 default to C89.
+ccflags-y += -std=gnu11
+
 # Vendors backport, so ask the compiler what this kernel has.
 quiet_cmd_probe = PROBE   $@
-      cmd_probe = $(CONFIG_SHELL) $< $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
+      cmd_probe = $(CONFIG_SHELL) $< $(objtree)/Module.symvers \
+		  $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
 		  -include $(srctree)/include/linux/compiler_types.h \
 		  $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DMODULE > $@
 

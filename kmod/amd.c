@@ -69,7 +69,7 @@ static bool pmc_amd_responds(const struct pmc_hw_type *type)
 static bool pmc_amd_probe(struct pmc_hw_type *type)
 {
 	bool extended = this_cpu_has(X86_FEATURE_PERFCTR_CORE);
-	bool v2 = extended && this_cpu_has(X86_FEATURE_PERFMON_V2);
+	bool v2 = extended && pmc_has_perfmon_v2();
 	unsigned int i, nr = extended ? NR_EXTENDED : NR_LEGACY;
 
 	if (v2)

@@ -65,7 +65,7 @@ int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
 		return pmc_refuse(req, -ESRCH, PMC_REASON_NO_TASK, 0);
 
 	/* It has yet to inherit, and the older leases come first. */
-	if (READ_ONCE(target->tsk->__state) & TASK_NEW)
+	if (pmc_run_state(target->tsk) & TASK_NEW)
 		return -EAGAIN;
 
 	lease->target_pid = get_task_pid(target->tsk,

@@ -10,27 +10,125 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/dcache.h>
+#include <linux/file.h>
+#include <linux/ftrace.h>
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
+#include <linux/sched/isolation.h>
+#include <linux/sched/mm.h>
 #include <linux/syscore_ops.h>
 #include <asm/mmu.h>
 #include <asm/msr.h>
 
 #include "compat-probed.h"
 
-#ifndef CONFIG_X86_64
-#error "pmcdev needs an x86-64 kernel"
+/* 5.11 */
+#ifndef HAVE_FTRACE_REGS
+#define ftrace_regs pt_regs
+#define ftrace_get_regs(fregs) (fregs)
 #endif
-#ifndef CONFIG_PREEMPT_NOTIFIERS
-#error "pmcdev needs CONFIG_PREEMPT_NOTIFIERS, which CONFIG_KVM selects"
+
+/* 5.11 */
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(function) \
+	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
 #endif
-#ifndef CONFIG_TRACEPOINTS
-#error "pmcdev needs CONFIG_TRACEPOINTS, which CONFIG_FTRACE's tracers select"
+
+/* 5.13 and 5.14.  Every kernel keeps this word of CPUID whole. */
+#ifndef X86_FEATURE_HYBRID_CPU
+#define X86_FEATURE_HYBRID_CPU		(CPUID_7_EDX * 32 + 15)
 #endif
-#ifndef CONFIG_PERF_EVENTS
-#error "pmcdev needs CONFIG_PERF_EVENTS, for the right to use rdpmc"
+#ifndef X86_FEATURE_RTM_ALWAYS_ABORT
+#define X86_FEATURE_RTM_ALWAYS_ABORT	(CPUID_7_EDX * 32 + 11)
+#endif
+
+/* 5.14 */
+#ifdef HAVE_TASK_STATE_RENAMED
+#define pmc_run_state(tsk) READ_ONCE((tsk)->__state)
+#else
+#define pmc_run_state(tsk) READ_ONCE((tsk)->state)
+#endif
+#ifndef task_is_running
+#define task_is_running(tsk) (pmc_run_state(tsk) == TASK_RUNNING)
+#endif
+
+/* 5.14 */
+#ifndef HAVE_FILE_OPEN_ROOT_MNT
+#define file_open_root_mnt(mnt, ...) file_open_root((mnt)->mnt_root, mnt, __VA_ARGS__)
+#endif
+
+/* 5.14 */
+#ifndef HAVE_SK_ERROR_REPORT
+#define sk_error_report(sk) ((sk)->sk_error_report(sk))
+#endif
+
+/* 5.14.  The export is for interrupts, where we never allocate. */
+#if defined(CONFIG_MEMCG) && !defined(HAVE_EXPORTED_INT_ACTIVE_MEMCG)
+static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
+{
+	swap(memcg, current->active_memcg);
+	return memcg;
+}
+
+#define set_active_memcg pmc_set_active_memcg
+#endif
+
+/* 5.14.  Before, a module could have only the middle real-time priority. */
+#ifndef HAVE_EXPORTED_SCHED_SETATTR_NOCHECK
+#define sched_setattr_nocheck(tsk, attr) ((void)(attr), sched_set_fifo(tsk))
+#endif
+
+/* 5.18 */
+#ifndef HAVE_HK_TYPE
+#define HK_TYPE_TICK HK_FLAG_TICK
+#endif
+
+/* 5.18.  Probes must match their tracepoints exactly, or CFI traps. */
+#ifdef HAVE_SWITCH_PREV_STATE
+#define PMC_SWITCH_PROBE_ARGS(next) \
+	bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int prev_state
+#else
+#define PMC_SWITCH_PROBE_ARGS(next) \
+	bool preempt, struct task_struct *prev, struct task_struct *next
+#endif
+
+/* 5.18.  This does as well in a kernel thread. */
+#ifndef HAVE_EXPORTED_FPUT_SYNC
+#define __fput_sync(file) (fput(file), flush_delayed_fput())
+#endif
+
+/*
+ * 5.19.  An older perf counts on the global control register staying as reset
+ * left it, so there we too drive AMD's counters one by one.
+ */
+#ifdef X86_FEATURE_PERFMON_V2
+#define pmc_has_perfmon_v2() this_cpu_has(X86_FEATURE_PERFMON_V2)
+#else
+#define pmc_has_perfmon_v2() false
+#endif
+#ifndef MSR_AMD64_PERF_CNTR_GLOBAL_CTL
+#define MSR_AMD64_PERF_CNTR_GLOBAL_CTL		0xc0000301
+#endif
+#ifndef MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR
+#define MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR	0xc0000302
+#endif
+
+/* 6.1.  Before, a directory's actor returned 0 for "go on". */
+#ifdef HAVE_FILLDIR_BOOL
+#define pmc_filldir_t bool
+#define pmc_filldir_stopped(result) (!(result))
+#else
+#define pmc_filldir_t int
+#define pmc_filldir_stopped(result) ((result) != 0)
+#endif
+
+/* 6.2.  Resetting a filter frees it too. */
+#ifndef HAVE_EXPORTED_FTRACE_FREE_FILTER
+#undef ftrace_free_filter
+#define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
 #endif
 
 /* 6.3 */
@@ -52,6 +150,7 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 
 /* 6.9 */
 #ifndef HAVE_LEAVE_MM_VOID
+#undef leave_mm
 #define leave_mm() leave_mm(smp_processor_id())
 #endif
 
@@ -85,6 +184,8 @@ static inline int pmc_d_revalidate(struct dentry *dentry)
 /* 6.16 */
 #ifndef HAVE_RDMSRQ_SAFE
 #define rdmsrq_safe rdmsrl_safe
+#endif
+#ifndef HAVE_WRMSRQ_SAFE
 #define wrmsrq_safe wrmsrl_safe
 #endif
 #ifndef native_wrmsrq
@@ -96,7 +197,7 @@ static inline int pmc_d_revalidate(struct dentry *dentry)
 #include <asm/cpuid/api.h>
 #endif
 
-/* 6.16.  Probes must match their tracepoints exactly, or CFI traps. */
+/* 6.16 */
 #ifdef HAVE_EXIT_GROUP_DEAD
 #define PMC_EXIT_PROBE_ARGS(tsk) struct task_struct *tsk, bool group_dead
 #else

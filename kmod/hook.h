@@ -36,18 +36,5 @@ static inline void pmc_hook_unregister(struct pmc_hook *hook)
 	ftrace_free_filter(&hook->ops);
 }
 
-/* Both or neither. */
-static inline int pmc_hook_register_both(struct pmc_hook *first, struct pmc_hook *second)
-{
-	int err = pmc_hook_register(first);
-
-	if (err)
-		return err;
-	err = pmc_hook_register(second);
-	if (err)
-		pmc_hook_unregister(first);
-	return err;
-}
-
 #endif
 #endif /* PMC_HOOK_H */

@@ -63,7 +63,7 @@ static struct pmc_task *pmc_link_settle(struct task_struct *tsk)
 /* In the reverse of the order in which a task goes to sleep. */
 static bool pmc_link_asleep(struct task_struct *tsk)
 {
-	unsigned int state = READ_ONCE(tsk->__state);
+	unsigned int state = pmc_run_state(tsk);
 
 	lockdep_assert_held(&tsk->pi_lock);
 	if (state == TASK_RUNNING || state == TASK_WAKING)
@@ -142,8 +142,7 @@ static enum pmc_link_result pmc_link_try(struct task_struct *tsk)
 	return call.result;
 }
 
-static void pmc_link_probe(void *data, bool preempt, struct task_struct *prev,
-			   struct task_struct *next, unsigned int prev_state)
+static void pmc_link_probe(void *data, PMC_SWITCH_PROBE_ARGS(next))
 {
 	struct pmc_task *task;
 

@@ -6,7 +6,6 @@
 #include <linux/cred.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
-#include <linux/string_helpers.h>
 
 #include "lease.h"
 
@@ -36,6 +35,14 @@ static void pmc_proc_show_type(struct seq_file *m, unsigned int t)
 		   type->fixed_width);
 }
 
+/* In octal, whatever could split the word or upset a terminal. */
+static void pmc_proc_show_word(struct seq_file *m, const unsigned char *text)
+{
+	for (; *text; text++)
+		seq_printf(m, *text > ' ' && *text <= '~' && *text != '\\' ? "%c" : "\\%03o",
+			   *text);
+}
+
 static void pmc_proc_show_lease(struct seq_file *m, const struct pmc_lease *lease)
 {
 	struct pmc_lease_info info;
@@ -49,7 +56,7 @@ static void pmc_proc_show_lease(struct seq_file *m, const struct pmc_lease *leas
 	for (t = 0; t < pmc_hw.nr_types; t++)
 		seq_printf(m, "%s%#llx", t ? "," : "", info.counters[t]);
 	seq_puts(m, " comm=");
-	seq_escape_str(m, info.comm, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
+	pmc_proc_show_word(m, info.comm);
 	seq_putc(m, '\n');
 }
 

@@ -27,14 +27,16 @@ struct pmc_listing {
 	bool full;
 };
 
-static bool pmc_filldir(struct dir_context *ctx, const char *name, int len,
-			loff_t pos, u64 ino, unsigned int type)
+static pmc_filldir_t pmc_filldir(struct dir_context *ctx, const char *name, int len,
+				 loff_t pos, u64 ino, unsigned int type)
 {
 	struct pmc_listing *listing = container_of(ctx, struct pmc_listing, ctx);
+	pmc_filldir_t result;
 
 	listing->real->pos = ctx->pos;
-	listing->full = !listing->real->actor(listing->real, name, len, pos, ino, type);
-	return !listing->full;
+	result = listing->real->actor(listing->real, name, len, pos, ino, type);
+	listing->full = pmc_filldir_stopped(result);
+	return result;
 }
 
 static int pmc_readdir(struct file *file, struct dir_context *ctx)
@@ -96,8 +98,13 @@ static struct pmc_hook pmc_lookup_hook = {
 
 void __init pmc_proc_hook_init(void)
 {
-	int err = pmc_hook_register_both(&pmc_lookup_hook, &pmc_readdir_hook);
+	int err = pmc_hook_register(&pmc_lookup_hook);
 
+	if (!err) {
+		err = pmc_hook_register(&pmc_readdir_hook);
+		if (err)
+			pmc_hook_unregister(&pmc_lookup_hook);
+	}
 	pmc_hooked = !err;
 	if (err)
 		pr_notice("no /proc/<pid>/pmc: ftrace refused (%d); all else works\n",

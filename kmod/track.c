@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a profile needs besides samples: tasks, their names and their code. */
 #include <linux/binfmts.h>
+#include <linux/kprobes.h>
 #include <linux/slab.h>
 
 #include "hook.h"
@@ -120,13 +121,11 @@ static void pmc_track_write_map(struct pmc_cpu *cpu, struct pmc_outbox *box,
 }
 
 /*
- * (vma), under current's mmap_lock.  This may not sleep.  It is preemptible
+ * Under current's mmap_lock.  This may not sleep.  It is preemptible
  * unless another tracer shares the function, and PREEMPT_RT's locks need that.
  */
-static void pmc_track_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			   struct ftrace_regs *fregs)
+static void pmc_track_vma(struct vm_area_struct *vma)
 {
-	struct vm_area_struct *vma = (void *)ftrace_get_regs(fregs)->di;
 	struct pmc_map_news news = { vma };
 	char *buffer = NULL;
 
@@ -145,6 +144,19 @@ static void pmc_track_mmap(unsigned long ip, unsigned long parent_ip, struct ftr
 	news.path = news.path ?: "//anon";
 	pmc_track(current, pmc_track_write_map, &news);
 	kfree(buffer);
+}
+
+/* (vma) */
+static void pmc_track_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			   struct ftrace_regs *fregs)
+{
+	pmc_track_vma((void *)ftrace_get_regs(fregs)->di);
+}
+
+static int pmc_track_mmap_probed(struct kprobe *probe, struct pt_regs *regs)
+{
+	pmc_track_vma((void *)regs->di);
+	return 0;
 }
 
 /* (bprm), after the point of no return and before the first mapping. */
@@ -172,6 +184,35 @@ static struct pmc_hook pmc_mmap_hook = {
 	{ "setup_new_exec" },
 };
 
+/* Before Linux 5.16, perf's core is hidden from ftrace.  Has an address if in use. */
+static struct kprobe pmc_mmap_probe;
+
+static int pmc_track_hook_mmap(void)
+{
+	int err = pmc_hook_register(&pmc_mmap_hook);
+
+	if (err != -EINVAL)
+		return err;
+	pmc_mmap_probe.symbol_name = pmc_mmap_hook.functions[0];
+	pmc_mmap_probe.pre_handler = pmc_track_mmap_probed;
+	err = register_kprobe(&pmc_mmap_probe);
+	if (err)
+		pmc_mmap_probe = (struct kprobe){};
+	return err;
+}
+
+static int pmc_track_hook(void)
+{
+	int err = pmc_hook_register(&pmc_exec_hook);
+
+	if (err)
+		return err;
+	err = pmc_track_hook_mmap();
+	if (err)
+		pmc_hook_unregister(&pmc_exec_hook);
+	return err;
+}
+
 /* From the first use on, since removing a hook takes grace periods. */
 static bool pmc_track_hooked;
 static DEFINE_MUTEX(pmc_track_lock);
@@ -182,7 +223,7 @@ int pmc_track_get(void)
 
 	mutex_lock(&pmc_track_lock);
 	if (!pmc_track_hooked)
-		err = pmc_hook_register_both(&pmc_exec_hook, &pmc_mmap_hook);
+		err = pmc_track_hook();
 	pmc_track_hooked = !err;
 	mutex_unlock(&pmc_track_lock);
 	if (!err)
@@ -194,7 +235,10 @@ void pmc_track_exit(void)
 {
 	if (!pmc_track_hooked)
 		return;
-	pmc_hook_unregister(&pmc_mmap_hook);
+	if (pmc_mmap_probe.addr)
+		unregister_kprobe(&pmc_mmap_probe);
+	else
+		pmc_hook_unregister(&pmc_mmap_hook);
 	pmc_hook_unregister(&pmc_exec_hook);
 }
 

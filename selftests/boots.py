@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-KERNELS = ["6.12", "6.1", "6.12-rt", "latest"]
+KERNELS = ["6.12", "6.1", "6.12-rt", "latest", "5.10"]
 CPUS = ["skylake", "zen2"]
 MODELS = ["core2", "haswell", "skylake", "sapphirerapids", "alderlake",
           "lunarlake", "k10", "zen2", "zen4"]
@@ -158,6 +158,7 @@ def everyday() -> list[Boot]:
         *wished("Everyday"),
         Boot("48-bit", "6.12", "skylake", ["overflow"], []),
         Boot("40-bit", "6.12", "skylake", ["overflow"], ["--width", "40"]),
+        harsh("5.10", "skylake", ["page", "proc", "track"]),
         harsh("6.1", "zen2", CORE),
         harsh("6.12-rt", "skylake", CORE),
         harsh("latest", "zen2", CORE),

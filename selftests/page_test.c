@@ -155,8 +155,10 @@ TEST(a_busy_sibling_on_our_cpu_does_not_hold_up_the_mapping)
 /* A real-time task can keep any ordinary worker off its CPU for good. */
 TEST(the_thread_that_visits_cpus_outranks_real_time_tasks)
 {
-	EXPECT_EQ(0, system("ps -e -o cls=,rtprio=,comm= | "
-			    "grep -Eq '^ *FF +99 pmcdev$'"));
+	/* Linux 5.10 offers a module no priority but the middle one. */
+	EXPECT_EQ(0, system("set -- $(ps -C pmcdev -o cls=,rtprio= | grep FF);"
+			    "[ $2 = 99 ] || { [ $2 = 50 ] && ! grep -q "
+			    "ksymtab_sched_setattr_nocheck /proc/kallsyms; }"));
 }
 
 TEST(the_administrator_can_deny_rdpmc)
