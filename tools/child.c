@@ -145,3 +145,12 @@ bool child_release(struct child *child, const char *name)
 	reap(child, 0);
 	return false;
 }
+
+void child_tell_of_crash(const struct child *child, const char *name)
+{
+	int signal = child->signal;
+
+	if (signal && signal != SIGINT && signal != SIGPIPE &&
+	    signal != SIGTERM)
+		complain("'%s' was killed: %s", name, strsignal(signal));
+}

@@ -21,5 +21,7 @@ int signals_handle(int fd, struct child *child);
 void child_fork(struct child *child, char **command);
 /* Lets it exec. If it cannot, says why, reaps it and returns false. */
 bool child_release(struct child *child, const char *name);
+/* If it crashed, says so as a shell would, which sees only our exit status. */
+void child_tell_of_crash(const struct child *child, const char *name);
 
 #endif /* TOOLS_CHILD_H */

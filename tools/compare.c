@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compare.h"
+#include "options.h"
 
 static const char usage[] =
 	"Usage: pmcdev compare OLD NEW [OPTION...]\n"
@@ -49,7 +50,7 @@ static void parse_allow(struct comparison *comparison, char *list)
 			    word);
 }
 
-static bool parse_options(struct comparison *comparison, int argc, char **argv)
+static void parse_options(struct comparison *comparison, int argc, char **argv)
 {
 	static const struct option longs[] = {
 		{ "max", required_argument, NULL, 'M' },
@@ -80,14 +81,12 @@ static bool parse_options(struct comparison *comparison, int argc, char **argv)
 			choose_format(&comparison->style, option, optarg);
 			break;
 		default:
-			fputs(usage, stdout);
-			return false;
+			exit_with_usage(usage);
 		}
 	}
 	if (comparison->paths.count != NR_SIDES)
 		die("give two results, OLD and NEW, not %zu; for many ranks give their directory, or what 'pmcdev merge -j' makes of them",
 		    comparison->paths.count);
-	return true;
 }
 
 /* On standard error, where a CI log shows it even if the table is saved. */
@@ -145,10 +144,10 @@ static void comparison_free(struct comparison *comparison)
 int compare_main(int argc, char **argv)
 {
 	struct comparison comparison = { 0 };
-	int status = 0;
+	int status;
 
-	if (parse_options(&comparison, argc, argv))
-		status = compare(&comparison);
+	parse_options(&comparison, argc, argv);
+	status = compare(&comparison);
 	comparison_free(&comparison);
 	return status;
 }

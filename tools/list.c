@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "list.h"
+#include "options.h"
+#include "print.h"
 #include "socket.h"
 
 #define EVERY_KIND \
@@ -234,8 +236,8 @@ static uint32_t parse_kinds(char *list)
 	return kinds;
 }
 
-/* Options may stand among the words. Returns false after --help. */
-static bool parse_options(struct search *search, int argc, char **argv)
+/* Options may stand among the words. */
+static void parse_options(struct search *search, int argc, char **argv)
 {
 	static const struct option longs[] = {
 		{ "kind", required_argument, NULL, 'k' },
@@ -247,7 +249,7 @@ static bool parse_options(struct search *search, int argc, char **argv)
 
 	while ((option = next_option(argc, argv, "-:k:jh", longs)) != -1) {
 		if (option == 'h')
-			return false;
+			exit_with_usage(usage);
 		if (option == 'k')
 			search->kinds |= parse_kinds(optarg);
 		else if (option == 'j')
@@ -257,7 +259,6 @@ static bool parse_options(struct search *search, int argc, char **argv)
 	}
 	while (optind < argc)
 		search->words[search->nr_words++] = argv[optind++];
-	return true;
 }
 
 static int run(struct search *search)
@@ -270,7 +271,7 @@ static int run(struct search *search)
 	must(pmc_check_pmu(&search->info));
 	if (search->json) {
 		fputs("{\"machine\":", stdout);
-		json_machine(stdout, &search->info);
+		pmci_json_machine(stdout, &search->info);
 		fputs(",\"names\":[", stdout);
 	}
 	visit_all(search);
@@ -287,12 +288,10 @@ static int run(struct search *search)
 int list_main(int argc, char **argv)
 {
 	struct search search = { .words = must_calloc(argc, sizeof(char *)) };
-	int status = 0;
+	int status;
 
-	if (parse_options(&search, argc, argv))
-		status = run(&search);
-	else
-		fputs(usage, stdout);
+	parse_options(&search, argc, argv);
+	status = run(&search);
 	free(search.words);
 	return status;
 }

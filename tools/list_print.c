@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "list.h"
+#include "print.h"
 
 #define INDENT "      "
 
@@ -55,7 +56,7 @@ static void print_line(const char *label, const char *text)
 	if (!*text)
 		return;
 	printf(INDENT "%s", label);
-	plain_text(stdout, text);
+	pmci_plain_text(stdout, text);
 	putchar('\n');
 }
 
@@ -113,10 +114,10 @@ void list_print_text(const struct listing *listing)
 	bool preset = name->kind == PMC_KIND_PRESET;
 
 	fputs("  ", stdout);
-	plain_text(stdout, name->name);
+	pmci_plain_text(stdout, name->name);
 	if (*listing->unit) {
 		fputs(" [", stdout);
-		plain_text(stdout, listing->unit);
+		pmci_plain_text(stdout, listing->unit);
 		putchar(']');
 	}
 	if (*name->aliases)
@@ -141,7 +142,7 @@ static void json_field(const char *key, const char *text)
 {
 	printf(",\"%s\":", key);
 	if (*text)
-		json_quoted(stdout, text);
+		pmci_json_string(stdout, text);
 	else
 		fputs("null", stdout);
 }
@@ -189,7 +190,8 @@ static void json_event(const struct listing *listing, unsigned int index)
 	int64_t weight = pmc_formula_weight(listing->formula, index);
 
 	fputs(index ? ",{\"event\":" : "{\"event\":", stdout);
-	json_quoted(stdout, pmc_formula_event_name(listing->formula, index));
+	pmci_json_string(stdout,
+			 pmc_formula_event_name(listing->formula, index));
 	if (listing->name->kind == PMC_KIND_METRIC)
 		fputs(",\"weight\":null", stdout);
 	else

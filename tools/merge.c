@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "options.h"
 #include "results_data.h"
 
 static const char usage[] =
@@ -25,7 +26,7 @@ struct merge {
 	bool strict;
 };
 
-static bool parse_options(struct merge *merge, int argc, char **argv)
+static void parse_options(struct merge *merge, int argc, char **argv)
 {
 	static const struct option longs[] = {
 		{ "json", no_argument, NULL, 'j' },
@@ -54,13 +55,11 @@ static bool parse_options(struct merge *merge, int argc, char **argv)
 			merge->strict = true;
 			break;
 		default:
-			fputs(usage, stdout);
-			return false;
+			exit_with_usage(usage);
 		}
 	}
 	if (!merge->inputs.count)
 		die("give the files to merge; see 'pmcdev merge --help'");
-	return true;
 }
 
 static bool is_same_file(const char *path, const char *other)
@@ -112,8 +111,8 @@ int merge_main(int argc, char **argv)
 {
 	struct merge merge = { 0 };
 
-	if (parse_options(&merge, argc, argv))
-		merge_files(&merge);
+	parse_options(&merge, argc, argv);
+	merge_files(&merge);
 	strings_free(&merge.inputs);
 	return 0;
 }

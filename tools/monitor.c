@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "monitor.h"
+#include "options.h"
 
 #define DEFAULT_BUFFER (4 << 20)
 #define MIN_BUFFER 4096
@@ -29,8 +30,7 @@ enum {
 	OPT_TIMEOUT
 };
 
-/* False after --help. */
-static bool parse_options(struct monitor *monitor, int argc, char **argv)
+static void parse_options(struct monitor *monitor, int argc, char **argv)
 {
 	static const struct option longs[] = {
 		{ "buffer-size", required_argument, NULL, OPT_BUFFER },
@@ -69,13 +69,9 @@ static bool parse_options(struct monitor *monitor, int argc, char **argv)
 								  optarg);
 			break;
 		default:
-			fputs(usage, stdout);
-			return false;
+			exit_with_usage(usage);
 		}
-	if (optind < argc)
-		die("unexpected argument '%s'; see 'pmcdev monitor --help'",
-		    argv[optind]);
-	return true;
+	refuse_operands(argc, argv);
 }
 
 int monitor_main(int argc, char **argv)
@@ -85,8 +81,7 @@ int monitor_main(int argc, char **argv)
 		.buffer_size = DEFAULT_BUFFER,
 	};
 
-	if (!parse_options(&monitor, argc, argv))
-		return 0;
+	parse_options(&monitor, argc, argv);
 	if (!monitor_listen)
 		die("this pmcdev was built without libnl, which monitor needs; install libnl-genl-3-dev (libnl3-devel) and build again");
 	if (!monitor.topics)

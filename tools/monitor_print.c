@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Announcements as lines of text or JSON. */
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <time.h>
 
 #include "monitor.h"
+#include "print.h"
 
 static const char *type_of(const struct announcement *news)
 {
@@ -38,17 +38,6 @@ static const char *count_status(const struct announcement *news, size_t event)
 	return pmc_status_name(status);
 }
 
-/* Rounded down, so that only a whole count has 1. */
-static double coverage(const struct announcement *news, size_t event)
-{
-	uint64_t running = news->values[event].time_running;
-
-	if (running >= news->row.time_enabled)
-		return 1;
-	return floor(1e6 * (double)running / (double)news->row.time_enabled) /
-	       1e6;
-}
-
 /* The module does not stamp its messages, so this is when we read them. */
 static void begin_line(const struct monitor *monitor, const char *type)
 {
@@ -72,7 +61,7 @@ static void text_lease(const struct pmc_lease_info *lease)
 	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
 		counters |= lease->counters[type];
 	printf("lease %llu of pid %u (", lease->id, lease->pid);
-	plain_text(stdout, lease->comm);
+	pmci_plain_text(stdout, lease->comm);
 	printf("), uid %u, on %s", lease->uid, target_name(lease->target));
 	if (lease->target == PMC_TARGET_THREAD ||
 	    lease->target == PMC_TARGET_PROCESS)
@@ -85,19 +74,20 @@ static void text_lease(const struct pmc_lease_info *lease)
 
 static void text_exit(const struct announcement *news)
 {
-	char text[GROUPED_SIZE];
+	char text[PMCI_GROUPED_SIZE];
 
 	printf("lease %llu, pid %u, tid %u (", news->lease.id, news->row.pid,
 	       news->row.tid);
-	plain_text(stdout, news->row.comm);
+	pmci_plain_text(stdout, news->row.comm);
 	fputs("):", stdout);
 	for (size_t i = 0; i < news->nr_events; i++) {
 		const char *status = count_status(news, i);
 
 		fputs(i ? "; " : " ", stdout);
-		plain_text(stdout, news->names[i]);
+		pmci_plain_text(stdout, news->names[i]);
 		if (is_counted(news, i))
-			printf(" %s", grouped(news->values[i].count, text));
+			printf(" %s",
+			       pmci_grouped(news->values[i].count, text));
 		if (strcmp(status, "exact") != 0)
 			printf(" (%s)", status);
 	}
@@ -107,7 +97,7 @@ static void json_lease(const struct pmc_lease_info *lease)
 {
 	printf(",\"lease\":{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":",
 	       lease->id, lease->pid, lease->uid);
-	json_quoted(stdout, lease->comm);
+	pmci_json_string(stdout, lease->comm);
 	printf(",\"target\":\"%s\",\"target_pid\":%u,\"nr_events\":%u,\"status\":\"%s\",\"inherit\":%s,\"whole_pmu\":%s}",
 	       target_name(lease->target), lease->target_pid, lease->nr_events,
 	       pmc_status_name(lease->status),
@@ -118,13 +108,14 @@ static void json_lease(const struct pmc_lease_info *lease)
 static void json_event(const struct announcement *news, size_t event)
 {
 	fputs("{\"event\":", stdout);
-	json_quoted(stdout, news->names[event]);
+	pmci_json_string(stdout, news->names[event]);
 	if (is_counted(news, event))
 		printf(",\"count\":%llu", news->values[event].count);
 	else
 		fputs(",\"count\":null", stdout);
-	printf(",\"coverage\":%g,\"mode\":", coverage(news, event));
-	json_quoted(stdout, mode_name(news->flags[event]));
+	printf(",\"coverage\":%g,\"mode\":",
+	       coverage_of(&news->row, &news->values[event]));
+	pmci_json_string(stdout, pmci_mode_name(news->flags[event]));
 	printf(",\"status\":\"%s\"}", count_status(news, event));
 }
 
@@ -132,7 +123,7 @@ static void json_exit(const struct announcement *news)
 {
 	printf(",\"pid\":%u,\"tid\":%u,\"comm\":", news->row.pid,
 	       news->row.tid);
-	json_quoted(stdout, news->row.comm);
+	pmci_json_string(stdout, news->row.comm);
 	printf(",\"cgroup_id\":%llu,\"run_time_ns\":%llu,\"events\":[",
 	       news->row.cgroup, news->row.time_enabled);
 	for (size_t i = 0; i < news->nr_events; i++) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "print.h"
 #include "results_data.h"
 
 enum {
@@ -157,7 +158,7 @@ void print_notes(FILE *out, const struct strings *notes)
 {
 	for (size_t i = 0; i < notes->count; i++) {
 		fputs(i ? "Note: " : "\nNote: ", out);
-		plain_text(out, notes->at[i]);
+		pmci_plain_text(out, notes->at[i]);
 		fputc('\n', out);
 	}
 }
@@ -179,7 +180,7 @@ static void print_summary(FILE *out, const struct results *results)
 		char *cpu = machine_describe(&results->origins[0]->machine);
 
 		fputs(" from ", out);
-		plain_text(out, cpu);
+		pmci_plain_text(out, cpu);
 		free(cpu);
 	}
 	fputs(results->subtracted ? ", less the cost of measuring\n\n" : "\n\n",

@@ -2,13 +2,14 @@
 /* Merged results as JSON, with all that it takes to merge them again. */
 #include <math.h>
 
+#include "print.h"
 #include "results_data.h"
 
 void save_text(FILE *out, const char *key, const char *text)
 {
 	fprintf(out, ",\"%s\":", key);
 	if (text)
-		json_quoted(out, text);
+		pmci_json_string(out, text);
 	else
 		fputs("null", out);
 }
@@ -38,7 +39,7 @@ static void put_strings(FILE *out, const struct strings *strings, bool first)
 {
 	for (size_t i = 0; i < strings->count; i++) {
 		fputs(first && !i ? "" : ",", out);
-		json_quoted(out, strings->at[i]);
+		pmci_json_string(out, strings->at[i]);
 	}
 }
 
@@ -53,7 +54,7 @@ void save_strings(FILE *out, const char *key, const struct strings *strings)
 static void open_entry(FILE *out, bool first, const char *key, const char *text)
 {
 	fprintf(out, "%s{\"%s\":", first ? "" : ",", key);
-	json_quoted(out, text);
+	pmci_json_string(out, text);
 }
 
 static void save_machine(FILE *out, const struct machine *machine)

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "print.h"
 #include "results_data.h"
 
 struct sheet_row {
@@ -101,7 +102,7 @@ static void print_row(FILE *out, const struct sheet *sheet,
 		blanks += 2 + (column->is_number ? padding : 0);
 		if (*text) {
 			fprintf(out, "%*s", (int)blanks, "");
-			plain_text(out, text);
+			pmci_plain_text(out, text);
 			blanks = 0;
 		}
 		blanks += column->is_number ? 0 : padding;
@@ -120,7 +121,7 @@ void sheet_print(FILE *out, struct sheet *sheet)
 	for (size_t r = 0; r < sheet->nr_rows; r++) {
 		if (sheet->rows[r].heading) {
 			fputs(r ? "\n" : "", out);
-			plain_text(out, sheet->rows[r].heading);
+			pmci_plain_text(out, sheet->rows[r].heading);
 			fputc('\n', out);
 		}
 		print_row(out, sheet, widths, sheet->rows[r].cells);
@@ -135,9 +136,9 @@ void sheet_print_csv(FILE *out, struct sheet *sheet, char separator)
 		for (size_t c = 0; c < sheet->nr_columns; c++) {
 			if (c)
 				fputc(separator, out);
-			csv_field(out, separator,
-				  r ? sheet->rows[r - 1].cells[c] ?: "" :
-				      sheet->columns[c].title);
+			pmci_csv_field(out, separator,
+				       r ? sheet->rows[r - 1].cells[c] ?: "" :
+					   sheet->columns[c].title);
 		}
 		fputs("\r\n", out);
 	}
@@ -155,7 +156,7 @@ void sheet_print_json(FILE *out, struct sheet *sheet)
 			fprintf(out, "%s\"%s\":", c ? "," : "",
 				sheet->columns[c].title);
 			if (cell && !sheet->columns[c].is_number)
-				json_quoted(out, cell);
+				pmci_json_string(out, cell);
 			else
 				fputs(cell ?: "null", out);
 		}

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common.h"
+#include "options.h"
 
 static const char usage[] =
 	"Usage: pmcdev revoke LEASE...\n"
@@ -23,10 +24,8 @@ int revoke_main(int argc, char **argv)
 	};
 	int fd, status = 0;
 
-	if (next_option(argc, argv, "+:h", longs) == 'h') {
-		fputs(usage, stdout);
-		return 0;
-	}
+	if (next_option(argc, argv, "+:h", longs) == 'h')
+		exit_with_usage(usage);
 	if (optind == argc)
 		die("no lease to revoke; give an id from 'pmcdev info'");
 	/* A slip of the finger revokes nothing. */

@@ -7,9 +7,8 @@
 #include <string.h>
 #include <sys/personality.h>
 
+#include "deadline.h"
 #include "stat.h"
-
-#define NEVER UINT64_MAX
 
 /* One run of the command, or one spell of watching. */
 struct run {
@@ -27,16 +26,6 @@ struct run {
 	uint64_t started, sampled; /* 0 until counting starts */
 };
 
-static uint64_t after(uint64_t now, uint64_t period)
-{
-	return period ? now + period : NEVER;
-}
-
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 static void start_counting(struct run *run)
 {
 	const struct stat_options *options = &run->session->options;
@@ -45,8 +34,8 @@ static void start_counting(struct run *run)
 	leases_enable(&run->leases, true);
 	run->started = run->sampled = now_ns();
 	run->start_at = NEVER;
-	run->stop_at = after(run->started, options->duration);
-	run->report_at = after(run->started, options->interval);
+	run->stop_at = deadline_from(run->started, options->duration);
+	run->report_at = deadline_from(run->started, options->interval);
 }
 
 static void take_sample(struct run *run, struct report *report)
@@ -80,15 +69,12 @@ static void report_interval(struct run *run)
 /* Sleeps until @deadline at most, and deals with signals and leases. */
 static void wait_until(struct run *run, uint64_t deadline)
 {
-	uint64_t now = now_ns(), left = deadline > now ? deadline - now : 0;
-	const struct timespec timeout = { (time_t)(left / NS_PER_S),
-					  (long)(left % NS_PER_S) };
+	struct timespec left;
 	size_t count = 1 + run->leases.count;
 	bool drain = false;
 	int ending;
 
-	if (ppoll(run->polled, count, deadline == NEVER ? NULL : &timeout,
-		  NULL) < 0)
+	if (ppoll(run->polled, count, time_until(deadline, &left), NULL) < 0)
 		return;
 	for (size_t i = 1; i < count; i++) {
 		drain |= run->polled[i].revents & POLLPRI;
@@ -169,8 +155,8 @@ static bool begin(struct run *run)
 		return false;
 	}
 	collector_init(&run->collector, run->session, &run->leases);
-	run->start_at = after(now_ns(), options->delay);
-	run->kill_at = after(now_ns(), options->timeout);
+	run->start_at = deadline_after(options->delay);
+	run->kill_at = deadline_after(options->timeout);
 	run->stop_at = run->report_at = NEVER;
 	if (!options->delay)
 		start_counting(run);
@@ -182,7 +168,6 @@ static bool begin(struct run *run)
 	return false;
 }
 
-/* Adds a run to @report, and prints that after the @last repeat's last pass. */
 /* Sets from runs that went different ways do not describe one program. */
 static void compare_endings(struct run *run)
 {
@@ -199,6 +184,7 @@ static void compare_endings(struct run *run)
 				session->first_ending));
 }
 
+/* Adds a run to @report, and prints that after the @last repeat's last pass. */
 static bool run_once(struct run *run, struct report *report, bool last)
 {
 	struct session *session = run->session;

@@ -8,6 +8,7 @@
 #include "child.h"
 #include "common.h"
 #include "socket.h"
+#include "target.h"
 
 /* stat_options.c */
 
@@ -55,11 +56,8 @@ struct stat_options {
 	uint32_t slice_us;
 
 	char **command; /* NULL if there is none */
-	uint32_t target; /* PMC_TARGET_* */
-	uint32_t *pids; /* of -p or -t */
-	size_t nr_pids;
-	struct cpu_list *cpus; /* of -C */
-	bool no_inherit, whole_pmu, wait, strict;
+	struct target target;
+	bool whole_pmu, wait, strict;
 
 	/* Nanoseconds; 0 if not given. */
 	uint64_t interval, delay, duration, timeout;
@@ -74,7 +72,6 @@ struct stat_options {
 };
 
 void stat_parse_options(struct stat_options *options, int argc, char **argv);
-bool stat_is_machine_wide(const struct stat_options *options);
 /* Whether a line on standard error would land amid CSV or JSON. */
 bool stat_stderr_is_data(const struct stat_options *options);
 
@@ -285,7 +282,7 @@ void output_report(struct output *output, const struct session *session,
 /* Our exit status, given the command's. */
 int output_status(const struct output *output,
 		  const struct stat_options *options, int status);
-/* As a shell would, which sees only that status. */
+/* Unless that would land amid CSV or JSON. */
 void tell_of_crash(const struct stat_options *options,
 		   const struct child *child);
 

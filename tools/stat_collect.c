@@ -50,7 +50,7 @@ void collector_init(struct collector *collector, const struct session *session,
 
 	*collector = (struct collector){
 		.leases = leases,
-		.target = session->options.target,
+		.target = session->options.target.kind,
 		.split = session->options.split,
 		.buffer = empty,
 		.current = empty,

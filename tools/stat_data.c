@@ -8,8 +8,7 @@
 #include <sys/personality.h>
 #include <unistd.h>
 
-#include <text.h>
-
+#include "print.h"
 #include "stat.h"
 
 #define JSON_VERSION 1
@@ -161,7 +160,7 @@ static bool entry_fill(struct entry *entry, const struct session *session,
 		return false;
 	memset((void *)entry->values, 0, sizeof(entry->values));
 	entry->values[FIELD_EVENT] = event->name;
-	entry->values[FIELD_MODE] = mode_name(event->mode);
+	entry->values[FIELD_MODE] = pmci_mode_name(event->mode);
 	entry->values[FIELD_STATUS] = result_status(result);
 	entry->values[FIELD_UNIT] = event->unit;
 	entry->values[FIELD_WHY] = result_why(result);
@@ -186,16 +185,6 @@ static bool is_listed(const struct line *line, bool split)
 {
 	return line->owner == OWNER_SOCKET ||
 	       line->owner == (split ? OWNER_ROW : OWNER_TOTAL);
-}
-
-static void csv_row(FILE *out, char separator, const char *const *values)
-{
-	for (int i = 0; i < NR_FIELDS; i++) {
-		if (i)
-			fputc(separator, out);
-		csv_field(out, separator, values[i] ? values[i] : "");
-	}
-	fputs("\r\n", out);
 }
 
 /* Returns them in a string to free. */
@@ -225,7 +214,7 @@ void print_csv(FILE *out, const struct session *session,
 	for (int i = 0; i < NR_FIELDS; i++)
 		entry.values[i] = fields[i].name;
 	if (first)
-		csv_row(out, options->separator, entry.values);
+		csv_row(out, options->separator, entry.values, NR_FIELDS);
 
 	for (size_t i = 0; i < report->nr_lines; i++) {
 		const struct line *line = &report->lines[i];
@@ -242,7 +231,8 @@ void print_csv(FILE *out, const struct session *session,
 			set_number(&entry, FIELD_ELAPSED, "%" PRIu64,
 				   tally_mean(&report->elapsed));
 			entry.values[FIELD_NOTES] = notes;
-			csv_row(out, options->separator, entry.values);
+			csv_row(out, options->separator, entry.values,
+				NR_FIELDS);
 		}
 	}
 	free(notes);
@@ -251,7 +241,7 @@ void print_csv(FILE *out, const struct session *session,
 static void json_entry(FILE *out, const struct entry *entry, bool is_metric)
 {
 	fprintf(out, "{\"%s\":", is_metric ? "metric" : "event");
-	json_quoted(out, entry->values[FIELD_EVENT]);
+	pmci_json_string(out, entry->values[FIELD_EVENT]);
 	for (int i = FIELD_EVENT + 1; i < NR_FIELDS; i++) {
 		const char *value = entry->values[i];
 
@@ -261,7 +251,7 @@ static void json_entry(FILE *out, const struct entry *entry, bool is_metric)
 		if (value == unknown)
 			fputs("null", out);
 		else if (fields[i].is_text)
-			json_quoted(out, value);
+			pmci_json_string(out, value);
 		else
 			fputs(value, out);
 	}
@@ -295,7 +285,7 @@ static const char *aslr(const struct stat_options *options)
 	bool random = !(personality(~0U) & ADDR_NO_RANDOMIZE);
 	FILE *setting;
 
-	if (!options->command || options->nr_pids)
+	if (!options->command || options->target.nr_pids)
 		return "null";
 	setting = fopen("/proc/sys/kernel/randomize_va_space", "re");
 	if (setting) {
@@ -311,11 +301,11 @@ static void json_origin(FILE *out)
 	char host[HOST_NAME_MAX + 1];
 
 	fputs(",\"host\":", out);
-	json_quoted(out, pmci_host(host, sizeof(host)));
+	pmci_json_string(out, pmci_host(host, sizeof(host)));
 	fprintf(out, ",\"pid\":%d,\"rank\":%s,\"job\":", getpid(),
 		rank ? rank : "null");
 	if (job)
-		json_quoted(out, job);
+		pmci_json_string(out, job);
 	else
 		fputs("null", out);
 }
@@ -344,14 +334,14 @@ void print_json(FILE *out, const struct session *session,
 		report->time, tally_mean(&report->elapsed), report->lost);
 	for (size_t i = 0; (note = report_note(report, session, i)); i++) {
 		fputs(i ? "," : "", out);
-		json_quoted(out, note);
+		pmci_json_string(out, note);
 	}
 	fputs("],\"command\":[", out);
 	for (size_t i = 0; options->command && options->command[i]; i++) {
 		fputs(i ? "," : "", out);
-		json_quoted(out, options->command[i]);
+		pmci_json_string(out, options->command[i]);
 	}
 	fprintf(out, "],\"aslr\":%s,\"machine\":", aslr(options));
-	json_machine(out, &session->info);
+	pmci_json_machine(out, &session->info);
 	fputs("}\n", out);
 }

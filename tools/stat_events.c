@@ -168,7 +168,7 @@ static void decide_on_lease(struct session *session)
 	const struct stat_options *options = &session->options;
 	bool any = false, any_counter = false;
 
-	session->needs_lease = options->nr_pids;
+	session->needs_lease = options->target.nr_pids;
 	for (size_t i = 0; i < session->events.count; i++) {
 		const struct stat_event *event = &session->events.at[i];
 

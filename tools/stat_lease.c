@@ -27,24 +27,14 @@ void session_add_note(struct session *session, char *note)
 static struct pmc_lease_request request_for(const struct stat_options *options,
 					    size_t index, pid_t child)
 {
-	struct pmc_lease_request request = {
-		.size = sizeof(request),
-		.flags = options->whole_pmu ? PMC_LEASE_WHOLE_PMU : 0,
-		.target = options->target,
-		.slice_us = options->slice_us,
-		.cpus = (uintptr_t)options->cpus,
-		.cpus_size = options->cpus ? sizeof(*options->cpus) : 0,
-	};
+	struct pmc_lease_request request = target_request(&options->target,
+							  index, child);
 
+	request.slice_us = options->slice_us;
+	if (options->whole_pmu)
+		request.flags |= PMC_LEASE_WHOLE_PMU;
 	if (options->split == SPLIT_THREAD || options->split == SPLIT_PROCESS)
 		request.max_exited = options->exited_rows;
-	if (stat_is_machine_wide(options))
-		return request;
-	if (!options->no_inherit)
-		request.flags |= PMC_LEASE_INHERIT;
-	request.pid = options->nr_pids ? options->pids[index] : (uint32_t)child;
-	if (!options->nr_pids)
-		request.flags |= PMC_LEASE_ON_EXEC;
 	return request;
 }
 
@@ -68,7 +58,7 @@ static int take_all(struct leases *leases, struct session *session, pid_t child,
 		    bool *perf_has_it)
 {
 	const struct stat_options *options = &session->options;
-	size_t count = options->nr_pids ? options->nr_pids : 1;
+	size_t count = target_leases(&options->target);
 	struct pmc_lease_request *requests = must_calloc(count,
 							 sizeof(*requests));
 	struct pmc_lease_request **each =
@@ -100,7 +90,7 @@ static void open_software(struct leases *leases, struct session *session)
 
 	for (size_t i = 0; i < session->events.count; i++)
 		wanted |= session->events.at[i].source >= SOURCE_SWITCHES;
-	if (options->target != PMC_TARGET_CPUS || !wanted)
+	if (options->target.kind != PMC_TARGET_CPUS || !wanted)
 		return;
 	records_read(&rows, leases->fds[0], PMC_READ_ROWS);
 	leases->software = software_open(&rows);
@@ -147,14 +137,8 @@ void leases_enable(const struct leases *leases, bool on)
 {
 	if (on)
 		software_enable(leases->software, true);
-	for (size_t i = 0; i < leases->count; i++) {
-		int fd = leases->fds[i];
-		int ret = on ? pmc_lease_start(fd) : pmc_lease_stop(fd);
-
-		/* A revoked lease says so when it is read. */
-		if (ret != -ESHUTDOWN)
-			must(ret);
-	}
+	for (size_t i = 0; i < leases->count; i++)
+		lease_enable(leases->fds[i], on);
 	if (!on)
 		software_enable(leases->software, false);
 }

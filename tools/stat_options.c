@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "options.h"
 #include "stat.h"
 
 #define DEFAULT_EXITED_ROWS 4096
@@ -106,56 +107,9 @@ static const struct option longs[] = {
 	{ 0 },
 };
 
-bool stat_is_machine_wide(const struct stat_options *options)
-{
-	return options->target == PMC_TARGET_CPUS ||
-	       options->target == PMC_TARGET_ALL_TASKS;
-}
-
 bool stat_stderr_is_data(const struct stat_options *options)
 {
 	return options->format != FORMAT_TABLE && !options->output;
-}
-
-static void set_target(struct stat_options *options, uint32_t target)
-{
-	if ((options->nr_pids || stat_is_machine_wide(options)) &&
-	    options->target != target)
-		die("more than one kind of target; choose -p, -t, or -a and -C");
-	options->target = target;
-}
-
-static void add_pid(struct stat_options *options, uint32_t pid)
-{
-	for (size_t i = 0; i < options->nr_pids; i++)
-		if (options->pids[i] == pid)
-			return;
-	options->pids = must_realloc(options->pids, options->nr_pids + 1,
-				     sizeof(pid));
-	options->pids[options->nr_pids++] = pid;
-}
-
-static void add_pids(struct stat_options *options, uint32_t target, char *list)
-{
-	bool processes = target == PMC_TARGET_PROCESS;
-
-	set_target(options, target);
-	while (list) {
-		uint32_t id = parse_number(processes ? "process id" :
-						       "thread id",
-					   strsep(&list, ","), 1, INT_MAX);
-
-		/* Any thread names its process, which must count once. */
-		add_pid(options, processes ? process_of(id) : id);
-	}
-}
-
-static void add_cpus(struct stat_options *options, const char *list)
-{
-	set_target(options, PMC_TARGET_CPUS);
-	if (!options->cpus)
-		options->cpus = must_calloc(1, sizeof(*options->cpus));
-	parse_cpus("-C", list, options->cpus);
 }
 
 static void set_split(struct stat_options *options, enum split split)
@@ -172,16 +126,8 @@ static void set_format(struct stat_options *options, enum format format)
 	options->format = format;
 }
 
-static uint64_t parse_period(const char *what, const char *text)
-{
-	uint64_t ns = parse_duration(what, text);
-
-	if (!ns)
-		die("bad %s '%s'; give a time above zero", what, text);
-	return ns;
-}
-
-static bool take_what(struct stat_options *options, int option, char *value)
+static bool take_what(struct stat_options *options, int option,
+		      const char *value)
 {
 	switch (option) {
 	case 'e':
@@ -189,21 +135,6 @@ static bool take_what(struct stat_options *options, int option, char *value)
 		break;
 	case 'M':
 		stat_events_parse(&options->metrics, value, true);
-		break;
-	case 'p':
-		add_pids(options, PMC_TARGET_PROCESS, value);
-		break;
-	case 't':
-		add_pids(options, PMC_TARGET_THREAD, value);
-		break;
-	case 'a':
-		set_target(options, PMC_TARGET_CPUS);
-		break;
-	case 'C':
-		add_cpus(options, value);
-		break;
-	case 'i':
-		options->no_inherit = true;
 		break;
 	case OPT_WHOLE_PMU:
 		options->whole_pmu = true;
@@ -260,13 +191,13 @@ static bool take_when(struct stat_options *options, int option,
 		options->delay = parse_duration("--delay", value);
 		break;
 	case OPT_DURATION:
-		options->duration = parse_period("--duration", value);
+		options->duration = parse_nonzero_duration("--duration", value);
 		break;
 	case OPT_TIMEOUT:
-		options->timeout = parse_period("--timeout", value);
+		options->timeout = parse_nonzero_duration("--timeout", value);
 		break;
 	case 'I':
-		options->interval = parse_period("interval", value);
+		options->interval = parse_nonzero_duration("interval", value);
 		break;
 	case 'r':
 		options->repeat = parse_number("number of runs", value, 1,
@@ -317,28 +248,24 @@ static bool take_report(struct stat_options *options, int option,
 	return true;
 }
 
-static void take_option(struct stat_options *options, int option, char *value)
+static void take_option(struct stat_options *options, int option,
+			const char *value)
 {
-	if (take_what(options, option, value) ||
+	if (target_take_option(&options->target, option, value) ||
+	    take_what(options, option, value) ||
 	    take_how(options, option, value) ||
 	    take_when(options, option, value) ||
 	    take_report(options, option, value))
 		return;
-	fputs(usage, stdout);
-	must_flush(stdout);
-	exit(0);
+	exit_with_usage(usage);
 }
 
 static void check_combination(const struct stat_options *options, bool by_task)
 {
-	bool wide = stat_is_machine_wide(options);
-
-	if (!options->command && !options->nr_pids && !wide)
-		die("nothing to count; give a command, or one of -p, -t, -a and -C");
-	if (options->split == SPLIT_CPU && !wide)
+	target_check(&options->target, options->command, "count");
+	if (options->split == SPLIT_CPU &&
+	    !target_is_machine_wide(&options->target))
 		die("--per-cpu is for counting CPUs; add -a or -C");
-	if (options->no_inherit && wide)
-		die("--no-inherit means nothing with -a or -C; leave it out");
 	if (options->append && !options->output)
 		die("--append needs a file; add -o FILE");
 	if (options->timeout && options->delay >= options->timeout)
@@ -363,7 +290,7 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 	bool by_task;
 	int option;
 
-	options->target = PMC_TARGET_PROCESS;
+	options->target.kind = PMC_TARGET_PROCESS;
 	options->repeat = 1;
 	options->exited_rows = DEFAULT_EXITED_ROWS;
 	while ((option = next_option(argc, argv, shorts, longs)) != -1)
@@ -374,6 +301,6 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 	by_task = options->split == SPLIT_THREAD ||
 		  options->split == SPLIT_PROCESS;
 	check_combination(options, by_task);
-	if (by_task && options->target == PMC_TARGET_CPUS)
-		options->target = PMC_TARGET_ALL_TASKS;
+	if (by_task && options->target.kind == PMC_TARGET_CPUS)
+		options->target.kind = PMC_TARGET_ALL_TASKS;
 }

@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "print.h"
 #include "stat.h"
 
 void output_open(struct output *output, const struct stat_options *options)
@@ -36,24 +35,11 @@ void output_open(struct output *output, const struct stat_options *options)
 
 void output_write(struct output *output, const char *text, size_t size)
 {
-	struct pollfd writable = { .fd = output->fd, .events = POLLOUT };
-
-	while (size && !output->failed) {
-		ssize_t written = write(output->fd, text, size);
-
-		if (written >= 0) {
-			text += written;
-			size -= written;
-		} else if (errno == EAGAIN) {
-			/* The command shares the stream, and its flags. */
-			poll(&writable, 1, -1);
-		} else {
-			complain(
-				"cannot write the counts: %s; send them elsewhere with -o",
-				strerror(errno));
-			output->failed = true;
-		}
-	}
+	if (output->failed || write_text(output->fd, text, size) == size)
+		return;
+	complain("cannot write the counts: %s; send them elsewhere with -o",
+		 strerror(errno));
+	output->failed = true;
 }
 
 /* In one write, so that the command's own output does not land inside. */
@@ -103,10 +89,6 @@ int output_status(const struct output *output,
 void tell_of_crash(const struct stat_options *options,
 		   const struct child *child)
 {
-	int signal = child->signal;
-
-	if (signal && signal != SIGINT && signal != SIGPIPE &&
-	    signal != SIGTERM && !stat_stderr_is_data(options))
-		complain("'%s' was killed: %s", options->command[0],
-			 strsignal(signal));
+	if (options->command && !stat_stderr_is_data(options))
+		child_tell_of_crash(child, options->command[0]);
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "deadline.h"
 #include "results.h"
 #include "stat.h"
 
@@ -18,9 +19,9 @@ static void check_options(const struct stat_options *options)
 		bool given;
 		const char *name;
 	} others[] = {
-		{ options->nr_pids, "-p and -t" },
-		{ stat_is_machine_wide(options), "-a and -C" },
-		{ options->no_inherit, "--no-inherit" },
+		{ options->target.nr_pids, "-p and -t" },
+		{ target_is_machine_wide(&options->target), "-a and -C" },
+		{ options->target.no_inherit, "--no-inherit" },
 		{ options->whole_pmu, "--whole-pmu" },
 		{ options->wait, "--wait" },
 		{ options->rerun, "--rerun" },
@@ -118,21 +119,19 @@ static int remove_entry(const char *path, const struct stat *file, int type,
 static bool run(const struct stat_options *options, struct child *child)
 {
 	struct pollfd signals = { .fd = signals_open(), .events = POLLIN };
-	uint64_t kill_at = options->timeout ? now_ns() + options->timeout : 0;
+	uint64_t kill_at = deadline_after(options->timeout);
 
 	child_fork(child, options->command);
 	if (!child_release(child, options->command[0]))
 		return false;
 	while (child->pid) {
-		uint64_t now = now_ns(), left = kill_at - now;
-		const struct timespec timeout = { (time_t)(left / NS_PER_S),
-						  (long)(left % NS_PER_S) };
+		struct timespec left;
 
-		if (kill_at && now >= kill_at) {
+		if (now_ns() >= kill_at) {
 			kill(child->pid, SIGTERM);
-			kill_at = 0;
+			kill_at = NEVER;
 		}
-		ppoll(&signals, 1, kill_at ? &timeout : NULL, NULL);
+		ppoll(&signals, 1, time_until(kill_at, &left), NULL);
 		signals_handle(signals.fd, child);
 	}
 	return true;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "print.h"
 #include "stat.h"
 
 #define COUNT_WIDTH 18
@@ -112,11 +113,11 @@ static void format_ratio(const struct table *table, const struct line *line,
 static void format_value(char *text, size_t size, double value,
 			 const char *unit)
 {
-	char digits[GROUPED_SIZE];
+	char digits[PMCI_GROUPED_SIZE];
 
 	if (value >= 1e4 && value < 1e19)
 		snprintf(text, size, "%s",
-			 grouped((uint64_t)round(value), digits));
+			 pmci_grouped((uint64_t)round(value), digits));
 	else
 		snprintf(text, size,
 			 fabs(value) >= 0.1 && fabs(value) < 1e4 ? "%.3f" :
@@ -130,7 +131,7 @@ static void print_number(FILE *out, const struct stat_event *event,
 			 const struct result *result)
 {
 	uint64_t count = event->is_metric ? 0 : tally_mean(&result->value);
-	char digits[GROUPED_SIZE], text[PMC_NAME_SIZE];
+	char digits[PMCI_GROUPED_SIZE], text[PMC_NAME_SIZE];
 
 	if (!result->value.runs)
 		snprintf(text, sizeof(text),
@@ -140,11 +141,12 @@ static void print_number(FILE *out, const struct stat_event *event,
 			     event->unit);
 	else if (has_unit(event, "ns") || has_unit(event, "uJ"))
 		snprintf(text, sizeof(text), "%s.%03u %s",
-			 grouped(count / 1000000, digits),
+			 pmci_grouped(count / 1000000, digits),
 			 (unsigned int)(count / 1000 % 1000),
 			 has_unit(event, "ns") ? "ms" : "J");
 	else
-		snprintf(text, sizeof(text), "%s%s", grouped(count, digits),
+		snprintf(text, sizeof(text), "%s%s",
+			 pmci_grouped(count, digits),
 			 has_unit(event, "bytes") ? " B" : "");
 	fprintf(out, "%*s", COUNT_WIDTH, text);
 }
@@ -161,7 +163,7 @@ static void print_spread(FILE *out, const struct tally *tally)
 static void print_doubt(FILE *out, const struct stat_event *event,
 			const struct result *result)
 {
-	char from[GROUPED_SIZE], to[GROUPED_SIZE];
+	char from[PMCI_GROUPED_SIZE], to[PMCI_GROUPED_SIZE];
 	double percent = 100 * result_coverage(result);
 	uint64_t low, high;
 
@@ -178,8 +180,8 @@ static void print_doubt(FILE *out, const struct stat_event *event,
 		fprintf(out, ", %.*f%% of the time",
 			percent < 0.1 || percent > 99.9 ? 4 : 1, percent);
 	if (result_interval(result, &low, &high))
-		fprintf(out, ", 95%% interval %s to %s", grouped(low, from),
-			grouped(high, to));
+		fprintf(out, ", 95%% interval %s to %s",
+			pmci_grouped(low, from), pmci_grouped(high, to));
 	else if ((result->status & PMC_RESULT_ESTIMATED) && !event->is_metric &&
 		 event->source == SOURCE_COUNTER)
 		fputs(", too few turns for an interval", out);
@@ -199,7 +201,7 @@ static void print_result(const struct table *table, const struct line *line,
 	if (event->source != SOURCE_COUNTER)
 		mode = "";
 	else if (event->mode != (PMC_EVENT_USER | PMC_EVENT_KERNEL))
-		mode = mode_name(event->mode);
+		mode = pmci_mode_name(event->mode);
 	format_ratio(table, line, index, ratio);
 	has_more = *ratio || !result_is_exact(result) || !result->value.runs;
 
@@ -228,7 +230,7 @@ static void print_row_owner(FILE *out, enum split split,
 		fprintf(out, "Thread %u of process %u (", row->tid, row->pid);
 	else
 		fprintf(out, "Process %u (", row->pid);
-	plain_text(out, row->comm);
+	pmci_plain_text(out, row->comm);
 	fputs(")\n", out);
 }
 
@@ -268,18 +270,20 @@ static void print_title(FILE *out, const struct session *session,
 	const struct stat_options *options = &session->options;
 
 	fputs("\nCounts for ", out);
-	if (options->target == PMC_TARGET_ALL_TASKS) {
+	if (options->target.kind == PMC_TARGET_ALL_TASKS) {
 		fputs("every task", out);
-	} else if (options->target == PMC_TARGET_CPUS) {
-		fputs(options->cpus ? "the chosen CPUs" : "every CPU", out);
-	} else if (options->nr_pids) {
-		fputs(target_name(options->target), out);
-		for (size_t i = 0; i < options->nr_pids; i++)
-			fprintf(out, "%s%u", i ? ", " : " ", options->pids[i]);
+	} else if (options->target.kind == PMC_TARGET_CPUS) {
+		fputs(options->target.cpus ? "the chosen CPUs" : "every CPU",
+		      out);
+	} else if (options->target.nr_pids) {
+		fputs(target_name(options->target.kind), out);
+		for (size_t i = 0; i < options->target.nr_pids; i++)
+			fprintf(out, "%s%u", i ? ", " : " ",
+				options->target.pids[i]);
 	} else {
 		for (size_t i = 0; options->command[i]; i++) {
 			fputc(i ? ' ' : '\'', out);
-			plain_text(out, options->command[i]);
+			pmci_plain_text(out, options->command[i]);
 		}
 		fputc('\'', out);
 	}

@@ -31,15 +31,3 @@ const char *mode_name(uint32_t flags)
 {
 	return pmci_mode_name(flags);
 }
-
-const char *target_name(uint32_t target)
-{
-	static const char *const names[] = {
-		[PMC_TARGET_THREAD] = "thread",
-		[PMC_TARGET_PROCESS] = "process",
-		[PMC_TARGET_ALL_TASKS] = "all tasks",
-		[PMC_TARGET_CPUS] = "cpus",
-	};
-
-	return target < ARRAY_SIZE(names) ? names[target] : "unknown";
-}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "options.h"
 #include "top.h"
 
 static const char usage[] =
@@ -103,9 +104,7 @@ static void take_option(struct top *top, int option, const char *value)
 					       UINT32_MAX);
 		break;
 	default:
-		fputs(usage, stdout);
-		must_flush(stdout);
-		exit(0);
+		exit_with_usage(usage);
 	}
 }
 
@@ -118,9 +117,7 @@ static void parse_options(struct top *top, int argc, char **argv)
 	top->view.limit = SIZE_MAX;
 	while ((option = next_option(argc, argv, shorts, longs)) != -1)
 		take_option(top, option, optarg);
-	if (optind < argc)
-		die("unexpected argument '%s'; see 'pmcdev top --help'",
-		    argv[optind]);
+	refuse_operands(argc, argv);
 	if (top->json && top->separator)
 		die("more than one format; choose -x or -j");
 	if (top->json || top->separator || !isatty(STDIN_FILENO) ||

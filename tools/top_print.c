@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One interval of pmcdev top as a table, as JSON and as CSV. */
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
+#include "print.h"
 #include "top.h"
 
 #define PID_WIDTH 7
@@ -23,17 +23,6 @@ static const char *count_status(const struct record *record, int event)
 	if (!record_is_counted(record, event))
 		return "not counted";
 	return pmc_status_name(record_status(record, event));
-}
-
-/* Rounded down, so that only a whole count has 1. */
-static double coverage(const struct record *record, int event)
-{
-	uint64_t running = record->values[event].time_running;
-	uint64_t enabled = record->row.time_enabled;
-
-	if (running >= enabled)
-		return 1;
-	return floor(1e6 * (double)running / (double)enabled) / 1e6;
 }
 
 static uint32_t row_status(const struct source *source,
@@ -74,7 +63,7 @@ static int column_width(const struct source *source, int column, int width)
 	return title > least ? title : least;
 }
 
-static void abbreviate(uint64_t count, char text[GROUPED_SIZE])
+static void abbreviate(uint64_t count, char text[PMCI_GROUPED_SIZE])
 {
 	const char *prefix = "kMGTPE";
 	double value = (double)count / 1000;
@@ -82,26 +71,26 @@ static void abbreviate(uint64_t count, char text[GROUPED_SIZE])
 	for (; value >= 999.95; prefix++)
 		value /= 1000;
 	if (count < 10000)
-		grouped(count, text);
+		pmci_grouped(count, text);
 	else
-		snprintf(text, GROUPED_SIZE, "%.1f%c", value, *prefix);
+		snprintf(text, PMCI_GROUPED_SIZE, "%.1f%c", value, *prefix);
 }
 
 static void format_cell(const struct source *source,
 			const struct record *record, int column, int width,
-			char text[GROUPED_SIZE])
+			char text[PMCI_GROUPED_SIZE])
 {
 	double ratio;
 
-	snprintf(text, GROUPED_SIZE, "-");
+	snprintf(text, PMCI_GROUPED_SIZE, "-");
 	if (column >= COLUMN_IPC) {
 		if (record_ratio(source, record, column, &ratio))
-			snprintf(text, GROUPED_SIZE, "%.2f", ratio);
+			snprintf(text, PMCI_GROUPED_SIZE, "%.2f", ratio);
 	} else if (record_is_counted(record, column)) {
 		if (width)
 			abbreviate(record->values[column].count, text);
 		else
-			grouped(record->values[column].count, text);
+			pmci_grouped(record->values[column].count, text);
 	}
 }
 
@@ -146,7 +135,7 @@ static void print_path(FILE *out, const char *path, int room)
 		fputs(ELLIPSIS, out);
 		path += length - room + dots;
 	}
-	plain_text(out, path);
+	pmci_plain_text(out, path);
 }
 
 void top_print_row(FILE *out, const struct source *source,
@@ -154,7 +143,7 @@ void top_print_row(FILE *out, const struct source *source,
 		   int width)
 {
 	bool is_total = record == total_of(view);
-	char text[GROUPED_SIZE] = "";
+	char text[PMCI_GROUPED_SIZE] = "";
 	int used = 0;
 
 	if (!is_total)
@@ -176,8 +165,8 @@ void top_print_row(FILE *out, const struct source *source,
 	else if (view->by_cgroup)
 		print_path(out, cgroup_path(record->row.cgroup), width - used);
 	else
-		plain_text(out, record->row.pid ? record->row.comm :
-						  "(other namespaces)");
+		pmci_plain_text(out, record->row.pid ? record->row.comm :
+						       "(other namespaces)");
 	fputc('\n', out);
 }
 
@@ -198,21 +187,21 @@ static void json_entry(const struct source *source, const struct view *view,
 		       const struct record *record, int event)
 {
 	fputs("{\"event\":", stdout);
-	json_quoted(stdout, source->lease.events[event].name);
+	pmci_json_string(stdout, source->lease.events[event].name);
 	if (record_is_counted(record, event))
 		printf(",\"count\":%llu", record->values[event].count);
 	else
 		fputs(",\"count\":null", stdout);
 	printf(",\"coverage\":%g,\"mode\":\"%s\",\"status\":\"%s\"",
-	       coverage(record, event),
-	       mode_name(source->lease.events[event].flags),
+	       coverage_of(&record->row, &record->values[event]),
+	       pmci_mode_name(source->lease.events[event].flags),
 	       count_status(record, event));
 	if (record != total_of(view) && view->by_cgroup) {
 		fputs(",\"cgroup\":", stdout);
-		json_quoted(stdout, cgroup_path(record->row.cgroup));
+		pmci_json_string(stdout, cgroup_path(record->row.cgroup));
 	} else if (record != total_of(view)) {
 		printf(",\"pid\":%u,\"comm\":", record->row.pid);
-		json_quoted(stdout, record->row.comm);
+		pmci_json_string(stdout, record->row.comm);
 	}
 	putchar('}');
 }
@@ -243,25 +232,15 @@ void top_print_json(const struct source *source, const struct view *view)
 	       source->lost_rows);
 	for (size_t i = 0; i < source->nr_notes; i++) {
 		fputs(i ? "," : "", stdout);
-		json_quoted(stdout, source->notes[i]);
+		pmci_json_string(stdout, source->notes[i]);
 	}
 	fputs("],\"machine\":", stdout);
-	json_machine(stdout, &source->lease.info);
+	pmci_json_machine(stdout, &source->lease.info);
 	fputs("}\n", stdout);
 }
 
 /* Readers rely on this order. New fields go at the end. */
 #define CSV_FIELDS 11
-
-static void csv_row(char separator, const char *const fields[CSV_FIELDS])
-{
-	for (int i = 0; i < CSV_FIELDS; i++) {
-		if (i)
-			putchar(separator);
-		csv_field(stdout, separator, fields[i]);
-	}
-	fputs("\r\n", stdout);
-}
 
 void top_print_csv_header(char separator)
 {
@@ -270,7 +249,7 @@ void top_print_csv_header(char separator)
 		"comm",	 "cgroup", "time_ns",  "elapsed_ns", "notes",
 	};
 
-	csv_row(separator, names);
+	csv_row(stdout, separator, names, CSV_FIELDS);
 }
 
 static void csv_entry(const struct source *source, const struct view *view,
@@ -282,7 +261,7 @@ static void csv_entry(const struct source *source, const struct view *view,
 		source->lease.events[event].name,
 		count,
 		share,
-		mode_name(source->lease.events[event].flags),
+		pmci_mode_name(source->lease.events[event].flags),
 		count_status(record, event),
 		pid,
 		record->row.comm,
@@ -295,13 +274,14 @@ static void csv_entry(const struct source *source, const struct view *view,
 	if (record_is_counted(record, event))
 		snprintf(count, sizeof(count), "%llu",
 			 record->values[event].count);
-	snprintf(share, sizeof(share), "%g", coverage(record, event));
+	snprintf(share, sizeof(share), "%g",
+		 coverage_of(&record->row, &record->values[event]));
 	if (!view->by_cgroup)
 		snprintf(pid, sizeof(pid), "%u", record->row.pid);
 	snprintf(time, sizeof(time), "%" PRIu64,
 		 source->sampled - source->started);
 	snprintf(elapsed, sizeof(elapsed), "%" PRIu64, source->elapsed);
-	csv_row(separator, fields);
+	csv_row(stdout, separator, fields, CSV_FIELDS);
 }
 
 void top_print_csv(const struct source *source, const struct view *view,

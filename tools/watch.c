@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "options.h"
 #include "watch.h"
 
 #define CHECK_PERIOD NS_PER_S
@@ -43,8 +44,7 @@ enum {
 	OPT_WAIT
 };
 
-/* False after --help. */
-static bool parse_options(struct watch *watch, int argc, char **argv)
+static void parse_options(struct watch *watch, int argc, char **argv)
 {
 	static const struct option longs[] = {
 		{ "cpu", required_argument, NULL, 'C' },
@@ -78,13 +78,9 @@ static bool parse_options(struct watch *watch, int argc, char **argv)
 			watch->wait = true;
 			break;
 		default:
-			fputs(usage, stdout);
-			return false;
+			exit_with_usage(usage);
 		}
-	if (optind < argc)
-		die("unexpected argument '%s'; see 'pmcdev watch --help'",
-		    argv[optind]);
-	return true;
+	refuse_operands(argc, argv);
 }
 
 /* The lease keeps the name that we had; killall needs the usual one back. */
@@ -192,8 +188,7 @@ int watch_main(int argc, char **argv)
 	static struct watch watch;
 	struct all_tasks *lease = &watch.lease;
 
-	if (!parse_options(&watch, argc, argv))
-		return 0;
+	parse_options(&watch, argc, argv);
 	lease->fd = open_device(&lease->info);
 	must(pmc_check_pmu(&lease->info));
 	if (!(lease->info.out_state & PMC_INFO_PROC_PID))

@@ -6,6 +6,7 @@
 #include <poll.h>
 
 #include "common.h"
+#include "deadline.h"
 
 /* watch_lease.c */
 
@@ -55,17 +56,11 @@ const struct record *records_find(const struct records *records, uint64_t id);
 
 /* watch_wait.c */
 
-#define FOREVER UINT64_MAX
-
 /* From here on, the first SIGINT, SIGTERM or SIGHUP only asks us to stop. */
 void stop_on_signals(void);
 /* The signal that asked, or 0. */
 int stop_signal(void);
 /* Sleeps until @deadline of now_ns(), an event on @fds or any signal. */
 void poll_until(struct pollfd *fds, size_t count, uint64_t deadline);
-/* When @period from now is over; FOREVER for 0. */
-uint64_t deadline_after(uint64_t period);
-/* parse_duration(), refusing zero. */
-uint64_t parse_nonzero_duration(const char *what, const char *text);
 
 #endif /* TOOLS_WATCH_H */

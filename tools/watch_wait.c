@@ -38,9 +38,7 @@ int stop_signal(void)
 
 void poll_until(struct pollfd *fds, size_t count, uint64_t deadline)
 {
-	uint64_t now = now_ns(), left = deadline > now ? deadline - now : 0;
-	const struct timespec timeout = { (time_t)(left / NS_PER_S),
-					  (long)(left % NS_PER_S) };
+	struct timespec left;
 	sigset_t all, usual;
 
 	for (size_t i = 0; i < count; i++)
@@ -48,22 +46,9 @@ void poll_until(struct pollfd *fds, size_t count, uint64_t deadline)
 	/* So that no signal slips in between the test and the sleep. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &usual);
-	if (!caught && ppoll(fds, count, &timeout, &usual) < 0 &&
+	if (!caught &&
+	    ppoll(fds, count, time_until(deadline, &left), &usual) < 0 &&
 	    errno != EINTR)
 		die("cannot wait: %s", strerror(errno));
 	sigprocmask(SIG_SETMASK, &usual, NULL);
-}
-
-uint64_t deadline_after(uint64_t period)
-{
-	return period ? now_ns() + period : FOREVER;
-}
-
-uint64_t parse_nonzero_duration(const char *what, const char *text)
-{
-	uint64_t ns = parse_duration(what, text);
-
-	if (!ns)
-		die("bad %s '%s'; give a time above zero", what, text);
-	return ns;
 }

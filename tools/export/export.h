@@ -30,8 +30,7 @@ struct options {
 
 extern struct options options;
 
-/* False after --help. */
-bool parse_options(int argc, char **argv);
+void parse_options(int argc, char **argv);
 
 /* lease.c */
 

@@ -203,7 +203,7 @@ uint64_t http_serve(void)
 		MHD_run(server);
 	} while (connections() < before);
 	if (MHD_get_timeout(server, &ms) == MHD_NO)
-		return FOREVER;
+		return NEVER;
 	return now_ns() + ms * NS_PER_MS;
 }
 

@@ -143,7 +143,7 @@ static void release_leases(void)
 /* Takes those that are missing; returns when to try again. */
 static uint64_t take_leases(void)
 {
-	uint64_t next = FOREVER;
+	uint64_t next = NEVER;
 
 	for (int i = 0; i < exporter.nr_leases; i++) {
 		struct lease *lease = &exporter.leases[i];
@@ -212,10 +212,10 @@ static void run(int server)
 	uint64_t next_tick = deadline_after(TICK);
 	uint64_t next_write = options.output ?
 				      deadline_after(options.interval) :
-				      FOREVER;
+				      NEVER;
 
 	while (!stop_signal() && now_ns() < end) {
-		uint64_t next = server < 0 ? FOREVER : http_serve();
+		uint64_t next = server < 0 ? NEVER : http_serve();
 
 		if (now_ns() >= next_tick) {
 			tick();
@@ -237,10 +237,7 @@ int main(int argc, char **argv)
 
 	hold_standard_streams();
 	argv[0] = "export";
-	if (!parse_options(argc, argv)) {
-		must_flush(stdout);
-		return 0;
-	}
+	parse_options(argc, argv);
 	/* A watch knows our leases by it, whatever this file is called. */
 	prctl(PR_SET_NAME, EXPORT_COMM);
 	signal(SIGPIPE, SIG_IGN);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../print.h"
 #include "export.h"
 
 #define WORD_SIZE (PMC_NAME_SIZE + sizeof("_kernel"))
@@ -55,7 +56,7 @@ char *label_value(const char *text)
 		int length = (int)strcspn(text, "\\\"\n");
 		char *run = must_format("%.*s", length, text);
 
-		plain_text(out, run);
+		pmci_plain_text(out, run);
 		free(run);
 		text += length;
 		if (*text) {
@@ -257,7 +258,7 @@ static void print_events(FILE *out, const struct exporter *exporter)
 			       must_format(
 				       "target=\"%s\",event=\"%s\",mode=\"%s\"",
 				       lease->name, event,
-				       has ? mode_name(pmc_plan_mode(
+				       has ? pmci_mode_name(pmc_plan_mode(
 						     lease->plan, j)) :
 					     ""),
 			       has);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../options.h"
 #include "export.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9847"
@@ -167,20 +168,16 @@ static void take_option(int option)
 	}
 }
 
-bool parse_options(int argc, char **argv)
+void parse_options(int argc, char **argv)
 {
 	int option;
 
 	while ((option = next_option(argc, argv, "+:C:e:hI:o:", longs)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return false;
-		}
+		if (option == 'h')
+			exit_with_usage(usage);
 		take_option(option);
 	}
-	if (optind < argc)
-		die("unexpected argument '%s'; see 'pmcdev export --help'",
-		    argv[optind]);
+	refuse_operands(argc, argv);
 	if (options.interval && !options.output)
 		die("-I is how often a file is written, and each request is answered afresh; add -o FILE, or leave -I out");
 	if (!options.chosen) {
@@ -194,5 +191,4 @@ bool parse_options(int argc, char **argv)
 	if (!options.listen && !options.output)
 		options.listen = DEFAULT_ADDRESS;
 	options.interval = options.interval ?: 15 * NS_PER_S;
-	return true;
 }

@@ -2,14 +2,14 @@
 /* pmcdev record: takes the leases, and empties their rings into a file. */
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "../child.h"
+#include "../deadline.h"
+#include "../print.h"
 #include "record.h"
 
-#define NEVER UINT64_MAX
 /* The most that a SIGKILL can cost. */
 #define ROUND_NS (250 * NS_PER_MS)
 
@@ -57,34 +57,19 @@ static void encode_events(struct run *run)
 
 static struct pmc_lease_request request_for(struct run *run, size_t index)
 {
-	const struct record_options *options = &run->options;
-	struct pmc_lease_request request = {
-		.size = sizeof(request),
-		.flags = PMC_LEASE_TRACK,
-		.target = options->target,
-		.events = (uintptr_t)run->events,
-		.nr_events = options->nr_events,
-		.event_size = sizeof(*run->events),
-		.cpus = (uintptr_t)options->cpus,
-		.cpus_size = options->cpus ? sizeof(*options->cpus) : 0,
-	};
+	struct pmc_lease_request request =
+		target_request(&run->options.target, index, run->child.pid);
 
-	if (options->target == PMC_TARGET_CPUS)
-		return request;
-	if (!options->no_inherit)
-		request.flags |= PMC_LEASE_INHERIT;
-	if (options->nr_pids) {
-		request.pid = options->pids[index];
-	} else {
-		request.pid = run->child.pid;
-		request.flags |= PMC_LEASE_ON_EXEC;
-	}
+	request.flags |= PMC_LEASE_TRACK;
+	request.events = (uintptr_t)run->events;
+	request.nr_events = run->options.nr_events;
+	request.event_size = sizeof(*run->events);
 	return request;
 }
 
 static void take_leases(struct run *run)
 {
-	size_t count = run->options.nr_pids ? run->options.nr_pids : 1;
+	size_t count = target_leases(&run->options.target);
 
 	run->nr_leases = run->live_leases = count;
 	run->leases = must_calloc(count, sizeof(*run->leases));
@@ -126,13 +111,13 @@ static void describe_tasks(struct run *run)
 	const struct record_options *options = &run->options;
 	size_t hidden = 0;
 
-	if (options->target == PMC_TARGET_CPUS)
+	if (options->target.kind == PMC_TARGET_CPUS)
 		hidden = describe_all_processes(&run->writer);
-	else if (!options->nr_pids)
+	else if (!options->target.nr_pids)
 		describe_name(&run->writer, run->child.pid, run->child.pid);
-	for (size_t i = 0; i < options->nr_pids; i++)
-		hidden += !describe_process(&run->writer,
-					    process_of(options->pids[i]));
+	for (size_t i = 0; i < options->target.nr_pids; i++)
+		hidden += !describe_process(
+			&run->writer, process_of(options->target.pids[i]));
 	if (hidden)
 		complain(
 			"cannot read the mappings of %zu running process%s, whose functions will have no names; run as root",
@@ -141,14 +126,8 @@ static void describe_tasks(struct run *run)
 
 static void enable(const struct run *run, bool on)
 {
-	for (size_t i = 0; i < run->nr_leases; i++) {
-		int fd = run->leases[i].fd;
-		int ret = on ? pmc_lease_start(fd) : pmc_lease_stop(fd);
-
-		/* A revoked lease says so when it is read. */
-		if (ret != -ESHUTDOWN)
-			must(ret);
-	}
+	for (size_t i = 0; i < run->nr_leases; i++)
+		lease_enable(run->leases[i].fd, on);
 }
 
 static void start(struct run *run)
@@ -193,19 +172,14 @@ static void handle_signals(struct run *run)
 		run->interrupted = ending;
 }
 
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-static void wait_for_work(struct run *run, uint64_t now)
+static void wait_for_work(struct run *run)
 {
 	uint64_t deadline = earlier(run->round_at,
 				    earlier(run->start_at, run->stop_at));
-	uint64_t left = deadline > now ? deadline - now : 0;
-	const struct timespec timeout = { .tv_nsec = left };
+	struct timespec left;
 
-	if (ppoll(run->polled, 1 + run->nr_leases, &timeout, NULL) <= 0)
+	if (ppoll(run->polled, 1 + run->nr_leases, time_until(deadline, &left),
+		  NULL) <= 0)
 		return;
 	for (size_t i = 1; i <= run->nr_leases; i++)
 		if (run->polled[i].revents & (POLLHUP | POLLERR)) {
@@ -239,7 +213,7 @@ static void sample(struct run *run)
 			start(run);
 		if (now >= run->round_at)
 			end_round(run);
-		wait_for_work(run, now_ns());
+		wait_for_work(run);
 	}
 	enable(run, false);
 	drain(run);
@@ -274,11 +248,12 @@ static void end_leases(struct run *run)
 static void tell_result(const struct run *run)
 {
 	const struct writer *writer = &run->writer;
-	char number[GROUPED_SIZE];
+	char number[PMCI_GROUPED_SIZE];
 
 	if (run->options.quiet)
 		return;
-	complain("wrote %s sample%s to '%s'", grouped(writer->samples, number),
+	complain("wrote %s sample%s to '%s'",
+		 pmci_grouped(writer->samples, number),
 		 writer->samples == 1 ? "" : "s", writer->path);
 	for (uint32_t i = 0; i < run->options.nr_events; i++) {
 		const struct summary_event *event = &writer->prologue.events[i];
@@ -286,8 +261,8 @@ static void tell_result(const struct run *run)
 		if (!is_counted(&writer->prologue, i))
 			continue;
 		complain("counted %s %s (mode %s, %s)",
-			 grouped(event->count, number), event->name,
-			 mode_name(event->flags),
+			 pmci_grouped(event->count, number), event->name,
+			 pmci_mode_name(event->flags),
 			 count_status(&writer->prologue, i));
 	}
 }
@@ -311,18 +286,12 @@ static bool conclude(const struct run *run)
 
 static void wait_for_command(struct run *run)
 {
-	int signal;
-
 	while (run->child.pid) {
 		poll(run->polled, 1, -1);
 		handle_signals(run);
 	}
-	/* As a shell would; it sees only our exit status. */
-	signal = run->child.signal;
-	if (signal && signal != SIGINT && signal != SIGPIPE &&
-	    signal != SIGTERM)
-		complain("'%s' was killed: %s", run->options.command[0],
-			 strsignal(signal));
+	if (run->options.command)
+		child_tell_of_crash(&run->child, run->options.command[0]);
 }
 
 /* Returns false, with the exit status in the child, if nothing will run. */

@@ -5,6 +5,7 @@
 
 #include <pmcdev/ring.h>
 
+#include "../target.h"
 #include "profile.h"
 
 /* record_options.c */
@@ -16,11 +17,8 @@ struct record_options {
 	uint32_t event_flags; /* PMC_EVENT_*, but for the modes */
 
 	char **command; /* NULL if there is none */
-	uint32_t target; /* PMC_TARGET_* */
-	uint32_t *pids; /* of -p or -t */
-	size_t nr_pids;
-	struct cpu_list *cpus; /* of -C */
-	bool no_inherit, quiet, strict;
+	struct target target;
+	bool quiet, strict;
 
 	uint64_t delay, duration; /* nanoseconds; 0 if not given */
 	uint32_t pages;

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "../print.h"
 #include "record.h"
 
 /* In a build id's header: its size is given. */
@@ -101,7 +102,7 @@ static void put_events(FILE *out, const struct prologue *prologue)
 static void put_feature(FILE *out, enum feature feature,
 			const struct writer *writer, char **argv)
 {
-	char name[CPU_NAME_SIZE];
+	char name[PMCI_CPU_NAME_SIZE];
 	struct utsname host;
 
 	uname(&host);
@@ -127,7 +128,7 @@ static void put_feature(FILE *out, enum feature feature,
 		put_number(out, sysconf(_SC_NPROCESSORS_ONLN));
 		break;
 	case FEATURE_CPU_NAME:
-		put_string(out, cpu_name(name));
+		put_string(out, pmci_cpu_name(name));
 		break;
 	case FEATURE_COMMAND_LINE:
 		put_command_line(out, argv);

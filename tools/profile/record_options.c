@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../options.h"
 #include "record.h"
 
 #define DEFAULT_EVENT "cycles"
@@ -80,71 +81,6 @@ static void add_events(struct record_options *options, const char *list)
 	}
 }
 
-static void set_target(struct record_options *options, uint32_t target)
-{
-	if ((options->nr_pids || options->target == PMC_TARGET_CPUS) &&
-	    options->target != target)
-		die("more than one kind of target; choose -p, -t, or -a and -C");
-	options->target = target;
-}
-
-static void add_pid(struct record_options *options, uint32_t pid)
-{
-	for (size_t i = 0; i < options->nr_pids; i++)
-		if (options->pids[i] == pid)
-			return;
-	options->pids = grow(options->pids, options->nr_pids, sizeof(pid));
-	options->pids[options->nr_pids++] = pid;
-}
-
-static void add_pids(struct record_options *options, uint32_t target,
-		     const char *text)
-{
-	bool processes = target == PMC_TARGET_PROCESS;
-	/* A copy, since the command line goes into the recording. */
-	char *list = strdupa(text);
-
-	set_target(options, target);
-	while (list) {
-		uint32_t id = parse_number(processes ? "process id" :
-						       "thread id",
-					   strsep(&list, ","), 1, INT_MAX);
-
-		add_pid(options, processes ? process_of(id) : id);
-	}
-}
-
-static bool take_what(struct record_options *options, int option,
-		      const char *value)
-{
-	switch (option) {
-	case 'e':
-		add_events(options, value);
-		break;
-	case 'p':
-		add_pids(options, PMC_TARGET_PROCESS, value);
-		break;
-	case 't':
-		add_pids(options, PMC_TARGET_THREAD, value);
-		break;
-	case 'a':
-		set_target(options, PMC_TARGET_CPUS);
-		break;
-	case 'C':
-		set_target(options, PMC_TARGET_CPUS);
-		if (!options->cpus)
-			options->cpus = must_calloc(1, sizeof(*options->cpus));
-		parse_cpus("-C", value, options->cpus);
-		break;
-	case 'i':
-		options->no_inherit = true;
-		break;
-	default:
-		return false;
-	}
-	return true;
-}
-
 static void set_rate(struct record_options *options, uint32_t kind,
 		     uint64_t period)
 {
@@ -182,10 +118,7 @@ static bool take_how(struct record_options *options, int option,
 		options->delay = parse_duration("--delay", value);
 		break;
 	case OPT_DURATION:
-		options->duration = parse_duration("--duration", value);
-		if (!options->duration)
-			die("bad --duration '%s'; give a time above zero",
-			    value);
+		options->duration = parse_nonzero_duration("--duration", value);
 		break;
 	case 'm':
 		options->pages = parse_number("number of pages", value, 1,
@@ -200,10 +133,13 @@ static bool take_how(struct record_options *options, int option,
 static void take_option(struct record_options *options, int option,
 			const char *value)
 {
-	if (take_what(options, option, value) ||
+	if (target_take_option(&options->target, option, value) ||
 	    take_how(options, option, value))
 		return;
 	switch (option) {
+	case 'e':
+		add_events(options, value);
+		break;
 	case 'o':
 		options->output = value;
 		break;
@@ -214,29 +150,22 @@ static void take_option(struct record_options *options, int option,
 		options->strict = true;
 		break;
 	default:
-		fputs(usage, stdout);
-		must_flush(stdout);
-		exit(0);
+		exit_with_usage(usage);
 	}
 }
 
 void record_parse_options(struct record_options *options, int argc, char **argv)
 {
-	bool wide;
 	int option;
 
-	options->target = PMC_TARGET_PROCESS;
+	options->target.kind = PMC_TARGET_PROCESS;
 	options->output = DEFAULT_RECORDING;
 	while ((option = next_option(argc, argv, shorts, longs)) != -1)
 		take_option(options, option, optarg);
 	if (optind < argc)
 		options->command = argv + optind;
 
-	wide = options->target == PMC_TARGET_CPUS;
-	if (!options->command && !options->nr_pids && !wide)
-		die("nothing to sample; give a command, or one of -p, -t, -a and -C");
-	if (options->no_inherit && wide)
-		die("--no-inherit means nothing with -a or -C; leave it out");
+	target_check(&options->target, options->command, "sample");
 	if (!options->nr_events)
 		add_events(options, DEFAULT_EVENT);
 	if (!options->period)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../print.h"
 #include "report.h"
 
 #define JSON_VERSION 1
@@ -85,23 +86,13 @@ static void entry_fill(struct entry *entry, const struct report *report,
 		set_number(entry, FIELD_CPU, row->key.cpu);
 }
 
-static void csv_row(FILE *out, char separator, const char *const *values)
-{
-	for (int i = 0; i < NR_FIELDS; i++) {
-		if (i)
-			fputc(separator, out);
-		csv_field(out, separator, values[i] ? values[i] : "");
-	}
-	fputs("\r\n", out);
-}
-
 void print_report_csv(FILE *out, const struct report *report)
 {
 	const struct recording *recording = &report->recording;
 	char separator = report->options.separator;
 	struct entry entry;
 
-	csv_row(out, separator, field_names);
+	csv_row(out, separator, field_names, NR_FIELDS);
 	for (uint32_t e = 0; e < recording->prologue.summary.nr_events; e++) {
 		size_t count;
 		const struct row **rows = report_rows(report, e, &count);
@@ -113,7 +104,7 @@ void print_report_csv(FILE *out, const struct report *report)
 				recording->prologue.events[e].name;
 			entry.values[FIELD_STATUS] =
 				recording_status(recording);
-			csv_row(out, separator, entry.values);
+			csv_row(out, separator, entry.values, NR_FIELDS);
 		}
 		free(rows);
 	}
@@ -131,7 +122,7 @@ static void json_entry(FILE *out, const struct entry *entry)
 		if (entry->values[i] == entry->numbers[i])
 			fputs(entry->values[i], out);
 		else
-			json_quoted(out, entry->values[i]);
+			pmci_json_string(out, entry->values[i]);
 	}
 	fputc('}', out);
 }
@@ -144,7 +135,7 @@ static void json_count(FILE *out, const struct prologue *prologue,
 	uint64_t enabled = prologue->summary.time_enabled;
 
 	fputs("\"event\":", out);
-	json_quoted(out, event->name);
+	pmci_json_string(out, event->name);
 	if (is_counted(prologue, index))
 		fprintf(out, ",\"count\":%" PRIu64 ",\"coverage\":%g",
 			event->count,
@@ -153,7 +144,7 @@ static void json_count(FILE *out, const struct prologue *prologue,
 	else
 		fputs(",\"count\":null,\"coverage\":0", out);
 	fprintf(out, ",\"mode\":\"%s\",\"status\":\"%s\"",
-		mode_name(event->flags), count_status(prologue, index));
+		pmci_mode_name(event->flags), count_status(prologue, index));
 }
 
 static void json_event(FILE *out, const struct report *report, uint32_t index)
@@ -195,8 +186,8 @@ void print_report_json(FILE *out, const struct report *report)
 		summary->machine & PMC_INFO_HYPERVISOR ? "true" : "false");
 	for (size_t i = 0; i < report->notes.count; i++) {
 		fputs(i ? "," : "", out);
-		json_quoted(out,
-			    table_key(&report->notes, report->notes.values[i]));
+		pmci_json_string(out, table_key(&report->notes,
+						report->notes.values[i]));
 	}
 	fputs("],\"events\":[", out);
 	for (uint32_t i = 0; i < summary->nr_events; i++) {
@@ -217,7 +208,7 @@ void print_report_folded(FILE *out, const struct report *report)
 		for (size_t i = 0; i < stacks->count; i++) {
 			const uint64_t *weight = stacks->values[i];
 
-			plain_text(out, table_key(stacks, weight));
+			pmci_plain_text(out, table_key(stacks, weight));
 			fprintf(out, " %" PRIu64 "\n", *weight);
 		}
 	}

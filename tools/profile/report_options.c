@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../options.h"
 #include "report.h"
 
 static const char usage[] =
@@ -163,9 +164,7 @@ static void take_option(struct report_options *options, int option, char *value)
 	case OPT_STDIO: /* perf's habit; there is no other interface */
 		break;
 	default:
-		fputs(usage, stdout);
-		must_flush(stdout);
-		exit(0);
+		exit_with_usage(usage);
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../print.h"
 #include "report.h"
 
 #define COMM_WIDTH (PMC_COMM_SIZE - 1)
@@ -14,14 +15,17 @@ static void print_title(FILE *out, const struct report *report, uint32_t index)
 	const struct prologue *prologue = &report->recording.prologue;
 	const struct summary_event *event = &prologue->events[index];
 	const struct tally *tally = &report->tallies[index];
-	char samples[GROUPED_SIZE], number[GROUPED_SIZE];
+	char samples[PMCI_GROUPED_SIZE], number[PMCI_GROUPED_SIZE];
 
-	plain_text(out, event->name);
+	pmci_plain_text(out, event->name);
 	fprintf(out, " (mode %s): %s sample%s for %s events",
-		mode_name(event->flags), grouped(tally->samples, samples),
-		tally->samples == 1 ? "" : "s", grouped(tally->weight, number));
+		pmci_mode_name(event->flags),
+		pmci_grouped(tally->samples, samples),
+		tally->samples == 1 ? "" : "s",
+		pmci_grouped(tally->weight, number));
 	if (is_counted(prologue, index))
-		fprintf(out, ", of %s counted", grouped(event->count, number));
+		fprintf(out, ", of %s counted",
+			pmci_grouped(event->count, number));
 	fprintf(out, " (%s)\n", count_status(prologue, index));
 	if (!tally->samples && is_counted(prologue, index) && event->count)
 		fputs("Too few events for a sample? Record with a smaller -c or a larger -F.\n",
@@ -32,7 +36,7 @@ static void print_title(FILE *out, const struct report *report, uint32_t index)
 static void print_text(FILE *out, const char *text, size_t width, bool last)
 {
 	fputs("  ", out);
-	plain_text(out, text);
+	pmci_plain_text(out, text);
 	for (size_t i = strlen(text); !last && i < width; i++)
 		fputc(' ', out);
 }
@@ -74,12 +78,12 @@ static void print_row(FILE *out, const struct report *report,
 		      size_t library_width)
 {
 	unsigned int keys = report->options.keys;
-	char samples[GROUPED_SIZE];
+	char samples[PMCI_GROUPED_SIZE];
 
 	fprintf(out, "%7.2f%%", percent(row->weight, whole));
 	if (report_has_totals(report))
 		fprintf(out, "%8.2f%%", percent(row->total, whole));
-	fprintf(out, " %11s", grouped(row->samples, samples));
+	fprintf(out, " %11s", pmci_grouped(row->samples, samples));
 	if (keys & KEY_CPU)
 		fprintf(out, " %5" PRIu64, row->key.cpu);
 	if (keys & KEY_PROCESS)
@@ -116,8 +120,8 @@ void print_report_table(FILE *out, const struct report *report)
 	/* At the top, where head(1) leaves them. */
 	for (size_t i = 0; i < report->notes.count; i++) {
 		fputs("Note: ", out);
-		plain_text(out,
-			   table_key(&report->notes, report->notes.values[i]));
+		pmci_plain_text(out, table_key(&report->notes,
+					       report->notes.values[i]));
 		fputs(".\n", out);
 	}
 	for (uint32_t i = 0; i < summary->nr_events; i++) {

@@ -2,6 +2,7 @@
 /* What a recording's summary says about how far it can be trusted. */
 #include <string.h>
 
+#include "../print.h"
 #include "profile.h"
 
 bool is_counted(const struct prologue *prologue, uint32_t event)
@@ -37,14 +38,14 @@ bool summary_flaws(const struct prologue *prologue,
 {
 	const struct summary *summary = &prologue->summary;
 	bool flawed = summary->lost_samples || summary->lost_others;
-	char number[GROUPED_SIZE];
+	char number[PMCI_GROUPED_SIZE];
 
 	if (summary->lost_samples)
 		tell("samples lost to a full ring: %s; record with a larger -m or -c, or a smaller -F",
-		     grouped(summary->lost_samples, number));
+		     pmci_grouped(summary->lost_samples, number));
 	if (summary->lost_others)
 		tell("forks, names or mappings lost to a full ring: %s, so samples may be misnamed; record with a larger -m",
-		     grouped(summary->lost_others, number));
+		     pmci_grouped(summary->lost_others, number));
 	if (is_throttled(prologue)) {
 		tell("sampling was throttled: periods too short for the machine were lengthened, and samples weigh that much more; record with a larger -c or a smaller -F");
 		flawed = true;

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -16,6 +15,7 @@
 
 #include <pmcdev/region.h>
 
+#include "../print.h"
 #include "rabbit.h"
 
 #define MAX_WAITING_BYTES (64 << 10)
@@ -29,24 +29,6 @@ static const char no_summary_yet[] =
 	"This run has not finished: it is still going, or rabbit was killed.\n"
 	"'rabbit -summary DIR' tells which, and sums up the samples so far.\n"
 	"'rabbit -plot DIR' draws them.\n";
-
-size_t write_text(int fd, const char *text, size_t size)
-{
-	struct pollfd writable = { .fd = fd, .events = POLLOUT };
-	size_t done = 0;
-
-	while (done < size) {
-		ssize_t written = write(fd, text + done, size - done);
-
-		if (written >= 0)
-			done += written;
-		else if (errno == EAGAIN) /* the command shares the flags */
-			poll(&writable, 1, -1);
-		else
-			break;
-	}
-	return done;
-}
 
 bool write_draft(int fd, struct draft *draft)
 {

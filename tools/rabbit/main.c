@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../deadline.h"
+#include "../print.h"
 #include "rabbit.h"
-
-#define NEVER UINT64_MAX
 
 static struct options options;
 static struct run run;
@@ -46,13 +46,9 @@ static bool wait_until(uint64_t deadline, int signal_fd, struct child *child)
 	struct pollfd signals = { .fd = signal_fd, .events = POLLIN };
 
 	do {
-		uint64_t now = now_ns();
-		uint64_t left = deadline > now ? deadline - now : 0;
-		const struct timespec timeout = { (time_t)(left / NS_PER_S),
-						  (long)(left % NS_PER_S) };
+		struct timespec left;
 
-		if (ppoll(&signals, 1, deadline == NEVER ? NULL : &timeout,
-			  NULL) > 0)
+		if (ppoll(&signals, 1, time_until(deadline, &left), NULL) > 0)
 			signals_handle(signal_fd, child);
 	} while (child->pid && now_ns() < deadline);
 	return child->pid;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "../print.h"
 #include "run.h"
 
 void plot_init(struct plot *plot)
@@ -82,7 +83,7 @@ void plot_write_data(FILE *out, struct plot *plot)
 	fputs("time_s", out);
 	for (size_t i = 0; i < plot->nr_panels; i++) {
 		fputc(',', out);
-		csv_field(out, ',', plot->panels[i].item->name);
+		pmci_csv_field(out, ',', plot->panels[i].item->name);
 	}
 	fputc('\n', out);
 

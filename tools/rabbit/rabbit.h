@@ -105,8 +105,6 @@ struct directory {
 	int error; /* that stopped the samples from being written */
 };
 
-/* Writes all of @text, or sets errno; returns the bytes written. */
-size_t write_text(int fd, const char *text, size_t size);
 /* Closes @draft, writes it and frees it. */
 bool write_draft(int fd, struct draft *draft);
 

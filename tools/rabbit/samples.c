@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../print.h"
 #include "run.h"
 
 bool column_is_timed(const struct column *column)
@@ -20,7 +21,7 @@ static void put_name(FILE *out, const struct column *column, const char *suffix)
 	char *name = must_format("%s%s", column->name, suffix);
 
 	fputc(',', out);
-	csv_field(out, ',', name);
+	pmci_csv_field(out, ',', name);
 	free(name);
 }
 

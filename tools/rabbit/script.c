@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../print.h"
 #include "run.h"
 
 /* Pixels. */
@@ -30,7 +31,7 @@ static void put_string(FILE *out, const char *text)
 	struct draft plain;
 	bool escaped = false;
 
-	plain_text(draft_open(&plain), text);
+	pmci_plain_text(draft_open(&plain), text);
 	fputc('"', out);
 	for (const char *c = draft_close(&plain); *c; c++) {
 		escaped = strchr("\"'`\\@#$", *c) ||

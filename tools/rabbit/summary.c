@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../print.h"
 #include "run.h"
 
 #define NUMBER_SIZE 48
@@ -54,7 +55,7 @@ char *target_text(const struct run *run)
 static void put_line(FILE *out, const char *label, char *text)
 {
 	fprintf(out, "%-10s", label);
-	plain_text(out, text);
+	pmci_plain_text(out, text);
 	fputc('\n', out);
 	free(text);
 }
@@ -76,7 +77,7 @@ static void put_run(FILE *out, const struct series *series)
 	const struct run *run = series->run;
 	const struct span *total = series->total;
 	char *const *facts = run->facts;
-	char samples[GROUPED_SIZE];
+	char samples[PMCI_GROUPED_SIZE];
 
 	put_line(out, "Command:", command_line(run));
 	put_line(out, "Counted:", target_text(run));
@@ -87,7 +88,7 @@ static void put_run(FILE *out, const struct series *series)
 	put_line(out, "Started:", must_format("%s", facts[FACT_STARTED]));
 	put_line(out, "Samples:",
 		 must_format("%s in %.3f s; %.3f s of CPU time counted",
-			     grouped(total->samples, samples),
+			     pmci_grouped(total->samples, samples),
 			     (double)total->elapsed / NS_PER_S,
 			     (double)total->enabled / NS_PER_S));
 	if (strcmp(facts[FACT_SETS], "1") != 0)
@@ -106,7 +107,7 @@ static char *format_value(const struct item *item, const struct value *value,
 {
 	const char *mark = value->estimated ? "~" : "";
 	long double size = fabsl(value->number);
-	char digits[GROUPED_SIZE];
+	char digits[PMCI_GROUPED_SIZE];
 
 	if (!value->defined)
 		snprintf(text, NUMBER_SIZE, "-");
@@ -117,7 +118,7 @@ static char *format_value(const struct item *item, const struct value *value,
 	else
 		snprintf(text, NUMBER_SIZE, "%s%s%s", mark,
 			 value->number < 0 ? "-" : "",
-			 grouped((uint64_t)roundl(size), digits));
+			 pmci_grouped((uint64_t)roundl(size), digits));
 	return text;
 }
 
@@ -183,7 +184,7 @@ static void put_item(FILE *out, const struct series *series,
 			  value.counted && !value.defined ?
 				  "nothing to divide by" :
 				  value_status(&value, status));
-	plain_text(out, row);
+	pmci_plain_text(out, row);
 	fputc('\n', out);
 	free(row);
 	free(label);

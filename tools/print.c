@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Pieces of more than one command's reports. */
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "print.h"
+
+size_t write_text(int fd, const char *text, size_t size)
+{
+	struct pollfd writable = { .fd = fd, .events = POLLOUT };
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t written = write(fd, text + done, size - done);
+
+		if (written >= 0)
+			done += written;
+		else if (errno == EAGAIN) /* the command shares the flags */
+			poll(&writable, 1, -1);
+		else
+			break;
+	}
+	return done;
+}
+
+void csv_row(FILE *out, char separator, const char *const *fields, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			fputc(separator, out);
+		pmci_csv_field(out, separator, fields[i] ? fields[i] : "");
+	}
+	fputs("\r\n", out);
+}
+
+double coverage_of(const struct pmc_row *row, const struct pmc_value *value)
+{
+	if (value->time_running >= row->time_enabled)
+		return 1;
+	return floor(1e6 * (double)value->time_running /
+		     (double)row->time_enabled) /
+	       1e6;
+}
+
+const char *target_name(uint32_t target)
+{
+	static const char *const names[] = {
+		[PMC_TARGET_THREAD] = "thread",
+		[PMC_TARGET_PROCESS] = "process",
+		[PMC_TARGET_ALL_TASKS] = "all tasks",
+		[PMC_TARGET_CPUS] = "cpus",
+	};
+
+	return target < ARRAY_SIZE(names) ? names[target] : "unknown";
+}

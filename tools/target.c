@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From -p, -t, -a, -C and -i to lease requests. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "target.h"
+
+bool target_is_machine_wide(const struct target *target)
+{
+	return target->kind == PMC_TARGET_CPUS ||
+	       target->kind == PMC_TARGET_ALL_TASKS;
+}
+
+static void set_kind(struct target *target, uint32_t kind)
+{
+	if ((target->nr_pids || target_is_machine_wide(target)) &&
+	    target->kind != kind)
+		die("more than one kind of target; choose -p, -t, or -a and -C");
+	target->kind = kind;
+}
+
+static void add_pid(struct target *target, uint32_t pid)
+{
+	for (size_t i = 0; i < target->nr_pids; i++)
+		if (target->pids[i] == pid)
+			return;
+	target->pids = must_realloc(target->pids, target->nr_pids + 1,
+				    sizeof(pid));
+	target->pids[target->nr_pids++] = pid;
+}
+
+static void add_pids(struct target *target, uint32_t kind, const char *text)
+{
+	bool processes = kind == PMC_TARGET_PROCESS;
+	/* A copy, since the command line goes into a recording. */
+	char *list = strdupa(text);
+
+	set_kind(target, kind);
+	while (list) {
+		uint32_t id = parse_number(processes ? "process id" :
+						       "thread id",
+					   strsep(&list, ","), 1, INT_MAX);
+
+		/* Any thread names its process, which must count once. */
+		add_pid(target, processes ? process_of(id) : id);
+	}
+}
+
+static void add_cpus(struct target *target, const char *list)
+{
+	set_kind(target, PMC_TARGET_CPUS);
+	if (!target->cpus)
+		target->cpus = must_calloc(1, sizeof(*target->cpus));
+	parse_cpus("-C", list, target->cpus);
+}
+
+bool target_take_option(struct target *target, int option, const char *value)
+{
+	switch (option) {
+	case 'p':
+		add_pids(target, PMC_TARGET_PROCESS, value);
+		break;
+	case 't':
+		add_pids(target, PMC_TARGET_THREAD, value);
+		break;
+	case 'a':
+		set_kind(target, PMC_TARGET_CPUS);
+		break;
+	case 'C':
+		add_cpus(target, value);
+		break;
+	case 'i':
+		target->no_inherit = true;
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+void target_check(const struct target *target, char **command, const char *verb)
+{
+	bool wide = target_is_machine_wide(target);
+
+	if (!command && !target->nr_pids && !wide)
+		die("nothing to %s; give a command, or one of -p, -t, -a and -C",
+		    verb);
+	if (target->no_inherit && wide)
+		die("--no-inherit means nothing with -a or -C; leave it out");
+}
+
+size_t target_leases(const struct target *target)
+{
+	return target->nr_pids ? target->nr_pids : 1;
+}
+
+struct pmc_lease_request target_request(const struct target *target,
+					size_t index, pid_t child)
+{
+	struct pmc_lease_request request = {
+		.size = sizeof(request),
+		.target = target->kind,
+		.cpus = (uintptr_t)target->cpus,
+		.cpus_size = target->cpus ? sizeof(*target->cpus) : 0,
+	};
+
+	if (target_is_machine_wide(target))
+		return request;
+	if (!target->no_inherit)
+		request.flags |= PMC_LEASE_INHERIT;
+	if (target->nr_pids) {
+		request.pid = target->pids[index];
+	} else {
+		request.pid = child;
+		request.flags |= PMC_LEASE_ON_EXEC;
+	}
+	return request;
+}
+
+void lease_enable(int fd, bool on)
+{
+	int ret = on ? pmc_lease_start(fd) : pmc_lease_stop(fd);
+
+	/* A revoked lease says so when it is read. */
+	if (ret != -ESHUTDOWN)
+		must(ret);
+}
