@@ -65,7 +65,10 @@ static int first_end(const char *name, struct thread *thread)
 }
 
 const struct thread pmci_no_thread = {
-	.operations = { first_begin, first_end, first_begin_n, first_end_n },
+	.operations = { .begin = first_begin,
+			.end = first_end,
+			.begin_n = first_begin_n,
+			.end_n = first_end_n },
 };
 
 THREAD_LOCAL struct thread *pmci_thread = (struct thread *)&pmci_no_thread;
