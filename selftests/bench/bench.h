@@ -14,10 +14,13 @@ enum event {
 	NR_EVENTS
 };
 
+#define EVENT_LIST "cycles:u,instructions:u,branches:u,branch-misses:u"
+
 enum mode {
 	UNMAPPED, /* the caller, read by system call */
 	MAPPED, /* the caller, read by rdpmc */
 	THREADS, /* the caller and the threads that it creates */
+	INHERITED, /* the caller and the processes that it forks */
 	NR_MODES,
 };
 
@@ -38,6 +41,8 @@ struct contestant {
 	struct cost (*region)(void);
 	/* Counts the calling thread for good, apart from all of the above. */
 	void (*hold)(void);
+	/* The program whose "stat" counts a command; or NULL. */
+	const char *program;
 };
 
 extern const struct contestant pmcdev_contestant, perf_contestant;
@@ -66,7 +71,9 @@ enum action {
 	STOP_AND_START,
 	REOPEN,
 	REGION,
-	SWITCH
+	SWITCH,
+	FORK,
+	COMMAND,
 };
 
 /* The most that pmcdev should cost on the rig, with skylake and Linux 6.12. */
@@ -82,6 +89,7 @@ struct scenario {
 	enum mode mode;
 	enum partner partner;
 	bool unprivileged;
+	bool rival; /* the stranger is another user, who counts too */
 	bool uncounted; /* the process that measures opens nothing */
 	unsigned int sleepers; /* counted threads of another process */
 	const struct target *target;

@@ -8,9 +8,16 @@
 
 static const struct target read_target = { 50, SYSCALLS, 0 };
 static const struct target region_target = { 180, SYSCALLS, 0 };
-static const struct target switch_target = { 400, MSR_WRITES, 2 };
+static const struct target ioctl_target = { 800, SYSCALLS, 1 };
+static const struct target toggle_target = { 1450, MSR_WRITES, 2 };
+static const struct target reopen_target = { 10000, SYSCALLS, 3 };
+static const struct target switch_target = { 300, MSR_WRITES, 2 };
+static const struct target bystander_target = { 20, MSR_WRITES, 0 };
 
+/* By the partner of the scenarios that each is taken from. */
 static const struct scenario baselines[] = {
+	[ALONE] = { "Baseline: a fork, an exit and a wait", FORK,
+		    .uncounted = true },
 	[STRANGER] = { "Baseline: a switch to another process and back", SWITCH,
 		       .partner = STRANGER, .uncounted = true },
 	[SIBLING] = { "Baseline: a switch to another thread and back", SWITCH,
@@ -19,11 +26,13 @@ static const struct scenario baselines[] = {
 
 static const struct scenario scenarios[] = {
 	{ "Read in process", READ, MAPPED, .target = &read_target },
-	{ "Read by system call", READ, .mode = UNMAPPED },
+	{ "Read by system call", READ, UNMAPPED, .target = &ioctl_target },
 	{ "Region, begin and end", REGION, MAPPED, .target = &region_target },
-	{ "Stop and start", STOP_AND_START, .mode = UNMAPPED },
+	{ "Stop and start", STOP_AND_START, UNMAPPED,
+	  .target = &toggle_target },
 	{ "Close, open and start, with the PMU already held", REOPEN, UNMAPPED,
-	  .sleepers = 1 },
+	  .sleepers = 1, .target = &reopen_target },
+	{ "Close, open and start, on an idle PMU", REOPEN, .mode = UNMAPPED },
 	{ "Added to a switch out and in: root, no page mapped", SWITCH,
 	  UNMAPPED, STRANGER, .target = &switch_target },
 	{ "Added to a switch out and in: root, page mapped", SWITCH, MAPPED,
@@ -35,8 +44,14 @@ static const struct scenario scenarios[] = {
 	  .target = &switch_target },
 	{ "Added to a switch to another thread of the lease and back", SWITCH,
 	  THREADS, .partner = SIBLING },
+	{ "Added to a switch between two unprivileged users' leases and back",
+	  SWITCH, MAPPED, STRANGER, .unprivileged = true, .rival = true },
 	{ "Added to an unmeasured task's switch out and in, a lease elsewhere",
-	  SWITCH, .partner = STRANGER, .uncounted = true, .sleepers = 1 },
+	  SWITCH, .partner = STRANGER, .uncounted = true, .sleepers = 1,
+	  .target = &bystander_target },
+	{ "Added to a fork and exit under inheritance, with a read of the total",
+	  FORK, .mode = INHERITED },
+	{ "A whole stat -- true", COMMAND, .mode = UNMAPPED },
 };
 
 /* pmcdev goes first: it is refused until perf's last event has been freed. */
@@ -80,7 +95,7 @@ static struct result run(const struct scenario *scenario,
 {
 	struct result result = scenario_run(scenario, who);
 
-	if (scenario->action == SWITCH)
+	if (scenario->action == SWITCH || scenario->action == FORK)
 		result.cost = cost_minus(result.cost,
 					 bare[scenario->partner].cost);
 	return result;
@@ -89,7 +104,7 @@ static struct result run(const struct scenario *scenario,
 static void run_baselines(void)
 {
 	machine_settle();
-	for (int kind = STRANGER; kind <= SIBLING; kind++) {
+	for (int kind = ALONE; kind <= SIBLING; kind++) {
 		bare[kind] = scenario_run(&baselines[kind], NULL);
 		MUST(bare[kind].outcome == MEASURED);
 	}
@@ -127,7 +142,7 @@ static void report_contestants(void)
 
 static void report_baselines(void)
 {
-	for (int kind = STRANGER; kind <= SIBLING; kind++) {
+	for (int kind = ALONE; kind <= SIBLING; kind++) {
 		table_title(&baselines[kind]);
 		table_row(&baselines[kind], NULL, bare[kind]);
 	}

@@ -7,7 +7,7 @@
 static bool oracle;
 static struct cost empty_lap;
 static struct cost began[LAPS + 1], ended[LAPS + 1];
-static unsigned int lap;
+static unsigned int lap, nr_laps = LAPS, nr_samples = SAMPLES;
 
 static inline int64_t fenced_tsc(void)
 {
@@ -32,17 +32,26 @@ static inline void mark(struct cost *now)
 	now->of[MSR_WRITES] = (int64_t)rig_msr_writes();
 	now->of[RDPMCS] = (int64_t)rig_rdpmcs();
 	now->of[CR4_WRITES] = (int64_t)rig_cr4_writes();
+	now->of[APIC_WRITES] = (int64_t)rig_apic_writes();
+	now->of[IPIS] = (int64_t)rig_ipis();
+	now->of[LOCKED] = (int64_t)rig_locked();
 	now->of[SYSCALLS] = (int64_t)rig_syscalls();
 }
 
 /* noinline: the empty lap below must call it just as other files do. */
 __attribute__((noinline)) bool meter_lap(void)
 {
-	bool more = lap < LAPS;
+	bool more = lap < nr_laps;
 
 	mark(&ended[lap]);
 	mark(&began[lap++]);
 	return more;
+}
+
+void meter_few(void)
+{
+	nr_laps = FEW_LAPS;
+	nr_samples = FEW_SAMPLES;
 }
 
 static int by_value(const void *a, const void *b)
@@ -56,11 +65,10 @@ static int64_t median(enum unit unit)
 {
 	int64_t samples[SAMPLES];
 
-	for (int i = WARM_UP; i < LAPS; i++)
-		samples[i - WARM_UP] = ended[i + 1].of[unit] -
-				       began[i].of[unit];
-	qsort(samples, SAMPLES, sizeof(*samples), by_value);
-	return samples[SAMPLES / 2];
+	for (unsigned int i = 0, at = nr_laps - nr_samples; at < nr_laps; at++)
+		samples[i++] = ended[at + 1].of[unit] - began[at].of[unit];
+	qsort(samples, nr_samples, sizeof(*samples), by_value);
+	return samples[nr_samples / 2];
 }
 
 struct cost cost_minus(struct cost a, struct cost b)
@@ -77,6 +85,8 @@ struct cost meter_result(void)
 	for (int unit = 0; unit < NR_UNITS; unit++)
 		cost.of[unit] = median(unit);
 	lap = 0;
+	nr_laps = LAPS;
+	nr_samples = SAMPLES;
 	return cost_minus(cost, empty_lap);
 }
 

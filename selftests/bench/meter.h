@@ -9,6 +9,8 @@
 #define SAMPLES 101
 #define WARM_UP 10
 #define LAPS (WARM_UP + SAMPLES)
+#define FEW_SAMPLES 5
+#define FEW_LAPS (1 + FEW_SAMPLES)
 
 enum unit {
 	WORK, /* instructions of both rings, or TSC cycles */
@@ -16,6 +18,9 @@ enum unit {
 	MSR_WRITES,
 	RDPMCS,
 	CR4_WRITES,
+	APIC_WRITES,
+	IPIS,
+	LOCKED,
 	SYSCALLS,
 	NR_UNITS,
 };
@@ -29,6 +34,9 @@ void meter_init(bool use_oracle);
 
 /* Ends one lap and begins the next; false after the last. */
 bool meter_lap(void);
+
+/* The next measurement is of something long, and takes FEW_LAPS. */
+void meter_few(void);
 
 /* Each unit's median over the laps just run, less that of an empty lap. */
 struct cost meter_result(void);

@@ -9,6 +9,7 @@
 #include "bench.h"
 
 #define NOBODY 65534
+#define SOMEBODY 65533
 #define SLEEPER_STACK ((size_t)128 << 10)
 
 /* Shared by all the processes of a scenario. */
@@ -118,6 +119,55 @@ static struct cost measure_round_trip(enum partner kind)
 	return cost;
 }
 
+static void fork_and_exit(uint64_t instructions)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		if (instructions)
+			spin(instructions);
+		_exit(0);
+	}
+	MUST(pid > 0 && !reap(pid));
+}
+
+static struct cost measure_fork(const struct contestant *who)
+{
+	uint64_t counts[NR_EVENTS];
+
+	if (!who)
+		return MEASURE(fork_and_exit(0));
+	return MEASURE(fork_and_exit(0), who->counts(counts));
+}
+
+static void run_command(const char *program, const char *output)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		execlp(program, program, "stat", "-x,", "-o", output, "-e",
+		       EVENT_LIST, "--", "true", NULL);
+		_exit(127);
+	}
+	MUST(pid > 0 && !reap(pid));
+}
+
+static struct cost measure_command(const char *program)
+{
+	char output[] = "/tmp/bench-XXXXXX";
+	const char *report;
+	struct cost cost;
+
+	MUST(mkstemp(output) >= 0);
+	meter_few();
+	cost = MEASURE(run_command(program, output));
+	report = read_text(output);
+	unlink(output);
+	MUST(report && strstr(report, "instructions:u") &&
+	     !strstr(report, "not "));
+	return cost;
+}
+
 static void mispredict(void)
 {
 	for (int i = 0; i < 200; i++)
@@ -162,12 +212,19 @@ static void play(const struct scenario *scenario, enum mode mode,
 {
 	uint64_t before[NR_EVENTS];
 
-	if (scenario->partner != ALONE)
+	if (scenario->partner != ALONE || scenario->action == FORK)
 		go_real_time(0);
 	if (scenario->unprivileged)
 		become(NOBODY);
 	if (scenario->uncounted) {
-		stage->cost = measure_round_trip(scenario->partner);
+		stage->cost = scenario->action == FORK ?
+				      measure_fork(NULL) :
+				      measure_round_trip(scenario->partner);
+		return;
+	}
+
+	if (scenario->action == COMMAND) {
+		stage->cost = measure_command(who->program);
 		return;
 	}
 
@@ -183,11 +240,27 @@ static void play(const struct scenario *scenario, enum mode mode,
 		stage->cost = who->stop_and_start();
 	else if (scenario->action == REOPEN)
 		stage->cost = who->reopen();
+	else if (scenario->action == FORK)
+		stage->cost = measure_fork(who);
 
 	who->counts(before);
+	if (scenario->action == FORK)
+		fork_and_exit(PROOF_INSTRUCTIONS);
 	if (scenario->action == SWITCH)
 		stage->cost = measure_round_trip(scenario->partner);
-	prove_counting(who, before, scenario->partner == SIBLING);
+	prove_counting(who, before,
+		       scenario->partner == SIBLING ||
+			       scenario->action == FORK);
+}
+
+static void become_rival(enum mode mode, const struct contestant *who)
+{
+	uint64_t before[NR_EVENTS];
+
+	become(SOMEBODY);
+	who->start(mode);
+	who->counts(before);
+	prove_counting(who, before, 0);
 }
 
 /* The stranger is not the player's child, so it inherits nothing from it. */
@@ -200,6 +273,8 @@ static bool perform(const struct scenario *scenario, enum mode mode,
 	if (scenario->partner == STRANGER) {
 		stranger = spawn();
 		if (!stranger) {
+			if (scenario->rival)
+				become_rival(mode, who);
 			partner(NULL);
 			_exit(0);
 		}
@@ -233,7 +308,8 @@ struct result scenario_run(const struct scenario *scenario,
 	enum mode mode = scenario->mode;
 	pid_t sleepers = 0;
 
-	if (scenario->action == REGION && !who->region)
+	if ((scenario->action == REGION && !who->region) ||
+	    (scenario->action == COMMAND && !who->program))
 		return result;
 	/* The mode is the very subject of a read or a switch, but of no other. */
 	if (!scenario->uncounted && who->lacks[mode]) {

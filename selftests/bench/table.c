@@ -5,7 +5,8 @@
 #include "bench.h"
 
 static const char *const headings[NR_UNITS] = {
-	"instructions", "rdmsr", "wrmsr", "rdpmc", "CR4", "syscalls",
+	"instructions", "rdmsr", "wrmsr",  "rdpmc",    "CR4",
+	"APIC",		"IPIs",	 "locked", "syscalls",
 };
 
 static int nr_units;

@@ -46,7 +46,7 @@ static void start(enum mode mode)
 	check(PAPI_set_domain(PAPI_DOM_USER));
 	for (int i = 0; i < NR_EVENTS; i++)
 		check(PAPI_event_name_to_code(names[i], &codes[i]));
-	open_set(mode == THREADS);
+	open_set(mode == THREADS || mode == INHERITED);
 }
 
 static void get_counts(uint64_t counts[NR_EVENTS])

@@ -44,7 +44,7 @@ static void open_group(int fds[NR_EVENTS], bool inherit)
 
 static void start(enum mode mode)
 {
-	open_group(group, mode == THREADS);
+	open_group(group, mode == THREADS || mode == INHERITED);
 	for (int i = 0; mode == MAPPED && i < NR_EVENTS; i++) {
 		void *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, group[i],
 				  0);
@@ -149,4 +149,5 @@ const struct contestant perf_contestant = {
 	.stop_and_start = measure_stop_and_start,
 	.reopen = measure_reopen,
 	.hold = perf_hold,
+	.program = "perf",
 };

@@ -17,7 +17,7 @@ static pmc_data_t data;
 
 static int lease_fd;
 static struct ask ask;
-static struct record record;
+static struct record records[2];
 static struct pmc_read_request request;
 
 static void check(bool succeeded)
@@ -28,34 +28,25 @@ static void check(bool succeeded)
 	}
 }
 
-static void ask_for(struct ask *what, uint32_t target)
+static void ask_for(struct ask *what, uint32_t target, uint32_t flags)
 {
 	struct pmc_info info = query();
 
-	ask_init(what, target, 0, PMC_LEASE_START);
+	ask_init(what, target, 0, PMC_LEASE_START | flags);
 	for (int i = 0; i < NR_EVENTS; i++)
 		check(!pmc_event_parse(&info, names[i], &what->events[i],
 				       sizeof(what->events[i])));
 	what->req.nr_events = NR_EVENTS;
 }
 
-static int take(uint32_t target, struct ask *what)
+static int take(uint32_t target, uint32_t flags, struct ask *what)
 {
 	int fd = pmc_device_open();
 
 	check(fd >= 0);
-	ask_for(what, target);
+	ask_for(what, target, flags);
 	check(!pmc_lease_take(fd, &what->req));
 	return fd;
-}
-
-static const char *event_list(void)
-{
-	static char list[NR_EVENTS * PMC_NAME_SIZE];
-
-	snprintf(list, sizeof(list), "%s,%s,%s,%s", names[0], names[1],
-		 names[2], names[3]);
-	return list;
 }
 
 static void start_library(void)
@@ -63,7 +54,7 @@ static void start_library(void)
 	pmc_control_t ctl;
 
 	pmc_control_init(&ctl);
-	check(!pmc_control_set_events(&ctl, event_list()));
+	check(!pmc_control_set_events(&ctl, EVENT_LIST));
 	pmc = pmc_open(&ctl);
 	check(pmc);
 	check(!pmc_read(pmc, &data));
@@ -72,26 +63,30 @@ static void start_library(void)
 
 static void start(enum mode mode)
 {
-	bool all = mode == THREADS;
+	/* Reading rows brings in exited tasks, which a worker would do unseen. */
+	uint32_t scope = mode == THREADS   ? PMC_READ_TOTAL :
+			 mode == INHERITED ? PMC_READ_ROWS :
+					     PMC_READ_THREAD;
 
 	if (mode == MAPPED) {
 		start_library();
 		return;
 	}
-	lease_fd = take(all ? PMC_TARGET_PROCESS : PMC_TARGET_THREAD, &ask);
-	request = read_request(all ? PMC_READ_TOTAL : PMC_READ_THREAD, &record,
-			       sizeof(record));
+	lease_fd = take(mode == THREADS ? PMC_TARGET_PROCESS :
+					  PMC_TARGET_THREAD,
+			mode == INHERITED ? PMC_LEASE_INHERIT : 0, &ask);
+	request = read_request(scope, records, sizeof(records));
 }
 
 static void get_counts(uint64_t counts[NR_EVENTS])
 {
 	check(!(pmc ? pmc_read(pmc, &data) :
 		      pmc_lease_read(lease_fd, &request)));
-	MUST(!((pmc ? pmc_data_status(&data) : record.row.status) &
+	MUST(!((pmc ? pmc_data_status(&data) : records->row.status) &
 	       PMC_STATUS_INEXACT));
 	for (int i = 0; i < NR_EVENTS; i++)
 		counts[i] = pmc ? pmc_data_count(&data, i) :
-				  record.values[i].count;
+				  records->values[i].count;
 }
 
 static struct cost measure_read(void)
@@ -123,7 +118,7 @@ static struct cost measure_region(void)
 	pmc_counter_t counter;
 	struct cost cost;
 
-	setenv("PMC_EVENTS", event_list(), 1);
+	setenv("PMC_EVENTS", EVENT_LIST, 1);
 	cost = MEASURE(pmc_region_begin(REGION_NAME),
 		       pmc_region_end(REGION_NAME));
 	check(!pmc_region_read(REGION_NAME, 0, &counter));
@@ -143,7 +138,7 @@ static void hold(void)
 {
 	struct ask own;
 
-	take(PMC_TARGET_THREAD, &own);
+	take(PMC_TARGET_THREAD, 0, &own);
 }
 
 const struct contestant pmcdev_contestant = {
@@ -155,4 +150,5 @@ const struct contestant pmcdev_contestant = {
 	.reopen = measure_reopen,
 	.region = measure_region,
 	.hold = hold,
+	.program = "pmcdev",
 };
