@@ -209,7 +209,8 @@ void pmc_detach(struct pmc_lease *lease)
 
 		pmc_task_identify(task, lease->pid_ns, &ctx->row);
 		ctx->task = NULL;
-		if (pmc_task_unwanted(task))
+		/* Current may want its record again before it next switches. */
+		if (pmc_task_unwanted(task) && task->tsk != current)
 			pmc_link_quietly(task->tsk);
 		cond_resched();
 	}

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A context's life, and turning its counts into the ABI's records. */
-#include <linux/math64.h>
 #include <linux/slab.h>
 
 #include "sample.h"
 
-#define PMC_TICK_SHIFT	24
+u32 pmc_tick_scale __read_mostly;
 
 static size_t pmc_view_size(const struct pmc_lease *lease)
 {
@@ -17,11 +16,27 @@ static size_t pmc_rotor_size(const struct pmc_lease *lease)
 	return lease->slice ? struct_size((struct pmc_rotor *)NULL, events, lease->nr_events) : 0;
 }
 
-static size_t pmc_context_size(const struct pmc_lease *lease)
+size_t pmc_context_size(const struct pmc_lease *lease)
 {
 	return sizeof(struct pmc_context) + pmc_lease_nr_programs(lease) * sizeof(u64) +
 	       pmc_view_size(lease) + pmc_rotor_size(lease) +
 	       lease->samples * lease->nr_events * sizeof(struct pmc_sampler);
+}
+
+/* @ctx is zeroed, and has pmc_context_size() bytes. */
+void pmc_context_init(struct pmc_context *ctx, struct pmc_lease *lease)
+{
+	ctx->lease = lease;
+	ctx->row.cpu = -1;
+	ctx->view = (void *)&ctx->ticks[pmc_lease_nr_programs(lease)];
+	if (lease->slice) {
+		ctx->rotor = (void *)ctx->view + pmc_view_size(lease);
+		pmc_rotor_init(ctx);
+	}
+	if (lease->samples) {
+		ctx->samplers = (void *)ctx->view + pmc_view_size(lease) + pmc_rotor_size(lease);
+		pmc_samplers_init(ctx);
+	}
 }
 
 struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp)
@@ -36,17 +51,7 @@ struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp)
 		pmc_user_uncharge(lease->user, size);
 		return ERR_PTR(-ENOMEM);
 	}
-	ctx->lease = lease;
-	ctx->row.cpu = -1;
-	ctx->view = (void *)&ctx->ticks[pmc_lease_nr_programs(lease)];
-	if (lease->slice) {
-		ctx->rotor = (void *)ctx->view + pmc_view_size(lease);
-		pmc_rotor_init(ctx);
-	}
-	if (lease->samples) {
-		ctx->samplers = (void *)ctx->view + pmc_view_size(lease) + pmc_rotor_size(lease);
-		pmc_samplers_init(ctx);
-	}
+	pmc_context_init(ctx, lease);
 	return ctx;
 }
 
@@ -96,11 +101,8 @@ void pmc_context_hide(struct pmc_context *ctx)
 
 	if (!shown)
 		return;
-	pmc_for_each_step(step, shown) {
+	pmc_for_each_step(step, shown)
 		ctx->view->slots[step->event].mask = 0;
-		/* The thread may resume where this counter does not exist. */
-		ctx->view->slots[step->event].index = 0;
-	}
 	/* The task and pmc_detach() can both be here; neither may stop short. */
 	smp_store_release(&ctx->shown, NULL);
 }
@@ -135,16 +137,24 @@ void pmc_context_merge(struct pmc_context *sum, const struct pmc_context *ctx)
 		pmc_rotor_tally(ctx, i, true, &sum->rotor->events[i].moments);
 }
 
-/* Switches keep time in ticks, which cost a tenth of any clock. */
-u64 pmc_ticks_to_ns(u64 ticks)
+/* Fixed at the first lease: the kernel refines tsc_khz, and time must not fall. */
+void pmc_clock_start(void)
 {
-	/* Fixed at first use: the kernel refines tsc_khz, and time must not fall. */
-	static u32 scale;
+	lockdep_assert_held(&pmc_mutex);
+	if (!pmc_tick_scale)
+		pmc_tick_scale = div_u64((u64)NSEC_PER_MSEC << PMC_TICK_SHIFT, pmc_tsc_khz());
+}
 
-	if (unlikely(!READ_ONCE(scale)))
-		cmpxchg(&scale, 0, div_u64((u64)NSEC_PER_MSEC << PMC_TICK_SHIFT,
-					   pmc_tsc_khz()));
-	return mul_u64_u32_shr(ticks, scale, PMC_TICK_SHIFT);
+/* On the other types of core than the one that @ctx, of a single set, is loaded on. */
+noinline u64 pmc_time_elsewhere(const struct pmc_context *ctx)
+{
+	unsigned int t;
+	u64 ns = 0;
+
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		if (t != ctx->program->index)
+			ns += pmc_ticks_to_ns(ctx->ticks[t]);
+	return ns;
 }
 
 /* The same bytes as the ABI's spread. */

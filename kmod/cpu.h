@@ -29,7 +29,12 @@ struct pmc_cpu {
 	u64 idle_ctrl;		/* those that run between tasks too */
 	u64 used;		/* those that hold counts */
 	u64 domain;		/* if not 0, all of those counts are its own */
-	u64 programmed;		/* the id of a program whose selectors are set */
+	/*
+	 * The id of the program that the CPU remembers, or 0.  Its selectors are
+	 * set, enable bits aside where there is no gate, its lease has this CPU
+	 * as visited, and it needs nothing more at a load.
+	 */
+	u64 programmed;
 	unsigned int id;
 	unsigned int type;
 	bool busy;
@@ -96,6 +101,7 @@ void pmc_rotor_tally(const struct pmc_context *ctx, unsigned int i, bool over,
 /* switch.c */
 extern struct preempt_ops pmc_preempt_ops;
 
+/* visit.c */
 void pmc_switch_to(struct pmc_task *task);
 void pmc_switch_unload_all(struct pmc_cpu *cpu);
 void pmc_switch_load_all(struct pmc_cpu *cpu);
@@ -118,7 +124,8 @@ static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
 {
 	barrier();
 	WRITE_ONCE(cpu->busy, false);
-	if (unlikely(READ_ONCE(cpu->deferred)))
+	barrier();
+	if (unlikely(cpu->deferred))
 		pmc_overflow_deferred(cpu);
 }
 
@@ -142,11 +149,16 @@ static __always_inline void pmc_cpu_gate(struct pmc_cpu *cpu, u64 ctrl)
 		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
 }
 
+/* One instruction, so that readers on other CPUs see before or after. */
+static __always_inline void pmc_grow(u64 *count, u64 gain)
+{
+	asm("addq %1, %0" : "+m"(*count) : "r"(gain));
+}
+
 /* Credits what the counter has gained, up to its present value @raw. */
 static __always_inline void pmc_slot_fold(struct pmc_slot *slot, u64 raw)
 {
-	WRITE_ONCE(slot->offset,
-		   slot->offset + ((raw - slot->start) & slot->mask));
+	pmc_grow(&slot->offset, (raw - slot->start) & slot->mask);
 }
 
 #endif /* PMC_CPU_H */

@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "sample.h"
+#include "own.h"
 
 /* Each is the sum of its members, so there is no room for a hole. */
 static_assert(sizeof(struct pmc_core_type) == 64);
@@ -30,16 +30,24 @@ static_assert(sizeof(struct pmc_map_entry) == 24 + 40);
 static_assert(sizeof(struct pmc_task_entry) == 24 + 24);
 static_assert(64 + PMC_MAX_EVENTS * 32 <= PAGE_SIZE);
 
-union pmc_request {
-	u32 size;
-	struct pmc_info info;
-	struct pmc_lease_request lease;
-	struct pmc_select_request select;
-	struct pmc_read_request read;
-	struct pmc_list_request list;
-	struct pmc_revoke_request revoke;
-	struct pmc_events_request events;
+struct pmc_request {
+	union {
+		struct pmc_info info;
+		struct pmc_lease_request lease;
+		struct pmc_select_request select;
+		struct pmc_read_request read;
+		struct pmc_list_request list;
+		struct pmc_revoke_request revoke;
+		struct pmc_events_request events;
+	};
+	void __user *user;		/* where that came from */
+	size_t size;			/* the part that both sides know */
 };
+
+static int pmc_reply(const struct pmc_request *request)
+{
+	return copy_to_user(request->user, request, request->size) ? -EFAULT : 0;
+}
 
 /* Set once, and kept until the file goes. */
 static struct pmc_lease *pmc_file_lease(struct file *file)
@@ -48,7 +56,7 @@ static struct pmc_lease *pmc_file_lease(struct file *file)
 	return smp_load_acquire(&file->private_data);
 }
 
-static int pmc_ioctl_info(struct file *file, union pmc_request *request)
+static int pmc_ioctl_info(struct file *file, struct pmc_request *request)
 {
 	struct pmc_info *info = &request->info;
 	unsigned int t;
@@ -87,36 +95,33 @@ static int pmc_ioctl_info(struct file *file, union pmc_request *request)
 			.sides = type->sides,
 		};
 	}
-	return 0;
+	return pmc_reply(request);
 }
 
-static int pmc_ioctl_lease(struct file *file, union pmc_request *request)
+static int pmc_ioctl_lease(struct file *file, struct pmc_request *request)
 {
 	struct pmc_lease_request *req = &request->lease;
+	int err, reply_err;
 
 	req->out_reason = PMC_REASON_NONE;
 	req->out_index = 0;
 	memset(&req->out_holder, 0, sizeof(req->out_holder));
-	return pmc_lease_grant(req, (struct pmc_lease **)&file->private_data);
+	err = pmc_lease_grant(req, (struct pmc_lease **)&file->private_data);
+	reply_err = pmc_reply(request);
+
+	/* A caller who hears of a failure must not be left holding counters. */
+	if (!err && reply_err && !(req->flags & PMC_LEASE_DRY_RUN))
+		pmc_lease_release(file->private_data);
+	return err ?: reply_err;
 }
 
-static int pmc_ioctl_release(struct file *file, union pmc_request *unused)
+static int pmc_ioctl_release(struct file *file, struct pmc_request *unused)
 {
 	pmc_lease_release(file->private_data);
 	return 0;
 }
 
-static int pmc_ioctl_start(struct file *file, union pmc_request *unused)
-{
-	return pmc_lease_set_running(file->private_data, true);
-}
-
-static int pmc_ioctl_stop(struct file *file, union pmc_request *unused)
-{
-	return pmc_lease_set_running(file->private_data, false);
-}
-
-static int pmc_ioctl_select(struct file *file, union pmc_request *request)
+static int pmc_ioctl_select(struct file *file, struct pmc_request *request)
 {
 	const struct pmc_select_request *req = &request->select;
 
@@ -128,12 +133,12 @@ static int pmc_ioctl_select(struct file *file, union pmc_request *request)
 				req->flags & PMC_SELECT_START);
 }
 
-static int pmc_ioctl_read(struct file *file, union pmc_request *request)
+static int pmc_ioctl_read(struct file *file, struct pmc_request *request)
 {
-	return pmc_lease_read(file->private_data, &request->read);
+	return pmc_lease_read(file->private_data, &request->read, request->user);
 }
 
-static int pmc_ioctl_list(struct file *file, union pmc_request *request)
+static int pmc_ioctl_list(struct file *file, struct pmc_request *request)
 {
 	struct pmc_list_request *req = &request->list;
 	struct pmc_lease_info *infos = NULL;
@@ -158,17 +163,17 @@ static int pmc_ioctl_list(struct file *file, union pmc_request *request)
 			 min(nr, max) * sizeof(*infos)))
 		err = -EFAULT;
 	kvfree(infos);
-	return err;
+	return err ?: pmc_reply(request);
 }
 
-static int pmc_ioctl_revoke(struct file *file, union pmc_request *request)
+static int pmc_ioctl_revoke(struct file *file, struct pmc_request *request)
 {
 	if (request->revoke.flags)
 		return -EOPNOTSUPP;
 	return capable(CAP_SYS_ADMIN) ? pmc_lease_revoke(request->revoke.id) : -EPERM;
 }
 
-static int pmc_ioctl_events(struct file *file, union pmc_request *request)
+static int pmc_ioctl_events(struct file *file, struct pmc_request *request)
 {
 	const struct pmc_events_request *req = &request->events;
 	char __user *to = u64_to_user_ptr(req->events);
@@ -192,43 +197,38 @@ static int pmc_ioctl_events(struct file *file, union pmc_request *request)
 	return err;
 }
 
-#define PMC_NEEDS_LEASE	BIT(0)
-#define PMC_REPLIES	BIT(1)	/* whether or not it succeeds */
-
 /* @last is the last field of the first release. */
 #define PMC_STRUCT(member, last)					\
-	.size = sizeof_field(union pmc_request, member),		\
-	.min_size = offsetofend(union pmc_request, member.last)
+	.size = sizeof_field(struct pmc_request, member),		\
+	.min_size = offsetofend(struct pmc_request, member.last)
 
 static const struct pmc_command {
-	int (*run)(struct file *file, union pmc_request *request);
-	unsigned int flags;
+	int (*run)(struct file *file, struct pmc_request *request);
+	bool needs_lease;
 	u16 size;
 	u16 min_size;
 } pmc_commands[] = {
 	[_IOC_NR(PMC_IOC_INFO)] = {
-		pmc_ioctl_info, PMC_REPLIES, PMC_STRUCT(info, out_types) },
+		pmc_ioctl_info, PMC_STRUCT(info, out_types) },
 	[_IOC_NR(PMC_IOC_LEASE)] = {
-		pmc_ioctl_lease, PMC_REPLIES, PMC_STRUCT(lease, reserved) },
-	[_IOC_NR(PMC_IOC_RELEASE)] = { pmc_ioctl_release, PMC_NEEDS_LEASE },
-	[_IOC_NR(PMC_IOC_START)] = { pmc_ioctl_start, PMC_NEEDS_LEASE },
-	[_IOC_NR(PMC_IOC_STOP)] = { pmc_ioctl_stop, PMC_NEEDS_LEASE },
+		pmc_ioctl_lease, PMC_STRUCT(lease, reserved) },
+	[_IOC_NR(PMC_IOC_RELEASE)] = { pmc_ioctl_release, .needs_lease = true },
+	/* pmc_ioctl() takes these two itself, if there is a lease. */
+	[_IOC_NR(PMC_IOC_START)] = { .needs_lease = true },
+	[_IOC_NR(PMC_IOC_STOP)] = { .needs_lease = true },
 	[_IOC_NR(PMC_IOC_SELECT)] = {
-		pmc_ioctl_select, PMC_NEEDS_LEASE, PMC_STRUCT(select, reserved) },
+		pmc_ioctl_select, .needs_lease = true, PMC_STRUCT(select, reserved) },
 	[_IOC_NR(PMC_IOC_READ)] = {
-		pmc_ioctl_read, PMC_NEEDS_LEASE | PMC_REPLIES, PMC_STRUCT(read, reserved) },
+		pmc_ioctl_read, .needs_lease = true, PMC_STRUCT(read, reserved) },
 	[_IOC_NR(PMC_IOC_LIST)] = {
-		pmc_ioctl_list, PMC_REPLIES, PMC_STRUCT(list, out_nr_leases) },
-	[_IOC_NR(PMC_IOC_REVOKE)] = { pmc_ioctl_revoke, 0, PMC_STRUCT(revoke, id) },
-	[_IOC_NR(PMC_IOC_EVENTS)] = { pmc_ioctl_events, 0, PMC_STRUCT(events, event_size) },
+		pmc_ioctl_list, PMC_STRUCT(list, out_nr_leases) },
+	[_IOC_NR(PMC_IOC_REVOKE)] = { pmc_ioctl_revoke, PMC_STRUCT(revoke, id) },
+	[_IOC_NR(PMC_IOC_EVENTS)] = { pmc_ioctl_events, PMC_STRUCT(events, event_size) },
 };
 
-/* Apart, so that start and stop do not pay for zeroing the union. */
-static noinline int pmc_ioctl_struct(struct file *file,
-				     const struct pmc_command *command,
-				     void __user *arg)
+static int pmc_ioctl_struct(struct file *file, const struct pmc_command *command, void __user *arg)
 {
-	union pmc_request request;
+	struct pmc_request request;
 	u32 size;
 	int err;
 
@@ -242,14 +242,13 @@ static noinline int pmc_ioctl_struct(struct file *file,
 	if (err)
 		return err;
 
-	err = command->run(file, &request);
-	if ((command->flags & PMC_REPLIES) &&
-	    copy_to_user(arg, &request, min_t(u32, size, command->size)))
-		return err ?: -EFAULT;
-	return err;
+	request.user = arg;
+	request.size = min_t(u32, size, command->size);
+	return command->run(file, &request);
 }
 
-static long pmc_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+static noinline long pmc_ioctl_command(struct file *file, unsigned int cmd, unsigned long arg,
+				       bool has_lease)
 {
 	unsigned int nr = cmd - _IO(PMC_IOC_TYPE, 0);
 	const struct pmc_command *command;
@@ -258,11 +257,48 @@ static long pmc_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return -ENOTTY;
 	command = &pmc_commands[array_index_nospec(nr, ARRAY_SIZE(pmc_commands))];
 
-	if ((command->flags & PMC_NEEDS_LEASE) && !pmc_file_lease(file))
+	if (command->needs_lease && !has_lease)
 		return -ENOENT;
 	if (command->size)
 		return pmc_ioctl_struct(file, command, (void __user *)arg);
 	return arg ? -EINVAL : command->run(file, NULL);
+}
+
+/* Each is apart, so as not to pay for the others' registers. */
+static noinline long pmc_ioctl_start(struct pmc_lease *lease, unsigned long arg)
+{
+	if (unlikely(arg))
+		return -EINVAL;
+	return likely(pmc_own_run(lease, true)) ? 0 : pmc_lease_set_running(lease, true);
+}
+
+static noinline long pmc_ioctl_stop(struct pmc_lease *lease, unsigned long arg)
+{
+	if (unlikely(arg))
+		return -EINVAL;
+	return likely(pmc_own_run(lease, false)) ? 0 : pmc_lease_set_running(lease, false);
+}
+
+static noinline long pmc_ioctl_own_read(struct file *file, struct pmc_lease *lease,
+					unsigned long arg)
+{
+	if (likely(pmc_own_read(lease, (void __user *)arg)))
+		return 0;
+	return pmc_ioctl_command(file, PMC_IOC_READ, arg, true);
+}
+
+/* What programs do in their inner loops is tried by a short cut first. */
+static long pmc_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct pmc_lease *lease = pmc_file_lease(file);
+
+	if (likely(lease) && cmd == PMC_IOC_READ)
+		return pmc_ioctl_own_read(file, lease, arg);
+	if (likely(lease) && cmd == PMC_IOC_START)
+		return pmc_ioctl_start(lease, arg);
+	if (likely(lease) && cmd == PMC_IOC_STOP)
+		return pmc_ioctl_stop(lease, arg);
+	return pmc_ioctl_command(file, cmd, arg, lease);
 }
 
 static int pmc_mmap(struct file *file, struct vm_area_struct *vma)

@@ -94,6 +94,8 @@ static void pmc_exec_context(struct pmc_context *ctx, bool outranks)
 		ctx->row.status |= PMC_STATUS_INCOMPLETE;
 	}
 	WRITE_ONCE(ctx->blocked, blocked);
+	/* Whichever thread it was, it is the leader now. */
+	ctx->row.tid = ctx->row.pid;
 }
 
 static void pmc_follow_exec(void *data, struct task_struct *tsk, pid_t old_pid,

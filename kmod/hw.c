@@ -21,10 +21,23 @@ void pmc_hw_describe(struct pmc_counter *counter, unsigned int width,
 	counter->armed = -period & counter->mask;
 }
 
+static void pmc_hw_note_sides(struct pmc_hw_type *type)
+{
+	unsigned int i, n;
+
+	for (i = 0; type->side && i < PMC_NR_SIDES; i++)
+		for (n = 0; n < ARRAY_SIZE(type->side[i].events); n++)
+			__set_bit(type->side[i].events[n] & ARCH_PERFMON_EVENTSEL_EVENT,
+				  type->side_codes);
+}
+
 static bool pmc_hw_probe(void)
 {
 	memset(&pmc_probed, 0, sizeof(pmc_probed));
-	return pmc_hw.vendor && pmc_hw.vendor->probe(&pmc_probed);
+	if (!pmc_hw.vendor || !pmc_hw.vendor->probe(&pmc_probed))
+		return false;
+	pmc_hw_note_sides(&pmc_probed);
+	return true;
 }
 
 static unsigned int pmc_hw_match(void)
@@ -153,7 +166,9 @@ u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value)
 	unsigned int i, n;
 	u64 sides = 0;
 
-	for (i = 0; type->side && event && i < PMC_NR_SIDES; i++)
+	if (!test_bit(event & ARCH_PERFMON_EVENTSEL_EVENT, type->side_codes))
+		return 0;
+	for (i = 0; event && i < PMC_NR_SIDES; i++)
 		for (n = 0; n < ARRAY_SIZE(type->side[i].events); n++)
 			if (type->side[i].events[n] == event)
 				sides |= PMC_SIDE(i) & PMC_OFFCORE_SIDES ?

@@ -65,6 +65,7 @@ struct pmc_hw_type {
 	u64 counters;
 	u64 sides;
 	const struct pmc_side *side;
+	DECLARE_BITMAP(side_codes, 256);	/* of the events in @side */
 	u64 config_mask;
 	u8 general_width;
 	u8 fixed_width;

@@ -20,7 +20,7 @@ static unsigned int pmc_nr_leases;
 
 static int pmc_lease_run(struct pmc_lease *lease, bool run)
 {
-	const struct pmc_program *set = run ? pmc_lease_set(lease, lease->set) : NULL;
+	const struct pmc_program *set = run ? lease->selected : NULL;
 
 	lockdep_assert_held(&lease->mutex);
 	if (lease->closed)
@@ -52,7 +52,8 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 		return -ENOENT;
 
 	mutex_lock(&lease->mutex);
-	lease->set = set;
+	if (!lease->closed)
+		lease->selected = pmc_lease_set(lease, set);
 	err = pmc_lease_run(lease, start || lease->running);
 	mutex_unlock(&lease->mutex);
 	return err;
@@ -78,6 +79,7 @@ static void pmc_lease_shut(struct pmc_lease *lease, u32 status)
 	raw_spin_unlock_irq(&pmc_task_lock);
 	/* Marked first: no reader may see a count stand still unexplained. */
 	pmc_lease_mark(lease, status);
+	lease->selected = NULL;
 	WRITE_ONCE(lease->running, NULL);
 	pmc_lease_collect(lease);
 	mutex_unlock(&lease->mutex);
@@ -99,7 +101,8 @@ static void pmc_lease_end(struct pmc_lease *lease, u32 status)
 	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases - 1);
 	pmc_owner_put();
 	pmc_announce(lease, PMC_CMD_RELEASED);
-	wake_up_interruptible(&lease->wait);
+	if (wq_has_sleeper(&lease->wait))
+		wake_up_interruptible(&lease->wait);
 }
 
 void pmc_lease_release(struct pmc_lease *lease)

@@ -3,6 +3,7 @@
 #ifndef PMC_LEASE_H
 #define PMC_LEASE_H
 
+#include <linux/math64.h>
 #include <linux/mutex.h>
 #include <linux/seqlock.h>
 #include <linux/wait.h>
@@ -18,6 +19,7 @@ struct pmc_step {
 	u64 select;		/* in a selector's layout, even if fixed */
 	u64 mask;
 	u64 top_bit;
+	u32 select_msr;		/* 0 for a fixed counter */
 	u32 rdpmc;
 	u16 slot;		/* the event's, in bytes from the view */
 	u8 counter;
@@ -28,7 +30,8 @@ struct pmc_step {
 struct pmc_program {
 	u64 counters;
 	u64 id;			/* never reused, and not 0 */
-	struct pmc_step *steps, *end;
+	const struct pmc_program *set;	/* the first of its set */
+	struct pmc_step *steps, *end;	/* by rising counter */
 	unsigned int index;	/* in pmc_lease.programs and pmc_context.ticks */
 	u64 steady;		/* counters with the same event in every set */
 	u64 sides;
@@ -52,7 +55,7 @@ struct pmc_lease {
 	 * CPUs where a context is, or has been since we last looked.  A CPU
 	 * changes only its own bit, and sets it before reading @running.
 	 */
-	cpumask_var_t visited;
+	struct cpumask *visited;	/* within this allocation, as is @cpus */
 	atomic_t status;
 	atomic_t seed;			/* for the next context's rotor */
 
@@ -64,16 +67,17 @@ struct pmc_lease {
 	unsigned int nr_events;
 	unsigned int nr_sets;
 	unsigned int nr_steps;		/* at most, for one type of core */
+	bool plain;			/* one set, one counter for each event everywhere */
 	bool has_sides;
 	bool samples;
 	bool tracks;
 	struct pmc_outbox *outbox;	/* if it does either */
 	u64 slice;			/* in TSC ticks; 0 unless it rotates */
 	struct pmc_event *events;
-	struct pmc_program *programs;	/* see pmc_lease_set() */
+	struct pmc_program *programs;	/* see pmc_lease_set(); holds @steps and @departed */
 	struct pmc_step *steps;
 	u64 counters[PMC_MAX_CORE_TYPES];
-	cpumask_var_t cpus;		/* where it may count */
+	struct cpumask *cpus;		/* where it may count */
 	struct pid *target_pid;
 
 	/* The holder; constant. */
@@ -102,7 +106,7 @@ struct pmc_lease {
 	bool closed;			/* no context may be added */
 
 	struct mutex mutex;		/* guards the rest; process context */
-	unsigned int set;
+	const struct pmc_program *selected;	/* what a start runs; NULL once closed */
 	struct pmc_context *departed;	/* the sum of the exited tasks */
 	struct list_head exited;	/* their rows, until read */
 	unsigned int nr_exited;
@@ -150,6 +154,7 @@ struct pmc_context {
 	const struct pmc_program *program;	/* on the hardware now; or NULL */
 	/* Whose indexes and masks @view has: @program, whenever the task runs. */
 	const struct pmc_program *shown;
+	const struct pmc_program *last_shown;	/* hiding leaves its indexes */
 	/* The counts: within this allocation, until the task maps them. */
 	struct pmc_page *view;
 	u64 tsc_mark;
@@ -157,7 +162,7 @@ struct pmc_context {
 	unsigned long turn;		/* programs from lease->running to its set */
 	unsigned int blocked;
 	bool strayed;			/* onto a CPU left out; anybody may set it */
-	/* The names and ids are filled in when @task is cleared. */
+	/* The name and the cgroup are filled in when @task is cleared. */
 	struct pmc_row row;
 	struct pmc_rotor *rotor;	/* within this allocation; or NULL */
 	struct pmc_sampler *samplers;	/* the same; by event */
@@ -175,6 +180,9 @@ struct pmc_record {
 	struct pmc_value values[];
 };
 
+#define PMC_TICK_SHIFT	24
+
+extern u32 pmc_tick_scale;			/* constant from the first lease on */
 extern struct mutex pmc_mutex;
 extern struct list_head pmc_leases;		/* by rising id */
 extern struct list_head pmc_wide_leases;	/* the machine-wide ones */
@@ -197,7 +205,7 @@ static inline bool pmc_lease_ended(const struct pmc_lease *lease)
 }
 
 /* What a task's own counts inherit: another task's gap is not theirs. */
-static inline u32 pmc_lease_shared_status(const struct pmc_lease *lease)
+static __always_inline u32 pmc_lease_shared_status(const struct pmc_lease *lease)
 {
 	return atomic_read(&lease->status) & ~PMC_STATUS_INCOMPLETE;
 }
@@ -220,7 +228,13 @@ static inline void pmc_context_mark(struct pmc_context *ctx, u32 status)
 	atomic_or(status, (atomic_t *)&ctx->view->status);
 }
 
-static inline size_t pmc_record_size(const struct pmc_lease *lease)
+/* Switches keep time in ticks, which cost a tenth of any clock. */
+static __always_inline u64 pmc_ticks_to_ns(u64 ticks)
+{
+	return mul_u64_u32_shr(ticks, pmc_tick_scale, PMC_TICK_SHIFT);
+}
+
+static __always_inline size_t pmc_record_size(const struct pmc_lease *lease)
 {
 	return sizeof(struct pmc_record) +
 	       lease->nr_events * sizeof(struct pmc_value);
@@ -272,6 +286,8 @@ int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
 void pmc_detach(struct pmc_lease *lease);
 
 /* context.c */
+size_t pmc_context_size(const struct pmc_lease *lease);
+void pmc_context_init(struct pmc_context *ctx, struct pmc_lease *lease);
 struct pmc_context *pmc_context_create(struct pmc_lease *lease, gfp_t gfp);
 void pmc_context_destroy(struct pmc_context *ctx);
 void pmc_context_destroy_all(struct list_head *list);
@@ -282,11 +298,13 @@ void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum, bo
 void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec, bool spreads);
 void pmc_record_add(const struct pmc_lease *lease, struct pmc_record *sum,
 		    const struct pmc_record *rec, bool spreads);
-u64 pmc_ticks_to_ns(u64 ticks);
+void pmc_clock_start(void);
+u64 pmc_time_elsewhere(const struct pmc_context *ctx);
 
 /* read.c */
 int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t size);
-int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req);
+int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req,
+		   struct pmc_read_request __user *user);
 __poll_t pmc_lease_poll(const struct pmc_lease *lease);
 
 #endif /* PMC_LEASE_H */

@@ -68,9 +68,11 @@ static unsigned int pmc_match_sides(struct pmc_matching *m, unsigned int nr_opti
 /* The selector bits of @event, renumbered for the side register that it got. */
 u64 pmc_match_config(const struct pmc_matching *m, unsigned int event)
 {
-	u64 sides = pmc_match_holding(m, event, m->sides & PMC_OFFCORE_SIDES);
 	u64 config = pmc_match_encoding(m, event)->config;
+	u64 sides = m->sides & PMC_OFFCORE_SIDES;
 
+	if (sides)
+		sides = pmc_match_holding(m, event, sides);
 	if (!sides)
 		return config;
 	return (config & ~PMC_SELECT_EVENT) |
@@ -181,5 +183,5 @@ unsigned int pmc_match(struct pmc_matching *m, u64 usable)
 			return event;
 	}
 	m->usable &= PMC_ALL_GENERAL | PMC_ALL_FIXED;
-	return pmc_match_pairs(m);
+	return pmc_hw.pair_event ? pmc_match_pairs(m) : pmc_match_counters(m);
 }

@@ -69,6 +69,7 @@ static int pmc_take(struct pmc_lease_request *req)
 		pr_info_ratelimited("NMI watchdog paused for %s[%d], until the last lease ends\n",
 				    current->comm, task_tgid_nr(current));
 
+	pmc_clock_start();
 	pmc_survey();
 	pmc_pce_taken();
 	WRITE_ONCE(pmc_state,

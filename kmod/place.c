@@ -144,6 +144,7 @@ static void pmc_compile(const struct pmc_matching *m, struct pmc_program *progra
 			.select = pmc_selector(m, m->event_on[i]),
 			.mask = counter->mask,
 			.top_bit = pmc_top_bit(counter),
+			.select_msr = counter->select_msr,
 			.rdpmc = counter->rdpmc,
 			.slot = offsetof(struct pmc_page, slots[m->event_on[i]]),
 			.counter = i,
@@ -196,6 +197,7 @@ static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
 		if (pmc_match(&m, usable) != PMC_NO_EVENT)
 			return pmc_refuse_set(&m, leased, tsk, req);
 		pmc_compile(&m, program, step);
+		program->set = program - t;
 		step = program->end;
 		lease->counters[t] |= program->counters | program->sides;
 	}
@@ -222,6 +224,17 @@ static int pmc_place_around(struct pmc_lease *lease, const struct pmc_rivals *ri
 	return err;
 }
 
+static bool pmc_is_plain(const struct pmc_lease *lease)
+{
+	unsigned int t;
+
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		if (lease->programs[t].end - lease->programs[t].steps != lease->nr_events ||
+		    hweight64(lease->counters[t]) != lease->nr_events)
+			return false;
+	return lease->nr_sets == 1;
+}
+
 /* Fills in the counters and programs of @lease, whose task is @tsk, if any. */
 int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	      struct pmc_lease_request *req)
@@ -238,6 +251,7 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 
 	pmc_rivals_find(&rivals, lease, tsk);
 	err = pmc_place_around(lease, &rivals, tsk, req);
+	lease->plain = !err && pmc_is_plain(lease);
 	if (err != -EBUSY)
 		return err;
 

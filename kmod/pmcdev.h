@@ -94,6 +94,7 @@ void pmc_tamper_init(void);
 void pmc_tamper_exit(void);
 void pmc_tamper_report(unsigned int cpu, u64 counters);
 void pmc_tamper_assign(void);
+bool pmc_tamper_pending(void);
 void pmc_tamper_flush(void);
 
 /* rdpmc.c */

@@ -63,6 +63,16 @@ static int pmc_put_records(const struct pmc_lease *lease,
 	return err;
 }
 
+/* Whatever the outcome, which is @err so far. */
+static int pmc_read_reply(const struct pmc_read_request *req,
+			  struct pmc_read_request __user *user, int err)
+{
+	if (put_user(req->out_nr_records, &user->out_nr_records) ||
+	    put_user(req->out_lost, &user->out_lost))
+		return err ?: -EFAULT;
+	return err;
+}
+
 /* Begins the total with all that is not in a live context. */
 static void pmc_total_begin(const struct pmc_lease *lease, struct pmc_record *total,
 			    bool spreads)
@@ -156,7 +166,8 @@ static unsigned int pmc_fill_rows(struct pmc_lease *lease, void *records,
 	return nr;
 }
 
-static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req)
+static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req,
+			 struct pmc_read_request __user *user)
 {
 	unsigned int nr_exited = 0, max;
 	void *records = NULL;
@@ -186,9 +197,10 @@ static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req)
 	}
 	mutex_unlock(&lease->mutex);
 	if (err)
-		return err;
+		return pmc_read_reply(req, user, err);
 
-	err = pmc_put_records(lease, req, records);
+	/* The rows are consumed only once the caller has been told of them. */
+	err = pmc_read_reply(req, user, pmc_put_records(lease, req, records));
 	kvfree(records);
 	if (!err) {
 		pmc_context_destroy_all(&exited);
@@ -219,7 +231,8 @@ static void pmc_read_collect(struct pmc_lease *lease, u32 scope)
 	pmc_tamper_flush();
 }
 
-int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req)
+int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req,
+		   struct pmc_read_request __user *user)
 {
 	if (req->scope > PMC_READ_ROWS)
 		return -EOPNOTSUPP;
@@ -230,8 +243,9 @@ int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req)
 		return -E2BIG;
 
 	pmc_read_collect(lease, req->scope);
-	return req->scope == PMC_READ_ROWS ? pmc_read_rows(lease, req) :
-					     pmc_read_one(lease, req);
+	if (req->scope == PMC_READ_ROWS)
+		return pmc_read_rows(lease, req, user);
+	return pmc_read_reply(req, user, pmc_read_one(lease, req));
 }
 
 __poll_t pmc_lease_poll(const struct pmc_lease *lease)

@@ -128,6 +128,8 @@ void pmc_reap(void)
 	LIST_HEAD(retired);
 
 	lockdep_assert_held(&pmc_mutex);
+	if (list_empty(&pmc_retired_tasks))
+		return;
 	raw_spin_lock_irq(&pmc_task_lock);
 	list_splice_init(&pmc_retired_tasks, &retired);
 	raw_spin_unlock_irq(&pmc_task_lock);

@@ -48,12 +48,14 @@ static int pmc_request_check(struct pmc_lease_request *req)
 
 static bool pmc_name_is_valid(const char *name)
 {
-	unsigned int i;
+	const char *next = name;
 
-	for (i = 0; i < PMC_NAME_SIZE && name[i]; i++)
-		if (name[i] <= ' ' || name[i] > '~' || name[i] == '@')
-			return false;
-	return i && i < PMC_NAME_SIZE;
+	/* Most end with zeroes, and then the loop needs no bound. */
+	if (name[PMC_NAME_SIZE - 1] && !memchr(name, 0, PMC_NAME_SIZE))
+		return false;
+	while ((u8)(*next - '!') <= '~' - '!' && *next != '@')
+		next++;
+	return !*next && next != name;
 }
 
 static int pmc_encoding_check(struct pmc_lease *lease, unsigned int i, unsigned int t,
@@ -147,21 +149,24 @@ static int pmc_request_events(struct pmc_lease *lease,
 			      struct pmc_lease_request *req)
 {
 	const char __user *from = u64_to_user_ptr(req->events);
+	size_t size = req->nr_events * sizeof(*lease->events);
 	unsigned int i;
 	int err = 0;
 
-	lease->events = kmalloc_array(req->nr_events, sizeof(*lease->events),
-				      GFP_KERNEL_ACCOUNT);
+	lease->events = kmalloc(size, GFP_KERNEL_ACCOUNT);
 	if (!lease->events)
 		return -ENOMEM;
 	lease->nr_events = req->nr_events;
 
-	for (i = 0; i < req->nr_events && !err; i++, from += req->event_size) {
-		err = copy_struct_from_user(&lease->events[i], sizeof(*lease->events),
-					    from, req->event_size);
-		if (!err)
-			err = pmc_event_check(lease, i, req);
-	}
+	if (likely(req->event_size == sizeof(*lease->events)))
+		err = copy_from_user(lease->events, from, size) ? -EFAULT : 0;
+	else
+		for (i = 0; i < req->nr_events && !err; i++, from += req->event_size)
+			err = copy_struct_from_user(&lease->events[i], sizeof(*lease->events),
+						    from, req->event_size);
+
+	for (i = 0; i < req->nr_events && !err; i++)
+		err = pmc_event_check(lease, i, req);
 	return err;
 }
 
@@ -223,7 +228,7 @@ static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request 
 	lease->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	lease->cred = get_current_cred();
 	lease->memcg = get_mem_cgroup_from_mm(current->mm);
-	get_task_comm(lease->comm, current);
+	memcpy(lease->comm, current->comm, sizeof(lease->comm));
 	if (lease->privileged)
 		return 0;
 
@@ -243,23 +248,20 @@ static int pmc_request_tables(struct pmc_lease *lease)
 {
 	size_t programs = pmc_lease_nr_programs(lease) * sizeof(*lease->programs);
 	size_t steps = lease->nr_steps * pmc_hw.nr_types * sizeof(*lease->steps);
-	size_t bytes = sizeof(*lease) + programs + steps +
-		       lease->nr_events * sizeof(*lease->events);
-	struct pmc_context *departed;
+	size_t tables = programs + steps + pmc_context_size(lease);
+	size_t bytes = sizeof(*lease) + tables + lease->nr_events * sizeof(*lease->events);
 
 	if (!pmc_user_charge(lease->user, bytes))
 		return -EDQUOT;
 	lease->charged = bytes;
 
-	lease->programs = kvzalloc(programs + steps, GFP_KERNEL_ACCOUNT);
+	lease->programs = kvzalloc(tables, GFP_KERNEL_ACCOUNT);
 	if (!lease->programs)
 		return -ENOMEM;
+	lease->selected = lease->programs;
 	lease->steps = (void *)lease->programs + programs;
-
-	departed = pmc_context_create(lease, GFP_KERNEL);
-	if (IS_ERR(departed))
-		return PTR_ERR(departed);
-	lease->departed = departed;
+	lease->departed = (void *)lease->steps + steps;
+	pmc_context_init(lease->departed, lease);
 	return 0;
 }
 
@@ -268,8 +270,11 @@ static int pmc_request_outbox(struct pmc_lease *lease, struct pmc_lease_request 
 	if (lease->flags & PMC_LEASE_DRY_RUN)
 		return 0;
 	if (lease->flags & PMC_LEASE_TRACK) {
-		if (pmc_track_get())
-			return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_FTRACE, 0);
+		int err = pmc_track_get();
+
+		if (err)
+			return err == -ENOMEM ? err :
+			       pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_FTRACE, 0);
 		lease->tracks = true;
 	}
 	return lease->samples || lease->tracks ? pmc_outbox_create(lease) : 0;
@@ -277,6 +282,8 @@ static int pmc_request_outbox(struct pmc_lease *lease, struct pmc_lease_request 
 
 static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req)
 {
+	lease->visited = (void *)(lease + 1);
+	lease->cpus = (void *)lease->visited + cpumask_size();
 	lease->target = req->target;
 	lease->flags = req->flags;
 	lease->max_exited = req->max_exited;
@@ -286,10 +293,6 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 	INIT_LIST_HEAD(&lease->exited);
 	mutex_init(&lease->mutex);
 	init_waitqueue_head(&lease->wait);
-
-	if (!zalloc_cpumask_var(&lease->visited, GFP_KERNEL_ACCOUNT) ||
-	    !zalloc_cpumask_var(&lease->cpus, GFP_KERNEL_ACCOUNT))
-		return -ENOMEM;
 
 	return pmc_request_holder(lease, req) ?:
 	       pmc_request_events(lease, req) ?:
@@ -308,7 +311,7 @@ struct pmc_lease *pmc_lease_create(struct pmc_lease_request *req)
 	if (err)
 		return ERR_PTR(err);
 
-	lease = kzalloc(sizeof(*lease), GFP_KERNEL_ACCOUNT);
+	lease = kzalloc(sizeof(*lease) + 2 * cpumask_size(), GFP_KERNEL_ACCOUNT);
 	if (!lease)
 		return ERR_PTR(-ENOMEM);
 	err = pmc_lease_init(lease, req);
@@ -324,8 +327,6 @@ static void pmc_lease_free(struct rcu_head *rcu)
 	struct pmc_lease *lease = container_of(rcu, struct pmc_lease, rcu);
 
 	mem_cgroup_put(lease->memcg);
-	free_cpumask_var(lease->visited);
-	free_cpumask_var(lease->cpus);
 	kvfree(lease->programs);
 	kfree(lease->events);
 	kfree(lease);
@@ -339,8 +340,6 @@ void pmc_lease_destroy(struct pmc_lease *lease)
 	pmc_outbox_destroy(lease);
 	pmc_context_destroy_all(&lease->contexts);
 	pmc_context_destroy_all(&lease->exited);
-	if (lease->departed)
-		pmc_context_destroy(lease->departed);
 	pmc_user_uncharge(lease->user, lease->charged);
 	pmc_user_put(lease->user);
 

@@ -57,17 +57,22 @@ void pmc_tamper_assign(void)
 		if (counters)
 			pmc_tamper_blame(id, counters);
 	}
-	/* Pairs with pmc_tamper_flush(), which then trusts the marks. */
+	/* Pairs with pmc_tamper_pending(), whose caller then trusts the marks. */
 	smp_store_release(&pmc_nr_assigned, reported);
 }
 
-/* The same for a caller without locks; free unless there is a report. */
-void pmc_tamper_flush(void)
+bool pmc_tamper_pending(void)
 {
 	/* Pairs with pmc_tamper_assign(). */
 	int assigned = smp_load_acquire(&pmc_nr_assigned);
 
-	if (likely(atomic_read(&pmc_nr_reported) == assigned))
+	return atomic_read(&pmc_nr_reported) != assigned;
+}
+
+/* pmc_tamper_assign() for a caller without locks; free unless there is a report. */
+void pmc_tamper_flush(void)
+{
+	if (likely(!pmc_tamper_pending()))
 		return;
 	mutex_lock(&pmc_mutex);
 	pmc_tamper_assign();

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The records of tasks and processes: finding, making and retiring them. */
-#include <linux/cgroup.h>
 #include <linux/hashtable.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
@@ -176,6 +175,8 @@ static int pmc_task_edit_context(struct pmc_task *task, void *arg)
 	}
 
 	ctx->task = task;
+	ctx->row.pid = pmc_pid_nr(task->process->tgid, lease->pid_ns);
+	ctx->row.tid = pmc_pid_nr(task_pid(task->tsk), lease->pid_ns);
 	pmc_context_enlist(ctx, &task->contexts);
 	return 0;
 }
@@ -262,7 +263,7 @@ void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 {
 	struct pid *last_pid;
 
-	row->pid = pid_nr_ns(task->process->tgid, ns);
+	row->pid = pmc_pid_nr(task->process->tgid, ns);
 	row->tid = task_pid_nr_ns(task->tsk, ns);
 	/* If the task had lost its pid above, then it has left it here. */
 	smp_rmb();
@@ -270,10 +271,9 @@ void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 	if (last_pid)
 		row->tid = pid_nr_ns(last_pid, ns);
 
-	strscpy_pad(row->comm, task->tsk->comm, sizeof(row->comm));
-#ifdef CONFIG_CGROUPS
+	/* The last byte is a NUL even in the middle of a rename. */
+	memcpy(row->comm, task->tsk->comm, sizeof(row->comm));
 	rcu_read_lock();
-	row->cgroup = cgroup_id(task_dfl_cgroup(task->tsk));
+	row->cgroup = pmc_cgroup_id(task->tsk);
 	rcu_read_unlock();
-#endif
 }

@@ -3,6 +3,8 @@
 #ifndef PMC_TASK_H
 #define PMC_TASK_H
 
+#include <linux/cgroup.h>
+#include <linux/pid_namespace.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
@@ -72,6 +74,24 @@ struct pmc_grant {
 static inline bool pmc_task_unwanted(const struct pmc_task *task)
 {
 	return hlist_empty(&task->contexts) && !READ_ONCE(task->grant);
+}
+
+/* pid_nr_ns(), inline. */
+static __always_inline pid_t pmc_pid_nr(const struct pid *pid, const struct pid_namespace *ns)
+{
+	const struct upid *upid = &pid->numbers[ns->level];
+
+	return likely(ns->level <= pid->level && upid->ns == ns) ? upid->nr : 0;
+}
+
+/* Under RCU of any flavour. */
+static __always_inline u64 pmc_cgroup_id(const struct task_struct *tsk)
+{
+#ifdef CONFIG_CGROUPS
+	return rcu_dereference_raw(tsk->cgroups)->dfl_cgrp->kn->id;
+#else
+	return 0;
+#endif
 }
 
 /* task.c */

@@ -48,9 +48,20 @@ static struct spread_record read_spreads(int fd)
 	return record;
 }
 
+/* On a starved guest, whole turns can pass in the kernel. */
+static bool has_had_turns(int fd, uint64_t turns)
+{
+	struct spread_record record = read_spreads(fd);
+
+	for (int set = 0; set < SETS; set++)
+		if (!record.values[set].count)
+			return false;
+	return record.spreads[SETS - 1].slices >= turns;
+}
+
 static void run_for_turns(int fd, uint64_t turns, void (*work)(void))
 {
-	while (read_spreads(fd).spreads[SETS - 1].slices < turns)
+	while (!has_had_turns(fd, turns))
 		work();
 }
 

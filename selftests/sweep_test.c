@@ -191,6 +191,31 @@ TEST_F_TIMEOUT(sweep, over_a_read_and_a_stop, SWEEP_SECONDS)
 	EXPECT_EQ(0U, sweep(step_ioctl, &fd, 0, 1));
 }
 
+/* The short cuts: a thread's own read, and a start that meets the wrap. */
+static __attribute__((noinline)) uint64_t step_own(void *arg, uint64_t *span)
+{
+	int fd = *(int *)arg;
+	uint64_t before = total(fd), added, during, after;
+
+	ioctl(fd, PMC_IOC_START, 0);
+	added = rig_approach_overflow(0, 1);
+	*span = now();
+	during = read_record(fd, PMC_READ_THREAD).values[0].count;
+	ioctl(fd, PMC_IOC_STOP, 0);
+	ioctl(fd, PMC_IOC_START, 0);
+	*span = now() - *span;
+	ioctl(fd, PMC_IOC_STOP, 0);
+	after = total(fd);
+	return (during - before - added) + ((after - before - added) << 20);
+}
+
+TEST_F_TIMEOUT(sweep, over_an_own_read_stop_and_start, SWEEP_SECONDS)
+{
+	int fd = lease_counter_0(0);
+
+	EXPECT_EQ(0U, sweep(step_own, &fd, 0, 1));
+}
+
 static __attribute__((noinline)) uint64_t step_page(void *page, uint64_t *span)
 {
 	uint64_t before = page_count(page, 0), added, during;

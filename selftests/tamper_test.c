@@ -103,25 +103,51 @@ TEST(a_write_to_a_free_counter_disturbs_nobody)
 }
 
 /* With kprobes disarmed, the driver is as any other writer. */
-TEST(a_writer_that_we_cannot_watch_is_found_by_the_next_read)
+static void write_unwatched(int cpu, uint32_t msr)
 {
 	const char *kprobes = "/sys/kernel/debug/kprobes/enabled";
+
+	if (access(kprobes, F_OK))
+		MUST(!mount("none", "/sys/kernel/debug", "debugfs", 0, NULL));
+	MUST(write_text(kprobes, "0"));
+	write_msr(cpu, msr, 0);
+	MUST(write_text(kprobes, "1"));
+}
+
+TEST(a_thread_finds_it_by_reading_its_own_row)
+{
+	static const uint32_t intel[] = { 0x186, 0x38d };
+	struct ask ask;
+
+	if (!is_intel())
+		SKIP(return, "a switch would rewrite the selector unseen");
+	pin(0, 1);
+	ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
+	ask_branches(&ask);
+	ask_instructions(&ask);
+	for (int i = 0; i < 2; i++) {
+		int fd = ask_grant(&ask);
+
+		EXPECT_EQ(0U, read_record(fd, PMC_READ_THREAD).row.status);
+		write_unwatched(1, intel[i]);
+		EXPECT_EQ(PMC_STATUS_DISTURBED,
+			  read_record(fd, PMC_READ_THREAD).row.status);
+		close(fd);
+	}
+}
+
+TEST(a_writer_that_we_cannot_watch_is_found_by_the_next_read)
+{
 	struct ask ask;
 	int fd;
 
-	if (access(kprobes, F_OK))
-		ASSERT_EQ(0, mount("none", "/sys/kernel/debug", "debugfs", 0,
-				   NULL));
 	ask_init(&ask, PMC_TARGET_CPUS, 0, PMC_LEASE_START);
 	ask_instructions_on(&ask, PMC_GENERAL(0));
 
 	for (int release = 0; release < 2; release++) {
 		fd = ask_grant(&ask);
-		ASSERT_TRUE(write_text(kprobes, "0"));
-		write_msr(1,
-			  is_intel() ? (release ? 0x38f : 0x186) : 0xc0010200,
-			  0);
-		ASSERT_TRUE(write_text(kprobes, "1"));
+		write_unwatched(1, is_intel() ? (release ? 0x38f : 0x186) :
+						0xc0010200);
 		if (release)
 			call(fd, PMC_IOC_RELEASE, NULL);
 		EXPECT_TRUE(status_of(fd) & PMC_STATUS_DISTURBED);

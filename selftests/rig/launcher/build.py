@@ -82,8 +82,8 @@ def _make_user(options: Options) -> None:
         ["make", "-sC", CHECKOUT, "-j2", f"O={BUILD}",
          f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}", "WERROR=1",
          f"DESTDIR={fresh}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
-         f"ONLY={options.only.replace(',', ' ')}", "install-user",
-         *([] if options.only == "none" else ["selftests"])],
+         "WERROR=1", f"ONLY={options.only.replace(',', ' ')}",
+         "install-user", *([] if options.only == "none" else ["selftests"])],
         options.verbose, REMEDY)
     _publish(fresh)
 
