@@ -73,7 +73,7 @@ const char *pmci_open_obstacle(int error)
 			  strerror(error));
 		return "device-error";
 	}
-	if (access(PMCI_MODULE_SYSFS, F_OK) && access("/proc/pmc", F_OK))
+	if (!pmci_module_is_loaded())
 		return pmci_module_obstacle();
 	pmci_fail_literal(
 		error,

@@ -10,12 +10,16 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #define PMCI_MODULE_SYSFS "/sys/module/pmcdev"
 #define PMCI_VERSION_SIZE 64
 #define PMCI_RELOAD                                              \
 	"once nothing uses it, run 'sudo modprobe -r pmcdev && " \
 	"sudo modprobe pmcdev', or reboot"
+#define PMCI_GIVE_TO_GROUP                                   \
+	"give it to group pmc ('sudo chgrp pmc /dev/pmc && " \
+	"sudo chmod 660 /dev/pmc', or the udev rule 60-pmcdev.rules)"
 
 /* obstacle.c */
 bool pmci_cpu_is_virtual(void);
@@ -26,10 +30,12 @@ const char *pmci_open_obstacle(int error);
 bool pmci_read_line(const char *path, char *line, size_t size);
 
 /* obstacle_access.c */
+bool pmci_is_roots_alone(const struct stat *device);
 const char *pmci_access_obstacle(int error);
 
 /* obstacle_module.c */
 
+bool pmci_module_is_loaded(void);
 /* The file that modprobe would load into the running kernel. */
 bool pmci_module_file(char path[PATH_MAX]);
 /* Why the module is not loaded. */

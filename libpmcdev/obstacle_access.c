@@ -88,21 +88,25 @@ static const char *explain_policy(int error)
 	return "device-forbidden";
 }
 
-const char *pmci_access_obstacle(int error)
+bool pmci_is_roots_alone(const struct stat *device)
 {
 	const mode_t both = S_IRGRP | S_IWGRP;
+
+	return !device->st_gid || (device->st_mode & both) != both;
+}
+
+const char *pmci_access_obstacle(int error)
+{
 	struct stat device;
 
 	if (error == EPERM || stat(PMC_DEVICE, &device) ||
 	    device.st_uid == geteuid())
 		return explain_policy(error);
-	if (!device.st_gid || (device.st_mode & both) != both) {
-		pmci_fail_literal(
-			error,
-			"no permission to open " PMC_DEVICE
-			", which is root's alone; give it to group pmc ('sudo chgrp pmc " PMC_DEVICE
-			" && sudo chmod 660 " PMC_DEVICE
-			"', or the udev rule 60-pmcdev.rules) and join that, or run as root");
+	if (pmci_is_roots_alone(&device)) {
+		pmci_fail_literal(error,
+				  "no permission to open " PMC_DEVICE
+				  ", which is root's alone; " PMCI_GIVE_TO_GROUP
+				  " and join that, or run as root");
 		return "device-root-only";
 	}
 	if (device.st_gid == getegid() || group_member(device.st_gid))

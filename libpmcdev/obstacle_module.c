@@ -28,6 +28,12 @@ static bool kernel_has(const char *name, char path[PATH_MAX])
 	       !access(path, F_OK);
 }
 
+/* A container may lack either. */
+bool pmci_module_is_loaded(void)
+{
+	return !access(PMCI_MODULE_SYSFS, F_OK) || !access("/proc/pmc", F_OK);
+}
+
 bool pmci_module_file(char path[PATH_MAX])
 {
 	FILE *index = kernel_has("modules.dep", path) ? fopen(path, "re") :

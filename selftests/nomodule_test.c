@@ -2,6 +2,7 @@
 /* For a machine that has a PMU, before the module is installed. */
 #define CAUSE "module is not installed"
 #define REMEDY "pmcdev-dkms"
+#define FINDING "module-not-installed"
 #define ERROR ENOENT
 
 #include "unavailable.h"

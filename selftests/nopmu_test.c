@@ -2,6 +2,7 @@
 /* For a virtual machine without a PMU, with the module loaded or not. */
 #define CAUSE "no PMU"
 #define REMEDY "virtual PMU"
+#define FINDING "no-pmu"
 #define ERROR ENODEV
 
 #include "unavailable.h"

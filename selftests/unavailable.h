@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The tests of a machine that cannot count. The including file defines the
- * CAUSE and REMEDY that users must be told, and pmc_open()'s ERROR.
+ * CAUSE and REMEDY that users must be told, doctor's FINDING and pmc_open()'s
+ * ERROR.
  */
 #ifndef SELFTESTS_UNAVAILABLE_H
 #define SELFTESTS_UNAVAILABLE_H
@@ -22,6 +23,19 @@ TEST(each_command_says_why_in_one_line)
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev stat echo ran");
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev stat -a -e task-clock echo ran");
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev info");
+}
+
+TEST(doctor_fails_with_the_same_cause)
+{
+	struct job job;
+
+	if (why_not_here())
+		SKIP(return, "%s", why_not_here());
+	ASSERT_RUNS(1, &job, "pmcdev doctor");
+	EXPECT_HAS(job.out, CAUSE);
+	EXPECT_HAS(job.out, "finding: " FINDING "\n");
+	EXPECT_HAS(job.out, REMEDY);
+	EXPECT_HAS(job.out, "not checked  exactness");
 }
 
 TEST(a_program_that_checks_nothing_runs_on)

@@ -25,6 +25,7 @@
 
 /* The subcommands. argv[0] is the subcommand's name. */
 int compare_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int merge_main(int argc, char **argv);
@@ -83,19 +84,8 @@ struct cpu_list {
 /* Adds a list such as "0-3,8". The module checks that they are online. */
 void parse_cpus(const char *what, const char *text, struct cpu_list *cpus);
 
-/* text.c: all of these replace bytes that are not UTF-8. */
+/* print.c */
 
-void json_quoted(FILE *out, const char *text);
-/* Quoted as RFC 4180 has it, if need be. */
-void csv_field(FILE *out, char separator, const char *text);
-/* With '?' for whatever could control a terminal. */
-void plain_text(FILE *out, const char *text);
-
-#define GROUPED_SIZE 27
-/* "1,234,567"; returns @text. */
-char *grouped(uint64_t value, char text[GROUPED_SIZE]);
-/* "user", "kernel" or "both", from PMC_EVENT_*. */
-const char *mode_name(uint32_t flags);
 /* "thread", "process", "all tasks" or "cpus", from PMC_TARGET_*. */
 const char *target_name(uint32_t target);
 
@@ -149,15 +139,5 @@ void record_add(const struct records *records, struct record *to,
 /* Leaves in @now what it has gained. */
 void record_subtract(const struct records *records, struct record *now,
 		     const struct record *before);
-
-/* machine.c */
-
-#define CPU_NAME_SIZE 49
-/* CPUID's brand string; returns @name. */
-char *cpu_name(char name[CPU_NAME_SIZE]);
-/* "Intel", "AMD" or "none", from PMC_VENDOR_*. */
-const char *vendor_name(uint32_t vendor);
-/* A JSON object that says which CPU counted. */
-void json_machine(FILE *out, const struct pmc_info *info);
 
 #endif /* TOOLS_COMMON_H */

@@ -6,7 +6,8 @@
 
 #include <obstacle.h>
 
-#include "common.h"
+#include "options.h"
+#include "print.h"
 
 #define COUNTERS_SIZE 128
 
@@ -53,15 +54,15 @@ static void print_type(const struct pmc_info *info,
 static void print_pmu(const struct pmc_info *info)
 {
 	uint32_t state = info->out_state;
-	char name[CPU_NAME_SIZE];
+	char name[PMCI_CPU_NAME_SIZE];
 
 	fputs("CPU:        ", stdout);
-	plain_text(stdout, cpu_name(name));
+	pmci_plain_text(stdout, pmci_cpu_name(name));
 	printf("\nMachine:    %s\n", state & PMC_INFO_HYPERVISOR ?
 					     "virtual or emulated" :
 					     "physical");
 	printf("PMU:        %s version %u, family %#x, model %#x\n",
-	       vendor_name(info->out_vendor), info->out_version,
+	       pmci_vendor_name(info->out_vendor), info->out_version,
 	       info->out_family, info->out_model);
 	for (uint32_t i = 0; i < info->out_nr_types; i++)
 		print_type(info, &info->out_types[i]);
@@ -101,7 +102,7 @@ static void print_lease(const struct pmc_info *info,
 	printf("%5llu  %7u  %-10s  %-16s  %-10s  ", lease->id, lease->pid,
 	       user ? user->pw_name : who, target,
 	       pmc_status_name(lease->status));
-	plain_text(stdout, lease->comm);
+	pmci_plain_text(stdout, lease->comm);
 	for (uint32_t i = 0; i < info->out_nr_types; i++)
 		printf("%s%s", i ? " | " : ": ",
 		       pmc_format_counters(lease->counters[i], counters,
@@ -160,7 +161,7 @@ static void json_lease(const struct pmc_info *info,
 {
 	printf("{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":", lease->id,
 	       lease->pid, lease->uid);
-	json_quoted(stdout, lease->comm);
+	pmci_json_string(stdout, lease->comm);
 	printf(",\"target\":\"%s\",\"target_pid\":%u,\"members\":%u,\"nr_events\":%u,\"status\":\"%s\"",
 	       target_name(lease->target), lease->target_pid, lease->nr_members,
 	       lease->nr_events, pmc_status_name(lease->status));
@@ -177,7 +178,7 @@ static void print_json(const struct snapshot *now)
 	const struct pmc_info *info = &now->info;
 
 	fputs("{\"machine\":", stdout);
-	json_machine(stdout, info);
+	pmci_json_machine(stdout, info);
 	printf(",\"abi_level\":%u,\"pmu_version\":%u", info->out_abi_level,
 	       info->out_version);
 	json_flag("owned", info->out_state & PMC_INFO_OWNED);
@@ -211,15 +212,11 @@ int info_main(int argc, char **argv)
 	int fd, option;
 
 	while ((option = next_option(argc, argv, "+:jh", longs)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return 0;
-		}
+		if (option == 'h')
+			exit_with_usage(usage);
 		json = true;
 	}
-	if (optind < argc)
-		die("unexpected argument '%s'; see 'pmcdev info --help'",
-		    argv[optind]);
+	refuse_operands(argc, argv);
 
 	fd = open_device(&now.info);
 	must(pmc_check_pmu(&now.info));

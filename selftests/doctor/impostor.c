@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Preloaded, this makes the module look as $IMPOSTOR says: of another ABI
+ * level, or with a fault that no hardware, and so no option of the rig, gives.
+ */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <linux/pmc.h>
+
+static const char *role = "";
+static __u64 period; /* of the latest lease */
+
+__attribute__((constructor)) static void learn_role(void)
+{
+	role = getenv("IMPOSTOR") ?: "";
+}
+
+static bool plays(const char *name)
+{
+	return !strcmp(role, name);
+}
+
+static void falsify_info(struct pmc_info *info)
+{
+	if (plays("older") || plays("too-old"))
+		info->out_abi_level--;
+	if (plays("newer"))
+		info->out_abi_level++;
+}
+
+static void falsify_record(struct pmc_row *row)
+{
+	struct pmc_value *value = (struct pmc_value *)(row + 1);
+
+	if (plays("leaks-at-switches"))
+		value->count += 20 * row->switches;
+	if (plays("loses-at-moves"))
+		value->count -= 1000 * row->migrations;
+	if (plays("loses-at-overflows") && period)
+		value->count -= value->count / period * 1000;
+	if (plays("overcounts"))
+		value->count += value->count / 100;
+	if (plays("disturbed"))
+		row->status |= PMC_STATUS_DISTURBED;
+}
+
+int ioctl(int fd, unsigned long command, ...)
+{
+	const struct pmc_lease_request *lease;
+	const struct pmc_read_request *request;
+	va_list args;
+	void *arg;
+
+	va_start(args, command);
+	arg = va_arg(args, void *);
+	va_end(args);
+	lease = arg;
+	request = arg;
+
+	/* What a module says to a field that it does not know. */
+	if (command == PMC_IOC_LEASE && plays("too-old")) {
+		errno = E2BIG;
+		return -1;
+	}
+	if (syscall(SYS_ioctl, fd, command, arg) < 0)
+		return -1;
+	if (command == PMC_IOC_INFO)
+		falsify_info(arg);
+	else if (command == PMC_IOC_LEASE)
+		period = ((const struct pmc_event *)lease->events)->period;
+	else if (command == PMC_IOC_READ)
+		falsify_record((struct pmc_row *)request->buffer);
+	return 0;
+}
+
+/* A page that comes without the right to rdpmc. */
+void *mmap(void *at, size_t size, int access, int flags, int fd, off_t offset)
+{
+	if (plays("denies-rdpmc") && access == PROT_READ && flags & MAP_SHARED)
+		flags |= MAP_ANONYMOUS;
+	return (void *)syscall(SYS_mmap, at, size, access, flags, fd, offset);
+}

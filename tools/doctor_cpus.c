@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmcdev doctor: the CPUs that it may use, and one of each kind. */
+#include <cpuid.h>
+#include <errno.h>
+#include <string.h>
+
+#include "doctor.h"
+
+#define CPUID_CORE_TYPE 0x1a
+
+struct affinity {
+	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
+};
+
+bool move_to(int cpu)
+{
+	struct affinity only = { 0 };
+
+	CPU_SET_S(cpu, sizeof(only), only.sets);
+	return !sched_setaffinity(0, sizeof(only), only.sets);
+}
+
+/* From the current one on, which the scheduler has found room on. */
+static void list_cpus(const struct affinity *allowed)
+{
+	int first = sched_getcpu();
+
+	for (int i = 0; i < MAX_CPUS; i++) {
+		int cpu = ((first < 0 ? 0 : first) + i) % MAX_CPUS;
+
+		if (CPU_ISSET_S(cpu, sizeof(*allowed), allowed->sets))
+			doctor->cpus[doctor->nr_cpus++] = cpu;
+	}
+}
+
+/* The kind that @cpu is of, if no CPU stands for that yet. */
+static struct core_kind *new_kind(int cpu)
+{
+	const struct pmc_info *info = &doctor->info;
+	unsigned int id = info->out_types[0].id, b, c, d;
+
+	if (info->out_nr_types > 1 && id &&
+	    (!move_to(cpu) ||
+	     !__get_cpuid_count(CPUID_CORE_TYPE, 0, &id, &b, &c, &d)))
+		return NULL;
+	for (uint32_t type = 0; type < info->out_nr_types; type++)
+		if (info->out_types[type].id == id)
+			return doctor->cores[type].cpu < 0 ?
+				       &doctor->cores[type] :
+				       NULL;
+	return NULL;
+}
+
+void choose_cpus(void)
+{
+	uint32_t nr_types = doctor->info.out_nr_types, found = 0;
+	struct affinity allowed = { 0 };
+
+	if (sched_getaffinity(0, sizeof(allowed), allowed.sets))
+		die("cannot tell which CPUs may be used: %s", strerror(errno));
+	list_cpus(&allowed);
+	for (uint32_t type = 0; type < nr_types; type++)
+		doctor->cores[type] = (struct core_kind){
+			.type = type,
+			.name = pmc_core_name(&doctor->info, type),
+			.cpu = -1,
+		};
+
+	for (unsigned int i = 0; i < doctor->nr_cpus && found < nr_types; i++) {
+		struct core_kind *core = new_kind(doctor->cpus[i]);
+
+		if (!core)
+			continue;
+		core->cpu = doctor->cpus[i];
+		doctor->cpus[i] = doctor->cpus[found];
+		doctor->cpus[found++] = core->cpu;
+	}
+	sched_setaffinity(0, sizeof(allowed), allowed.sets);
+}
