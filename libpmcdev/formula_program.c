@@ -109,15 +109,18 @@ static const char *scan_number(const char *at, double *number)
 	return at;
 }
 
-/* A '-' inside a name is part of it; a '/' only after a PMU's name. */
+/*
+ * A '-' inside a name is part of it; a '/' only after a PMU's name. Stored text
+ * has lost its blanks, but names no event, so there a '-' is always a minus.
+ */
 static int scan_name(struct parser *parser, char name[PMC_NAME_SIZE])
 {
 	const char *at = parser->at;
 	size_t length;
 
 	while (is_letter(*at) || is_digit(*at) ||
-	       (at > parser->at && *at && strchr("-.:=", *at) &&
-		(is_letter(at[1]) || is_digit(at[1]))))
+	       (parser->resolve && at > parser->at && *at &&
+		strchr("-.:=", *at) && (is_letter(at[1]) || is_digit(at[1]))))
 		at++;
 	length = (size_t)(at - parser->at);
 	if (!length)

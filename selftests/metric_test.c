@@ -199,6 +199,13 @@ TEST_F(files, users_add_metrics_however_they_type_them)
 	EXPECT_STREQ("Mine", members(amd(0x17, 0x31), "topdown"));
 }
 
+TEST_F(files, the_stored_text_keeps_a_minus_after_seconds)
+{
+	put("mine",
+	    "[x]\nformula = cycles / (seconds - 1) + seconds - min(1, 2)");
+	EXPECT_VALUE(8, intel(0x5e), "x", "cycles=7");
+}
+
 TEST_F(files, later_files_replace_a_metric)
 {
 	ASSERT_EQ(0, mkdir("pmcdev", 0700));
