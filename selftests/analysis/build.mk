@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# parsers.py asks for the fuzzers, with clang and its sanitizers for all.
+
+FUZZ_OUT := $(TEST_OUT)/analysis
+FUZZERS := $(patsubst %.c,$(O)/%,$(wildcard selftests/analysis/fuzz_*.c))
+
+.PHONY: fuzzers soak-parsers
+fuzzers: $(FUZZERS)
+
+$(FUZZ_OUT)/%.o: selftests/analysis/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) -Wno-unused-parameter -c -o $@ $<
+
+$(FUZZERS): %: %.o $(FUZZ_OUT)/harness.o
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -no-pie -Wl,--wrap=exit -o $@ \
+		$(filter %.o,$^) $(TOOL_COMMON) $(TOOL_LIBS)
+
+$(FUZZERS): $(O)/tools/libcommon.a $(O)/libpmcdev/libpmcdev.a
+$(FUZZ_OUT)/fuzz_elf: $(O)/tools/profile/binary.o
+$(FUZZ_OUT)/fuzz_results: $(O)/tools/results_json.o
+$(FUZZ_OUT)/fuzz_recording: $(patsubst %,$(O)/tools/profile/%.o,summary table \
+	report_data report_file report_table report_tally)
+$(FUZZ_OUT)/fuzz_rabbit: $(patsubst %,$(O)/tools/rabbit/%.o,plot record run \
+	samples script series summary value)
+
+-include $(wildcard $(FUZZ_OUT)/*.d)
+
+soak: soak-parsers
+soak-parsers: python
+	@selftests/rig/analyse --soak $(or $(SOAK_FUZZ_SECONDS),600) \
+		--seed $(or $(SOAK_SEED),1)
