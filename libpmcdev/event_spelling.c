@@ -34,8 +34,8 @@ static const struct term {
 	{ "config", TO_CONFIG, 0, 0, UINT64_MAX, UINT64_MAX },
 	{ "offcore_rsp", TO_OFFCORE, 0, 0, UINT64_MAX, UINT64_MAX },
 	{ "frontend", TO_FRONTEND, 0, 0, UINT64_MAX, UINT64_MAX },
-	{ "period", TO_PERIOD, 0, 0, INT64_MAX, INT64_MAX },
-	{ "freq", TO_FREQUENCY, 0, 0, INT64_MAX, INT64_MAX },
+	{ "period", TO_PERIOD, 0, 0, PMC_MAX_PERIOD, PMC_MAX_PERIOD },
+	{ "freq", TO_FREQUENCY, 0, 0, PMC_MAX_FREQUENCY, PMC_MAX_FREQUENCY },
 	{ "name", TO_LABEL, 0, 0, 0, 0 },
 };
 
@@ -177,7 +177,9 @@ static int set_term(const struct pmc_info *info, struct spelling *spelling,
 	if ((text && !*text) || value < min || value > max)
 		return pmci_fail(
 			EINVAL,
-			"event '%s' has a bad '%s'; on %s give a number from %u to %#" PRIx64,
+			term->target >= TO_PERIOD ?
+				"event '%s' has a bad '%s'; on %s give a number from %u to %" PRIu64 :
+				"event '%s' has a bad '%s'; on %s give a number from %u to %#" PRIx64,
 			spelling->text, term->name, intel ? "Intel" : "AMD",
 			min, max);
 	if (term->target == TO_SELECTOR)

@@ -15,6 +15,8 @@
 #include "formula.h"
 
 #define MAX_DEPTH 16
+/* Alternatives within alternatives multiply. */
+#define MAX_TRIES 1000
 
 struct builder {
 	const struct pmc_info *info;
@@ -23,6 +25,7 @@ struct builder {
 	enum cores cores;
 	uint32_t modes; /* for events that name none */
 	unsigned int depth;
+	unsigned int *tries; /* formulas of metrics, at all depths */
 	const char *text; /* the definition that was last finished */
 };
 
@@ -171,9 +174,14 @@ static int add_metric(struct builder *builder, const struct metric *metric)
 	if (builder->depth > MAX_DEPTH)
 		return pmci_fail(
 			EINVAL,
-			"metric '%s' is defined by way of itself; break the circle",
-			metric->name);
+			"metric '%s' is defined by way of itself, or of more than %d others in a row; break the circle",
+			metric->name, MAX_DEPTH);
 	do {
+		if (++*builder->tries > MAX_TRIES)
+			return pmci_fail(
+				EINVAL,
+				"metric '%s' leads to too many formulas to try; give the metrics that it uses fewer",
+				formula->name);
 		formula->program.nr_steps = nr_steps;
 		formula->program.text[length] = '\0';
 		formula->nr_events = nr_events;
@@ -304,7 +312,10 @@ int pmci_formula_of_metric(const struct pmc_info *info,
 			   const struct metric *metric, const char *typed,
 			   pmc_formula_t **formula)
 {
-	struct builder builder = { .info = info, .metrics = metrics };
+	unsigned int tries = 0;
+	struct builder builder = { .info = info,
+				   .metrics = metrics,
+				   .tries = &tries };
 	pmc_formula_t *new = calloc(1, sizeof(*new));
 	int ret;
 

@@ -97,11 +97,12 @@ static bool take_how(struct record_options *options, int option,
 	switch (option) {
 	case 'c':
 		set_rate(options, 0,
-			 parse_number("period", value, 1, INT64_MAX));
+			 parse_number("period", value, 1, PMC_MAX_PERIOD));
 		break;
 	case 'F':
-		set_rate(options, PMC_EVENT_FREQUENCY,
-			 parse_number("frequency", value, 1, INT_MAX));
+		set_rate(
+			options, PMC_EVENT_FREQUENCY,
+			parse_number("frequency", value, 1, PMC_MAX_FREQUENCY));
 		break;
 	case OPT_JITTER:
 		options->event_flags |= PMC_EVENT_JITTER;
