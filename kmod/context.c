@@ -96,15 +96,19 @@ void pmc_context_enlist(struct pmc_context *ctx, struct hlist_head *owner)
 /* Has the view read as its offsets alone.  The context is not loaded. */
 void pmc_context_hide(struct pmc_context *ctx)
 {
-	const struct pmc_program *shown = READ_ONCE(ctx->shown);
+	const struct pmc_program *shown = READ_ONCE(ctx->last_shown);
 	const struct pmc_step *step;
 
 	if (!shown)
 		return;
-	pmc_for_each_step(step, shown)
+	pmc_for_each_step(step, shown) {
 		ctx->view->slots[step->event].mask = 0;
+		/* The thread may resume where this counter does not exist. */
+		ctx->view->slots[step->event].index = 0;
+	}
+	WRITE_ONCE(ctx->shown, NULL);
 	/* The task and pmc_detach() can both be here; neither may stop short. */
-	smp_store_release(&ctx->shown, NULL);
+	smp_store_release(&ctx->last_shown, NULL);
 }
 
 static void pmc_row_add(struct pmc_row *sum, const struct pmc_context *ctx)

@@ -57,6 +57,8 @@ struct pmc_lease {
 	 */
 	struct cpumask *visited;	/* within this allocation, as is @cpus */
 	atomic_t status;
+	/* One set, with one counter for each event wherever its tasks have been. */
+	bool plain;
 	atomic_t seed;			/* for the next context's rotor */
 
 	/* Constant once granted. */
@@ -67,7 +69,6 @@ struct pmc_lease {
 	unsigned int nr_events;
 	unsigned int nr_sets;
 	unsigned int nr_steps;		/* at most, for one type of core */
-	bool plain;			/* one set, one counter for each event everywhere */
 	bool has_sides;
 	bool samples;
 	bool tracks;
@@ -154,7 +155,7 @@ struct pmc_context {
 	const struct pmc_program *program;	/* on the hardware now; or NULL */
 	/* Whose indexes and masks @view has: @program, whenever the task runs. */
 	const struct pmc_program *shown;
-	const struct pmc_program *last_shown;	/* hiding leaves its indexes */
+	const struct pmc_program *last_shown;	/* outlasts an own stop, as its indexes do */
 	/* The counts: within this allocation, until the task maps them. */
 	struct pmc_page *view;
 	u64 tsc_mark;

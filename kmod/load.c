@@ -11,6 +11,8 @@ unsigned int pmc_arrive(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 			pmc_context_mark(ctx, PMC_STATUS_PARTIAL);
 		return pmc_hw.nr_types;
 	}
+	if (cpu->type == pmc_hw.nr_types)
+		WRITE_ONCE(ctx->lease->plain, false);
 	cpumask_set_cpu(cpu->id, ctx->lease->visited);
 	/* We see the new state, or pmc_lease_visit() sees the bit. */
 	smp_mb__after_atomic();
@@ -31,7 +33,7 @@ void pmc_show(struct pmc_context *ctx, const struct pmc_program *program)
 		slot->mask = step->mask;
 		slot->index = step->rdpmc;
 	}
-	ctx->last_shown = program;
+	WRITE_ONCE(ctx->last_shown, program);
 	WRITE_ONCE(ctx->shown, program);
 }
 

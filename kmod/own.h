@@ -201,14 +201,14 @@ static __always_inline bool pmc_own_read(struct pmc_lease *lease,
 	struct pmc_cpu *cpu;
 	u64 to;
 
-	if (unlikely(!lease->plain || pmc_tamper_pending() ||
-		     !pmc_own_asked(req, pmc_record_size(lease), &to)))
+	if (unlikely(pmc_tamper_pending() || !pmc_own_asked(req, pmc_record_size(lease), &to)))
 		return false;
 
 	pagefault_disable();
 	cpu = pmc_own_begin();
 	ctx = pmc_own_context(cpu, lease);
-	if (unlikely(!ctx || !ctx->program || ctx->strayed || !pmc_own_intact(cpu, ctx->program) ||
+	if (unlikely(!ctx || !ctx->program || !lease->plain ||
+		     !pmc_own_intact(cpu, ctx->program) ||
 		     !pmc_own_put(lease, ctx, pmc_own_time(ctx, ctx->program), req,
 				  u64_to_user_ptr(to))))
 		goto other;

@@ -232,7 +232,7 @@ static bool pmc_is_plain(const struct pmc_lease *lease)
 		if (lease->programs[t].end - lease->programs[t].steps != lease->nr_events ||
 		    hweight64(lease->counters[t]) != lease->nr_events)
 			return false;
-	return lease->nr_sets == 1;
+	return lease->nr_sets == 1 && !pmc_lease_is_wide(lease);
 }
 
 /* Fills in the counters and programs of @lease, whose task is @tsk, if any. */

@@ -228,7 +228,7 @@ static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request 
 	lease->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	lease->cred = get_current_cred();
 	lease->memcg = get_mem_cgroup_from_mm(current->mm);
-	memcpy(lease->comm, current->comm, sizeof(lease->comm));
+	get_task_comm(lease->comm, current);
 	if (lease->privileged)
 		return 0;
 

@@ -41,7 +41,8 @@ static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
 	pmc_task_for_each_context(ctx, &task->contexts) {
 		const struct pmc_program *program = pmc_wanted(cpu, ctx);
 
-		if (program != READ_ONCE(ctx->shown))
+		/* A core of a new kind may lack a counter that a stop left named. */
+		if (program != READ_ONCE(ctx->shown) || cpu->type == pmc_hw.nr_types)
 			pmc_show(ctx, program);
 		if (!program)
 			continue;

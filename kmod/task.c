@@ -271,8 +271,7 @@ void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 	if (last_pid)
 		row->tid = pid_nr_ns(last_pid, ns);
 
-	/* The last byte is a NUL even in the middle of a rename. */
-	memcpy(row->comm, task->tsk->comm, sizeof(row->comm));
+	strscpy_pad(row->comm, task->tsk->comm, sizeof(row->comm));
 	rcu_read_lock();
 	row->cgroup = pmc_cgroup_id(task->tsk);
 	rcu_read_unlock();
