@@ -94,6 +94,17 @@ TEST_F(wrap, from_just_below_zero_to_just_above)
 	EXPECT_LE(self->range / 2, rdpmc(slot->index));
 }
 
+TEST_F(wrap, a_restart_changes_the_sequence)
+{
+	for (int i = 0; i < 20; i++) {
+		uint32_t sequence = self->page->sequence;
+
+		rig_add_user_instructions(self->range / 2);
+		spin(SETTLE);
+		EXPECT_NE(sequence, self->page->sequence);
+	}
+}
+
 TEST_F(wrap, a_gain_of_1000_is_1000_at_any_alignment)
 {
 	uint64_t constant = gain(self->fd, 0);

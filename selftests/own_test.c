@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A thread's calls on its own lease take short cuts, which must not show. */
+/* Switches, and a thread's calls on its own lease, take short cuts that must not show. */
 #include <pthread.h>
+#include <semaphore.h>
 #include <stddef.h>
 #include <sys/prctl.h>
 
@@ -141,6 +142,97 @@ TEST(a_page_stands_still_while_stopped)
 		ASSERT_EQ(0, call(fd, PMC_IOC_START, NULL));
 		spin(LOOP);
 		EXPECT_LE(stopped + LOOP, page_count(page, 1));
+	}
+}
+
+TEST(so_does_the_counter)
+{
+	int fd = lease_two();
+	const volatile struct pmc_page *page = map_page(fd);
+
+	ASSERT_TRUE(page);
+	pin(0, 1);
+	for (int round = 0; round < 5; round++) {
+		uint32_t index = page->slots[1].index;
+		uint64_t raw;
+
+		ASSERT_EQ(0, call(fd, PMC_IOC_STOP, NULL));
+		/* An NMI that is on its way would restart it. */
+		spin(LOOP);
+		raw = rdpmc(index);
+		spin(LOOP);
+		EXPECT_EQ(raw, rdpmc(index));
+		ASSERT_EQ(0, call(fd, PMC_IOC_START, NULL));
+	}
+}
+
+static struct {
+	int fd, cpu;
+	sem_t go, done;
+	volatile bool awake, held;
+	uint64_t gain;
+} sibling;
+
+/* By its page, since a read would put right what a stop has missed. */
+static void *measure_loops(void *unused)
+{
+	const volatile struct pmc_page *page = map_page(sibling.fd);
+
+	pin(0, sibling.cpu);
+	while (!sem_wait(&sibling.go)) {
+		uint64_t before;
+
+		sibling.awake = true;
+		while (sibling.held)
+			;
+		before = page_count(page, 0);
+		spin(LOOP);
+		sibling.gain = page_count(page, 0) - before;
+		sibling.awake = false;
+		sem_post(&sibling.done);
+	}
+	return unused;
+}
+
+/* It runs, on another CPU, or sleeps, on ours, while the lease is stopped. */
+static uint64_t gain_after_a_stop(void)
+{
+	MUST(!call(sibling.fd, PMC_IOC_START, NULL));
+	sem_post(&sibling.go);
+	sem_wait(&sibling.done);
+	MUST(sibling.gain >= LOOP);
+
+	if (sibling.cpu) {
+		/* This read finds it asleep, and has its CPU forget the lease. */
+		usleep(2000);
+		total(sibling.fd);
+		sibling.held = true;
+		sem_post(&sibling.go);
+		while (!sibling.awake)
+			;
+	}
+	MUST(!call(sibling.fd, PMC_IOC_STOP, NULL));
+	sibling.held = false;
+	if (!sibling.cpu)
+		sem_post(&sibling.go);
+	sem_wait(&sibling.done);
+	return sibling.gain;
+}
+
+TEST(a_stop_reaches_every_other_thread)
+{
+	pin(0, 0);
+	sibling.fd = lease_instructions(PMC_TARGET_PROCESS, 0, 0);
+	for (sibling.cpu = 0; sibling.cpu < 2; sibling.cpu++) {
+		pthread_t thread;
+
+		sem_init(&sibling.go, 0, 0);
+		sem_init(&sibling.done, 0, 0);
+		pthread_create(&thread, NULL, measure_loops, NULL);
+		for (int round = 0; round < 5; round++)
+			EXPECT_EQ(0U, gain_after_a_stop());
+		pthread_cancel(thread);
+		pthread_join(thread, NULL);
 	}
 }
 

@@ -264,6 +264,25 @@ TEST_F(alice, learns_nothing_of_bob_by_rdpmc)
 	EXPECT_EQ(0U, status_of(cpu_fd));
 }
 
+/* Then both run the very same program, and her switch has nothing to set. */
+TEST(nor_when_one_lease_counts_them_both)
+{
+	uint64_t first = general_counter(0);
+	struct ask ask;
+	int fd;
+
+	spawn_as(BOB);
+	ask_init(&ask, PMC_TARGET_ALL_TASKS, 0, PMC_LEASE_START);
+	ask_instructions_on(&ask, first);
+	ask_grant(&ask);
+
+	become(ALICE);
+	fd = lease_self();
+	ASSERT_NE(NULL, map_page(fd));
+	ASSERT_EQ(0, call(fd, PMC_IOC_RELEASE, NULL));
+	EXPECT_GT(5000U, (uintptr_t)spy(&first));
+}
+
 TEST_F(alice, can_be_denied_rdpmc)
 {
 	int fd;
