@@ -4,6 +4,7 @@
 import os
 import socket
 import subprocess
+import sys
 import threading
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -102,9 +103,9 @@ def _boot(options: Options, parts: machine.Parts, archive: bytes) -> Outcome:
                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                          stderr=subprocess.STDOUT, start_new_session=True)
     assert qemu.stdout
-    logs = (Log(console.makefile("rb"), KERNEL_TROUBLE, options.expect,
-                options.verbose),
-            Log(qemu.stdout, RIG_TROUBLE, options.expect, options.verbose))
+    echo = sys.stderr if options.verbose else None
+    logs = (Log(console.makefile("rb"), KERNEL_TROUBLE, options.expect, echo),
+            Log(qemu.stdout, RIG_TROUBLE, options.expect, echo))
     timed_out = threading.Event()
 
     def expire() -> None:

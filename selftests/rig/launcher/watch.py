@@ -27,7 +27,8 @@ class Log:
     """Reads one stream to its end, keeping the lines round the first fault."""
 
     def __init__(self, stream: IO[bytes], trouble: re.Pattern[str],
-                 expected: Sequence[re.Pattern[str]], echo: bool) -> None:
+                 expected: Sequence[re.Pattern[str]],
+                 echo: IO[str] | None) -> None:
         self.first_trouble: str | None = None
         self.seen: set[re.Pattern[str]] = set()
         self._trouble = trouble
@@ -45,7 +46,7 @@ class Log:
 
     def _take(self, line: str) -> None:
         if self._echo:
-            print(line, file=sys.stderr, flush=True)
+            print(line, file=self._echo, flush=True)
         matches = {pattern for pattern in self._expected
                    if pattern.search(line)}
         self.seen |= matches
