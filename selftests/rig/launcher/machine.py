@@ -61,6 +61,8 @@ def _cpu(options: Options) -> str:
     # The plugin knows that a CPU is idle by its hlt, so no mwait.
     properties = [options.model.qemu_cpu, "check=off", "monitor=off",
                   f"x2apic={'on' if options.apic == 'x2apic' else 'off'}"]
+    if options.svm:
+        properties.append("svm=on,npt=on")
     if options.family_model:
         properties.append("family={},model={}".format(*options.family_model))
     return ",".join(properties)

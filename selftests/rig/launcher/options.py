@@ -36,6 +36,7 @@ class Options(argparse.Namespace):
     cpuid_0xa: list[int] | None
     family_model: list[int] | None
     smt: bool
+    svm: bool
     width: int | None
     fixed_width: int | None
     smi: int | None
@@ -135,6 +136,8 @@ def _parser() -> Parser:
         help="the guest's clocks advance 8 ns for each instruction")
     add("--smt", action="store_true",
         help="CPUs 0 and 1 are threads of one core, and so on (Intel)")
+    add("--svm", action="store_true",
+        help="the guest can run KVM guests of its own (AMD)")
     add("--cpuid-0xa", type=_numbers(*[2**32 - 1] * 4),
         metavar="EAX,EBX,ECX,EDX",
         help="be the PMU that this CPUID leaf describes (Intel)")
@@ -243,6 +246,8 @@ def _check_quirks(parser: Parser, options: Options) -> None:
         parser.error("--tsx-force-abort needs --cpu skylake")
     if options.smt and (not model.intel or model.hybrid):
         parser.error("--smt needs an Intel model with one kind of core")
+    if options.svm and "svm=off" not in model.qemu_cpu:
+        parser.error("--svm needs an AMD model")
     if options.smt and options.smp % 2:
         parser.error("--smt needs an even number of CPUs")
     if options.faulty_cpu is None:
