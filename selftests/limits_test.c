@@ -129,7 +129,10 @@ static int subscribe(int fd, uint32_t topics)
 
 static int new_socket(void)
 {
-	return socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
+
+	MUST(fd >= 0);
+	return fd;
 }
 
 TEST_F_TIMEOUT(limits, a_user_has_64_listeners, 300)
