@@ -2,7 +2,7 @@
 """pmcdev doctor names the fault that the rig was told to have.
 
 Matrix: skylake --drop-nmis 1
-Matrix: zen2 --drop-nmis 10
+Matrix: zen2 --drop-nmis 4
 Matrix: zen4 --miscount 500
 Matrix: k10 --miscount -1000000
 Matrix: haswell --miscount -500 --faulty-cpu 1

@@ -5,7 +5,7 @@
  * Everyday: skylake
  * Matrix: all nehalem zen2@5.10 alderlake@latest skylake@6.12-rt
  * Matrix: core2 lunarlake zen4 --noise
- * Matrix: haswell --noise --smt --smi 1000000 --freeze-on-pmi --width 22
+ * Matrix: haswell --noise --smt --smi 1000000 --width 22 --append nohz_full=1
  */
 #include "kselftest_harness.h"
 
