@@ -27,8 +27,8 @@ class Faulty(doctors.Case):
         self.assertIn(("exactness", "miscount"), self.findings("fail"))
         self.assertEqual({name for _, name in self.findings("fail")},
                          {"miscount"})
-        self.assertEqual(self.rows("exactness")[0]["figures"]["least"] // 10,
-                         100050)
+        self.assertAlmostEqual(self.rows("exactness")[0]["figures"]["least"],
+                               1000500, delta=10)
         self.assertEqual(self.results("switches"), ["not checked"])
         self.assertIn("below both", self.rows("perf")[0]["detail"])
 

@@ -49,8 +49,8 @@ TEST_F_TIMEOUT(slow, every_check_is_made_and_passes, 300)
 		"watchdog",   "pmu-users", "migration", "handback",
 	};
 	static const char *const facts[] = {
-		"\nmodule  ",	"\ncpuid  ",  "\nmicrocode  ",
-		"\nkernel  ",	"ABI level 1", "pause_watchdog=Y",
+		"\nmodule  ", "\ncpuid  ",   "\nmicrocode  ",
+		"\nkernel  ", "ABI level 1", "pause_watchdog=Y",
 	};
 	struct job job;
 
@@ -73,7 +73,8 @@ TEST_F_TIMEOUT(slow, every_check_is_made_and_passes, 300)
 
 TEST(bad_usage_is_no_verdict)
 {
-	EXPECT_REFUSED("'--frobnicate'", "--help", "pmcdev doctor --frobnicate");
+	EXPECT_REFUSED("'--frobnicate'", "--help",
+		       "pmcdev doctor --frobnicate");
 	EXPECT_REFUSED("'now'", "--help", "pmcdev doctor now");
 }
 

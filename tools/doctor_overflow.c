@@ -19,6 +19,7 @@
 #define NMIS_A_TRIAL 3
 #define MIN_TRIALS 12
 #define TRIES 20
+#define SETTLE_US 10000
 #define POLL_ROUNDS 25
 /*
  * The module may double a period that costs too much. The rest is for skid:
@@ -81,7 +82,7 @@ static uint64_t sum_periods(const struct pmc_ring *ring)
 	return sum;
 }
 
-static enum outcome run_trial(uint64_t counter, int64_t *skid)
+static enum outcome run_trial(uint64_t counter, int try, int64_t *skid)
 {
 	const struct pmc_ring *ring;
 	uint64_t count, switches, sampled;
@@ -90,6 +91,9 @@ static enum outcome run_trial(uint64_t counter, int64_t *skid)
 
 	meter_open(&meter, INSTRUCTIONS, counter, PERIOD, 0);
 	ring = map_ring(&meter);
+	/* The last lease left the kernel work to do, perhaps on this CPU. */
+	if (try)
+		usleep(try * SETTLE_US);
 	must(pmc_lease_start(meter.fd));
 	meter.read(&meter, &count);
 	switches = meter.row.switches;
@@ -114,7 +118,7 @@ static int64_t prove_counter(uint64_t counter)
 	int64_t skid = 0;
 
 	for (int try = 0; try < TRIES && outcome == UNCLEAR; try++)
-		outcome = run_trial(counter, &skid);
+		outcome = run_trial(counter, try, &skid);
 	if (outcome == CAME)
 		return skid;
 	if (outcome == LOST)

@@ -79,7 +79,7 @@ char *grouped_signed(int64_t value, char text[PMCI_GROUPED_SIZE + 1])
 {
 	*text = '-';
 	pmci_grouped(value < 0 ? -(uint64_t)value : (uint64_t)value,
-		text + (value < 0));
+		     text + (value < 0));
 	return text;
 }
 

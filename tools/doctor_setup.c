@@ -18,9 +18,10 @@ static void describe_core(const struct core_kind *core)
 	const struct pmc_core_type *type = &doctor->info.out_types[core->type];
 
 	row_pass("%s version %u, %s: %u CPU%s with counters %s, of %u bits",
-		 pmci_vendor_name(doctor->info.out_vendor), doctor->info.out_version,
-		 core->name, type->nr_cpus, type->nr_cpus == 1 ? "" : "s",
-		 COUNTERS(type->counters), type->general_width);
+		 pmci_vendor_name(doctor->info.out_vendor),
+		 doctor->info.out_version, core->name, type->nr_cpus,
+		 type->nr_cpus == 1 ? "" : "s", COUNTERS(type->counters),
+		 type->general_width);
 }
 
 void check_pmu(void)
