@@ -31,6 +31,7 @@ FILE_USER_PATH linux/fs.h (void)file_user_path(0)
 FILLDIR_BOOL linux/fs.h bool (*f)(struct dir_context *, const char *, int, loff_t, u64, unsigned int) = (filldir_t)0; (void)f
 FTRACE_REGS linux/ftrace.h (void)ftrace_get_regs(0)
 HK_TYPE linux/sched/isolation.h (void)HK_TYPE_TICK
+HOTPLUG_WAIT_EMPTY linux/cpuhotplug.h (void)CPUHP_AP_SCHED_WAIT_EMPTY
 HRTIMER_SETUP linux/hrtimer.h hrtimer_setup(0, 0, 0, 0)
 LEAVE_MM_VOID asm/mmu.h leave_mm()
 RDMSRQ_SAFE asm/msr.h u64 v; rdmsrq_safe(0, &v)

@@ -37,6 +37,13 @@
 	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
 #endif
 
+/* 5.11.  Before, tasks stayed on a CPU that was going offline, to the last. */
+#ifdef HAVE_HOTPLUG_WAIT_EMPTY
+#define pmc_tasks_outstay_hotplug() false
+#else
+#define pmc_tasks_outstay_hotplug() (!cpuhp_tasks_frozen)
+#endif
+
 /* 5.13 and 5.14.  Every kernel keeps this word of CPUID whole. */
 #ifndef X86_FEATURE_HYBRID_CPU
 #define X86_FEATURE_HYBRID_CPU		(CPUID_7_EDX * 32 + 15)
@@ -95,9 +102,12 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 	bool preempt, struct task_struct *prev, struct task_struct *next
 #endif
 
-/* 5.18.  This does as well in a kernel thread. */
-#ifndef HAVE_EXPORTED_FPUT_SYNC
-#define __fput_sync(file) (fput(file), flush_delayed_fput())
+/* 5.18.  A flush can close a lease, so it has to wait for the unloading. */
+#ifdef HAVE_EXPORTED_FPUT_SYNC
+#define pmc_flush_fputs() do { } while (0)
+#else
+#define __fput_sync fput
+#define pmc_flush_fputs flush_delayed_fput
 #endif
 
 /*

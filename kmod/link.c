@@ -16,8 +16,8 @@
  */
 #include <linux/delay.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/tracepoint.h>
-#include <asm/irq_regs.h>
 
 #include "cpu.h"
 
@@ -97,12 +97,19 @@ bool pmc_link_quietly(struct task_struct *tsk)
 	return done;
 }
 
+/*
+ * An IPI leaves no registers to look at.  But its handler stays on the task's
+ * stack only if it came from user mode.
+ */
+static bool pmc_link_was_in_user(void)
+{
+	return hardirq_count() && object_is_on_stack((void *)current_stack_pointer);
+}
+
 static bool pmc_link_was_safe(void)
 {
-	struct pt_regs *regs = get_irq_regs();
-
 	/* A vCPU is never preemptible, but edits nothing near its guest. */
-	if ((regs && user_mode(regs)) || (current->flags & PF_VCPU))
+	if (pmc_link_was_in_user() || (current->flags & PF_VCPU))
 		return true;
 	return IS_ENABLED(CONFIG_PREEMPT_COUNT) &&
 	       !(preempt_count() & PREEMPT_MASK);

@@ -43,8 +43,11 @@ static int pmc_power_hotplug(bool leaving)
 		pmc_power_identify(cpu);
 
 	cpu->leaving = leaving;
-	pmc_task_for_each_context(ctx, &cpu->contexts)
+	pmc_task_for_each_context(ctx, &cpu->contexts) {
 		ctx->blocked = leaving ? PMC_BLOCK_OFFLINE : 0;
+		if (leaving && pmc_tasks_outstay_hotplug())
+			ctx->row.status |= PMC_STATUS_INCOMPLETE;
+	}
 	pmc_switch_load_all(cpu);
 	pmc_cpu_leave(cpu);
 	local_irq_enable();

@@ -122,5 +122,6 @@ int __init pmc_procfs_init(void)
 
 void pmc_procfs_exit(void)
 {
+	pmc_flush_fputs();
 	kern_unmount(pmc_procfs);
 }

@@ -191,7 +191,8 @@ static int pmc_track_hook_mmap(void)
 {
 	int err = pmc_hook_register(&pmc_mmap_hook);
 
-	if (err != -EINVAL)
+	/* A kprobe is never preemptible, so on PREEMPT_RT it would lose every path. */
+	if (err != -EINVAL || IS_ENABLED(CONFIG_PREEMPT_RT))
 		return err;
 	pmc_mmap_probe.symbol_name = pmc_mmap_hook.functions[0];
 	pmc_mmap_probe.pre_handler = pmc_track_mmap_probed;

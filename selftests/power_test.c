@@ -120,6 +120,9 @@ static bool cpu_counts(int fd, int cpu)
 
 TEST_F_TIMEOUT(power, no_count_is_lost_and_counting_resumes, 120)
 {
+	/* Linux 5.10 runs tasks on a CPU after it has told us that it goes. */
+	bool outstays = variant->outage == replug &&
+			strstr(read_text("/proc/version"), "version 5.10.");
 	uint64_t constant = run_worker(NULL), before[2], oracle = 0;
 	struct rows rows;
 	struct ask ask;
@@ -142,10 +145,11 @@ TEST_F_TIMEOUT(power, no_count_is_lost_and_counting_resumes, 120)
 
 	pin(0, 1);
 	rows = read_rows(cpus);
-	if (rig_present())
+	if (rig_present() && !outstays)
 		EXPECT_GT(200U, rig_user_instructions() - oracle -
 					(rows.at[2].value.count - before[1]));
-	EXPECT_EQ(0U, rows.at[0].row.status);
+	EXPECT_EQ(outstays ? PMC_STATUS_INCOMPLETE : 0, rows.at[0].row.status);
+	EXPECT_EQ(0U, rows.at[1].row.status);
 	EXPECT_GT(1000000000000U, rows.at[0].row.time_enabled);
 	EXPECT_GT(10000000U, total(self_fd));
 
