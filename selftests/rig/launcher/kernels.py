@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, debug, trees
+from . import cache, debian, trees
 from .common import say
 from .sandbox import Sandbox
 
@@ -16,14 +16,13 @@ RECIPE = 3
 
 DEFAULT = "6.12"
 # The suite and the flavour, whose metapackages name today's point release.
-STOCK = {
+KERNELS = {
     "5.10": (debian.OLDOLDSTABLE, "amd64"),
     "6.1": (debian.OLDSTABLE, "amd64"),
     "6.12": (debian.STABLE, "amd64"),
     "6.12-rt": (debian.STABLE, "rt-amd64"),
     "latest": (debian.BACKPORTS, "amd64"),
 }
-KERNELS = [*STOCK, "debug"]
 
 # Loaded at boot, unless the kernel has them built in.
 MODULES = ("virtio_pci", "virtio_console", "virtio_blk", "crc32c_generic",
@@ -162,14 +161,10 @@ def _arrange(kernel: Kernel) -> None:
 
 def get(name: str) -> Kernel:
     def fill(path: Path) -> None:
-        if name in STOCK:
-            _unpack(path, *STOCK[name])
-        else:
-            debug.install(path)
+        _unpack(path, *KERNELS[name])
         _arrange(Kernel(path))
 
-    origin = STOCK.get(name) or debug.inputs()
     return Kernel(cache.entry(
         f"linux-{name}",
-        [RECIPE, *origin, MODULES, ENERGY_MODULES, SPARE_MODULES],
+        [RECIPE, *KERNELS[name], MODULES, ENERGY_MODULES, SPARE_MODULES],
         f"setting up kernel {name}", fill))
