@@ -80,7 +80,9 @@ def _kernel_arguments(options: Options) -> str:
     level = f"loglevel={7 if options.verbose else 5}"
     # perf takes the fixed counters for as wide as the others, and would fault.
     quiet = ["nmi_watchdog=0"] if options.fixed_width else []
-    return " ".join([*KERNEL_ARGUMENTS, level, *quiet, *options.append])
+    # Its 9p takes a megabyte for each request, which is slow to zero.
+    old = ["init_on_alloc=0"] if options.kernel == "5.10" else []
+    return " ".join([*KERNEL_ARGUMENTS, level, *quiet, *old, *options.append])
 
 
 def _spared_reset(slot: int, device: str) -> list[str]:
