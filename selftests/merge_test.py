@@ -33,6 +33,16 @@ class Merge(Case):
         self.assertEqual(result["events"][0]["count"], 4 * 10**6)
         self.assertEqual(result["notes"], [])
 
+    def test_an_event_may_be_labelled_time(self) -> None:
+        files = [self.write(f"{rank}.json", report(
+            region("solve", event(7, "time"), event(9, "calls")), rank=rank))
+            for rank in range(2)]
+        solve = named(self.merge(*files), "solve")
+        self.assertEqual([(each["event"], each["count"])
+                          for each in solve["events"]],
+                         [("time", 14), ("calls", 18)])
+        self.assertEqual((solve["calls"], solve["time_ns"]), (2, 100))
+
     def test_text_names_the_ranks(self) -> None:
         self.ranks()
         text = self.call("pmcdev", "merge", ".", "--per-thread")[0]

@@ -148,17 +148,20 @@ static void judge(struct comparison *comparison, struct change *change)
 }
 
 static void add_change(struct comparison *comparison, const struct scope *scope,
-		       const struct amount *amount)
+		       const struct scope *holder, size_t i)
 {
+	const struct amount *amount = &holder->amounts[i];
 	struct change change = { .scope = scope, .amount = amount };
 
 	for (int side = OLD; side < NR_SIDES; side++) {
 		const struct results *results = comparison->results[side];
 		const struct scope *own = results_find(results, scope->kind,
 						       scope->name);
-		const struct amount *found =
-			own ? scope_find(own, amount->name) : NULL;
+		const struct amount *found = NULL;
 
+		if (own)
+			found = i < FIRST_EVENT ? &own->amounts[i] :
+						  scope_find(own, amount->name);
 		change.sides[side].scope = own;
 		change.sides[side].amount = found;
 		change.sides[side].exactness = found ? amount_exactness(results,
@@ -182,10 +185,10 @@ static void add_scope(struct comparison *comparison, const struct scope *scope,
 		      const struct scope *other)
 {
 	for (size_t i = scope_first(scope); i < scope->nr_amounts; i++)
-		add_change(comparison, scope, &scope->amounts[i]);
+		add_change(comparison, scope, scope, i);
 	for (size_t i = FIRST_EVENT; other && i < other->nr_amounts; i++)
 		if (!scope_find(scope, other->amounts[i].name))
-			add_change(comparison, scope, &other->amounts[i]);
+			add_change(comparison, scope, other, i);
 }
 
 static char *why_unused(const struct comparison *comparison,

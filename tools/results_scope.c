@@ -67,9 +67,10 @@ size_t scope_first(const struct scope *scope)
 	return scope->name ? AMOUNT_CALLS : AMOUNT_TIME;
 }
 
+/* Events only: a user may label one "time" or "calls". */
 struct amount *scope_find(const struct scope *scope, const char *name)
 {
-	for (size_t i = 0; i < scope->nr_amounts; i++)
+	for (size_t i = FIRST_EVENT; i < scope->nr_amounts; i++)
 		if (!strcmp(scope->amounts[i].name, name))
 			return &scope->amounts[i];
 	return NULL;
@@ -186,7 +187,9 @@ void scope_add(struct scope *to, const struct scope *from, size_t base,
 	size_t known = to->nr_amounts;
 
 	for (size_t i = 0; i < from->nr_amounts; i++)
-		amount_add(scope_amount(to, from->amounts[i].name),
+		amount_add(i < FIRST_EVENT ?
+				   &to->amounts[i] :
+				   scope_amount(to, from->amounts[i].name),
 			   &from->amounts[i], base, place);
 	/* An event that only one side has misses the other's work. */
 	for (size_t i = FIRST_EVENT; !first && i < to->nr_amounts; i++)

@@ -81,7 +81,7 @@ def briefly(name: str) -> tuple[bool, str]:
 def soak(name: str, seconds: float, seed: int) -> tuple[bool, str]:
     """In rounds, since a command that refuses its input frees nothing."""
     work, end = prepare(name, "soak"), time.monotonic() + seconds
-    rounds = []
+    rounds: list[str] = []
     while True:
         left = max(1, round(end - time.monotonic()))
         clean, words = run(name, work, (seed + len(rounds)) % 2**31 + 1,

@@ -3,6 +3,7 @@
 
 import json
 import struct
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -113,7 +114,7 @@ def rabbit_runs() -> list[bytes]:
 
 
 def inputs(fuzzer: str) -> list[bytes]:
-    return {
+    makers: dict[str, Callable[[], list[bytes]]] = {
         "elf": elves,
         "events": lambda: on_cpus(EVENTS),
         "metrics": lambda: on_cpus(METRICS),
@@ -122,4 +123,5 @@ def inputs(fuzzer: str) -> list[bytes]:
         "recording": recordings,
         "results": results,
         "values": lambda: [text.encode() for text in VALUES],
-    }[fuzzer]()
+    }
+    return makers[fuzzer]()
