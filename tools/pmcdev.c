@@ -42,7 +42,8 @@ static const struct subcommand {
 	{ "monitor", monitor_main, "print leases and exits as they happen" },
 	{ "info", info_main, "show the PMU, its leases and their holders" },
 	{ "revoke", revoke_main, "end a lease" },
-	{ "doctor", doctor_main, "check the set-up, and that counts are right" },
+	{ "doctor", doctor_main,
+	  "check the set-up, and that counts are right" },
 };
 
 static void usage(FILE *out)
