@@ -352,6 +352,24 @@ static void note_grant(struct file *file, const struct wish *wish)
 		tally(GRANTS_ROTATING);
 }
 
+/* Every lease is in a machine-wide one's way, so root revokes some for it. */
+static int insist(const struct file *file, struct pmc_lease_request *req)
+{
+	struct pmc_revoke_request revoke = { .size = sizeof(revoke) };
+	bool wide = req->target >= PMC_TARGET_ALL_TASKS;
+
+	for (unsigned int tries = privileged && wide ? below(16) : 0;;
+	     tries--) {
+		int result = submit(file->fd, PMC_IOC_LEASE, req, sizeof(*req));
+
+		if (!tries || result != -EBUSY || !req->out_holder.id)
+			return result;
+		revoke.id = req->out_holder.id;
+		result = call(file->fd, PMC_IOC_REVOKE, &revoke);
+		EXPECT("revoking the lease in the way", result, 0, ENOENT);
+	}
+}
+
 void fuzz_lease(struct file *file)
 {
 	static __thread struct wish wish;
@@ -369,7 +387,7 @@ void fuzz_lease(struct file *file)
 		tally(SPOILED);
 
 	file->asked = true;
-	result = submit(file->fd, PMC_IOC_LEASE, &wish.req, sizeof(wish.req));
+	result = insist(file, &wish.req);
 	if (result == BOUNCED)
 		return;
 	if (result) {
