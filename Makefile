@@ -12,8 +12,10 @@
 #   make test-matrix   every test on every kernel and CPU model
 #   make test-host     the tests on this machine, with the module loaded
 #   make test-install  install, upgrade and remove, in a whole Debian
+#   make soak          hours of storms and fuzzing
 #   make bench         what pmcdev and its peers cost
 #   make lint          style and static checks
+#   make help          this list
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
@@ -75,6 +77,10 @@ lint demo test test-matrix bench-rig: python
 
 lint:
 	@selftests/rig/userland --lint -- .ci/lint
+
+.PHONY: help
+help:
+	@sed -n 's/^#   make /make /p' Makefile
 
 clean:
 	rm -rf build

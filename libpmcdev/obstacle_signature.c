@@ -139,7 +139,7 @@ const char *pmci_unsigned_obstacle(void)
 	find_certificate(certificate);
 	pmci_fail(
 		ENOENT,
-		"the kernel rejects the pmcdev module, which has no signature (Secure Boot or lockdown demands one); have DKMS build and sign it again, then enrol its key: " ENROL,
+		"the kernel rejects the pmcdev module, which has no signature (Secure Boot or lockdown demands one); have DKMS build and sign it again (remove pmcdev and install it anew), and unless its key is enrolled, " ENROL,
 		certificate);
 	return "module-unsigned";
 }

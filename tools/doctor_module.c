@@ -91,7 +91,7 @@ void check_module(void)
 	else if (pmci_module_file(path) && pmci_signatures_enforced())
 		row_finding(
 			FAIL, "module-not-loaded",
-			"the pmcdev module is built for this kernel, but not loaded; see to its signature, then run 'sudo modprobe pmcdev'");
+			"the pmcdev module is built for this kernel, but not loaded; follow the remedy for its signature in this report, then run 'sudo modprobe pmcdev'");
 	else
 		row_obstacle(FAIL, pmci_module_obstacle());
 

@@ -125,7 +125,12 @@ void row_refusal(enum result result, uint32_t reason)
 
 	if (name == unexpected || reason == PMC_REASON_WATCHDOG)
 		result = FAIL;
-	row_finding(result, name, "%s", pmc_error());
+	if (reason == PMC_REASON_LEASED)
+		row_finding(
+			result, name,
+			"other leases hold the counters that it needs; end those that 'pmcdev info' lists (a service by 'sudo systemctl stop pmcdev-watch pmcdev-export'), and run doctor again");
+	else
+		row_finding(result, name, "%s", pmc_error());
 }
 
 static void check_sharers(void)

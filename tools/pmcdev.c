@@ -21,8 +21,12 @@ static int separate_main(int argc __attribute__((unused)), char **argv)
 		die("cannot find pmcdev-%s (%s); mount /proc, or run it by that name",
 		    argv[0], strerror(errno));
 	execv(path, argv);
-	die("cannot run %s: %s; 'make' builds it where the libraries in the README are installed",
-	    path, strerror(errno));
+	if (errno == ENOENT && strcmp(argv[0], "record"))
+		die("%s was not built, as it needs %s; install that, and then pmcdev again",
+		    path,
+		    strcmp(argv[0], "report") ? "libmicrohttpd-dev" :
+						"libdw-dev");
+	die("cannot run %s: %s; install pmcdev again", path, strerror(errno));
 }
 
 static const struct subcommand {

@@ -3,7 +3,7 @@
 #   make soak         the long runs, on the rig; -j2 runs two at a time
 #   make soak-storm-zen2 SOAK_SECONDS=60 SOAK_SEED=7   one of them, briefly
 #
-# SOAK_RIG adds launcher options, such as --kernel debug.
+# SOAK_RIG adds launcher options.
 
 SOAK_OUT := $(TEST_OUT)/soak
 SOAK_COMMON := soak module

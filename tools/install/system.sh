@@ -73,7 +73,7 @@ replace_module() {
 		parameters=$(loaded_parameters)
 		if ! rmmod pmcdev 2>/dev/null; then
 			say "the earlier module is in use, so it stays loaded and its leases go on; 'pmcdev info' lists them."
-			say "The new one takes over at the next boot, or, once they have ended, after 'sudo rmmod pmcdev && sudo modprobe pmcdev'."
+			say "The new one takes over at the next boot, or, once they have ended, after 'sudo modprobe -r pmcdev && sudo modprobe pmcdev'."
 			return 0
 		fi
 	fi
