@@ -3,7 +3,7 @@
  * What is just within a limit is taken, and one more is refused in plain words.
  * These are the limits that the tests of each feature do not come near.
  *
- * Everyday: skylake
+ * Matrix: skylake
  */
 #include <linux/genetlink.h>
 #include <sys/socket.h>

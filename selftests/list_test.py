@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """pmcdev list, with the guest's own libpfm4.
 
-Everyday: skylake
+Matrix: skylake
 Matrix: alderlake lunarlake k10
 Matrix: haswell --smt
 """

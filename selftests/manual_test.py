@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The manual's links lead somewhere, and it has what the product has.
 
-Everyday: skylake
+Matrix: skylake
 """
 
 import functools

@@ -2,7 +2,7 @@
 /*
  * What sets the CPU models apart: shapes, hybrid cores, pairs and errata.
  *
- * Everyday: core2 haswell alderlake lunarlake zen2 zen4
+ * Everyday: haswell alderlake zen2 zen4
  * Matrix: all nehalem lunarlake@6.1 lunarlake@latest zen4@latest
  */
 #include <kselftest_harness.h>
