@@ -23,7 +23,7 @@ BUGS = [
     Bug("wrap-not-announced-to-the-page", "cpu.c",
         "\t\tctx->view->sequence++;\n", "", "overflow"),
     Bug("deferred-nmi-forgotten", "overflow.c",
-        "\t\tWRITE_ONCE(cpu->deferred, true);\n", "", "overflow"),
+        "\t\tWRITE_ONCE(cpu->deferred, true);\n", "", "overflow sweep"),
     Bug("late-nmi-not-claimed", "overflow.c",
         "local_add(hweight64(wrapped), &cpu->owed);", "", "overflow", "zen2"),
     Bug("difference-not-masked", "cpu.h",
@@ -58,7 +58,7 @@ BUGS = [
         "\tif (!lease->privileged)\n\t\treturn pmc_refuse(req, -EPERM, "
         "PMC_REASON_KERNEL_MODE, i);\n", "", "security"),
     Bug("no-ptrace-check", "attach.c",
-        "\t\terr = pmc_target_check(target);\n", "\t\terr = 0;\n", "security"),
+        "return pmc_may_inspect(target->tsk);", "return 0;", "security"),
     Bug("setuid-exec-stays-visible", "follow.c",
         "\t\tblocked |= PMC_BLOCK_PRIVILEGE;\n", "", "security"),
     Bug("strangers-counts-left-for-rdpmc", "switch.c",
