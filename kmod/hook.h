@@ -7,24 +7,41 @@
 
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
-#define PMC_HOOK_FLAGS	(FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT)
-
 struct pmc_hook {
+	char function[24];		/* ftrace wants it writable */
+	ftrace_func_t run;
+	bool diverts;			/* by changing regs->ip */
 	struct ftrace_ops ops;
-	char functions[2][24];		/* ftrace wants them writable */
 };
+
+/*
+ * An empty filter matches every function, and ftrace_set_filter() reports
+ * success when it had no memory for the name.  All empty filters are one object.
+ */
+static inline int pmc_hook_aim(struct pmc_hook *hook)
+{
+	struct ftrace_ops *ops = &hook->ops;
+	const struct ftrace_hash *empty;
+	int err = ftrace_set_filter(ops, NULL, 0, 1);
+
+	if (err)
+		return err;
+	empty = ops->local_hash.filter_hash;
+	err = ftrace_set_filter(ops, hook->function, strlen(hook->function), 0);
+	return err ?: ops->local_hash.filter_hash == empty ? -ENOMEM : 0;
+}
 
 static inline int pmc_hook_register(struct pmc_hook *hook)
 {
-	unsigned int i;
-	int err = 0;
+	int err;
 
-	/* After any failure the filter could be empty, and match everything. */
-	for (i = 0; i < ARRAY_SIZE(hook->functions) && hook->functions[i][0] && !err; i++)
-		err = ftrace_set_filter(&hook->ops, hook->functions[i],
-					strlen(hook->functions[i]), 0);
-	if (!err)
-		err = register_ftrace_function(&hook->ops);
+	/* Afresh, since a failed attempt leaves a pointer to its freed filter. */
+	hook->ops = (struct ftrace_ops){
+		.func = hook->run,
+		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT |
+			 (hook->diverts ? FTRACE_OPS_FL_IPMODIFY : 0),
+	};
+	err = pmc_hook_aim(hook) ?: register_ftrace_function(&hook->ops);
 	if (err)
 		ftrace_free_filter(&hook->ops);
 	return err;

@@ -88,40 +88,45 @@ static void notrace pmc_divert_lookup(unsigned long ip, unsigned long parent_ip,
 	regs->ip = (unsigned long)root->i_op->lookup;
 }
 
-static struct pmc_hook pmc_lookup_hook = {
-	{ .func = pmc_divert_lookup, .flags = PMC_HOOK_FLAGS | FTRACE_OPS_FL_IPMODIFY },
-	{ "proc_tgid_base_lookup", "proc_tid_base_lookup" },
-}, pmc_readdir_hook = {
-	{ .func = pmc_divert_readdir, .flags = PMC_HOOK_FLAGS | FTRACE_OPS_FL_IPMODIFY },
-	{ "proc_tgid_base_readdir", "proc_tid_base_readdir" },
+static struct pmc_hook pmc_proc_hooks[] = {
+	{ "proc_tgid_base_lookup", pmc_divert_lookup, .diverts = true },
+	{ "proc_tid_base_lookup", pmc_divert_lookup, .diverts = true },
+	{ "proc_tgid_base_readdir", pmc_divert_readdir, .diverts = true },
+	{ "proc_tid_base_readdir", pmc_divert_readdir, .diverts = true },
 };
 
-void __init pmc_proc_hook_init(void)
+/* Takes out the first @nr. */
+static void pmc_proc_unhook(unsigned int nr)
 {
-	int err = pmc_hook_register(&pmc_lookup_hook);
-
-	if (!err) {
-		err = pmc_hook_register(&pmc_readdir_hook);
-		if (err)
-			pmc_hook_unregister(&pmc_lookup_hook);
-	}
-	pmc_hooked = !err;
-	if (err)
-		pr_notice("no /proc/<pid>/pmc: ftrace refused (%d); all else works\n",
-			  err);
-}
-
-void pmc_proc_hook_exit(void)
-{
-	if (!pmc_hooked)
-		return;
-	pmc_hook_unregister(&pmc_readdir_hook);
-	pmc_hook_unregister(&pmc_lookup_hook);
+	while (nr--)
+		pmc_hook_unregister(&pmc_proc_hooks[nr]);
 
 	while (atomic_read(&pmc_nr_listing))
 		msleep(20);
 	/* For the instructions after the decrement. */
 	synchronize_rcu_tasks();
+}
+
+void __init pmc_proc_hook_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(pmc_proc_hooks); i++) {
+		int err = pmc_hook_register(&pmc_proc_hooks[i]);
+
+		if (err) {
+			pmc_proc_unhook(i);
+			pr_notice("no /proc/<pid>/pmc: ftrace refused (%d); all else works\n", err);
+			return;
+		}
+	}
+	pmc_hooked = true;
+}
+
+void pmc_proc_hook_exit(void)
+{
+	if (pmc_hooked)
+		pmc_proc_unhook(ARRAY_SIZE(pmc_proc_hooks));
 }
 
 bool pmc_proc_hooked(void)

@@ -37,7 +37,7 @@ static void pmc_track(struct task_struct *tsk, pmc_track_fn *write, const void *
 	cpu = pmc_cpu_enter();
 	task = pmc_task_find(tsk);
 	if (task)
-		pmc_task_for_each_context(ctx, &task->contexts)
+		pmc_for_each_hosted(ctx, &task->contexts)
 			if (ctx->lease->tracks && pmc_track_may_see(ctx, task))
 				write(cpu, ctx->lease->outbox, tsk, what);
 	list_for_each_entry_rcu(lease, &pmc_wide_leases, wide_node)
@@ -176,13 +176,8 @@ static void pmc_track_exec(unsigned long ip, unsigned long parent_ip, struct ftr
 }
 
 /* The kernel tells perf of every mapping here, and has no tracepoint for that. */
-static struct pmc_hook pmc_mmap_hook = {
-	{ .func = pmc_track_mmap, .flags = PMC_HOOK_FLAGS },
-	{ "perf_event_mmap" },
-}, pmc_exec_hook = {
-	{ .func = pmc_track_exec, .flags = PMC_HOOK_FLAGS },
-	{ "setup_new_exec" },
-};
+static struct pmc_hook pmc_mmap_hook = { "perf_event_mmap", pmc_track_mmap };
+static struct pmc_hook pmc_exec_hook = { "setup_new_exec", pmc_track_exec };
 
 /* Before Linux 5.16, perf's core is hidden from ftrace.  Has an address if in use. */
 static struct kprobe pmc_mmap_probe;
@@ -194,7 +189,7 @@ static int pmc_track_hook_mmap(void)
 	/* A kprobe is never preemptible, so on PREEMPT_RT it would lose every path. */
 	if (err != -EINVAL || IS_ENABLED(CONFIG_PREEMPT_RT))
 		return err;
-	pmc_mmap_probe.symbol_name = pmc_mmap_hook.functions[0];
+	pmc_mmap_probe.symbol_name = pmc_mmap_hook.function;
 	pmc_mmap_probe.pre_handler = pmc_track_mmap_probed;
 	err = register_kprobe(&pmc_mmap_probe);
 	if (err)
