@@ -9,6 +9,7 @@ import pty
 import random
 import subprocess
 import sys
+import tarfile
 import tempfile
 import threading
 import unittest
@@ -135,15 +136,15 @@ class BadOptions(unittest.TestCase):
 
 
 class Stage(unittest.TestCase):
-    def test_a_build_changes_nothing_that_a_running_guest_copies(self):
-        def files():
-            return {path: (path.lstat().st_ino, path.lstat().st_ctime_ns)
-                    for path in build.STAGE.resolve().rglob("*")}
-
-        before = files()
+    def test_a_build_changes_nothing_that_a_running_guest_unpacks(self):
+        archive = build.STAGE.resolve()
+        before = archive.stat().st_ino, archive.read_bytes()
         setUpModule()
-        self.assertIn("pmcdev", [path.name for path in before])
-        self.assertEqual(files(), before)
+        with tarfile.open(archive) as tar:
+            self.assertIn("usr/bin/pmcdev", tar.getnames())
+        self.assertEqual(build.STAGE.resolve(), archive)
+        self.assertTrue((archive.stat().st_ino, archive.read_bytes())
+                        == before)
 
 
 class KernelLog(unittest.TestCase):

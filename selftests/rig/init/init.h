@@ -38,7 +38,7 @@ struct job {
 	char **boot_modules;
 	char **shares; /* share i is mounted on the i'th of these */
 	const char *cwd;
-	const char *stage; /* a tree to copy over /, or NULL */
+	const char *stage; /* an archive to unpack over /, or NULL */
 	const char *module, *module_args; /* or NULL */
 	bool terminal;
 };

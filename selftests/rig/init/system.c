@@ -118,18 +118,23 @@ void system_start(const struct job *job)
 		die("cannot set the host name");
 }
 
-static void copy_stage(const struct job *job)
+static void unpack_stage(const struct job *job)
 {
-	char *argv[] = {
-		"cp", "-RPT", "--keep-directory-symlink", (char *)job->stage,
-		"/",  NULL
-	};
+	char *argv[] = { "tar",
+			 "-xmb2048",
+			 "-C/",
+			 "--no-same-owner",
+			 "--no-overwrite-dir",
+			 "--keep-directory-symlink",
+			 "-f",
+			 (char *)job->stage,
+			 NULL };
 	int status;
 	pid_t pid;
 
-	errno = posix_spawn(&pid, "/usr/bin/cp", NULL, NULL, argv, job->env);
+	errno = posix_spawn(&pid, "/usr/bin/tar", NULL, NULL, argv, job->env);
 	if (errno || waitpid(pid, &status, 0) < 0 || status)
-		die("cannot copy %s over /", job->stage);
+		die("cannot unpack %s over /", job->stage);
 }
 
 /* What the product's udev rule does. */
@@ -143,7 +148,7 @@ static void open_device_to_group(void)
 void system_install_product(const struct job *job)
 {
 	if (job->stage)
-		copy_stage(job);
+		unpack_stage(job);
 	if (!job->module)
 		return;
 	if (load_module(job->module, job->module_args))

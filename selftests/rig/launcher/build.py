@@ -3,6 +3,7 @@
 
 import filecmp
 import shutil
+import tarfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from .sandbox import Sandbox
 
 BUILD = CHECKOUT / "build/rig"
 STAGES = BUILD / "stages"
-STAGE = STAGES / "current"
+STAGE = STAGES / "current.tar"
 KEEP_STAGE_SECONDS = 3600
 CFLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Werror"]
 REMEDY = "the product did not build; --no-build uses it as it was last built"
@@ -56,21 +57,29 @@ def module_path(kernel: Kernel) -> Path:
 
 
 def _publish(fresh: Path) -> None:
-    """Points STAGE at a tree that never changes, as guests copy from it."""
+    """Points STAGE at an archive that never changes, as guests unpack it.
+
+    One file, since each that a guest opens costs it many requests to the host.
+    """
     paths = sorted(fresh.rglob("*"))
-    tree = STAGES / cache.digest(
+    digest = cache.digest(
         [*((str(path), path.lstat().st_mode) for path in paths),
          *filter(Path.is_file, paths)])
-    if not tree.exists():
-        fresh.rename(tree)
-    tree.touch()
+    archive = STAGES / f"{digest}.tar"
+    if not archive.exists():
+        partial = fresh.with_suffix(".part")
+        with tarfile.open(partial, "w", format=tarfile.GNU_FORMAT) as tar:
+            for top in fresh.iterdir():
+                tar.add(top, top.name)
+        partial.rename(archive)
+    archive.touch()
     link = STAGE.with_suffix(".new")
     link.unlink(missing_ok=True)
-    link.symlink_to(tree.name)
+    link.symlink_to(archive.name)
     link.replace(STAGE)
-    for old in STAGES.iterdir():
+    for old in STAGES.glob("*.tar"):
         if old.lstat().st_mtime < time.time() - KEEP_STAGE_SECONDS:
-            shutil.rmtree(old)
+            old.unlink()
 
 
 def _make_user(options: Options) -> None:
@@ -82,7 +91,7 @@ def _make_user(options: Options) -> None:
         ["make", "-sC", CHECKOUT, "-j2", f"O={BUILD}",
          f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}", "WERROR=1",
          f"DESTDIR={fresh}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
-         "WERROR=1", f"ONLY={options.only.replace(',', ' ')}",
+         f"ONLY={options.only.replace(',', ' ')}",
          "install-user", *([] if options.only == "none" else ["selftests"])],
         options.verbose, REMEDY)
     _publish(fresh)
@@ -100,6 +109,8 @@ def _make_module(kernel: Kernel, verbose: bool) -> None:
                           f"KDIR={cache.inside(kernel.headers)}", "module"],
                          verbose, REMEDY)
         shutil.copyfile(objects / module.name, path / module.name)
+        for notes in objects.glob("kmod/*.gcno"):
+            shutil.copy(notes, path)
 
     built = cache.entry(
         "module", [kernel.headers.as_posix(), trees.build().name,
@@ -109,6 +120,8 @@ def _make_module(kernel: Kernel, verbose: bool) -> None:
     if module.exists() and filecmp.cmp(built / module.name, module, False):
         return
     module.parent.mkdir(exist_ok=True)
+    for notes in built.glob("*.gcno"):
+        shutil.copy(notes, module.parent)
     shutil.copyfile(built / module.name, module.with_suffix(".new"))
     module.with_suffix(".new").replace(module)
 
@@ -123,4 +136,4 @@ def product(options: Options, kernel: Kernel) -> Product:
     if module and not module.exists():
         raise RigError(f"{module} has not been built; leave out --no-build, "
                        "or add --no-module")
-    return Product(STAGE.resolve() if STAGE.is_dir() else None, module)
+    return Product(STAGE.resolve() if STAGE.exists() else None, module)
