@@ -66,7 +66,7 @@ static bool pmc_amd_responds(const struct pmc_hw_type *type)
 	return true;
 }
 
-static bool pmc_amd_probe(struct pmc_hw_type *type)
+static bool pmc_amd_probe(struct pmc_hw_type *type, bool loading)
 {
 	bool extended = this_cpu_has(X86_FEATURE_PERFCTR_CORE);
 	bool v2 = extended && pmc_has_perfmon_v2();
@@ -93,6 +93,8 @@ static bool pmc_amd_probe(struct pmc_hw_type *type)
 	}
 	if (!nr || !pmc_amd_responds(type))
 		return false;
+	if (!loading)
+		return true;
 
 	pmc_hw.version = v2 ? 2 : 1;
 	/* One counter can add only 15 in a cycle. */

@@ -34,22 +34,6 @@ static struct task_struct *pmc_target_find(u32 nr, bool process)
 	return found;
 }
 
-/*
- * An exec after the attach is dealt with by its probe.  One between the check
- * and the attach shows in self_exec_id, which is why that is read first, and
- * while no exec is half done.
- */
-static int pmc_target_check(struct pmc_target *target)
-{
-	struct rw_semaphore *exec_lock = &target->tsk->signal->exec_update_lock;
-
-	if (down_read_killable(exec_lock))
-		return -EINTR;
-	target->exec_id = target->tsk->self_exec_id;
-	up_read(exec_lock);
-	return pmc_may_inspect(target->tsk);
-}
-
 /* Outside pmc_mutex, since the target's exec can keep us waiting. */
 int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
 		   struct pmc_lease_request *req)
@@ -70,8 +54,9 @@ int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
 
 	lease->target_pid = get_task_pid(target->tsk,
 					 process ? PIDTYPE_TGID : PIDTYPE_PID);
+	/* An exec before the attach will show in the id; a later one has its probe. */
 	if (!lease->privileged)
-		err = pmc_target_check(target);
+		err = pmc_may_inspect(target->tsk, &target->exec_id);
 	if (err == -EACCES)
 		return pmc_refuse(req, err, PMC_REASON_PTRACE, 0);
 	/* Another thread of the process may be there to ask. */
@@ -84,37 +69,30 @@ void pmc_target_put(struct pmc_target *target)
 		put_task_struct(target->tsk);
 }
 
-static struct pmc_context *pmc_attached(const struct task_struct *tsk,
-					const struct pmc_lease *lease)
-{
-	struct pmc_context *ctx;
-
-	/* pmc_mutex keeps it afterwards. */
-	rcu_read_lock();
-	ctx = pmc_task_context(tsk, lease);
-	rcu_read_unlock();
-	return ctx;
-}
-
 /* A task on a CPU that is left out will not tell us so until it switches. */
 static void pmc_attach_note_stray(struct task_struct *tsk, struct pmc_lease *lease)
 {
-	struct pmc_context *ctx = pmc_attached(tsk, lease);
+	struct pmc_context *ctx = pmc_task_context(tsk, lease);
 
-	if (ctx && task_is_running(tsk) &&
+	/* It can be on its way to a sleep that never comes. */
+	if (ctx && (task_is_running(tsk) || READ_ONCE(tsk->on_cpu)) &&
 	    !cpumask_test_cpu(task_cpu(tsk), lease->cpus))
 		WRITE_ONCE(ctx->strayed, true);
 }
 
-static int pmc_attach_task(struct task_struct *tsk, void *arg)
+static bool pmc_attach_has(struct task_struct *tsk, const struct pmc_draft *draft)
 {
-	const struct pmc_attachment *to = arg;
+	const struct pmc_attachment *to = draft->data;
+
+	return pmc_task_context(tsk, to->lease);
+}
+
+static int pmc_attach_task(struct task_struct *tsk, const struct pmc_draft *draft)
+{
+	const struct pmc_attachment *to = draft->data;
 	struct pmc_lease *lease = to->lease;
 	unsigned int blocked;
 	int err, link_err;
-
-	if (pmc_attached(tsk, lease))
-		return -EEXIST;
 
 	blocked = lease->flags & PMC_LEASE_ON_EXEC ? PMC_BLOCK_UNTIL_EXEC : 0;
 	err = pmc_task_add_context(tsk, lease, blocked, GFP_KERNEL);
@@ -166,6 +144,12 @@ int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
 	       struct pmc_lease_request *req)
 {
 	struct pmc_attachment to = { lease, target };
+	struct pmc_draft draft = {
+		.process = target->tsk,
+		.has = pmc_attach_has,
+		.add = pmc_attach_task,
+		.data = &to,
+	};
 	int err;
 
 	lockdep_assert_held(&pmc_mutex);
@@ -177,9 +161,9 @@ int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
 	if (lease->target == PMC_TARGET_CPUS)
 		return pmc_attach_cpus(lease, req);
 	if (lease->target == PMC_TARGET_THREAD)
-		err = pmc_attach_task(target->tsk, &to);
+		err = pmc_attach_task(target->tsk, &draft);
 	else
-		err = pmc_for_all_tasks(target->tsk, NULL, pmc_attach_task, &to);
+		err = pmc_draft_all(&draft);
 
 	if (err == -ESRCH || (!err && list_empty(&lease->contexts)))
 		return pmc_refuse(req, -ESRCH, PMC_REASON_NO_TASK, 0);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every difference between kernels, included ahead of each source file.  The
+ * Every difference between kernels, included ahead of all the source.  The
  * HAVE_ macros come from the trial compiles in compat-probe.sh.  Each shim
  * names the mainline release that makes it unnecessary.
  */

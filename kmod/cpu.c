@@ -250,7 +250,7 @@ static struct pmc_context *pmc_owner_among(struct hlist_head *contexts, unsigned
 	const struct pmc_step *step;
 	struct pmc_context *ctx;
 
-	pmc_task_for_each_context(ctx, contexts) {
+	pmc_for_each_hosted(ctx, contexts) {
 		if (!ctx->program)
 			continue;
 		pmc_for_each_step(step, ctx->program) {

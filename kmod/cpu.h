@@ -129,6 +129,18 @@ static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
 		pmc_overflow_deferred(cpu);
 }
 
+static __always_inline struct pmc_cpu *pmc_cpu_enter_irq(void)
+{
+	local_irq_disable();
+	return pmc_cpu_enter();
+}
+
+static __always_inline void pmc_cpu_leave_irq(struct pmc_cpu *cpu)
+{
+	pmc_cpu_leave(cpu);
+	local_irq_enable();
+}
+
 static inline const struct pmc_counter *pmc_cpu_counter(const struct pmc_cpu *cpu, unsigned int i)
 {
 	return &pmc_hw.types[cpu->type].counter[i];

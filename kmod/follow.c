@@ -38,7 +38,7 @@ static void pmc_inherit_from(struct pmc_task *parent, struct task_struct *child,
 	    pmc_missed(pmc_task_join(child, grant, GFP_ATOMIC)))
 		pmc_rdpmc_unguarded(grant);
 
-	pmc_task_for_each_context(ctx, &parent->contexts)
+	pmc_for_each_hosted(ctx, &parent->contexts)
 		if (pmc_inherits(ctx, clone_flags))
 			pmc_inherit(child, ctx->lease, ctx->blocked);
 }
@@ -92,6 +92,7 @@ static void pmc_exec_context(struct pmc_context *ctx, bool outranks)
 	if (outranks && !ctx->lease->privileged) {
 		blocked |= PMC_BLOCK_PRIVILEGE;
 		ctx->row.status |= PMC_STATUS_INCOMPLETE;
+		pmc_context_mark(ctx, PMC_STATUS_INCOMPLETE);
 	}
 	WRITE_ONCE(ctx->blocked, blocked);
 	/* Whichever thread it was, it is the leader now. */
@@ -112,7 +113,7 @@ static void pmc_follow_exec(void *data, struct task_struct *tsk, pid_t old_pid,
 	if (task) {
 		task->secure_exec = false;
 		pmc_task_leave(task);
-		pmc_task_for_each_context(ctx, &task->contexts)
+		pmc_for_each_hosted(ctx, &task->contexts)
 			pmc_exec_context(ctx, outranks);
 		pmc_task_link(task);
 	}

@@ -31,10 +31,10 @@ static void pmc_hw_note_sides(struct pmc_hw_type *type)
 				  type->side_codes);
 }
 
-static bool pmc_hw_probe(void)
+static bool pmc_hw_probe(bool loading)
 {
 	memset(&pmc_probed, 0, sizeof(pmc_probed));
-	if (!pmc_hw.vendor || !pmc_hw.vendor->probe(&pmc_probed))
+	if (!pmc_hw.vendor || !pmc_hw.vendor->probe(&pmc_probed, loading))
 		return false;
 	pmc_hw_note_sides(&pmc_probed);
 	return true;
@@ -54,12 +54,12 @@ static unsigned int pmc_hw_match(void)
 /* The calling CPU's type, with interrupts off; nr_types if it has none. */
 unsigned int pmc_hw_identify(void)
 {
-	return pmc_hw_probe() ? pmc_hw_match() : pmc_hw.nr_types;
+	return pmc_hw_probe(false) ? pmc_hw_match() : pmc_hw.nr_types;
 }
 
 static void pmc_hw_learn(void *unused)
 {
-	if (pmc_hw_probe() && pmc_hw_match() == pmc_hw.nr_types &&
+	if (pmc_hw_probe(true) && pmc_hw_match() == pmc_hw.nr_types &&
 	    pmc_hw.nr_types < PMC_MAX_CORE_TYPES)
 		pmc_hw.types[pmc_hw.nr_types++] = pmc_probed;
 }

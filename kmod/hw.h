@@ -78,8 +78,11 @@ struct pmc_hw_type {
 struct pmc_vendor {
 	u32 id;
 	const char *name;
-	/* Describes the calling CPU; false if it has no usable PMU. */
-	bool (*probe)(struct pmc_hw_type *type);
+	/*
+	 * Describes the calling CPU; false if it has no usable PMU.  While the
+	 * module is @loading, it also fills in what pmc_hw says of all CPUs.
+	 */
+	bool (*probe)(struct pmc_hw_type *type, bool loading);
 	/* Why an event that is within config_mask is refused: PMC_REASON_*. */
 	u32 (*objection)(u64 config);
 	/* Lifts whatever else could stop the calling CPU's counters; optional. */

@@ -173,7 +173,7 @@ static void pmc_intel_sides(struct pmc_hw_type *type, const struct pmc_side *sid
 			type->sides |= PMC_SIDE(i);
 }
 
-static bool pmc_intel_probe(struct pmc_hw_type *type)
+static bool pmc_intel_probe(struct pmc_hw_type *type, bool loading)
 {
 	struct pmc_intel_model model;
 	u32 version;
@@ -193,6 +193,8 @@ static bool pmc_intel_probe(struct pmc_hw_type *type)
 	if (!(type->counters & PMC_ALL_GENERAL))
 		return false;
 	pmc_intel_sides(type, model.sides);
+	if (!loading)
+		return true;
 
 	/* A thread has eight counters only if firmware has disabled its sibling. */
 	if (type->counters & PMC_GENERAL(7))

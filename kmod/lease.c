@@ -211,9 +211,11 @@ int pmc_lease_grant(struct pmc_lease_request *req, struct pmc_lease **slot)
 	unsigned int tries = 0;
 	int err;
 
-	while ((err = pmc_lease_try(req, slot)) == -EAGAIN && ++tries < PMC_GRANT_TRIES)
-		if (schedule_timeout_killable(1))
+	while ((err = pmc_lease_try(req, slot)) == -EAGAIN && ++tries < PMC_GRANT_TRIES) {
+		schedule_timeout_killable(1);
+		if (fatal_signal_pending(current))
 			return -EINTR;
+	}
 
 	if (err == -EDQUOT && !req->out_reason)
 		req->out_reason = PMC_REASON_USER_BYTES;

@@ -52,8 +52,9 @@ struct pmc_lease {
 	 */
 	const struct pmc_program *running;
 	/*
-	 * CPUs where a context is, or has been since we last looked.  A CPU
-	 * changes only its own bit, and sets it before reading @running.
+	 * CPUs where a context is, or has been since we last looked.  Once
+	 * attached, a CPU changes only its own bit, and sets it before reading
+	 * @running.
 	 */
 	struct cpumask *visited;	/* within this allocation, as is @cpus */
 	atomic_t status;

@@ -11,7 +11,8 @@
  *  4. the scheduler is about to switch to it.
  *
  * The last takes a probe on sched_switch, which taxes every task, so it is
- * registered only while some record is pending.  Unlinking is never urgent: an
+ * registered only while some record is pending; but for good with nohz_full,
+ * since patching text interrupts every CPU.  Unlinking is never urgent: an
  * unwanted record goes when its task next runs.
  */
 #include <linux/delay.h>

@@ -63,7 +63,7 @@ static void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
  * here.  Returns the one to load.
  */
 static const struct pmc_program *
-pmc_select(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program)
+pmc_choose(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program)
 {
 	/* The timer seldom catches a task that runs in short bursts. */
 	if (ctx->rotor && pmc_rotor_due(ctx)) {
@@ -100,7 +100,7 @@ u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_prog
 	const struct pmc_step *step;
 
 	if (cpu->programmed != program->id)
-		program = pmc_select(cpu, ctx, program);
+		program = pmc_choose(cpu, ctx, program);
 	else if (!pmc_hw.ctrl_msr)
 		pmc_enable_each(cpu, program, true, steady);
 

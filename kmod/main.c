@@ -92,6 +92,7 @@ static int __init pmc_init(void)
 	pmc_report_hardware();
 	return 0;
 
+	/* There has been no lease, so what only leases start needs no undoing. */
 exit_tamper:
 	pmc_reserve_exit();
 	pmc_tamper_exit();

@@ -68,7 +68,7 @@ static void *pmc_stock_take(unsigned int shift)
 	return item;
 }
 
-/* Zeroed, charged to the active memory cgroup, and for kfree(). */
+/* Zeroed, and for kfree().  Charged to the active memory cgroup, unless from stock. */
 void *pmc_alloc(size_t size, gfp_t gfp)
 {
 	unsigned int shift;

@@ -11,25 +11,13 @@
 
 #include "load.h"
 
-static __always_inline struct pmc_cpu *pmc_own_begin(void)
-{
-	local_irq_disable();
-	return pmc_cpu_enter();
-}
-
-static __always_inline void pmc_own_end(struct pmc_cpu *cpu)
-{
-	pmc_cpu_leave(cpu);
-	local_irq_enable();
-}
-
 static __always_inline struct pmc_context *pmc_own_context(const struct pmc_cpu *cpu,
 							   const struct pmc_lease *lease)
 {
 	struct pmc_context *ctx;
 
 	if (likely(cpu->task))
-		pmc_task_for_each_context(ctx, &cpu->task->contexts)
+		pmc_for_each_hosted(ctx, &cpu->task->contexts)
 			if (likely(ctx->lease == lease))
 				return ctx;
 	return NULL;
@@ -67,8 +55,8 @@ static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease 
 }
 
 /*
- * PMC_IOC_START or PMC_IOC_STOP.  Only a member's fork adds a member, so if
- * current is the only one then no other CPU has to hear of it.
+ * PMC_IOC_START or PMC_IOC_STOP.  Only a member's fork adds a member to a
+ * lease of one, so if that one is current then no other CPU has to hear of it.
  */
 static __always_inline bool pmc_own_run(struct pmc_lease *lease, bool run)
 {
@@ -77,16 +65,16 @@ static __always_inline bool pmc_own_run(struct pmc_lease *lease, bool run)
 
 	if (unlikely(READ_ONCE(lease->nr_members) != 1 || !mutex_trylock(&lease->mutex)))
 		return false;
-	cpu = pmc_own_begin();
+	cpu = pmc_cpu_enter_irq();
 	ctx = pmc_own_context(cpu, lease);
 	if (unlikely(!ctx || !(run ? pmc_own_start(cpu, lease, ctx) :
 				     pmc_own_stop(cpu, lease, ctx))))
 		goto other;
-	pmc_own_end(cpu);
+	pmc_cpu_leave_irq(cpu);
 	mutex_unlock(&lease->mutex);
 	return true;
 other:
-	pmc_own_end(cpu);
+	pmc_cpu_leave_irq(cpu);
 	mutex_unlock(&lease->mutex);
 	return false;
 }
@@ -205,18 +193,18 @@ static __always_inline bool pmc_own_read(struct pmc_lease *lease,
 		return false;
 
 	pagefault_disable();
-	cpu = pmc_own_begin();
+	cpu = pmc_cpu_enter_irq();
 	ctx = pmc_own_context(cpu, lease);
 	if (unlikely(!ctx || !ctx->program || !lease->plain ||
 		     !pmc_own_intact(cpu, ctx->program) ||
 		     !pmc_own_put(lease, ctx, pmc_own_time(ctx, ctx->program), req,
 				  u64_to_user_ptr(to))))
 		goto other;
-	pmc_own_end(cpu);
+	pmc_cpu_leave_irq(cpu);
 	pagefault_enable();
 	return true;
 other:
-	pmc_own_end(cpu);
+	pmc_cpu_leave_irq(cpu);
 	pagefault_enable();
 	return false;
 }

@@ -4,8 +4,7 @@
 
 #include "cpu.h"
 
-/* pmc_mutex; pmc_state is also read without it. */
-static unsigned int pmc_nr_users;
+/* Written under pmc_mutex. */
 static u32 pmc_state;
 
 u32 pmc_owner_state(void)
@@ -77,26 +76,20 @@ static int pmc_take(struct pmc_lease_request *req)
 	return 0;
 }
 
+/* For a lease that is not counted yet. */
 int pmc_owner_get(struct pmc_lease_request *req)
 {
-	int err;
-
 	lockdep_assert_held(&pmc_mutex);
-	if (!pmc_nr_users) {
-		err = pmc_take(req);
-		if (err)
-			return err;
-	}
-	pmc_nr_users++;
-	return 0;
+	return pmc_lease_count() ? 0 : pmc_take(req);
 }
 
+/* For one that is counted no longer. */
 void pmc_owner_put(void)
 {
 	bool paused = pmc_state & PMC_INFO_PAUSED_WATCHDOG;
 
 	lockdep_assert_held(&pmc_mutex);
-	if (--pmc_nr_users)
+	if (pmc_lease_count())
 		return;
 
 	WRITE_ONCE(pmc_state, 0);

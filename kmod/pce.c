@@ -110,6 +110,12 @@ void pmc_pce_sweep(const struct cpumask *cpus)
 	atomic_dec(pmc_pce_count(current->mm));
 }
 
+/* Any context. */
+bool pmc_pce_swept(unsigned int id)
+{
+	return cpumask_test_cpu(id, &pmc_swept_cpus);
+}
+
 /*
  * Fork copies the count, but no mapping that it stands for, ours or perf's.
  * The child would have the right for life, and unguarded.

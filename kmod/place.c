@@ -33,7 +33,7 @@ static void pmc_rivals_of_task(struct pmc_rivals *rivals, const struct pmc_task 
 
 	if (!task || READ_ONCE(task->state) == PMC_TASK_RETIRED)
 		return;
-	pmc_task_for_each_context(ctx, &task->contexts)
+	pmc_for_each_hosted(ctx, &task->contexts)
 		if (!(READ_ONCE(ctx->blocked) & PMC_BLOCK_PRIVILEGE))
 			pmc_rivals_add(rivals, ctx->lease);
 }

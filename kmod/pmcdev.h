@@ -11,8 +11,13 @@
  *		pi_lock, or a run queue's lock
  *		  pmc_task_lock	which task has which contexts
  *
+ * The other locks each belong to one file, and are described there.  Waiting
+ * for the thread of pce.c is allowed under pmc_mutex and mmap_lock, since it
+ * takes neither.
+ *
  * No lock of ours is held across a user copy, since a user can stall that for
- * ever.  Switches and NMIs take no lock: see cpu.h.
+ * ever.  NMIs take no lock, nor do switches (see cpu.h), but for pmc_task_lock
+ * to retire a record that is no longer wanted.
  */
 #ifndef PMC_PMCDEV_H
 #define PMC_PMCDEV_H
@@ -109,6 +114,7 @@ void pmc_pce_exit(void);
 void pmc_pce_refresh(struct mm_struct *mm);
 void pmc_pce_taken(void);
 void pmc_pce_sweep(const struct cpumask *cpus);
+bool pmc_pce_swept(unsigned int id);
 void pmc_pce_forked(struct task_struct *child);
 
 static inline atomic_t *pmc_pce_count(struct mm_struct *mm)
@@ -133,7 +139,7 @@ void pmc_user_uncharge(struct pmc_user *user, size_t bytes);
 /* procfs.c */
 int pmc_procfs_init(void);
 void pmc_procfs_exit(void);
-int pmc_may_inspect(struct task_struct *tsk);
+int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id);
 bool pmc_watchdog_is_on(void);
 int pmc_watchdog_set(bool on);
 

@@ -36,21 +36,19 @@ static int pmc_power_hotplug(bool leaving)
 	struct pmc_context *ctx;
 	struct pmc_cpu *cpu;
 
-	local_irq_disable();
-	cpu = pmc_cpu_enter();
+	cpu = pmc_cpu_enter_irq();
 	pmc_power_down(cpu);
 	if (!cpu->identified)
 		pmc_power_identify(cpu);
 
 	cpu->leaving = leaving;
-	pmc_task_for_each_context(ctx, &cpu->contexts) {
+	pmc_for_each_hosted(ctx, &cpu->contexts) {
 		ctx->blocked = leaving ? PMC_BLOCK_OFFLINE : 0;
 		if (leaving && pmc_tasks_outstay_hotplug())
 			ctx->row.status |= PMC_STATUS_INCOMPLETE;
 	}
 	pmc_switch_load_all(cpu);
-	pmc_cpu_leave(cpu);
-	local_irq_enable();
+	pmc_cpu_leave_irq(cpu);
 	return 0;
 }
 

@@ -28,6 +28,7 @@ struct pmc_name {
 struct pmc_report {
 	struct seq_file *m;
 	bool privileged;
+	bool whole;			/* the process, and not one thread */
 
 	const struct pmc_context **contexts;
 	unsigned int nr_contexts, max_contexts;
@@ -43,22 +44,21 @@ static void pmc_report_note(struct pmc_report *report, struct hlist_head *head)
 {
 	const struct pmc_context *ctx;
 
-	pmc_task_for_each_context(ctx, head) {
+	pmc_for_each_hosted(ctx, head) {
 		if (report->nr_contexts < report->max_contexts)
 			report->contexts[report->nr_contexts] = ctx;
 		report->nr_contexts++;
 	}
 }
 
-static void pmc_report_walk(struct pmc_report *report, struct task_struct *tsk,
-			    bool whole)
+static void pmc_report_walk(struct pmc_report *report, struct task_struct *tsk)
 {
 	struct pmc_process *process = NULL;
 	struct pmc_task *task = NULL;
 
 	report->nr_contexts = 0;
 	rcu_read_lock();
-	if (whole)
+	if (report->whole)
 		process = pmc_process_find(task_tgid(tsk));
 	else
 		task = pmc_task_find(tsk);
@@ -82,8 +82,7 @@ static int pmc_compare_leases(const void *a, const void *b)
 }
 
 /* Lists the contexts, by lease. */
-static int pmc_report_gather(struct pmc_report *report, struct task_struct *tsk,
-			     bool whole)
+static int pmc_report_gather(struct pmc_report *report, struct task_struct *tsk)
 {
 	do {
 		kvfree(report->contexts);
@@ -93,7 +92,7 @@ static int pmc_report_gather(struct pmc_report *report, struct task_struct *tsk,
 						  GFP_KERNEL_ACCOUNT);
 		if (!report->contexts)
 			return -ENOMEM;
-		pmc_report_walk(report, tsk, whole);
+		pmc_report_walk(report, tsk);
 	} while (report->nr_contexts > report->max_contexts);
 
 	sort(report->contexts, report->nr_contexts, sizeof(*report->contexts),
@@ -147,16 +146,15 @@ static void pmc_report_event(struct pmc_report *report,
 }
 
 /* Prints the lease of context @i, and returns the next lease's first. */
-static unsigned int pmc_report_lease(struct pmc_report *report, unsigned int i,
-				     bool whole)
+static unsigned int pmc_report_lease(struct pmc_report *report, unsigned int i)
 {
 	struct pmc_lease *lease = report->contexts[i]->lease;
 	unsigned int event;
 
 	memset(report->sum, 0, pmc_record_size(lease));
 	/* The task that the lease missed may be a thread of this process. */
-	report->sum->row.status = whole ? atomic_read(&lease->status) :
-					  pmc_lease_shared_status(lease);
+	report->sum->row.status = report->whole ? atomic_read(&lease->status) :
+						  pmc_lease_shared_status(lease);
 	mutex_lock(&lease->mutex);
 	for (; i < report->nr_contexts && report->contexts[i]->lease == lease; i++)
 		pmc_context_tally(report->contexts[i], report->sum, false);
@@ -167,7 +165,7 @@ static unsigned int pmc_report_lease(struct pmc_report *report, unsigned int i,
 	return i;
 }
 
-static int pmc_report_print(struct pmc_report *report, bool whole)
+static int pmc_report_print(struct pmc_report *report)
 {
 	unsigned int i, nr_leases = 0, nr_names = 1;
 
@@ -192,7 +190,7 @@ static int pmc_report_print(struct pmc_report *report, bool whole)
 	pmc_report_claim(report, "leases");
 	seq_printf(report->m, "leases %u\n", nr_leases);
 	for (i = 0; i < report->nr_contexts; cond_resched())
-		i = pmc_report_lease(report, i, whole);
+		i = pmc_report_lease(report, i);
 	return 0;
 }
 
@@ -204,12 +202,12 @@ static int pmc_report(struct seq_file *m, struct task_struct *tsk, bool whole)
 	if (!report)
 		return -ENOMEM;
 	report->m = m;
+	report->whole = whole;
 	report->privileged = pmc_proc_privileged(m);
 
 	err = mutex_lock_killable(&pmc_mutex);
 	if (!err) {
-		err = pmc_report_gather(report, tsk, whole) ?:
-		      pmc_report_print(report, whole);
+		err = pmc_report_gather(report, tsk) ?: pmc_report_print(report);
 		mutex_unlock(&pmc_mutex);
 	}
 	kfree(report->sum);
@@ -217,15 +215,6 @@ static int pmc_report(struct seq_file *m, struct task_struct *tsk, bool whole)
 	kvfree(report->contexts);
 	kfree(report);
 	return err;
-}
-
-/* Waits out an exec, whose new credentials may not be in place yet. */
-static int pmc_subject_check(struct task_struct *tsk)
-{
-	if (down_read_killable(&tsk->signal->exec_update_lock))
-		return -EINTR;
-	up_read(&tsk->signal->exec_update_lock);
-	return pmc_may_inspect(tsk);
 }
 
 /* The check comes last, so that no exec can slip in behind it. */
@@ -237,7 +226,7 @@ static int pmc_subject_show(struct seq_file *m, void *unused)
 
 	if (!tsk)
 		return -ESRCH;
-	err = pmc_report(m, tsk, subject->process) ?: pmc_subject_check(tsk);
+	err = pmc_report(m, tsk, subject->process) ?: pmc_may_inspect(tsk, NULL);
 	put_task_struct(tsk);
 	return err;
 }
@@ -274,7 +263,7 @@ int pmc_proc_pid_open(struct file *file, struct dentry *dir)
 
 	tsk = get_pid_task(subject->pid, PIDTYPE_PID);
 	if (tsk) {
-		err = pmc_may_inspect(tsk) ?: single_open(file, pmc_subject_show, subject);
+		err = pmc_may_inspect(tsk, NULL) ?: single_open(file, pmc_subject_show, subject);
 		put_task_struct(tsk);
 	}
 	if (err)

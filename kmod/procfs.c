@@ -30,15 +30,26 @@ static int pmc_try_open(pid_t nr, const char *name)
 	return 0;
 }
 
-/* May the caller read /proc/<tid>/io of @tsk?  Security modules have a say. */
-int pmc_may_inspect(struct task_struct *tsk)
+/*
+ * May the caller read /proc/<tid>/io of @tsk?  Security modules have a say.
+ * The answer holds while the task's self_exec_id stays @exec_id.
+ */
+int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id)
 {
-	pid_t nr = task_pid_nr(tsk);
+	pid_t nr;
 	int err;
+
+	/* Waits out an exec, whose new credentials may not be in place yet. */
+	if (down_read_killable(&tsk->signal->exec_update_lock))
+		return -EINTR;
+	if (exec_id)
+		*exec_id = tsk->self_exec_id;
+	up_read(&tsk->signal->exec_update_lock);
 
 	if (same_thread_group(tsk, current))
 		return 0;
 
+	nr = task_pid_nr(tsk);
 	err = pmc_try_open(nr, PMC_GUARDED_LINK);
 	/* Without an mm, older kernels leave it to the file's mode to refuse. */
 	if (!err && !READ_ONCE(tsk->mm))

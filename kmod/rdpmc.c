@@ -34,9 +34,16 @@ void pmc_rdpmc_unguarded(struct pmc_grant *grant)
 			    current->comm, task_tgid_nr(current));
 }
 
-static int pmc_grant_guard_task(struct task_struct *tsk, void *grant)
+static bool pmc_grant_guards(struct task_struct *tsk, const struct pmc_draft *draft)
 {
-	int err = pmc_task_join(tsk, grant, GFP_KERNEL);
+	const struct pmc_task *task = pmc_task_find(tsk);
+
+	return task && READ_ONCE(task->grant) == draft->data;
+}
+
+static int pmc_grant_guard_task(struct task_struct *tsk, const struct pmc_draft *draft)
+{
+	int err = pmc_task_join(tsk, draft->data, GFP_KERNEL);
 
 	if (err == -EEXIST)
 		return err;
@@ -45,6 +52,12 @@ static int pmc_grant_guard_task(struct task_struct *tsk, void *grant)
 
 static int pmc_grant_guard(struct pmc_grant *grant)
 {
+	struct pmc_draft draft = {
+		.mm = grant->mm,
+		.has = pmc_grant_guards,
+		.add = pmc_grant_guard_task,
+		.data = grant,
+	};
 	int err;
 
 	/* First, so that a fork that fails meanwhile has the last word. */
@@ -52,9 +65,9 @@ static int pmc_grant_guard(struct pmc_grant *grant)
 
 	/* A task of another process can share the mm, so look at them all. */
 	if (atomic_read(&grant->mm->mm_users) > 1)
-		err = pmc_for_all_tasks(NULL, grant->mm, pmc_grant_guard_task, grant);
+		err = pmc_draft_all(&draft);
 	else
-		err = pmc_grant_guard_task(current, grant);
+		err = pmc_grant_guard_task(current, &draft);
 	if (!err || err == -EEXIST)
 		return 0;
 	WRITE_ONCE(grant->guarded, false);
@@ -155,14 +168,12 @@ static int pmc_page_create(struct pmc_context *ctx)
 	view = page_address(ctx->page);
 	view->nr_events = lease->nr_events;
 
-	local_irq_disable();
-	cpu = pmc_cpu_enter();
+	cpu = pmc_cpu_enter_irq();
 	memcpy(view->slots, ctx->view->slots, lease->nr_events * sizeof(*view->slots));
 	ctx->view = view;
-	pmc_context_mark(ctx, pmc_lease_shared_status(lease) |
+	pmc_context_mark(ctx, pmc_lease_shared_status(lease) | ctx->row.status |
 			      (ctx->strayed ? PMC_STATUS_PARTIAL : 0));
-	pmc_cpu_leave(cpu);
-	local_irq_enable();
+	pmc_cpu_leave_irq(cpu);
 	return 0;
 }
 
@@ -174,10 +185,7 @@ static struct page *pmc_page_get(struct pmc_lease *lease)
 	int err;
 
 	mutex_lock(&lease->mutex);
-	rcu_read_lock();
 	ctx = pmc_task_context(current, lease);
-	rcu_read_unlock();
-
 	err = !ctx ? -ENOENT : ctx->page ? 0 : pmc_page_create(ctx);
 	page = err ? ERR_PTR(err) : ctx->page;
 	if (!err)

@@ -20,7 +20,7 @@ static size_t pmc_user_record_size(const struct pmc_lease *lease,
 	return req->row_size + lease->nr_events * (req->value_size + req->spread_size);
 }
 
-static size_t pmc_own_record_size(const struct pmc_lease *lease, bool spreads)
+static size_t pmc_full_record_size(const struct pmc_lease *lease, bool spreads)
 {
 	return pmc_record_size(lease) + spreads * lease->nr_events * sizeof(struct pmc_spread);
 }
@@ -39,7 +39,7 @@ static int pmc_put_records(const struct pmc_lease *lease,
 			   const struct pmc_read_request *req, const void *records)
 {
 	char __user *to = u64_to_user_ptr(req->buffer);
-	size_t size = pmc_own_record_size(lease, req->spread_size);
+	size_t size = pmc_full_record_size(lease, req->spread_size);
 	unsigned int n, i;
 	int err = 0;
 
@@ -94,12 +94,8 @@ static int pmc_read_total(struct pmc_lease *lease, struct pmc_record *total, boo
 
 static int pmc_read_thread(struct pmc_lease *lease, struct pmc_record *rec, bool spreads)
 {
-	const struct pmc_context *ctx, *own;
+	const struct pmc_context *ctx, *own = pmc_task_context(current, lease);
 	pid_t tid;
-
-	rcu_read_lock();
-	own = pmc_task_context(current, lease);
-	rcu_read_unlock();
 
 	if (unlikely(pmc_lease_ended(lease))) {
 		tid = task_pid_nr_ns(current, lease->pid_ns);
@@ -117,7 +113,7 @@ static int pmc_read_one(struct pmc_lease *lease, struct pmc_read_request *req)
 {
 	u64 small[(sizeof(struct pmc_record) +
 		   PMC_STACK_EVENTS * sizeof(struct pmc_value)) / sizeof(u64)] = {};
-	size_t size = pmc_own_record_size(lease, req->spread_size);
+	size_t size = pmc_full_record_size(lease, req->spread_size);
 	struct pmc_record *rec = (void *)small;
 	int err;
 
@@ -146,7 +142,7 @@ static int pmc_read_one(struct pmc_lease *lease, struct pmc_read_request *req)
 static unsigned int pmc_fill_rows(struct pmc_lease *lease, void *records,
 				  unsigned int max, bool spreads)
 {
-	size_t size = pmc_own_record_size(lease, spreads);
+	size_t size = pmc_full_record_size(lease, spreads);
 	const struct pmc_context *ctx;
 	unsigned int nr = 1;
 
@@ -186,7 +182,7 @@ static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req,
 	if (req->buffer_size < max * pmc_user_record_size(lease, req)) {
 		err = -ENOSPC;
 	} else {
-		records = kvcalloc(max, pmc_own_record_size(lease, req->spread_size),
+		records = kvcalloc(max, pmc_full_record_size(lease, req->spread_size),
 				   GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		err = records ? 0 : -ENOMEM;
 	}

@@ -170,7 +170,7 @@ static int pmc_request_events(struct pmc_lease *lease,
 	return err;
 }
 
-static int pmc_request_sets(struct pmc_lease *lease, const struct pmc_lease_request *req)
+static void pmc_request_sets(struct pmc_lease *lease, const struct pmc_lease_request *req)
 {
 	unsigned int i;
 
@@ -180,11 +180,10 @@ static int pmc_request_sets(struct pmc_lease *lease, const struct pmc_lease_requ
 	lease->nr_steps = min(lease->nr_steps, lease->nr_sets * PMC_NR_COUNTERS);
 
 	if (!(req->flags & PMC_LEASE_ROTATE) || lease->nr_sets == 1)
-		return 0;
+		return;
 	lease->slice = div_u64((u64)(req->slice_us ?: PMC_DEFAULT_SLICE_US) *
 			       pmc_tsc_khz(), USEC_PER_MSEC);
 	atomic_set(&lease->seed, get_random_u32());
-	return 0;
 }
 
 static int pmc_request_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
@@ -282,6 +281,8 @@ static int pmc_request_outbox(struct pmc_lease *lease, struct pmc_lease_request 
 
 static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req)
 {
+	int err;
+
 	lease->visited = (void *)(lease + 1);
 	lease->cpus = (void *)lease->visited + cpumask_size();
 	lease->target = req->target;
@@ -294,10 +295,11 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 	mutex_init(&lease->mutex);
 	init_waitqueue_head(&lease->wait);
 
-	return pmc_request_holder(lease, req) ?:
-	       pmc_request_events(lease, req) ?:
-	       pmc_request_sets(lease, req) ?:
-	       pmc_request_cpus(lease, req) ?:
+	err = pmc_request_holder(lease, req) ?: pmc_request_events(lease, req);
+	if (err)
+		return err;
+	pmc_request_sets(lease, req);
+	return pmc_request_cpus(lease, req) ?:
 	       pmc_request_tables(lease) ?:
 	       pmc_request_outbox(lease, req);
 }

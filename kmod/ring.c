@@ -22,7 +22,6 @@ static void pmc_outbox_wake_rt(struct work_struct *work)
 	wake_up_interruptible(&container_of(work, struct pmc_outbox, rt_wakeup)->lease->wait);
 }
 
-/* Hard even on PREEMPT_RT, whose thread would strand it on a CPU going down. */
 static void pmc_outbox_wake_now(struct irq_work *work)
 {
 	struct pmc_outbox *box = container_of(work, struct pmc_outbox, wakeup);
@@ -44,7 +43,10 @@ int pmc_outbox_create(struct pmc_lease *lease)
 	if (!box)
 		return -ENOMEM;
 	box->lease = lease;
-	box->wakeup = IRQ_WORK_INIT_HARD(pmc_outbox_wake_now);
+	init_irq_work(&box->wakeup, pmc_outbox_wake_now);
+	/* PREEMPT_RT's thread would strand it on a CPU that is going down. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		box->wakeup = IRQ_WORK_INIT_HARD(pmc_outbox_wake_now);
 	INIT_WORK(&box->rt_wakeup, pmc_outbox_wake_rt);
 	lease->outbox = box;
 	return 0;

@@ -6,10 +6,12 @@
 
 #include "task.h"
 
-/* Passes in which only exits suggest that a task may have been missed. */
-#define PMC_DOUBTFUL_PASSES	8
+/* Passes in which a task left before we reached it, perhaps leaving a child. */
+#define PMC_DOUBTFUL_PASSES	16
 
+/* The tasks that are still to be added. */
 struct pmc_roster {
+	const struct pmc_draft *draft;
 	struct task_struct **tasks;	/* each with a reference */
 	unsigned int max;
 	unsigned int nr;		/* may exceed @max while filling */
@@ -17,7 +19,8 @@ struct pmc_roster {
 
 static void pmc_roster_note(struct pmc_roster *roster, struct task_struct *tsk)
 {
-	if (READ_ONCE(tsk->flags) & PF_EXITING)
+	/* In this order, since it is exiting before it stops being ours. */
+	if (roster->draft->has(tsk, roster->draft) || (READ_ONCE(tsk->flags) & PF_EXITING))
 		return;
 	if (roster->nr < roster->max)
 		roster->tasks[roster->nr] = get_task_struct(tsk);
@@ -33,9 +36,9 @@ static void pmc_roster_put(struct pmc_roster *roster)
 	kvfree(roster->tasks);
 }
 
-static int pmc_roster_get(struct pmc_roster *roster, struct task_struct *process,
-			  const struct mm_struct *mm)
+static int pmc_roster_get(struct pmc_roster *roster)
 {
+	const struct pmc_draft *draft = roster->draft;
 	struct task_struct *leader, *tsk;
 
 	for (;;) {
@@ -46,12 +49,12 @@ static int pmc_roster_get(struct pmc_roster *roster, struct task_struct *process
 			return -ENOMEM;
 
 		rcu_read_lock();
-		if (process) {
-			for_each_thread(process, tsk)
+		if (draft->process) {
+			for_each_thread(draft->process, tsk)
 				pmc_roster_note(roster, tsk);
 		} else {
 			for_each_process_thread(leader, tsk)
-				if (!mm || READ_ONCE(tsk->mm) == mm)
+				if (!draft->mm || READ_ONCE(tsk->mm) == draft->mm)
 					pmc_roster_note(roster, tsk);
 		}
 		rcu_read_unlock();
@@ -64,36 +67,38 @@ static int pmc_roster_get(struct pmc_roster *roster, struct task_struct *process
 }
 
 /*
- * Calls @add for the threads of @process; or else the users of @mm; or else
- * every task.  It answers 0, -EEXIST for a task that it has, -ESRCH for one
- * that has left, or an error.  A task that has been added must pass that on to
- * its children, so we are done when a pass finds nobody new.
+ * A task that has been added must pass that on to its children, so we are done
+ * when a pass finds nobody new.  -EAGAIN if a relay of tasks keeps ahead of us.
  */
-int pmc_for_all_tasks(struct task_struct *process, const struct mm_struct *mm,
-		      int (*add)(struct task_struct *tsk, void *arg), void *arg)
+int pmc_draft_all(const struct pmc_draft *draft)
 {
-	struct pmc_roster roster = { .max = 16 };
-	unsigned int i, pass = 0;
-	bool again;
+	/* Every task's draft takes in each child, whether or not it has the parent. */
+	bool by_descent = draft->process || draft->mm;
+	struct pmc_roster roster = { .draft = draft, .max = 16 };
+	unsigned int i, doubts = 0;
+	bool added, left;
 	int err;
 
 	do {
 		/* Pairs with pmc_follow_fork(). */
 		smp_mb();
-		err = pmc_roster_get(&roster, process, mm);
+		err = pmc_roster_get(&roster);
 		if (err)
 			return err;
 
-		again = false;
+		added = false;
+		left = false;
 		for (i = 0; i < roster.nr && !err; i++) {
-			err = add(roster.tasks[i], arg);
-			again |= !err || (err == -ESRCH && pass < PMC_DOUBTFUL_PASSES);
+			err = draft->add(roster.tasks[i], draft);
+			added |= !err;
+			left |= err == -ESRCH && by_descent;
 			if (err == -EEXIST || err == -ESRCH)
 				err = 0;
 			cond_resched();
 		}
 		pmc_roster_put(&roster);
-		pass++;
-	} while (again && !err);
+		if (!err && left && ++doubts == PMC_DOUBTFUL_PASSES)
+			err = -EAGAIN;
+	} while ((added || left) && !err);
 	return err;
 }

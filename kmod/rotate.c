@@ -136,6 +136,9 @@ void pmc_rotor_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx)
 
 	if (cpu->leaving || (cpu->timer_due && cpu->timer_due <= due))
 		return;
+	/* A CPU that is left out has nothing to rotate, and would never hear of a stop. */
+	if (!cpumask_test_cpu(cpu->id, ctx->lease->cpus))
+		return;
 	cpu->timer_due = due;
 	hrtimer_start(&cpu->timer, ns_to_ktime(pmc_ticks_to_ns(left)), PMC_TIMER_MODE);
 }

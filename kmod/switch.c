@@ -38,7 +38,7 @@ static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
 	if (cpu->domain != READ_ONCE(task->domain))
 		pmc_cpu_enter_domain(cpu, READ_ONCE(task->domain));
 
-	pmc_task_for_each_context(ctx, &task->contexts) {
+	pmc_for_each_hosted(ctx, &task->contexts) {
 		const struct pmc_program *program = pmc_wanted(cpu, ctx);
 
 		/* A core of a new kind may lack a counter that a stop left named. */
@@ -76,7 +76,7 @@ static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task)
 	struct pmc_context *ctx;
 
 	pmc_cpu_gate(cpu, cpu->idle_ctrl);
-	pmc_task_for_each_context(ctx, &task->contexts) {
+	pmc_for_each_hosted(ctx, &task->contexts) {
 		if (!ctx->program)
 			continue;
 		ctx->row.switches++;

@@ -141,12 +141,25 @@ static int pmc_tamper_wrmsr_regs(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* A change of the policy on rdpmc can have the kernel zero counters in mid-slice. */
+static int pmc_tamper_policy(struct kprobe *probe, struct pt_regs *regs)
+{
+	int id;
+
+	if (pmc_owner_state() & PMC_INFO_OWNED)
+		for_each_online_cpu(id)
+			if (!pmc_pce_swept(id))
+				pmc_tamper_report(id, U64_MAX);
+	return 0;
+}
+
 /* A kernel has one of the first two. */
 static struct kprobe pmc_tamper_probes[] = {
 	{ .symbol_name = "wrmsr_safe_on_cpu", .pre_handler = pmc_tamper_wrmsr },
 	{ .symbol_name = "wrmsrq_safe_on_cpu", .pre_handler = pmc_tamper_wrmsr },
 	{ .symbol_name = "wrmsr_safe_regs_on_cpu",
 	  .pre_handler = pmc_tamper_wrmsr_regs },
+	{ .symbol_name = "set_attr_rdpmc", .pre_handler = pmc_tamper_policy },
 };
 
 static unsigned long pmc_tamper_registered;

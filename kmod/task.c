@@ -47,17 +47,21 @@ struct pmc_process *pmc_process_find(const struct pid *tgid)
 	return NULL;
 }
 
+/* The result lasts while the caller holds pmc_mutex, @lease's mutex or RCU. */
 struct pmc_context *pmc_task_context(const struct task_struct *tsk,
 				     const struct pmc_lease *lease)
 {
-	struct pmc_task *task = pmc_task_find(tsk);
-	struct pmc_context *ctx;
+	struct pmc_context *ctx = NULL;
+	struct pmc_task *task;
 
+	rcu_read_lock();
+	task = pmc_task_find(tsk);
 	if (task)
-		pmc_task_for_each_context(ctx, &task->contexts)
+		pmc_for_each_hosted(ctx, &task->contexts)
 			if (ctx->lease == lease)
-				return ctx;
-	return NULL;
+				break;
+	rcu_read_unlock();
+	return ctx;
 }
 
 /* A reference to some task with a record in or after @bucket, which moves. */
@@ -162,7 +166,7 @@ static int pmc_task_edit_context(struct pmc_task *task, void *arg)
 	if (lease->closed)
 		return -ESHUTDOWN;
 
-	pmc_task_for_each_context(other, &task->contexts) {
+	pmc_for_each_hosted(other, &task->contexts) {
 		if (other->lease == lease)
 			return -EEXIST;
 		if (READ_ONCE(other->blocked) & PMC_BLOCK_PRIVILEGE ||

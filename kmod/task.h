@@ -68,7 +68,8 @@ struct pmc_grant {
 	struct rcu_head rcu;
 };
 
-#define pmc_task_for_each_context(ctx, head) \
+/* The contexts of a task, of a CPU, or of a process's remains. */
+#define pmc_for_each_hosted(ctx, head) \
 	hlist_for_each_entry_rcu(ctx, head, node, true)
 
 static inline bool pmc_task_unwanted(const struct pmc_task *task)
@@ -112,8 +113,18 @@ void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 		       struct pmc_row *row);
 
 /* roster.c */
-int pmc_for_all_tasks(struct task_struct *process, const struct mm_struct *mm,
-		      int (*add)(struct task_struct *tsk, void *arg), void *arg);
+struct pmc_draft {
+	/* Its threads; or else the users of @mm; or else every task. */
+	struct task_struct *process;
+	const struct mm_struct *mm;
+	/* Under RCU. */
+	bool (*has)(struct task_struct *tsk, const struct pmc_draft *draft);
+	/* 0, -EEXIST for a task that it has, -ESRCH for one that has left, or an error. */
+	int (*add)(struct task_struct *tsk, const struct pmc_draft *draft);
+	void *data;
+};
+
+int pmc_draft_all(const struct pmc_draft *draft);
 
 /* link.c */
 int pmc_link_init(void);

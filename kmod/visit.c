@@ -84,9 +84,9 @@ void pmc_switch_rotate(struct pmc_cpu *cpu)
 	struct pmc_context *ctx;
 
 	if (cpu->task)
-		pmc_task_for_each_context(ctx, &cpu->task->contexts)
+		pmc_for_each_hosted(ctx, &cpu->task->contexts)
 			pmc_rotate(cpu, cpu->task, ctx);
-	pmc_task_for_each_context(ctx, &cpu->contexts)
+	pmc_for_each_hosted(ctx, &cpu->contexts)
 		pmc_rotate(cpu, NULL, ctx);
 }
 
@@ -95,7 +95,7 @@ static void pmc_unload_task(struct pmc_cpu *cpu)
 	struct pmc_context *ctx;
 
 	if (cpu->task)
-		pmc_task_for_each_context(ctx, &cpu->task->contexts)
+		pmc_for_each_hosted(ctx, &cpu->task->contexts)
 			pmc_replace(cpu, cpu->task, ctx, NULL);
 }
 
@@ -108,7 +108,7 @@ static void pmc_load_task(struct pmc_cpu *cpu)
 		return;
 	if (cpu->domain != READ_ONCE(task->domain))
 		pmc_cpu_enter_domain(cpu, READ_ONCE(task->domain));
-	pmc_task_for_each_context(ctx, &task->contexts)
+	pmc_for_each_hosted(ctx, &task->contexts)
 		pmc_replace(cpu, task, ctx, pmc_wanted(cpu, ctx));
 }
 
@@ -134,7 +134,7 @@ void pmc_switch_unload_all(struct pmc_cpu *cpu)
 	struct pmc_context *ctx;
 
 	pmc_unload_task(cpu);
-	pmc_task_for_each_context(ctx, &cpu->contexts)
+	pmc_for_each_hosted(ctx, &cpu->contexts)
 		pmc_replace(cpu, NULL, ctx, NULL);
 }
 
@@ -142,7 +142,7 @@ void pmc_switch_load_all(struct pmc_cpu *cpu)
 {
 	struct pmc_context *ctx;
 
-	pmc_task_for_each_context(ctx, &cpu->contexts)
+	pmc_for_each_hosted(ctx, &cpu->contexts)
 		pmc_replace(cpu, NULL, ctx, pmc_wanted(cpu, ctx));
 	pmc_load_task(cpu);
 }
@@ -153,7 +153,7 @@ static __always_inline void pmc_visit(struct pmc_lease *lease, bool collect)
 	struct pmc_task *task = lease->target == PMC_TARGET_CPUS ? NULL : cpu->task;
 	struct pmc_context *ctx;
 
-	pmc_task_for_each_context(ctx, task ? &task->contexts : &cpu->contexts)
+	pmc_for_each_hosted(ctx, task ? &task->contexts : &cpu->contexts)
 		if (ctx->lease == lease)
 			break;
 
@@ -209,7 +209,7 @@ void pmc_context_collect(const struct pmc_context *ctx)
 {
 	int id;
 
-	/* Pairs with pmc_unload(). */
+	/* Pairs with pmc_unload_end(). */
 	if (!smp_load_acquire(&ctx->program))
 		return;
 	id = READ_ONCE(ctx->row.cpu);

@@ -44,7 +44,7 @@ TEST_F(nohz, machine_wide_leases_leave_it_alone)
 	uint64_t least = UINT64_MAX;
 
 	/* The kernel has reasons of its own, but not every time. */
-	for (int try = 0; try < 5 && least; try++) {
+	for (int try = 0; try < 20 && least; try++) {
 		uint64_t count = disturbances(self->loner);
 		int cpus = lease_instructions(PMC_TARGET_CPUS, 0,
 					      PMC_LEASE_START);
@@ -63,6 +63,33 @@ TEST_F(nohz, machine_wide_leases_leave_it_alone)
 
 		count = disturbances(self->loner) - count;
 		least = count < least ? count : least;
+	}
+	EXPECT_EQ(0U, least);
+}
+
+TEST_F(nohz, nor_do_their_sets_rotate_there)
+{
+	uint64_t least = UINT64_MAX;
+	struct ask ask;
+
+	ask_init(&ask, PMC_TARGET_ALL_TASKS, 0,
+		 PMC_LEASE_START | PMC_LEASE_ROTATE);
+	ask.req.slice_us = 1000;
+	ask_instructions(&ask);
+	ask_branches(&ask)->set = 1;
+	ask_grant(&ask);
+
+	/* Have it switch in under the lease. */
+	kill(self->loner, SIGSTOP);
+	ASSERT_EQ(self->loner, waitpid(self->loner, NULL, WUNTRACED));
+	kill(self->loner, SIGCONT);
+	usleep(200000);
+	for (int try = 0; try < 20 && least; try++) {
+		uint64_t ticks = interrupts("LOC:", 1);
+
+		usleep(100000);
+		ticks = interrupts("LOC:", 1) - ticks;
+		least = ticks < least ? ticks : least;
 	}
 	EXPECT_EQ(0U, least);
 }

@@ -163,10 +163,7 @@ TEST(the_thread_that_visits_cpus_outranks_real_time_tasks)
 
 TEST(the_administrator_can_deny_rdpmc)
 {
-	const char *policy =
-		query().out_nr_types > 1 ?
-			"/sys/bus/event_source/devices/cpu_core/rdpmc" :
-			"/sys/bus/event_source/devices/cpu/rdpmc";
+	const char *policy = rdpmc_policy();
 	int fd = lease_self();
 
 	ASSERT_TRUE(write_text(policy, "0"));

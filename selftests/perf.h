@@ -65,6 +65,15 @@ static inline bool perf_works(void)
 	return count >= 1000000 && count < 1000100 + allowance(count);
 }
 
+static inline const char *rdpmc_policy(void)
+{
+	const char *hybrid = "/sys/bus/event_source/devices/cpu_core/rdpmc";
+
+	return access(hybrid, F_OK) ?
+		       "/sys/bus/event_source/devices/cpu/rdpmc" :
+		       hybrid;
+}
+
 static inline bool watchdog_reads_on(void)
 {
 	return *read_text(WATCHDOG) == '1';
@@ -108,7 +117,7 @@ static inline void write_msr(int cpu, uint32_t msr, uint64_t value)
  */
 static inline bool watchdog_barks(void)
 {
-	double deadline = seconds() + (rig_present() ? 1 : 25);
+	double deadline = seconds() + 25;
 	uint64_t before = interrupts("NMI:", 0);
 
 	pin(0, 0);

@@ -19,17 +19,25 @@ static void enter_user_namespace(uid_t uid)
 	MUST(write_text("/proc/self/uid_map", map));
 }
 
-/* A busy process of @uid on CPU 0. */
-static pid_t spawn_as(uid_t uid)
-{
-	pid_t pid = spawn();
+#define BOBS_ROUND 200000
 
+static volatile unsigned long *bobs_rounds;
+
+/* A busy process of Bob's on CPU 0. */
+static pid_t spawn_bob(void)
+{
+	pid_t pid;
+
+	bobs_rounds = mmap(NULL, sizeof(*bobs_rounds), PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	MUST(bobs_rounds != MAP_FAILED);
+	pid = spawn();
 	if (!pid) {
 		pin(0, 0);
-		become(uid);
+		become(BOB);
 		raise(SIGSTOP);
-		for (;;)
-			spin(1000000);
+		for (;; ++*bobs_rounds)
+			spin(BOBS_ROUND);
 	}
 	MUST(waitpid(pid, NULL, WUNTRACED) == pid);
 	kill(pid, SIGCONT);
@@ -55,7 +63,7 @@ FIXTURE_SETUP(alice)
 {
 	int n = __builtin_popcountll(general_counters());
 
-	self->bob = spawn_as(BOB);
+	self->bob = spawn_bob();
 	ask_init(&self->ask, PMC_TARGET_THREAD, self->bob, PMC_LEASE_START);
 	for (int i = 0; i < n - 1; i++)
 		ask_instructions_on(&self->ask, PMC_ALL_GENERAL);
@@ -192,8 +200,8 @@ TEST_F(alice, sees_her_kernel_counts_only_if_published)
 }
 
 /*
- * Lets Bob run, and then looks at every counter. Returns the most that any has
- * gained since it was armed or zeroed, over several tries.
+ * Lets Bob run a whole round, and then looks at every counter. Returns the
+ * most that any has gained since it was armed or zeroed, over ten tries.
  */
 static void *spy(void *counters)
 {
@@ -202,7 +210,10 @@ static void *spy(void *counters)
 
 	pin(0, 0);
 	for (int round = 0; round < 10; round++) {
-		usleep(20000);
+		/* The first of two may have been all but over. */
+		for (unsigned long until = *bobs_rounds + 2;
+		     *bobs_rounds < until;)
+			usleep(20000);
 		for (uint32_t i = 0; *(uint64_t *)counters >> i; i++) {
 			uint64_t gained = rdpmc(i) & (half - 1);
 
@@ -259,7 +270,7 @@ TEST_F(alice, learns_nothing_of_bob_by_rdpmc)
 
 	/* There was much to learn, and emptying the counters lost none of it. */
 	call(self->bobs, PMC_IOC_STOP, NULL);
-	EXPECT_LT(5000000U, total(self->bobs));
+	EXPECT_LT(3 * 10U * BOBS_ROUND, total(self->bobs));
 	EXPECT_LT(total(self->bobs) / 2, total(cpu_fd));
 	EXPECT_EQ(0U, status_of(cpu_fd));
 }
@@ -271,7 +282,7 @@ TEST(nor_when_one_lease_counts_them_both)
 	struct ask ask;
 	int fd;
 
-	spawn_as(BOB);
+	spawn_bob();
 	ask_init(&ask, PMC_TARGET_ALL_TASKS, 0, PMC_LEASE_START);
 	ask_instructions_on(&ask, first);
 	ask_grant(&ask);
@@ -334,6 +345,33 @@ TEST(an_exec_that_gains_privilege_ends_the_view)
 		EXPECT_EQ(0U, record.values[0].count);
 		EXPECT_EQ(PMC_STATUS_INCOMPLETE, record.row.status);
 	}
+}
+
+/* The program that the next test's child becomes, with its lease. */
+static __attribute__((constructor)) void report_page_status(void)
+{
+	const char *fd = getenv("SECURITY_TEST_LEASE");
+
+	if (fd)
+		_exit((int)map_page((int)strtol(fd, NULL, 10))->status);
+}
+
+TEST(and_its_page_says_so)
+{
+	char fd[16];
+	pid_t pid;
+
+	ASSERT_EQ(0, system("install -m 711 /proc/$PPID/exe /tmp/unreadable"));
+	pid = spawn();
+	if (!pid) {
+		become(ALICE);
+		snprintf(fd, sizeof(fd), "%d", dup(lease_self()));
+		setenv("SECURITY_TEST_LEASE", fd, 1);
+		execl("/tmp/unreadable", "unreadable", NULL);
+		_exit(127);
+	}
+	EXPECT_EQ(PMC_STATUS_INCOMPLETE, (unsigned int)reap(pid));
+	unlink("/tmp/unreadable");
 }
 
 TEST(a_process_that_is_not_dumpable_is_off_limits)

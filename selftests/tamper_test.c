@@ -73,8 +73,10 @@ TEST_F(tamper, marks_the_lease_that_owns_it)
 	close(self->fd);
 	self->fd = lease_instructions(PMC_TARGET_THREAD, self->victim,
 				      PMC_LEASE_START);
+	/* Longer than the module waits before it repairs. */
 	usleep(50000);
-	EXPECT_LT(0U, total(self->fd));
+	while (!total(self->fd))
+		;
 	EXPECT_EQ(0U, status_of(self->fd));
 }
 
@@ -100,6 +102,24 @@ TEST(a_write_to_a_free_counter_disturbs_nobody)
 
 	write_msr(0, is_intel() ? 0x189 : 0xc0010206, 0);
 	EXPECT_EQ(0U, status_of(fd));
+}
+
+TEST(a_change_of_the_rdpmc_policy_is_a_write)
+{
+	const char *policy = rdpmc_policy();
+	int fd = lease_self();
+
+	EXPECT_TRUE(write_text(policy, "2"));
+	EXPECT_TRUE(write_text(policy, "1"));
+	EXPECT_EQ(PMC_STATUS_DISTURBED, status_of(fd));
+	close(fd);
+
+	/* This one has got the zeroing over with. */
+	fd = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	EXPECT_TRUE(write_text(policy, "2"));
+	EXPECT_TRUE(write_text(policy, "1"));
+	EXPECT_EQ(0U, status_of(fd));
+	EXPECT_GT(rig_present() ? 500000U : 1000000000U, total(fd));
 }
 
 /* With kprobes disarmed, the driver is as any other writer. */

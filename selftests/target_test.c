@@ -124,6 +124,52 @@ TEST(threads_born_during_the_attach_are_included)
 	close(keeper);
 }
 
+static void *relay(void *arg)
+{
+	struct board *board = arg;
+	pthread_t thread;
+
+	pthread_detach(pthread_self());
+	board->rounds++;
+	MUST(!pthread_create(&thread, NULL, relay, board));
+	return NULL;
+}
+
+/* Each thread starts the next and exits, behind many that keep the attach busy. */
+TEST(a_relay_of_threads_is_caught_or_the_lease_refused)
+{
+	struct board *board = new_board();
+	pid_t pid = spawn();
+	pthread_t thread;
+	struct ask ask;
+
+	if (!pid) {
+		pthread_create(&thread, NULL, breed, board);
+		while (board->threads < 150)
+			usleep(1000);
+		relay(board);
+		pause();
+	}
+	wait_for_rounds(board, 1);
+	ask_init(&ask, PMC_TARGET_PROCESS, pid, PMC_LEASE_START);
+	ask_instructions(&ask);
+	for (int granted = 0; granted < 5;) {
+		int fd = ask_try(&ask);
+		uint64_t before;
+
+		if (fd == -EAGAIN)
+			continue;
+		ASSERT_LE(0, fd);
+		before = total(fd);
+		wait_for_rounds(board, 3);
+		EXPECT_LT(before, total(fd));
+		EXPECT_EQ(0U, status_of(fd));
+		close(fd);
+		granted++;
+	}
+	dismiss(pid);
+}
+
 static void *outlive_the_leader(void *arg)
 {
 	struct board *board = arg;
@@ -264,12 +310,12 @@ TEST(a_cpu_lease_counts_whatever_runs_there)
 	pin(0, 1);
 
 	/* The oracle differs by our own few, unless the stranger came between. */
-	for (int i = 0; i < 5; i++) {
+	for (int i = 0; i < 20 && agreed < 3; i++) {
 		count = measure_cpu(fd, &oracle);
 		EXPECT_LT(5000000U, count);
 		agreed += !oracle || oracle - count < 60;
 	}
-	EXPECT_LE(2, agreed);
+	EXPECT_EQ(3, agreed);
 
 	rows = read_rows(fd);
 	ASSERT_EQ(3U, rows.nr);
@@ -356,6 +402,35 @@ TEST(a_task_on_a_cpu_left_out_is_partly_covered)
 	EXPECT_GT(2000000U, record.values[0].count);
 	EXPECT_LT(record.values[0].time_running, record.row.time_enabled);
 	dismiss(stray);
+}
+
+/* Most of its time it is marked as asleep, and it never is. */
+TEST(so_is_one_that_polls_for_its_children)
+{
+	struct board *board = new_board();
+	pid_t pid = spawn();
+	struct ask ask;
+
+	if (!pid) {
+		if (!spawn())
+			pause();
+		pin(0, 1);
+		for (;; board->rounds++)
+			waitpid(-1, NULL, WNOHANG);
+	}
+	pin(0, 0);
+	wait_for_rounds(board, 1);
+	ask_init(&ask, PMC_TARGET_ALL_TASKS, 0, PMC_LEASE_START);
+	ask_instructions(&ask);
+	ask_cpus(&ask, 0x1);
+	for (int i = 0; i < 5; i++) {
+		int fd = ask_grant(&ask);
+
+		EXPECT_EQ(PMC_STATUS_PARTIAL,
+			  find_row(read_rows(fd), pid)->row.status);
+		close(fd);
+	}
+	dismiss(pid);
 }
 
 TEST_HARNESS_MAIN

@@ -58,7 +58,8 @@ BUGS = [
         "\tif (!lease->privileged)\n\t\treturn pmc_refuse(req, -EPERM, "
         "PMC_REASON_KERNEL_MODE, i);\n", "", "security"),
     Bug("no-ptrace-check", "attach.c",
-        "return pmc_may_inspect(target->tsk);", "return 0;", "security"),
+        "pmc_may_inspect(target->tsk, &target->exec_id);",
+        "0, target->exec_id = target->tsk->self_exec_id;", "security"),
     Bug("setuid-exec-stays-visible", "follow.c",
         "\t\tblocked |= PMC_BLOCK_PRIVILEGE;\n", "", "security"),
     Bug("strangers-counts-left-for-rdpmc", "switch.c",

@@ -28,6 +28,8 @@
  *   EEXIST      the file is a lease already
  *   ENOENT      the file is not a lease; or no such lease, set or row
  *   ESHUTDOWN   the lease has ended
+ *   EAGAIN      the target kept changing; or read() would wait
+ *   EFAULT, EINTR, ENOMEM  as for any system call
  */
 #ifndef _UAPI_LINUX_PMC_H
 #define _UAPI_LINUX_PMC_H
