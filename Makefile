@@ -10,6 +10,7 @@
 #   make demo          count a real program on the emulated PMU
 #   make test          the everyday tests, on the emulated PMU
 #   make test-matrix   every test on every kernel and CPU model
+#   make test-debug    the tests under KASAN, lockdep and fault injection
 #   make test-host     the tests on this machine, with the module loaded
 #   make test-install  install, upgrade and remove, in a whole Debian
 #   make soak          hours of storms and fuzzing
@@ -73,7 +74,7 @@ python:
 		$(if $(filter 0,$(shell id -u)),,sudo) sh -c \
 		'apt-get update && apt-get install -y --no-install-recommends python3'; }
 
-lint demo test test-matrix bench-rig: python
+lint demo test test-matrix test-debug bench-rig: python
 
 lint:
 	@selftests/rig/userland --lint -- .ci/lint

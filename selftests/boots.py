@@ -73,7 +73,7 @@ def wishes(source: str, suite: str) -> list[str]:
 def ordinary() -> list[str]:
     """Every program that asks for no machine, so that none is ever missed."""
     names = {name for name, source in sources().items()
-             if not wishes(source, "(?:Everyday|Matrix)")}
+             if not wishes(source, "(?:Everyday|Matrix|Debug)")}
     return sorted(names.union(["abi32"]).difference(SPECIAL))
 
 
@@ -190,6 +190,13 @@ def matrix() -> list[Boot]:
         *(boot for machine in slow
           for boot in (scale(*machine), sweep(*machine))),
     ]
+
+
+def debug() -> list[Boot]:
+    """Those that inject faults, and the module's everyday boots of 6.12."""
+    faults = [replace(boot, purpose="faults") for boot in wished("Debug")]
+    return [replace(boot, kernel="debug") for boot in (*faults, *everyday())
+            if boot.kernel == "6.12" and "--no-module" not in boot.options]
 
 
 def host() -> list[Boot]:

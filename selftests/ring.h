@@ -59,6 +59,16 @@ static inline const void *next_entry(struct rings *rings)
 	return NULL;
 }
 
+/* Gives a tracking lease one mapping to tell of. */
+static inline long map_code(void)
+{
+	int file = open("/proc/self/exe", O_RDONLY);
+	void *code = mmap(NULL, 4096, PROT_EXEC, MAP_PRIVATE, file, 0);
+
+	close(file);
+	return munmap(code, 4096);
+}
+
 static inline uint64_t lost_samples(const struct rings *rings)
 {
 	uint64_t lost = 0;

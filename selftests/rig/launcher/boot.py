@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Builds what is in boot/, which fits a stock kernel to the rig's machine."""
 
+import gzip
 import shutil
 import struct
 from pathlib import Path
@@ -16,6 +17,8 @@ PT_LOAD = 1
 
 
 def _decompress(payload: bytes, scratch: Path) -> bytes:
+    if payload.startswith(b"\x1f\x8b"):
+        return gzip.decompress(payload)
     tool, suffix = (("xz", ".xz") if payload.startswith(b"\xfd7zXZ")
                     else ("zstd", ".zst"))
     packed = scratch.with_suffix(suffix)

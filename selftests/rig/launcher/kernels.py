@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, trees
+from . import cache, debian, debug, trees
 from .common import say
 from .sandbox import Sandbox
 
@@ -16,13 +16,14 @@ RECIPE = 3
 
 DEFAULT = "6.12"
 # The suite and the flavour, whose metapackages name today's point release.
-KERNELS = {
+STOCK = {
     "5.10": (debian.OLDOLDSTABLE, "amd64"),
     "6.1": (debian.OLDSTABLE, "amd64"),
     "6.12": (debian.STABLE, "amd64"),
     "6.12-rt": (debian.STABLE, "rt-amd64"),
     "latest": (debian.BACKPORTS, "amd64"),
 }
+KERNELS = [*STOCK, "debug"]
 
 # Loaded at boot, unless the kernel has them built in.
 MODULES = ("virtio_pci", "virtio_console", "virtio_blk", "crc32c_generic",
@@ -50,6 +51,11 @@ class Kernel:
     @property
     def version(self) -> tuple[int, ...]:
         return tuple(map(int, re.findall("[0-9]+", self.release)[:2]))
+
+    @property
+    def wrapper(self) -> list[Path]:
+        """What goes before the guest's command."""
+        return [debug.WRAPPER] if self.release.endswith("-debug") else []
 
     @property
     def bzimage(self) -> Path:
@@ -161,10 +167,14 @@ def _arrange(kernel: Kernel) -> None:
 
 def get(name: str) -> Kernel:
     def fill(path: Path) -> None:
-        _unpack(path, *KERNELS[name])
+        if name in STOCK:
+            _unpack(path, *STOCK[name])
+        else:
+            debug.install(path)
         _arrange(Kernel(path))
 
+    origin = STOCK.get(name) or debug.inputs()
     return Kernel(cache.entry(
         f"linux-{name}",
-        [RECIPE, *KERNELS[name], MODULES, ENERGY_MODULES, SPARE_MODULES],
+        [RECIPE, *origin, MODULES, ENERGY_MODULES, SPARE_MODULES],
         f"setting up kernel {name}", fill))

@@ -60,7 +60,8 @@ def _environment(options: Options,
 def _job(options: Options, parts: machine.Parts,
          product: build.Product) -> bytes:
     """The orders that init/job.c reads."""
-    records = [f"arg={word}" for word in options.command or ["bash"]]
+    records = [f"arg={word}" for word in
+               (*parts.kernel.wrapper, *(options.command or ["bash"]))]
     records += [f"env={name}={value}" for name, value in
                 _environment(options, parts.kernel).items()]
     records += [f"boot-module=/{file.name}" for file in parts.modules]

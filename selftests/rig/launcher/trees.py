@@ -31,6 +31,7 @@ BUILD = """
 LINT = """
     clang-format clang-tidy shellcheck flake8 mypy sparse perl git systemd
 """.split()
+KBUILD = "bc bison flex libelf-dev libssl-dev perl".split()
 
 # What the packages' scripts would have made.
 LINKS = {
@@ -104,6 +105,13 @@ def lint() -> Path:
     parent = build()
     return cache.entry("lint", [parent.name, LINT], "setting up the linters",
                        _layer(parent, GUEST + BUILD + LINT))
+
+
+def kbuild() -> Path:
+    parent = build()
+    return cache.entry("kbuild", [parent.name, KBUILD],
+                       "setting up the tools that build a kernel",
+                       _layer(parent, GUEST + BUILD + KBUILD))
 
 
 def guest_image() -> Path:
