@@ -79,7 +79,6 @@ TEST(a_loop_is_exact_amid_churn)
 	uint64_t want = count_loop(fd, 500000);
 	double deadline = seconds() + SECONDS;
 	pid_t others[3];
-	int rounds = 0;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(others); i++) {
 		others[i] = spawn();
@@ -88,11 +87,10 @@ TEST(a_loop_is_exact_amid_churn)
 		if (!others[i])
 			meddle(others[0], i);
 	}
-	for (; seconds() < deadline; rounds++) {
+	for (int rounds = 0; rounds < 20 || seconds() < deadline; rounds++) {
 		pin(0, rounds & 1);
 		EXPECT_COUNT(want, count_loop(fd, 500000));
 	}
-	EXPECT_LT(10, rounds);
 	EXPECT_EQ(0U, status_of(fd));
 
 	/* One that has failed has died of something else. */

@@ -70,7 +70,7 @@ FIXTURE_TEARDOWN(limits)
 {
 }
 
-TEST_F_TIMEOUT(limits, a_lease_has_64_sets, 300)
+TEST_F(limits, a_lease_has_64_sets)
 {
 	static struct pmc_event events[PMC_MAX_SETS + 1];
 	struct ask ask;
@@ -135,7 +135,7 @@ static int new_socket(void)
 	return fd;
 }
 
-TEST_F_TIMEOUT(limits, a_user_has_64_listeners, 300)
+TEST_F(limits, a_user_has_64_listeners)
 {
 	int last = -1;
 
@@ -160,7 +160,7 @@ static int setting_error(const char *name, const char *value)
 	return -pmc_control_set(&ctl, name, value);
 }
 
-TEST_F_TIMEOUT(limits, settings_have_limits, 300)
+TEST_F(limits, settings_have_limits)
 {
 	EXPECT_LIMIT(PMC_SET_EVENTS,
 		     setting_error("events", times(n, ",a") + 1), E2BIG,
@@ -180,7 +180,7 @@ TEST_F_TIMEOUT(limits, settings_have_limits, 300)
 		     "under 2048 bytes");
 }
 
-TEST_F_TIMEOUT(limits, option_files_have_limits, 300)
+TEST_F(limits, option_files_have_limits)
 {
 	const char *sets = times(39, "[set]\na,a,a\n");
 
@@ -199,7 +199,7 @@ TEST_F_TIMEOUT(limits, option_files_have_limits, 300)
 	EXPECT_FAILS(E2BIG, setting_error("file", "/dev/zero"), "too large");
 }
 
-TEST_F_TIMEOUT(limits, events_have_limits, 300)
+TEST_F(limits, events_have_limits)
 {
 	const struct pmc_info info = intel(0x5e);
 
@@ -227,7 +227,7 @@ static int metric_error(const char *text)
 
 #define M0 "[m0]\nformula = cycles"
 
-TEST_F_TIMEOUT(limits, metrics_have_limits, 300)
+TEST_F(limits, metrics_have_limits)
 {
 	EXPECT_LIMIT(8,
 		     metric_error(text_of("[m0]\n%s",
@@ -258,7 +258,7 @@ TEST_F_TIMEOUT(limits, metrics_have_limits, 300)
 }
 
 /* There are 4 to the power of 16 ways through these, and each ends in a missing event. */
-TEST_F_TIMEOUT(limits, metrics_that_lead_nowhere_are_given_up, 300)
+TEST_F(limits, metrics_that_lead_nowhere_are_given_up)
 {
 	const char *fan = times(
 		16,
@@ -288,7 +288,7 @@ static const char *const refusals[][3] = {
 	{ "rabbit -sample 10001 true", "'10001'", "to 10000" },
 };
 
-TEST_F_TIMEOUT(limits, commands_have_limits, 300)
+TEST_F(limits, commands_have_limits)
 {
 	const char *events = times(PMC_MAX_EVENTS, ",branches") + 1;
 	struct job job;

@@ -151,7 +151,7 @@ TEST_F(owner, a_watchdog_turned_on_meanwhile_waits_its_turn)
 	}
 }
 
-TEST_F_TIMEOUT(owner, perf_still_profiles_by_timer, 120)
+TEST_F(owner, perf_still_profiles_by_timer)
 {
 	int fd = lease_self();
 

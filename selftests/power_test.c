@@ -118,7 +118,7 @@ static bool cpu_counts(int fd, int cpu)
 	return count > want && (count < want + 20000 || !rig_present());
 }
 
-TEST_F_TIMEOUT(power, no_count_is_lost_and_counting_resumes, 120)
+TEST_F(power, no_count_is_lost_and_counting_resumes)
 {
 	/* Linux 5.10 runs tasks on a CPU after it has told us that it goes. */
 	bool outstays = variant->outage == replug &&
@@ -160,7 +160,7 @@ TEST_F_TIMEOUT(power, no_count_is_lost_and_counting_resumes, 120)
 	EXPECT_TRUE(cpu_counts(cpus, 1));
 }
 
-TEST_F_TIMEOUT(power, every_task_is_followed_through_it, 120)
+TEST_F(power, every_task_is_followed_through_it)
 {
 	struct record record;
 	struct ask ask;

@@ -265,7 +265,7 @@ FIXTURE_TEARDOWN(rig)
 	allow_ht_leak(false);
 }
 
-TEST_F_TIMEOUT(rig, we_program_what_perf_does, 300)
+TEST_F(rig, we_program_what_perf_does)
 {
 	struct registers perfs[2][ARRAY_SIZE(generics)];
 	int nr_cpus = (int)self->info.out_nr_types, agreed = 0;

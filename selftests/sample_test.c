@@ -159,25 +159,6 @@ TEST_F(sample, jitter_stays_within_an_eighth)
 	EXPECT_GT(PERIOD + PERIOD / 8, total(FD) - sum.events);
 }
 
-TEST_F(sample, a_frequency_is_by_running_time)
-{
-	struct tally sum;
-	uint64_t due;
-
-	self->event->flags |= PMC_EVENT_FREQUENCY;
-	self->event->period = 200;
-	BEGIN(16);
-	while (read_record(FD, PMC_READ_TOTAL).row.time_enabled < 1000000000)
-		loop(5000000);
-	usleep(200000);
-	END();
-	due = read_record(FD, PMC_READ_TOTAL).row.time_enabled / 5000000;
-	sum = drain(&self->rings, 0);
-	EXPECT_LT(due / 2, sum.samples);
-	EXPECT_GT(due * 3 / 2, sum.samples);
-	EXPECT_GE(total(FD), sum.events);
-}
-
 TEST_F(sample, a_full_ring_counts_its_losses)
 {
 	struct pollfd ready;

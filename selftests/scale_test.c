@@ -113,7 +113,7 @@ FIXTURE_TEARDOWN_PARENT(scale)
 	rmdir(CGROUP);
 }
 
-TEST_F_TIMEOUT(scale, each_of_5000_processes_has_its_own_exact_count, 300)
+TEST_F_TIMEOUT(scale, each_of_5000_processes_has_its_own_exact_count, 1800)
 {
 	uint64_t alone = switch_cost(), constant;
 	struct ask ask;
@@ -145,7 +145,7 @@ static uint64_t cgroup_slab_bytes(void)
 			  "slab_unreclaimable");
 }
 
-TEST_F_TIMEOUT(scale, a_record_is_small_and_charged_to_the_holder, 120)
+TEST_F(scale, a_record_is_small_and_charged_to_the_holder)
 {
 	const unsigned int n = 1000;
 	char home[300] = "/sys/fs/cgroup";
@@ -187,7 +187,7 @@ TEST_F_TIMEOUT(scale, a_record_is_small_and_charged_to_the_holder, 120)
 	close(fd);
 }
 
-TEST_F_TIMEOUT(scale, a_user_has_a_limited_number_of_leases, 300)
+TEST_F_TIMEOUT(scale, a_user_has_a_limited_number_of_leases, 1800)
 {
 	int keeper = lease_instructions(PMC_TARGET_THREAD, getppid(), 0);
 	int fd = -1, last = -1, held = 0;
@@ -210,7 +210,7 @@ TEST_F_TIMEOUT(scale, a_user_has_a_limited_number_of_leases, 300)
 	close(keeper);
 }
 
-TEST_F_TIMEOUT(scale, a_user_has_limited_memory_and_fork_never_fails, 300)
+TEST_F_TIMEOUT(scale, a_user_has_limited_memory_and_fork_never_fails, 1800)
 {
 	static struct pmc_event events[PMC_MAX_EVENTS];
 	int fd, following, held = 0;

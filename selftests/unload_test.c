@@ -41,7 +41,7 @@ FIXTURE_TEARDOWN(module)
 		EXPECT_TRUE(load("", self->group));
 }
 
-TEST_F_TIMEOUT(module, stays_under_a_lease_and_leaves_cleanly_after, 120)
+TEST_F(module, stays_under_a_lease_and_leaves_cleanly_after)
 {
 	pid_t busy[] = { spawn_stranger(0), spawn_stranger(1),
 			 spawn_stranger(1) };
@@ -70,7 +70,7 @@ TEST_F_TIMEOUT(module, stays_under_a_lease_and_leaves_cleanly_after, 120)
 	EXPECT_TRUE(perf_works());
 }
 
-TEST_F_TIMEOUT(module, works_without_the_per_task_file, 120)
+TEST_F(module, works_without_the_per_task_file)
 {
 	int fd;
 

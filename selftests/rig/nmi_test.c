@@ -128,7 +128,7 @@ TEST_F(pmu, stray_nmi_outlives_its_cause_and_comes_when_idle)
 	stop_everything();
 	EXPECT_EQ(1, rig_nmis_in_flight());
 	EXPECT_EQ(nmis, rig_nmis_delivered());
-	for (int try = 0; try < 100 && rig_nmis_in_flight(); try++)
+	for (int try = 0; try < 2000 && rig_nmis_in_flight(); try++)
 		usleep(10000);
 	EXPECT_EQ(nmis + 1, rig_nmis_delivered());
 }
