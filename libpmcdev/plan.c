@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A plan's items, from the lists that users type. */
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +33,7 @@ pmc_plan_t *pmc_plan_new(const struct pmc_info *info)
 		return NULL;
 	}
 	plan->info = *info;
-	plan->limit = UINT_MAX;
+	plan->limit = NO_LIMIT;
 	return plan;
 }
 

@@ -3,6 +3,8 @@
 #ifndef PMCDEV_PLAN_INTERNAL_H
 #define PMCDEV_PLAN_INTERNAL_H
 
+#include <limits.h>
+
 #include "formula.h"
 
 #pragma GCC visibility push(default)
@@ -29,6 +31,8 @@ struct item {
 	bool is_split; /* over several sets */
 	char *why;
 };
+
+#define NO_LIMIT UINT_MAX
 
 struct pmc_plan {
 	struct pmc_info info;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Packs a plan's items into sets. Only the module knows what fits, given the
- * other leases, pairs and side registers, so each step is put to it.
+ * other leases, pairs and side registers, so each step is put to it. It seats
+ * each set by itself, so it is shown only the one that a step changes.
  */
 #include <errno.h>
 #include <limits.h>
@@ -11,6 +12,14 @@
 #include "plan_internal.h"
 
 #define ANY_COST UINT_MAX
+#define NR_REFUSALS 61
+/* The event that takes a pair of counters, where any does. */
+#define PAIR_EVENT 0x03
+
+/* Masks of sets. */
+#define SET_BIT(set) (1ULL << (set))
+#define ALL_SETS UINT64_MAX
+_Static_assert(PMC_MAX_SETS <= 64, "a set is a bit");
 
 /* An event of the lease to be. */
 struct slot {
@@ -33,11 +42,17 @@ struct group {
 	bool is_optional, is_fixed;
 };
 
+/* Sets only gain events, so these will never have room for such needs. */
+struct refusal {
+	uint64_t needs, sets;
+};
+
 struct packer {
 	pmc_plan_t *plan;
 	const struct targets *targets;
 	struct layout layout; /* the last that fitted */
 	unsigned int position[PMC_MAX_EVENTS]; /* of its slots in the lease */
+	struct refusal refusals[NR_REFUSALS]; /* a cache, by their needs */
 	uint32_t reason; /* of the last refusal */
 	int last_error; /* that left a group out */
 	bool may_borrow; /* an event from PMC_SET_EVERY, for use in one set */
@@ -53,27 +68,48 @@ static bool comes_before(const struct layout *layout, unsigned int a,
 	return x->item != y->item ? x->item < y->item : a < b;
 }
 
-/* Makes @layout the plan's events. */
-static void emit(struct packer *packer, const struct layout *layout)
+/* Lists the slots that count while @set does, in the lease's order. */
+static unsigned int list_slots(const struct layout *layout, uint32_t set,
+			       unsigned int *order)
 {
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < layout->count; i++) {
+		uint32_t own = layout->slots[i].set;
+		unsigned int at = count;
+
+		if (own != set && own != PMC_SET_EVERY && set != PMC_SET_EVERY)
+			continue;
+		for (; at && comes_before(layout, i, order[at - 1]); at--)
+			order[at] = order[at - 1];
+		order[at] = i;
+		count++;
+	}
+	return count;
+}
+
+/* Makes @set of @layout the plan's events; PMC_SET_EVERY makes all of it. */
+static void emit(struct packer *packer, const struct layout *layout,
+		 uint32_t set)
+{
+	bool has_sets = layout->nr_sets > 1;
+	unsigned int order[PMC_MAX_EVENTS];
 	pmc_plan_t *plan = packer->plan;
 
-	plan->nr_events = layout->count;
-	plan->nr_sets = layout->nr_sets ? layout->nr_sets : 1;
-	for (unsigned int i = 0; i < layout->count; i++) {
-		const struct slot *slot = &layout->slots[i];
-		struct pmc_event *event;
-		unsigned int at = 0;
+	plan->nr_events = list_slots(layout, set, order);
+	plan->nr_sets = has_sets && set == PMC_SET_EVERY ? layout->nr_sets : 1;
+	for (unsigned int at = 0; at < plan->nr_events; at++) {
+		const struct slot *slot = &layout->slots[order[at]];
+		struct pmc_event *event = &plan->events[at];
 
-		for (unsigned int other = 0; other < layout->count; other++)
-			at += comes_before(layout, other, i);
-		packer->position[i] = at;
-		event = &plan->events[at];
+		packer->position[order[at]] = at;
 		*event = slot->term->event;
 		event->set = plan->nr_sets > 1 ? slot->set : 0;
+		if (slot->set != PMC_SET_EVERY)
+			continue;
+		event->set = has_sets ? PMC_SET_EVERY : 0;
 		for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
-			if (slot->set == PMC_SET_EVERY)
-				event->encoding[type].counters &= PMC_ALL_FIXED;
+			event->encoding[type].counters &= PMC_ALL_FIXED;
 	}
 }
 
@@ -95,13 +131,17 @@ static bool drop_kernel_mode(pmc_plan_t *plan)
 	return dropped;
 }
 
-/* Keeps @layout if it fits. */
-static int propose(struct packer *packer, const struct layout *layout)
+/* Keeps @layout, in which only @set has changed, if it fits. */
+static int propose(struct packer *packer, const struct layout *layout,
+		   uint32_t set)
 {
 	int ret;
 
+	/* A limit is on the counters of all the sets together. */
+	if (packer->plan->limit != NO_LIMIT)
+		set = PMC_SET_EVERY;
 	do {
-		emit(packer, layout);
+		emit(packer, layout, set);
 		ret = pmci_plan_try(packer->plan, packer->targets,
 				    &packer->reason);
 	} while ((packer->reason == PMC_REASON_LOCKDOWN ||
@@ -118,22 +158,30 @@ static bool count_alike(const struct pmc_event *a, const struct pmc_event *b)
 	       !memcmp(a->encoding, b->encoding, sizeof(a->encoding));
 }
 
+/* Whether @slot, which counts while @wanted would, can stand in for it. */
+static bool can_serve(const struct slot *slot, const struct slot *wanted)
+{
+	return !(wanted->is_claimed && slot->is_claimed &&
+		 slot->set == wanted->set) &&
+	       count_alike(&slot->term->event, &wanted->term->event);
+}
+
 static int add_term(struct packer *packer, struct layout *layout,
 		    const struct item *item, struct term *term, uint32_t set)
 {
 	bool claims = !item->is_metric && item->nr_terms == 1;
 	struct slot wanted = { term, set, item - packer->plan->items, claims };
+	uint32_t lender = packer->may_borrow ? PMC_SET_EVERY : set;
 
-	for (term->index = 0; term->index < layout->count; term->index++) {
-		struct slot *slot = &layout->slots[term->index];
+	for (unsigned int i = 0; i < layout->count; i++) {
+		struct slot *slot = &layout->slots[i];
 
-		if (!(slot->set == set ||
-		      (packer->may_borrow && slot->set == PMC_SET_EVERY)) ||
-		    !count_alike(&slot->term->event, &term->event) ||
-		    (claims && slot->is_claimed && slot->set == set))
+		if ((slot->set != set && slot->set != lender) ||
+		    !can_serve(slot, &wanted))
 			continue;
 		if (claims && slot->set == set)
 			*slot = wanted;
+		term->index = i;
 		return 0;
 	}
 	if (layout->count == PMC_MAX_EVENTS || set == PMC_MAX_SETS) {
@@ -143,10 +191,23 @@ static int add_term(struct packer *packer, struct layout *layout,
 			"no room for '%s': a lease holds %d events in %d sets; count fewer at a time",
 			item->name, PMC_MAX_EVENTS, PMC_MAX_SETS);
 	}
-	layout->slots[layout->count++] = wanted;
+	term->index = layout->count++;
+	layout->slots[term->index] = wanted;
 	if (set == layout->nr_sets)
 		layout->nr_sets++;
 	return 0;
+}
+
+static int add_group(struct packer *packer, struct layout *layout,
+		     const struct group *group, uint32_t set)
+{
+	int ret = 0;
+
+	for (struct item *item = group->first; item < group->end; item++)
+		for (unsigned int t = 0; !ret && t < item->nr_terms; t++)
+			ret = add_term(packer, layout, item, &item->terms[t],
+				       set);
+	return ret;
 }
 
 static bool lacked_room(const struct packer *packer, int ret)
@@ -159,37 +220,108 @@ static int place_in(struct packer *packer, const struct group *group,
 		    uint32_t set, unsigned int cost)
 {
 	struct layout layout = packer->layout;
-	int ret = 0;
+	int ret = add_group(packer, &layout, group, set);
 
-	for (struct item *item = group->first; item < group->end; item++)
-		for (unsigned int t = 0; !ret && t < item->nr_terms; t++)
-			ret = add_term(packer, &layout, item, &item->terms[t],
-				       set);
 	if (ret)
 		return ret;
 	if (cost != ANY_COST && layout.count != packer->layout.count + cost) {
 		packer->reason = PMC_REASON_NO_FIT;
 		return -ENOSPC;
 	}
-	ret = propose(packer, &layout);
+	ret = propose(packer, &layout, set);
 	for (struct item *item = group->first; item < group->end; item++)
 		item->set = ret || !item->nr_terms ? PMC_SET_NONE : set;
 	return ret;
+}
+
+/* The sets that could do without one of the events of @alone. */
+static uint64_t find_sharing(const struct packer *packer,
+			     const struct layout *alone)
+{
+	const struct layout *layout = &packer->layout;
+	uint64_t sets = 0;
+
+	for (unsigned int a = 0; a < alone->count; a++) {
+		struct slot wanted = alone->slots[a];
+
+		for (unsigned int i = 0; i < layout->count; i++) {
+			const struct slot *slot = &layout->slots[i];
+
+			if (slot->set != PMC_SET_EVERY) {
+				wanted.set = slot->set;
+				if (can_serve(slot, &wanted))
+					sets |= SET_BIT(slot->set);
+			} else if (packer->may_borrow &&
+				   can_serve(slot, &wanted)) {
+				return ALL_SETS;
+			}
+		}
+	}
+	return sets;
+}
+
+/* Hashes all that decides where an event fits. */
+static uint64_t add_needs(uint64_t needs, const struct pmc_encoding *encoding)
+{
+	needs = pmci_hash_word(needs, encoding->counters);
+	if (encoding->side || (encoding->config & SELECT_EVENT) == PAIR_EVENT)
+		needs = pmci_hash_word(pmci_hash_word(needs, encoding->config),
+				       encoding->side);
+	return needs;
+}
+
+static struct refusal *find_refusal(struct packer *packer,
+				    const struct layout *alone)
+{
+	uint64_t needs = HASH_START;
+	struct refusal *refusal;
+
+	for (unsigned int i = 0; i < alone->count; i++)
+		for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+			needs = add_needs(
+				needs,
+				&alone->slots[i].term->event.encoding[type]);
+	refusal = &packer->refusals[needs % NR_REFUSALS];
+	/* Under a limit, what other sets gain can make room in this one. */
+	if (refusal->needs != needs || packer->plan->limit != NO_LIMIT)
+		*refusal = (struct refusal){ needs, 0 };
+	return refusal;
+}
+
+static uint64_t sets_below(uint32_t set)
+{
+	return set < PMC_MAX_SETS ? SET_BIT(set) - 1 : ALL_SETS;
 }
 
 /* In the set that shares most of its events, and failing all in a new one. */
 static int place_anywhere(struct packer *packer, const struct group *group)
 {
 	unsigned int nr_sets = packer->layout.nr_sets;
+	uint64_t open = sets_below(nr_sets) &
+			~sets_below(packer->plan->nr_own_sets);
+	struct layout alone = { 0 };
+	struct refusal *refusal;
+	uint64_t sharing;
+	int ret = add_group(packer, &alone, group, 0);
 
-	for (unsigned int cost = 0; cost <= group->nr_terms; cost++)
-		for (uint32_t set = packer->plan->nr_own_sets; set < nr_sets;
-		     set++) {
-			int ret = place_in(packer, group, set, cost);
+	if (ret)
+		return ret;
+	sharing = find_sharing(packer, &alone);
+	refusal = find_refusal(packer, &alone);
+	for (unsigned int cost = 0; cost <= alone.count; cost++) {
+		/* The sets that share nothing would gain all of @alone. */
+		uint64_t sets = sharing |
+				(cost == alone.count ? ~refusal->sets : 0);
 
+		for (sets &= open; sets; sets &= sets - 1) {
+			uint32_t set = __builtin_ctzll(sets);
+
+			ret = place_in(packer, group, set, cost);
 			if (!lacked_room(packer, ret))
 				return ret;
+			refusal->sets |= SET_BIT(set) & ~sharing;
 		}
+	}
 	return place_in(packer, group, nr_sets, ANY_COST);
 }
 
@@ -204,7 +336,7 @@ static int place_term(struct packer *packer, struct item *item,
 
 		ret = add_term(packer, &layout, item, term, set);
 		if (!ret)
-			ret = propose(packer, &layout);
+			ret = propose(packer, &layout, set);
 	} while (lacked_room(packer, ret) && set++ < packer->layout.nr_sets);
 	if (!ret && (item->set == PMC_SET_NONE || set > item->set))
 		item->set = set;
@@ -425,7 +557,7 @@ static void settle(struct packer *packer)
 {
 	pmc_plan_t *plan = packer->plan;
 
-	emit(packer, &packer->layout);
+	emit(packer, &packer->layout, PMC_SET_EVERY);
 	for (unsigned int i = 0; i < plan->nr_items; i++) {
 		struct item *item = &plan->items[i];
 

@@ -10,6 +10,8 @@
 #include <semaphore.h>
 #include <sys/resource.h>
 
+#include <pmcdev/plan.h>
+
 #include "kselftest_harness.h"
 
 #include "job.h"
@@ -267,7 +269,6 @@ TEST_F_TIMEOUT(growth, tasks_in_reports, 600)
 	expect_proportion(_metadata, tasks_in_reports, MAX_TASKS / 10);
 }
 
-/* Packing events into sets is not here: it grows faster, up to its limit. */
 static void events(int n)
 {
 	static struct pmc_event all[PMC_MAX_EVENTS];
@@ -302,6 +303,43 @@ static void events(int n)
 TEST_F_TIMEOUT(growth, events, 600)
 {
 	expect_proportion(_metadata, events, PMC_MAX_EVENTS / 10);
+}
+
+/* Each of @n events is @start and a number of its own. */
+static void pack(const char *phase, const char *start, int n)
+{
+	struct pmc_info info = { .size = sizeof(info) };
+	struct pmc_lease_request request = { .size = sizeof(request),
+					     .flags = PMC_LEASE_DRY_RUN };
+	int fd = open_device();
+	pmc_plan_t *plan;
+	char name[64];
+
+	MUST(!pmc_device_info(fd, &info));
+	plan = pmc_plan_new(&info);
+	MUST(plan);
+	for (int i = 0; i < n; i++) {
+		sprintf(name, "%s%d/u", start, i);
+		MUST(!pmc_plan_add_events(plan, name, 0));
+	}
+	begin(phase);
+	for (int i = 0; i < 20; i++)
+		MUST(!pmc_plan_take(plan, fd, &request, PMC_PLAN_ROTATE));
+	end();
+	MUST(pmc_plan_events(plan) == (unsigned int)n);
+	pmc_plan_free(plan);
+	close(fd);
+}
+
+static void packing(int n)
+{
+	pack("pack equal events, 20 times", "branches/name=e", n);
+	pack("pack different events, 20 times", "branches/cmask=", n);
+}
+
+TEST_F_TIMEOUT(growth, packing, 600)
+{
+	expect_proportion(_metadata, packing, PMC_MAX_EVENTS / 10);
 }
 
 static void visit_regions(int n)
