@@ -90,8 +90,12 @@ static int apply_variable(pmc_control_t *ctl, enum key key)
 {
 	const char *name = pmci_settings[key].variable;
 	const char *value = secure_getenv(name);
+	int ret = value && *value ? pmci_apply(ctl, key, value, name) : 0;
 
-	return value && *value ? pmci_apply(ctl, key, value, name) : 0;
+	/* The report tells of a wrong setting, so it has to go somewhere. */
+	if (ret && (key == KEY_FILE || key == KEY_OUTPUT) && !*ctl->output)
+		pmci_apply(ctl, KEY_OUTPUT, "stderr", name);
+	return ret;
 }
 
 /* Nor does it open files that its caller names. */

@@ -206,6 +206,20 @@ class Regions(Case):
         self.scene("status", PMC_EVENTS="cycels", PMC_STRICT="1")
         self.assertRegex(self.out, f"^{-errno.EIO} {-errno.ENOENT} .*cycels")
 
+    def test_a_wrong_setting_is_told_though_it_names_the_output(self) -> None:
+        (self.dir / "bad").write_text("colour = red\noutput = r.json\n")
+        for name, value, error, why in (
+            ("PMC_FILE", "none", errno.ENOENT, "option file 'none'"),
+            ("PMC_FILE", "bad", errno.EINVAL, "bad:1: unknown setting"),
+            ("PMC_OUTPUT", "%x", errno.EINVAL, "PMC_OUTPUT has '%x'"),
+        ):
+            done = self.run_program("env", f"{name}={value}", "regions",
+                                    "status")
+            self.assertRegex(self.out, f"^0 {-error} .*{why}")
+            self.assertRegex(done.stderr, f"Note: times only: .*{why}")
+        self.scene("status", PMC_FILE="none")
+        self.assertIn("option file 'none'", self.report["notes"][0])
+
     def test_the_machine_is_named_without_counters_too(self) -> None:
         self.scene("status")
         machine = self.report["machine"]
