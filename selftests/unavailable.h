@@ -23,6 +23,8 @@ TEST(each_command_says_why_in_one_line)
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev stat echo ran");
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev stat -a -e task-clock echo ran");
 	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev info");
+	EXPECT_REFUSED(CAUSE, REMEDY, "pmcdev list");
+	EXPECT_REFUSED(CAUSE, "'pmcdev doctor'", "pmcdev list");
 }
 
 TEST(doctor_fails_with_the_same_cause)

@@ -267,8 +267,12 @@ static int run(struct search *search)
 
 	if (!search->kinds)
 		search->kinds = EVERY_KIND & ~(overview ? PMC_KIND_NATIVE : 0);
-	search->fd = open_device(&search->info);
-	must(pmc_check_pmu(&search->info));
+	search->info.size = sizeof(search->info);
+	search->fd = pmc_device_open();
+	if (search->fd < 0 || pmc_device_info(search->fd, &search->info) ||
+	    pmc_check_pmu(&search->info))
+		die("%s; the list depends on the counters, and 'pmcdev doctor' says more",
+		    pmc_error());
 	if (search->json) {
 		fputs("{\"machine\":", stdout);
 		pmci_json_machine(stdout, &search->info);
