@@ -45,6 +45,12 @@ class Regions(StatCase):
         self.stat("--regions --timeout 100 sleep 600", 143)
         self.stat("--regions no-such-command", 127)
 
+    def test_a_command_without_regions_is_told_how_to_get_some(self) -> None:
+        text = self.stat("--regions true")
+        self.assertRegex(text, r"^No regions were reported\.\n\nNote: .*"
+                         r"has no regions.*pmc_region_begin.*out --regions")
+        self.assertNotIn("0 reports", text)
+
     def test_bad_input_runs_nothing(self) -> None:
         self.refused("--regions -e cycels", "'cycels'", "cycles")
         self.refused("--regions -e task-clock", "'task-clock'")

@@ -174,9 +174,13 @@ char *join_notes(const struct strings *notes)
 
 static void print_summary(FILE *out, const struct results *results)
 {
+	if (!results->nr_origins) {
+		fputs("No regions were reported.\n", out);
+		return;
+	}
 	fprintf(out, "%zu report%s", results->nr_origins,
 		plural(results->nr_origins));
-	if (results->nr_origins && !results_odd_machine(results)) {
+	if (!results_odd_machine(results)) {
 		char *cpu = machine_describe(&results->origins[0]->machine);
 
 		fputs(" from ", out);

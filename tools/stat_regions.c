@@ -173,7 +173,7 @@ static void collect(struct output *output, const struct stat_options *options,
 	} else {
 		results_add_note(
 			results,
-			"no process wrote a report; one must use regions, and end by exit() or by returning from main()");
+			"no process wrote a report: the command has no regions, or did not end by exit() or by returning from main(); mark some with pmc_region_begin() and pmc_region_end() (see 'man libpmcdev'), or leave out --regions to count all of it");
 		output->flaw = "not counted";
 	}
 	if (options->no_aslr)
