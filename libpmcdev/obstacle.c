@@ -78,7 +78,7 @@ const char *pmci_open_obstacle(int error)
 	pmci_fail_literal(
 		error,
 		"the pmcdev module is loaded, but " PMC_DEVICE
-		" is missing here, or left from an earlier load; pass the device into this container (--device " PMC_DEVICE
+		" is missing here, or left from an earlier load; in a container, pass the device in (--device " PMC_DEVICE
 		")");
 	return "device-missing";
 }

@@ -11,6 +11,8 @@
 #include "obstacle.h"
 
 #define DKMS_TREE "/var/lib/dkms/pmcdev"
+/* The kernel's PROC_PID_INIT_INO. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 static struct utsname running_kernel(void)
 {
@@ -84,13 +86,30 @@ static const char *explain_not_built(void)
 	return "module-not-built";
 }
 
+/* By its pid namespace, or by the mark of a runtime that may share the host's. */
+static bool in_container(void)
+{
+	static const char *const marks[] = { "/.dockerenv",
+					     "/run/.containerenv",
+					     "/run/systemd/container",
+					     "/.singularity.d" };
+	struct stat pids;
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if (!access(marks[i], F_OK))
+			return true;
+	return !stat("/proc/self/ns/pid", &pids) &&
+	       pids.st_ino != FIRST_PID_NAMESPACE;
+}
+
 static const char *explain_no_file(void)
 {
 	char path[PATH_MAX];
 
 	if (any_match(DKMS_TREE "/*/source"))
 		return explain_not_built();
-	if (!kernel_has("", path)) {
+	/* A virtual machine that is handed its kernel has no modules either. */
+	if (!kernel_has("", path) && in_container()) {
 		pmci_fail_literal(
 			ENOENT,
 			"the pmcdev module is not loaded, and this kernel's modules are not here, as in a container; install and load it on the host, and pass " PMC_DEVICE

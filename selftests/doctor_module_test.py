@@ -45,8 +45,15 @@ ENROL = "sudo mokutil --import /var/lib/dkms/mok.pub"
 
 class NotLoaded(doctors.Case):
     def test_in_a_container(self) -> None:
+        marked = "mount -t tmpfs none /run; : >/run/.containerenv"
+        for container in (["unshare", "--pid", "--fork", *after(NO_MODULES)],
+                          after(NO_MODULES + marked)):
+            self.assert_obstacle(container, "module", "module-not-on-host",
+                                 "on the host")
+
+    def test_a_machine_without_modules_is_no_container(self) -> None:
         self.assert_obstacle(after(NO_MODULES), "module",
-                             "module-not-on-host", "on the host")
+                             "module-not-installed", "pmcdev-dkms")
 
     def test_no_headers(self) -> None:
         self.assert_obstacle(after(INSTALLED), "module", "headers-missing",
