@@ -106,6 +106,11 @@ class Links(unittest.TestCase):
                     broken.append(f"{page.name}: {link}")
         self.assertEqual(broken, [])
 
+    def test_no_link_leaves_what_is_installed(self) -> None:
+        self.assertEqual([f"{page.name}: {link}" for page in DOCS.glob("*.md")
+                          for link in links(page)
+                          if link.startswith(("../", "/", "man/"))], [])
+
     def test_both_indexes_have_every_page(self) -> None:
         pages = set(DOCS.glob("*.md")) - {DOCS / "README.md"}
         for index in DOCS / "README.md", tap.ROOT / "README.md":
