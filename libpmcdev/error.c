@@ -68,6 +68,24 @@ int pmci_fail(int error, const char *format, ...)
 	return pmci_fail_literal(error, buffer);
 }
 
+/* Puts some words before the thread's sentence. */
+int pmci_fail_within(int error, const char *format, ...)
+{
+	char text[PMC_MESSAGE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	pmci_append(text, sizeof(text), ": %s", pmc_error());
+	return pmci_fail(error, "%s", text);
+}
+
+int pmci_fail_no_memory(void)
+{
+	return pmci_fail_literal(ENOMEM, "out of memory");
+}
+
 /* Why pmc_open() failed is of more use than that it did. */
 int pmci_fail_no_handle(void)
 {

@@ -7,7 +7,6 @@
  * performance cores alone, then on the efficient ones.
  */
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,23 +29,6 @@ struct builder {
 };
 
 static int add_name(const char *name, void *context);
-
-int pmci_fail_within(int error, const char *format, ...)
-{
-	char text[PMC_MESSAGE_SIZE];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	pmci_append(text, sizeof(text), ": %s", pmc_error());
-	return pmci_fail(error, "%s", text);
-}
-
-int pmci_fail_no_memory(void)
-{
-	return pmci_fail_literal(ENOMEM, "out of memory");
-}
 
 static const char *mode_letters(uint32_t modes)
 {

@@ -83,8 +83,5 @@ int pmci_formula_of_metric(const struct pmc_info *info,
 			   const struct metrics *metrics,
 			   const struct metric *metric, const char *typed,
 			   pmc_formula_t **formula);
-/* Puts some words before the thread's sentence. */
-int pmci_fail_within(int error, const char *format, ...) PRINTF(2);
-int pmci_fail_no_memory(void);
 
 #endif /* PMCDEV_FORMULA_H */

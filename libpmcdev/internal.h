@@ -90,13 +90,11 @@ static inline uint64_t pmci_hash_text(uint64_t hash, const char *text)
 /* error.c: these set the thread's sentence and return -@error. */
 int pmci_fail(int error, const char *format, ...) PRINTF(2);
 int pmci_fail_literal(int error, const char *sentence);
+int pmci_fail_within(int error, const char *format, ...) PRINTF(2);
+int pmci_fail_no_memory(void);
 int pmci_fail_no_handle(void);
 int pmci_fail_inexact(uint32_t status);
 void pmci_append(char *text, size_t size, const char *format, ...) PRINTF(3);
-
-/* formula.c: the first puts a place before the sentence that is set. */
-int pmci_fail_within(int error, const char *format, ...) PRINTF(2);
-int pmci_fail_no_memory(void);
 
 /* obstacle.c */
 int pmci_explain_no_pmu(void);

@@ -89,7 +89,7 @@ int pmc_rings_open(int fd, uint32_t pages, pmc_rings_t **result)
 		pages = default_pages();
 	rings = calloc(1, sizeof(*rings));
 	if (!rings)
-		return pmci_fail_literal(ENOMEM, "out of memory");
+		return pmci_fail_no_memory();
 	rings->size = pages * RING_PAGE;
 
 	do
