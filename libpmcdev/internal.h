@@ -114,6 +114,10 @@ struct pmc_event *pmci_request_event(const struct pmc_lease_request *request,
 /* event.c */
 bool pmci_event_names_mode(const char *name);
 
+/* lines.c */
+char *pmci_lines_begin(char *text);
+char *pmci_lines_next(char **text);
+
 /* control.c */
 int pmci_control_check(const pmc_control_t *ctl);
 int pmci_control_remember(pmc_control_t *ctl, int ret);

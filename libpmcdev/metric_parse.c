@@ -6,8 +6,6 @@
 
 #include "formula.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define MAX_NAME 64
 
@@ -196,9 +194,6 @@ static int parse_line(struct reader *reader, char *line)
 {
 	char *key;
 
-	/* Text that is pasted from a web page has these. */
-	for (char *c = line; (c = strstr(c, NO_BREAK_SPACE));)
-		memset(c, ' ', strlen(NO_BREAK_SPACE));
 	cut_comment(line);
 	line = trim(line);
 	if (!*line)
@@ -224,15 +219,10 @@ int pmci_metrics_parse(struct metrics *metrics, const char *file, char *text)
 	struct reader reader = { metrics, NULL, file, 0, !metrics->count };
 	int ret = 0;
 
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
+	text = pmci_lines_begin(text);
 	while (*text && !ret) {
-		char *line = text, *end = text + strcspn(text, "\r\n");
-
-		text = end + !!*end + (end[0] == '\r' && end[1] == '\n');
-		*end = '\0';
 		reader.line++;
-		ret = parse_line(&reader, line);
+		ret = parse_line(&reader, pmci_lines_next(&text));
 	}
 	ret = ret ?: end_section(&reader);
 	if (!ret || ret == -ENOMEM)

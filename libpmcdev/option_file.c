@@ -9,8 +9,6 @@
 
 #define MAX_BYTES (1 << 20)
 #define BLANKS " \t\f\v"
-#define BOM "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct parser {
 	struct option_file *file;
@@ -266,21 +264,12 @@ static int parse_line(struct parser *parser, char *line)
 static int parse(struct option_file *file, const char *path)
 {
 	struct parser parser = { .file = file, .list = KEY_EVENTS };
-	char *line = file->text;
+	char *text = pmci_lines_begin(file->text);
 	int ret = 0;
 
-	if (has_prefix(line, BOM))
-		line += strlen(BOM);
-	for (char *c = line; (c = strstr(c, NO_BREAK_SPACE));)
-		c[0] = c[1] = ' ';
-	while (!ret && *line) {
-		char *end = line + strcspn(line, "\r\n");
-		char *next = end + (has_prefix(end, "\r\n") ? 2 : *end != '\0');
-
-		*end = '\0';
+	while (!ret && *text) {
 		parser.line++;
-		ret = parse_line(&parser, line);
-		line = next;
+		ret = parse_line(&parser, pmci_lines_next(&text));
 	}
 	ret = ret ?: check_set_has_events(&parser);
 	if (ret)
