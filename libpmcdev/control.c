@@ -32,8 +32,7 @@ bool pmci_is_word(const char *text, size_t length, const char *word)
 	if (strlen(word) != length)
 		return false;
 	for (size_t i = 0; i < length; i++)
-		if ((text[i] >= 'A' && text[i] <= 'Z' ? text[i] + 32 :
-							text[i]) != word[i])
+		if (pmci_lower(text[i]) != word[i])
 			return false;
 	return true;
 }

@@ -18,7 +18,14 @@ int pmci_check_info(const struct pmc_info *info)
 		return pmci_fail_literal(
 			EINVAL,
 			"the CPU has too many kinds of core; pass the result of pmc_device_info()");
-	return info->out_nr_types ? 0 : pmci_explain_no_pmu();
+	return pmc_check_pmu(info);
+}
+
+uint32_t pmci_default_modes(const struct pmc_info *info)
+{
+	if (info->out_state & PMC_INFO_PRIVILEGED)
+		return PMC_EVENT_USER | PMC_EVENT_KERNEL;
+	return PMC_EVENT_USER;
 }
 
 int pmci_fail_too_long(const char *name, size_t size)
@@ -151,11 +158,8 @@ int pmci_encode(const struct pmc_info *info, const struct spelling *spelling,
 	memcpy(event->name, spelling->label, strlen(spelling->label));
 	event->period = spelling->period;
 	event->flags = spelling->flags;
-	if (!(event->flags & (PMC_EVENT_USER | PMC_EVENT_KERNEL))) {
-		event->flags |= PMC_EVENT_USER;
-		if (info->out_state & PMC_INFO_PRIVILEGED)
-			event->flags |= PMC_EVENT_KERNEL;
-	}
+	if (!(event->flags & (PMC_EVENT_USER | PMC_EVENT_KERNEL)))
+		event->flags |= pmci_default_modes(info);
 	return encode_types(info, types, spelling, event);
 }
 
@@ -178,6 +182,13 @@ int pmc_event_parse(const struct pmc_info *info, const char *name,
 	return pmci_encode(info, &spelling, event);
 }
 
+size_t pmci_trimmed(const char *text, size_t length)
+{
+	while (length && strchr(BLANKS, text[length - 1]))
+		length--;
+	return length;
+}
+
 int pmc_event_next(const char **list, char *name, size_t name_size)
 {
 	const char *start = *list + strspn(*list, BLANKS), *end;
@@ -187,9 +198,7 @@ int pmc_event_next(const char **list, char *name, size_t name_size)
 	for (end = start; *end && (in_terms || *end != ','); end++)
 		if (*end == '/')
 			in_terms = !in_terms;
-	length = (size_t)(end - start);
-	while (length && strchr(BLANKS, start[length - 1]))
-		length--;
+	length = pmci_trimmed(start, (size_t)(end - start));
 	if (!length)
 		return pmci_fail_literal(
 			EINVAL,

@@ -55,6 +55,8 @@
 
 #define SPAN(first, last) (2 * (last) - (first))
 #define INTEL SPAN(CORE2, INTEL_OTHER)
+#define BRIDGES SPAN(SANDY, IVY_EP)
+#define ICELAKES (ICELAKE | ICELAKE_SP)
 #define ATOMS SPAN(BONNELL, ARCTIC)
 #define AMD SPAN(K10, AMD_OTHER)
 #define ZEN SPAN(ZEN1, ZEN6)

@@ -8,8 +8,6 @@
 #define UNIT_MASK(config) ((config) >> 8 & 0xff)
 #define ANY_UNIT 0x100
 
-#define BRIDGES SPAN(SANDY, IVY_EP)
-#define ICELAKES (ICELAKE | ICELAKE_SP)
 #define GOLDENS (GOLDEN_SP | GOLDEN)
 #define LIONS (LION | LION_ARROW)
 

@@ -43,6 +43,10 @@ typedef int (*name_visitor)(const struct pmc_name *name, void *context);
 
 /* event.c */
 int pmci_check_info(const struct pmc_info *info);
+/* The modes of an event that names none. */
+uint32_t pmci_default_modes(const struct pmc_info *info);
+/* @length less the blanks at the end of that much of @text. */
+size_t pmci_trimmed(const char *text, size_t length);
 int pmci_fail_too_long(const char *name, size_t size);
 int pmci_encode(const struct pmc_info *info, const struct spelling *spelling,
 		struct pmc_event *event);
@@ -83,7 +87,6 @@ size_t pmci_suffix_start(const char *name);
 uint32_t pmci_modes_of(const char *letters);
 
 /* event_names.c: none of these follows the locale. */
-char pmci_lower(char c);
 void pmci_copy_lower(char *to, const char *from);
 bool pmci_same_name(const char *a, const char *b);
 /* Copies the next word of *@list, if any, and moves past it. */

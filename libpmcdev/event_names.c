@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "event_internal.h"
 
@@ -16,12 +17,6 @@ static const char perfs_only[] =
 
 static const char kernels_own[] =
 	"task-clock context-switches cs cpu-migrations migrations page-faults faults";
-
-/* Not tolower(), which follows the host program's locale. */
-char pmci_lower(char c)
-{
-	return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c);
-}
 
 void pmci_copy_lower(char *to, const char *from)
 {
@@ -134,11 +129,6 @@ static char fold(char c)
 	return (char)(strchr("_.:", c) ? '-' : pmci_lower(c));
 }
 
-static size_t least(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 /* How many letters must be added, dropped, changed or swapped with the next. */
 static size_t distance(const char *a, const char *b)
 {
@@ -155,13 +145,13 @@ static size_t distance(const char *a, const char *b)
 		for (size_t j = 1; j <= n; j++) {
 			bool differs = fold(a[i - 1]) != fold(b[j - 1]);
 
-			row[j] = least(least(above[j], row[j - 1]) + 1,
-				       above[j - 1] + differs);
+			row[j] = MIN(above[j], row[j - 1]) + 1;
+			row[j] = MIN(row[j], above[j - 1] + differs);
 			if (i > 1 && j > 1 &&
 			    fold(a[i - 1]) == fold(b[j - 2]) &&
 			    fold(a[i - 2]) == fold(b[j - 1]))
-				row[j] = least(row[j],
-					       rows[(i + 1) % 3][j - 2] + 1);
+				row[j] = MIN(row[j],
+					     rows[(i + 1) % 3][j - 2] + 1);
 		}
 	}
 	return rows[m % 3][n];
@@ -179,7 +169,7 @@ static void try_words(struct guess *guess, const char *list)
 
 	while (pmci_next_word(&list, word)) {
 		size_t a = strlen(guess->typed), b = strlen(word);
-		size_t found = a + b - 2 * least(a, b);
+		size_t found = a + b - 2 * MIN(a, b);
 
 		if (found < guess->distance)
 			found = distance(guess->typed, word);
@@ -210,7 +200,7 @@ static bool is_one_of(const struct pmc_info *info, uint32_t kinds,
 int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,
 		      const char *typed, const char *name, const char *remark)
 {
-	struct guess guess = { name, least(strlen(name) / 4, 4) + 2, "" };
+	struct guess guess = { name, MIN(strlen(name) / 4, 4) + 2, "" };
 	bool metric = kinds == PMC_KIND_METRIC;
 	char advice[PMC_MESSAGE_SIZE / 2] = "";
 

@@ -138,8 +138,8 @@ static void describe_metric(struct fields *fields, const pmc_counter_t *counter,
 }
 
 /* Skips the metrics whose events are in another set. */
-bool pmci_next_metric(struct fields *fields, const pmc_counter_t *counter,
-		      const char **list)
+static bool next_metric(struct fields *fields, const pmc_counter_t *counter,
+			const char **list)
 {
 	uint32_t status = status_of(counter);
 	char name[PMC_NAME_SIZE];
@@ -200,7 +200,7 @@ void pmci_json_metrics(FILE *out, const pmc_counter_t *counter)
 	struct fields fields;
 
 	fputs(",\"metrics\":[", out);
-	for (int i = 0; pmci_next_metric(&fields, counter, &list); i++)
+	for (int i = 0; next_metric(&fields, counter, &list); i++)
 		json_entry(out, &fields, !i);
 	fputc(']', out);
 }
@@ -254,7 +254,7 @@ void pmci_csv_rows(FILE *out, const struct subject *subject,
 				  i < counter->nr_events ? i : PMC_TIME);
 		csv_row(out, fields);
 	}
-	while (pmci_next_metric(fields, counter, &list))
+	while (next_metric(fields, counter, &list))
 		csv_row(out, fields);
 }
 
@@ -324,7 +324,7 @@ void pmci_text_rows(FILE *out, const struct subject *subject)
 			text_number(out, fields.values[shown[i]]);
 		text_label(out, &fields, FIELD_EVENT);
 	}
-	while (pmci_next_metric(&fields, counter, &list)) {
+	while (next_metric(&fields, counter, &list)) {
 		const char *value = fields.values[FIELD_VALUE];
 
 		if (*value)

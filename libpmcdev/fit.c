@@ -10,8 +10,7 @@ static bool drop_kernel_mode(struct pmc_lease_request *request)
 {
 	struct pmc_event *event;
 
-	if (request->out_reason != PMC_REASON_LOCKDOWN &&
-	    request->out_reason != PMC_REASON_KERNEL_MODE)
+	if (!pmci_forbids_kernel_mode(request->out_reason))
 		return false;
 	event = pmci_request_event(request, request->out_index);
 	if (pmci_event_names_mode(event->name) ||
@@ -72,9 +71,7 @@ int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
 		return 0;
 	*notice = '\0';
 	if (*dropped)
-		pmci_append(
-			notice, notice_size,
-			"left out for lack of a free counter: %s; 'pmcdev info' shows who has the counters",
-			dropped);
+		pmci_append(notice, notice_size,
+			    LEFT_OUT_BEFORE "%s" LEFT_OUT_AFTER, dropped);
 	return 0;
 }

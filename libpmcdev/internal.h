@@ -71,6 +71,12 @@ static inline uint64_t pmci_at_least_0(uint64_t difference)
 	return (int64_t)difference < 0 ? 0 : difference;
 }
 
+/* Not tolower(), which follows the host program's locale. */
+static inline char pmci_lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c);
+}
+
 /* FNV-1a. */
 #define HASH_START 0xcbf29ce484222325ULL
 

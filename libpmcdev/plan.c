@@ -7,7 +7,6 @@
 
 #include "plan_internal.h"
 
-#define BLANKS " \t"
 #define ADD_FLAGS                                                      \
 	(PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT | PMC_PLAN_OWN_SET | \
 	 PMC_PLAN_JOIN)
@@ -65,17 +64,10 @@ static int fail_braces(void)
 		"the list has a misplaced brace; write groups as {cycles,branches}:u,{a,b}, none empty or inside another");
 }
 
-static size_t trimmed(const char *text, size_t length)
-{
-	while (length && strchr(BLANKS, text[length - 1]))
-		length--;
-	return length;
-}
-
 /* @suffix is what follows the group's closing brace. */
 static int add_group_mode(char *name, size_t size, const char *suffix)
 {
-	size_t length = trimmed(suffix, strcspn(suffix, ","));
+	size_t length = pmci_trimmed(suffix, strcspn(suffix, ","));
 
 	if (length && *suffix != ':')
 		return fail_braces();
@@ -113,7 +105,7 @@ int pmc_plan_next(const char **list, const char **group, char *name,
 		return name[length] ? fail_braces() : 0;
 	if (name[length] == '{' || !length)
 		return fail_braces();
-	name[trimmed(name, length)] = '\0';
+	name[pmci_trimmed(name, length)] = '\0';
 	return add_group_mode(name, name_size, *group + 1);
 }
 

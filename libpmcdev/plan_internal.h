@@ -70,4 +70,14 @@ int pmci_result_reset(struct pmc_result *result);
 /* fit.c: would the refused @request have fared better with fewer events? */
 bool pmci_lacks_a_counter(const struct pmc_lease_request *request);
 
+/* Around the names of what lacked one. */
+#define LEFT_OUT_BEFORE "left out for lack of a free counter: "
+#define LEFT_OUT_AFTER "; 'pmcdev info' shows who has the counters"
+
+static inline bool pmci_forbids_kernel_mode(uint32_t reason)
+{
+	return reason == PMC_REASON_LOCKDOWN ||
+	       reason == PMC_REASON_KERNEL_MODE;
+}
+
 #endif /* PMCDEV_PLAN_INTERNAL_H */

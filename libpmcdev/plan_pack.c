@@ -144,8 +144,7 @@ static int propose(struct packer *packer, const struct layout *layout,
 		emit(packer, layout, set);
 		ret = pmci_plan_try(packer->plan, packer->targets,
 				    &packer->reason);
-	} while ((packer->reason == PMC_REASON_LOCKDOWN ||
-		  packer->reason == PMC_REASON_KERNEL_MODE) &&
+	} while (pmci_forbids_kernel_mode(packer->reason) &&
 		 drop_kernel_mode(packer->plan));
 	if (!ret)
 		packer->layout = *layout;

@@ -49,9 +49,7 @@ static uint32_t mode_by_name(const pmc_plan_t *plan, const char *name)
 {
 	if (pmci_event_names_mode(name))
 		return pmci_modes_of(name + pmci_suffix_start(name));
-	if (plan->info.out_state & PMC_INFO_PRIVILEGED)
-		return PMC_EVENT_USER | PMC_EVENT_KERNEL;
-	return PMC_EVENT_USER;
+	return pmci_default_modes(&plan->info);
 }
 
 uint32_t pmc_plan_mode(const pmc_plan_t *plan, unsigned int item)

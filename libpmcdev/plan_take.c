@@ -108,9 +108,7 @@ static int write_notice(pmc_plan_t *plan)
 	plan->notice = calloc(1, size);
 	if (!plan->notice)
 		return pmci_fail_no_memory();
-	notice_add(plan, size, is_left_out,
-		   "left out for lack of a free counter: ",
-		   "; 'pmcdev info' shows who has the counters");
+	notice_add(plan, size, is_left_out, LEFT_OUT_BEFORE, LEFT_OUT_AFTER);
 	notice_add(plan, size, is_split_metric,
 		   "too few counters are free for all the events of ",
 		   " at once, so they are counted at different times");

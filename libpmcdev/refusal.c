@@ -2,12 +2,12 @@
 /* Turns each way of not getting a lease into a cause and a remedy. */
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "internal.h"
+#include "obstacle.h"
 
 #define MAX_PERF_USERS 6
 
@@ -35,16 +35,10 @@ static bool has_perf_descriptor(const char *pid)
 
 static void append_process(char *text, size_t size, const char *pid)
 {
-	char path[NAME_MAX + 16], comm[PMC_COMM_SIZE + 1] = "";
-	int fd;
+	char path[NAME_MAX + 16], comm[PMC_COMM_SIZE + 1];
 
 	snprintf(path, sizeof(path), "/proc/%s/comm", pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		if (read(fd, comm, sizeof(comm) - 1) > 0)
-			comm[strcspn(comm, "\n")] = '\0';
-		close(fd);
-	}
+	pmci_read_line(path, comm, sizeof(comm));
 	pmci_append(text, size, "%spid %s (%s)", *text ? ", " : "", pid, comm);
 }
 

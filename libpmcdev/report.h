@@ -62,8 +62,6 @@ void pmci_set_field(struct fields *fields, enum field field, const char *format,
 		    ...) PRINTF(3);
 void pmci_event_fields(struct fields *fields, const struct subject *subject,
 		       unsigned int event);
-bool pmci_next_metric(struct fields *fields, const pmc_counter_t *counter,
-		      const char **list);
 void pmci_json_events(FILE *out, const struct subject *subject);
 void pmci_json_metrics(FILE *out, const pmc_counter_t *counter);
 void pmci_json_head(FILE *out, const char *type);
