@@ -87,7 +87,10 @@ static int check_typed_bits(const struct pmc_info *info, unsigned int types,
 			EINVAL,
 			"event '%s' has event number 0, which counts nothing on Intel; give one from the CPU's manual, or a name such as ref-cycles or slots",
 			spelling->text);
-	for_each_type(type, types) allowed |= info->out_types[type].config_mask;
+	for_each_type(type, types)
+	{
+		allowed |= info->out_types[type].config_mask;
+	}
 	if (spelling->config & ~allowed)
 		return pmci_fail(
 			EINVAL,

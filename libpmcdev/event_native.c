@@ -117,9 +117,12 @@ static bool in_pfm(const struct pmc_info *info, unsigned int types,
 	struct pmc_encoding encoding;
 	const char *why;
 
-	for_each_type(type,
-		      types) if (pmci_pfm_encode(info, type, name, &encoding,
-						 &why) != -ENOENT) return true;
+	for_each_type(type, types)
+	{
+		if (pmci_pfm_encode(info, type, name, &encoding, &why) !=
+		    -ENOENT)
+			return true;
+	}
 	return false;
 }
 

@@ -86,12 +86,13 @@ static int add_event(const struct builder *builder, const char *name)
 	ret = ret ?: pmc_event_parse(info, text, &event, sizeof(event));
 	if (ret)
 		return ret;
-	for_each_type(type, pmci_types(info, builder->cores)) if (
-		!event.encoding[type]
-			 .counters) return pmci_fail(EOPNOTSUPP,
-						     "event '%s' cannot be counted on %s",
-						     name,
-						     pmc_core_name(info, type));
+	for_each_type(type, pmci_types(info, builder->cores))
+	{
+		if (!event.encoding[type].counters)
+			return pmci_fail(EOPNOTSUPP,
+					 "event '%s' cannot be counted on %s",
+					 name, pmc_core_name(info, type));
+	}
 	return add_count(builder->formula, text);
 }
 
