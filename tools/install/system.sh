@@ -116,6 +116,7 @@ systemd_runs() {
 	[ -d /run/systemd/system ]
 }
 
+# The module's file goes next, and without it modprobe -r finds no module.
 stop_module() {
 	if systemd_runs; then
 		systemctl stop pmcdev-export.service pmcdev-watch.service 2>/dev/null || true
