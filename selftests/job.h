@@ -15,12 +15,17 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <pmcdev.h>
 
 #include "common.h"
+
+/* A test starts many programs, which is slow in an emulator. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 180
 
 #define JOB_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -110,6 +115,28 @@ static inline void job_await_stderr(const struct job *job)
 
 	while (!fstat(job->err_fd, &file) && !file.st_size)
 		usleep(10000);
+}
+
+/* Until it sleeps in system call @number, or has ended. */
+static inline void await_syscall(const struct job *job, int number)
+{
+	siginfo_t ended = { 0 };
+	char path[32], start[16];
+	const char *text;
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", job->pid);
+	snprintf(start, sizeof(start), "%d ", number);
+	while (!ended.si_pid && (text = read_text(path)) &&
+	       strncmp(text, start, strlen(start)) != 0) {
+		usleep(40000);
+		waitid(P_PID, job->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
+	}
+}
+
+/* Until pmcdev has done all that it had to do, and sleeps; or has failed. */
+static inline void await_idle(const struct job *job)
+{
+	await_syscall(job, SYS_ppoll);
 }
 
 static inline void job_slurp(int fd, char text[JOB_TEXT_SIZE])

@@ -76,7 +76,7 @@ TEST(watching_ends_with_a_time_a_signal_or_the_target)
 
 	job_start(&work, "exec workload ready wait");
 	ASSERT_TRUE(job_ready(&work));
-	usleep(100000);
+	await_syscall(&work, SYS_read);
 	ASSERT_RUNS(0, &stat, STAT "-p %d --strict --timeout 50", work.pid);
 	EXPECT_EQ(0, csv_number(stat.err, 0, "count"));
 	EXPECT_STREQ("exact", csv_text(stat.err, 0, "status"));

@@ -23,21 +23,6 @@ static __attribute__((constructor)) void export_device_group(void)
 	setenv("DEVICE_GROUP", gid, 1);
 }
 
-/* Until it has done all its setting up, and sleeps; or has failed. */
-static inline void await_idle(const struct job *job)
-{
-	siginfo_t ended = { 0 };
-	const char *text;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/syscall", job->pid);
-	while (!ended.si_pid && (text = read_text(path)) &&
-	       strtol(text, NULL, 10) != SYS_ppoll) {
-		usleep(40000);
-		waitid(P_PID, job->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
-	}
-}
-
 #define START_IDLE(job, ...)                         \
 	do {                                         \
 		job_start(job, "exec " __VA_ARGS__); \
