@@ -9,10 +9,6 @@
 
 #include "job.h"
 
-/* Each test starts many programs, which is slow in an emulator. */
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 180
-
 #define IN_SCRATCH "set -e; cd $(mktemp -d); trap 'rm -r $PWD' EXIT; "
 
 /* Python starts slowly, so one script reads everything. */
@@ -24,7 +20,8 @@ static const char make_files[] =
 	"pmcdev stat -e $e -o comma -x, --append -r 2 true\n"
 	"pmcdev stat -e $e -o dot -x. -r 2 true\n"
 	"pmcdev stat -e $e -o threads -j --per-thread workload name \"$name\" spawn 1000 join\n"
-	"pmcdev stat -e $e -o - -j -I 0.05s -a --duration 0.5s >intervals\n"
+	"pmcdev stat -e $e -o - -j -I 0.05s -a --duration 0.2s >intervals\n"
+	"pmcdev stat -e $e -o - -j -I 0.05s -a | head -n 3 >endless\n"
 	"pmcdev stat -e $e -j --delay 1h true 2>never\n"
 	"pmcdev stat -e $e -o /dev/null pmcdev info -j >info\n";
 
@@ -51,9 +48,12 @@ static const char check_files[] =
 	"    assert (e['mode'], e['status']) == ('user', 'exact'), e\n"
 	"assert report['command'][:3] == ['workload', 'name', name], report\n"
 	"reports = lines('intervals')\n"
-	"assert 2 <= len(reports) <= 11, reports\n"
-	"assert 0.5e9 <= reports[-1]['time_ns'] < 2e9, reports\n"
-	"assert sum(r['elapsed_ns'] for r in reports) == reports[-1]['time_ns']\n"
+	"assert len(reports) <= 5 and reports[-1]['time_ns'] >= 0.2e9, reports\n"
+	/* A stall can make the last whole interval late, but no earlier one. */
+	"assert all(r['time_ns'] < 0.2e9 for r in reports[:-2]), reports\n"
+	"assert len(lines('endless')) == 3\n"
+	"for some in reports, lines('endless'):\n"
+	"    assert sum(r['elapsed_ns'] for r in some) == some[-1]['time_ns']\n"
 	"for e in lines('never')[0]['events']:\n"
 	"    assert (e['count'], e['coverage']) == (None, 0), e\n"
 	"    assert e['status'] == 'not counted', e\n"

@@ -140,9 +140,9 @@ class Metrics(StatCase):
     def test_a_rotating_ratio_is_over_one_time(self) -> None:
         report = self.report(
             f"--slice 1 -e instructions:u,{SIX}"
-            " -M ipc:u,branch-mpki:u,topdown known branch 600000")
+            " -M ipc:u,branch-mpki:u,topdown known branch 2000000")
         ipc, mpki, *topdown = report["metrics"]
-        whole = self.report("-M branch-mpki:u known branch 600000")
+        whole = self.report("-M branch-mpki:u known branch 2000000")
         self.assertEqual((ipc["status"], ipc["coverage"]), ("exact", 1))
         self.assertEqual(mpki["status"], "estimated")
         self.assertLess(mpki["coverage"], 0.9)

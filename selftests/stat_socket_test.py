@@ -6,6 +6,8 @@ Matrix: zen4
 """
 
 import json
+import shlex
+import subprocess
 
 import tap
 from stat_json import StatCase
@@ -14,11 +16,25 @@ STREAM = "known read 4M 8"
 BYTES = 32 << 20
 
 
+def true_traffic() -> int:
+    return int(subprocess.check_output(["workload", "traffic"]))
+
+
 class Sockets(StatCase):
     def test_tlb_misses_and_bandwidth_second_by_second(self) -> None:
-        reports = self.reports(
-            "-a -I 1s -e dTLB-load-misses,memory-traffic -M memory-bandwidth"
-            f" sh -c '{STREAM}; sleep 1'")
+        before = true_traffic()
+        # The command lasts until the first report is out.
+        with subprocess.Popen(shlex.split(
+                "pmcdev stat -j -a -I 1s -e dTLB-load-misses,memory-traffic"
+                f" -M memory-bandwidth sh -c '{STREAM}; read x; true'"),
+                stdin=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+            assert job.stdin and job.stderr
+            lines = [job.stderr.readline()]
+            job.stdin.close()
+            lines += job.stderr
+        most = true_traffic() - before
+        self.assertEqual(job.returncode, 0, lines)
+        reports = [json.loads(line) for line in lines]
         self.assertGreaterEqual(len(reports), 2)
         pages = traffic = 0
         for report in reports:
@@ -33,7 +49,8 @@ class Sockets(StatCase):
             pages += misses["count"]
             traffic += moved["count"]
         self.assertGreaterEqual(pages, BYTES // 4096)
-        self.assertTrue(BYTES <= traffic < 2 * BYTES, traffic)
+        print(f"# {traffic:,} of the {most:,} bytes around the command")
+        self.assertTrue(BYTES <= traffic <= most)
 
     def test_they_are_labelled_as_the_whole_sockets(self) -> None:
         options = f"--per-thread -e cycles,memory-reads,energy-pkg {STREAM}"

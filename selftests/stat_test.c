@@ -5,6 +5,8 @@
  * Everyday: skylake
  * Matrix: skylake zen2
  */
+#include <sys/resource.h>
+
 #include "kselftest_harness.h"
 
 #include "job.h"
@@ -164,7 +166,7 @@ TEST(rows_are_drained_or_reported_lost)
 		"exec " STAT
 		"--per-thread --exited-rows 20 --strict workload churn 15 ready wait churn 30 ready");
 	ASSERT_TRUE(job_ready(&job));
-	usleep(300000);
+	await_idle(&job);
 	kill(job.pid, SIGSTOP);
 	job_go(&job);
 	EXPECT_TRUE(job_ready(&job));
@@ -180,13 +182,16 @@ TEST(software_events_count_what_happened)
 {
 	const char *stat =
 		"pmcdev stat -x, -e task-clock,cs,cpu-migrations,page-faults";
+	struct rusage all; /* the workload's, pmcdev's and the shell's */
 	struct job job;
 
-	ASSERT_RUNS(0, &job, "%s workload nap 20 touch 2000", stat);
+	ASSERT_RUNS(0, &job, "%s workload block 20 touch 2000", stat);
+	ASSERT_EQ(0, getrusage(RUSAGE_CHILDREN, &all));
 	EXPECT_BETWEEN(1, csv_number(job.err, 0, "count"),
 		       csv_number(job.err, 0, "elapsed_ns"));
 	EXPECT_STREQ("ns", csv_text(job.err, 0, "unit"));
-	EXPECT_BETWEEN(20, csv_number(job.err, 1, "count"), 500);
+	EXPECT_BETWEEN(20, csv_number(job.err, 1, "count"),
+		       all.ru_nvcsw + all.ru_nivcsw);
 	EXPECT_BETWEEN(2000, csv_number(job.err, 3, "count"), 2300);
 	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
 		return;
@@ -231,14 +236,31 @@ TEST(repeats_give_mean_and_spread)
 
 TEST(delay_leaves_out_the_start)
 {
+	double delay = 0.5, began;
+	long long sum = 0;
 	struct job job;
 
-	job_start(&job, STAT
-		  "--delay 700 workload loop 2000000 ready wait loop 1000000");
-	ASSERT_TRUE(job_ready(&job));
-	sleep(1);
+	/* It has to be longer than this machine takes over the first loop. */
+	for (;;) {
+		began = seconds();
+		job_start(
+			&job,
+			STAT
+			"--delay %.1fs -I 100 workload loop 2000000 ready wait loop 1000000",
+			delay);
+		ASSERT_TRUE(job_ready(&job));
+		if (seconds() - began < delay)
+			break;
+		delay *= 4;
+		ASSERT_FINISHES(0, &job);
+	}
+	/* The first interval shows that counting has started. */
+	job_await_stderr(&job);
+	EXPECT_GE(seconds() - began, delay);
 	ASSERT_FINISHES(0, &job);
-	EXPECT_LOOP(1000000, job.err, 0);
+	for (int i = 0; i < csv_rows(job.err); i++)
+		sum += csv_number(job.err, i, "count");
+	EXPECT_BETWEEN(1000000, sum, 1000000 + STARTUP + allowance(1000000));
 }
 
 TEST(a_command_that_ends_within_the_delay_is_not_counted)
@@ -255,10 +277,13 @@ TEST(a_command_that_ends_within_the_delay_is_not_counted)
 
 TEST(timeout_ends_the_command)
 {
+	double began = seconds(), took;
 	struct job job;
 
-	ASSERT_RUNS(143, &job, STAT "--timeout 200 sleep 60");
-	EXPECT_BETWEEN(1e8, csv_number(job.err, 0, "time_ns"), 2e9);
+	ASSERT_RUNS(143, &job, STAT "--timeout 200 sleep 15");
+	took = seconds() - began;
+	EXPECT_GE(took, 0.2);
+	EXPECT_BETWEEN(1, csv_number(job.err, 0, "time_ns"), 1e9 * took);
 }
 
 TEST(an_interrupt_still_reports)

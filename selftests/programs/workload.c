@@ -9,9 +9,11 @@
  *   churn N    start and end N threads, one after another
  *   touch N    fault in N pages
  *   nap N      sleep N times
+ *   block N    sleep until that has given up the CPU N times
  *   hop N      move to another CPU N times
  *   name TEXT  take this command name
  *   ready      write a line to standard output
+ *   traffic    print the bytes that the rig's memory has moved so far
  *   wait       wait for a byte on standard input, or its end
  */
 #include <err.h>
@@ -22,6 +24,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,6 +108,22 @@ static void touch(unsigned long pages)
 		memory[pages * PAGE_BYTES] = 1;
 }
 
+static unsigned long times_blocked(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* On a machine that stalls, a sleep can be over before it has begun. */
+static void block(unsigned long count)
+{
+	count += times_blocked();
+	while (times_blocked() < count)
+		usleep(5000);
+}
+
 static void hop(unsigned long count)
 {
 	while (count--)
@@ -125,6 +144,8 @@ static void step_with(const char *verb, const char *text)
 		churn(n);
 	else if (!strcmp(verb, "touch"))
 		touch(n);
+	else if (!strcmp(verb, "block"))
+		block(n);
 	else if (!strcmp(verb, "hop"))
 		hop(n);
 	else if (!strcmp(verb, "name"))
@@ -147,6 +168,9 @@ int main(int argc, char **argv)
 		} else if (!strcmp(argv[i], "ready")) {
 			if (write(STDOUT_FILENO, "ready\n", 6) < 0)
 				err(2, "write");
+		} else if (!strcmp(argv[i], "traffic")) {
+			printf("%lu\n", 64 * (rig_memory_lines(false) +
+					      rig_memory_lines(true)));
 		} else if (!strcmp(argv[i], "wait")) {
 			if (read(STDIN_FILENO, &byte, 1) < 0)
 				err(2, "read");
