@@ -5,8 +5,10 @@ Everyday: skylake
 """
 
 import math
+import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -32,11 +34,23 @@ class Writing(Case):
         self.assertIn("(virtual or emulated)", summary)
 
     def test_a_programs_phases_are_plotted(self) -> None:
-        self.rabbit("-o", self.out, "-command-only", "-sample", 200, "-M",
-                    "l1d-miss-ratio:u", "matrix", 512, 4, plots=True)
+        job = self.start("-o", self.out, "-command-only", "-sample", 20,
+                         "-flush", 1, "-M", "l1d-miss-ratio:u",
+                         "matrix", 512, 1, "wait", plots=True)
+        assert job.stdin and job.stdout
+        # A sample ends between any two phases, however fast they are.
+        ends = []
+        while len(ends) < 5 and job.stdout.readline():
+            ends.append(self.await_rows(self.await_rows(0) + 2))
+            job.stdin.write("\n")
+            job.stdin.flush()
+        self.finish(job)
+        # The ratio of a few loads is a matter of chance.
+        points = list(zip(rows(self.out, "ratios.csv"), rows(self.out)))
+        ratios = [float(point["l1d-miss-ratio:u"])
+                  for point, sample in points[ends[0]:ends[-1]]
+                  if int(sample["L1-dcache-loads:u"]) > 1000]
         # By rows, one load in 16 starts a new line; by columns, each does.
-        ratios = [float(row["l1d-miss-ratio:u"] or "nan")
-                  for row in rows(self.out, "ratios.csv")]
         phases = "".join("r" if 6.1 < ratio < 6.4 else "c" if ratio > 99
                          else "" for ratio in ratios)
         self.assertRegex(phases, r"\Ar+c+r+c+\Z")
@@ -73,6 +87,9 @@ class Writing(Case):
     def test_a_killed_run_has_what_was_flushed(self) -> None:
         job = self.start_waiting("-flush", 7)
         self.await_rows(14)
+        # A stop waits for a write to end, whereas a kill can cut it short.
+        job.send_signal(signal.SIGSTOP)
+        os.waitpid(job.pid, os.WUNTRACED)
         job.kill()
         self.finish(job, -9)
         self.assertEqual(len(rows(self.out)) % 7, 0)

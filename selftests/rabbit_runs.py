@@ -54,11 +54,12 @@ class Case(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.scratch)
         self.out = self.scratch / "out"
 
-    def start(self, *args: Any, plots: bool = False,
+    def start(self, *args: Any, plots: bool = False, aslr: bool = True,
               **more: Any) -> subprocess.Popen[str]:
         more.setdefault("env", None if plots else {"PATH": "/nonexistent"})
+        prefix = [] if aslr else [program("setarch"), "-R"]
         job = subprocess.Popen(
-            [program("rabbit"), *map(str, args)], cwd=self.scratch,
+            [*prefix, program("rabbit"), *map(str, args)], cwd=self.scratch,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE,
             stderr=subprocess.PIPE, encoding="utf-8",
             errors="surrogateescape", **more)
@@ -92,11 +93,13 @@ class Case(unittest.TestCase):
             self.fail(job.communicate()[1])
         return job
 
-    def await_rows(self, count: int) -> None:
-        deadline = time.monotonic() + PATIENCE
-        while (self.out / "samples.csv").read_bytes().count(b"\n") <= count:
+    def await_rows(self, count: int) -> int:
+        """Returns how many there are, which is at least @count."""
+        path, deadline = self.out / "samples.csv", time.monotonic() + PATIENCE
+        while (found := path.read_bytes().count(b"\n") - 1) < count:
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.05)
+        return found
 
     def as_member(self) -> dict[str, Any]:
         """Arguments of start(), for a plain user in the device's group."""

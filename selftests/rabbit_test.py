@@ -109,12 +109,13 @@ class Target(Case):
 
 class Samples(Case):
     def test_add_up_to_the_exact_total(self) -> None:
+        # What a program's start-up costs depends on where its stack is.
         totals = []
         for loop in 2_000_000, 6_000_000:
             summary = self.rabbit(
                 "-command-only", "-sample", 1000, "-strict", "-overwrite",
                 "-o", self.out, "-e", "instructions:u", program("workload"),
-                "loop", loop, "nap", 20, "fork", loop)
+                "loop", loop, "nap", 20, "fork", loop, aslr=False)
             totals.append(column_sum(self.out, "instructions:u"))
             self.assertEqual(entry(summary, "instructions:u"),
                              (totals[-1], "exact"))

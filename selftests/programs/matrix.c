@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * matrix [SIDE [PASSES]]: sums a square matrix by rows, which suits a cache,
- * and then by columns, which does not; and both once more. Each phase runs the
- * same instructions on the same numbers.
+ * matrix [SIDE [PASSES [wait]]]: sums a square matrix by rows, which suits a
+ * cache, and then by columns, which does not; and both once more. Each phase
+ * runs the same instructions on the same numbers. With "wait", it writes a line
+ * and waits for a byte, before each phase and after the last.
  */
 #include <err.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define ROUNDS 2
 
@@ -20,6 +22,15 @@ static __attribute__((noinline)) long sum(const volatile int *matrix,
 		for (size_t j = 0; j < side; j++)
 			total += matrix[i * outer + j * inner];
 	return total;
+}
+
+static void await_turn(void)
+{
+	char byte;
+
+	if (write(STDOUT_FILENO, "\n", 1) < 0 ||
+	    read(STDIN_FILENO, &byte, 1) < 0)
+		err(2, "cannot wait");
 }
 
 int main(int argc, char **argv)
@@ -36,10 +47,16 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < side; i++)
 		matrix[i * side + i] = 1;
 	for (int round = 0; round < ROUNDS; round++) {
+		if (argc > 3)
+			await_turn();
 		for (size_t i = 0; i < passes; i++)
 			difference += sum(matrix, side, side, 1);
+		if (argc > 3)
+			await_turn();
 		for (size_t i = 0; i < passes; i++)
 			difference -= sum(matrix, side, 1, side);
 	}
+	if (argc > 3)
+		await_turn();
 	return difference != 0;
 }
