@@ -64,10 +64,14 @@ static uint64_t periods_counted(int fd)
 	return total.value.count / PERIOD;
 }
 
+/* With rests, or a kernel in which samples are dear would throttle them. */
 static void work(int fd, unsigned long periods)
 {
 	MUST(!pmc_lease_start(fd));
-	spin(periods * PERIOD);
+	while (periods--) {
+		spin(PERIOD);
+		usleep(200);
+	}
 	MUST(!pmc_lease_stop(fd));
 }
 

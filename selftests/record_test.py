@@ -94,7 +94,7 @@ class Mishaps(Case):
         record = self.start("pmcdev", "record", *EVERY_PERIOD, "-g",
                             self.install(), WORK, "work", "wait")
         record.stdout.readline()
-        while self.json()["events"][0]["samples"] < WORK // PERIOD:
+        while self.json()["events"][0]["weight"] < WORK:
             time.sleep(0.25)
         record.kill()
         record.wait()
