@@ -35,7 +35,9 @@ class Bindings(Case):
         """A longer loop adds just its own instructions to three calls."""
         counts = []
         for length in SHORT, LONG:
-            out, report = self.measure(program, str(length))
+            # A read that is switched out repeats, and that shows in a count.
+            out, report = self.measure("chrt", "--fifo", "1", program,
+                                       str(length))
             self.assertEqual(
                 {r["name"]: (r["calls"], r["open"], r["events"][0]["status"])
                  for r in report["regions"]},

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/time.h>
 
+#define ALARMS 50
+
 #define FUNCTION static __attribute__((noinline, used))
 #define SPIN(instructions)                                              \
 	do {                                                            \
@@ -90,7 +92,9 @@ FUNCTION void jumps(void)
 
 FUNCTION void handler(int number)
 {
-	alarms++;
+	/* On a slow machine they could leave the loop no time to end. */
+	if (++alarms == ALARMS)
+		signal(SIGALRM, SIG_IGN);
 }
 
 FUNCTION void interrupted(void)
@@ -112,10 +116,9 @@ FUNCTION void signals(void)
 	interrupted();
 	/* Most of these land in a hook. */
 	setitimer(ITIMER_REAL, &often, NULL);
-	while (alarms < 50)
+	while (alarms < ALARMS)
 		leaf(2);
 	setitimer(ITIMER_REAL, &never, NULL);
-	signal(SIGALRM, SIG_IGN);
 }
 
 int main(int argc, char **argv)
