@@ -88,11 +88,16 @@ class Metrics(Case):
     def test_a_recycled_pid_is_another_series(self):
         total = "process_instructions_user_total"
         exporter = Exporter(self, *EXACT, "--processes", "1000")
-        first = self.workload("spawn", str(LOOP), "loop", str(LOOP), "join")
-        self.finish(first)
-        write("/proc/sys/kernel/ns_last_pid", str(first.pid - 1))
-        second = self.workload("loop", str(LOOP))
-        self.finish(second)
+        # A new kernel thread may get to the pid first.
+        for _ in range(5):
+            first = self.workload("spawn", str(LOOP), "loop", str(LOOP),
+                                  "join")
+            self.finish(first)
+            write("/proc/sys/kernel/ns_last_pid", str(first.pid - 1))
+            second = self.workload("loop", str(LOOP))
+            self.finish(second)
+            if first.pid == second.pid:
+                break
         self.assertEqual(first.pid, second.pid)
         found = exporter.scrape().find(total, pid=str(first.pid),
                                        comm="workload")
