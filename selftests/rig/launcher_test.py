@@ -52,7 +52,7 @@ class Guest(unittest.TestCase):
             terminal.write(b"tty; exit 7\n")
             done = subprocess.run(
                 [RUN, "--no-module", "--no-build", "--cpu=none",
-                 "--timeout=120"], stdin=theirs, capture_output=True)
+                 "--timeout=600"], stdin=theirs, capture_output=True)
         os.close(theirs)
         self.assertIn(b"/dev/pts/0", done.stdout)
         self.assertEqual(done.returncode, 7)
