@@ -87,8 +87,7 @@ static int check_typed_bits(const struct pmc_info *info, unsigned int types,
 			EINVAL,
 			"event '%s' has event number 0, which counts nothing on Intel; give one from the CPU's manual, or a name such as ref-cycles or slots",
 			spelling->text);
-	for_each_type(type, types)
-	{
+	for_each_type(type, types) {
 		allowed |= info->out_types[type].config_mask;
 	}
 	if (spelling->config & ~allowed)
@@ -127,8 +126,7 @@ static int encode_types(const struct pmc_info *info, unsigned int types,
 	struct failure failure = { 0 };
 	bool anywhere = false;
 
-	for_each_type(type, types)
-	{
+	for_each_type(type, types) {
 		struct pmc_encoding encoding = { 0 };
 		const char *why = NULL;
 		int ret = encode_type(info, type, spelling, &encoding, &why);

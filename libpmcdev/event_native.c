@@ -117,8 +117,7 @@ static bool in_pfm(const struct pmc_info *info, unsigned int types,
 	struct pmc_encoding encoding;
 	const char *why;
 
-	for_each_type(type, types)
-	{
+	for_each_type(type, types) {
 		if (pmci_pfm_encode(info, type, name, &encoding, &why) !=
 		    -ENOENT)
 			return true;
@@ -139,8 +138,7 @@ static int visit_once(const struct pmc_name *name, void *context)
 static bool first_built_in(const struct pmc_info *info,
 			   const struct meaning *row)
 {
-	for_each_type(type, pmci_types(info, CORES_ALL))
-	{
+	for_each_type(type, pmci_types(info, CORES_ALL)) {
 		const struct meaning *found = find_built_in(info, type,
 							    row->native);
 

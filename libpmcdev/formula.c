@@ -86,8 +86,7 @@ static int add_event(const struct builder *builder, const char *name)
 	ret = ret ?: pmc_event_parse(info, text, &event, sizeof(event));
 	if (ret)
 		return ret;
-	for_each_type(type, pmci_types(info, builder->cores))
-	{
+	for_each_type(type, pmci_types(info, builder->cores)) {
 		if (!event.encoding[type].counters)
 			return pmci_fail(EOPNOTSUPP,
 					 "event '%s' cannot be counted on %s",
@@ -103,8 +102,7 @@ static const char *find_sum(const struct pmc_info *info, enum cores cores,
 	const struct meaning *sum = NULL, *last = NULL;
 
 	*everywhere = true;
-	for_each_type(type, preset ? pmci_types(info, cores) : 0)
-	{
+	for_each_type(type, preset ? pmci_types(info, cores) : 0) {
 		const struct meaning *row = pmci_preset_meaning(info, type,
 								preset);
 

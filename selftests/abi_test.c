@@ -2,7 +2,7 @@
 /* The shape of the ABI, and each way to get it wrong. Built for 32 bits too. */
 #include <poll.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 FIXTURE(abi)

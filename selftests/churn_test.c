@@ -2,7 +2,7 @@
 /* One count stays exact while leases, tasks and mappings come and go. */
 #include <pthread.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 #define SECONDS 8

@@ -38,7 +38,7 @@ static inline uint64_t allowance(uint64_t instructions)
 	return rig_present() ? 0 : instructions / 10000 + 500;
 }
 
-/* For kselftest_harness.h: @got is @want, within the allowance. */
+/* For harness.h: @got is @want, within the allowance. */
 #define EXPECT_COUNT(want, got)                            \
 	do {                                               \
 		uint64_t want_ = (want), got_ = (got);     \

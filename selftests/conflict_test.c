@@ -2,7 +2,7 @@
 /* Who gets which counter, and what a refusal says. */
 #include <pthread.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 static void *sleeper(void *tid)

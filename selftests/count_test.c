@@ -2,7 +2,7 @@
 /* A loop of N instructions counts N plus a constant, whatever else goes on. */
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 #define LONG_LOOP 20000000

@@ -11,8 +11,7 @@
 #include <pthread.h>
 #include <sys/param.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 #include "rig/known.h"
 

@@ -7,10 +7,10 @@
  * Matrix: skylake --cpuid-0xa 0x07300609,0,0x7,0x8603 --family-model 25,7
  */
 #include <cpuid.h>
-#include <kselftest_harness.h>
 
 #include <pmcdev.h>
 
+#include "harness.h"
 #include "lease.h"
 
 TEST(the_shape_is_cpuids)

@@ -7,8 +7,7 @@
  * Matrix: core2 lunarlake zen4 --noise
  * Matrix: haswell --noise --smt --smi 1000000 --width 22 --append nohz_full=1
  */
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 static int passes_of(const char *report, const char *check)

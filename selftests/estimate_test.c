@@ -8,7 +8,7 @@
 
 #include <pmcdev/plan.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 
 /* The trials take seconds even on a quiet host. */
 #undef TEST_TIMEOUT_DEFAULT

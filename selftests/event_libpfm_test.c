@@ -9,8 +9,7 @@
 #include <perfmon/pfmlib.h>
 #include <pthread.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "cpus.h"
 
 /* Modes, interrupt and enable. */

@@ -4,8 +4,7 @@
  *
  * Everyday: skylake
  */
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "cpus.h"
 
 #define USER PMC_EVENT_USER

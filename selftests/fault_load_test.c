@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 
 #include "debug/fault.h"
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "perf.h"
 #include "ring.h"
 
@@ -40,10 +40,9 @@ FIXTURE_TEARDOWN(module)
 TEST_F_TIMEOUT(module, loads_and_counts_or_leaves_no_trace, 3000)
 {
 	ASSERT_EQ(0, unload());
-	FOR_EACH_FAULT(faults)
-	{
-		long result = FAULTY(faults, syscall(SYS_finit_module,
-						     self->file, "", 0));
+	FOR_EACH_FAULT(faults) {
+		long result = FAULTY(
+			faults, syscall(SYS_finit_module, self->file, "", 0));
 
 		ASSERT_CLEAR(faults, result);
 		if (!result) {
@@ -71,8 +70,7 @@ TEST_F_TIMEOUT(module, loads_and_counts_or_leaves_no_trace, 3000)
 TEST_F_TIMEOUT(module, the_first_tracking_lease_hooks_all_or_nothing, 3000)
 {
 	pin(0, 0);
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int fd = open_device();
 		struct pmc_ring *ring;
 		struct ask ask;

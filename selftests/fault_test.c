@@ -12,7 +12,7 @@
 
 #include "debug/fault.h"
 #include "debug/netlink.h"
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "perf.h"
 #include "ring.h"
 
@@ -113,8 +113,7 @@ TEST_F_TIMEOUT(lease, is_granted_whole_or_not_at_all, SECONDS)
 	pin(0, 0);
 	add_thread();
 
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int fd = open_device();
 		long result;
 
@@ -147,16 +146,14 @@ TEST_F_TIMEOUT(fault, info_list_and_events, SECONDS)
 	struct pmc_event event;
 	long result;
 
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		struct pmc_info info = { .size = sizeof(info) };
 
 		result = FAULTY(faults, ioctl(fd, PMC_IOC_INFO, &info));
 		ASSERT_CLEAR(faults, result);
 		ASSERT_TRUE(result || info.out_nr_leases == 1);
 	}
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		struct pmc_list_request req = { .size = sizeof(req),
 						.leases = (uintptr_t)&held,
 						.capacity = 1 };
@@ -166,8 +163,7 @@ TEST_F_TIMEOUT(fault, info_list_and_events, SECONDS)
 		ASSERT_CLEAR(faults, result);
 		ASSERT_TRUE(result || held.pid == (uint32_t)getpid());
 	}
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		struct pmc_events_request req = { .size = sizeof(req),
 						  .id = held.id,
 						  .events = (uintptr_t)&event,
@@ -192,8 +188,7 @@ TEST_F_TIMEOUT(fault, select_and_revoke_act_only_if_they_succeed, SECONDS)
 	ask_instructions(&ask);
 	ask_branches(&ask)->set = 1;
 	fd = ask_grant(&ask);
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		struct pmc_select_request req = { .size = sizeof(req),
 						  .flags = PMC_SELECT_START,
 						  .set = 1 };
@@ -205,8 +200,7 @@ TEST_F_TIMEOUT(fault, select_and_revoke_act_only_if_they_succeed, SECONDS)
 	}
 	close(fd);
 
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		struct pmc_revoke_request req = { .size = sizeof(req) };
 
 		fd = ask_grant(&ask);
@@ -231,8 +225,7 @@ TEST_F_TIMEOUT(fault, start_stop_and_release_cannot_fail, SECONDS)
 	int listener = netlink_open();
 
 	ASSERT_LT(0, netlink_subscribe(listener));
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int fd = lease_instructions(PMC_TARGET_PROCESS, 0, 0);
 
 		ASSERT_EQ(0, FAULTY(faults, start_stop_and_release(fd)));
@@ -246,8 +239,7 @@ TEST_F_TIMEOUT(fault, start_stop_and_release_cannot_fail, SECONDS)
 
 TEST_F_TIMEOUT(fault, a_subscription, SECONDS)
 {
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int listener = netlink_open();
 		long result;
 
@@ -278,8 +270,7 @@ TEST_F_TIMEOUT(fault, a_read_gives_the_whole_record, SECONDS)
 	count_loop(fd, 1000);
 
 	for (uint32_t scope = 0; scope <= PMC_READ_THREAD; scope++)
-		FOR_EACH_FAULT(faults)
-		{
+		FOR_EACH_FAULT(faults) {
 			struct pmc_read_request req =
 				read_request(scope, &record, sizeof(record));
 			long result;
@@ -315,8 +306,7 @@ TEST_F_TIMEOUT(fault, an_exited_row_is_handed_over_once, SECONDS)
 	int fd = lease_instructions(PMC_TARGET_THREAD, 0,
 				    PMC_LEASE_INHERIT | PMC_LEASE_START);
 
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		struct one_event_row buffer[4];
 		struct pmc_read_request req =
 			read_request(PMC_READ_ROWS, buffer, sizeof(buffer));
@@ -352,8 +342,7 @@ TEST_F_TIMEOUT(fault, rdpmc_comes_only_with_the_page, SECONDS)
 {
 	become(USER);
 	add_thread();
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int fd = lease_instructions(PMC_TARGET_THREAD, 0, 0);
 		long result = FAULTY(faults, (long)map_page(fd) ?: -1);
 		const volatile struct pmc_page *page;
@@ -382,8 +371,7 @@ static int lease_tracking(void)
 TEST_F_TIMEOUT(fault, a_ring_can_be_asked_for_again, SECONDS)
 {
 	pin(0, 0);
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int fd = lease_tracking();
 		long result = FAULTY(faults, (long)map_ring(fd, 0, 2) ?: -1);
 		struct pmc_ring *ring;
@@ -406,8 +394,7 @@ TEST_F_TIMEOUT(fault, a_mapping_is_told_or_counted_as_lost, SECONDS)
 
 	ASSERT_NE(NULL, ring);
 	pin(0, 0);
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		struct pmc_ring before = *ring;
 
 		ASSERT_EQ(0, FAULTY(faults, map_code()));
@@ -439,8 +426,7 @@ TEST_F_TIMEOUT(fault, proc_files_are_whole_or_refused, SECONDS)
 		const char *path = i ? paths[i - 1] : "/proc/pmc", *text;
 
 		whole = strdupa(read_text(path));
-		FOR_EACH_FAULT(faults)
-		{
+		FOR_EACH_FAULT(faults) {
 			long result = FAULTY(faults,
 					     (text = read_text(path)) ? 0 : -1);
 
@@ -458,8 +444,7 @@ TEST_F_TIMEOUT(fault, a_child_is_counted_or_said_to_be_missed, SECONDS)
 	unsigned int missed = 0;
 
 	become(USER);
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int fd = lease_instructions(PMC_TARGET_THREAD, 0,
 					    PMC_LEASE_INHERIT |
 						    PMC_LEASE_START);
@@ -485,8 +470,7 @@ TEST_F_TIMEOUT(fault, a_thread_that_cannot_be_guarded_ends_rdpmc, SECONDS)
 	unsigned int ended = 0;
 
 	become(USER);
-	FOR_EACH_FAULT(faults)
-	{
+	FOR_EACH_FAULT(faults) {
 		int fd = lease_self();
 		void *page = (void *)map_page(fd), *allowed;
 		pthread_t thread;

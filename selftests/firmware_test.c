@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Needs --firmware-counter; the rig fails the run if that one is touched. */
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 TEST(the_firmware_keeps_its_counter)

@@ -5,7 +5,7 @@
  */
 #include <sys/klog.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 #define SYSLOG_READ_ALL 3

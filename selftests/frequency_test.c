@@ -5,8 +5,7 @@
  * Everyday: skylake --virtual-time
  * Matrix: skylake zen2 zen2@6.1 skylake@6.12-rt zen2@latest --virtual-time
  */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "ring.h"
 
 #define HERTZ 400

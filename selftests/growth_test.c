@@ -12,8 +12,7 @@
 
 #include <pmcdev/plan.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 #include "lease.h"
 

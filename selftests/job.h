@@ -23,10 +23,6 @@
 
 #include "common.h"
 
-/* A test starts many programs, which is slow in an emulator. */
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 180
-
 #define JOB_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 /* What a program that does nothing else runs, from exec to exit, at most. */

@@ -2,8 +2,7 @@
 /* libpmcdev's names and options, on made-up CPUs: these need no module. */
 #include <errno.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 #define BOTH (PMC_EVENT_USER | PMC_EVENT_KERNEL)

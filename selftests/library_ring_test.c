@@ -7,8 +7,7 @@
 #include <pmcdev.h>
 #include <pmcdev/ring.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "common.h"
 
 #define PERIOD 50000UL

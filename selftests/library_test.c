@@ -7,8 +7,7 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 #define FOUR_EVENTS "instructions:u,cycles:u,branches:u,branch-misses:u"

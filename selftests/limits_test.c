@@ -8,8 +8,7 @@
 #include <linux/genetlink.h>
 #include <sys/socket.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "cpus.h"
 #include "lease.h"
 

@@ -2,7 +2,7 @@
 /* Lockdown cannot be undone, so this comes last in its boot. */
 #include <sys/mount.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 TEST(lockdown_refuses_kernel_mode_even_to_root)

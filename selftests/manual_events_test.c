@@ -5,8 +5,7 @@
  *
  * Everyday: skylake
  */
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "cpus.h"
 
 #define INTEL PMC_VENDOR_INTEL

@@ -6,8 +6,7 @@
  */
 #include <locale.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "cpus.h"
 
 /* The counts come as "event=count event=count"; two seconds have passed. */

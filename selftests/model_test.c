@@ -5,8 +5,7 @@
  * Everyday: haswell alderlake zen2 zen4
  * Matrix: all nehalem lunarlake@6.1 lunarlake@latest zen4@latest
  */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "perf.h"
 #include "ring.h"
 

@@ -2,8 +2,7 @@
 /* pmcdev monitor: what it hears, what it loses, and what it may not hear. */
 #include <pthread.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "watch.h"
 
 #define LOOP 1000000

@@ -5,7 +5,7 @@
  *
  * Matrix: alderlake
  */
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 #define CPU_1 "/sys/devices/system/cpu/cpu1/online"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Needs nohz_full=1: a task that has that CPU to itself is not interrupted. */
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 #include "perf.h"
 

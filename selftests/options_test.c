@@ -7,8 +7,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 /* The name of a file that holds @text, until the test ends. */

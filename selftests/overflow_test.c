@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Extending counters to 64 bits, at the edges, and sharing the NMI. */
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 #include "perf.h"
 

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <sys/prctl.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 #define LOOP 100000UL

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking the PMU from perf and the watchdog, and giving it back. */
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 #include "perf.h"
 

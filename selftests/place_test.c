@@ -5,8 +5,7 @@
  * Everyday: skylake zen4
  * Matrix: all
  */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "lease.h"
 
 #define FLOPS 0x003

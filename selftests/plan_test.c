@@ -7,8 +7,7 @@
  */
 #include <pmcdev/plan.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 #define FOUR "branches,branches,branches,branches"

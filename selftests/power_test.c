@@ -2,7 +2,7 @@
 /* CPUs that go offline and machines that sleep, losing their registers. */
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 #include "perf.h"
 

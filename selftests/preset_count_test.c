@@ -6,8 +6,7 @@
  * Everyday: skylake alderlake zen4
  * Matrix: all nehalem
  */
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "preset.h"
 #include "rig/known.h"
 

@@ -8,8 +8,7 @@
  */
 #include <inttypes.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "perf.h"
 #include "preset.h"
 

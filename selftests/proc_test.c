@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 /* How often a listing of @path names the file, through a tiny buffer. */

@@ -50,6 +50,19 @@ class Targets(Case):
         self.assertTrue([name for name in self.perf_shares()
                          if "chacha" in name])
 
+    def test_a_module_is_never_given_the_functions_of_another(self):
+        self.record("-g", "-e", "instructions", "-c", PERIOD, "ls", "-lR",
+                    BUILT.parent)
+        with open("/proc/kallsyms") as symbols:
+            known = {tuple(line.split()[2:]) for line in symbols}
+        names = {name for name, *_ in known}
+        rows = [(row["function"], row["library"])
+                for row in self.json()["events"][0]["rows"]
+                if row["library"].startswith("[9p")]
+        self.assertIn("[9pnet_virtio]", [module for _, module in rows])
+        self.assertEqual([row for row in rows
+                          if row[0] in names and row not in known], [])
+
     def test_without_a_command_ctrl_c_ends_it(self):
         work = self.start(self.install(), WORK, "wait")
         record = self.start("pmcdev", "record", "-p",

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event sets that take turns, and events that count in all of them. */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "lease.h"
 
 #define SETS 4

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples, their rings, and thresholds. */
-#include <kselftest_harness.h>
 #include <poll.h>
 
+#include "harness.h"
 #include "ring.h"
 
 #define PERIOD 200000UL

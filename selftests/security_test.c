@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sys/mount.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 
 #define ALICE 61001

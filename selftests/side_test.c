@@ -5,8 +5,7 @@
  * Everyday: haswell alderlake
  * Matrix: haswell skylake sapphirerapids alderlake lunarlake
  */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "lease.h"
 
 #define OFFCORE_MSR(i) (0x1a6 + (i))

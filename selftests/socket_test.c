@@ -9,8 +9,7 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "../tools/socket.h"
 #include "job.h"
 

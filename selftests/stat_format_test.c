@@ -5,8 +5,7 @@
  * Everyday: skylake
  * Matrix: skylake zen2
  */
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 #define IN_SCRATCH "set -e; cd $(mktemp -d); trap 'rm -r $PWD' EXIT; "

@@ -8,8 +8,7 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 #define STAT "pmcdev stat -x, -e instructions:u "

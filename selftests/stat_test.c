@@ -7,8 +7,7 @@
  */
 #include <sys/resource.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 #define STAT "pmcdev stat -x, -e instructions:u "

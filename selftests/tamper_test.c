@@ -2,7 +2,7 @@
 /* A foreign write to a leased register is never quiet. */
 #include <sys/mount.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 #include "perf.h"
 

@@ -7,8 +7,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "watch.h"
 
 #define TOP "pmcdev top -I 1h "

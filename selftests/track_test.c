@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the rings say of tasks and their mappings, and to whom. */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "ring.h"
 
 #define MAX_NOTES 64

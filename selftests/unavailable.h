@@ -9,8 +9,7 @@
 
 #include <errno.h>
 
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "job.h"
 
 /* NULL if this is such a machine. */

@@ -2,7 +2,7 @@
 /* Unloading and reloading the module, under tasks that it has followed. */
 #include <sys/syscall.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "lease.h"
 #include "perf.h"
 

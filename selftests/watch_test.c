@@ -5,8 +5,7 @@
  * Everyday: skylake
  * Matrix: skylake zen2 zen2@6.1 skylake@6.12-rt zen2@latest
  */
-#include "kselftest_harness.h"
-
+#include "harness.h"
 #include "watch.h"
 
 #define LOOP 1000000

@@ -88,11 +88,11 @@ static inline long faults_disarm(struct faults *faults, long result)
 #define FAULTY(faults, call) \
 	(faults_arm(&(faults)), faults_disarm(&(faults), (long)(call)))
 
-/* For kselftest_harness.h: success, or the error that the fault stands for. */
-#define ASSERT_CLEAR(faults, result)                                  \
-	ASSERT_TRUE((result) >= 0 ||                                  \
-		    (!(faults).last &&                                \
-		     ((result) == -ENOMEM || (result) == -EFAULT)))   \
+/* For harness.h: success, or the error that the fault stands for. */
+#define ASSERT_CLEAR(faults, result)                                \
+	ASSERT_TRUE((result) >= 0 ||                                \
+		    (!(faults).last &&                              \
+		     ((result) == -ENOMEM || (result) == -EFAULT))) \
 	TH_LOG("fault %u gave: %s", (faults).nth, strerror((int)-(result)))
 
 #endif /* SELFTESTS_FAULT_H */

@@ -22,8 +22,7 @@
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wclobbered"
 #endif
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "oracle.h"
 
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"

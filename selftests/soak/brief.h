@@ -4,7 +4,7 @@
 #define SOAK_BRIEF_H
 
 #include "../common.h"
-#include "kselftest_harness.h"
+#include "harness.h"
 
 /* Longer than their own patience, so that they say what was stuck. */
 #define BRIEF_TIMEOUT 900

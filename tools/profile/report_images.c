@@ -158,7 +158,9 @@ const char *image_function(struct image *image, uint64_t offset)
 			symbol = symbols_find(&image->symbols,
 					      segment->address + within);
 	}
-	if (!symbol)
+	/* A stripped module can begin without a symbol, behind another's last. */
+	if (!symbol ||
+	    (image->is_kernel && symbol->start < image->segments[0].address))
 		return NULL;
 	if (!symbol->shown)
 		symbol->shown = options->no_demangle ? intern(symbol->name) :
