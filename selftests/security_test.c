@@ -26,7 +26,7 @@ static volatile unsigned long *bobs_rounds;
 /* A busy process of Bob's on CPU 0. */
 static pid_t spawn_bob(void)
 {
-	pid_t pid;
+	pid_t parent = getpid(), pid;
 
 	bobs_rounds = mmap(NULL, sizeof(*bobs_rounds), PROT_READ | PROT_WRITE,
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -36,8 +36,10 @@ static pid_t spawn_bob(void)
 		pin(0, 0);
 		become(BOB);
 		raise(SIGSTOP);
-		for (;; ++*bobs_rounds)
+		/* Once his parent is Alice, her death may not signal him. */
+		for (; getppid() == parent; ++*bobs_rounds)
 			spin(BOBS_ROUND);
+		_exit(0);
 	}
 	MUST(waitpid(pid, NULL, WUNTRACED) == pid);
 	kill(pid, SIGCONT);
