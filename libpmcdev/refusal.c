@@ -195,6 +195,10 @@ static int explain_plain(uint32_t reason, const char *event, int error)
 		return pmci_fail_literal(
 			error,
 			"this descriptor is a lease already; open the device again for another");
+	if (error == EAGAIN)
+		return pmci_fail_literal(
+			error,
+			"the target's threads come and go faster than they can be reached; try again, or stop it with SIGSTOP while you attach");
 	if (reason != PMC_REASON_NONE)
 		return pmci_fail(
 			error,
