@@ -9,7 +9,7 @@ import signal
 import time
 
 import tap
-from recordings import EVERY_PERIOD, PERIOD, WORK, Case, shares
+from recordings import BUILT, EVERY_PERIOD, PERIOD, WORK, Case, shares
 
 
 class Targets(Case):
