@@ -26,9 +26,11 @@ static inline int pmc_hook_aim(struct pmc_hook *hook)
 
 	if (err)
 		return err;
-	empty = ops->local_hash.filter_hash;
+	empty = rcu_access_pointer(ops->local_hash.filter_hash);
 	err = ftrace_set_filter(ops, hook->function, strlen(hook->function), 0);
-	return err ?: ops->local_hash.filter_hash == empty ? -ENOMEM : 0;
+	if (!err && rcu_access_pointer(ops->local_hash.filter_hash) == empty)
+		return -ENOMEM;
+	return err;
 }
 
 static inline int pmc_hook_register(struct pmc_hook *hook)

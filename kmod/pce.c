@@ -19,7 +19,7 @@
 /* Goes from CPU to CPU.  A real-time task of less than top priority yields. */
 static struct kthread_worker *pmc_tourist;
 
-/* pmc_mutex: where the zeroing has been done since the PMU was taken. */
+/* Written under pmc_mutex: where the zeroing has been done since the PMU was taken. */
 static struct cpumask pmc_swept_cpus;
 
 struct pmc_tour {
@@ -36,17 +36,22 @@ static void pmc_drop_mm(void)
 	preempt_enable();
 }
 
-static void pmc_sweep(struct mm_struct *mm)
+/* False if the administrator denies the right, and so puts the zeroing off. */
+static bool pmc_sweep(struct mm_struct *mm)
 {
+	bool done;
+
 	/* An every-task lease counts this thread too. */
 	local_irq_disable();
 	pmc_switch_to(NULL);
 	local_irq_enable();
 
 	kthread_use_mm(mm);
+	done = pmc_pce_is_set();
 	kthread_unuse_mm(mm);
 	pmc_drop_mm();
 	pmc_link_quietly(current);
+	return done;
 }
 
 static void pmc_tour_fn(struct kthread_work *work)
@@ -61,10 +66,8 @@ static void pmc_tour_fn(struct kthread_work *work)
 		if (set_cpus_allowed_ptr(current, cpumask_of(id)))
 			continue;
 		pmc_drop_mm();
-		if (tour->sweep_with) {
-			pmc_sweep(tour->sweep_with);
+		if (tour->sweep_with && pmc_sweep(tour->sweep_with))
 			cpumask_set_cpu(id, &pmc_swept_cpus);
-		}
 	}
 	set_cpus_allowed_ptr(current, pmc_housekeeping_cpus());
 }

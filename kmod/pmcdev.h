@@ -17,7 +17,7 @@
  *
  * No lock of ours is held across a user copy, since a user can stall that for
  * ever.  NMIs take no lock, nor do switches (see cpu.h), but for pmc_task_lock
- * to retire a record that is no longer wanted.
+ * to link a pending record or retire an unwanted one.
  */
 #ifndef PMC_PMCDEV_H
 #define PMC_PMCDEV_H

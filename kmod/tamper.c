@@ -142,7 +142,7 @@ static int pmc_tamper_wrmsr_regs(struct kprobe *probe, struct pt_regs *regs)
 }
 
 /* A change of the policy on rdpmc can have the kernel zero counters in mid-slice. */
-static int pmc_tamper_policy(struct kprobe *probe, struct pt_regs *regs)
+static int pmc_tamper_policy(struct kretprobe_instance *call, struct pt_regs *regs)
 {
 	int id;
 
@@ -159,10 +159,17 @@ static struct kprobe pmc_tamper_probes[] = {
 	{ .symbol_name = "wrmsrq_safe_on_cpu", .pre_handler = pmc_tamper_wrmsr },
 	{ .symbol_name = "wrmsr_safe_regs_on_cpu",
 	  .pre_handler = pmc_tamper_wrmsr_regs },
-	{ .symbol_name = "set_attr_rdpmc", .pre_handler = pmc_tamper_policy },
+};
+
+/* On return too, since it sleeps first, and a lease may be granted meanwhile. */
+static struct kretprobe pmc_policy_probe = {
+	.kp.symbol_name = "set_attr_rdpmc",
+	.entry_handler = pmc_tamper_policy,
+	.handler = pmc_tamper_policy,
 };
 
 static unsigned long pmc_tamper_registered;
+static bool pmc_policy_registered;
 
 void __init pmc_tamper_init(void)
 {
@@ -171,6 +178,7 @@ void __init pmc_tamper_init(void)
 	for (i = 0; i < ARRAY_SIZE(pmc_tamper_probes); i++)
 		if (!register_kprobe(&pmc_tamper_probes[i]))
 			__set_bit(i, &pmc_tamper_registered);
+	pmc_policy_registered = !register_kretprobe(&pmc_policy_probe);
 	if (!(pmc_tamper_registered & (BIT(0) | BIT(1))))
 		pr_notice("no kprobes: a write through /dev/cpu/*/msr is noticed only if it lasts\n");
 }
@@ -181,5 +189,7 @@ void pmc_tamper_exit(void)
 
 	for_each_set_bit(i, &pmc_tamper_registered, BITS_PER_LONG)
 		unregister_kprobe(&pmc_tamper_probes[i]);
+	if (pmc_policy_registered)
+		unregister_kretprobe(&pmc_policy_probe);
 	cancel_delayed_work_sync(&pmc_tamper_work);
 }

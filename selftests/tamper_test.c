@@ -120,6 +120,13 @@ TEST(a_change_of_the_rdpmc_policy_is_a_write)
 	EXPECT_TRUE(write_text(policy, "1"));
 	EXPECT_EQ(0U, status_of(fd));
 	EXPECT_GT(rig_present() ? 500000U : 1000000000U, total(fd));
+	close(fd);
+
+	/* But not while nobody may have the right. */
+	EXPECT_TRUE(write_text(policy, "0"));
+	fd = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	EXPECT_TRUE(write_text(policy, "1"));
+	EXPECT_EQ(PMC_STATUS_DISTURBED, status_of(fd));
 }
 
 /* With kprobes disarmed, the driver is as any other writer. */
