@@ -9,7 +9,7 @@
 #   make dist          a tarball of the source, in build
 #   make demo          count a real program on the emulated PMU
 #   make test          the everyday tests, on the emulated PMU
-#   make test-matrix   every test on every kernel and CPU model
+#   make test-matrix   more kernels and CPU models, and the slow tests
 #   make test-debug    the tests under KASAN, lockdep and fault injection
 #   make test-host     the tests on this machine, with the module loaded
 #   make test-install  install, upgrade and remove, in a whole Debian

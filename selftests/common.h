@@ -21,6 +21,11 @@
 
 #include "rig/oracle.h"
 
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+#define NOBODY 65534
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+
 /* Retires exactly @instructions, an even number above 0; half are branches. */
 static inline __attribute__((always_inline)) void
 spin(unsigned long instructions)

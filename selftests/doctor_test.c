@@ -26,18 +26,7 @@ static int kinds_of_core(void)
 	return access("/sys/bus/event_source/devices/cpu_atom", F_OK) ? 1 : 2;
 }
 
-/* Only for the longer time-out. */
-FIXTURE(slow){};
-
-FIXTURE_SETUP(slow)
-{
-}
-
-FIXTURE_TEARDOWN(slow)
-{
-}
-
-TEST_F_TIMEOUT(slow, every_check_is_made_and_passes, 300)
+TEST(every_check_is_made_and_passes)
 {
 	static const char *const on_each_kind[] = {
 		"pmu",	    "exactness", "branches", "cycles", "switches",

@@ -10,10 +10,6 @@
 
 #include "harness.h"
 
-/* The trials take seconds even on a quiet host. */
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 180
-
 #define SLICE 2000000L
 #define TRIALS 200
 

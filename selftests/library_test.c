@@ -63,19 +63,6 @@ static int mapped_pages(void)
 	return count;
 }
 
-/* Only a fixture's tests can have longer than the harness's 30 seconds. */
-#define SLOW_SECONDS 120
-
-FIXTURE(slow){};
-
-FIXTURE_SETUP(slow)
-{
-}
-
-FIXTURE_TEARDOWN(slow)
-{
-}
-
 static const char example[] =
 	"#include <stdio.h>\n"
 	"#include <pmcdev.h>\n"
@@ -101,7 +88,7 @@ static const char example[] =
 	"	printf(\"%lu\\n\", n);\n"
 	"}\n";
 
-TEST_F_TIMEOUT(slow, the_example_builds_shared_and_static, SLOW_SECONDS)
+TEST(the_example_builds_shared_and_static)
 {
 	struct job job;
 	char *next;
@@ -176,7 +163,7 @@ static int measure_without_rdpmc(void)
 	struct meter meter;
 	long long count;
 
-	become(65534);
+	become(NOBODY);
 	meter_open(&meter, "instructions", 0);
 	if (pmc_read_path(meter.pmc) != PMC_PATH_IOCTL)
 		return 1;
@@ -465,7 +452,7 @@ static uint64_t wrap_push(pmc_t *pmc)
 	return 1ULL << (info.out_types[0].general_width - 2);
 }
 
-TEST_F_TIMEOUT(slow, a_million_reads_never_fall_or_leap, SLOW_SECONDS)
+TEST(a_million_reads_never_fall_or_leap)
 {
 	/* A retry repeats a read, and this loop's checks run in between. */
 	const uint64_t most = 5000;

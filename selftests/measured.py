@@ -9,15 +9,13 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
+
+from reports import Json, allowance
 
 BUILD = Path(sys.argv[1]).resolve().parent
 EXAMPLES = BUILD / "libpmcdev" / "examples"
 PROGRAMS = BUILD / "selftests" / "programs"
 MILLION = 1_000_000
-ON_RIG = "RIG_CPU" in os.environ
-
-Json = dict[str, Any]
 
 
 def count(entry: Json, field: str = "count", event: int = 0) -> int:
@@ -59,7 +57,6 @@ class Case(unittest.TestCase):
         return [json.loads(line) for line in lines]
 
     def assert_count(self, got: int, want: int, more: int = 0) -> None:
-        """A real CPU counts a little extra; see allowance() in common.h."""
-        slack = 0 if ON_RIG else want // 10000 + 500
+        slack = allowance(want)
         self.assertGreaterEqual(got, want - slack)
         self.assertLessEqual(got, want + more + slack)

@@ -8,7 +8,6 @@
 #include "harness.h"
 #include "lease.h"
 
-#define CPU_1 "/sys/devices/system/cpu/cpu1/online"
 #define RELOAD "rmmod pmcdev && insmod $RIG_MODULE && chgrp pmc " PMC_DEVICE
 
 FIXTURE(newcore)
@@ -21,9 +20,9 @@ FIXTURE_SETUP(newcore)
 	struct ask ask;
 
 	pin(0, 0);
-	ASSERT_TRUE(write_text(CPU_1, "0"));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "0"));
 	ASSERT_EQ(0, system(RELOAD));
-	ASSERT_TRUE(write_text(CPU_1, "1"));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "1"));
 	ASSERT_EQ(1U, query().out_nr_types);
 
 	/* The efficient core has six. */

@@ -6,12 +6,11 @@
 #include "lease.h"
 #include "perf.h"
 
-#define CPU_1 "/sys/devices/system/cpu/cpu1/online"
 #define ROUND 100000
 
 static bool replug(void)
 {
-	return write_text(CPU_1, "0") && write_text(CPU_1, "1");
+	return write_text(CPU1_ONLINE, "0") && write_text(CPU1_ONLINE, "1");
 }
 
 static bool suspend(void)
@@ -66,7 +65,7 @@ FIXTURE_SETUP(power)
 
 FIXTURE_TEARDOWN(power)
 {
-	write_text(CPU_1, "1");
+	write_text(CPU1_ONLINE, "1");
 }
 
 /* The worker's count, less its rounds. */
@@ -185,7 +184,7 @@ TEST(an_offline_cpu_is_refused_by_name_and_returns_clean)
 	struct ask ask;
 
 	pin(0, 0);
-	ASSERT_TRUE(write_text(CPU_1, "0"));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "0"));
 	ask_init(&ask, PMC_TARGET_CPUS, 0, 0);
 	ask_branches(&ask);
 	ask_cpus(&ask, 3);
@@ -194,7 +193,7 @@ TEST(an_offline_cpu_is_refused_by_name_and_returns_clean)
 	EXPECT_EQ(1U, ask.req.out_index);
 
 	close(fd);
-	ASSERT_TRUE(write_text(CPU_1, "1"));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "1"));
 	pin(0, 1);
 	EXPECT_TRUE(perf_works());
 }

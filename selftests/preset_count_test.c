@@ -11,7 +11,6 @@
 #include "rig/known.h"
 
 #define STEPS 32768
-#define SECONDS 300
 
 /* The calls that start and stop a lease are counted too. */
 #define MARGIN 150
@@ -182,7 +181,7 @@ FIXTURE_TEARDOWN(rig)
 	allow_ht_leak(false);
 }
 
-TEST_F_TIMEOUT(rig, known_programs_give_their_counts, SECONDS)
+TEST_F(rig, known_programs_give_their_counts)
 {
 	size_t row = 0;
 
@@ -199,7 +198,7 @@ TEST_F_TIMEOUT(rig, known_programs_give_their_counts, SECONDS)
 	}
 }
 
-TEST_F_TIMEOUT(rig, topdown_fits_one_set_and_adds_up, SECONDS)
+TEST_F(rig, topdown_fits_one_set_and_adds_up)
 {
 	for (int cpu = 0; cpu < self->nr_types; cpu++) {
 		double parts[4], sum = 0;
@@ -225,7 +224,7 @@ TEST_F_TIMEOUT(rig, topdown_fits_one_set_and_adds_up, SECONDS)
 	}
 }
 
-TEST_F_TIMEOUT(rig, a_task_that_changes_cores_is_counted_on_both, SECONDS)
+TEST_F(rig, a_task_that_changes_cores_is_counted_on_both)
 {
 	const char *list = "instructions:u,cpu/instructions/u";
 	struct pmc_result both, one;

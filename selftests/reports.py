@@ -20,6 +20,11 @@ ON_RIG = "RIG_CPU" in os.environ
 PIDS = itertools.count(100)
 
 
+def allowance(count: int) -> int:
+    """What a real CPU may count extra, as in common.h."""
+    return 0 if ON_RIG else count // 10000 + 500
+
+
 def event(count: int | None, name: str = "instructions:u",
           **more: Any) -> Json:
     return {"event": name, "count": count, "mode": "user",
@@ -64,9 +69,7 @@ class Case(unittest.TestCase):
         self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def assertExact(self, count: int, expected: int) -> None:
-        """With the allowance of common.h for a real CPU."""
-        self.assertAlmostEqual(
-            count, expected, delta=0 if ON_RIG else expected // 10000 + 500)
+        self.assertAlmostEqual(count, expected, delta=allowance(expected))
 
     def write(self, name: str, *reports: Json) -> str:
         (self.dir / name).write_text(

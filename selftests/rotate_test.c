@@ -224,13 +224,12 @@ TEST(the_page_follows_the_turns)
 
 TEST(rotation_survives_its_cpu_going_offline)
 {
-	const char *online = "/sys/devices/system/cpu/cpu1/online";
 	int fd = lease_rotating(PMC_TARGET_THREAD, 0);
 
 	pin(0, 1);
 	run_for_turns(fd, 2, busy);
-	ASSERT_TRUE(write_text(online, "0"));
-	ASSERT_TRUE(write_text(online, "1"));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "0"));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "1"));
 	pin(0, 1);
 	run_for_turns(fd, read_spreads(fd).spreads[0].slices + 3, busy);
 	expect_whole(_metadata, fd);

@@ -134,7 +134,7 @@ TEST(every_task_counts_apart)
 
 TEST(an_offline_cpu_is_refused_and_one_that_leaves_is_marked)
 {
-	const char *online = "/sys/devices/system/cpu/cpu1/online";
+	const char *online = CPU1_ONLINE;
 	struct job job;
 
 	if (access(online, W_OK))

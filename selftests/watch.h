@@ -7,7 +7,6 @@
 #include "lease.h"
 #include "stepper.h"
 
-#define NOBODY 65534
 /* In the group of /dev/pmc. */
 #define AS_MEMBER                              \
 	"setpriv --reuid 65534 --regid 65534 " \

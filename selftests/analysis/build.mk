@@ -28,5 +28,4 @@ $(FUZZ_OUT)/fuzz_rabbit: $(patsubst %,$(O)/tools/rabbit/%.o,plot record run \
 
 soak: soak-parsers
 soak-parsers: python
-	@selftests/rig/analyse --soak $(or $(SOAK_FUZZ_SECONDS),600) \
-		--seed $(or $(SOAK_SEED),1)
+	@selftests/rig/analyse --soak $(SOAK_FUZZ_SECONDS) --seed $(SOAK_SEED)

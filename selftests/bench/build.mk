@@ -26,9 +26,10 @@ $(BENCH_OUT)/bench: $(BENCH_OBJS) | $(LIB_OUT)/libpmcdev.so
 
 # The kernel registers one of these only if it has found a PMU.
 BENCH_HOST_PMU := $(wildcard $(addprefix /sys/bus/event_source/devices/,cpu cpu_core))
+BENCH_ON := $(if $(BENCH_RIG),rig,$(if $(and $(wildcard /dev/pmc),$(BENCH_HOST_PMU)),host,rig))
 
 .PHONY: bench bench-host bench-rig
-bench: $(if $(BENCH_RIG),bench-rig,$(if $(and $(wildcard /dev/pmc),$(BENCH_HOST_PMU)),bench-host,bench-rig))
+bench: bench-$(BENCH_ON)
 
 bench-host: $(BENCH_OUT)/bench
 	$(if $(filter 0,$(shell id -u)),,sudo )$<

@@ -4,8 +4,6 @@
 
 #include "bench.h"
 
-#define LENGTH(array) (sizeof(array) / sizeof(*(array)))
-
 static const struct target read_target = { 50, SYSCALLS, 0 };
 static const struct target region_target = { 180, SYSCALLS, 0 };
 static const struct target ioctl_target = { 800, SYSCALLS, 1 };

@@ -8,7 +8,6 @@
 
 #include "bench.h"
 
-#define NOBODY 65534
 #define SOMEBODY 65533
 #define SLEEPER_STACK ((size_t)128 << 10)
 

@@ -28,7 +28,7 @@ static inline void faults_configure(void)
 	static const char *const kinds[] = { "failslab", "fail_page_alloc",
 					     "fail_usercopy" };
 
-	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
+	for (size_t i = 0; i < LENGTH(kinds); i++) {
 		fault_set(kinds[i], "verbose", "0");
 		fault_set(kinds[i], "require-start", "0xffffffffa0000000");
 		fault_set(kinds[i], "require-end", "0xffffffffff000000");

@@ -10,8 +10,6 @@
 /* Seconds after which something that has not happened never will. */
 #define PATIENCE 300
 
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-
 /* A line of the report.  Each program has its own table. */
 struct item {
 	const char *name;

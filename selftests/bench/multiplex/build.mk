@@ -6,11 +6,11 @@ MULTIPLEX_BENCH := python3 -B selftests/bench/multiplex/errors.py
 
 .PHONY: bench-multiplex bench-multiplex-host bench-multiplex-rig
 bench: bench-multiplex
-bench-multiplex: bench-multiplex-$(if $(BENCH_RIG),rig,$(if $(and $(wildcard /dev/pmc),$(BENCH_HOST_PMU)),host,rig))
+bench-multiplex: bench-multiplex-$(BENCH_ON)
 
 bench-multiplex-host: $(O)/tools/pmcdev $(O)/selftests/programs/phases
 	$(if $(filter 0,$(shell id -u)),,sudo )$(MULTIPLEX_BENCH) $(O)
 
-bench-multiplex-rig:
+bench-multiplex-rig: python
 	selftests/rig/run --virtual-time --timeout 1800 $(BENCH_RIG) -- \
 		sh -c '$(MULTIPLEX_BENCH) "$$RIG_BUILD"'

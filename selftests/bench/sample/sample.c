@@ -18,7 +18,6 @@
 #define RECORDING "/tmp/sample-bench.data"
 /* In the header of perf.data: where its records are, and their bytes. */
 #define DATA_SECTION_AT 40
-#define LENGTH(array) (sizeof(array) / sizeof(*(array)))
 
 enum cpu {
 	SAMPLED_CPU,

@@ -17,7 +17,7 @@ def tree() -> Path:
     packages = trees.GUEST + trees.BUILD + trees.LINT + PACKAGES
     return cache.entry("analysis", [parent.name, PACKAGES],
                        "setting up libFuzzer and Spin",
-                       trees._layer(parent, packages))
+                       trees.layer(parent, packages))
 
 
 def main() -> int:

@@ -32,7 +32,7 @@ def _register(deb: Path, info: Path) -> str:
 def _fill(path: Path) -> None:
     """dpkg-shlibdeps finds the dependencies in dpkg's database."""
     packages = trees.GUEST + trees.BUILD + PACKAGES
-    trees._layer(trees.build(), packages)(path)
+    trees.layer(trees.build(), packages)(path)
     # Without a vendor, there would be no compiler flags.
     (path / "etc/dpkg/origins/default").symlink_to("debian")
     info = path / "var/lib/dpkg/info"

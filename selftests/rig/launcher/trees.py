@@ -82,7 +82,7 @@ def _fill_guest(tree: Path) -> None:
     box.check(["sh", "-c", "python3 -m compileall -q /usr/lib/python3.*"])
 
 
-def _layer(parent: Path, packages: list[str]) -> Callable[[Path], None]:
+def layer(parent: Path, packages: list[str]) -> Callable[[Path], None]:
     def fill(tree: Path) -> None:
         output_of(["cp", "-al", *(path for path in parent.iterdir()
                                   if not path.name.startswith(".")), tree])
@@ -98,20 +98,20 @@ def guest() -> Path:
 def build() -> Path:
     parent = guest()
     return cache.entry("build", [parent.name, BUILD], "setting up QEMU",
-                       _layer(parent, GUEST + BUILD))
+                       layer(parent, GUEST + BUILD))
 
 
 def lint() -> Path:
     parent = build()
     return cache.entry("lint", [parent.name, LINT], "setting up the linters",
-                       _layer(parent, GUEST + BUILD + LINT))
+                       layer(parent, GUEST + BUILD + LINT))
 
 
 def kbuild() -> Path:
     parent = build()
     return cache.entry("kbuild", [parent.name, KBUILD],
                        "setting up the tools that build a kernel",
-                       _layer(parent, GUEST + BUILD + KBUILD))
+                       layer(parent, GUEST + BUILD + KBUILD))
 
 
 def guest_image() -> Path:
