@@ -116,6 +116,13 @@ int pmci_control_check(const pmc_control_t *ctl)
 	return 0;
 }
 
+static int fail_length(int limit, const char *what)
+{
+	return pmci_fail(E2BIG,
+			 "the list has more than %d %s; count fewer at a time",
+			 limit, what);
+}
+
 /* A set is counted all together, so perf's braces have nothing to add. */
 static int add_set(pmc_control_t *ctl, const char *list, uint32_t set)
 {
@@ -124,12 +131,12 @@ static int add_set(pmc_control_t *ctl, const char *list, uint32_t set)
 	for (uint32_t count = 0; list; count++) {
 		int ret;
 
-		if (count == PMC_SET_EVENTS || set == PMC_MAX_SETS ||
-		    ctl->nr_events == PMC_MAX_EVENTS)
-			return pmci_fail(
-				E2BIG,
-				"the list has more than %d events in a set, %d in all or %d sets; count fewer at a time",
-				PMC_SET_EVENTS, PMC_MAX_EVENTS, PMC_MAX_SETS);
+		if (count == PMC_SET_EVENTS)
+			return fail_length(PMC_SET_EVENTS, "events in a set");
+		if (set == PMC_MAX_SETS)
+			return fail_length(PMC_MAX_SETS, "sets");
+		if (ctl->nr_events == PMC_MAX_EVENTS)
+			return fail_length(PMC_MAX_EVENTS, "events in all");
 		ret = pmc_plan_next(&list, &group,
 				    ctl->events[ctl->nr_events].name,
 				    sizeof(ctl->events[0].name));

@@ -47,8 +47,10 @@ static struct metric_file *add_file(struct metrics *metrics, const char *path,
 /* Always EINVAL, since ENOENT would say that the metric is unknown. */
 static int fail_file(const char *path, const char *why)
 {
-	return pmci_fail(EINVAL, "cannot read metrics from '%s': %s", path,
-			 why);
+	return pmci_fail(
+		EINVAL,
+		"cannot read metrics from '%s': %s; mend the file, or check PMC_METRICS_FILE",
+		path, why);
 }
 
 static int read_file(struct metrics *metrics, const char *path, int fd)

@@ -122,10 +122,16 @@ static int encode(const struct pmc_info *info, struct item *item)
 	item->terms = calloc(item->nr_terms, sizeof(*item->terms));
 	if (!item->terms)
 		return pmci_fail_no_memory();
-	for (unsigned int i = 0; !ret && i < item->nr_terms; i++)
-		ret = pmc_event_parse(
-			info, pmc_formula_event_name(item->formula, i),
-			&item->terms[i].event, sizeof(struct pmc_event));
+	for (unsigned int i = 0; !ret && i < item->nr_terms; i++) {
+		struct pmc_event *event = &item->terms[i].event;
+
+		ret = pmc_event_parse(info,
+				      pmc_formula_event_name(item->formula, i),
+				      event, sizeof(*event));
+		/* Samples that nobody reads would only add their own cost. */
+		event->flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
+		event->period = 0;
+	}
 	return ret;
 }
 

@@ -170,7 +170,7 @@ TEST_F(limits, settings_have_limits)
 		PMC_MAX_EVENTS,
 		setting_error("events", text_of("%s%s", times(39, ";a,a,a") + 1,
 						times(n - 117, ",a"))),
-		E2BIG, "120 in all");
+		E2BIG, "120 events in all");
 	EXPECT_LIMIT(PMC_NAME_SIZE - 1, setting_error("events", times(n, "a")),
 		     E2BIG, "longer than 127");
 	EXPECT_LIMIT(255, setting_error("metrics", times(n, "a")), E2BIG,

@@ -103,6 +103,16 @@ TEST_F(plan, one_set_is_granted_shrunk_or_refused)
 	EXPECT_EQ(5, self->request.nr_events);
 }
 
+TEST_F(plan, events_only_count)
+{
+	ADD("branches/period=5/u,branches/freq=9000/u", 0);
+	ASSERT_EQ(0, TAKE(0));
+	for (int i = 0; i < 2; i++) {
+		EXPECT_EQ(0, pmc_plan_event(self->plan, i)->period);
+		EXPECT_EQ(PMC_EVENT_USER, pmc_plan_event(self->plan, i)->flags);
+	}
+}
+
 TEST_F(plan, sets_are_few_and_fixed_counters_run_throughout)
 {
 	ADD("branches,cycles,branches,{branches,branches,branches},instructions,{branches,branches},branches",

@@ -55,6 +55,19 @@ class Regions(StatCase):
         self.refused("--regions -e cycels", "'cycels'", "cycles")
         self.refused("--regions -e task-clock", "'task-clock'")
         self.refused("--regions -a", "leave out -a")
+        self.refused("--regions -M cache", "cannot take turns", "count fewer")
+
+    def test_only_a_run_that_begins_replaces_the_output(self) -> None:
+        old = "precious\n" * 1000
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "counts")
+            for mode in ("--no-multiplex", "--regions"):
+                path.write_text(old)
+                self.stat(f"{mode} -o {path} -M cache true", 125)
+                self.stat(f"{mode} -o {path} no-such-command", 127)
+                self.assertEqual(path.read_text(), old)
+                self.stat(f"{mode} -o {path} -j marked 1000")
+                self.assertIsInstance(json.loads(path.read_text()), dict)
 
     def test_each_rank_can_have_its_own_file(self) -> None:
         with tempfile.TemporaryDirectory() as scratch:

@@ -191,6 +191,7 @@ static bool run_once(struct run *run, struct report *report, bool last)
 
 	if (!begin(run))
 		return false;
+	output_claim(run->output);
 	watch_descriptors(run);
 	count(run);
 	compare_endings(run);

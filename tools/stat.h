@@ -270,11 +270,13 @@ void print_json(FILE *out, const struct session *session,
 struct output {
 	int fd;
 	bool used; /* so that it needs no title or header */
+	bool is_stale; /* the file still has an earlier run's counts */
 	bool failed;
 	const char *flaw; /* the status of some number that was not exact */
 };
 
 void output_open(struct output *output, const struct stat_options *options);
+void output_claim(struct output *output);
 void output_write(struct output *output, const char *text, size_t size);
 /* Prints @report, and empties it. */
 void output_report(struct output *output, const struct session *session,

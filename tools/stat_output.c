@@ -25,21 +25,35 @@ void output_open(struct output *output, const struct stat_options *options)
 	must(pmc_output_name(options->output, path, sizeof(path)));
 	output->fd = open(path,
 			  O_WRONLY | O_CREAT | O_CLOEXEC |
-				  (options->append ? O_APPEND : O_TRUNC),
+				  (options->append ? O_APPEND : 0),
 			  0666);
 	if (output->fd < 0 || fstat(output->fd, &file))
 		die("cannot write to '%s': %s; give -o another file", path,
 		    strerror(errno));
-	output->used = options->format == FORMAT_CSV && file.st_size;
+	output->is_stale = !options->append && S_ISREG(file.st_mode);
+	output->used = options->append && options->format == FORMAT_CSV &&
+		       file.st_size;
+}
+
+static void output_fail(struct output *output)
+{
+	complain("cannot write the counts: %s; send them elsewhere with -o",
+		 strerror(errno));
+	output->failed = true;
+}
+
+/* Not before the run has begun, so that a refusal costs no earlier results. */
+void output_claim(struct output *output)
+{
+	if (output->is_stale && ftruncate(output->fd, 0))
+		output_fail(output);
+	output->is_stale = false;
 }
 
 void output_write(struct output *output, const char *text, size_t size)
 {
-	if (output->failed || write_text(output->fd, text, size) == size)
-		return;
-	complain("cannot write the counts: %s; send them elsewhere with -o",
-		 strerror(errno));
-	output->failed = true;
+	if (!output->failed && write_text(output->fd, text, size) != size)
+		output_fail(output);
 }
 
 /* In one write, so that the command's own output does not land inside. */

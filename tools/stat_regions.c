@@ -39,8 +39,18 @@ static void check_options(const struct stat_options *options)
 			    others[i].name);
 }
 
-/* A misspelt name should not cost a run. With no PMU, the command has times. */
-static void check_names(const struct stat_options *options)
+/* Counters that are merely in use may be free by the time that it asks. */
+static void check_fit(const struct session *session, int fd)
+{
+	struct pmc_lease_request request = { .size = sizeof(request),
+					     .flags = PMC_LEASE_DRY_RUN };
+
+	if (pmc_plan_take(session->plan, fd, &request, 0) == -ENOSPC)
+		die("a region's events cannot take turns, and %s", pmc_error());
+}
+
+/* A bad list should not cost a run. With no PMU, the command has times. */
+static void check_events(const struct stat_options *options)
 {
 	struct session session = { .options = *options,
 				   .info.size = sizeof(session.info) };
@@ -49,8 +59,11 @@ static void check_names(const struct stat_options *options)
 	if (fd < 0)
 		return;
 	if (!pmc_device_info(fd, &session.info) &&
-	    !pmc_check_pmu(&session.info))
+	    !pmc_check_pmu(&session.info)) {
 		session_plan(&session);
+		if (options->events.count || options->metrics.count)
+			check_fit(&session, fd);
+	}
 	close(fd);
 	pmc_plan_free(session.plan);
 	free(session.events.at);
@@ -192,14 +205,16 @@ int stat_regions(const struct stat_options *options)
 	check_options(options);
 	hand_over("PMC_EVENTS", &options->events);
 	hand_over("PMC_METRICS", &options->metrics);
-	check_names(options);
+	check_events(options);
 	results = results_new();
 	output_open(&output, options);
 	make_directory(directory);
 	ask_for_reports(directory);
 
-	if (run(options, &child))
+	if (run(options, &child)) {
+		output_claim(&output);
 		collect(&output, options, results, directory);
+	}
 	nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 	tell_of_crash(options, &child);
 	status = output_status(&output, options, child.status);

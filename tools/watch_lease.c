@@ -95,6 +95,9 @@ static void encode_chosen(struct all_tasks *lease)
 
 		must(pmc_event_parse(&lease->info, lease->events[i].name,
 				     &event, sizeof(event)));
+		/* Nothing here reads samples. */
+		event.flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
+		event.period = 0;
 		lease->events[i] = event;
 	}
 }
