@@ -103,6 +103,7 @@ static void emit(struct packer *packer, const struct layout *layout,
 		struct pmc_event *event = &plan->events[at];
 
 		packer->position[order[at]] = at;
+		/* NOLINTNEXTLINE(*NullDereference): only slots in use are listed. */
 		*event = slot->term->event;
 		event->set = plan->nr_sets > 1 ? slot->set : 0;
 		if (slot->set != PMC_SET_EVERY)
