@@ -83,7 +83,7 @@ static inline long faults_disarm(struct faults *faults, long result)
 
 /* The body makes one call through FAULTY(); the last round's is left alone. */
 #define FOR_EACH_FAULT(faults) \
-	for (struct faults faults = faults_open(); faults_next(&faults);)
+	for (struct faults(faults) = faults_open(); faults_next(&(faults));)
 
 #define FAULTY(faults, call) \
 	(faults_arm(&(faults)), faults_disarm(&(faults), (long)(call)))

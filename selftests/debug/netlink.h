@@ -32,6 +32,7 @@ static inline long netlink_send(int fd, uint16_t family, uint8_t command,
 		"",
 	};
 
+	MUST(fd >= 0);
 	memcpy(message.value, value, sizeof(message.value));
 	return send(fd, &message, message.header.nlmsg_len, 0);
 }
