@@ -8,12 +8,12 @@
  * Debug: skylake
  */
 #include <pthread.h>
-#include <setjmp.h>
 
 #include "debug/fault.h"
 #include "debug/netlink.h"
 #include "harness.h"
 #include "perf.h"
+#include "rdpmc.h"
 #include "ring.h"
 
 #define SECONDS 900
@@ -320,22 +320,6 @@ TEST_F_TIMEOUT(fault, an_exited_row_is_handed_over_once, SECONDS)
 		ASSERT_EQ(!!result, !!find_row(read_rows(fd), pid));
 	}
 	close(fd);
-}
-
-static sigjmp_buf after_rdpmc;
-
-static void rdpmc_refused(int signal)
-{
-	siglongjmp(after_rdpmc, 1);
-}
-
-static bool may_rdpmc(void)
-{
-	signal(SIGSEGV, rdpmc_refused);
-	if (sigsetjmp(after_rdpmc, 1))
-		return false;
-	rdpmc(0);
-	return true;
 }
 
 TEST_F_TIMEOUT(fault, rdpmc_comes_only_with_the_page, SECONDS)

@@ -1,28 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mapped page, and how long the right to rdpmc lasts. */
 #include <pthread.h>
-#include <setjmp.h>
 
 #include "harness.h"
 #include "lease.h"
 #include "perf.h"
-
-static __thread sigjmp_buf escape;
-
-static void on_fault(int signal)
-{
-	siglongjmp(escape, 1);
-}
-
-static bool may_rdpmc(void)
-{
-	signal(SIGSEGV, on_fault);
-	if (sigsetjmp(escape, 1))
-		return false;
-	rdpmc(0);
-	signal(SIGSEGV, SIG_DFL);
-	return true;
-}
+#include "rdpmc.h"
 
 static bool may_rdpmc_on_both_cpus(bool want)
 {
