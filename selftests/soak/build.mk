@@ -6,7 +6,7 @@
 # SOAK_RIG adds launcher options.
 
 SOAK_OUT := $(TEST_OUT)/soak
-SOAK_COMMON := soak module
+SOAK_COMMON := soak hotplug module
 SOAK_STORM := $(basename $(notdir $(wildcard selftests/soak/storm*.c)))
 SOAK_FUZZ := $(basename $(notdir $(wildcard selftests/soak/fuzz*.c)))
 

@@ -66,6 +66,7 @@ unsigned int soak_start(int argc, char **argv, const char *const *switches)
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	MUST(shared != MAP_FAILED);
 	soak.nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
+	soak.realtime = strstr(read_text("/proc/version"), "PREEMPT_RT");
 	soak.info = query();
 	soak_enter(program_invocation_short_name, 0);
 
@@ -146,13 +147,4 @@ void fault(const char *format, ...)
 bool faulted(void)
 {
 	return shared->faulted;
-}
-
-bool move(pid_t tid, unsigned int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	return !sched_setaffinity(tid, sizeof(set), &set);
 }

@@ -22,6 +22,7 @@ struct soak {
 	uint64_t seed;
 	unsigned int seconds;
 	unsigned int nr_cpus;
+	bool realtime; /* the kernel is PREEMPT_RT */
 	struct pmc_info info;
 };
 
@@ -68,6 +69,7 @@ bool faulted(void);
 
 /* Any CPU may be offline, and any task gone. */
 bool move(pid_t tid, unsigned int cpu);
+void set_online(unsigned int cpu, bool online);
 
 /* Once every holder has gone: no lease, no PMU and no reference is left. */
 void module_expect_idle(void);

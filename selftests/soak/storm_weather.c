@@ -62,20 +62,19 @@ void act_watchdog(void)
 void act_hotplug(void)
 {
 	static double next;
-	char path[64];
+	unsigned int cpu;
 
 	/* Most of the time all CPUs should be there, to race with each other. */
 	if (seconds() < next) {
 		usleep(200000);
 		return;
 	}
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online",
-		 1 + below(soak.nr_cpus - 1));
+	cpu = 1 + below(soak.nr_cpus - 1);
 	next = seconds();
 	board->hotplugs++;
-	CHECK(write_text(path, "0"), "cannot take a CPU offline: %m");
+	set_online(cpu, false);
 	nap(100);
-	CHECK(write_text(path, "1"), "cannot bring a CPU back: %m");
+	set_online(cpu, true);
 	board->hotplugs++;
 	tally(HOTPLUGS);
 	next = seconds() + (seconds() - next) * (2 + below(4));
