@@ -32,6 +32,14 @@ static int pmc_lease_run(struct pmc_lease *lease, bool run)
 	return 0;
 }
 
+/* A lease is closed a while before it has ended, and a refusal promises both. */
+static int pmc_lease_answer(struct pmc_lease *lease, int err)
+{
+	if (err)
+		wait_event_killable(lease->wait, pmc_lease_ended(lease));
+	return err;
+}
+
 int pmc_lease_set_running(struct pmc_lease *lease, bool run)
 {
 	int err;
@@ -39,7 +47,7 @@ int pmc_lease_set_running(struct pmc_lease *lease, bool run)
 	mutex_lock(&lease->mutex);
 	err = pmc_lease_run(lease, run);
 	mutex_unlock(&lease->mutex);
-	return err;
+	return pmc_lease_answer(lease, err);
 }
 
 int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
@@ -56,7 +64,7 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 		lease->selected = pmc_lease_set(lease, set);
 	err = pmc_lease_run(lease, start || lease->running);
 	mutex_unlock(&lease->mutex);
-	return err;
+	return pmc_lease_answer(lease, err);
 }
 
 /* Adds to the status, also where threads read it without asking. */
@@ -102,7 +110,7 @@ static void pmc_lease_end(struct pmc_lease *lease, u32 status)
 	pmc_owner_put();
 	pmc_announce(lease, PMC_CMD_RELEASED);
 	if (wq_has_sleeper(&lease->wait))
-		wake_up_interruptible(&lease->wait);
+		wake_up(&lease->wait);
 }
 
 void pmc_lease_release(struct pmc_lease *lease)

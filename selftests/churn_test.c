@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One count stays exact while leases, tasks and mappings come and go. */
+/* What must hold while leases, tasks and mappings come and go. */
+#include <poll.h>
 #include <pthread.h>
 
 #include "harness.h"
@@ -99,6 +100,39 @@ TEST(a_loop_is_exact_amid_churn)
 		EXPECT_EQ(128 + SIGKILL, reap(others[i]));
 	}
 	close(fd);
+}
+
+static void *release(void *fd)
+{
+	pin(0, 1);
+	MUST(!call(*(int *)fd, PMC_IOC_RELEASE, NULL));
+	return NULL;
+}
+
+/* Ending takes several steps, and a refusal must not come between them. */
+TEST(whoever_is_told_that_a_lease_has_ended_sees_it_so)
+{
+	struct pmc_select_request select = { .size = sizeof(select) };
+	int keeper = lease_self();
+
+	pin(0, 0);
+	for (int round = 0; round < 100; round++) {
+		int fd = lease_instructions(PMC_TARGET_THREAD, 0, 0), result;
+		struct pollfd watch = { .fd = fd };
+		pthread_t ender;
+
+		MUST(!pthread_create(&ender, NULL, release, &fd));
+		do {
+			result = round % 2 ? call(fd, PMC_IOC_START, NULL) :
+					     call(fd, PMC_IOC_SELECT, &select);
+		} while (!result);
+		ASSERT_EQ(-ESHUTDOWN, result);
+		ASSERT_EQ(1, poll(&watch, 1, 0));
+		ASSERT_EQ(PMC_STATUS_ENDED, status_of(fd));
+		pthread_join(ender, NULL);
+		close(fd);
+	}
+	close(keeper);
 }
 
 TEST_HARNESS_MAIN
