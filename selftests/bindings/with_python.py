@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""with_python.py LIBSPIN N...: prints what a loop of each length counts.
+"""with_python.py LIBSPIN N...: prints what loops of each length count.
 
 First as a block, then as a decorated function.
 """
 
 import ctypes
 import errno
+import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 
@@ -33,10 +35,20 @@ def count(function: Callable[[int], object], instructions: int) -> int | None:
     return totals.counts["instructions:u"]
 
 
-def settled(function: Callable[[int], object], instructions: int) -> int:
-    """The interpreter adapts its code for a while, so take the usual count."""
-    counts = [count(function, instructions) or 0 for _ in range(9)]
-    return max(counts, key=counts.count)
+def series(function: Callable[[int], object],
+           lengths: list[int]) -> list[object]:
+    """What the interpreter adds depends on its heap, and on how far it has
+    adapted its code. So each length has a child, and all start alike."""
+    reader, writer = os.pipe()
+    for index in range(len(lengths)):
+        if not os.fork():
+            counts = [count(function, lengths[index]) for _ in range(9)]
+            os.write(writer, f"{counts}\n".encode())
+            os._exit(0)
+        assert not os.wait()[1]
+    os.close(writer)
+    with open(reader) as lines:
+        return [json.loads(line) for line in lines]
 
 
 @pmcdev.region("é")
@@ -57,7 +69,7 @@ def raised(function: Callable[[], object]) -> BaseException | None:
 
 
 assert pmcdev.why_not_counting() is None
-print([[settled(function, int(length)) for length in sys.argv[2:]]
+print([series(function, [int(length) for length in sys.argv[2:]])
        for function in (block, decorated)])
 assert (decorated.__name__, decorated(2), recur(2)) == (
     "decorated", "result", 2)
