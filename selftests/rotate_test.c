@@ -235,6 +235,8 @@ TEST(rotation_survives_its_cpu_going_offline)
 	expect_whole(_metadata, fd);
 }
 
+#define CHANGES 1000
+
 TEST(an_event_of_every_set_runs_on_while_sets_change)
 {
 	struct pmc_select_request select = { .size = sizeof(select) };
@@ -255,19 +257,19 @@ TEST(an_event_of_every_set_runs_on_while_sets_change)
 	/* The witness's lead, at the least, before and after. */
 	for (int round = 0; round < 2; round++) {
 		gap[round] = INT64_MAX;
-		for (int i = 0; i < 10; i++) {
+		for (int i = 0; i < 30; i++) {
 			uint64_t own = read_spreads(fd).values[EVERY].count;
 			int64_t lead = (int64_t)(total(witness) - own);
 
 			gap[round] = lead < gap[round] ? lead : gap[round];
 		}
-		for (int i = 0; !round && i < 200; i++) {
+		for (int i = 0; !round && i < CHANGES; i++) {
 			select.set = i % SETS;
 			ASSERT_EQ(0, call(fd, PMC_IOC_SELECT, &select));
 		}
 	}
 	/* A stop at each change would lose over 100 every time. */
-	EXPECT_GT(2000, llabs(gap[1] - gap[0]));
+	EXPECT_GT(10 * CHANGES, llabs(gap[1] - gap[0]));
 }
 
 TEST(bad_requests_are_refused)
