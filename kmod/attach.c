@@ -126,7 +126,6 @@ static int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *re
 {
 	int id, err = 0;
 
-	cpus_read_lock();
 	if (!req->cpus)
 		cpumask_and(lease->cpus, lease->cpus, cpu_online_mask);
 	for_each_cpu(id, lease->cpus) {
@@ -135,6 +134,19 @@ static int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *re
 		if (err)
 			break;
 	}
+	return err;
+}
+
+static int pmc_attach_wide(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	int err = 0;
+
+	/* One hold, so that no CPU is counted that the sweep did not reach. */
+	cpus_read_lock();
+	pmc_pce_sweep(lease->cpus);
+	list_add_tail_rcu(&lease->wide_node, &pmc_wide_leases);
+	if (lease->target == PMC_TARGET_CPUS)
+		err = pmc_attach_cpus(lease, req);
 	cpus_read_unlock();
 	return err;
 }
@@ -154,12 +166,11 @@ int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
 
 	lockdep_assert_held(&pmc_mutex);
 	if (pmc_lease_is_wide(lease)) {
-		pmc_pce_sweep(lease->cpus);
-		list_add_tail_rcu(&lease->wide_node, &pmc_wide_leases);
+		err = pmc_attach_wide(lease, req);
+		if (err || lease->target == PMC_TARGET_CPUS)
+			return err;
 	}
 
-	if (lease->target == PMC_TARGET_CPUS)
-		return pmc_attach_cpus(lease, req);
 	if (lease->target == PMC_TARGET_THREAD)
 		err = pmc_attach_task(target->tsk, &draft);
 	else

@@ -11,6 +11,7 @@
  * kernel zeroes the counters that perf used.  That is harmless between tasks,
  * and must be got over with before anything else can be counting.
  */
+#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <uapi/linux/sched/types.h>
 
@@ -54,6 +55,23 @@ static bool pmc_sweep(struct mm_struct *mm)
 	return done;
 }
 
+/*
+ * False if @id is offline, or is going and will drop its mm anyway.  A CPU that
+ * is about to go turns kernel threads away, without an error, while tasks stay.
+ */
+static bool pmc_tour_reach(unsigned int id)
+{
+	while (!set_cpus_allowed_ptr(current, cpumask_of(id))) {
+		if (raw_smp_processor_id() == id)
+			return true;
+		set_cpus_allowed_ptr(current, cpu_possible_mask);
+		if (!cpu_active(id))
+			break;
+		usleep_range(100, 1000);
+	}
+	return false;
+}
+
 static void pmc_tour_fn(struct kthread_work *work)
 {
 	struct pmc_tour *tour = container_of(work, struct pmc_tour, work);
@@ -62,8 +80,7 @@ static void pmc_tour_fn(struct kthread_work *work)
 	for_each_cpu(id, tour->cpus) {
 		if (tour->sweep_with && cpumask_test_cpu(id, &pmc_swept_cpus))
 			continue;
-		/* A CPU that is going offline drops its mm anyway. */
-		if (set_cpus_allowed_ptr(current, cpumask_of(id)))
+		if (!pmc_tour_reach(id))
 			continue;
 		pmc_drop_mm();
 		if (tour->sweep_with && pmc_sweep(tour->sweep_with))
@@ -104,6 +121,7 @@ void pmc_pce_taken(void)
 /*
  * For a machine-wide lease, which counts between tasks, or in kernel threads
  * that adopt an mm.  Its holder is privileged, and may have the right so long.
+ * The caller keeps CPUs from coming and going.
  */
 void pmc_pce_sweep(const struct cpumask *cpus)
 {

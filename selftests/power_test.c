@@ -198,4 +198,64 @@ TEST(an_offline_cpu_is_refused_by_name_and_returns_clean)
 	EXPECT_TRUE(perf_works());
 }
 
+static bool covers(int fd, int cpu)
+{
+	for (struct rows rows = read_rows(fd); --rows.nr;)
+		if (rows.at[rows.nr].row.cpu == cpu)
+			return true;
+	return false;
+}
+
+/* Asks until CPU 1, which it brings back meanwhile, is there to be had. */
+static int lease_returning_cpu(void)
+{
+	struct ask ask;
+	pid_t plugger;
+	int fd;
+
+	MUST(write_text(CPU1_ONLINE, "0"));
+	plugger = spawn();
+	if (!plugger)
+		_exit(!write_text(CPU1_ONLINE, "1"));
+	ask_init(&ask, PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	ask_instructions_on(&ask, is_intel() ? PMC_FIXED(0) : PMC_GENERAL(1));
+	while (!covers(fd = ask_grant(&ask), 1)) {
+		close(fd);
+		usleep(1000);
+	}
+	MUST(!reap(plugger));
+	return fd;
+}
+
+/* The kernel zeroes what perf has used, once a CPU gains the right to rdpmc. */
+TEST(a_lease_granted_as_its_cpu_returns_survives_a_first_mapping)
+{
+	for (int round = 0; round < 3; round++) {
+		const volatile struct pmc_page *page;
+		uint64_t before;
+		struct ask ask;
+		int own, cpu;
+
+		pin(0, 1);
+		ASSERT_TRUE(perf_works());
+		pin(0, 0);
+		ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
+		ask_event(&ask, "branches:u", is_intel() ? 0xc4 : 0xc2,
+			  PMC_GENERAL(0));
+		own = ask_grant(&ask);
+		cpu = lease_returning_cpu();
+
+		page = map_page(own);
+		ASSERT_NE(NULL, page);
+		before = total(cpu);
+		pin(0, 1);
+		EXPECT_GT(rig_present() ? 200000U : 1000000000U,
+			  total(cpu) - before);
+		EXPECT_EQ(0U, status_of(cpu) & PMC_STATUS_DISTURBED);
+		munmap((void *)page, 4096);
+		close(cpu);
+		close(own);
+	}
+}
+
 TEST_HARNESS_MAIN
