@@ -32,11 +32,11 @@ static int pmc_lease_run(struct pmc_lease *lease, bool run)
 	return 0;
 }
 
-/* A lease is closed a while before it has ended, and a refusal promises both. */
-static int pmc_lease_answer(struct pmc_lease *lease, int err)
+/* A refusal says that the lease has ended, so let whoever is ending it finish. */
+static int pmc_lease_answer(int err)
 {
-	if (err)
-		wait_event_killable(lease->wait, pmc_lease_ended(lease));
+	if (err && !mutex_lock_killable(&pmc_mutex))
+		mutex_unlock(&pmc_mutex);
 	return err;
 }
 
@@ -47,7 +47,7 @@ int pmc_lease_set_running(struct pmc_lease *lease, bool run)
 	mutex_lock(&lease->mutex);
 	err = pmc_lease_run(lease, run);
 	mutex_unlock(&lease->mutex);
-	return pmc_lease_answer(lease, err);
+	return pmc_lease_answer(err);
 }
 
 int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
@@ -64,7 +64,7 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 		lease->selected = pmc_lease_set(lease, set);
 	err = pmc_lease_run(lease, start || lease->running);
 	mutex_unlock(&lease->mutex);
-	return pmc_lease_answer(lease, err);
+	return pmc_lease_answer(err);
 }
 
 /* Adds to the status, also where threads read it without asking. */
@@ -110,7 +110,7 @@ static void pmc_lease_end(struct pmc_lease *lease, u32 status)
 	pmc_owner_put();
 	pmc_announce(lease, PMC_CMD_RELEASED);
 	if (wq_has_sleeper(&lease->wait))
-		wake_up(&lease->wait);
+		wake_up_interruptible(&lease->wait);
 }
 
 void pmc_lease_release(struct pmc_lease *lease)
@@ -170,7 +170,11 @@ static int pmc_lease_admit(struct pmc_lease *lease, const struct pmc_target *tar
 	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases + 1);
 	pmc_lease_describe(lease, lease->pid_ns, current_user_ns(), &req->out_holder);
 	pmc_announce(lease, PMC_CMD_GRANTED);
-	return pmc_lease_set_running(lease, lease->flags & PMC_LEASE_START);
+
+	mutex_lock(&lease->mutex);
+	err = pmc_lease_run(lease, lease->flags & PMC_LEASE_START);
+	mutex_unlock(&lease->mutex);
+	return err;
 
 shut:
 	pmc_lease_shut(lease, 0);

@@ -71,11 +71,6 @@ static void pmc_rivals_find(struct pmc_rivals *rivals, const struct pmc_lease *l
 	rcu_read_unlock();
 }
 
-static u64 pmc_forbidden(const struct pmc_lease *lease, unsigned int type)
-{
-	return lease->privileged ? 0 : pmc_hw_privileged(&pmc_hw.types[type]);
-}
-
 /* Names a rival that owns one of @wanted on @type. */
 static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *tsk,
 			     unsigned int type, u64 wanted, unsigned int event,
@@ -93,8 +88,8 @@ static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *
 }
 
 /* Takes away one obstacle after another, to blame the most lasting. */
-static int pmc_refuse_set(struct pmc_matching *m, u64 leased, struct task_struct *tsk,
-			  struct pmc_lease_request *req)
+static int pmc_refuse_set(struct pmc_matching *m, u64 forbidden, u64 leased,
+			  struct task_struct *tsk, struct pmc_lease_request *req)
 {
 	const struct pmc_hw_type *type = &pmc_hw.types[m->type];
 	u64 usable = type->counters | type->sides;
@@ -109,7 +104,7 @@ static int pmc_refuse_set(struct pmc_matching *m, u64 leased, struct task_struct
 	if (event != PMC_NO_EVENT)
 		return pmc_refuse(req, -ENOSPC, PMC_REASON_FIRMWARE, event);
 
-	usable &= ~pmc_forbidden(m->lease, m->type);
+	usable &= ~forbidden;
 	event = pmc_match(m, usable);
 	if (event != PMC_NO_EVENT)
 		return pmc_refuse(req, -EPERM, PMC_REASON_PRIVILEGED, event);
@@ -186,7 +181,8 @@ static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
 			  struct task_struct *tsk, struct pmc_lease_request *req)
 {
 	u64 all = pmc_hw.types[t].counters & ~pmc_hw.types[t].firmware;
-	u64 forbidden = pmc_forbidden(lease, t);
+	/* Read once: the parameter may change under us. */
+	u64 forbidden = lease->privileged ? 0 : pmc_hw_privileged(&pmc_hw.types[t]);
 	u64 usable = (all | pmc_hw.types[t].sides) & ~forbidden & ~leased;
 	struct pmc_step *step = &lease->steps[t * lease->nr_steps];
 	struct pmc_matching m = { .lease = lease, .type = t };
@@ -195,7 +191,7 @@ static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
 		struct pmc_program *program = &pmc_lease_set(lease, m.set)[t];
 
 		if (pmc_match(&m, usable) != PMC_NO_EVENT)
-			return pmc_refuse_set(&m, leased, tsk, req);
+			return pmc_refuse_set(&m, forbidden, leased, tsk, req);
 		pmc_compile(&m, program, step);
 		program->set = program - t;
 		step = program->end;

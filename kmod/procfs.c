@@ -56,7 +56,7 @@ int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id)
 		err = pmc_try_open(nr, "personality");
 
 	/* Otherwise the answer may be about the number's next owner. */
-	if (!pid_alive(tsk) || task_pid_nr(tsk) != nr)
+	if (READ_ONCE(tsk->exit_state) == EXIT_DEAD || task_pid_nr(tsk) != nr)
 		return -ESRCH;
 	return err;
 }

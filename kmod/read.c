@@ -207,6 +207,7 @@ static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req,
 	list_splice(&exited, &lease->exited);
 	lease->nr_exited += nr_exited;
 	mutex_unlock(&lease->mutex);
+	wake_up_interruptible(&lease->wait);
 	return err;
 }
 

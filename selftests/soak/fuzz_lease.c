@@ -284,6 +284,7 @@ static void judge_refusal(const struct wish *wish, int result)
 
 	if (reason == PMC_REASON_NONE) {
 		EXPECT("a lease, with no reason", result, EEXIST,
+		       IF(req->pid || req->target != PMC_TARGET_THREAD, EAGAIN),
 		       IF(wish->spoiled, EFAULT), IF(wish->spoiled, E2BIG));
 		return;
 	}
