@@ -112,10 +112,13 @@ class Samples(Case):
         # What a program's start-up costs depends on where its stack is.
         totals = []
         for loop in 2_000_000, 6_000_000:
-            summary = self.rabbit(
+            job = self.start(
                 "-command-only", "-sample", 1000, "-strict", "-overwrite",
                 "-o", self.out, "-e", "instructions:u", program("workload"),
-                "loop", loop, "nap", 20, "fork", loop, aslr=False)
+                "loop", loop, "ready", "wait", "fork", loop, aslr=False)
+            self.assertEqual(job.stdout.readline(), "ready\n")
+            self.await_rows(3)
+            summary = self.finish(job)
             totals.append(column_sum(self.out, "instructions:u"))
             self.assertEqual(entry(summary, "instructions:u"),
                              (totals[-1], "exact"))

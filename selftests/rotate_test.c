@@ -153,6 +153,17 @@ TEST(moments_are_those_of_the_turns)
 	struct spread_record record;
 
 	run_for_turns(fd, 10, busy);
+	/* Each set is to have counted in two turns. */
+	for (int set = 0; set < SETS; set++) {
+		record = read_spreads(fd);
+		while (read_spreads(fd).spreads[set].slices <=
+		       record.spreads[set].slices + 1)
+			busy();
+		record = read_spreads(fd);
+		while (read_spreads(fd).values[set].count ==
+		       record.values[set].count)
+			busy();
+	}
 	ASSERT_EQ(0, call(fd, PMC_IOC_RELEASE, NULL));
 	record = read_spreads(fd);
 	for (int set = 0; set < SETS; set++) {
@@ -208,7 +219,7 @@ TEST(the_page_follows_the_turns)
 	uint64_t last[SETS + 1] = {};
 
 	ASSERT_NE(NULL, page);
-	while (read_spreads(fd).spreads[0].slices < 10) {
+	while (!has_had_turns(fd, 10)) {
 		for (int i = 0; i < 5000; i++) {
 			uint64_t count = page_count(page, i % (SETS + 1));
 

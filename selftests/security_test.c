@@ -244,6 +244,7 @@ TEST_F(alice, learns_nothing_of_bob_by_rdpmc)
 	static char stack[65536] __attribute__((aligned(16)));
 	uint64_t counters = general_counters();
 	pthread_t early, late;
+	uint64_t earlier;
 	struct ask cpus;
 	void *most;
 	int cpu_fd;
@@ -253,6 +254,7 @@ TEST_F(alice, learns_nothing_of_bob_by_rdpmc)
 	ask_instructions_on(&cpus, PMC_ALL_GENERAL);
 	ask_cpus(&cpus, 1);
 	cpu_fd = ask_grant(&cpus);
+	earlier = total(self->bobs);
 
 	BECOME_ALICE();
 	pthread_barrier_init(&mapped, NULL, 2);
@@ -273,7 +275,7 @@ TEST_F(alice, learns_nothing_of_bob_by_rdpmc)
 	/* There was much to learn, and emptying the counters lost none of it. */
 	call(self->bobs, PMC_IOC_STOP, NULL);
 	EXPECT_LT(3 * 10U * BOBS_ROUND, total(self->bobs));
-	EXPECT_LT(total(self->bobs) / 2, total(cpu_fd));
+	EXPECT_LT((total(self->bobs) - earlier) / 2, total(cpu_fd));
 	EXPECT_EQ(0U, status_of(cpu_fd));
 }
 

@@ -165,6 +165,8 @@ TEST(rows_are_drained_or_reported_lost)
 		"exec " STAT
 		"--per-thread --exited-rows 20 --strict workload churn 15 ready wait churn 30 ready");
 	ASSERT_TRUE(job_ready(&job));
+	while (await_leases(1).nr_members > 1)
+		usleep(2000);
 	await_idle(&job);
 	kill(job.pid, SIGSTOP);
 	job_go(&job);
@@ -203,10 +205,14 @@ TEST(intervals_add_up_to_the_whole)
 	long long sum = 0, time = 0;
 	struct job job;
 
-	ASSERT_RUNS(
-		0, &job,
-		STAT
-		"-I 0.02s --per-thread workload loop 2000000 nap 20 spawn 3000000 join nap 20");
+	job_start(
+		&job,
+		"exec " STAT
+		"-I 0.02s --per-thread workload loop 2000000 ready wait spawn 3000000 join nap 20");
+	ASSERT_TRUE(job_ready(&job));
+	job_await_stderr(&job);
+	job_go(&job);
+	ASSERT_FINISHES(0, &job);
 	EXPECT_GE(csv_rows(job.err), 3);
 	for (int i = 0; i < csv_rows(job.err); i++) {
 		EXPECT_STREQ("exact", csv_text(job.err, i, "status"));

@@ -136,7 +136,7 @@ TEST_F(pmu, needs_both_enables)
 	EXPECT_EQ(0, gain(counter(0)));
 	/* Unlike in a selector, OS is the lower bit. */
 	SET(FIXED_CTRL, 1);
-	EXPECT_LT(gain(FIXED_COUNTER), 2 * ROUNDS);
+	EXPECT_LT(least_gain(FIXED_COUNTER), 2 * ROUNDS);
 }
 
 TEST_F(pmu, three_clocks)

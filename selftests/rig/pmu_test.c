@@ -13,7 +13,7 @@ TEST_F(pmu, counts_by_ring)
 	SET(selector(0), INSTRUCTIONS | USR | EN);
 	SET(selector(1), INSTRUCTIONS | OS | EN);
 	EXPECT_GE(gain(counter(0)), 2 * ROUNDS);
-	EXPECT_LT(gain(counter(1)), 2 * ROUNDS);
+	EXPECT_LT(least_gain(counter(1)), 2 * ROUNDS);
 	EXPECT_GT(rdmsr(counter(1)), 0);
 }
 

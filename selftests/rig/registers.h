@@ -137,6 +137,19 @@ static inline uint64_t gain(uint32_t msr)
 	return (rig_peek_msr(msr) - before) & counter_max();
 }
 
+/* For kernel mode, where other work may fall in any one try. */
+static inline uint64_t least_gain(uint32_t msr)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < 10; i++) {
+		uint64_t one = gain(msr);
+
+		least = one < least ? one : least;
+	}
+	return least;
+}
+
 /* How far a counter of user instructions is ahead of the truth. */
 RIG_INLINE int64_t lead_of(uint32_t msr)
 {
