@@ -50,6 +50,8 @@ class Regions(StatCase):
         self.assertRegex(text, r"^No regions were reported\.\n\nNote: .*"
                          r"has no regions.*pmc_region_begin.*out --regions")
         self.assertNotIn("0 reports", text)
+        self.assertIn("(not counted); follow the report's advice",
+                      self.stat("--regions --strict true", 125))
 
     def test_bad_input_runs_nothing(self) -> None:
         self.refused("--regions -e cycels", "'cycels'", "cycles")

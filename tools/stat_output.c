@@ -83,6 +83,15 @@ void output_report(struct output *output, const struct session *session,
 	report_free(report);
 }
 
+static const char *remedy_for(const char *flaw)
+{
+	if (!strcmp(flaw, "estimated"))
+		return "count fewer events or use --rerun";
+	if (!strcmp(flaw, "not counted"))
+		return "follow the report's advice";
+	return "measure again";
+}
+
 int output_status(const struct output *output,
 		  const struct stat_options *options, int status)
 {
@@ -93,10 +102,7 @@ int output_status(const struct output *output,
 	if (!stat_stderr_is_data(options))
 		complain(
 			"a count is not exact (%s); %s, or leave out --strict to accept it",
-			output->flaw,
-			strcmp(output->flaw, "estimated") ?
-				"measure again" :
-				"count fewer events or use --rerun");
+			output->flaw, remedy_for(output->flaw));
 	return EXIT_PMCDEV;
 }
 
