@@ -5,6 +5,7 @@ Everyday: skylake --virtual-time
 Matrix: skylake --virtual-time
 """
 
+import os
 import statistics
 from typing import Any
 
@@ -36,8 +37,10 @@ class Accuracy(StatCase):
         self.assertGreaterEqual(len(held), 36)
 
     def test_a_steady_program_has_narrow_intervals(self) -> None:
-        # The shortest slices save time, and only make it harder.
-        events, truth = self.forty(0.25, 0)
+        # The shortest slices save time, and only make it harder. But under
+        # the debug kernel's checkers one interrupt fills such a slice.
+        debug = os.environ["RIG_KERNEL"] == "debug"
+        events, truth = self.forty(2 * SLICE_MS if debug else 0.25, 0)
         low = min(event["low"] for event in events) / truth
         high = max(event["high"] for event in events) / truth
         print(f"# all intervals lie within {low:.3f} to {high:.3f}")

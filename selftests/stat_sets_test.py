@@ -6,6 +6,8 @@ Matrix: skylake --virtual-time
 """
 
 import re
+import shutil
+import tempfile
 
 import tap
 from stat_json import StatCase, copies
@@ -174,10 +176,14 @@ class Absent(StatCase):
 
 class Questions(StatCase):
     def test_l1d_misses_of_every_thread_in_the_first_second(self) -> None:
+        # Fetching the program from the host could take up the second.
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        workload = shutil.copy(shutil.which("workload"), folder)
+        self.stat(f"{workload} spawn 2 join")
         events = self.report(
             "--per-thread --duration 1s"
-            " -e L1-dcache-load-misses,instructions:u"
-            " workload spawn 1000000 spawn 2000000 spawn 3000000 loop 500000"
+            f" -e L1-dcache-load-misses,instructions:u {workload}"
+            " spawn 1000000 spawn 2000000 spawn 3000000 loop 500000"
             " nap 220 loop 1000000 join")["events"]
         self.assertEqual(len({e["tid"] for e in events}), 4)
         for n, loop in enumerate([500_000, 1_000_000, 2_000_000, 3_000_000]):
