@@ -5,12 +5,11 @@ Everyday: skylake --virtual-time
 Matrix: skylake --virtual-time
 """
 
-import os
 import statistics
 from typing import Any
 
 import tap
-from stat_json import StatCase, copies
+from stat_json import DEBUG_KERNEL, StatCase, copies
 
 SLICE_MS = 2  # the default
 
@@ -37,10 +36,9 @@ class Accuracy(StatCase):
         self.assertGreaterEqual(len(held), 36)
 
     def test_a_steady_program_has_narrow_intervals(self) -> None:
-        # The shortest slices save time, and only make it harder. But under
-        # the debug kernel's checkers one interrupt fills such a slice.
-        debug = os.environ["RIG_KERNEL"] == "debug"
-        events, truth = self.forty(2 * SLICE_MS if debug else 0.25, 0)
+        # The shortest slices save time, and only make it harder. But one of
+        # the debug kernel's interrupts would fill such a slice.
+        events, truth = self.forty(2 * SLICE_MS if DEBUG_KERNEL else 0.25, 0)
         low = min(event["low"] for event in events) / truth
         high = max(event["high"] for event in events) / truth
         print(f"# all intervals lie within {low:.3f} to {high:.3f}")

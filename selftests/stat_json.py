@@ -4,12 +4,16 @@
 import csv
 import io
 import json
+import os
 import shlex
 import subprocess
 import unittest
 from typing import Any
 
 STARTUP = 400_000  # instructions from exec to exit, at most
+
+# Its checkers make an interrupt or an exec many times as long.
+DEBUG_KERNEL = os.environ.get("RIG_KERNEL") == "debug"
 
 
 def copies(event: str, count: int) -> str:

@@ -10,7 +10,7 @@ import shutil
 import tempfile
 
 import tap
-from stat_json import StatCase, copies
+from stat_json import DEBUG_KERNEL, StatCase, copies
 
 SIX = copies("branches:u", 6)
 LOOP = "workload loop 4000000"
@@ -180,11 +180,12 @@ class Questions(StatCase):
         folder = self.enterContext(tempfile.TemporaryDirectory())
         workload = shutil.copy(shutil.which("workload"), folder)
         self.stat(f"{workload} spawn 2 join")
+        seconds = 10 if DEBUG_KERNEL else 1
         events = self.report(
-            "--per-thread --duration 1s"
+            f"--per-thread --duration {seconds}s"
             f" -e L1-dcache-load-misses,instructions:u {workload}"
             " spawn 1000000 spawn 2000000 spawn 3000000 loop 500000"
-            " nap 220 loop 1000000 join")["events"]
+            f" nap {220 * seconds} loop 1000000 join")["events"]
         self.assertEqual(len({e["tid"] for e in events}), 4)
         for n, loop in enumerate([500_000, 1_000_000, 2_000_000, 3_000_000]):
             self.exact(events[2 * n], 1)
