@@ -17,6 +17,9 @@
 
 #include "cpu.h"
 
+/* An administrator can halt a CPU's going at its first step, for good. */
+#define PMC_TOUR_PATIENCE	(2 * HZ)
+
 /* Goes from CPU to CPU.  A real-time task of less than top priority yields. */
 static struct kthread_worker *pmc_tourist;
 
@@ -61,11 +64,13 @@ static bool pmc_sweep(struct mm_struct *mm)
  */
 static bool pmc_tour_reach(unsigned int id)
 {
+	unsigned long deadline = jiffies + PMC_TOUR_PATIENCE;
+
 	while (!set_cpus_allowed_ptr(current, cpumask_of(id))) {
 		if (raw_smp_processor_id() == id)
 			return true;
 		set_cpus_allowed_ptr(current, cpu_possible_mask);
-		if (!cpu_active(id))
+		if (!cpu_active(id) || time_after(jiffies, deadline))
 			break;
 		usleep_range(100, 1000);
 	}

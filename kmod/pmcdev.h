@@ -12,8 +12,8 @@
  *		  pmc_task_lock	which task has which contexts
  *
  * The other locks each belong to one file, and are described there.  Waiting
- * for the thread of pce.c is allowed under pmc_mutex and mmap_lock, since it
- * takes neither.
+ * for the thread of pce.c is allowed under pmc_mutex, cpu_hotplug_lock and
+ * mmap_lock, since it takes none of them.
  *
  * No lock of ours is held across a user copy, since a user can stall that for
  * ever.  NMIs take no lock, nor do switches (see cpu.h), but for pmc_task_lock
