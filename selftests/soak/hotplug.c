@@ -3,7 +3,7 @@
  * Moving tasks, and taking CPUs away.
  *
  * On PREEMPT_RT, with or without the module, a task that is sent to a CPU just
- * as that goes down stays outside its mask, and affine_move_task() then warns.
+ * as that comes or goes stays outside its mask, and affine_move_task() warns.
  * So there the two take turns, by a lock that ends with a killed holder.
  */
 #include <sys/file.h>
@@ -47,7 +47,7 @@ void set_online(unsigned int cpu, bool online)
 {
 	int fd = open_switch(cpu);
 
-	MUST(fd >= 0 && (online || !flock(fd, LOCK_EX)));
+	MUST(fd >= 0 && !flock(fd, LOCK_EX));
 	CHECK(write(fd, online ? "1" : "0", 1) == 1,
 	      "cannot take CPU %u %s: %m", cpu, online ? "online" : "offline");
 	close_switch(fd);

@@ -24,7 +24,7 @@ LAST_LINES = 30
 
 
 class Log:
-    """Reads one stream to its end, keeping the lines round the first fault."""
+    """Reads one stream to its end, keeping the first fault and the close."""
 
     def __init__(self, stream: IO[bytes], trouble: re.Pattern[str],
                  expected: Sequence[re.Pattern[str]],
@@ -36,6 +36,7 @@ class Log:
         self._echo = echo
         self._recent: deque[str] = deque(maxlen=LAST_LINES)
         self._evidence: list[str] = []
+        self._later = 0  # lines past the evidence
         self._reader = threading.Thread(target=self._read, args=[stream],
                                         daemon=True)
         self._reader.start()
@@ -53,6 +54,8 @@ class Log:
         if self.first_trouble:
             if len(self._evidence) < LINES_BEFORE + LINES_AFTER:
                 self._evidence.append(line)
+            else:
+                self._later += 1
         elif not matches and self._trouble.search(line):
             self.first_trouble = line
             self._evidence = [*list(self._recent)[-LINES_BEFORE:], line]
@@ -62,6 +65,10 @@ class Log:
         self._reader.join()
 
     def show(self, title: str) -> None:
-        lines = self._evidence or self._recent
+        lines = self._evidence or list(self._recent)
+        # What ended the run may have come long after the first fault.
+        if self._later:
+            gap = ["..."] if self._later > LAST_LINES else []
+            lines = [*lines, *gap, *list(self._recent)[-self._later:]]
         if lines and not self._echo:
             print(f"--- {title}", *lines, sep="\n", file=sys.stderr)
