@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Tests of the launcher, on the host. Boots are dear, so each checks a lot."""
 
+import contextlib
 import hashlib
 import http.server
+import io
 import os
 import pty
 import random
@@ -159,6 +161,17 @@ class KernelLog(unittest.TestCase):
             "rcu: INFO: rcu_preempt self-detected stall on CPU",
         ]:
             self.assertRegex(f"[    9.000000] {line}", watch.KERNEL_TROUBLE)
+
+    def test_the_first_fault_and_the_end_are_shown(self):
+        lines = ["WARNING: first", *["noise"] * 500, "Kernel panic"]
+        log = watch.Log(io.BytesIO("\n".join(lines).encode()),
+                        watch.KERNEL_TROUBLE, [], None)
+        log.wait()
+        with contextlib.redirect_stderr(io.StringIO()) as shown:
+            log.show("console")
+        self.assertRegex(shown.getvalue(),
+                         r"\A--- console\nWARNING: first\n(noise\n){89}"
+                         r"\.\.\.\n(noise\n){29}Kernel panic\n\Z")
 
     def test_healthy(self):
         for line in [
