@@ -103,10 +103,10 @@ static __always_inline bool pmc_reload(struct pmc_cpu *cpu, struct pmc_context *
 		struct pmc_slot *slot = pmc_slot(view, step);
 
 		slot->start = raw;
-		if (show)
-			slot->mask = step->mask;
 		if (unlikely(raw < step->top_bit))
 			return false;
+		if (show)
+			slot->mask = step->mask;
 	} while (++step != end);
 	pmc_load_end(ctx, view, program, pmc_faults(current));
 
