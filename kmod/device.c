@@ -265,17 +265,13 @@ static noinline long pmc_ioctl_command(struct file *file, unsigned int cmd, unsi
 }
 
 /* Each is apart, so as not to pay for the others' registers. */
-static noinline long pmc_ioctl_start(struct pmc_lease *lease, unsigned long arg)
+static noinline long pmc_ioctl_start(struct pmc_lease *lease)
 {
-	if (unlikely(arg))
-		return -EINVAL;
 	return likely(pmc_own_run(lease, true)) ? 0 : pmc_lease_set_running(lease, true);
 }
 
-static noinline long pmc_ioctl_stop(struct pmc_lease *lease, unsigned long arg)
+static noinline long pmc_ioctl_stop(struct pmc_lease *lease)
 {
-	if (unlikely(arg))
-		return -EINVAL;
 	return likely(pmc_own_run(lease, false)) ? 0 : pmc_lease_set_running(lease, false);
 }
 
@@ -294,10 +290,10 @@ static long pmc_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 	if (likely(lease) && cmd == PMC_IOC_READ)
 		return pmc_ioctl_own_read(file, lease, arg);
-	if (likely(lease) && cmd == PMC_IOC_START)
-		return pmc_ioctl_start(lease, arg);
-	if (likely(lease) && cmd == PMC_IOC_STOP)
-		return pmc_ioctl_stop(lease, arg);
+	if (likely(lease) && cmd == PMC_IOC_START && likely(!arg))
+		return pmc_ioctl_start(lease);
+	if (likely(lease) && cmd == PMC_IOC_STOP && likely(!arg))
+		return pmc_ioctl_stop(lease);
 	return pmc_ioctl_command(file, cmd, arg, lease);
 }
 
