@@ -213,7 +213,7 @@ static const struct pmc_command {
 	[_IOC_NR(PMC_IOC_LEASE)] = {
 		pmc_ioctl_lease, PMC_STRUCT(lease, reserved) },
 	[_IOC_NR(PMC_IOC_RELEASE)] = { pmc_ioctl_release, .needs_lease = true },
-	/* pmc_ioctl() takes these two itself, if there is a lease. */
+	/* These two come here only to be refused; pmc_ioctl() runs them. */
 	[_IOC_NR(PMC_IOC_START)] = { .needs_lease = true },
 	[_IOC_NR(PMC_IOC_STOP)] = { .needs_lease = true },
 	[_IOC_NR(PMC_IOC_SELECT)] = {
