@@ -78,10 +78,13 @@ TEST_F(count, cycles_are_instructions_plus_branches)
 
 TEST_F(count, loop_across_overflows)
 {
-	uint64_t nmis = rig_nmis_delivered();
-	int fd = perf_open(PERF_COUNT_HW_INSTRUCTIONS, true, false, ROUNDS);
-	uint64_t once;
+	uint64_t nmis = rig_nmis_delivered(), once;
+	int fd;
 
+	/* A stall of the host within an NMI would have perf throttle it. */
+	ASSERT_EQ(0,
+		  system("echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent"));
+	fd = perf_open(PERF_COUNT_HW_INSTRUCTIONS, true, false, ROUNDS);
 	perf_read(fd);
 	once = measure(fd, loop, NULL, 1);
 	EXPECT_EQ(20 * ROUNDS, measure(fd, loop, NULL, 10 * ROUNDS + 1) - once);

@@ -169,8 +169,10 @@ void pmu_program(struct pmu *pmu, unsigned int slot, u64 source, u64 flags)
 	/* What leaked while it was stopped did no harm. */
 	if (!counter->source)
 		errata_take_leak(pmu, slot);
-	if (source & DETAILED)
-		detail_start(pmu->cpu);
+	if (source & DETAILED && flags & SEL_USR)
+		detail_start(pmu->cpu, RING_USER);
+	if (source & DETAILED && flags & SEL_OS)
+		detail_start(pmu->cpu, RING_KERNEL);
 	counter->source = source;
 	counter->rings[RING_USER] = flags & SEL_USR;
 	counter->rings[RING_KERNEL] = flags & SEL_OS;

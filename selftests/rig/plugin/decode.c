@@ -5,6 +5,7 @@
 #include "decode.h"
 
 #define REX_R 4
+#define NOP 0x90
 #define LOCK 0xf0
 #define LFENCE 0xe8
 #define MFENCE 0xf0
@@ -186,6 +187,8 @@ struct instruction decode(const u8 *bytes, size_t size)
 			prefix = PACKED_DOUBLE_PREFIX;
 	}
 	insn.kind = decode_kind(op, rex);
+	if (op[0] == NOP && prefix == SCALAR_SINGLE_PREFIX)
+		insn.kind = INSN_PAUSE;
 	insn.locked |= is_barrier(op);
 	if (op[0] == 0x0f)
 		decode_sse(&insn, op[1], prefix);

@@ -13,6 +13,7 @@ enum insn_kind {
 	INSN_WRMSR,
 	INSN_RDPMC,
 	INSN_HLT,
+	INSN_PAUSE,
 	INSN_FENCE,
 	INSN_APIC_STORE, /* may be one; only its address can tell */
 	INSN_CR4_WRITE,

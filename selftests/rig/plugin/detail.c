@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Follows fetches, loads, stores and arithmetic. That is slow, so it begins
- * only when something first needs it, by having QEMU translate all code anew.
- * It then goes on for good, lest the guest's speed depend on what it counts.
+ * in a ring only when something first needs it there. It then goes on for good,
+ * lest the guest's speed depend on what it counts.
  */
 #include <stdatomic.h>
 
@@ -10,20 +10,17 @@
 
 #define HALF_YMM 16
 
-/* Outside the plugin interface, but exported for QEMU's own modules. */
-void queue_tb_flush(struct CPUState *cpu);
+static atomic_bool started[NR_RINGS];
 
-static atomic_bool started;
-
-void detail_start(unsigned int cpu)
+void detail_start(unsigned int cpu, enum ring ring)
 {
-	if (!started && !atomic_exchange(&started, true))
-		queue_tb_flush(vcpus[cpu].state);
+	if (!started[ring] && !atomic_exchange(&started[ring], true))
+		vcpu_retranslate(&vcpus[cpu]);
 }
 
-bool detail_is_on(void)
+bool detail_is_on(enum ring ring)
 {
-	return started;
+	return started[ring];
 }
 
 static void touch(struct vcpu *vcpu, enum ring ring, enum access access,

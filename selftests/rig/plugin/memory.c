@@ -13,6 +13,8 @@ static inline u64 use(struct set *set, u64 number)
 {
 	u64 moving = number;
 
+	if (__builtin_expect((set->tags[0] & ~DIRTY) == number, 1))
+		return number;
 	for (int way = 0; way < WAYS; way++) {
 		u64 tag = set->tags[way];
 

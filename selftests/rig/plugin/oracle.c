@@ -19,7 +19,7 @@ static const u64 event_sources[] = {
 static u64 total(const struct pmu *pmu, enum ring ring, u64 source)
 {
 	if (source & DETAILED)
-		detail_start(pmu->cpu);
+		detail_start(pmu->cpu, ring);
 	return tally_sum(&pmu->retired[ring], source, pmu->core->uarch->width);
 }
 
@@ -107,7 +107,7 @@ u64 oracle_call(struct pmu *pmu, u32 index, u64 value, u32 which)
 		return total(pmu, value ? RING_USER : RING_KERNEL,
 			     event_sources[which]);
 	case RIG_MEMORY_LINES:
-		detail_start(pmu->cpu);
+		package_follow_memory(pmu);
 		return package_transfers(value);
 	case RIG_SMI:
 		intel_smi(pmu);

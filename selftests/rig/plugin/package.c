@@ -49,6 +49,12 @@ void package_add_cpu(const struct pmu *pmu)
 	cpus[pmu->cpu] = pmu;
 }
 
+void package_follow_memory(const struct pmu *pmu)
+{
+	detail_start(pmu->cpu, RING_USER);
+	detail_start(pmu->cpu, RING_KERNEL);
+}
+
 void package_transfer(u64 line, bool write)
 {
 	transfers[line % NR_UMCS][write]++;
@@ -167,7 +173,7 @@ enum msr_result package_wrmsr(const struct pmu *pmu, u32 msr, u64 value)
 	if (!is_umc(pmu, msr))
 		return read_energy(pmu, msr, &value) ? MSR_FAULT : MSR_FOREIGN;
 	if (msr % 2 == 0 && value & UMC_ENABLE)
-		detail_start(pmu->cpu);
+		package_follow_memory(pmu);
 	umc_access(msr, &value, true);
 	return MSR_DONE;
 }

@@ -154,6 +154,7 @@ void package_add_cpu(const struct pmu *pmu);
 enum msr_result package_rdmsr(const struct pmu *pmu, u32 msr, u64 *value);
 enum msr_result package_wrmsr(const struct pmu *pmu, u32 msr, u64 value);
 void package_amend_cpuid(const struct pmu *pmu, struct cpuid *id);
+void package_follow_memory(const struct pmu *pmu);
 void package_transfer(u64 line, bool write);
 u64 package_transfers(bool write);
 
@@ -187,6 +188,6 @@ void apic_mask_lvtpc(unsigned int cpu);
 void apic_interrupt_self(unsigned int cpu, u32 lvt);
 
 /* detail.c: from the next block on, every CPU keeps the DETAILED tallies. */
-void detail_start(unsigned int cpu);
+void detail_start(unsigned int cpu, enum ring ring);
 
 #endif /* RIG_PMU_H */

@@ -3,6 +3,7 @@
  * The plugin proper: it follows the guest's blocks, and stands in for rdmsr,
  * wrmsr, rdpmc and cpuid.
  */
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,6 +11,8 @@
 
 #define CR0_PE BIT(0)
 #define CR4_PCE BIT(8)
+
+#define PAUSES_TO_YIELD 256
 
 #define KERNEL_HALF BIT(63) /* of the address space */
 #define MSR_X2APIC 0x800 /* then one for each 16 bytes of the xAPIC's page */
@@ -194,6 +197,13 @@ static void on_hlt(unsigned int cpu, void *index)
 	pmu_poll(&vcpu_running(cpu)->pmu, true);
 }
 
+/* On a busy host, the CPU that this one waits for may need its core. */
+static void on_pause(unsigned int cpu, void *index G_GNUC_UNUSED)
+{
+	if (++vcpu_running(cpu)->pauses % PAUSES_TO_YIELD == 0)
+		sched_yield();
+}
+
 static __attribute__((noinline)) void leave_block(struct vcpu *vcpu, u64 next,
 						  bool faulted)
 {
@@ -299,6 +309,8 @@ static void hook_by_kind(struct qemu_plugin_insn *insn, size_t index,
 		hook(insn, index, on_wrmsr);
 	else if (kind == INSN_HLT)
 		hook(insn, index, on_hlt);
+	else if (kind == INSN_PAUSE && !vcpus_share_a_thread())
+		hook(insn, index, on_pause);
 	else if (kind == INSN_APIC_STORE)
 		qemu_plugin_register_vcpu_mem_cb(insn, on_apic_store,
 						 QEMU_PLUGIN_CB_NO_REGS,
@@ -373,17 +385,16 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused G_GNUC_UNUSED)
 {
 	bool real_mode = !(vcpu_get_current(CR0) & CR0_PE);
 	bool user = !real_mode && vcpu_get_current(CS) & 3;
-	bool detailed = !real_mode && detail_is_on();
-	size_t length = qemu_plugin_tb_n_insns(tb);
-	/* Never freed: QEMU does not say when it drops a block. */
-	struct block *block = g_malloc0(sizeof(*block) + length * sizeof(u16));
+	enum ring ring = user ? RING_USER : RING_KERNEL;
+	bool detailed = !real_mode && detail_is_on(ring);
+	struct block *block = retire_new_block(qemu_plugin_tb_n_insns(tb));
 	qemu_plugin_vcpu_udata_cb_t enter = detailed ? on_detailed_block :
 						       on_block;
 
 	block->page = qemu_plugin_tb_vaddr(tb) & -PAGE_SIZE;
-	block->ring = user ? RING_USER : RING_KERNEL;
-	block->length = length;
+	block->ring = ring;
 	hook_instructions(tb, block, detailed);
+	stale_hook(tb);
 	qemu_plugin_register_vcpu_tb_exec_cb(
 		tb, real_mode ? on_real_mode_block : enter,
 		QEMU_PLUGIN_CB_RW_REGS_PC, block);

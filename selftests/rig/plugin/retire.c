@@ -1,8 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How blocks end, and those that are looked into, or left, part-way. */
+#include <glib.h>
+
 #include "retire.h"
 
+#define BLOCK_POOL_SIZE BIT(22)
+
 _Static_assert(TALLY_UNTAKEN == TALLY_TAKEN + 1, "retire_whole() adds 1");
+
+/*
+ * Packed, since fetching a block from memory is much of what it costs to run
+ * one. Never freed: QEMU does not say when it drops a block.
+ */
+struct block *retire_new_block(size_t length)
+{
+	static __thread u8 *next, *end;
+	size_t size = sizeof(struct block) + length * sizeof(u16);
+	struct block *block;
+
+	size += -size % _Alignof(struct block);
+	if (!next || (size_t)(end - next) < size) {
+		next = g_malloc0(BLOCK_POOL_SIZE);
+		end = next + BLOCK_POOL_SIZE;
+	}
+	block = (struct block *)next;
+	block->length = length;
+	next += size;
+	return block;
+}
 
 /* Once its offsets are known. */
 void retire_describe_end(struct block *block, enum insn_kind kind,

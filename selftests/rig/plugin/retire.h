@@ -37,6 +37,7 @@ struct pipeline {
 	u16 targets[NR_RINGS][PAGE_SIZE];
 };
 
+struct block *retire_new_block(size_t length);
 void retire_describe_end(struct block *block, enum insn_kind kind,
 			 unsigned int size);
 void retire_first(struct pipeline *pipe, struct pmu *pmu, unsigned int count);

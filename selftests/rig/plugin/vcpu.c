@@ -9,6 +9,7 @@
 
 /* Outside the plugin interface, but exported for QEMU's own modules. */
 struct CPUState *qemu_get_cpu(int index);
+void queue_tb_flush(struct CPUState *cpu);
 
 struct vcpu vcpus[MAX_CPUS];
 
@@ -63,6 +64,12 @@ void vcpu_set_edx_eax(struct vcpu *vcpu, u64 value)
 {
 	vcpu_set(vcpu, RAX, (u32)value);
 	vcpu_set(vcpu, RDX, value >> 32);
+}
+
+/* All code, of every CPU, once this one has left its block. */
+void vcpu_retranslate(struct vcpu *vcpu)
+{
+	queue_tb_flush(vcpu->state);
 }
 
 static u32 read_apic(struct vcpu *vcpu, u32 offset)

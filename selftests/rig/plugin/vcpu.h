@@ -58,6 +58,7 @@ struct vcpu {
 
 	/* Where the rest of a 256-bit access will be, or 0. */
 	u64 upper_half;
+	unsigned int pauses;
 
 	struct qemu_plugin_register *regs[NR_REGS];
 	GByteArray *buffer;
@@ -101,11 +102,15 @@ u64 vcpu_get(struct vcpu *vcpu, enum reg reg);
 u64 vcpu_get_current(enum reg reg);
 void vcpu_set(struct vcpu *vcpu, enum reg reg, u64 value);
 void vcpu_set_edx_eax(struct vcpu *vcpu, u64 value);
+void vcpu_retranslate(struct vcpu *vcpu);
 
 /* detail.c */
-bool detail_is_on(void);
+bool detail_is_on(enum ring ring);
 void detail_hook(struct qemu_plugin_tb *tb, size_t index, enum ring ring,
 		 const struct instruction *decoded);
 void detail_fetch(struct vcpu *vcpu, const struct block *block);
+
+/* stale.c */
+void stale_hook(struct qemu_plugin_tb *tb);
 
 #endif /* RIG_VCPU_H */
