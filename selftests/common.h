@@ -106,6 +106,11 @@ static inline const char *read_text(const char *path)
 	return got < 0 ? NULL : text;
 }
 
+static inline bool kernel_is(const char *words)
+{
+	return strstr(read_text("/proc/version"), words);
+}
+
 static inline bool write_text(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY);

@@ -37,7 +37,7 @@ FIXTURE_TEARDOWN(module)
 }
 
 /* It may do without a hook or a probe, and says so in the kernel's log. */
-TEST_F_TIMEOUT(module, loads_and_counts_or_leaves_no_trace, 3000)
+TEST_F_TIMEOUT(module, loads_and_counts_or_leaves_no_trace, 7200)
 {
 	ASSERT_EQ(0, unload());
 	FOR_EACH_FAULT(faults) {

@@ -97,24 +97,43 @@ static inline uint64_t interrupts(const char *row, int cpu)
 	}
 }
 
-/* Writes a register of @cpu as msr-tools does. */
-static inline void write_msr(int cpu, uint32_t msr, uint64_t value)
+/* The registers of @cpu, as msr-tools reach them. */
+static inline int open_msrs(int cpu)
 {
 	char path[32];
-	int fd;
 
 	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
 	if (access(path, F_OK))
 		MUST(!system("modprobe msr"));
-	fd = open(path, O_WRONLY);
-	MUST(fd >= 0 && pwrite(fd, &value, sizeof(value), msr) == 8);
+	return open(path, O_RDWR);
+}
+
+static inline void write_msr(int cpu, uint32_t msr, uint64_t value)
+{
+	int fd = open_msrs(cpu);
+
+	MUST(pwrite(fd, &value, sizeof(value), msr) == 8);
 	close(fd);
 }
 
-/*
- * Does the watchdog's NMI come? Its period is ten seconds of cycles, which the
- * rig would take minutes over, so there we wind its counter forward.
- */
+static inline uint64_t read_msr(int cpu, uint32_t msr)
+{
+	int fd = open_msrs(cpu);
+	uint64_t value;
+
+	MUST(pread(fd, &value, sizeof(value), msr) == 8);
+	close(fd);
+	return value;
+}
+
+/* Its period is ten seconds of cycles, which the rig would take minutes over. */
+static inline void wind_watchdog(int cpu)
+{
+	write_msr(cpu, __builtin_cpu_is("intel") ? 0x30a : amd_counter(0),
+		  (1ULL << atoi(getenv("RIG_WIDTH") ?: "48")) - 100000);
+}
+
+/* Does the watchdog's NMI come? */
 static inline bool watchdog_barks(void)
 {
 	double deadline = seconds() + 25;
@@ -122,8 +141,7 @@ static inline bool watchdog_barks(void)
 
 	pin(0, 0);
 	if (rig_present())
-		write_msr(0, __builtin_cpu_is("intel") ? 0x30a : amd_counter(0),
-			  (1ULL << atoi(getenv("RIG_WIDTH") ?: "48")) - 100000);
+		wind_watchdog(0);
 	while (seconds() < deadline) {
 		spin(1000000);
 		if (interrupts("NMI:", 0) > before)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event sets that take turns, and events that count in all of them. */
+#include <sys/param.h>
+
 #include "harness.h"
 #include "lease.h"
 
@@ -36,15 +38,20 @@ static int lease_rotating(uint32_t target, uint32_t flags)
 			  PMC_EVENT_USER);
 }
 
-static struct spread_record read_spreads(int fd)
+static struct spread_record read_spreads_of(int fd, uint32_t scope)
 {
 	struct spread_record record;
-	struct pmc_read_request req = read_request(PMC_READ_TOTAL, &record,
+	struct pmc_read_request req = read_request(scope, &record,
 						   sizeof(record));
 
 	req.spread_size = sizeof(struct pmc_spread);
 	MUST(!call(fd, PMC_IOC_READ, &req));
 	return record;
+}
+
+static struct spread_record read_spreads(int fd)
+{
+	return read_spreads_of(fd, PMC_READ_TOTAL);
 }
 
 /* On a starved guest, whole turns can pass in the kernel. */
@@ -183,7 +190,7 @@ TEST(moments_are_those_of_the_turns)
 
 TEST(short_lived_tasks_begin_with_any_set)
 {
-	struct spread_record record;
+	struct spread_record all, own;
 	struct ask ask;
 	uint64_t turns = 0;
 	int fd;
@@ -206,10 +213,12 @@ TEST(short_lived_tasks_begin_with_any_set)
 	}
 	expect_whole(_metadata, fd);
 	ASSERT_EQ(0, call(fd, PMC_IOC_RELEASE, NULL));
-	record = read_spreads(fd);
+	all = read_spreads(fd);
+	/* All that forking can take the parent more than one turn. */
+	own = read_spreads_of(fd, PMC_READ_THREAD);
 	for (int set = 0; set < SETS; set++)
-		turns += record.spreads[set].slices;
-	EXPECT_EQ(61U, turns);
+		turns += all.spreads[set].slices - own.spreads[set].slices;
+	EXPECT_EQ(60U, turns);
 }
 
 TEST(the_page_follows_the_turns)
@@ -248,12 +257,32 @@ TEST(rotation_survives_its_cpu_going_offline)
 
 #define CHANGES 1000
 
+struct lead {
+	int64_t least, most;
+};
+
+/* How far @witness is ahead. Reads take time, so it lies between two of them. */
+static struct lead lead_over(int fd, int witness)
+{
+	struct lead lead = { INT64_MIN, INT64_MAX };
+
+	for (int i = 0; i < 30; i++) {
+		uint64_t before = total(witness);
+		uint64_t own = read_spreads(fd).values[EVERY].count;
+		uint64_t after = total(witness);
+
+		lead.least = MAX(lead.least, (int64_t)(before - own));
+		lead.most = MIN(lead.most, (int64_t)(after - own));
+	}
+	return lead;
+}
+
 TEST(an_event_of_every_set_runs_on_while_sets_change)
 {
 	struct pmc_select_request select = { .size = sizeof(select) };
+	struct lead before, after;
 	struct ask ask;
 	int fd, witness;
-	int64_t gap[2];
 
 	REQUIRE_RIG();
 	if (!strcmp(getenv("RIG_CPU") ?: "", "nehalem"))
@@ -265,22 +294,18 @@ TEST(an_event_of_every_set_runs_on_while_sets_change)
 	ask_instructions(&ask)->flags = PMC_EVENT_KERNEL;
 	witness = ask_grant(&ask);
 
-	/* The witness's lead, at the least, before and after. */
-	for (int round = 0; round < 2; round++) {
-		gap[round] = INT64_MAX;
-		for (int i = 0; i < 30; i++) {
-			uint64_t own = read_spreads(fd).values[EVERY].count;
-			int64_t lead = (int64_t)(total(witness) - own);
-
-			gap[round] = lead < gap[round] ? lead : gap[round];
-		}
-		for (int i = 0; !round && i < CHANGES; i++) {
-			select.set = i % SETS;
-			ASSERT_EQ(0, call(fd, PMC_IOC_SELECT, &select));
-		}
+	before = lead_over(fd, witness);
+	for (int i = 0; i < CHANGES; i++) {
+		select.set = i % SETS;
+		ASSERT_EQ(0, call(fd, PMC_IOC_SELECT, &select));
 	}
+	after = lead_over(fd, witness);
+	TH_LOG("the lead grew by %ld to %ld", after.least - before.most,
+	       after.most - before.least);
+
 	/* A stop at each change would lose over 100 every time. */
-	EXPECT_GT(10 * CHANGES, llabs(gap[1] - gap[0]));
+	EXPECT_GT(2 * CHANGES, after.least - before.most);
+	EXPECT_GT(2 * CHANGES, before.least - after.most);
 }
 
 TEST(bad_requests_are_refused)

@@ -147,6 +147,8 @@ static uint64_t cgroup_slab_bytes(void)
 
 TEST_F(scale, a_record_is_small_and_charged_to_the_holder)
 {
+	/* PREEMPT_RT cannot allocate in a fork: its stock is the kernel's. */
+	const uint64_t least = kernel_is("PREEMPT_RT") ? 0 : 401;
 	const unsigned int n = 1000;
 	char home[300] = "/sys/fs/cgroup";
 	uint64_t bytes;
@@ -174,12 +176,13 @@ TEST_F(scale, a_record_is_small_and_charged_to_the_holder)
 	spawn_workers(n);
 	/* The kernel brings these statistics up to date every two seconds. */
 	usleep(2500000);
+	for (int late = 0; late < 20 && cgroup_slab_bytes() < bytes + least * n;
+	     late++)
+		usleep(500000);
 	bytes = (cgroup_slab_bytes() - bytes) / n;
 	TH_LOG("%lu bytes a task", bytes);
 
-	/* PREEMPT_RT cannot allocate in a fork: its stock is the kernel's. */
-	if (!strstr(read_text("/proc/version"), "PREEMPT_RT"))
-		EXPECT_LT(400U, bytes);
+	EXPECT_LE(least, bytes);
 	EXPECT_GT(2048U, bytes);
 	EXPECT_EQ(n + 2, read_rows(fd).nr);
 	EXPECT_EQ(0U, status_of(fd));

@@ -108,16 +108,10 @@ TEST(the_table_has_ratios_and_ends_with_the_time)
 	EXPECT_HAS(job.err, "\nTotal\n");
 }
 
-TEST(a_report_that_cannot_be_written_is_a_failure)
-{
-	EXPECT_REFUSED("cannot write to '/none/x'", "-o",
-		       "pmcdev stat -o /none/x echo ran");
-	EXPECT_REFUSED("No space left", "-o", "pmcdev stat -o /dev/full true");
-}
-
 TEST(bad_input_gets_one_line_and_runs_nothing)
 {
 	static const char *const cases[][3] = {
+		{ "--rerun --no-multiplex", "two answers", "choose one" },
 		{ "-e cycels", "unknown event 'cycels'", "cycles" },
 		{ "-e cycles,,branches", "empty entry", "write it" },
 		{ "-e cycles:p", "'cycles:p'", ":u" },

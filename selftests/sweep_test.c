@@ -163,6 +163,8 @@ static unsigned int sweep(uint64_t (*step)(void *arg, uint64_t *span),
 		rig_set_nmi_delay(delay);
 		wrong += step(arg, &took) - want + slack > 2 * slack;
 		let_the_nmi_come();
+		/* PREEMPT_RT's RCU thread has our priority, and would starve. */
+		sched_yield();
 	}
 	printf("# swept %lu instructions\n", span);
 	return wrong + (rig_nmis_delivered() - nmis != rounds) + !rounds;

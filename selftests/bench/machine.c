@@ -13,15 +13,13 @@ static struct setting {
 	{ .path = "/proc/sys/kernel/nmi_watchdog", .most = "0" },
 };
 
-#define NR_SETTINGS (sizeof(settings) / sizeof(*settings))
-
 static pid_t owner;
 
 void machine_restore(void)
 {
 	if (getpid() != owner)
 		return;
-	for (size_t i = 0; i < NR_SETTINGS; i++)
+	for (size_t i = 0; i < LENGTH(settings); i++)
 		if (*settings[i].saved)
 			write_text(settings[i].path, settings[i].saved);
 }
@@ -40,10 +38,10 @@ void machine_prepare(void)
 				    .sa_flags = SA_RESETHAND };
 
 	owner = getpid();
-	for (size_t i = 0; i < sizeof(fatal) / sizeof(*fatal); i++)
+	for (size_t i = 0; i < LENGTH(fatal); i++)
 		sigaction(fatal[i], &action, NULL);
 
-	for (size_t i = 0; i < NR_SETTINGS; i++) {
+	for (size_t i = 0; i < LENGTH(settings); i++) {
 		struct setting *setting = &settings[i];
 		const char *now = read_text(setting->path);
 
