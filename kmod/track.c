@@ -124,14 +124,10 @@ static void pmc_track_write_map(struct pmc_cpu *cpu, struct pmc_outbox *box,
  * Under current's mmap_lock.  This may not sleep.  It is preemptible
  * unless another tracer shares the function, and PREEMPT_RT's locks need that.
  */
-static void pmc_track_vma(struct vm_area_struct *vma)
+static void pmc_track_code(struct vm_area_struct *vma)
 {
 	struct pmc_map_news news = { vma };
 	char *buffer = NULL;
-
-	if (!atomic_read(&pmc_nr_tracking) || !(vma->vm_flags & VM_EXEC) ||
-	    vma->vm_mm != current->mm)
-		return;
 
 	if (vma->vm_file) {
 		if (!IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible())
@@ -144,6 +140,16 @@ static void pmc_track_vma(struct vm_area_struct *vma)
 	news.path = news.path ?: "//anon";
 	pmc_track(current, pmc_track_write_map, &news);
 	kfree(buffer);
+}
+
+static void pmc_track_vma(struct vm_area_struct *vma)
+{
+	/* For pmc_track_exit(). */
+	rcu_read_lock();
+	if (atomic_read(&pmc_nr_tracking) && (vma->vm_flags & VM_EXEC) &&
+	    vma->vm_mm == current->mm)
+		pmc_track_code(vma);
+	rcu_read_unlock();
 }
 
 /* (vma) */
@@ -231,6 +237,8 @@ void pmc_track_exit(void)
 {
 	if (!pmc_track_hooked)
 		return;
+	/* ftrace does not wait for a hook that has blocked on a lock of PREEMPT_RT. */
+	synchronize_rcu();
 	if (pmc_mmap_probe.addr)
 		unregister_kprobe(&pmc_mmap_probe);
 	else
