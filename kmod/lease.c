@@ -159,12 +159,13 @@ static int pmc_lease_admit(struct pmc_lease *lease, const struct pmc_target *tar
 	err = pmc_place(lease, target->tsk, req);
 	if (err)
 		goto put_owner;
+
+	/* What happened before now did not disturb this lease. */
+	pmc_tamper_assign();
 	err = pmc_attach(lease, target, req);
 	if (err)
 		goto shut;
 
-	/* What happened before now did not disturb this lease. */
-	pmc_tamper_assign();
 	lease->id = ++pmc_last_id;
 	list_add_tail(&lease->node, &pmc_leases);
 	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases + 1);

@@ -189,13 +189,13 @@ static __always_inline bool pmc_own_read(struct pmc_lease *lease,
 	struct pmc_cpu *cpu;
 	u64 to;
 
-	if (unlikely(pmc_tamper_pending() || !pmc_own_asked(req, pmc_record_size(lease), &to)))
+	if (unlikely(!pmc_own_asked(req, pmc_record_size(lease), &to)))
 		return false;
 
 	pagefault_disable();
 	cpu = pmc_cpu_enter_irq();
 	ctx = pmc_own_context(cpu, lease);
-	if (unlikely(!ctx || !ctx->program || !lease->plain ||
+	if (unlikely(!ctx || !ctx->program || !lease->plain || pmc_tamper_pending() ||
 		     !pmc_own_intact(cpu, ctx->program) ||
 		     !pmc_own_put(lease, ctx, pmc_own_time(ctx, ctx->program), req,
 				  u64_to_user_ptr(to))))

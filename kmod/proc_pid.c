@@ -159,6 +159,9 @@ static unsigned int pmc_report_lease(struct pmc_report *report, unsigned int i)
 	for (; i < report->nr_contexts && report->contexts[i]->lease == lease; i++)
 		pmc_context_tally(report->contexts[i], report->sum, false);
 	mutex_unlock(&lease->mutex);
+	/* After the counts, as in pmc_vet_records(). */
+	pmc_tamper_assign();
+	report->sum->row.status |= atomic_read(&lease->status) & PMC_STATUS_DISTURBED;
 
 	for (event = 0; event < lease->nr_events; event++)
 		pmc_report_event(report, lease, event);
@@ -178,7 +181,6 @@ static int pmc_report_print(struct pmc_report *report)
 			nr_names += ctx->lease->nr_events;
 		}
 	}
-	pmc_tamper_assign();
 
 	report->names = kvmalloc_array(nr_names, sizeof(*report->names),
 				       GFP_KERNEL_ACCOUNT);

@@ -35,14 +35,25 @@ int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t 
 	return 0;
 }
 
+/* Only once the counts are taken is it known that no foreign write came first. */
+static void pmc_vet_records(const struct pmc_lease *lease, void *records,
+			    unsigned int nr, size_t size)
+{
+	pmc_tamper_flush();
+	if (unlikely(atomic_read(&lease->status) & PMC_STATUS_DISTURBED))
+		for (; nr--; records += size)
+			((struct pmc_record *)records)->row.status |= PMC_STATUS_DISTURBED;
+}
+
 static int pmc_put_records(const struct pmc_lease *lease,
-			   const struct pmc_read_request *req, const void *records)
+			   const struct pmc_read_request *req, void *records)
 {
 	char __user *to = u64_to_user_ptr(req->buffer);
 	size_t size = pmc_full_record_size(lease, req->spread_size);
 	unsigned int n, i;
 	int err = 0;
 
+	pmc_vet_records(lease, records, req->out_nr_records, size);
 	if (likely(req->row_size == sizeof(struct pmc_row) &&
 		   req->value_size == sizeof(struct pmc_value) &&
 		   (!req->spread_size || req->spread_size == sizeof(struct pmc_spread))))
@@ -225,7 +236,6 @@ static void pmc_read_collect(struct pmc_lease *lease, u32 scope)
 	} else if (!pmc_lease_ended(lease)) {
 		pmc_lease_collect(lease);
 	}
-	pmc_tamper_flush();
 }
 
 int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req,

@@ -134,6 +134,8 @@ void pmc_reap(void)
 	list_splice_init(&pmc_retired_tasks, &retired);
 	raw_spin_unlock_irq(&pmc_task_lock);
 
+	/* Their counts are final, and about to be announced. */
+	pmc_tamper_assign();
 	list_for_each_entry_safe(task, next, &retired, state_node) {
 		pmc_reap_task(task);
 		cond_resched();

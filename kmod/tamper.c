@@ -9,8 +9,14 @@
 
 #include "cpu.h"
 
-/* Time for a write that a kprobe saw coming to be made. */
-#define PMC_REPAIR_DELAY	msecs_to_jiffies(20)
+/*
+ * Jiffies, for which a mapped page is none the wiser.  Not 0: the scheduler
+ * reports too, and can set a timer but wake nobody.
+ */
+#define PMC_REPAIR_DELAY	1
+
+/* Calls that a probe can follow at once, beyond one for each CPU. */
+#define PMC_MAX_WRITERS		64
 
 static DEFINE_PER_CPU(atomic64_t, pmc_tampered);
 static struct cpumask pmc_suspect_cpus;
@@ -108,37 +114,51 @@ void pmc_tamper_report(unsigned int cpu, u64 counters)
 	queue_delayed_work(pmc_wq, &pmc_tamper_work, PMC_REPAIR_DELAY);
 }
 
-static void pmc_tamper_write(unsigned int id, u32 msr)
+/*
+ * A write is reported on the way in, for a reader who could see its effect, and
+ * again on the way out, for a lease that was granted in between.
+ */
+struct pmc_msr_write {
+	unsigned int cpu;
+	u32 msr;
+};
+
+static int pmc_tamper_write(struct kretprobe_instance *call, struct pt_regs *regs)
 {
+	const struct pmc_msr_write *write = (void *)call->data;
+	unsigned int id = write->cpu;
 	unsigned int type;
 	u64 counters;
 
 	if (id >= nr_cpu_ids || !cpu_possible(id) ||
 	    !(pmc_owner_state() & PMC_INFO_OWNED))
-		return;
+		return 0;
 	type = READ_ONCE(per_cpu(pmc_cpus, id).type);
 	if (type >= pmc_hw.nr_types)
-		return;
+		return 0;
 
-	counters = pmc_hw_counters_at(&pmc_hw.types[type], msr);
+	counters = pmc_hw_counters_at(&pmc_hw.types[type], write->msr);
 	if (counters) {
 		cpumask_set_cpu(id, &pmc_suspect_cpus);
 		pmc_tamper_report(id, counters);
 	}
+	return 0;
 }
 
 /* (cpu, msr, ...) */
-static int pmc_tamper_wrmsr(struct kprobe *probe, struct pt_regs *regs)
+static int pmc_tamper_wrmsr(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	pmc_tamper_write(regs->di, regs->si);
-	return 0;
+	*(struct pmc_msr_write *)call->data = (struct pmc_msr_write){ regs->di, regs->si };
+	return pmc_tamper_write(call, regs);
 }
 
 /* (cpu, registers), of which the second is ECX */
-static int pmc_tamper_wrmsr_regs(struct kprobe *probe, struct pt_regs *regs)
+static int pmc_tamper_wrmsr_regs(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	pmc_tamper_write(regs->di, ((const u32 *)regs->si)[1]);
-	return 0;
+	u32 msr = ((const u32 *)regs->si)[1];
+
+	*(struct pmc_msr_write *)call->data = (struct pmc_msr_write){ regs->di, msr };
+	return pmc_tamper_write(call, regs);
 }
 
 /* A change of the policy on rdpmc can have the kernel zero counters in mid-slice. */
@@ -153,32 +173,36 @@ static int pmc_tamper_policy(struct kretprobe_instance *call, struct pt_regs *re
 	return 0;
 }
 
-/* A kernel has one of the first two. */
-static struct kprobe pmc_tamper_probes[] = {
-	{ .symbol_name = "wrmsr_safe_on_cpu", .pre_handler = pmc_tamper_wrmsr },
-	{ .symbol_name = "wrmsrq_safe_on_cpu", .pre_handler = pmc_tamper_wrmsr },
-	{ .symbol_name = "wrmsr_safe_regs_on_cpu",
-	  .pre_handler = pmc_tamper_wrmsr_regs },
-};
+#define PMC_WRITE_PROBE(name, on_entry) {			\
+	.kp.symbol_name = name,					\
+	.entry_handler = on_entry,				\
+	.handler = pmc_tamper_write,				\
+	.data_size = sizeof(struct pmc_msr_write),		\
+}
 
-/* On return too, since it sleeps first, and a lease may be granted meanwhile. */
-static struct kretprobe pmc_policy_probe = {
-	.kp.symbol_name = "set_attr_rdpmc",
-	.entry_handler = pmc_tamper_policy,
-	.handler = pmc_tamper_policy,
+/* A kernel has one of the first two.  The last sleeps before it does its harm. */
+static struct kretprobe pmc_tamper_probes[] = {
+	PMC_WRITE_PROBE("wrmsr_safe_on_cpu", pmc_tamper_wrmsr),
+	PMC_WRITE_PROBE("wrmsrq_safe_on_cpu", pmc_tamper_wrmsr),
+	PMC_WRITE_PROBE("wrmsr_safe_regs_on_cpu", pmc_tamper_wrmsr_regs),
+	{
+		.kp.symbol_name = "set_attr_rdpmc",
+		.entry_handler = pmc_tamper_policy,
+		.handler = pmc_tamper_policy,
+	},
 };
 
 static unsigned long pmc_tamper_registered;
-static bool pmc_policy_registered;
 
 void __init pmc_tamper_init(void)
 {
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(pmc_tamper_probes); i++)
-		if (!register_kprobe(&pmc_tamper_probes[i]))
+	for (i = 0; i < ARRAY_SIZE(pmc_tamper_probes); i++) {
+		pmc_tamper_probes[i].maxactive = PMC_MAX_WRITERS + num_possible_cpus();
+		if (!register_kretprobe(&pmc_tamper_probes[i]))
 			__set_bit(i, &pmc_tamper_registered);
-	pmc_policy_registered = !register_kretprobe(&pmc_policy_probe);
+	}
 	if (!(pmc_tamper_registered & (BIT(0) | BIT(1))))
 		pr_notice("no kprobes: a write through /dev/cpu/*/msr is noticed only if it lasts\n");
 }
@@ -188,8 +212,6 @@ void pmc_tamper_exit(void)
 	unsigned int i;
 
 	for_each_set_bit(i, &pmc_tamper_registered, BITS_PER_LONG)
-		unregister_kprobe(&pmc_tamper_probes[i]);
-	if (pmc_policy_registered)
-		unregister_kretprobe(&pmc_policy_probe);
+		unregister_kretprobe(&pmc_tamper_probes[i]);
 	cancel_delayed_work_sync(&pmc_tamper_work);
 }

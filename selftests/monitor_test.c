@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "harness.h"
+#include "perf.h"
 #include "watch.h"
 
 #define LOOP 1000000
@@ -57,6 +58,34 @@ TEST(leases_and_exact_final_counts_are_announced)
 	EXPECT_HAS(
 		monitor.out,
 		",\"coverage\":1,\"mode\":\"user\",\"status\":\"exact\"}]}\n");
+}
+
+TEST(an_exit_right_behind_a_foreign_write_is_announced_as_disturbed)
+{
+	struct job monitor;
+	struct ask ask;
+	pid_t pid;
+	int fd;
+
+	START_IDLE(&monitor, "pmcdev monitor -j -n 3");
+	pin(0, 0);
+	close(open_msrs(0));
+	pid = spawn();
+	if (!pid) {
+		raise(SIGSTOP);
+		write_msr(0, is_intel() ? 0x186 : 0xc0010200, 0);
+		_exit(0);
+	}
+	ASSERT_EQ(pid, waitpid(pid, NULL, WUNTRACED));
+	ask_init(&ask, PMC_TARGET_THREAD, pid, PMC_LEASE_START);
+	ask_instructions_on(&ask, PMC_GENERAL(0));
+	fd = ask_grant(&ask);
+	kill(pid, SIGCONT);
+	ASSERT_EQ(0, reap(pid));
+	/* This has the exit announced without delay. */
+	read_rows(fd);
+	ASSERT_FINISHES(0, &monitor);
+	EXPECT_HAS(monitor.out, "\"status\":\"disturbed\"}]}\n");
 }
 
 TEST(text_arrives_while_it_runs)
