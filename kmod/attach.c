@@ -126,10 +126,11 @@ static int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *re
 {
 	int id, err = 0;
 
-	if (!req->cpus)
-		cpumask_and(lease->cpus, lease->cpus, cpu_online_mask);
+	lease->wants_every_cpu = !req->cpus;
+	if (lease->wants_every_cpu)
+		cpumask_and(lease->cpus, lease->cpus, cpu_active_mask);
 	for_each_cpu(id, lease->cpus) {
-		err = cpu_online(id) ? pmc_attach_cpu(lease, id) :
+		err = cpu_active(id) ? pmc_attach_cpu(lease, id) :
 				       pmc_refuse(req, -ENODEV, PMC_REASON_CPU, id);
 		if (err)
 			break;

@@ -64,6 +64,7 @@ struct pmc_cpu {
 	unsigned long nmi_ip;	/* what the last NMI interrupted; NMIs only */
 
 	struct hlist_head contexts;	/* of CPU leases: pmc_task_lock, RCU */
+	struct task_struct *exempt;	/* loads nothing for now; see pce.c */
 	bool identified;
 };
 
@@ -84,6 +85,7 @@ void pmc_cpu_clean_all(void);
 int pmc_overflow_init(void);
 void pmc_overflow_exit(void);
 void pmc_overflow_expect(struct pmc_cpu *cpu, u64 wrapped);
+int pmc_overflow_stop_watchdog(void);
 void pmc_overflow_unmask(void);
 void pmc_overflow_deferred(struct pmc_cpu *cpu);
 

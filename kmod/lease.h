@@ -80,6 +80,7 @@ struct pmc_lease {
 	struct pmc_step *steps;
 	u64 counters[PMC_MAX_CORE_TYPES];
 	struct cpumask *cpus;		/* where it may count */
+	bool wants_every_cpu;		/* a CPU lease that named none */
 	struct pid *target_pid;
 
 	/* The holder; constant. */
@@ -93,7 +94,7 @@ struct pmc_lease {
 	size_t charged;			/* but rings add to it, under @mutex */
 	char comm[PMC_COMM_SIZE];
 
-	/* pmc_mutex; forks read @wide_node under RCU. */
+	/* pmc_mutex; forks and hotplug read @wide_node under RCU. */
 	struct list_head node;
 	struct list_head wide_node;
 	struct list_head remains;	/* see pmc_process.remains */
@@ -109,7 +110,7 @@ struct pmc_lease {
 
 	struct mutex mutex;		/* guards the rest; process context */
 	const struct pmc_program *selected;	/* what a start runs; NULL once closed */
-	struct pmc_context *departed;	/* the sum of the exited tasks */
+	struct pmc_context *departed;	/* the sum of the exited tasks; part of the total */
 	struct list_head exited;	/* their rows, until read */
 	unsigned int nr_exited;
 	u64 nr_lost;

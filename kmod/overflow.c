@@ -16,6 +16,9 @@
  */
 #define PMC_NMI_ROUNDS		100
 
+/* An NMI may be the stopped watchdog's.  Written under pmc_mutex, read in NMIs. */
+static unsigned long pmc_adopt_until;
+
 void pmc_overflow_unmask(void)
 {
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
@@ -40,6 +43,18 @@ static bool pmc_overflow_expected(const struct pmc_cpu *cpu)
 {
 	return local_read(&cpu->owed) > 0 &&
 	       !time_after(jiffies, READ_ONCE(cpu->owed_until));
+}
+
+/* On Intel, perf disowns an NMI that is on its way when its last event goes. */
+int pmc_overflow_stop_watchdog(void)
+{
+	int err;
+
+	lockdep_assert_held(&pmc_mutex);
+	WRITE_ONCE(pmc_adopt_until, jiffies + MAX_JIFFY_OFFSET);
+	err = pmc_watchdog_set(false);
+	WRITE_ONCE(pmc_adopt_until, jiffies + PMC_NMI_PATIENCE);
+	return err;
 }
 
 /* A wrap while LVTPC is masked raises nothing, so look again after. */
@@ -74,8 +89,9 @@ void pmc_overflow_deferred(struct pmc_cpu *cpu)
 /* Delivery masks LVTPC on Intel, which tells our NMI from a stranger's. */
 static bool pmc_overflow_delivered(const struct pmc_cpu *cpu)
 {
-	return READ_ONCE(cpu->ready) && pmc_hw.vendor->masks_lvt &&
-	       (apic->read(APIC_LVTPC) & APIC_LVT_MASKED);
+	if (!READ_ONCE(cpu->ready) && !time_before(jiffies, READ_ONCE(pmc_adopt_until)))
+		return false;
+	return pmc_hw.vendor->masks_lvt && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED);
 }
 
 static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)

@@ -41,7 +41,7 @@ static void pmc_resume_watchdog(bool paused)
 	int err;
 
 	if (pmc_watchdog_is_on())
-		pmc_watchdog_set(false);
+		pmc_overflow_stop_watchdog();
 	else if (!paused)
 		return;
 
@@ -56,7 +56,7 @@ static int pmc_take(struct pmc_lease_request *req)
 	bool pause = pmc_watchdog_is_on();
 
 	if (pause && (!READ_ONCE(pmc_param_pause_watchdog) ||
-		      pmc_watchdog_set(false)))
+		      pmc_overflow_stop_watchdog()))
 		return pmc_refuse(req, -EBUSY, PMC_REASON_WATCHDOG, 0);
 
 	if (!pmc_reserve()) {

@@ -11,8 +11,10 @@
  * kernel zeroes the counters that perf used.  That is harmless between tasks,
  * and must be got over with before anything else can be counting.
  */
+#include <linux/cpuhotplug.h>
 #include <linux/delay.h>
 #include <linux/kthread.h>
+#include <linux/sched/mm.h>
 #include <uapi/linux/sched/types.h>
 
 #include "cpu.h"
@@ -23,8 +25,12 @@
 /* Goes from CPU to CPU.  A real-time task of less than top priority yields. */
 static struct kthread_worker *pmc_tourist;
 
-/* Written under pmc_mutex: where the zeroing has been done since the PMU was taken. */
+/* Where the zeroing has been done since the PMU was taken.  Set under the hotplug lock. */
 static struct cpumask pmc_swept_cpus;
+
+/* The hotplug lock: that of the task that is bringing a CPU up, pinned. */
+static struct mm_struct *pmc_starter_mm;
+static int pmc_starting_state;
 
 struct pmc_tour {
 	struct kthread_work work;
@@ -40,27 +46,28 @@ static void pmc_drop_mm(void)
 	preempt_enable();
 }
 
-/* False if the administrator denies the right, and so puts the zeroing off. */
-static bool pmc_sweep(struct mm_struct *mm)
+/* On CPU @id.  If the administrator denies the right, the zeroing is put off. */
+static void pmc_sweep(unsigned int id, struct mm_struct *mm)
 {
-	bool done;
-
-	/* An every-task lease counts this thread too. */
+	/* An every-task lease counts this thread too, even after a preemption. */
 	local_irq_disable();
+	__this_cpu_write(pmc_cpus.exempt, current);
 	pmc_switch_to(NULL);
 	local_irq_enable();
 
 	kthread_use_mm(mm);
-	done = pmc_pce_is_set();
+	if (pmc_pce_is_set())
+		cpumask_set_cpu(id, &pmc_swept_cpus);
 	kthread_unuse_mm(mm);
 	pmc_drop_mm();
+
+	this_cpu_write(pmc_cpus.exempt, NULL);
 	pmc_link_quietly(current);
-	return done;
 }
 
 /*
- * False if @id is offline, or is going and will drop its mm anyway.  A CPU that
- * is about to go turns kernel threads away, without an error, while tasks stay.
+ * False if @id is offline, and so holds no mm.  A CPU that is about to go turns
+ * kernel threads away, without an error, and its going may yet be called off.
  */
 static bool pmc_tour_reach(unsigned int id)
 {
@@ -70,9 +77,11 @@ static bool pmc_tour_reach(unsigned int id)
 		if (raw_smp_processor_id() == id)
 			return true;
 		set_cpus_allowed_ptr(current, cpu_possible_mask);
-		if (!cpu_active(id) || time_after(jiffies, deadline))
-			break;
-		usleep_range(100, 1000);
+		do {
+			if (!cpu_online(id) || time_after(jiffies, deadline))
+				return false;
+			usleep_range(100, 1000);
+		} while (!cpu_active(id));
 	}
 	return false;
 }
@@ -88,8 +97,8 @@ static void pmc_tour_fn(struct kthread_work *work)
 		if (!pmc_tour_reach(id))
 			continue;
 		pmc_drop_mm();
-		if (tour->sweep_with && pmc_sweep(tour->sweep_with))
-			cpumask_set_cpu(id, &pmc_swept_cpus);
+		if (tour->sweep_with)
+			pmc_sweep(id, tour->sweep_with);
 	}
 	set_cpus_allowed_ptr(current, pmc_housekeeping_cpus());
 }
@@ -152,22 +161,88 @@ void pmc_pce_forked(struct task_struct *child)
 		atomic_set(pmc_pce_count(child->mm), 0);
 }
 
+static int pmc_starter_forget(unsigned int id)
+{
+	if (pmc_starter_mm)
+		mmdrop(pmc_starter_mm);
+	pmc_starter_mm = NULL;
+	return 0;
+}
+
+static int pmc_starter_note(unsigned int id)
+{
+	pmc_starter_forget(id);
+	pmc_starter_mm = current->mm;
+	if (pmc_starter_mm)
+		mmgrab(pmc_starter_mm);
+	return 0;
+}
+
+static bool pmc_every_task_is_leased(unsigned int id)
+{
+	struct pmc_lease *lease;
+	bool found = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(lease, &pmc_wide_leases, wide_node)
+		found |= lease->target == PMC_TARGET_ALL_TASKS &&
+			 cpumask_test_cpu(id, lease->cpus);
+	rcu_read_unlock();
+	return found;
+}
+
+static bool pmc_sweep_borrowing(unsigned int id, struct mm_struct *mm)
+{
+	if (!mm || !mmget_not_zero(mm))
+		return false;
+	atomic_inc(pmc_pce_count(mm));
+	pmc_drop_mm();
+	pmc_sweep(id, mm);
+	atomic_dec(pmc_pce_count(mm));
+	mmput(mm);
+	return true;
+}
+
+/*
+ * An every-task lease also counts on a CPU that was offline at its sweep.  This
+ * runs there before the scheduler sends any work, and borrows root's mm.
+ * Returns false if there was none to borrow, and the zeroing is still to come.
+ */
+bool pmc_pce_sweep_latecomer(unsigned int id)
+{
+	bool safe = pmc_pce_swept(id) || !pmc_every_task_is_leased(id) ||
+		    pmc_sweep_borrowing(id, pmc_starter_mm);
+
+	pmc_starter_forget(id);
+	return safe;
+}
+
 int __init pmc_pce_init(void)
 {
 	struct sched_attr attr = {
 		.sched_policy = SCHED_FIFO,
 		.sched_priority = MAX_RT_PRIO - 1,
 	};
+	int err;
 
 	pmc_tourist = kthread_run_worker(0, KBUILD_MODNAME);
 	if (IS_ERR(pmc_tourist))
 		return PTR_ERR(pmc_tourist);
 	/* Should that be refused, it still works, at normal priority. */
 	sched_setattr_nocheck(pmc_tourist->task, &attr);
+
+	err = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "pmcdev:prepare",
+					pmc_starter_note, pmc_starter_forget);
+	if (err < 0) {
+		kthread_destroy_worker(pmc_tourist);
+		return err;
+	}
+	pmc_starting_state = err;
 	return 0;
 }
 
 void pmc_pce_exit(void)
 {
+	cpuhp_remove_state(pmc_starting_state);
 	kthread_destroy_worker(pmc_tourist);
 }

@@ -114,6 +114,7 @@ void pmc_pce_exit(void);
 void pmc_pce_refresh(struct mm_struct *mm);
 void pmc_pce_taken(void);
 void pmc_pce_sweep(const struct cpumask *cpus);
+bool pmc_pce_sweep_latecomer(unsigned int id);
 bool pmc_pce_swept(unsigned int id);
 void pmc_pce_forked(struct task_struct *child);
 

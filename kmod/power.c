@@ -31,7 +31,7 @@ static void pmc_power_identify(struct pmc_cpu *cpu)
 }
 
 /* Tasks still run after we go and before we return; those keep counting. */
-static int pmc_power_hotplug(bool leaving)
+static void pmc_power_hotplug(bool leaving)
 {
 	struct pmc_context *ctx;
 	struct pmc_cpu *cpu;
@@ -49,17 +49,42 @@ static int pmc_power_hotplug(bool leaving)
 	}
 	pmc_switch_load_all(cpu);
 	pmc_cpu_leave_irq(cpu);
-	return 0;
+}
+
+/*
+ * A lease of every CPU has no row for one that came after its grant, so its
+ * total falls short.  The hotplug lock keeps pmc_attach_cpus() away.
+ */
+static void pmc_power_note_latecomer(unsigned int id)
+{
+	struct pmc_lease *lease;
+
+	if (!cpumask_test_cpu(id, pmc_housekeeping_cpus()))
+		return;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(lease, &pmc_wide_leases, wide_node)
+		if (lease->wants_every_cpu && !cpumask_test_cpu(id, lease->cpus))
+			WRITE_ONCE(lease->departed->strayed, true);
+	rcu_read_unlock();
 }
 
 static int pmc_power_online(unsigned int id)
 {
-	return pmc_power_hotplug(false);
+	bool safe = pmc_pce_sweep_latecomer(id);
+
+	pmc_power_note_latecomer(id);
+	pmc_power_hotplug(false);
+	/* Only now is the CPU's type known, which tells whose counters they are. */
+	if (!safe)
+		pmc_tamper_report(id, U64_MAX);
+	return 0;
 }
 
 static int pmc_power_offline(unsigned int id)
 {
-	return pmc_power_hotplug(true);
+	pmc_power_hotplug(true);
+	return 0;
 }
 
 /* The boot CPU, which suspend does not take offline. */

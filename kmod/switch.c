@@ -31,7 +31,8 @@ static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
 	struct pmc_context *ctx;
 	u64 counters = 0;
 
-	if (unlikely(pmc_task_unwanted(task)) && pmc_unlink_current(task)) {
+	if (unlikely(cpu->exempt == current) ||
+	    (unlikely(pmc_task_unwanted(task)) && pmc_unlink_current(task))) {
 		cpu->task = NULL;
 		return;
 	}

@@ -120,6 +120,8 @@ void pmc_switch_to(struct pmc_task *task)
 {
 	struct pmc_cpu *cpu = pmc_cpu_enter();
 
+	if (cpu->exempt == current)
+		task = NULL;
 	if (!task)
 		pmc_unload_task(cpu);
 	cpu->task = task;

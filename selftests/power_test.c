@@ -13,10 +13,13 @@ static bool replug(void)
 	return write_text(CPU1_ONLINE, "0") && write_text(CPU1_ONLINE, "1");
 }
 
+/* An alarm that rings before the machine is asleep leaves it so for ever. */
 static bool suspend(void)
 {
+	const char *alarm = kernel_is("-debug") ? "+40" : "+5";
+
 	return write_text("/sys/class/rtc/rtc0/wakealarm", "0") &&
-	       write_text("/sys/class/rtc/rtc0/wakealarm", "+5") &&
+	       write_text("/sys/class/rtc/rtc0/wakealarm", alarm) &&
 	       write_text("/sys/power/mem_sleep", "deep") &&
 	       write_text("/sys/power/state", "mem");
 }
@@ -120,8 +123,7 @@ static bool cpu_counts(int fd, int cpu)
 TEST_F(power, no_count_is_lost_and_counting_resumes)
 {
 	/* Linux 5.10 runs tasks on a CPU after it has told us that it goes. */
-	bool outstays = variant->outage == replug &&
-			strstr(read_text("/proc/version"), "version 5.10.");
+	bool outstays = variant->outage == replug && kernel_is("version 5.10.");
 	uint64_t constant = run_worker(NULL), before[2], oracle = 0;
 	struct rows rows;
 	struct ask ask;
@@ -227,22 +229,67 @@ static int lease_returning_cpu(void)
 	return fd;
 }
 
+static int lease_branches_on(uint32_t target, uint64_t counter)
+{
+	struct ask ask;
+
+	ask_init(&ask, target, 0, PMC_LEASE_START);
+	ask_event(&ask, "branches:u", is_intel() ? 0xc4 : 0xc2, counter);
+	return ask_grant(&ask);
+}
+
+static bool is_partial(int fd)
+{
+	return status_of(fd) & PMC_STATUS_PARTIAL;
+}
+
+/* Two leases at a time: Core 2 has no more general counters. */
+TEST(a_cpu_that_only_comes_and_goes_marks_a_total_of_every_cpu)
+{
+	int early, late, named, tasks;
+	struct rows rows;
+	struct ask ask;
+
+	pin(0, 0);
+	early = lease_branches_on(PMC_TARGET_CPUS, PMC_GENERAL(0));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "0"));
+	late = lease_branches_on(PMC_TARGET_CPUS, PMC_GENERAL(1));
+	EXPECT_FALSE(is_partial(late));
+
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "1"));
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "0"));
+	rows = read_rows(late);
+	EXPECT_EQ(PMC_STATUS_PARTIAL, rows.at[0].row.status);
+	EXPECT_EQ(0U, rows.at[1].row.status);
+	EXPECT_TRUE(is_partial(late));
+	EXPECT_FALSE(is_partial(early));
+	close(early);
+	close(late);
+
+	tasks = lease_branches_on(PMC_TARGET_ALL_TASKS, PMC_GENERAL(0));
+	ask_init(&ask, PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	ask_cpus(&ask, 1);
+	ask_branches(&ask);
+	named = ask_grant(&ask);
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "1"));
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "0"));
+	EXPECT_FALSE(is_partial(named));
+	EXPECT_FALSE(is_partial(tasks));
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "1"));
+}
+
 /* The kernel zeroes what perf has used, once a CPU gains the right to rdpmc. */
 TEST(a_lease_granted_as_its_cpu_returns_survives_a_first_mapping)
 {
 	for (int round = 0; round < 3; round++) {
 		const volatile struct pmc_page *page;
 		uint64_t before;
-		struct ask ask;
 		int own, cpu;
 
 		pin(0, 1);
 		ASSERT_TRUE(perf_works());
 		pin(0, 0);
-		ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
-		ask_event(&ask, "branches:u", is_intel() ? 0xc4 : 0xc2,
-			  PMC_GENERAL(0));
-		own = ask_grant(&ask);
+		own = lease_branches_on(PMC_TARGET_THREAD, PMC_GENERAL(0));
 		cpu = lease_returning_cpu();
 
 		page = map_page(own);
@@ -256,6 +303,28 @@ TEST(a_lease_granted_as_its_cpu_returns_survives_a_first_mapping)
 		close(cpu);
 		close(own);
 	}
+}
+
+/* Or it could come in the slice of a kernel thread that adopts an mm. */
+TEST(that_zeroing_is_over_when_a_cpu_joins_an_every_task_lease)
+{
+	uint32_t perfs = is_intel() ? 0x309 : amd_counter(1);
+	unsigned int spare = is_intel() ? 0 : 2;
+	int all, own;
+
+	pin(0, 1);
+	ASSERT_TRUE(perf_works());
+	pin(0, 0);
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "0"));
+	all = lease_branches_on(PMC_TARGET_ALL_TASKS, PMC_GENERAL(spare));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "1"));
+
+	own = lease_branches_on(PMC_TARGET_THREAD, PMC_GENERAL(spare + 1));
+	pin(0, 1);
+	write_msr(1, perfs, 12345);
+	ASSERT_NE(NULL, map_page(own));
+	EXPECT_EQ(12345U, read_msr(1, perfs));
+	EXPECT_EQ(0U, status_of(all));
 }
 
 TEST_HARNESS_MAIN

@@ -26,6 +26,9 @@ BUGS = [
         "\t\tWRITE_ONCE(cpu->deferred, true);\n", "", "overflow sweep"),
     Bug("late-nmi-not-claimed", "overflow.c",
         "local_add(hweight64(wrapped), &cpu->owed);", "", "overflow", "zen2"),
+    Bug("watchdogs-nmi-not-adopted", "owner.c",
+        "pmc_overflow_stop_watchdog()))", "pmc_watchdog_set(false)))",
+        "pause"),
     Bug("difference-not-masked", "cpu.h",
         "(raw - slot->start) & slot->mask", "raw - slot->start", "overflow"),
 
@@ -46,6 +49,8 @@ BUGS = [
         "READ_ONCE(lease->nr_members) != 1 || ", "", "own"),
     Bug("hotplug-leaves-counters-loaded", "power.c",
         "\tpmc_switch_unload_all(cpu);\n", "", "power"),
+    Bug("late-cpu-goes-unmarked", "power.c",
+        "!cpumask_test_cpu(id, lease->cpus)", "false", "power"),
 
     # Tasks
     Bug("exited-task-dropped", "reap.c",

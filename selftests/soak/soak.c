@@ -66,7 +66,7 @@ unsigned int soak_start(int argc, char **argv, const char *const *switches)
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	MUST(shared != MAP_FAILED);
 	soak.nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
-	soak.realtime = strstr(read_text("/proc/version"), "PREEMPT_RT");
+	soak.realtime = kernel_is("PREEMPT_RT");
 	soak.info = query();
 	soak_enter(program_invocation_short_name, 0);
 

@@ -213,6 +213,8 @@ static void run_phase(enum phase which, double length)
 	spent[__builtin_ctz(which)] += seconds() - began;
 }
 
+static char last_unclaimed[160]; /* the kernel's line, with its time and CPU */
+
 /* How many NMIs nobody has claimed since the last call. */
 static unsigned int unclaimed_nmis(void)
 {
@@ -228,7 +230,11 @@ static unsigned int unclaimed_nmis(void)
 	while ((got = read(log, line, sizeof(line) - 1)) > 0 ||
 	       errno == EPIPE) {
 		line[got > 0 ? got : 0] = '\0';
-		found += !!strstr(line, "for unknown reason");
+		if (!strstr(line, "for unknown reason"))
+			continue;
+		found++;
+		snprintf(last_unclaimed, sizeof(last_unclaimed), "%.*s",
+			 (int)strcspn(line, "\n"), line);
 	}
 	return found;
 }
@@ -263,8 +269,8 @@ static void run_round(unsigned int round, double length)
 	unclaimed = unclaimed_nmis();
 	foreign = after[FOREIGN_NMIS] - before[FOREIGN_NMIS];
 	CHECK(unclaimed <= foreign,
-	      "%u unclaimed NMIs, but %" PRIu64 " foreign ones", unclaimed,
-	      foreign);
+	      "%u unclaimed NMIs, but %" PRIu64 " foreign ones; the last: %s",
+	      unclaimed, foreign, last_unclaimed);
 }
 
 int main(int argc, char **argv)

@@ -50,10 +50,27 @@ void act_perf(void)
 	nap(200);
 }
 
+/*
+ * With or without the module, perf on Intel disowns an NMI that is on its way
+ * when its last event goes. Narrow counters make that likely for the watchdog,
+ * so there another event outlasts it.
+ */
+static void stop_watchdog(void)
+{
+	bool narrow = soak.info.out_types[0].general_width < 32;
+	int fd = narrow ? perf_instructions() : -1;
+
+	CHECK(write_text(WATCHDOG, "0"), "cannot switch it off: %m");
+	if (fd < 0)
+		return;
+	usleep(1000);
+	close(fd);
+}
+
 void act_watchdog(void)
 {
 	nap(400);
-	CHECK(write_text(WATCHDOG, "0"), "cannot switch it off: %m");
+	stop_watchdog();
 	nap(50);
 	CHECK(write_text(WATCHDOG, "1"), "cannot switch it on: %m");
 	tally(WATCHDOG_TOGGLES);

@@ -292,7 +292,9 @@ struct pmc_lease_info {
  * @nr_events: its length, at least 1
  * @event_size: sizeof(struct pmc_event)
  * @cpus: machine-wide targets only: address of a bitmap, CPU n being bit
- *	n % 8 of byte n / 8.  0 means every CPU but the nohz_full ones
+ *	n % 8 of byte n / 8.  0 means every CPU but the nohz_full ones.  A CPU
+ *	lease has those that are online; if another comes, its total has
+ *	PMC_STATUS_PARTIAL
  * @cpus_size: its bytes
  * @max_exited: rows of exited tasks to keep until they are read.  Their
  *	counts enter the total whether or not there is room for the row
