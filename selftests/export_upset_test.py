@@ -60,10 +60,23 @@ class Upsets(Case):
         write(CPU1, "1")
         exporter.scrape_until(
             lambda page: page.find("cpu_coverage_ratio", cpu="1", socket="0"))
+        exporter.expect("a CPU came online")
+        self.assertEqual(1, exporter.scrape().value("lease_incomplete_total"))
         write(CPU1, "0")
         exporter.scrape().value("cpu_instructions_user_total", cpu="1",
                                 socket="0")
         write(CPU1, "1")
+        self.counts_again(exporter, "1")
+
+    def test_a_cpu_that_was_away_for_a_new_lease_is_counted_again(self):
+        self.addCleanup(write, CPU1, "1")
+        exporter = Exporter(self, *EXACT, "--retry", "1ms")
+        write(CPU1, "0")
+        run("pmcdev", "revoke", str(leases()[0]["id"]), check=True)
+        exporter.expect("an administrator revoked")
+        exporter.scrape_until(held)
+        write(CPU1, "1")
+        exporter.scrape()
         self.counts_again(exporter, "1")
 
     def test_duty_returns_the_pmu(self):

@@ -151,6 +151,15 @@ static void let_go(struct lease *lease)
 /* A lease stays marked, so only a new one can tell when all is well again. */
 static void heed(struct lease *lease, uint32_t status)
 {
+	uint32_t stale = PMC_STATUS_DISTURBED | PMC_STATUS_INCOMPLETE |
+			 PMC_STATUS_ENDED;
+
+	if (lease->target == PMC_TARGET_CPUS && (status & PMC_STATUS_PARTIAL)) {
+		stale |= PMC_STATUS_PARTIAL;
+		lease->faults[FAULT_INCOMPLETE]++;
+		complain(
+			"incomplete: a CPU came online, and its work until now is not counted");
+	}
 	if (status & PMC_STATUS_DISTURBED) {
 		lease->faults[FAULT_DISTURBED]++;
 		complain(
@@ -170,8 +179,7 @@ static void heed(struct lease *lease, uint32_t status)
 		    "; stop the exporter to keep it from taking another in %g s",
 		    lease->id, (double)options.retry / NS_PER_S);
 	}
-	if (status &
-	    (PMC_STATUS_DISTURBED | PMC_STATUS_INCOMPLETE | PMC_STATUS_ENDED))
+	if (status & stale)
 		let_go(lease);
 }
 

@@ -24,7 +24,7 @@ static const char *const fault_metrics[NR_FAULTS][2] = {
 	[FAULT_DISTURBED] = { "disturbances_total",
 			      "Times that counts were dropped because something else wrote to the registers" },
 	[FAULT_INCOMPLETE] = { "incomplete_total",
-			       "Times that the module could not follow every task" },
+			       "Times that the module could not follow every task, or that a new CPU went uncounted" },
 	[FAULT_REVOKED] = { "revocations_total",
 			    "Leases that an administrator ended" },
 	[FAULT_REFUSED] = { "refusals_total",
