@@ -14,7 +14,7 @@ static int find_count(const pmc_counter_t *counter, const char *metric,
 		}
 	return pmci_fail(
 		ENODATA,
-		"'%s' needs the event '%s', which the counter lacks; add the metric to PMC_METRICS",
+		"'%s' needs the event '%s', which the counter lacks; add the metric to PMC_METRICS, or give it the :u or :k of the counter's events",
 		metric, name);
 }
 

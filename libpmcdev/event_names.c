@@ -17,6 +17,8 @@ static const char perfs_only[] =
 
 static const char kernels_own[] =
 	"task-clock context-switches cs cpu-migrations migrations page-faults faults";
+static const char sockets_own[] =
+	"memory-reads memory-writes memory-traffic energy-pkg energy-cores energy-ram";
 
 void pmci_copy_lower(char *to, const char *from)
 {
@@ -213,6 +215,11 @@ int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,
 		return pmci_fail(
 			ENOENT,
 			"'%s' is counted by the kernel and not by the CPU; only 'pmcdev stat' has it",
+			typed);
+	if (!metric && pmci_has_word(sockets_own, name))
+		return pmci_fail(
+			ENOENT,
+			"'%s' is counted by a socket and not by a core; only 'pmcdev stat', 'pmcdev export' and rabbit have it, with no mode",
 			typed);
 	if (!metric && (!strncmp(name, "0x", 2) || strchr(name, '=')))
 		return pmci_fail(

@@ -69,8 +69,9 @@ const char *pmci_open_obstacle(int error)
 	if (error == EACCES || error == EPERM)
 		return pmci_access_obstacle(error);
 	if (!means_absent(error)) {
-		pmci_fail(error, "cannot open " PMC_DEVICE ": %s",
-			  strerror(error));
+		pmci_fail(error, "cannot open " PMC_DEVICE ": %s%s",
+			  strerror(error),
+			  error == EMFILE ? "; raise 'ulimit -n'" : "");
 		return "device-error";
 	}
 	if (!pmci_module_is_loaded())

@@ -174,6 +174,16 @@ static const char *switch_value(const char *value)
 	return value;
 }
 
+static bool has_second_setting(const char *value)
+{
+	for (value += strcspn(value, BLANKS); *value; value++)
+		if (strchr(BLANKS, value[0]) &&
+		    (has_prefix(value + 1, "pmc_") ||
+		     has_prefix(value + 1, "--pmc-")))
+			return true;
+	return false;
+}
+
 static int set_value(struct parser *parser, enum key key, char *value)
 {
 	size_t length = strlen(value);
@@ -189,6 +199,10 @@ static int set_value(struct parser *parser, enum key key, char *value)
 		return pmci_fail_literal(
 			EINVAL,
 			"a ';' could begin a comment; use # for one, or put the value in quotes");
+	} else if (has_second_setting(value)) {
+		return pmci_fail_literal(
+			EINVAL,
+			"this could be two settings; give each its own line, or put the value in quotes");
 	}
 	parser->file->lines[key] = parser->line;
 	parser->file->values[key] = pmci_settings[key].flag ?

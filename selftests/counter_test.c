@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "harness.h"
 #include "job.h"
@@ -171,6 +172,55 @@ TEST(a_counter_prints_in_three_formats)
 	EXPECT_HAS(printed(&work, PMC_FORMAT_CSV), "event,metric,count,");
 	EXPECT_HAS(printed(&work, PMC_FORMAT_TEXT), " 1,000,");
 	EXPECT_EQ(-EINVAL, pmc_counter_print(&work, "", stdout, 7));
+}
+
+TEST(a_metric_needs_its_events_in_the_same_mode)
+{
+	double value;
+
+	open_events("instructions:u,cycles:u", 0);
+	EXPECT_EQ(-EDOM, pmc_counter_metric(&work, "ipc:u", &value));
+	measure(&work, LOOP);
+	ASSERT_EQ(0, pmc_counter_metric(&work, "ipc:u", &value));
+	EXPECT_TRUE(value ==
+		    (double)pmc_count(&work, 0) / (double)pmc_count(&work, 1));
+
+	EXPECT_EQ(-ENODATA, pmc_counter_metric(&work, "ipc:k", &value));
+	EXPECT_HAS(pmc_error(), ":u or :k");
+	EXPECT_TRUE(isnan(value));
+}
+
+TEST(reports_go_to_the_output_of_the_control)
+{
+	char path[] = "/tmp/counter-XXXXXX.csv";
+	const char *text;
+
+	ASSERT_EQ(0, close(mkstemps(path, strlen(".csv"))));
+	pmc_control_init(&ctl);
+	ASSERT_EQ(0, pmc_control_set(&ctl, "output", path));
+	EXPECT_TRUE(pmc_control_is_default(&ctl));
+	pmc_control_set_events(&ctl, "instructions:u");
+	EXPECT_FALSE(pmc_control_is_default(&ctl));
+	open_control();
+	measure(&work, LOOP);
+
+	ASSERT_EQ(0, pmc_counter_report(&work, "first", &ctl));
+	ASSERT_EQ(0, pmc_counter_report(&work, "second", &ctl));
+	text = read_text(path);
+	unlink(path);
+	EXPECT_EQ(text, strstr(text, "event,metric,count,"));
+	EXPECT_EQ(NULL, strstr(text + 1, "event,metric,count,"));
+	EXPECT_HAS(text, ",first,counter,1,");
+	EXPECT_HAS(text, ",second,counter,1,");
+}
+
+TEST(a_lack_of_descriptors_has_a_remedy)
+{
+	struct rlimit none = { 0 };
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &none));
+	EXPECT_EQ(-EMFILE, pmc_device_open());
+	EXPECT_HAS(pmc_error(), "raise 'ulimit -n'");
 }
 
 static void *measure_branches(void *counter)

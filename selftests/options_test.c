@@ -81,6 +81,8 @@ TEST(what_is_ambiguous_names_its_line)
 		{ "a\nformat = xml\n", ":2: format is 'xml'" },
 		{ "output = a%z\n", ":1: output has '%z'" },
 		{ "output = a ; here\n", ":1: a ';' could begin a comment" },
+		{ "PMC_OUTPUT=a PMC_EVENTS=b\n", ":1: this could be two" },
+		{ "--pmc-output a --pmc-strict\n", ":1: this could be two" },
 		{ "output = \"a\n", ":1: the value does not end" },
 		{ "[set]\n[set]\na\n", ":2: a [set] ends here without" },
 		{ "[cache]\na\n", ":1: unknown section [cache]" },
