@@ -88,6 +88,30 @@ class Command(Case):
         self.assertEqual((self.dir / "perf.data.old").read_text(), "earlier")
         self.assertIn("still older", self.record("-q", "true").stderr)
 
+    def test_a_recording_under_way_is_left_alone(self):
+        told = self.record("pmcdev", "record", "true", status=125).stderr
+        self.assertRegex(told, "another run is writing.*%p")
+        self.assertEqual(os.listdir(self.dir), ["perf.data"])
+        self.assertEqual(self.json()["status"], "complete")
+
+    def test_a_socket_event_is_sent_to_the_commands_that_have_it(self):
+        for event in ("memory-reads", "memory-writes", "memory-traffic",
+                      "energy-pkg", "energy-cores", "energy-ram"):
+            self.assertIn("only 'pmcdev stat'",
+                          self.record("-e", event, "true", status=125).stderr)
+
+    def test_each_rank_can_have_a_recording(self):
+        self.run_in_dir("env", "PMI_RANK=7", "pmcdev", "record", "-o",
+                        "%r%%.data", "true")
+        self.assertIn("use %h, %p",
+                      self.record("-o", "%q", "true", status=125).stderr)
+        self.assertEqual(os.listdir(self.dir), ["7%.data"])
+        self.assertEqual(self.json("7%.data")["status"], "complete")
+
+    def test_a_recording_that_was_removed_is_a_failure(self):
+        self.assertIn("was removed during the run",
+                      self.record("rm", "perf.data", status=125).stderr)
+
 
 class Mishaps(Case):
     def test_a_killed_recording_is_readable(self):

@@ -49,7 +49,8 @@ class Formats(Case):
                 ("-e cycles", "choose from instructions:u"),
                 ("-j --folded", "more than one format"),
                 ("-o perf.data", "the recording itself"),
-                ("-o /dev/full", "No space"), ("missing", "No such file"),
+                ("-o /dev/full", "No space left on device; make room"),
+                ("missing", "No such file"),
                 ("/bin/sh", "not a recording"), (".", "directory")):
             self.assertIn(words, self.report(*argv.split(), status=125).stderr)
         self.assertEqual(self.json()["status"], "complete")

@@ -56,6 +56,10 @@ char *must_format(const char *format, ...) PRINTF(1)
 uint64_t now_ns(void);
 /* The process of a thread; @tid itself if there is no such thread. */
 uint32_t process_of(uint32_t tid);
+/* It was removed while open, so what is written to it is lost. */
+bool file_has_no_name(int fd);
+/* Until it is closed. False if another run has it. */
+bool file_lock(int fd);
 /*
  * Keeps our own files off the numbers of closed standard streams. The
  * stand-ins take no I/O, and a measured command finds the streams closed.
@@ -88,6 +92,8 @@ void parse_cpus(const char *what, const char *text, struct cpu_list *cpus);
 
 /* "thread", "process", "all tasks" or "cpus", from PMC_TARGET_*. */
 const char *target_name(uint32_t target);
+/* Why counts of this PMC_STATUS_* are not exact, and what to do; or NULL. */
+const char *status_advice(uint32_t status);
 
 /* device.c */
 

@@ -55,3 +55,16 @@ const char *target_name(uint32_t target)
 
 	return target < ARRAY_SIZE(names) ? names[target] : "unknown";
 }
+
+const char *status_advice(uint32_t status)
+{
+	if (status & PMC_STATUS_DISTURBED)
+		return "something else wrote to the counters' registers; stop that program, and measure again";
+	if (status & PMC_STATUS_REVOKED)
+		return "an administrator ended the lease; measure again when the counters can be spared";
+	if (status & PMC_STATUS_INCOMPLETE)
+		return "a task or a CPU could not be followed; see whether memory is short, and measure again";
+	if (status & PMC_STATUS_PARTIAL)
+		return "some work ran where it was not counted, as on a CPU that came online meanwhile or a core that lacks an event; measure again, or keep the work off those";
+	return NULL;
+}

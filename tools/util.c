@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -53,7 +55,8 @@ int must(int ret)
 void must_flush(FILE *out)
 {
 	if (fflush(out) || ferror(out))
-		die("cannot write the output: %s", strerror(errno));
+		die("cannot write the output: %s; make room, or send it elsewhere",
+		    strerror(errno));
 }
 
 void *must_calloc(size_t count, size_t size)
@@ -111,6 +114,19 @@ uint32_t process_of(uint32_t tid)
 			pid = strtoul(line + strlen("Tgid:"), NULL, 10);
 	fclose(status);
 	return pid;
+}
+
+bool file_has_no_name(int fd)
+{
+	struct stat file;
+
+	return !fstat(fd, &file) && S_ISREG(file.st_mode) && !file.st_nlink;
+}
+
+/* A file system without locks cannot tell. */
+bool file_lock(int fd)
+{
+	return !flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;
 }
 
 void hold_standard_streams(void)

@@ -273,6 +273,12 @@ static bool conclude(const struct run *run)
 	const struct writer *writer = &run->writer;
 	bool flawed;
 
+	if (writer->removed) {
+		complain(
+			"'%s' was removed during the run, and the samples with it; give -o a file that the command leaves alone",
+			writer->path);
+		return false;
+	}
 	if (writer->error) {
 		complain(
 			"cannot write to '%s': %s; it holds the samples up to then; make room, or give -o another file",

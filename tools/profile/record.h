@@ -3,6 +3,8 @@
 #ifndef PROFILE_RECORD_H
 #define PROFILE_RECORD_H
 
+#include <limits.h>
+
 #include <pmcdev/ring.h>
 
 #include "../target.h"
@@ -22,7 +24,7 @@ struct record_options {
 
 	uint64_t delay, duration; /* nanoseconds; 0 if not given */
 	uint32_t pages;
-	const char *output;
+	char output[PATH_MAX];
 };
 
 void record_parse_options(struct record_options *options, int argc,
@@ -39,6 +41,7 @@ struct writer {
 	int fd;
 	int error; /* of the write that failed; the rest are dropped */
 	const char *path;
+	bool removed; /* by somebody else, before it was closed */
 	bool created;
 	char *earlier; /* where the file that had the path waits, or NULL */
 	struct table binaries; /* of struct binary */

@@ -73,6 +73,38 @@ static _Noreturn void refuse(struct writer *writer, int error)
 	    strerror(error));
 }
 
+static _Noreturn void refuse_to_share(struct writer *writer)
+{
+	writer_keep(writer, false);
+	die("another run is writing to '%s'; put %%r or %%p in the name",
+	    writer->path);
+}
+
+/* The other run may have put its own file in the place of @fd's. */
+static void lock_file(struct writer *writer, int fd)
+{
+	struct stat ours, named;
+
+	if (!file_lock(fd) || fstat(fd, &ours) || stat(writer->path, &named) ||
+	    ours.st_ino != named.st_ino)
+		refuse_to_share(writer);
+}
+
+static void set_aside(struct writer *writer)
+{
+	char *aside = must_format("%s.old.%d", writer->path, getpid());
+	int fd = open(writer->path, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0)
+		lock_file(writer, fd);
+	if (rename(writer->path, aside))
+		die("cannot set the earlier '%s' aside: %s; give -o another file",
+		    writer->path, strerror(errno));
+	writer->earlier = aside;
+	if (fd >= 0)
+		close(fd);
+}
+
 /* An empty file, as mktemp leaves it, is used as it is. So is /dev/null. */
 static void create_file(struct writer *writer)
 {
@@ -85,14 +117,7 @@ static void create_file(struct writer *writer)
 		die("a recording cannot go to a stream such as '%s'; give -o a file",
 		    path);
 	if (exists && S_ISREG(file.st_mode) && file.st_size) {
-		char *aside;
-
-		if (asprintf(&aside, "%s.old.%d", path, getpid()) < 0)
-			die("out of memory");
-		if (rename(path, aside))
-			die("cannot set the earlier '%s' aside: %s; give -o another file",
-			    path, strerror(errno));
-		writer->earlier = aside;
+		set_aside(writer);
 		exists = false;
 	}
 	/* Addresses are nobody else's business. */
@@ -100,8 +125,12 @@ static void create_file(struct writer *writer)
 			  O_WRONLY | O_CLOEXEC | O_NOCTTY |
 				  (exists ? 0 : O_CREAT | O_EXCL),
 			  0600);
+	if (writer->fd < 0 && errno == EEXIST && !access(path, F_OK))
+		refuse_to_share(writer);
 	if (writer->fd < 0)
 		refuse(writer, errno);
+	if (!exists || S_ISREG(file.st_mode))
+		lock_file(writer, writer->fd);
 	writer->created = !exists;
 }
 
@@ -136,8 +165,7 @@ void writer_keep(struct writer *writer, bool quiet)
 
 	if (!writer->earlier)
 		return;
-	if (asprintf(&old, "%s.old", writer->path) < 0)
-		die("out of memory");
+	old = must_format("%s.old", writer->path);
 	older = !access(old, F_OK);
 	if (rename(writer->earlier, old))
 		complain("the earlier '%s' is now '%s'", writer->path,
@@ -255,6 +283,7 @@ void writer_close(struct writer *writer, char **argv)
 	writer_flush(writer);
 	if (!writer->error)
 		finish(writer, argv);
+	writer->removed = writer->created && file_has_no_name(writer->fd);
 	if (close(writer->fd) && !writer->error)
 		writer->error = errno;
 }

@@ -142,7 +142,8 @@ static void take_option(struct record_options *options, int option,
 		add_events(options, value);
 		break;
 	case 'o':
-		options->output = value;
+		must(pmc_output_name(value, options->output,
+				     sizeof(options->output)));
 		break;
 	case 'q':
 		options->quiet = true;
@@ -160,7 +161,7 @@ void record_parse_options(struct record_options *options, int argc, char **argv)
 	int option;
 
 	options->target.kind = PMC_TARGET_PROCESS;
-	options->output = DEFAULT_RECORDING;
+	take_option(options, 'o', DEFAULT_RECORDING);
 	while ((option = next_option(argc, argv, shorts, longs)) != -1)
 		take_option(options, option, optarg);
 	if (optind < argc)

@@ -27,7 +27,8 @@ static void print_title(FILE *out, const struct report *report, uint32_t index)
 		fprintf(out, ", of %s counted",
 			pmci_grouped(event->count, number));
 	fprintf(out, " (%s)\n", count_status(prologue, index));
-	if (!tally->samples && is_counted(prologue, index) && event->count)
+	if (!tally->samples && is_counted(prologue, index) && event->count &&
+	    !(prologue->summary.status & PMC_STATUS_INEXACT))
 		fputs("Too few events for a sample? Record with a smaller -c or a larger -F.\n",
 		      out);
 }

@@ -46,7 +46,9 @@ bool summary_flaws(const struct prologue *prologue,
 	if (summary->lost_others)
 		tell("forks, names or mappings lost to a full ring: %s, so samples may be misnamed; record with a larger -m",
 		     pmci_grouped(summary->lost_others, number));
-	if (is_throttled(prologue)) {
+	/* A foreign write can look like a period that was too short. */
+	if (is_throttled(prologue) &&
+	    !(summary->status & PMC_STATUS_DISTURBED)) {
 		tell("sampling was throttled: periods too short for the machine were lengthened, and samples weigh that much more; record with a larger -c or a smaller -F");
 		flawed = true;
 	}
@@ -69,5 +71,7 @@ bool summary_flaws(const struct prologue *prologue,
 			     prologue->events[i].name, status);
 		flawed = true;
 	}
+	if (status_advice(summary->status))
+		tell("%s", status_advice(summary->status));
 	return flawed;
 }

@@ -224,12 +224,17 @@ static bool misses_a_turn(const struct series *series)
 static void put_notes(FILE *out, const struct series *series)
 {
 	const struct texts *notes = &series->run->notes;
+	/* A run that was cut short is incomplete too, and has its own note. */
+	const char *advice = status_advice(series->total->status &
+					   ~PMC_STATUS_INCOMPLETE);
 	bool missed = misses_a_turn(series);
 
-	if (notes->count || missed)
+	if (notes->count || missed || advice)
 		fputc('\n', out);
 	for (size_t i = 0; i < notes->count; i++)
 		put_line(out, "Note:", must_format("%s", notes->at[i]));
+	if (advice)
+		put_line(out, "Note:", must_format("%s", advice));
 	if (missed)
 		put_line(
 			out, "Note:",
