@@ -190,7 +190,9 @@ static void write_json(FILE *out, struct report *report)
 	fputs(",\"regions\":[", out);
 	write_entries(out, report, json_entry);
 	fprintf(out,
-		"],\"subtracted\":%s,\"elapsed_ns\":%" PRIu64 ",\"notes\":[",
+		"],\"failed_calls\":%" PRIu64
+		",\"subtracted\":%s,\"elapsed_ns\":%" PRIu64 ",\"notes\":[",
+		pmci_regions.failures,
 		pmci_regions.ctl.flags & PMC_CONTROL_SUBTRACT ? "true" :
 								"false",
 		report->process.time.total);

@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -291,6 +292,20 @@ static const struct operations *choose_operations(const struct thread *thread)
 	return pmci_fast_operations(regions->blank.nr_events);
 }
 
+/* So that pmcdev stat --regions misses a report that never comes. */
+static void sign_roll(void)
+{
+	const char *path = secure_getenv("PMC_ROLL");
+	int saved_errno = errno;
+	FILE *roll = path ? fopen(path, "ae") : NULL;
+
+	if (roll) {
+		fputc('.', roll);
+		fclose(roll);
+	}
+	errno = saved_errno;
+}
+
 /* For a new thread, or for the one that a child has from its parent. */
 static bool thread_attach(struct thread *thread)
 {
@@ -308,6 +323,8 @@ static bool thread_attach(struct thread *thread)
 	pmci_unlock();
 	if (!view)
 		return false;
+	if (!regions->nr_threads)
+		sign_roll();
 	thread->status = 0;
 	thread->missed = 0;
 	memset(&thread->arrival, 0, sizeof(thread->arrival));

@@ -104,6 +104,15 @@ class Compare(Case):
         self.no_verdict("2 in old and 1 in new", HALF)
         self.gate(0, HALF, "--allow=reports")
 
+    def test_a_command_that_ended_otherwise_is_refused(self) -> None:
+        self.given(stat(event(900), exit_status=0),
+                   stat(event(9), exit_status=139))
+        self.write("new", self.merge("new"))
+        self.no_verdict("status 0 in old, but 139 in new", HALF)
+        self.gate(0, HALF, "--allow=status")
+        self.write("new", stat(event(9), exit_status=None))
+        self.gate(0, HALF)
+
     def test_inexact_counts_are_refused(self) -> None:
         for bad in (event(None), event(1, status="estimated"),
                     event(1, status="incomplete")):

@@ -103,6 +103,13 @@ class Merge(Case):
                 self.assertEqual(entry["status"], "incomplete")
         self.refused("estimated", "merge", "--strict", "a")
 
+    def test_failed_calls_add_up_and_fail_strict(self) -> None:
+        self.write("a", *(report(region("a", 1), failed_calls=failed)
+                          for failed in (0, 2, 3)))
+        self.write("b", self.merge("a"))
+        self.assertEqual(self.merge("b")["failed_calls"], 5)
+        self.refused("missing", "merge", "--strict", "b")
+
     def test_metrics_come_from_the_sums(self) -> None:
         def thread(instructions: int, cycles: int, **more: str) -> Json:
             return region(

@@ -129,6 +129,7 @@ class Regions(Case):
             self.assertEqual(list(found), ["a"])
             self.assertRegex(self.report["notes"][0],
                              "^8 of the calls failed.*'none'")
+            self.assertEqual(self.report["failed_calls"], 8)
 
     def test_names_are_told_apart_by_content(self) -> None:
         found = self.scene("names")

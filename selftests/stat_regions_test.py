@@ -53,6 +53,11 @@ class Regions(StatCase):
         self.assertIn("(not counted); follow the report's advice",
                       self.stat("--regions --strict true", 125))
 
+    def test_a_process_that_wrote_no_report_is_missed(self) -> None:
+        text = self.stat(f"{REGIONS} --strict sh -c "
+                         "'marked 1000; PMC_OUTPUT= marked 1000'", 125)
+        self.assertIn("2 of the 4 processes with regions wrote no", text)
+
     def test_bad_input_runs_nothing(self) -> None:
         self.refused("--regions -e cycels", "'cycels'", "cycles")
         self.refused("--regions -e task-clock", "'task-clock'")

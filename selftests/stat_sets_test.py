@@ -10,7 +10,7 @@ import shutil
 import tempfile
 
 import tap
-from stat_json import DEBUG_KERNEL, StatCase, copies
+from stat_json import DEBUG_KERNEL, STARTUP, StatCase, copies
 
 SIX = copies("branches:u", 6)
 LOOP = "workload loop 4000000"
@@ -188,7 +188,7 @@ class Questions(StatCase):
             f" nap {220 * seconds} loop 1000000 join")["events"]
         self.assertEqual(len({e["tid"] for e in events}), 4)
         for n, loop in enumerate([500_000, 1_000_000, 2_000_000, 3_000_000]):
-            self.exact(events[2 * n], 1)
+            self.exact(events[2 * n], 1, seconds * STARTUP)
             self.exact(events[2 * n + 1], loop)
 
     def test_llc_misses_of_more_programs_than_counters(self) -> None:

@@ -132,7 +132,7 @@ TEST(every_task_counts_apart)
 	EXPECT_EQ(1, found);
 }
 
-TEST(an_offline_cpu_is_refused_and_one_that_leaves_is_marked)
+TEST(an_offline_cpu_is_refused_and_one_that_leaves_or_comes_is_marked)
 {
 	const char *online = CPU1_ONLINE;
 	struct job job;
@@ -144,7 +144,46 @@ TEST(an_offline_cpu_is_refused_and_one_that_leaves_is_marked)
 	EXPECT_STREQ("exact", csv_text(job.err, 0, "status"));
 	EXPECT_STREQ("incomplete", csv_text(job.err, 1, "status"));
 	EXPECT_REFUSED("CPU 1 is offline", "choose", STAT "-C 0-1 true");
-	ASSERT_RUNS(0, &job, "echo 1 >%s", online);
+
+	ASSERT_RUNS(125, &job,
+		    STAT "--strict -a sh -c 'echo 1 >%s; echo 0 >%s'", online,
+		    online);
+	EXPECT_STREQ("partly covered", csv_text(job.err, 0, "status"));
+	EXPECT_HAS(job.err, "a CPU came online");
+
+	ASSERT_RUNS(125, &job,
+		    "pmcdev record --strict -o /dev/null -a sh -c 'echo 1 >%s'",
+		    online);
+	EXPECT_HAS(job.err, "not exact (partly covered)");
+	EXPECT_HAS(job.err, "a CPU that came online");
+
+	ASSERT_TRUE(write_text(online, "0"));
+	ASSERT_RUNS(0, &job, "rabbit sh -c 'echo 1 >%s' 2>&1", online);
+	EXPECT_HAS(job.out, "a CPU that came online");
+}
+
+TEST(a_cpu_that_leaves_between_runs_is_marked_and_costs_no_counts)
+{
+	struct job job;
+
+	if (access(CPU1_ONLINE, W_OK))
+		SKIP(return, "CPU 1 cannot go offline");
+	ASSERT_RUNS(125, &job,
+		    STAT "--strict -a -r 2 --per-cpu sh -c 'echo 0 >%s'",
+		    CPU1_ONLINE);
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "1"));
+	EXPECT_STREQ("exact", csv_text(job.err, 0, "status"));
+	EXPECT_STREQ("1", csv_text(job.err, 1, "cpu"));
+	EXPECT_STREQ("incomplete", csv_text(job.err, 1, "status"));
+	EXPECT_STREQ("0.5", csv_text(job.err, 1, "coverage"));
+	EXPECT_HAS(job.err, "different numbers of CPUs");
+
+	ASSERT_RUNS(125, &job, STAT "-C 0-1 -r 3 -o - sh -c 'echo 0 >%s'",
+		    CPU1_ONLINE);
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "1"));
+	EXPECT_HAS(job.err, "the runs end early: CPU 1 is offline");
+	EXPECT_STREQ("1", csv_text(job.out, 0, "runs"));
+	EXPECT_STREQ("exact", csv_text(job.out, 0, "status"));
 }
 
 TEST(a_lease_in_the_way_is_named_or_waited_for)

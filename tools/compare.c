@@ -16,7 +16,7 @@ static const char usage[] =
 	"  --max-total EVENT=RISE    limit the totals only\n"
 	"                            Where several limits apply, the last prevails.\n"
 	"  --allow LIST              accept regions that are 'new' or 'gone', or another\n"
-	"                            number of 'reports'\n"
+	"                            number of 'reports' or exit 'status'\n"
 	"  --exclusive               leave nested regions out of a region's counts\n"
 	"  -j, --json                JSON\n"
 	"  -x CHAR                   CSV, with this separator\n"
@@ -45,8 +45,10 @@ static void parse_allow(struct comparison *comparison, char *list)
 			comparison->allow_gone = true;
 		else if (!strcmp(word, "reports"))
 			comparison->allow_reports = true;
+		else if (!strcmp(word, "status"))
+			comparison->allow_status = true;
 		else
-			die("bad --allow '%s'; give new, gone or reports, separated by commas",
+			die("bad --allow '%s'; give new, gone, reports or status, separated by commas",
 			    word);
 }
 

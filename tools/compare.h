@@ -64,7 +64,7 @@ struct comparison {
 	struct limit *limits;
 	size_t nr_limits;
 	struct results_style style;
-	bool exclusive, allow_new, allow_gone, allow_reports;
+	bool exclusive, allow_new, allow_gone, allow_reports, allow_status;
 
 	struct change *changes;
 	size_t nr_changes, nr_judged, nr_failures;

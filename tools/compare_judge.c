@@ -21,6 +21,12 @@ static void check_machine(const struct origin *first,
 		    other->place, machine_describe(&other->machine));
 }
 
+static bool ended_differently(const struct results *a, const struct results *b)
+{
+	return a->exit_status != b->exit_status &&
+	       a->exit_status != NO_NUMBER && b->exit_status != NO_NUMBER;
+}
+
 static void check_alike(struct comparison *comparison)
 {
 	const struct results *old = comparison->results[OLD];
@@ -40,6 +46,11 @@ static void check_alike(struct comparison *comparison)
 	if (old->nr_origins != new->nr_origins && !comparison->allow_reports)
 		die("the numbers of reports differ, %zu in %s and %zu in %s; a rank may be missing, or a rerun appended. If that is meant, add --allow reports",
 		    old->nr_origins, paths[OLD], new->nr_origins, paths[NEW]);
+	/* So would a benchmark that crashed early. */
+	if (ended_differently(old, new) && !comparison->allow_status)
+		die("the command ended with status %d in %s, but %d in %s, so it did other work. If that is meant, add --allow status",
+		    (int)old->exit_status, paths[OLD], (int)new->exit_status,
+		    paths[NEW]);
 	if (!strcmp(old->origins[0]->id, new->origins[0]->id))
 		strings_add(&comparison->notes,
 			    must_format("%s and %s hold the very same report",

@@ -162,6 +162,7 @@ struct results *results_new(void)
 	if (!results_parse)
 		die("this pmcdev was built without jansson, which reads saved results; install libjansson-dev (jansson-devel) and build again");
 	results = must_calloc(1, sizeof(*results));
+	results->exit_status = NO_NUMBER;
 	append_scope(results, scope_new(NULL, NULL));
 	return results;
 }
@@ -231,6 +232,9 @@ void results_absorb(struct results *to, struct results *from)
 		to->command = from->command;
 		from->command = (struct strings){ 0 };
 	}
+	if (to->exit_status < from->exit_status)
+		to->exit_status = from->exit_status;
+	to->failed_calls += from->failed_calls;
 	for (size_t i = 0; i < from->nr_origins; i++)
 		results_add_origin(to, from->origins[i]);
 	from->nr_origins = 0;
@@ -261,6 +265,11 @@ void results_add_note(struct results *results, const char *format, ...)
 	strings_add(&results->notes, note);
 }
 
+size_t results_reports(const struct results *results)
+{
+	return results->nr_origins;
+}
+
 const char *results_flaw(const struct results *results)
 {
 	for (size_t i = 0; i < results->nr_scopes; i++) {
@@ -275,5 +284,5 @@ const char *results_flaw(const struct results *results)
 				return exactness_name(exactness);
 		}
 	}
-	return NULL;
+	return results->failed_calls ? "missing" : NULL;
 }

@@ -34,7 +34,8 @@ size_t results_load_directory(struct results *results, const char *path);
 void results_add_note(struct results *results, const char *format, ...)
 	PRINTF(2);
 
-/* The status of a number that is not exact, or NULL if all are. */
+size_t results_reports(const struct results *results);
+/* How a number falls short of exact, in a word or two; NULL if none does. */
 const char *results_flaw(const struct results *results);
 void results_print(FILE *out, const struct results *results,
 		   const struct results_style *style);

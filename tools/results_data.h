@@ -104,6 +104,8 @@ struct results {
 	size_t nr_scopes;
 	void *origin_tree, *scope_tree;
 	struct strings command, notes, files;
+	sum_t failed_calls; /* to begin or end a region */
+	int64_t exit_status; /* the commands' highest, or NO_NUMBER */
 	bool of_regions; /* else of pmcdev stat */
 	bool subtracted;
 	bool sums_only; /* keep no parts */

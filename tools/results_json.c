@@ -406,6 +406,8 @@ static void start(struct reader *reader, const json_t *top, const char *type)
 	results->of_regions = !strcmp(
 		reader->merged ? get_text(reader, top, "of") : type, "regions");
 	results->subtracted = json_is_true(json_object_get(top, "subtracted"));
+	if (has(top, "failed_calls"))
+		results->failed_calls = get_sum(reader, top, "failed_calls");
 	add_strings(reader, top, "command", &results->command);
 	if (!reader->merged) {
 		read_origin(reader, top);
@@ -443,6 +445,7 @@ static void read_report(struct reader *reader, const json_t *top,
 		start(reader, top, type);
 	}
 	reader->end = end;
+	reader->results->exit_status = get_id(reader, top, "exit_status");
 	read_scopes(reader, top);
 }
 

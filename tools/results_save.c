@@ -216,6 +216,8 @@ void results_save(FILE *out, const struct results *results, bool per_thread)
 	save_sum(out, "elapsed_ns", time->sum, time->counted);
 	save_share(out, "time_spread", time);
 	save_regions(out, results, per_thread);
+	save_id(out, "exit_status", results->exit_status);
+	save_sum(out, "failed_calls", results->failed_calls, true);
 	fprintf(out, ",\"subtracted\":%s",
 		results->subtracted ? "true" : "false");
 	save_origins(out, results);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/personality.h>
 
 #include "deadline.h"
@@ -38,6 +39,26 @@ static void start_counting(struct run *run)
 	run->report_at = deadline_from(run->started, options->interval);
 }
 
+static void note_hotplug(struct run *run, const struct sample *sample)
+{
+	struct session *session = run->session;
+	size_t rows = run->collector.buffer.count;
+
+	if (session->options.target.kind != PMC_TARGET_CPUS)
+		return;
+	if (records_at(&sample->records, 0)->row.status & PMC_STATUS_PARTIAL)
+		session_add_note(
+			session,
+			must_format(
+				"a CPU came online meanwhile, and is not counted; start again to include it"));
+	session->first_rows = session->first_rows ?: rows;
+	if (rows != session->first_rows)
+		session_add_note(
+			session,
+			must_format(
+				"the runs had different numbers of CPUs online; measure again"));
+}
+
 static void take_sample(struct run *run, struct report *report)
 {
 	struct sample sample = { .started = run->started, .pass = run->pass };
@@ -45,6 +66,7 @@ static void take_sample(struct run *run, struct report *report)
 
 	collector_read(&run->collector);
 	collector_sample(&run->collector, &sample);
+	note_hotplug(run, &sample);
 	if (run->started) {
 		sample.elapsed = now - run->sampled;
 		sample.time = now - run->started;
@@ -151,7 +173,9 @@ static bool begin(struct run *run)
 	if (options->command)
 		child_fork(&run->child, options->command);
 	if (!leases_take(&run->leases, run->session, &run->child, run->pass)) {
-		run->child.status = 128 + run->session->interrupted;
+		int signal = run->session->interrupted;
+
+		run->child.status = signal ? 128 + signal : EXIT_PMCDEV;
 		return false;
 	}
 	collector_init(&run->collector, run->session, &run->leases);
@@ -173,6 +197,8 @@ static void compare_endings(struct run *run)
 {
 	struct session *session = run->session;
 
+	if (session->options.command && !run->child.pid)
+		session->ending = MAX(session->ending, run->child.status);
 	if (!run->pass)
 		session->first_ending = run->child.status;
 	else if (!run->child.pid && run->child.status != session->first_ending)
@@ -182,6 +208,25 @@ static void compare_endings(struct run *run)
 				"run %u ended with status %d but the first with %d, so their sets counted different work",
 				run->pass + 1, run->child.status,
 				session->first_ending));
+}
+
+/* After the last sample, since this read takes the rows of exited tasks. */
+static void note_survivors(struct run *run)
+{
+	const struct stat_options *options = &run->session->options;
+	struct records rows = RECORDS(pmc_plan_events(run->session->plan));
+
+	if (run->child.pid || !run->leases.count || options->target.nr_pids ||
+	    target_is_machine_wide(&options->target))
+		return;
+	records_read(&rows, run->leases.fds[0], PMC_READ_ROWS);
+	if (rows.count > 1 &&
+	    !(records_at(&rows, 0)->row.status & PMC_STATUS_ENDED))
+		session_add_note(
+			run->session,
+			must_format(
+				"the command left processes running, whose later work is not counted; have it wait for them"));
+	records_free(&rows);
 }
 
 /* Adds a run to @report, and prints that after the @last repeat's last pass. */
@@ -199,6 +244,7 @@ static bool run_once(struct run *run, struct report *report, bool last)
 	/* A run that was cut short would spoil the mean of the others. */
 	if (!session->interrupted || !report->nr_lines)
 		take_sample(run, report);
+	note_survivors(run);
 	collector_free(&run->collector);
 	leases_release(&run->leases);
 	if (session->options.interval ||
@@ -244,7 +290,7 @@ static void turn_off_aslr(void)
 
 int stat_main(int argc, char **argv)
 {
-	static struct session session;
+	static struct session session = { .ending = -1 };
 	const struct stat_options *options = &session.options;
 	struct output output;
 

@@ -119,6 +119,8 @@ struct session {
 	int signal_fd;
 	int interrupted; /* by this signal */
 	int first_ending; /* the status of the first run of --rerun */
+	size_t first_rows; /* of the first run's lease of CPUs */
+	int ending; /* the highest status of the runs so far, or -1 */
 	char **notes;
 	size_t nr_notes;
 };
@@ -132,7 +134,7 @@ struct leases {
 
 /* Takes over @note, which is from must_format(). */
 void session_add_note(struct session *session, char *note);
-/* Returns false if a signal ended the wait for them. */
+/* Returns false if a signal ended the wait, or if a later run is refused. */
 bool leases_take(struct leases *leases, struct session *session,
 		 struct child *child, unsigned int pass);
 void leases_enable(const struct leases *leases, bool on);
@@ -258,8 +260,9 @@ bool result_interval(const struct result *result, uint64_t *low,
 
 /* stat_table.c and stat_data.c. @first is true for the output's first. */
 
+/* The session's notes hold from then on, so it leaves out the @told ones. */
 void print_table(FILE *out, const struct session *session,
-		 const struct report *report, bool first);
+		 const struct report *report, bool first, size_t told);
 void print_csv(FILE *out, const struct session *session,
 	       const struct report *report, bool first);
 void print_json(FILE *out, const struct session *session,
@@ -270,8 +273,10 @@ void print_json(FILE *out, const struct session *session,
 struct output {
 	int fd;
 	bool used; /* so that it needs no title or header */
+	size_t nr_told; /* of the session's notes */
 	bool is_stale; /* the file still has an earlier run's counts */
-	bool failed;
+	bool has_name; /* a regular file, in some directory */
+	bool failed; /* then @fd is standard error, or -1 */
 	const char *flaw; /* the status of some number that was not exact */
 };
 

@@ -341,7 +341,11 @@ void print_json(FILE *out, const struct session *session,
 		fputs(i ? "," : "", out);
 		pmci_json_string(out, options->command[i]);
 	}
-	fprintf(out, "],\"aslr\":%s,\"machine\":", aslr(options));
+	if (session->ending < 0)
+		fputs("],\"exit_status\":null", out);
+	else
+		fprintf(out, "],\"exit_status\":%d", session->ending);
+	fprintf(out, ",\"aslr\":%s,\"machine\":", aslr(options));
 	pmci_json_machine(out, &session->info);
 	fputs("}\n", out);
 }

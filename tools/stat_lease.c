@@ -115,8 +115,12 @@ bool leases_take(struct leases *leases, struct session *session,
 	if (!session->needs_lease)
 		return true;
 	while ((ret = take_all(leases, session, pid, &perf_has_it))) {
-		if (ret != -EBUSY || !session->options.wait)
-			die("%s", pmc_error());
+		if (ret != -EBUSY || !session->options.wait) {
+			if (!session->is_settled)
+				die("%s", pmc_error());
+			complain("the runs end early: %s", pmc_error());
+			return false;
+		}
 		if (!quiet)
 			complain("waiting: %s", pmc_error());
 		quiet = true;

@@ -272,6 +272,8 @@ static void check_combination(const struct stat_options *options, bool by_task)
 		die("--timeout would come before --delay is over; make it longer");
 	if (options->slice_us && (options->rerun || options->no_multiplex))
 		die("nothing takes turns with --rerun or --no-multiplex; leave out --slice");
+	if (options->rerun && options->no_multiplex)
+		die("--rerun and --no-multiplex are two answers to too many events; choose one");
 	if (!options->command && (options->rerun || options->no_aslr))
 		die("%s has nothing to run; give a command",
 		    options->rerun ? "--rerun" : "--no-aslr");

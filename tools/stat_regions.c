@@ -7,11 +7,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "deadline.h"
 #include "results.h"
 #include "stat.h"
+
+#define ROLL "%s/roll"
 
 static void check_options(const struct stat_options *options)
 {
@@ -111,6 +114,8 @@ static void ask_for_reports(const char *directory)
 {
 	char name[2 * PATH_MAX + sizeof("/%h.%p.json")], *end = name;
 
+	snprintf(name, sizeof(name), ROLL, directory);
+	set_variable("PMC_ROLL", name);
 	for (; *directory; directory++) {
 		if (*directory == '%')
 			*end++ = '%';
@@ -178,10 +183,29 @@ static void print(struct output *output, const struct stat_options *options,
 	free(text);
 }
 
+/* The processes that used a region. */
+static size_t count_roll(const char *directory)
+{
+	char path[2 * PATH_MAX];
+	struct stat roll;
+
+	snprintf(path, sizeof(path), ROLL, directory);
+	return stat(path, &roll) ? 0 : roll.st_size;
+}
+
 static void collect(struct output *output, const struct stat_options *options,
 		    struct results *results, const char *directory)
 {
-	if (results_load_directory(results, directory)) {
+	size_t signed_in = count_roll(directory);
+
+	results_load_directory(results, directory);
+	if (results_reports(results) < signed_in) {
+		results_add_note(
+			results,
+			"%zu of the %zu processes with regions wrote no report, and are left out; let each end by exit() or by returning from main(), or call pmc_region_finish()",
+			signed_in - results_reports(results), signed_in);
+		output->flaw = "missing";
+	} else if (results_reports(results)) {
 		output->flaw = results_flaw(results);
 	} else {
 		results_add_note(

@@ -182,6 +182,25 @@ static void line_add(struct line *line, const struct session *session,
 	}
 }
 
+/* A CPU's mean is not that of all runs, unless it has had a row in each. */
+static void add_absences(struct report *report, const struct session *session)
+{
+	const struct pmc_result absent = {
+		.status = PMC_RESULT_NOT_COUNTED,
+		.why = "the CPU was offline; measure again",
+	};
+
+	for (size_t i = report->first_row; i < report->nr_lines; i++)
+		for (size_t e = 0; e < session->events.count; e++) {
+			struct result *result = &report->lines[i].results[e];
+
+			while (result->coverage.runs <
+			       report->lines[0].results[e].coverage.runs)
+				result_add(result, &session->events.at[e],
+					   absent);
+		}
+}
+
 void report_add(struct report *report, const struct session *session,
 		struct sample *sample)
 {
@@ -204,6 +223,8 @@ void report_add(struct report *report, const struct session *session,
 		line_add(line_of_row(report, session,
 				     &records_at(records, i)->row),
 			 session, sample, i);
+	if (session->options.split == SPLIT_CPU)
+		add_absences(report, session);
 
 	/* The times are those of the pass that has task-clock and the sockets. */
 	if (!sample->pass || !report->elapsed.runs) {

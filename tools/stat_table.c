@@ -295,18 +295,16 @@ static void print_title(FILE *out, const struct session *session,
 }
 
 static void print_notes(FILE *out, const struct session *session,
-			const struct report *report, bool first)
+			const struct report *report, size_t told)
 {
 	const char *note;
 
-	/* The session's own notes hold for every interval. */
-	for (size_t i = first ? 0 : session->nr_notes;
-	     (note = report_note(report, session, i)); i++)
+	for (size_t i = told; (note = report_note(report, session, i)); i++)
 		fprintf(out, "Note: %s\n", note);
 }
 
 void print_table(FILE *out, const struct session *session,
-		 const struct report *report, bool first)
+		 const struct report *report, bool first, size_t told)
 {
 	const struct stat_options *options = &session->options;
 	const struct stat_events *events = &session->events;
@@ -325,7 +323,7 @@ void print_table(FILE *out, const struct session *session,
 
 	if (first)
 		print_title(out, session, report->elapsed.runs);
-	print_notes(out, session, report, first);
+	print_notes(out, session, report, told);
 	fputc('\n', out);
 	if (options->interval)
 		fprintf(out, "At %.3f s\n", (double)report->time / NS_PER_S);
