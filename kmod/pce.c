@@ -49,9 +49,12 @@ static void pmc_drop_mm(void)
 /* On CPU @id.  If the administrator denies the right, the zeroing is put off. */
 static void pmc_sweep(unsigned int id, struct mm_struct *mm)
 {
+	struct pmc_cpu *cpu;
+
 	/* An every-task lease counts this thread too, even after a preemption. */
 	local_irq_disable();
-	__this_cpu_write(pmc_cpus.exempt, current);
+	cpu = this_cpu_ptr(&pmc_cpus);
+	cpu->exempt = current;
 	pmc_switch_to(NULL);
 	local_irq_enable();
 
@@ -61,7 +64,7 @@ static void pmc_sweep(unsigned int id, struct mm_struct *mm)
 	kthread_unuse_mm(mm);
 	pmc_drop_mm();
 
-	this_cpu_write(pmc_cpus.exempt, NULL);
+	WRITE_ONCE(cpu->exempt, NULL);
 	pmc_link_quietly(current);
 }
 
@@ -178,15 +181,14 @@ static int pmc_starter_note(unsigned int id)
 	return 0;
 }
 
-static bool pmc_every_task_is_leased(unsigned int id)
+static bool pmc_has_wide_lease(unsigned int id)
 {
 	struct pmc_lease *lease;
 	bool found = false;
 
 	rcu_read_lock();
 	list_for_each_entry_rcu(lease, &pmc_wide_leases, wide_node)
-		found |= lease->target == PMC_TARGET_ALL_TASKS &&
-			 cpumask_test_cpu(id, lease->cpus);
+		found |= cpumask_test_cpu(id, lease->cpus);
 	rcu_read_unlock();
 	return found;
 }
@@ -204,13 +206,13 @@ static bool pmc_sweep_borrowing(unsigned int id, struct mm_struct *mm)
 }
 
 /*
- * An every-task lease also counts on a CPU that was offline at its sweep.  This
+ * A machine-wide lease may count on a CPU that its sweep missed or put off.  This
  * runs there before the scheduler sends any work, and borrows root's mm.
  * Returns false if there was none to borrow, and the zeroing is still to come.
  */
 bool pmc_pce_sweep_latecomer(unsigned int id)
 {
-	bool safe = pmc_pce_swept(id) || !pmc_every_task_is_leased(id) ||
+	bool safe = pmc_pce_swept(id) || !pmc_has_wide_lease(id) ||
 		    pmc_sweep_borrowing(id, pmc_starter_mm);
 
 	pmc_starter_forget(id);

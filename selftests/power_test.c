@@ -305,26 +305,63 @@ TEST(a_lease_granted_as_its_cpu_returns_survives_a_first_mapping)
 	}
 }
 
+/* A general counter that perf_works() does not use, nor the next. */
+static unsigned int spare_counter(void)
+{
+	return is_intel() ? 0 : 2;
+}
+
+/* Does perf's counter on CPU 1 keep its value when we gain the right there? */
+static bool zeroing_is_over(void)
+{
+	uint32_t perfs = is_intel() ? 0x309 : amd_counter(1);
+	int own = lease_branches_on(PMC_TARGET_THREAD,
+				    PMC_GENERAL(spare_counter() + 1));
+
+	pin(0, 1);
+	write_msr(1, perfs, 12345);
+	MUST(map_page(own));
+	return read_msr(1, perfs) == 12345;
+}
+
 /* Or it could come in the slice of a kernel thread that adopts an mm. */
 TEST(that_zeroing_is_over_when_a_cpu_joins_an_every_task_lease)
 {
-	uint32_t perfs = is_intel() ? 0x309 : amd_counter(1);
-	unsigned int spare = is_intel() ? 0 : 2;
-	int all, own;
+	int all;
 
 	pin(0, 1);
 	ASSERT_TRUE(perf_works());
 	pin(0, 0);
 	ASSERT_TRUE(write_text(CPU1_ONLINE, "0"));
-	all = lease_branches_on(PMC_TARGET_ALL_TASKS, PMC_GENERAL(spare));
+	all = lease_branches_on(PMC_TARGET_ALL_TASKS,
+				PMC_GENERAL(spare_counter()));
 	ASSERT_TRUE(write_text(CPU1_ONLINE, "1"));
 
-	own = lease_branches_on(PMC_TARGET_THREAD, PMC_GENERAL(spare + 1));
-	pin(0, 1);
-	write_msr(1, perfs, 12345);
-	ASSERT_NE(NULL, map_page(own));
-	EXPECT_EQ(12345U, read_msr(1, perfs));
+	EXPECT_TRUE(zeroing_is_over());
 	EXPECT_EQ(0U, status_of(all));
+}
+
+/* The policy put it off at the grant, and changed while the CPU was away. */
+TEST(that_zeroing_is_over_when_a_cpu_returns_to_its_lease)
+{
+	struct ask ask;
+	int fd;
+
+	pin(0, 1);
+	ASSERT_TRUE(perf_works());
+	pin(0, 0);
+	ask_init(&ask, PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+	ask_cpus(&ask, 2);
+	ask_event(&ask, "branches:u", is_intel() ? 0xc4 : 0xc2,
+		  PMC_GENERAL(spare_counter()));
+	ASSERT_TRUE(write_text(rdpmc_policy(), "0"));
+	fd = ask_grant(&ask);
+	EXPECT_TRUE(write_text(CPU1_ONLINE, "0"));
+	EXPECT_TRUE(write_text(rdpmc_policy(), "1"));
+	ASSERT_TRUE(write_text(CPU1_ONLINE, "1"));
+
+	EXPECT_TRUE(zeroing_is_over());
+	EXPECT_FALSE(status_of(fd) & PMC_STATUS_DISTURBED);
 }
 
 TEST_HARNESS_MAIN
