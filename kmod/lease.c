@@ -171,6 +171,7 @@ static int pmc_lease_admit(struct pmc_lease *lease, const struct pmc_target *tar
 	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases + 1);
 	pmc_lease_describe(lease, lease->pid_ns, current_user_ns(), &req->out_holder);
 	pmc_announce(lease, PMC_CMD_GRANTED);
+	pmc_tamper_vet_grant(lease);
 
 	mutex_lock(&lease->mutex);
 	err = pmc_lease_run(lease, lease->flags & PMC_LEASE_START);

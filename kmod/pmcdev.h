@@ -99,6 +99,7 @@ void pmc_tamper_init(void);
 void pmc_tamper_exit(void);
 void pmc_tamper_report(unsigned int cpu, u64 counters);
 void pmc_tamper_assign(void);
+void pmc_tamper_vet_grant(struct pmc_lease *lease);
 bool pmc_tamper_pending(void);
 void pmc_tamper_flush(void);
 

@@ -25,6 +25,17 @@ static struct cpumask pmc_suspect_cpus;
 static atomic_t pmc_nr_reported;
 static int pmc_nr_assigned;
 
+/* Foreign writes between a probe's entry and its return, owned PMU or not. */
+static atomic_t pmc_nr_writing;
+
+static void pmc_tamper_mark(struct pmc_lease *lease)
+{
+	mutex_lock(&lease->mutex);
+	pmc_lease_mark(lease, PMC_STATUS_DISTURBED);
+	mutex_unlock(&lease->mutex);
+	pmc_announce(lease, PMC_CMD_DISTURBED);
+}
+
 static void pmc_tamper_blame(unsigned int id, u64 counters)
 {
 	unsigned int type = READ_ONCE(per_cpu(pmc_cpus, id).type);
@@ -38,10 +49,7 @@ static void pmc_tamper_blame(unsigned int id, u64 counters)
 		    !cpumask_test_cpu(id, lease->cpus) ||
 		    (atomic_read(&lease->status) & PMC_STATUS_DISTURBED))
 			continue;
-		mutex_lock(&lease->mutex);
-		pmc_lease_mark(lease, PMC_STATUS_DISTURBED);
-		mutex_unlock(&lease->mutex);
-		pmc_announce(lease, PMC_CMD_DISTURBED);
+		pmc_tamper_mark(lease);
 		pr_warn_ratelimited("lease %llu disturbed by a foreign write on CPU %u\n",
 				    lease->id, id);
 	}
@@ -65,6 +73,20 @@ void pmc_tamper_assign(void)
 	}
 	/* Pairs with pmc_tamper_pending(), whose caller then trusts the marks. */
 	smp_store_release(&pmc_nr_assigned, reported);
+}
+
+/*
+ * A write that began before the grant may yet land, and be read before its
+ * return is reported.  Call after the grant's last pmc_tamper_assign().
+ */
+void pmc_tamper_vet_grant(struct pmc_lease *lease)
+{
+	lockdep_assert_held(&pmc_mutex);
+	/* A writer sees the PMU owned, or we see it: the grant has taken locks since. */
+	if (likely(!atomic_read(&pmc_nr_writing)))
+		return;
+	pmc_tamper_mark(lease);
+	pr_warn_ratelimited("lease %llu granted during a foreign write\n", lease->id);
 }
 
 bool pmc_tamper_pending(void)
@@ -116,53 +138,63 @@ void pmc_tamper_report(unsigned int cpu, u64 counters)
 
 /*
  * A write is reported on the way in, for a reader who could see its effect, and
- * again on the way out, for a lease that was granted in between.
+ * again on the way out, to repair it.
  */
 struct pmc_msr_write {
 	unsigned int cpu;
-	u32 msr;
+	u64 counters;
 };
 
-static int pmc_tamper_write(struct kretprobe_instance *call, struct pt_regs *regs)
+static void pmc_tamper_report_write(const struct pmc_msr_write *write)
 {
-	const struct pmc_msr_write *write = (void *)call->data;
-	unsigned int id = write->cpu;
-	unsigned int type;
-	u64 counters;
+	if (!(pmc_owner_state() & PMC_INFO_OWNED))
+		return;
+	cpumask_set_cpu(write->cpu, &pmc_suspect_cpus);
+	pmc_tamper_report(write->cpu, write->counters);
+}
 
-	if (id >= nr_cpu_ids || !cpu_possible(id) ||
-	    !(pmc_owner_state() & PMC_INFO_OWNED))
-		return 0;
+/* Returns non-zero if the register is not ours, so that the return goes unprobed. */
+static int pmc_tamper_begin_write(struct kretprobe_instance *call, unsigned int id, u32 msr)
+{
+	struct pmc_msr_write *write = (void *)call->data;
+	unsigned int type;
+
+	if (id >= nr_cpu_ids || !cpu_possible(id))
+		return 1;
 	type = READ_ONCE(per_cpu(pmc_cpus, id).type);
 	if (type >= pmc_hw.nr_types)
-		return 0;
+		return 1;
 
-	counters = pmc_hw_counters_at(&pmc_hw.types[type], write->msr);
-	if (counters) {
-		cpumask_set_cpu(id, &pmc_suspect_cpus);
-		pmc_tamper_report(id, counters);
-	}
+	write->cpu = id;
+	write->counters = pmc_hw_counters_at(&pmc_hw.types[type], msr);
+	if (!write->counters)
+		return 1;
+	atomic_inc_return(&pmc_nr_writing);
+	pmc_tamper_report_write(write);
+	return 0;
+}
+
+static int pmc_tamper_end_write(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	pmc_tamper_report_write((void *)call->data);
+	atomic_dec_return(&pmc_nr_writing);
 	return 0;
 }
 
 /* (cpu, msr, ...) */
 static int pmc_tamper_wrmsr(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	*(struct pmc_msr_write *)call->data = (struct pmc_msr_write){ regs->di, regs->si };
-	return pmc_tamper_write(call, regs);
+	return pmc_tamper_begin_write(call, regs->di, regs->si);
 }
 
 /* (cpu, registers), of which the second is ECX */
 static int pmc_tamper_wrmsr_regs(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	u32 msr = ((const u32 *)regs->si)[1];
-
-	*(struct pmc_msr_write *)call->data = (struct pmc_msr_write){ regs->di, msr };
-	return pmc_tamper_write(call, regs);
+	return pmc_tamper_begin_write(call, regs->di, ((const u32 *)regs->si)[1]);
 }
 
 /* A change of the policy on rdpmc can have the kernel zero counters in mid-slice. */
-static int pmc_tamper_policy(struct kretprobe_instance *call, struct pt_regs *regs)
+static void pmc_tamper_report_policy(void)
 {
 	int id;
 
@@ -170,13 +202,26 @@ static int pmc_tamper_policy(struct kretprobe_instance *call, struct pt_regs *re
 		for_each_online_cpu(id)
 			if (!pmc_pce_swept(id))
 				pmc_tamper_report(id, U64_MAX);
+}
+
+static int pmc_tamper_begin_policy(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	atomic_inc_return(&pmc_nr_writing);
+	pmc_tamper_report_policy();
+	return 0;
+}
+
+static int pmc_tamper_end_policy(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	pmc_tamper_report_policy();
+	atomic_dec_return(&pmc_nr_writing);
 	return 0;
 }
 
 #define PMC_WRITE_PROBE(name, on_entry) {			\
 	.kp.symbol_name = name,					\
 	.entry_handler = on_entry,				\
-	.handler = pmc_tamper_write,				\
+	.handler = pmc_tamper_end_write,			\
 	.data_size = sizeof(struct pmc_msr_write),		\
 }
 
@@ -187,8 +232,8 @@ static struct kretprobe pmc_tamper_probes[] = {
 	PMC_WRITE_PROBE("wrmsr_safe_regs_on_cpu", pmc_tamper_wrmsr_regs),
 	{
 		.kp.symbol_name = "set_attr_rdpmc",
-		.entry_handler = pmc_tamper_policy,
-		.handler = pmc_tamper_policy,
+		.entry_handler = pmc_tamper_begin_policy,
+		.handler = pmc_tamper_end_policy,
 	},
 };
 

@@ -104,6 +104,111 @@ TEST(a_write_to_a_free_counter_disturbs_nobody)
 	EXPECT_EQ(0U, status_of(fd));
 }
 
+static void mount_debugfs(void)
+{
+	if (access("/sys/kernel/debug/kprobes", F_OK))
+		MUST(!mount("none", "/sys/kernel/debug", "debugfs", 0, NULL));
+}
+
+#define PREEMPT_MODE "/sys/kernel/debug/sched/preempt"
+
+/* The msr driver's write never sleeps, so only preemption can hold it up. */
+FIXTURE(preemptible)
+{
+	char mode[16]; /* to go back to */
+};
+
+FIXTURE_SETUP(preemptible)
+{
+	const char *modes;
+
+	if (!kernel_is("PREEMPT"))
+		SKIP(return, "needs a preemptible kernel");
+	mount_debugfs();
+	modes = read_text(PREEMPT_MODE);
+	if (!modes)
+		return;
+	ASSERT_EQ(1, sscanf(strchrnul(modes, '('), "(%15[^)]", self->mode));
+	ASSERT_TRUE(write_text(PREEMPT_MODE, "full"));
+}
+
+FIXTURE_TEARDOWN(preemptible)
+{
+	if (*self->mode)
+		EXPECT_TRUE(write_text(PREEMPT_MODE, self->mode));
+}
+
+/* Writes to CPU 1's first counter for ever, from the caller's CPU. */
+static pid_t spawn_writer(volatile unsigned long *rounds)
+{
+	uint32_t msr = is_intel() ? 0xc1 : amd_counter(0);
+	int msrs = open_msrs(1);
+	uint64_t zero = 0;
+	pid_t pid = spawn();
+
+	for (; !pid; ++*rounds)
+		MUST(pwrite(msrs, &zero, sizeof(zero), msr) == 8);
+	close(msrs);
+	return pid;
+}
+
+/* In the body of the call that the module probes. */
+static bool is_writing(pid_t pid)
+{
+	const char *frame = "_safe_on_cpu+", *at;
+	char path[32];
+
+	sprintf(path, "/proc/%d/stack", pid);
+	at = strstr(read_text(path), frame);
+	return at && strtoul(at + strlen(frame), NULL, 16) > 16;
+}
+
+/* The write may land, and the holder read, before the writer runs again. */
+TEST_F(preemptible, a_lease_granted_during_a_write_is_marked_from_the_start)
+{
+	volatile unsigned long *rounds =
+		mmap(NULL, sizeof(*rounds), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct sched_param fifo = { .sched_priority = 1 };
+	int caught = 0;
+	struct ask ask;
+	pid_t writer;
+
+	pin(0, 0);
+	writer = spawn_writer(rounds);
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &fifo));
+
+	/* Holds the PMU, so that a grant need not sleep and let the writer run. */
+	ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
+	ask_instructions_on(&ask, PMC_GENERAL(1));
+	ask_grant(&ask);
+
+	for (int try = 0; try < 2000 && caught < 5; try++) {
+		unsigned long round;
+		uint32_t status;
+		int fd;
+
+		usleep(2000);
+		round = *rounds;
+		if (!is_writing(writer))
+			continue;
+		ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
+		ask_instructions_on(&ask, PMC_GENERAL(0));
+		fd = ask_grant(&ask);
+		status = read_record(fd, PMC_READ_THREAD).row.status;
+		if (is_writing(writer) && *rounds == round) {
+			EXPECT_EQ(PMC_STATUS_DISTURBED, status);
+			caught++;
+		}
+		close(fd);
+	}
+	EXPECT_EQ(5, caught);
+
+	/* Even a writer that is killed leaves nothing under way. */
+	dismiss(writer);
+	EXPECT_EQ(0U, status_of(lease_self()));
+}
+
 TEST(a_change_of_the_rdpmc_policy_is_a_write)
 {
 	const char *policy = rdpmc_policy();
@@ -134,8 +239,7 @@ static void write_unwatched(int cpu, uint32_t msr)
 {
 	const char *kprobes = "/sys/kernel/debug/kprobes/enabled";
 
-	if (access(kprobes, F_OK))
-		MUST(!mount("none", "/sys/kernel/debug", "debugfs", 0, NULL));
+	mount_debugfs();
 	MUST(write_text(kprobes, "0"));
 	write_msr(cpu, msr, 0);
 	MUST(write_text(kprobes, "1"));
