@@ -124,6 +124,9 @@ FIXTURE_SETUP(preemptible)
 
 	if (!kernel_is("PREEMPT"))
 		SKIP(return, "needs a preemptible kernel");
+	/* Linux 6.1 warns at the stack of a preempted task in any kretprobe. */
+	if (strverscmp(read_text("/proc/sys/kernel/osrelease"), "6.12") < 0)
+		SKIP(return, "needs Linux 6.12 to read the writer's stack");
 	mount_debugfs();
 	modes = read_text(PREEMPT_MODE);
 	if (!modes)

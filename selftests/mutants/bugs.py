@@ -80,6 +80,8 @@ BUGS = [
         "wide_node)\n\t\tbarrier();", "conflict"),
     Bug("registers-not-cleaned", "owner.c",
         "\tpmc_cpu_clean_all();\n", "", "owner"),
+    Bug("write-under-way-ignored", "lease.c",
+        "\tpmc_tamper_vet_grant(lease);\n", "", "tamper"),
     Bug("own-read-skips-the-audit", "own.h",
         "!pmc_own_intact(cpu, ctx->program)", "false", "tamper"),
 ]
