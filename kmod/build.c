@@ -4,6 +4,7 @@
  * headers are then parsed once, which is most of a DKMS build, and the hot
  * paths are inlined across files.  Static names must be unique in all of them.
  */
+#include "guest.c"
 #include "hw.c"
 #include "intel.c"
 #include "intel_models.c"

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/workqueue.h>
 
+#include "guest.h"
 #include "sample.h"
 
 struct workqueue_struct *pmc_wq;
@@ -84,6 +85,9 @@ static int __init pmc_init(void)
 	err = pmc_proc_init();
 	if (err)
 		goto exit_netlink;
+	err = pmc_guest_init();
+	if (err)
+		goto exit_proc;
 	pmc_tamper_init();
 	pmc_reserve_init();
 	if (pmc_param_proc_pid)
@@ -100,6 +104,8 @@ exit_tamper:
 	pmc_trap_exit();
 	pmc_reserve_exit();
 	pmc_tamper_exit();
+	pmc_guest_exit();
+exit_proc:
 	pmc_proc_exit();
 exit_netlink:
 	pmc_netlink_exit();
@@ -129,6 +135,7 @@ static void __exit pmc_exit(void)
 	pmc_track_exit();
 	pmc_reserve_exit();
 	pmc_tamper_exit();
+	pmc_guest_exit();
 	pmc_proc_exit();
 	pmc_netlink_exit();
 	pmc_follow_exit();

@@ -16,7 +16,7 @@
  */
 #define PMC_NMI_ROUNDS		100
 
-/* An NMI may be the stopped watchdog's.  Written under pmc_mutex, read in NMIs. */
+/* An NMI may be the stopped watchdog's.  One worker writes it, and NMIs read it. */
 static unsigned long pmc_adopt_until;
 
 void pmc_overflow_unmask(void)
@@ -50,7 +50,6 @@ int pmc_overflow_stop_watchdog(void)
 {
 	int err;
 
-	lockdep_assert_held(&pmc_mutex);
 	WRITE_ONCE(pmc_adopt_until, jiffies + MAX_JIFFY_OFFSET);
 	err = pmc_watchdog_set(false);
 	WRITE_ONCE(pmc_adopt_until, jiffies + PMC_NMI_PATIENCE);

@@ -3,6 +3,7 @@
 #include <linux/smp.h>
 
 #include "cpu.h"
+#include "guest.h"
 
 /* Written under pmc_mutex. */
 static u32 pmc_state;
@@ -54,6 +55,7 @@ static void pmc_resume_watchdog(bool paused)
 static int pmc_take(struct pmc_lease_request *req)
 {
 	bool pause = pmc_watchdog_is_on();
+	int err;
 
 	if (pause && (!READ_ONCE(pmc_param_pause_watchdog) ||
 		      pmc_overflow_stop_watchdog()))
@@ -63,6 +65,12 @@ static int pmc_take(struct pmc_lease_request *req)
 		if (pause)
 			pmc_resume_watchdog(true);
 		return pmc_refuse(req, -EBUSY, PMC_REASON_PERF, 0);
+	}
+	err = pmc_guest_take();
+	if (err) {
+		pmc_unreserve();
+		pmc_resume_watchdog(pause);
+		return pmc_refuse(req, err, err == -EBUSY ? PMC_REASON_GUEST : PMC_REASON_NONE, 0);
 	}
 	if (pause)
 		pr_info_ratelimited("NMI watchdog paused for %s[%d], until the last lease ends\n",
@@ -95,5 +103,6 @@ void pmc_owner_put(void)
 	WRITE_ONCE(pmc_state, 0);
 	pmc_cpu_clean_all();
 	pmc_unreserve();
+	pmc_guest_return();
 	pmc_resume_watchdog(paused);
 }

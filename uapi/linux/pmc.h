@@ -253,6 +253,7 @@ struct pmc_event {
 #define PMC_REASON_FTRACE	25	/* EOPNOTSUPP: tracking needs ftrace */
 #define PMC_REASON_NO_LEASE	26	/* ENOENT: none to view; level 2 */
 #define PMC_REASON_VIEWS	27	/* EDQUOT: too many of it; level 2 */
+#define PMC_REASON_GUEST	28	/* EBUSY: a KVM guest has the PMU; level 2 */
 
 /* A number is exact while none of PMC_STATUS_INEXACT is set. */
 #define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
