@@ -29,6 +29,7 @@
  *   ENOENT      the file is not a lease; or no such lease, set or row
  *   ESHUTDOWN   the lease has ended
  *   EAGAIN      the target kept changing; or read() would wait
+ *   ETIMEDOUT   a CPU or a task that we needed was kept from running
  *   EFAULT, EINTR, ENOMEM  as for any system call
  */
 #ifndef _UAPI_LINUX_PMC_H
@@ -223,6 +224,11 @@ struct pmc_event {
 #define PMC_LEASE_BOUND		(1U << 8)
 /* Level 2.  Every-task leases and views: a row at each change of cgroup. */
 #define PMC_LEASE_MOVES		(1U << 9)
+/*
+ * Level 2.  The holder must not be kept waiting.  The grant and a mapping of the
+ * page give up within a second between them, and not after 30 each.
+ */
+#define PMC_LEASE_PROMPT	(1U << 10)
 
 /* Why a lease was refused.  [n] marks those that set out_index. */
 #define PMC_REASON_NONE		0	/* errno says it all */
@@ -254,6 +260,9 @@ struct pmc_event {
 #define PMC_REASON_NO_LEASE	26	/* ENOENT: none to view; level 2 */
 #define PMC_REASON_VIEWS	27	/* EDQUOT: too many of it; level 2 */
 #define PMC_REASON_GUEST	28	/* EBUSY: a KVM guest has the PMU; level 2 */
+#define PMC_REASON_PAUSE_FAILED	29	/* the watchdog's own errno; level 2 */
+#define PMC_REASON_PAUSE_SLOW	30	/* ETIMEDOUT: the watchdog; level 2 */
+#define PMC_REASON_STALLED	31	/* ETIMEDOUT: anything else; level 2 */
 
 /* A number is exact while none of PMC_STATUS_INEXACT is set. */
 #define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
@@ -583,7 +592,8 @@ struct pmc_slot {
  *
  * mmap() gives ENOENT if the lease does not count the calling thread, EPERM
  * if rdpmc is forbidden, EOPNOTSUPP if the lease has a counter that some kind
- * of core lacks, and EDQUOT at the memory limit.  PMC_READ_THREAD returns the
+ * of core lacks, ETIMEDOUT if a real-time thread keeps the module off a CPU,
+ * and EDQUOT at the memory limit.  PMC_READ_THREAD returns the
  * same numbers.
  */
 __extension__ struct pmc_page {
