@@ -49,6 +49,8 @@ enum rig_index {
 	RIG_SMI = 0x7f000107,
 	RIG_SET_NOISE = 0x7f000108,
 	RIG_CATCH_VIOLATIONS = 0x7f000109,
+	RIG_LATE_FOREIGN_NMI = 0x7f00010a,
+	RIG_REFUSE_RDPMC = 0x7f00010b,
 };
 
 /* Misses of the L2 and the LLC are those of loads, stores and fetches. */
@@ -224,6 +226,18 @@ RIG_INLINE void rig_set_nmi_delay(uint64_t instructions)
 RIG_INLINE void rig_foreign_nmi(void)
 {
 	rig_control(RIG_FOREIGN_NMI, 0, 0);
+}
+
+/* The same, after @instructions more of either ring. */
+RIG_INLINE void rig_late_foreign_nmi(uint64_t instructions)
+{
+	rig_control(RIG_LATE_FOREIGN_NMI, instructions, 0);
+}
+
+/* On this CPU rdpmc faults for these general counters too; 0 ends that. */
+RIG_INLINE void rig_refuse_rdpmc(uint32_t counters)
+{
+	rig_control(RIG_REFUSE_RDPMC, counters, 0);
 }
 
 /*

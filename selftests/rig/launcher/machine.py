@@ -2,6 +2,8 @@
 """QEMU's command line."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from . import cache
@@ -48,6 +50,10 @@ def _plugin(options: Options, plugin: Path) -> str:
                 "drop-nmis": options.drop_nmis,
                 "counts-per-million": MILLION + options.miscount,
                 "faulty-cpu": options.faulty_cpu,
+                "deaf-counters": reduce(or_, options.deaf_counter, 0),
+                "no-rdpmc": reduce(or_, options.no_rdpmc, 0),
+                "masks-lvtpc": int(options.amd_masks_lvtpc),
+                "repeat-nmis": int(options.repeat_nmis),
                 "smt": int(options.smt),
                 "freeze-on-pmi": int(options.freeze_on_pmi),
                 "tsx-force-abort": int(options.tsx_force_abort),
@@ -78,8 +84,10 @@ def _accelerator(options: Options) -> list[str]:
 def _kernel_arguments(options: Options) -> str:
     # Level 5 still shows warnings, and the serial port is slow.
     level = f"loglevel={7 if options.verbose else 5}"
-    # perf takes the fixed counters for as wide as the others, and would fault.
-    quiet = ["nmi_watchdog=0"] if options.fixed_width else []
+    # perf would fault: it takes the fixed counters for as wide as the others,
+    # and trusts rdpmc.
+    faults = options.fixed_width or options.no_rdpmc
+    quiet = ["nmi_watchdog=0"] if faults else []
     # Its 9p takes a megabyte for each request, which is slow to zero.
     old = ["init_on_alloc=0"] if options.kernel == "5.10" else []
     return " ".join([*KERNEL_ARGUMENTS, level, *quiet, *old, *options.append])

@@ -11,6 +11,7 @@ class Model:
     width: int = 48
     intel: bool = True  # only Intel's CPUID tells the width
     hybrid: bool = False
+    extra: int = 0  # general counters that only the performance cores have
     energy: bool = False  # the kernel's RAPL driver finds meters
 
     def reshaped(self, eax: int) -> "Model":
@@ -27,8 +28,10 @@ MODELS = {
     "haswell": Model("Haswell", 4),
     "skylake": Model("Skylake-Client", 4, energy=True),
     "sapphirerapids": Model("SapphireRapids,la57=off", 8),
-    "alderlake": Model("Skylake-Client,model=151,level=32", 6, hybrid=True),
-    "lunarlake": Model("Skylake-Client,model=189,level=35", 8, hybrid=True),
+    "alderlake": Model("Skylake-Client,model=151,level=32", 6, hybrid=True,
+                       extra=2),
+    "lunarlake": Model("Skylake-Client,model=189,level=35", 8, hybrid=True,
+                       extra=2),
     "k10": Model("phenom,svm=off", 4, intel=False),
     "zen2": Model("EPYC-Rome,svm=off", 6, intel=False),
     "zen4": Model("EPYC-Genoa,svm=off,la57=off,xlevel=0x80000022", 6,

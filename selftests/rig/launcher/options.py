@@ -14,6 +14,7 @@ MIN_WIDTH = 16
 MAX_WIDTH = 62
 DEFAULT_TIMEOUT = 600
 MILLION = 10**6
+ALL_COUNTERS = 2**64 - 1
 
 
 class Parser(argparse.ArgumentParser):
@@ -44,6 +45,10 @@ class Options(argparse.Namespace):
     drop_nmis: int | None
     miscount: int
     faulty_cpu: int | None
+    deaf_counter: list[int]
+    no_rdpmc: list[int]
+    amd_masks_lvtpc: bool
+    repeat_nmis: bool
     freeze_on_pmi: bool
     tsx_force_abort: bool
     seed: int
@@ -93,6 +98,11 @@ def _numbers(*limits: int) -> Callable[[str], list[int]]:
                 f"at most {','.join(map(hex, limits))}")
         return numbers
     return parse
+
+
+def _counters(text: str) -> int:
+    """A mask, with a bit for each counter."""
+    return ALL_COUNTERS if text == "all" else 1 << _number(0, 15)(text)
 
 
 def _megabytes(text: str) -> int:
@@ -164,6 +174,11 @@ def _parser() -> Parser:
         help="firmware leaves the counters set to freeze at a PMI (Intel)")
     add("--tsx-force-abort", action="store_true",
         help="counter 3 is TSX's unless it is forced to abort (skylake)")
+    add("--amd-masks-lvtpc", action="store_true",
+        help="each overflow NMI masks LVTPC, as under some KVM hosts (AMD)")
+    add("--repeat-nmis", action="store_true",
+        help="unmasking LVTPC raises the NMI again while an overflow is not "
+        "acknowledged (Intel)")
     add("--seed", type=_number(0, 2**64 - 1), default=1, metavar="N",
         help="for --nmi-delay, --dirty and --smi (default %(default)s)")
     add("--one-insn-per-tb", action="store_true",
@@ -177,6 +192,12 @@ def _parser() -> Parser:
         "lose them if it is negative")
     add("--faulty-cpu", type=_number(0, MAX_CPUS - 1), metavar="N",
         help="only this CPU has those two faults")
+    add("--deaf-counter", type=_counters, action="append", default=[],
+        metavar="N", help="general counter N and its selector ignore writes; "
+        "'all' is every counter")
+    add("--no-rdpmc", type=_counters, action="append", default=[],
+        metavar="N", help="rdpmc of general counter N faults; 'all' is every "
+        "counter")
 
     add = parser.add_argument_group("the run").add_argument
     add("--module-args", action="append", default=[], metavar="ARGS",
@@ -236,12 +257,22 @@ def _check_counters(parser: Parser, options: Options) -> None:
     if held is not None and held >= model.counters:
         parser.error(f"--firmware-counter {held}: {options.cpu} has "
                      f"{model.counters} general counters, numbered from 0")
+    most = model.counters + model.extra
+    for name, masks in (("--deaf-counter", options.deaf_counter),
+                        ("--no-rdpmc", options.no_rdpmc)):
+        if any(mask != ALL_COUNTERS and mask >> most for mask in masks):
+            parser.error(f"{name}: {options.cpu} has {most} general counters, "
+                         "numbered from 0")
 
 
 def _check_quirks(parser: Parser, options: Options) -> None:
     model = options.model
     if options.freeze_on_pmi and not model.intel:
         parser.error("--freeze-on-pmi needs an Intel PMU")
+    if options.repeat_nmis and not model.intel:
+        parser.error("--repeat-nmis needs an Intel PMU")
+    if options.amd_masks_lvtpc and (model.intel or not model.counters):
+        parser.error("--amd-masks-lvtpc needs an AMD model")
     if options.tsx_force_abort and options.cpu != "skylake":
         parser.error("--tsx-force-abort needs --cpu skylake")
     if options.smt and (not model.intel or model.hybrid):

@@ -80,6 +80,14 @@ static bool parse_setting(struct config *config, const char *argument)
 		config->counts_per_million = n;
 	} else if (is_number(argument, "faulty-cpu", &n) && n < MAX_CPUS) {
 		config->faulty_cpu = n;
+	} else if (is_number(argument, "deaf-counters", &n)) {
+		config->deaf = n;
+	} else if (is_number(argument, "no-rdpmc", &n)) {
+		config->no_rdpmc = n;
+	} else if (is_number(argument, "masks-lvtpc", &n)) {
+		config->masks_lvtpc = n;
+	} else if (is_number(argument, "repeat-nmis", &n)) {
+		config->repeat_nmis = n;
 	} else if (is_number(argument, "freeze-on-pmi", &n)) {
 		config->freeze_on_pmi = n;
 	} else if (is_number(argument, "smt", &n)) {

@@ -52,6 +52,13 @@ static void raise_nmi(struct pmu *pmu)
 	pmu->next_poll = 0;
 }
 
+/* Under --repeat-nmis, a status bit interrupts until it is acknowledged. */
+void pmu_lvtpc_written(struct pmu *pmu)
+{
+	if (pmu->config->repeat_nmis && intel_wants_nmi(pmu))
+		raise_nmi(pmu);
+}
+
 static bool drops_nmi(struct pmu *pmu)
 {
 	u64 every = pmu->faulty ? pmu->config->drop_nmis : 0;
@@ -66,7 +73,7 @@ static bool deliver_nmi(struct pmu *pmu)
 	pmu->nmi_due = NEVER;
 	if (lvt & LVT_MASKED || drops_nmi(pmu))
 		return false;
-	if (pmu->model->vendor->masks_lvtpc)
+	if (pmu->model->vendor->masks_lvtpc || pmu->config->masks_lvtpc)
 		apic_mask_lvtpc(pmu->cpu);
 	apic_interrupt_self(pmu->cpu, lvt);
 	pmu->nmis_delivered++;
@@ -87,6 +94,7 @@ static void advance(struct pmu *pmu, unsigned int slot, u64 events)
 	if (events > counter->max - counter->value &&
 	    (!counter->merged || carry_into(counter + 1))) {
 		pmu->status |= BIT(slot);
+		pmu->wrapped |= BIT(slot);
 		if (counter->interrupts)
 			raise_nmi(pmu);
 	}
@@ -96,6 +104,9 @@ static void advance(struct pmu *pmu, unsigned int slot, u64 events)
 /* Once every counter has caught up, since this may stop them all. */
 static void finish_advancing(struct pmu *pmu)
 {
+	if (pmu->wrapped && pmu->core->has_reload)
+		intel_reload(pmu, pmu->wrapped);
+	pmu->wrapped = 0;
 	if (!pmu->pmi_raised)
 		return;
 	pmu->pmi_raised = false;
@@ -138,6 +149,11 @@ static u64 patience(const struct pmu *pmu, const struct counter *counter,
 	return counter->interrupts && left < most ? left : most;
 }
 
+static u64 earlier(u64 one, u64 other)
+{
+	return one < other ? one : other;
+}
+
 /*
  * Due once pmu_clock() reaches next_poll, and before the CPU halts, since its
  * clock then stands still. Returns whether an interrupt was sent.
@@ -156,8 +172,14 @@ bool pmu_poll(struct pmu *pmu, bool halting)
 	}
 	if (pmu->nmi_due != NEVER && (halting || now >= pmu->nmi_due))
 		sent = deliver_nmi(pmu);
+	if (now >= pmu->foreign_nmi_due) {
+		pmu->foreign_nmi_due = NEVER;
+		apic_interrupt_self(pmu->cpu, LVT_NMI);
+		sent = true;
+	}
 
-	wait = (pmu->nmi_due < pmu->smi_due ? pmu->nmi_due : pmu->smi_due) -
+	wait = earlier(earlier(pmu->nmi_due, pmu->smi_due),
+		       pmu->foreign_nmi_due) -
 	       now;
 	for (u64 rest = pmu->running; rest; rest &= rest - 1)
 		wait = patience(pmu, &pmu->counters[lowest_bit(rest)], wait);
@@ -228,6 +250,8 @@ void pmu_set_selector(struct pmu *pmu, unsigned int slot, u64 value)
 	struct counter *counter = &pmu->counters[slot];
 	u64 what = value & pmu->model->vendor->event_bits;
 
+	if (pmu->config->deaf & BIT(slot))
+		return;
 	check_not_firmware(pmu, slot, "selector", counter->selector, value);
 	counter->selector = value;
 	counter->event = (struct event){};
@@ -246,6 +270,8 @@ void pmu_set_value(struct pmu *pmu, unsigned int slot, u64 value)
 {
 	struct counter *counter = &pmu->counters[slot];
 
+	if (pmu->config->deaf & BIT(slot))
+		return;
 	value &= counter->max;
 	check_not_firmware(pmu, slot, "count", counter->value, value);
 	counter->value = value;

@@ -45,6 +45,8 @@ enum part {
 	COUNTER,
 	LEGACY_COUNTER,
 	SELECTOR,
+	RELOAD_CAUSES,
+	RELOAD_VALUE,
 };
 
 static u64 counter_bits(const struct core *core)
@@ -138,7 +140,11 @@ static enum part place(const struct pmu *pmu, u32 msr, unsigned int *slot)
 	*slot = (msr - MSR_V6) / V6_STRIDE;
 	if (msr % V6_STRIDE == 0)
 		return COUNTER;
-	return msr % V6_STRIDE == 1 && *slot < FIRST_FIXED ? SELECTOR : NO_PART;
+	if (msr % V6_STRIDE == 1)
+		return *slot < FIRST_FIXED ? SELECTOR : NO_PART;
+	if (!pmu->core->has_reload)
+		return NO_PART;
+	return msr % V6_STRIDE == 2 ? RELOAD_CAUSES : RELOAD_VALUE;
 }
 
 static enum part locate(const struct pmu *pmu, u32 msr, unsigned int *slot)
@@ -217,6 +223,10 @@ static bool intel_read(struct pmu *pmu, u32 msr, u64 *value)
 
 	if (part == SELECTOR)
 		*value = pmu->counters[slot].selector;
+	else if (part == RELOAD_CAUSES)
+		*value = pmu->counters[slot].reload_causes;
+	else if (part == RELOAD_VALUE)
+		*value = pmu->counters[slot].reload_value;
 	else if (part)
 		*value = pmu->counters[slot].value;
 	else if (exists(pmu, msr))
@@ -305,6 +315,12 @@ static bool intel_write(struct pmu *pmu, u32 msr, u64 value)
 		return true;
 	case SELECTOR:
 		return write_selector(pmu, slot, value);
+	case RELOAD_CAUSES:
+		return store(&pmu->counters[slot].reload_causes, value,
+			     counter_bits(pmu->core));
+	case RELOAD_VALUE:
+		return store(&pmu->counters[slot].reload_value, value,
+			     UINT32_MAX);
 	default:
 		return exists(pmu, msr) && write_global(pmu, msr, value);
 	}
@@ -355,6 +371,36 @@ void intel_freeze_on_pmi(struct pmu *pmu)
 	else
 		pmu->global_ctrl = 0;
 	intel_program(pmu);
+}
+
+/* Restarts each counter that is set to follow one of those in @wrapped. */
+void intel_reload(struct pmu *pmu, u64 wrapped)
+{
+	for (u64 rest = counter_bits(pmu->core); rest; rest &= rest - 1) {
+		struct counter *counter = &pmu->counters[lowest_bit(rest)];
+
+		if (counter->reload_causes & wrapped)
+			counter->value = (int32_t)counter->reload_value &
+					 counter->max;
+	}
+	pmu->next_poll = 0;
+}
+
+/* Is the status bit set of a counter that is enabled, and may interrupt? */
+bool intel_wants_nmi(const struct pmu *pmu)
+{
+	for (u64 rest = pmu->status & counter_bits(pmu->core); rest;
+	     rest &= rest - 1) {
+		unsigned int slot = lowest_bit(rest);
+		u64 flags = slot >= FIRST_FIXED ?
+				    fixed_flags(pmu, slot) | SEL_EN :
+				    pmu->counters[slot].selector;
+
+		if (flags & SEL_EN && flags & SEL_INT &&
+		    flags & (SEL_USR | SEL_OS))
+			return true;
+	}
+	return false;
 }
 
 /* The handler is counted, or else RSM enables everything on its way out. */

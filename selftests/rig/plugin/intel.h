@@ -14,6 +14,8 @@
 /* intel.c. Call pmu_sync() first. */
 void intel_freeze_on_pmi(struct pmu *pmu);
 void intel_smi(struct pmu *pmu);
+void intel_reload(struct pmu *pmu, u64 wrapped);
+bool intel_wants_nmi(const struct pmu *pmu);
 
 /* intel_cpuid.c */
 void intel_amend_cpuid(const struct pmu *pmu, struct cpuid *id);

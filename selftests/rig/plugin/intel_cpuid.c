@@ -8,6 +8,7 @@
 #define LEAF_7_1_HAS_0X23 BIT(8)
 #define LEAF_A_NO_ANY_THREAD BIT(15)
 #define LEAF_23_SUBLEAVES (BIT(0) | BIT(1) | BIT(3))
+#define LEAF_23_RELOAD BIT(2)
 #define LEAF_23_UMASK2_AND_EQUAL 3
 
 #define MIN_WIDTH 16
@@ -34,11 +35,18 @@ static void describe_core(const struct pmu *pmu, struct cpuid *id)
 	const struct core *core = pmu->core;
 
 	if (id->subleaf == 0) {
-		id->eax = LEAF_23_SUBLEAVES;
+		id->eax = LEAF_23_SUBLEAVES |
+			  (core->has_reload ? LEAF_23_RELOAD : 0);
 		id->ebx = LEAF_23_UMASK2_AND_EQUAL;
 	} else if (id->subleaf == 1) {
 		id->eax = LOW_BITS(core->nr_general);
 		id->ebx = core->fixed;
+	} else if (id->subleaf == 2 && core->has_reload) {
+		/* Those that can be reloaded, and those that can cause it. */
+		id->eax = LOW_BITS(core->nr_general);
+		id->ebx = core->fixed;
+		id->ecx = id->eax;
+		id->edx = id->ebx;
 	} else if (id->subleaf == 3) {
 		id->eax = LOW_BITS(pmu->model->nr_arch_events) &
 			  ~core->missing_events;

@@ -78,6 +78,7 @@ struct core {
 	unsigned int nr_general;
 	u32 fixed; /* a bit for each fixed counter */
 	bool has_metrics;
+	bool has_reload; /* version 6's automatic reload */
 	u32 missing_events; /* architectural ones, numbered as by CPUID */
 	u32 hybrid_id; /* CPUID leaf 0x1A */
 };

@@ -95,6 +95,7 @@ static const struct model models[] = {
 			.uarch = &skymont,
 			.nr_general = 8,
 			.fixed = 0x77,
+			.has_reload = true,
 			.missing_events = BIT(7) | BIT(12),
 			.hybrid_id = E_CORE | 3,
 		},

@@ -48,7 +48,7 @@ bool oracle_knows(u32 index)
 	return index == RIG_USER_INSTRUCTIONS || index == RIG_USER_BRANCHES ||
 	       (index >= RIG_KERNEL_INSTRUCTIONS && index <= RIG_IPIS) ||
 	       (index >= RIG_ADD_USER_INSTRUCTIONS &&
-		index <= RIG_CATCH_VIOLATIONS);
+		index <= RIG_REFUSE_RDPMC);
 }
 
 /* @index is one that oracle_knows(). */
@@ -117,6 +117,13 @@ u64 oracle_call(struct pmu *pmu, u32 index, u64 value, u32 which)
 		break;
 	case RIG_CATCH_VIOLATIONS:
 		pmu->catches_violations = value;
+		break;
+	case RIG_LATE_FOREIGN_NMI:
+		pmu->foreign_nmi_due = pmu_clock(pmu) + value;
+		pmu->next_poll = 0;
+		break;
+	case RIG_REFUSE_RDPMC:
+		pmu->no_rdpmc = pmu->config->no_rdpmc | value;
 		break;
 	}
 	return 0;

@@ -80,6 +80,8 @@ void pmu_power_on(struct pmu *pmu, const struct config *config,
 	pmu->cpu = cpu;
 	pmu->random = config->seed ^ (u64)cpu << 56;
 	pmu->smi_due = config->smi_interval ?: NEVER;
+	pmu->foreign_nmi_due = NEVER;
+	pmu->no_rdpmc = config->no_rdpmc;
 	pmu->noisy = config->noise;
 	pmu->faulty = config->faulty_cpu < 0 || config->faulty_cpu == (int)cpu;
 	package_add_cpu(pmu);
@@ -183,8 +185,9 @@ u64 pmu_peek_msr(struct pmu *pmu, u32 msr)
 int pmu_rdpmc_slot(const struct pmu *pmu, u32 index)
 {
 	const struct vendor *vendor = pmu->model->vendor;
+	int slot = vendor ? vendor->rdpmc_slot(pmu, index) : -1;
 
-	return vendor ? vendor->rdpmc_slot(pmu, index) : -1;
+	return slot >= 0 && pmu->no_rdpmc & BIT(slot) ? -1 : slot;
 }
 
 u64 pmu_rdpmc(struct pmu *pmu, unsigned int slot)

@@ -66,7 +66,11 @@ struct config {
 	u64 drop_nmis; /* every so many; 0 for none */
 	u64 counts_per_million; /* events */
 	int faulty_cpu; /* the only one with those two faults; -1 for all */
+	u64 deaf; /* slots that ignore writes */
+	u64 no_rdpmc; /* slots of which rdpmc faults */
 	bool dirty, noise, freeze_on_pmi, smt;
+	bool masks_lvtpc; /* whatever the vendor does */
+	bool repeat_nmis;
 	struct cpuid leaf_0xa; /* replaces the model's, if its leaf is set */
 };
 
@@ -83,6 +87,8 @@ struct counter {
 	bool leaks; /* into the sibling thread's */
 	bool unsound; /* it runs in a way that has been reported */
 	u64 sound_event; /* what Nehalem's workaround has cleared it for */
+	u64 reload_causes; /* slots whose wrap restarts this counter */
+	u64 reload_value; /* from where: 32 bits, with a sign */
 };
 
 struct pmu {
@@ -94,9 +100,11 @@ struct pmu {
 	const u64 *locked; /* translated code adds to it */
 
 	/* Times on pmu_clock(). */
-	u64 next_poll, nmi_due, smi_due;
+	u64 next_poll, nmi_due, smi_due, foreign_nmi_due;
 
 	u64 running; /* slots */
+	u64 no_rdpmc; /* slots */
+	u64 wrapped; /* slots, during this pmu_sync() */
 	u64 status; /* slots that have wrapped, and the vendor's other bits */
 	u64 global_ctrl, fixed_ctrl, debug_ctrl, force_abort;
 	u64 sides[NR_SIDES];
@@ -149,6 +157,7 @@ void pmu_judge(struct pmu *pmu, unsigned int slot, const char *complaint);
 bool pmu_counts_instructions(const struct counter *counter, enum ring ring);
 void pmu_add_instructions(struct pmu *pmu, enum ring ring, u64 n);
 void pmu_set_nmi_delay(u64 instructions);
+void pmu_lvtpc_written(struct pmu *pmu);
 
 /* package.c */
 void package_add_cpu(const struct pmu *pmu);

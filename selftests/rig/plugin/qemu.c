@@ -11,6 +11,7 @@
 
 #define CR0_PE BIT(0)
 #define CR4_PCE BIT(8)
+#define USER_SS 0x2b /* in Linux's descriptor table */
 
 #define PAUSES_TO_YIELD 256
 
@@ -59,8 +60,8 @@ static void on_amendable_done(unsigned int cpu, void *unused G_GNUC_UNUSED)
 /* No call raises an exception, so make QEMU want to. on_exception() undoes. */
 static void provoke_gp(struct vcpu *vcpu, enum reg reg, u64 value)
 {
-	vcpu->borrowed = reg;
-	vcpu->borrowed_value = vcpu_get(vcpu, reg);
+	vcpu->borrowed |= BIT(reg);
+	vcpu->borrowed_values[reg] = vcpu_get(vcpu, reg);
 	vcpu_set(vcpu, reg, value);
 }
 
@@ -123,6 +124,7 @@ static void on_wrmsr(unsigned int cpu, void *index)
 		/* An overflow up to here meets the old mask. */
 		pmu_sync(&vcpu->pmu);
 		vcpu->x2apic_lvtpc = value;
+		pmu_lvtpc_written(&vcpu->pmu);
 	} else if (pmu_wrmsr(&vcpu->pmu, msr, value) == MSR_FAULT) {
 		provoke_gp(vcpu, RCX, MSR_REFUSED);
 	}
@@ -135,9 +137,12 @@ static void on_apic_store(unsigned int cpu, qemu_plugin_meminfo_t info,
 	u32 offset = address % PAGE_SIZE;
 
 	target = qemu_plugin_get_hwaddr(info, address);
-	if (target &&
-	    qemu_plugin_hwaddr_phys_addr(target) == APIC_BASE + offset)
-		count_apic_write(&vcpu_running(cpu)->pmu, offset);
+	if (!target ||
+	    qemu_plugin_hwaddr_phys_addr(target) != APIC_BASE + offset)
+		return;
+	count_apic_write(&vcpu_running(cpu)->pmu, offset);
+	if (offset == APIC_LVTPC)
+		pmu_lvtpc_written(&vcpu_running(cpu)->pmu);
 }
 
 /* Returns false to leave the instruction to QEMU, which always faults. */
@@ -168,10 +173,12 @@ static bool emulate_rdpmc(struct vcpu *vcpu, void *index)
 		vcpu_set_edx_eax(vcpu, pmu_rdpmc(pmu, slot));
 		return true;
 	}
-	if (user)
-		provoke_gp(vcpu, CR4, vcpu_get(vcpu, CR4) & ~CR4_PCE);
-	else
-		report_violation(pmu, "rdpmc %#x names no counter", which);
+	/* QEMU gives #GP only in ring 3 without PCE, and takes the ring from SS. */
+	if (!user) {
+		report_note(pmu, "#GP on rdpmc %#x", which);
+		provoke_gp(vcpu, SS, USER_SS);
+	}
+	provoke_gp(vcpu, CR4, vcpu_get(vcpu, CR4) & ~CR4_PCE);
 	return false;
 }
 
@@ -262,10 +269,11 @@ static void on_exception(unsigned int cpu,
 	struct vcpu *vcpu = vcpu_running(cpu);
 
 	vcpu->faulted = true;
-	if (vcpu->borrowed == NR_REGS)
-		return;
-	vcpu_set(vcpu, vcpu->borrowed, vcpu->borrowed_value);
-	vcpu->borrowed = NR_REGS;
+	for (; vcpu->borrowed; vcpu->borrowed &= vcpu->borrowed - 1) {
+		enum reg reg = lowest_bit(vcpu->borrowed);
+
+		vcpu_set(vcpu, reg, vcpu->borrowed_values[reg]);
+	}
 }
 
 /* Exceptions come here too, after on_exception(), and with a true @from. */

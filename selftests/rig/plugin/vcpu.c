@@ -15,7 +15,7 @@ struct vcpu vcpus[MAX_CPUS];
 
 static const char *const reg_names[NR_REGS] = {
 	"rax", "rbx", "rcx", "rdx", "rsi", "rdi",
-	"rip", "cs",  "cr0", "cr2", "cr4",
+	"rip", "cs",  "ss",  "cr0", "cr2", "cr4",
 };
 
 static u64 buffer_value(const GByteArray *buffer)
@@ -132,5 +132,4 @@ void vcpu_init(unsigned int cpu)
 		vcpu->regs[reg] = find_register(reg_names[reg]);
 	vcpu->state = qemu_get_cpu(cpu);
 	vcpu->buffer = g_byte_array_new();
-	vcpu->borrowed = NR_REGS;
 }

@@ -22,6 +22,7 @@ enum reg {
 	RDI,
 	RIP,
 	CS,
+	SS,
 	CR0,
 	CR2,
 	CR4,
@@ -49,9 +50,9 @@ struct vcpu {
 	u64 msr_value;
 
 	bool faulted;
-	/* A register that was changed to provoke #GP, or NR_REGS. */
-	enum reg borrowed;
-	u64 borrowed_value;
+	/* A bit for each register that was changed to provoke #GP. */
+	u64 borrowed;
+	u64 borrowed_values[NR_REGS];
 
 	/* In x2APIC mode the register is out of reach, so this stands in. */
 	u32 x2apic_lvtpc;
