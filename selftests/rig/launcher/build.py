@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, sources, trees
+from . import cache, extras, sources, trees
 from .common import CHECKOUT, RIG, RigError, say
 from .kernels import Kernel
 from .options import Options
@@ -91,6 +91,7 @@ def _make_user(options: Options) -> None:
         ["make", "-sC", CHECKOUT, "-j2", f"O={BUILD}",
          f"KSELFTEST_INCLUDE={cache.inside(sources.linux())}", "WERROR=1",
          f"DESTDIR={fresh}", "PREFIX=/usr", "LIBDIR=/usr/lib/x86_64-linux-gnu",
+         f"SECILC={extras.secilc()}",
          f"ONLY={options.only.replace(',', ' ')}",
          "install-user", *([] if options.only == "none" else ["selftests"])],
         options.verbose, REMEDY)
