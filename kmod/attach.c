@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Giving a lease's target its contexts, and taking them away. */
-#include <linux/cpu.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
 #include "cpu.h"
+#include "wait.h"
 
 struct pmc_attachment {
 	struct pmc_lease *lease;
@@ -69,15 +69,27 @@ void pmc_target_put(struct pmc_target *target)
 		put_task_struct(target->tsk);
 }
 
-/* A task on a CPU that is left out will not tell us so until it switches. */
-static void pmc_attach_note_stray(struct task_struct *tsk, struct pmc_lease *lease)
+/* @tsk has its context, and @linked is what came of pmc_link(). */
+static void pmc_attach_note_gaps(struct task_struct *tsk, struct pmc_lease *lease, int linked)
 {
-	struct pmc_context *ctx = pmc_task_context(tsk, lease);
+	struct pmc_context *ctx;
 
-	/* It can be on its way to a sleep that never comes. */
+	rcu_read_lock();
+	ctx = pmc_task_context(tsk, lease);
+	/*
+	 * On a CPU that is left out, it will not tell us so until it switches.
+	 * It can be on its way to a sleep that never comes.
+	 */
 	if (ctx && (task_is_running(tsk) || READ_ONCE(tsk->on_cpu)) &&
 	    !cpumask_test_cpu(task_cpu(tsk), lease->cpus))
 		WRITE_ONCE(ctx->strayed, true);
+	/* It counts only from its next switch on.  An exec sets that bit under this lock too. */
+	if (ctx && linked == -EBUSY) {
+		raw_spin_lock_irq(&pmc_task_lock);
+		ctx->row.status |= PMC_STATUS_INCOMPLETE;
+		raw_spin_unlock_irq(&pmc_task_lock);
+	}
+	rcu_read_unlock();
 }
 
 static bool pmc_attach_has(struct task_struct *tsk, const struct pmc_draft *draft)
@@ -87,24 +99,39 @@ static bool pmc_attach_has(struct task_struct *tsk, const struct pmc_draft *draf
 	return pmc_task_context(tsk, to->lease);
 }
 
-static int pmc_attach_task(struct task_struct *tsk, const struct pmc_draft *draft)
+static int pmc_attach_context(struct task_struct *tsk, struct pmc_lease *lease, gfp_t gfp)
 {
-	const struct pmc_attachment *to = draft->data;
+	unsigned int blocked = lease->flags & PMC_LEASE_ON_EXEC ? PMC_BLOCK_UNTIL_EXEC : 0;
+	int err = pmc_task_add_context(tsk, lease, blocked, gfp);
+
+	/* It may have left a record that nobody wants. */
+	if (err)
+		pmc_link_quietly(tsk);
+	return err;
+}
+
+/* Puts the context that @tsk has just been given into effect. */
+static int pmc_attach_link(struct task_struct *tsk, const struct pmc_attachment *to)
+{
 	struct pmc_lease *lease = to->lease;
-	unsigned int blocked;
-	int err, link_err;
+	/* Without a promise to keep, the time that other tasks took does not count. */
+	int err = pmc_link(tsk, lease->cpus, lease->flags & PMC_LEASE_PROMPT ?
+					     to->target->deadline : jiffies + PMC_PATIENCE);
 
-	blocked = lease->flags & PMC_LEASE_ON_EXEC ? PMC_BLOCK_UNTIL_EXEC : 0;
-	err = pmc_task_add_context(tsk, lease, blocked, GFP_KERNEL);
-	link_err = pmc_link(tsk, lease->cpus);
-	if (err || link_err)
-		return link_err ?: err;
-
-	pmc_attach_note_stray(tsk, lease);
+	if (err && err != -EBUSY)
+		return err;
+	pmc_attach_note_gaps(tsk, lease, err);
 	if (!lease->privileged &&
 	    READ_ONCE(tsk->self_exec_id) != to->target->exec_id)
 		return -EAGAIN;
 	return 0;
+}
+
+static int pmc_attach_task(struct task_struct *tsk, const struct pmc_draft *draft)
+{
+	const struct pmc_attachment *to = draft->data;
+
+	return pmc_attach_context(tsk, to->lease, GFP_KERNEL) ?: pmc_attach_link(tsk, to);
 }
 
 static int pmc_attach_cpu(struct pmc_lease *lease, unsigned int id)
@@ -122,7 +149,8 @@ static int pmc_attach_cpu(struct pmc_lease *lease, unsigned int id)
 	return 0;
 }
 
-static int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
+/* The caller keeps CPUs from coming and going. */
+int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
 {
 	int id, err = 0;
 
@@ -138,23 +166,33 @@ static int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *re
 	return err;
 }
 
-static int pmc_attach_wide(struct pmc_lease *lease, struct pmc_lease_request *req)
+/**
+ * pmc_attach_begin() - make a lease that has just been placed known to its rivals
+ * @lease: stopped.  From here on it needs pmc_detach(), whatever fails
+ * @target: its task, if it has one, gets its context here
+ *
+ * A rival for another thread of the process may still take the same counters.
+ * Whichever of the two then reaches that thread second gets -EAGAIN.
+ *
+ * Context: Under pmc_mutex.
+ * Return: 0, -EAGAIN, -EDQUOT or -ENOMEM.
+ */
+int pmc_attach_begin(struct pmc_lease *lease, const struct pmc_target *target)
 {
-	int err = 0;
+	int err;
 
-	/* One hold, so that no CPU is counted that the sweep did not reach. */
-	cpus_read_lock();
-	pmc_pce_sweep(lease->cpus);
-	list_add_tail_rcu(&lease->wide_node, &pmc_wide_leases);
-	if (lease->target == PMC_TARGET_CPUS)
-		err = pmc_attach_cpus(lease, req);
-	cpus_read_unlock();
-	return err;
+	lockdep_assert_held(&pmc_mutex);
+	if (pmc_lease_is_wide(lease)) {
+		list_add_tail_rcu(&lease->wide_node, &pmc_wide_leases);
+		return 0;
+	}
+	err = pmc_attach_context(target->tsk, lease, PMC_GFP_LOCKED);
+	return err == -ESRCH ? 0 : err;
 }
 
-/* The lease is stopped.  After a failure too, it needs pmc_detach(). */
-int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
-	       struct pmc_lease_request *req)
+/* The rest of that for a lease of tasks.  It can take long, and so holds no lock. */
+int pmc_attach_tasks(struct pmc_lease *lease, const struct pmc_target *target,
+		     struct pmc_lease_request *req)
 {
 	struct pmc_attachment to = { lease, target };
 	struct pmc_draft draft = {
@@ -163,21 +201,11 @@ int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
 		.add = pmc_attach_task,
 		.data = &to,
 	};
-	int err;
+	int err = target->tsk ? pmc_attach_link(target->tsk, &to) : 0;
 
-	lockdep_assert_held(&pmc_mutex);
-	if (pmc_lease_is_wide(lease)) {
-		err = pmc_attach_wide(lease, req);
-		if (err || lease->target == PMC_TARGET_CPUS)
-			return err;
-	}
-
-	if (lease->target == PMC_TARGET_THREAD)
-		err = pmc_attach_task(target->tsk, &draft);
-	else
+	if (!err && lease->target != PMC_TARGET_THREAD)
 		err = pmc_draft_all(&draft);
-
-	if (err == -ESRCH || (!err && list_empty(&lease->contexts)))
+	if (!err && !READ_ONCE(lease->last_row_id))
 		return pmc_refuse(req, -ESRCH, PMC_REASON_NO_TASK, 0);
 	return err;
 }

@@ -9,6 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "own.h"
+#include "wait.h"
 
 /* Each is the sum of its members, so there is no room for a hole. */
 static_assert(sizeof(struct pmc_core_type) == 64);
@@ -53,7 +54,7 @@ static int pmc_reply(const struct pmc_request *request)
 /* Set once, and kept until the file goes. */
 static struct pmc_lease *pmc_file_lease(struct file *file)
 {
-	/* Pairs with pmc_lease_try(). */
+	/* Pairs with the stores in admit.c. */
 	return smp_load_acquire(&file->private_data);
 }
 
@@ -118,8 +119,7 @@ static int pmc_ioctl_lease(struct file *file, struct pmc_request *request)
 
 static int pmc_ioctl_release(struct file *file, struct pmc_request *unused)
 {
-	pmc_lease_release(file->private_data);
-	return 0;
+	return pmc_lease_release(file->private_data);
 }
 
 static int pmc_ioctl_select(struct file *file, struct pmc_request *request)
@@ -143,8 +143,8 @@ static int pmc_ioctl_list(struct file *file, struct pmc_request *request)
 {
 	struct pmc_list_request *req = &request->list;
 	struct pmc_lease_info *infos = NULL;
-	unsigned int max, nr = pmc_lease_count();
-	int err = 0;
+	int nr = pmc_lease_count(), err = 0;
+	unsigned int max;
 
 	if (req->flags)
 		return -EOPNOTSUPP;
@@ -152,16 +152,18 @@ static int pmc_ioctl_list(struct file *file, struct pmc_request *request)
 	/* The capacity alone is no reason to allocate that much. */
 	do {
 		kvfree(infos);
-		max = min(2 * nr + 1, req->capacity);
+		max = min(2U * nr + 1, req->capacity);
 		infos = kvmalloc_array(max, sizeof(*infos), GFP_KERNEL_ACCOUNT);
 		if (!infos)
 			return -ENOMEM;
 		nr = pmc_lease_list(infos, max);
-	} while (nr > max && max < req->capacity);
+	} while (nr > (int)max && max < req->capacity);
 
 	req->out_nr_leases = nr;
-	if (copy_to_user(u64_to_user_ptr(req->leases), infos,
-			 min(nr, max) * sizeof(*infos)))
+	if (nr < 0)
+		err = nr;
+	else if (copy_to_user(u64_to_user_ptr(req->leases), infos,
+			      min_t(unsigned int, nr, max) * sizeof(*infos)))
 		err = -EFAULT;
 	kvfree(infos);
 	return err ?: pmc_reply(request);
@@ -188,13 +190,14 @@ static int pmc_ioctl_events(struct file *file, struct pmc_request *request)
 	if (req->event_size > PAGE_SIZE)
 		return -E2BIG;
 
-	nr = pmc_lease_events(req->id, &events);
-	if (nr < 0)
-		return nr;
-	err = nr > req->capacity ? -ENOSPC : 0;
+	events = kvmalloc_array(PMC_MAX_EVENTS, sizeof(*events), GFP_KERNEL_ACCOUNT);
+	if (!events)
+		return -ENOMEM;
+	nr = pmc_lease_events(req->id, events);
+	err = nr < 0 ? nr : nr > req->capacity ? -ENOSPC : 0;
 	for (i = 0; i < nr && !err; i++)
 		err = pmc_put_struct(&to, req->event_size, &events[i], sizeof(events[i]));
-	kfree(events);
+	kvfree(events);
 	return err;
 }
 
@@ -333,10 +336,12 @@ static int pmc_open(struct inode *inode, struct file *file)
 static int pmc_release(struct inode *inode, struct file *file)
 {
 	struct pmc_lease *lease = file->private_data;
+	u32 flags = lease ? lease->flags : 0;
 
 	if (lease) {
-		pmc_lease_release(lease);
-		pmc_lease_destroy(lease);
+		pmc_lease_close(lease, jiffies + (flags & PMC_LEASE_PROMPT ? PMC_PATIENCE_TO_END :
+									     PMC_PATIENCE));
+		pmc_owner_settle(flags);
 	}
 	return 0;
 }

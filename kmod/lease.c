@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Granting, controlling and ending leases. */
+/* Controlling, listing and ending leases.  admit.c grants them. */
 #include <linux/cred.h>
+#include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "cpu.h"
-
-/* Tries at a target that keeps forking or execing under us. */
-#define PMC_GRANT_TRIES	100
+#include "wait.h"
 
 DEFINE_MUTEX(pmc_mutex);
 LIST_HEAD(pmc_leases);
 LIST_HEAD(pmc_wide_leases);
 
-/* pmc_mutex; the count is also read without it. */
-static u64 pmc_last_id;
+/* Those in force.  Written under pmc_mutex. */
 static unsigned int pmc_nr_leases;
 
 /* Not 0 if some lease in force may be abandoned.  Cleared under pmc_mutex. */
@@ -81,7 +79,21 @@ void pmc_lease_mark(struct pmc_lease *lease, u32 status)
 		pmc_context_mark(ctx, status);
 }
 
-/* Undoes pmc_attach(), with every count brought in. */
+/* Puts a lease that has all its contexts in force, and starts it if it asked for that. */
+void pmc_lease_publish(struct pmc_lease *lease)
+{
+	lockdep_assert_held(&pmc_mutex);
+	lease->granted = true;
+	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases + 1);
+	pmc_announce(lease, PMC_CMD_GRANTED);
+	pmc_tamper_vet_grant(lease);
+
+	mutex_lock(&lease->mutex);
+	pmc_lease_run(lease, lease->flags & PMC_LEASE_START);
+	mutex_unlock(&lease->mutex);
+}
+
+/* Takes the lease off its tasks or CPUs, with every count brought in. */
 static void pmc_lease_shut(struct pmc_lease *lease, u32 status)
 {
 	mutex_lock(&lease->mutex);
@@ -115,23 +127,91 @@ static void pmc_lease_end(struct pmc_lease *lease, u32 status)
 	while (!list_empty(&lease->views))
 		pmc_view_end(list_first_entry(&lease->views, struct pmc_lease, node));
 	list_del(&lease->node);
-	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases - 1);
+	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases - lease->granted);
 	pmc_owner_put();
 	pmc_announce(lease, PMC_CMD_RELEASED);
 	if (wq_has_sleeper(&lease->wait))
 		wake_up_interruptible(&lease->wait);
 }
 
-void pmc_lease_release(struct pmc_lease *lease)
+/* Even a lease that has ended needs the mutex: whoever ended it may not have let go. */
+static void pmc_lease_end_and_unlock(struct pmc_lease *lease)
 {
-	/* Even if it has ended: whoever ended it may not have let go yet. */
-	mutex_lock(&pmc_mutex);
 	if (!pmc_lease_ended(lease))
 		pmc_lease_end(lease, 0);
 	mutex_unlock(&pmc_mutex);
 }
 
-static void pmc_end_abandoned(void)
+/* PMC_IOC_RELEASE.  Returns 0; or -EINTR or -ETIMEDOUT, and leaves it to the close. */
+int pmc_lease_release(struct pmc_lease *lease)
+{
+	int err = lease->flags & PMC_LEASE_PROMPT ?
+		  pmc_lock_until(&pmc_mutex, jiffies + PMC_PATIENCE_TO_END) :
+		  mutex_lock_killable(&pmc_mutex);
+
+	if (err)
+		return err;
+	pmc_lease_end_and_unlock(lease);
+	pmc_owner_settle(lease->flags);
+	return 0;
+}
+
+static void pmc_lease_destroy_fn(struct work_struct *work)
+{
+	pmc_lease_destroy(container_of(to_rcu_work(work), struct pmc_lease, disposal));
+}
+
+/* Frees a lease that has ended or was never listed, and waits for nothing. */
+void pmc_lease_discard(struct pmc_lease *lease)
+{
+	if (!lease->tracks) {
+		pmc_lease_destroy(lease);
+		return;
+	}
+	/* A fork or a mapping may still be writing to its rings. */
+	INIT_RCU_WORK(&lease->disposal, pmc_lease_destroy_fn);
+	queue_rcu_work(pmc_wq, &lease->disposal);
+}
+
+static void pmc_lease_close_fn(struct work_struct *work)
+{
+	struct pmc_lease *lease = container_of(work, struct pmc_lease, closing);
+
+	mutex_lock(&pmc_mutex);
+	pmc_lease_end_and_unlock(lease);
+	pmc_lease_discard(lease);
+	module_put(THIS_MODULE);
+}
+
+/**
+ * pmc_lease_close() - end and free a lease that nobody else has a file of
+ * @lease: the lease
+ * @deadline: when to leave that to a worker, if pmc_mutex is not to be had
+ *
+ * Context: It sleeps, perhaps in a task that is dying.
+ */
+void pmc_lease_close(struct pmc_lease *lease, unsigned long deadline)
+{
+	if (pmc_lock_to_end(&pmc_mutex, deadline)) {
+		pmc_lease_end_and_unlock(lease);
+		pmc_lease_discard(lease);
+		return;
+	}
+	__module_get(THIS_MODULE);
+	INIT_WORK(&lease->closing, pmc_lease_close_fn);
+	queue_work(pmc_wq, &lease->closing);
+}
+
+/* For unloading: lets the workers finish with the leases that were left to them. */
+void pmc_leases_exit(void)
+{
+	flush_workqueue(pmc_wq);
+	rcu_barrier();
+	flush_workqueue(pmc_wq);
+}
+
+/* Ends those in force whose program is gone. */
+void pmc_end_abandoned(void)
 {
 	struct pmc_lease *lease, *next;
 
@@ -139,7 +219,7 @@ static void pmc_end_abandoned(void)
 	if (!atomic_read(&pmc_any_abandoned) || !atomic_xchg(&pmc_any_abandoned, 0))
 		return;
 	list_for_each_entry_safe(lease, next, &pmc_leases, node)
-		if (READ_ONCE(lease->abandoned))
+		if (lease->granted && READ_ONCE(lease->abandoned))
 			pmc_lease_end(lease, 0);
 }
 
@@ -172,7 +252,7 @@ struct pmc_lease *pmc_lease_find(u64 id)
 	struct pmc_lease *lease;
 
 	lockdep_assert_held(&pmc_mutex);
-	list_for_each_entry(lease, &pmc_leases, node)
+	pmc_for_each_lease(lease)
 		if (lease->id == id)
 			return lease;
 	return NULL;
@@ -182,7 +262,8 @@ int pmc_lease_revoke(u64 id)
 {
 	struct pmc_lease *lease;
 
-	mutex_lock(&pmc_mutex);
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
 	lease = pmc_lease_find(id);
 	if (lease) {
 		pr_info("lease %llu of %s[%d] revoked by %s[%d]\n", id, lease->comm,
@@ -190,98 +271,8 @@ int pmc_lease_revoke(u64 id)
 		pmc_lease_end(lease, PMC_STATUS_REVOKED);
 	}
 	mutex_unlock(&pmc_mutex);
+	pmc_owner_settle(0);
 	return lease ? 0 : -ENOENT;
-}
-
-static int pmc_lease_admit(struct pmc_lease *lease, const struct pmc_target *target,
-			   struct pmc_lease_request *req)
-{
-	int err;
-
-	err = pmc_owner_get(req);
-	if (err)
-		return err;
-	err = pmc_place(lease, target->tsk, req);
-	if (err)
-		goto put_owner;
-
-	/* What happened before now did not disturb this lease. */
-	pmc_tamper_assign();
-	err = pmc_attach(lease, target, req);
-	if (err)
-		goto shut;
-
-	lease->id = ++pmc_last_id;
-	list_add_tail(&lease->node, &pmc_leases);
-	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases + 1);
-	pmc_lease_describe(lease, lease->pid_ns, current_user_ns(), &req->out_holder);
-	pmc_announce(lease, PMC_CMD_GRANTED);
-	pmc_tamper_vet_grant(lease);
-
-	mutex_lock(&lease->mutex);
-	err = pmc_lease_run(lease, lease->flags & PMC_LEASE_START);
-	mutex_unlock(&lease->mutex);
-	return err;
-
-shut:
-	pmc_lease_shut(lease, 0);
-put_owner:
-	pmc_owner_put();
-	return err;
-}
-
-static int pmc_lease_rehearse(struct pmc_lease *lease, const struct pmc_target *target,
-			      struct pmc_lease_request *req)
-{
-	int err = pmc_place(lease, target->tsk, req);
-
-	if (!err)
-		pmc_lease_describe(lease, lease->pid_ns, current_user_ns(), &req->out_holder);
-	return err;
-}
-
-static int pmc_lease_try(struct pmc_lease_request *req, struct pmc_lease **slot)
-{
-	struct pmc_lease *lease = pmc_lease_create(req);
-	bool dry_run = req->flags & PMC_LEASE_DRY_RUN;
-	struct pmc_target target = {};
-	int err;
-
-	if (IS_ERR(lease))
-		return PTR_ERR(lease);
-
-	err = pmc_target_get(&target, lease, req) ?: mutex_lock_killable(&pmc_mutex);
-	if (!err) {
-		pmc_end_abandoned();
-		err = dry_run ? pmc_lease_rehearse(lease, &target, req) :
-		      *slot ? -EEXIST :
-		      pmc_lease_is_view(lease) ? pmc_view_open(lease, req) :
-		      pmc_lease_admit(lease, &target, req);
-		if (!err && !dry_run)	/* Pairs with pmc_file_lease(). */
-			smp_store_release(slot, lease);
-		mutex_unlock(&pmc_mutex);
-	}
-	pmc_target_put(&target);
-	if (err || dry_run)
-		pmc_lease_destroy(lease);
-	return err;
-}
-
-/* Stores the new lease in @slot, which must be empty and is its file's. */
-int pmc_lease_grant(struct pmc_lease_request *req, struct pmc_lease **slot)
-{
-	unsigned int tries = 0;
-	int err;
-
-	while ((err = pmc_lease_try(req, slot)) == -EAGAIN && ++tries < PMC_GRANT_TRIES) {
-		schedule_timeout_killable(1);
-		if (fatal_signal_pending(current))
-			return -EINTR;
-	}
-
-	if (err == -EDQUOT && !req->out_reason)
-		req->out_reason = PMC_REASON_USER_BYTES;
-	return err;
 }
 
 void pmc_lease_describe(const struct pmc_lease *lease,
@@ -304,20 +295,20 @@ void pmc_lease_describe(const struct pmc_lease *lease,
 	memcpy(info->comm, lease->comm, sizeof(info->comm));
 }
 
-/* Returns how many @events the lease has, in a copy for kfree(). */
-int pmc_lease_events(u64 id, struct pmc_event **events)
+/* Copies a lease's @events, of which there is room for the most, and returns how many. */
+int pmc_lease_events(u64 id, struct pmc_event *events)
 {
 	struct pmc_lease *lease;
 	int ret = -ENOENT;
 
-	mutex_lock(&pmc_mutex);
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
 	lease = pmc_lease_find(id);
 	if (lease && !pmc_lease_is_wide(lease) && !pmc_privileged()) {
 		ret = -EPERM;
 	} else if (lease) {
-		*events = kmemdup(lease->events, lease->nr_events * sizeof(**events),
-				  GFP_KERNEL_ACCOUNT);
-		ret = *events ? lease->nr_events : -ENOMEM;
+		memcpy(events, lease->events, lease->nr_events * sizeof(*events));
+		ret = lease->nr_events;
 	}
 	mutex_unlock(&pmc_mutex);
 	return ret;
@@ -328,15 +319,16 @@ unsigned int pmc_lease_count(void)
 	return READ_ONCE(pmc_nr_leases);
 }
 
-/* Describes the oldest @max leases, and returns how many there are in all. */
-unsigned int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max)
+/* Describes the oldest @max leases, and returns how many there are in all, or -EINTR. */
+int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max)
 {
 	const struct pmc_lease *lease;
 	unsigned int nr = 0;
 
-	mutex_lock(&pmc_mutex);
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
 	pmc_tamper_assign();
-	list_for_each_entry(lease, &pmc_leases, node) {
+	pmc_for_each_lease(lease) {
 		if (nr < max)
 			pmc_lease_describe(lease, task_active_pid_ns(current),
 					   current_user_ns(), &infos[nr]);

@@ -7,6 +7,7 @@
 #include <linux/mutex.h>
 #include <linux/seqlock.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include "hw.h"
 #include "pmcdev.h"
@@ -95,6 +96,7 @@ struct pmc_lease {
 	char comm[PMC_COMM_SIZE];
 
 	/* pmc_mutex; forks and hotplug read @wide_node under RCU. */
+	bool granted;			/* until then, only its rivals see it */
 	struct list_head node;
 	struct list_head wide_node;
 	struct list_head remains;	/* see pmc_process.remains */
@@ -108,8 +110,8 @@ struct pmc_lease {
 	unsigned int nr_viewed;		/* that lease's tasks at the last look; a guess */
 
 	/*
-	 * Forks add to these under pmc_task_lock.  Removing takes pmc_mutex and
-	 * @mutex as well, so either of those is enough for a walk.
+	 * Forks and the grant add to these under pmc_task_lock.  Removing takes
+	 * pmc_mutex and @mutex as well, so either of those is enough for a walk.
 	 */
 	struct list_head contexts;
 	unsigned int nr_members;
@@ -129,6 +131,8 @@ struct pmc_lease {
 	u64 nr_missed_before;		/* @nr_missed_moves, when last added to that */
 
 	wait_queue_head_t wait;
+	struct work_struct closing;	/* see pmc_lease_close() */
+	struct rcu_work disposal;	/* see pmc_lease_discard() */
 	struct rcu_head rcu;
 };
 
@@ -216,6 +220,11 @@ extern struct mutex pmc_mutex;
 extern struct list_head pmc_leases;		/* by rising id */
 extern struct list_head pmc_wide_leases;	/* the machine-wide ones */
 
+/* Those in force, under pmc_mutex.  The list also has those that are being granted. */
+#define pmc_for_each_lease(lease)					\
+	list_for_each_entry(lease, &pmc_leases, node)			\
+		if (!(lease)->granted) {} else
+
 /* Under the lease's mutex or pmc_mutex, beside forks that add to the list. */
 #define pmc_for_each_context(ctx, lease)				\
 	list_for_each_entry_rcu(ctx, &(lease)->contexts, lease_node,	\
@@ -291,15 +300,23 @@ static inline void pmc_moments_add(struct pmc_moments *sum, const struct pmc_mom
 struct pmc_target {
 	struct task_struct *tsk;	/* NULL if machine-wide */
 	u64 exec_id;			/* its self_exec_id before the check */
+	unsigned long deadline;		/* for the whole grant */
 };
 
 /* request.c */
 struct pmc_lease *pmc_lease_create(struct pmc_lease_request *req);
 void pmc_lease_destroy(struct pmc_lease *lease);
 
-/* lease.c */
+/* admit.c */
 int pmc_lease_grant(struct pmc_lease_request *req, struct pmc_lease **slot);
-void pmc_lease_release(struct pmc_lease *lease);
+
+/* lease.c */
+void pmc_lease_publish(struct pmc_lease *lease);
+int pmc_lease_release(struct pmc_lease *lease);
+void pmc_lease_discard(struct pmc_lease *lease);
+void pmc_lease_close(struct pmc_lease *lease, unsigned long deadline);
+void pmc_leases_exit(void);
+void pmc_end_abandoned(void);
 void pmc_release_abandoned(void);
 struct pmc_lease *pmc_lease_find(u64 id);
 int pmc_lease_revoke(u64 id);
@@ -310,9 +327,9 @@ void pmc_lease_describe(const struct pmc_lease *lease,
 			struct pid_namespace *pid_ns,
 			struct user_namespace *user_ns,
 			struct pmc_lease_info *info);
-int pmc_lease_events(u64 id, struct pmc_event **events);
+int pmc_lease_events(u64 id, struct pmc_event *events);
 unsigned int pmc_lease_count(void);
-unsigned int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max);
+int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max);
 
 /* place.c */
 int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
@@ -322,8 +339,10 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
 		   struct pmc_lease_request *req);
 void pmc_target_put(struct pmc_target *target);
-int pmc_attach(struct pmc_lease *lease, const struct pmc_target *target,
-	       struct pmc_lease_request *req);
+int pmc_attach_begin(struct pmc_lease *lease, const struct pmc_target *target);
+int pmc_attach_tasks(struct pmc_lease *lease, const struct pmc_target *target,
+		     struct pmc_lease_request *req);
+int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *req);
 void pmc_detach(struct pmc_lease *lease);
 
 /* context.c */

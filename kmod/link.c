@@ -10,23 +10,28 @@
  *  3. an IPI has interrupted it where it was preemptible, or in a guest;
  *  4. the scheduler is about to switch to it.
  *
+ * A kernel that does not count preemption cannot tell the third in a task that
+ * never leaves the kernel, such as io_uring's poller.  An usher then takes its
+ * CPU for a moment, and so brings about the fourth.
+ *
  * The last takes a probe on sched_switch, which taxes every task, so it is
  * registered only while some record is pending; but for good with nohz_full,
  * since patching text interrupts every CPU.  Unlinking is never urgent: an
  * unwanted record goes when its task next runs.
  */
-#include <linux/delay.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
+#include <linux/stop_machine.h>
 #include <linux/tracepoint.h>
 
 #include "cpu.h"
+#include "wait.h"
 
 /* Registering patches text and so interrupts every CPU: do it rarely. */
 #define PMC_PROBE_LINGER	(5 * HZ)
 
-/* How long mmap() waits for the probe. */
-#define PMC_PROBE_PATIENCE	(10 * HZ)
+/* IPIs that find a running task at no safe point, before we call an usher. */
+#define PMC_LINK_TRIES		16
 
 static struct tracepoint *pmc_switch_tracepoint;
 static DEFINE_MUTEX(pmc_probe_mutex);	/* held to register or unregister */
@@ -77,6 +82,19 @@ static bool pmc_link_asleep(struct task_struct *tsk)
 	return !smp_load_acquire(&tsk->on_cpu);
 }
 
+/* A record that was never linked can go at any point. */
+static void pmc_link_drop_pending(struct task_struct *tsk)
+{
+	struct pmc_task *task = pmc_task_find(tsk);
+
+	if (!task || !pmc_task_unwanted(task))
+		return;
+	raw_spin_lock(&pmc_task_lock);
+	if (task->state == PMC_TASK_PENDING && pmc_task_unwanted(task))
+		pmc_task_retire(task);
+	raw_spin_unlock(&pmc_task_lock);
+}
+
 /* Tries the points that interrupt nobody, 1 and 2. */
 bool pmc_link_quietly(struct task_struct *tsk)
 {
@@ -91,6 +109,8 @@ bool pmc_link_quietly(struct task_struct *tsk)
 		done = pmc_link_asleep(tsk);
 		if (done)
 			pmc_link_settle(tsk);
+		else
+			pmc_link_drop_pending(tsk);
 		raw_spin_unlock(&tsk->pi_lock);
 	}
 	local_irq_restore(flags);
@@ -222,66 +242,49 @@ static int pmc_probe_activate(void)
 	return err;
 }
 
-static void pmc_probe_activate_fn(struct work_struct *work)
+/* Registering waits for the hotplug lock, which must not be taken under mmap_lock. */
+static PMC_DEFINE_ERRAND(pmc_probe_errand, pmc_probe_activate);
+
+/**
+ * pmc_link() - put a task's record, which has just been edited, into effect
+ * @tsk: from now on it does not run on @cpus without that
+ * @cpus: no other CPU is interrupted
+ * @deadline: when to give up
+ *
+ * Context: It sleeps.  mmap_lock may be held, but no mutex of ours.
+ * Return: 0, -ETIMEDOUT, -EINTR or -ENOMEM.  Or -EBUSY if the task stays in the
+ * kernel and yields to nobody; the record then takes effect at its next switch.
+ */
+int pmc_link(struct task_struct *tsk, const struct cpumask *cpus, unsigned long deadline)
 {
-	pmc_probe_activate();
-}
+	unsigned int tries;
+	int err = 0;
 
-static DECLARE_WORK(pmc_activate_work, pmc_probe_activate_fn);
-
-static int pmc_link_common(struct task_struct *tsk, const struct cpumask *cpus,
-			   bool may_register)
-{
-	unsigned long deadline = jiffies + PMC_PROBE_PATIENCE;
-
-	for (;;) {
+	for (tries = 1; !err; tries++) {
 		/* Only a probe that was there before the IPI counts. */
 		bool probing = READ_ONCE(pmc_probe_active);
 		enum pmc_link_result result = PMC_LINK_QUEUED;
-		int err;
 
 		if (cpumask_test_cpu(task_cpu(tsk), cpus))
 			result = pmc_link_try(tsk);
 		else if (pmc_link_quietly(tsk))
 			result = PMC_LINK_DONE;
 
-		if (result == PMC_LINK_DONE ||
-		    (result == PMC_LINK_QUEUED && probing))
+		if (result == PMC_LINK_DONE || (result == PMC_LINK_QUEUED && probing))
 			return 0;
 
-		if (result == PMC_LINK_QUEUED && may_register) {
-			err = pmc_probe_activate();
-			if (err)
-				return err;
-			continue;
+		if (result == PMC_LINK_AGAIN && tries % PMC_LINK_TRIES) {
+			err = pmc_nap(deadline);
+		} else if (!probing) {
+			pmc_errand_start(&pmc_probe_errand);
+			err = pmc_errand_wait(&pmc_probe_errand, deadline);
+		} else {
+			err = pmc_ushers_call(cpumask_of(task_cpu(tsk)), NULL, deadline);
+			if (err == -ETIMEDOUT)
+				return pmc_link_try(tsk) == PMC_LINK_AGAIN ? -EBUSY : 0;
 		}
-		if (result == PMC_LINK_QUEUED) {
-			if (time_after(jiffies, deadline))
-				return -EAGAIN;
-			queue_work(pmc_wq, &pmc_activate_work);
-		}
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		usleep_range(20, 200);
 	}
-}
-
-/*
- * Sees to it that from now on @tsk does not run on @cpus unless its record,
- * just edited, is in effect.  No other CPU is interrupted for that.
- */
-int pmc_link(struct task_struct *tsk, const struct cpumask *cpus)
-{
-	return pmc_link_common(tsk, cpus, true);
-}
-
-/*
- * The same under mmap_lock.  Registering the probe takes the hotplug lock, so a
- * worker does that, and we do not wait for it for ever.
- */
-int pmc_link_waiting(struct task_struct *tsk)
-{
-	return pmc_link_common(tsk, cpu_possible_mask, false);
+	return err;
 }
 
 /* From sched_in.  The reaper's grace period outlasts the scheduler's walk. */
@@ -299,19 +302,21 @@ bool pmc_unlink_current(struct pmc_task *task)
 	return unwanted;
 }
 
-/* For unloading, when every record is unwanted and no new one can come. */
+static int pmc_unlink_stopped(void *unused)
+{
+	pmc_tasks_retire_all();
+	return 0;
+}
+
+/*
+ * For unloading, when every record is unwanted and no new one can come.  Those
+ * that are left may belong to tasks that will never run, or never stop.  While
+ * the machine is stopped, every task is at a safe point.
+ */
 void pmc_unlink_all(void)
 {
-	struct task_struct *tsk, *last = NULL;
-	unsigned int bucket = 0;
-
-	while ((tsk = pmc_task_next(&bucket))) {
-		if (tsk == last)
-			usleep_range(200, 1000);
-		pmc_link_try(tsk);
-		put_task_struct(tsk);
-		last = tsk;
-	}
+	if (pmc_tasks_exist())
+		stop_machine(pmc_unlink_stopped, NULL, NULL);
 }
 
 int __init pmc_link_init(void)
@@ -333,7 +338,6 @@ int __init pmc_link_init(void)
 
 void pmc_link_exit(void)
 {
-	cancel_work_sync(&pmc_activate_work);
 	cancel_delayed_work_sync(&pmc_probe_work);
 	if (pmc_probe_active)
 		tracepoint_probe_unregister(pmc_switch_tracepoint,

@@ -5,6 +5,7 @@
 
 #include "guest.h"
 #include "sample.h"
+#include "wait.h"
 
 struct workqueue_struct *pmc_wq;
 
@@ -67,9 +68,12 @@ static int __init pmc_init(void)
 	err = pmc_pce_init();
 	if (err)
 		goto exit_procfs;
-	err = pmc_overflow_init();
+	err = pmc_ushers_init();
 	if (err)
 		goto exit_pce;
+	err = pmc_overflow_init();
+	if (err)
+		goto exit_ushers;
 	err = pmc_power_init();
 	if (err)
 		goto exit_overflow;
@@ -90,6 +94,7 @@ static int __init pmc_init(void)
 		goto exit_proc;
 	pmc_tamper_init();
 	pmc_reserve_init();
+	pmc_watchdog_init();
 	if (pmc_param_proc_pid)
 		pmc_trap_init();
 	err = pmc_device_init();
@@ -97,11 +102,14 @@ static int __init pmc_init(void)
 		goto exit_tamper;
 
 	pmc_report_hardware();
+	if (PMC_HOOKS_MAY_MISS)
+		pr_notice("this kernel has full LTO: no tracking of mappings, and a brief foreign write or a denial of rdpmc may go unnoticed\n");
 	return 0;
 
 	/* There has been no lease, so what only leases start needs no undoing. */
 exit_tamper:
 	pmc_trap_exit();
+	pmc_watchdog_exit();
 	pmc_reserve_exit();
 	pmc_tamper_exit();
 	pmc_guest_exit();
@@ -117,6 +125,8 @@ exit_power:
 	pmc_power_exit();
 exit_overflow:
 	pmc_overflow_exit();
+exit_ushers:
+	pmc_ushers_exit();
 exit_pce:
 	pmc_pce_exit();
 exit_procfs:
@@ -131,8 +141,10 @@ exit_memory:
 static void __exit pmc_exit(void)
 {
 	pmc_device_exit();
+	pmc_leases_exit();
 	pmc_trap_exit();
 	pmc_track_exit();
+	pmc_watchdog_exit();
 	pmc_reserve_exit();
 	pmc_tamper_exit();
 	pmc_guest_exit();
@@ -144,6 +156,7 @@ static void __exit pmc_exit(void)
 	pmc_rotate_exit();
 	pmc_power_exit();
 	pmc_overflow_exit();
+	pmc_ushers_exit();
 	pmc_pce_exit();
 	pmc_procfs_exit();
 	pmc_memory_exit();

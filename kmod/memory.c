@@ -73,6 +73,10 @@ void *pmc_alloc(size_t size, gfp_t gfp)
 {
 	unsigned int shift;
 
+	/* A cgroup over its limit is charged all the same, and delays its own tasks. */
+	if (gfp == PMC_GFP_LOCKED)
+		return kzalloc(size, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN) ?:
+		       kzalloc(size, GFP_KERNEL | __GFP_NOWARN);
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT) || gfpflags_allow_blocking(gfp))
 		return kzalloc(size, gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 

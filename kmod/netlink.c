@@ -123,7 +123,8 @@ static void pmc_send_all(u32 topic, u8 cmd, const struct pmc_lease *lease,
 {
 	struct pmc_listener *listener;
 
-	if (list_empty(&pmc_listeners))
+	/* A lease that may yet be refused has no news. */
+	if (list_empty(&pmc_listeners) || !lease->granted)
 		return;
 	mutex_lock(&pmc_listeners_mutex);
 	list_for_each_entry(listener, &pmc_listeners, node)
@@ -138,11 +139,10 @@ void pmc_announce(const struct pmc_lease *lease, u8 cmd)
 	pmc_send_all(PMC_TOPIC_LEASES, cmd, lease, NULL);
 }
 
-/* With the lease's mutex too.  A lease that was refused has no news. */
+/* With the lease's mutex too. */
 void pmc_announce_exit(const struct pmc_context *ctx)
 {
-	if (ctx->lease->id)
-		pmc_send_all(PMC_TOPIC_EXITS, PMC_CMD_EXIT, ctx->lease, ctx);
+	pmc_send_all(PMC_TOPIC_EXITS, PMC_CMD_EXIT, ctx->lease, ctx);
 }
 
 static struct pmc_listener *pmc_listener_find(const struct sock *sk)
@@ -169,7 +169,7 @@ static struct pmc_listener *pmc_listener_create(struct sk_buff *skb,
 	if (!privileged && nr >= PMC_MAX_USER_LISTENERS)
 		return ERR_PTR(-EDQUOT);
 
-	listener = kzalloc(sizeof(*listener), GFP_KERNEL_ACCOUNT);
+	listener = pmc_alloc(sizeof(*listener), PMC_GFP_LOCKED);
 	if (!listener)
 		return ERR_PTR(-ENOMEM);
 	listener->sk = NETLINK_CB(skb).sk;

@@ -1,12 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Taking the PMU from the kernel for the first lease, and returning it. */
+/*
+ * Taking the PMU from the kernel for the first lease, and returning it.
+ *
+ * Both involve the watchdog and perf, which can keep us waiting for ever, so an
+ * errand does them.  It looks whether anybody wants the PMU by then, and makes
+ * it so.  Only the registers are given back at once, by the last user.
+ */
 #include <linux/smp.h>
 
 #include "cpu.h"
 #include "guest.h"
+#include "wait.h"
 
-/* Written under pmc_mutex. */
+/* Guards the rest.  The state is also read without it. */
+static DEFINE_SPINLOCK(pmc_owner_lock);
+static unsigned int pmc_nr_users;	/* leases, and requests on their way to that */
 static u32 pmc_state;
+/* Why the errand last failed to take it. */
+static int pmc_take_err;
+static u32 pmc_take_reason;
+
+static bool pmc_guests_barred;		/* the errand's own */
 
 u32 pmc_owner_state(void)
 {
@@ -29,80 +43,146 @@ static void pmc_survey(void)
 	unsigned int t;
 
 	on_each_cpu_mask(pmc_housekeeping_cpus(), pmc_survey_cpu, found, true);
+	mutex_lock(&pmc_mutex);
 	for (t = 0; t < pmc_hw.nr_types; t++)
 		WRITE_ONCE(pmc_hw.types[t].firmware, atomic64_read(&found[t]));
+	pmc_clock_start();
+	mutex_unlock(&pmc_mutex);
 }
 
-/*
- * A watchdog that was switched on while we had the PMU reads 1 but is dead,
- * and stays so until it has been switched off.
- */
-static void pmc_resume_watchdog(bool paused)
+/* Returns the state to be in, or an error with its @reason. */
+static int pmc_take(u32 *reason)
 {
-	int err;
+	int paused = pmc_watchdog_pause(reason), err;
 
-	if (pmc_watchdog_is_on())
-		pmc_overflow_stop_watchdog();
-	else if (!paused)
-		return;
-
-	err = pmc_watchdog_set(true);
-	if (err)
-		pr_warn_ratelimited("cannot restart the NMI watchdog (%d): set kernel.nmi_watchdog=1\n",
-				    err);
-}
-
-static int pmc_take(struct pmc_lease_request *req)
-{
-	bool pause = pmc_watchdog_is_on();
-	int err;
-
-	if (pause && (!READ_ONCE(pmc_param_pause_watchdog) ||
-		      pmc_overflow_stop_watchdog()))
-		return pmc_refuse(req, -EBUSY, PMC_REASON_WATCHDOG, 0);
-
+	if (paused < 0)
+		return paused;
 	if (!pmc_reserve()) {
-		if (pause)
-			pmc_resume_watchdog(true);
-		return pmc_refuse(req, -EBUSY, PMC_REASON_PERF, 0);
+		*reason = PMC_REASON_PERF;
+		return -EBUSY;
 	}
 	err = pmc_guest_take();
 	if (err) {
 		pmc_unreserve();
-		pmc_resume_watchdog(pause);
-		return pmc_refuse(req, err, err == -EBUSY ? PMC_REASON_GUEST : PMC_REASON_NONE, 0);
+		*reason = err == -EBUSY ? PMC_REASON_GUEST : PMC_REASON_NONE;
+		return err;
 	}
-	if (pause)
-		pr_info_ratelimited("NMI watchdog paused for %s[%d], until the last lease ends\n",
-				    current->comm, task_tgid_nr(current));
+	pmc_guests_barred = true;
 
-	pmc_clock_start();
 	pmc_survey();
 	pmc_pce_taken();
-	WRITE_ONCE(pmc_state,
-		   PMC_INFO_OWNED | (pause ? PMC_INFO_PAUSED_WATCHDOG : 0));
+	return PMC_INFO_OWNED | (paused ? PMC_INFO_PAUSED_WATCHDOG : 0);
+}
+
+static void pmc_unbar_guests(void)
+{
+	if (pmc_guests_barred)
+		pmc_guest_return();
+	pmc_guests_barred = false;
+}
+
+/* Returns false if it could not, or if nobody wants it any more. */
+static bool pmc_take_for_users(void)
+{
+	u32 reason = PMC_REASON_NONE;
+	int state = pmc_take(&reason);
+	bool taken;
+
+	spin_lock(&pmc_owner_lock);
+	taken = state > 0 && pmc_nr_users;
+	if (taken)
+		WRITE_ONCE(pmc_state, state);
+	else if (state > 0)
+		pmc_unreserve();
+	pmc_take_err = min(state, 0);
+	pmc_take_reason = reason;
+	spin_unlock(&pmc_owner_lock);
+	return taken;
+}
+
+static int pmc_owner_update(void)
+{
+	bool owned, wanted;
+
+	spin_lock(&pmc_owner_lock);
+	owned = pmc_state;
+	wanted = pmc_nr_users;
+	spin_unlock(&pmc_owner_lock);
+	if (owned)
+		return 0;
+
+	pmc_unbar_guests();
+	if (wanted && pmc_take_for_users())
+		return 0;
+	pmc_unbar_guests();
+	pmc_watchdog_resume();
 	return 0;
 }
 
-/* For a lease that is not counted yet. */
-int pmc_owner_get(struct pmc_lease_request *req)
+static PMC_DEFINE_ERRAND(pmc_owner_errand, pmc_owner_update);
+
+/* The errand has run for the caller, unless @err says why it gave up. */
+static int pmc_owner_outcome(struct pmc_lease_request *req, int err)
 {
-	lockdep_assert_held(&pmc_mutex);
-	return pmc_lease_count() ? 0 : pmc_take(req);
+	spin_lock(&pmc_owner_lock);
+	if (pmc_state)
+		err = 0;
+	else if (!err)
+		err = pmc_refuse(req, pmc_take_err, pmc_take_reason, 0);
+	else if (err == -ETIMEDOUT && pmc_watchdog_busy())
+		pmc_refuse(req, err, PMC_REASON_PAUSE_SLOW, 0);
+	if (err)
+		pmc_nr_users--;
+	spin_unlock(&pmc_owner_lock);
+	return err;
 }
 
-/* For one that is counted no longer. */
+/**
+ * pmc_owner_get() - have the module own the PMU until pmc_owner_put()
+ * @req: gets the reason for a refusal
+ * @deadline: when to give up
+ *
+ * Context: It sleeps.  Without pmc_mutex or the hotplug lock.
+ * Return: 0, -EBUSY, -ETIMEDOUT, -EINTR, or the error of the watchdog's sysctl.
+ */
+int pmc_owner_get(struct pmc_lease_request *req, unsigned long deadline)
+{
+	bool first, owned;
+	int err;
+
+	spin_lock(&pmc_owner_lock);
+	first = !pmc_nr_users++;
+	owned = pmc_state;
+	spin_unlock(&pmc_owner_lock);
+	if (owned)
+		return 0;
+
+	pmc_errand_start(&pmc_owner_errand);
+	err = pmc_owner_outcome(req, pmc_errand_wait(&pmc_owner_errand, deadline));
+	if (!err && first && (pmc_owner_state() & PMC_INFO_PAUSED_WATCHDOG))
+		pr_info_ratelimited("NMI watchdog paused for %s[%d], until the last lease ends\n",
+				    current->comm, task_tgid_nr(current));
+	return err;
+}
+
+/* The caller's counters are unloaded for good.  It does not wait; the next one does. */
 void pmc_owner_put(void)
 {
-	bool paused = pmc_state & PMC_INFO_PAUSED_WATCHDOG;
+	spin_lock(&pmc_owner_lock);
+	if (!--pmc_nr_users) {
+		WRITE_ONCE(pmc_state, 0);
+		pmc_cpu_clean_all();
+		pmc_unreserve();
+		pmc_errand_start(&pmc_owner_errand);
+	}
+	spin_unlock(&pmc_owner_lock);
+}
 
-	lockdep_assert_held(&pmc_mutex);
-	if (pmc_lease_count())
-		return;
+/* If the PMU has been returned, gives the watchdog a moment to be back.  By lease @flags. */
+void pmc_owner_settle(u32 flags)
+{
+	long patience = flags & PMC_LEASE_PROMPT ? PMC_PATIENCE_TO_END : PMC_PATIENCE_TO_SETTLE;
 
-	WRITE_ONCE(pmc_state, 0);
-	pmc_cpu_clean_all();
-	pmc_unreserve();
-	pmc_guest_return();
-	pmc_resume_watchdog(paused);
+	if (!READ_ONCE(pmc_nr_users))
+		pmc_errand_settle(&pmc_owner_errand, jiffies + patience);
 }

@@ -9,44 +9,47 @@
  *
  * There is a catch.  The first time after perf that a CPU gains the right, the
  * kernel zeroes the counters that perf used.  That is harmless between tasks,
- * and must be got over with before anything else can be counting.
+ * and must be got over with before anything else can be counting.  We call
+ * that the sweep.
  */
-#include <linux/cpuhotplug.h>
-#include <linux/delay.h>
+#include <linux/cpu.h>
 #include <linux/kthread.h>
 #include <linux/sched/mm.h>
-#include <uapi/linux/sched/types.h>
 
 #include "cpu.h"
+#include "wait.h"
 
-/* An administrator can halt a CPU's going at its first step, for good. */
-#define PMC_TOUR_PATIENCE	(2 * HZ)
-
-/* Goes from CPU to CPU.  A real-time task of less than top priority yields. */
-static struct kthread_worker *pmc_tourist;
-
-/* Where the zeroing has been done since the PMU was taken.  Set under the hotplug lock. */
+/* Where the zeroing has been done since the PMU was taken. */
 static struct cpumask pmc_swept_cpus;
+/* Where a sweep has not got to, because a real-time thread kept it out. */
+static struct cpumask pmc_missed_cpus;
+
+/* One sweep at a time, until its lease is in place.  Outside the hotplug lock. */
+static DEFINE_MUTEX(pmc_sweep_mutex);
+static struct cpumask pmc_sweep_cpus;		/* under that */
+/* The mm to sweep a CPU with.  Whoever exchanges it for NULL has the reference. */
+static DEFINE_PER_CPU(struct mm_struct *, pmc_sweep_mm);
+static atomic_t pmc_nr_sweeping;		/* ushers that may have such an mm */
 
 /* The hotplug lock: that of the task that is bringing a CPU up, pinned. */
 static struct mm_struct *pmc_starter_mm;
 static int pmc_starting_state;
 
-struct pmc_tour {
-	struct kthread_work work;
-	const struct cpumask *cpus;
-	struct mm_struct *sweep_with;	/* an mm that has the right; or NULL */
-};
-
-/* A kernel thread only borrows whatever mm was there before it. */
-static void pmc_drop_mm(void)
+/* A kernel thread only borrows whatever mm was there before it.  False if not on @id. */
+static bool pmc_drop_mm(unsigned int id)
 {
-	preempt_disable();
-	leave_mm();
-	preempt_enable();
+	bool there = get_cpu() == id;
+
+	if (there)
+		leave_mm();
+	put_cpu();
+	return there;
 }
 
-/* On CPU @id.  If the administrator denies the right, the zeroing is put off. */
+/*
+ * On CPU @id, which holds no mm.  The users of @mm are privileged, and may have
+ * the right for this long.  If the administrator denies it, the zeroing is put off.
+ */
 static void pmc_sweep(unsigned int id, struct mm_struct *mm)
 {
 	struct pmc_cpu *cpu;
@@ -58,94 +61,166 @@ static void pmc_sweep(unsigned int id, struct mm_struct *mm)
 	pmc_switch_to(NULL);
 	local_irq_enable();
 
+	atomic_inc(pmc_pce_count(mm));
 	kthread_use_mm(mm);
 	if (pmc_pce_is_set())
 		cpumask_set_cpu(id, &pmc_swept_cpus);
+	atomic_dec(pmc_pce_count(mm));
 	kthread_unuse_mm(mm);
-	pmc_drop_mm();
+	pmc_drop_mm(id);
+	cpumask_clear_cpu(id, &pmc_missed_cpus);
 
-	WRITE_ONCE(cpu->exempt, NULL);
+	cmpxchg(&cpu->exempt, current, NULL);
 	pmc_link_quietly(current);
 }
 
-/*
- * False if @id is offline, and so holds no mm.  A CPU that is about to go turns
- * kernel threads away, without an error, and its going may yet be called off.
+/**
+ * pmc_pce_visit() - have a CPU let go of its mm, and sweep it if that is asked for
+ * @id: the CPU
+ *
+ * Context: A kernel thread that is bound to that CPU, unless it has gone offline.
+ * Return: Whether we were on that CPU.
  */
-static bool pmc_tour_reach(unsigned int id)
+bool pmc_pce_visit(unsigned int id)
 {
-	unsigned long deadline = jiffies + PMC_TOUR_PATIENCE;
+	struct mm_struct *mm;
 
-	while (!set_cpus_allowed_ptr(current, cpumask_of(id))) {
-		if (raw_smp_processor_id() == id)
-			return true;
-		set_cpus_allowed_ptr(current, cpu_possible_mask);
-		do {
-			if (!cpu_online(id) || time_after(jiffies, deadline))
-				return false;
-			usleep_range(100, 1000);
-		} while (!cpu_active(id));
-	}
-	return false;
+	if (!pmc_drop_mm(id))
+		return false;
+	if (!READ_ONCE(per_cpu(pmc_sweep_mm, id)))
+		return true;
+
+	atomic_inc(&pmc_nr_sweeping);
+	mm = xchg(&per_cpu(pmc_sweep_mm, id), NULL);
+	if (mm)
+		pmc_sweep(id, mm);
+	atomic_dec_return(&pmc_nr_sweeping);
+	if (mm)
+		mmput(mm);
+	return true;
 }
 
-static void pmc_tour_fn(struct kthread_work *work)
+/* Makes a change to the count of @mm take effect.  Returns as pmc_ushers_call(). */
+int pmc_pce_refresh(struct mm_struct *mm, unsigned long deadline)
 {
-	struct pmc_tour *tour = container_of(work, struct pmc_tour, work);
-	int id;
-
-	for_each_cpu(id, tour->cpus) {
-		if (tour->sweep_with && cpumask_test_cpu(id, &pmc_swept_cpus))
-			continue;
-		if (!pmc_tour_reach(id))
-			continue;
-		pmc_drop_mm();
-		if (tour->sweep_with)
-			pmc_sweep(id, tour->sweep_with);
-	}
-	set_cpus_allowed_ptr(current, pmc_housekeeping_cpus());
-}
-
-static void pmc_tour(const struct cpumask *cpus, struct mm_struct *sweep_with)
-{
-	struct pmc_tour tour = { .cpus = cpus, .sweep_with = sweep_with };
-
 	/* A CPU sees the new count, or we see it in the mm's mask. */
 	smp_mb();
-	kthread_init_work(&tour.work, pmc_tour_fn);
-	kthread_queue_work(pmc_tourist, &tour.work);
-	kthread_flush_work(&tour.work);
+	return pmc_ushers_call(mm_cpumask(mm), mm, deadline);
 }
 
-/* Makes a change to the count of @mm take effect. */
-void pmc_pce_refresh(struct mm_struct *mm)
+/* If we have the right unasked, then sysfs has given it to everybody. */
+static bool pmc_anybody_has_right(void)
 {
-	pmc_tour(mm_cpumask(mm), NULL);
+	return pmc_rdpmc_in_use() || pmc_pce_is_set();
 }
 
 /*
  * The PMU has just been taken.  A CPU that has held an mm with the right all
  * along would do the zeroing in mid-slice, on the way back from patching text.
- * If we have the right unasked, then sysfs has given it to everybody.
+ * One that we cannot reach in time lets go at its next switch, like any other.
  */
 void pmc_pce_taken(void)
 {
 	cpumask_clear(&pmc_swept_cpus);
-	if (pmc_rdpmc_in_use() || pmc_pce_is_set())
-		pmc_tour(pmc_housekeeping_cpus(), NULL);
+	cpumask_clear(&pmc_missed_cpus);
+	if (pmc_anybody_has_right())
+		pmc_ushers_call(pmc_housekeeping_cpus(), NULL, jiffies + PMC_PATIENCE_TO_END);
+}
+
+static int pmc_sweep_lock(unsigned long deadline)
+{
+	int err = pmc_lock_until(&pmc_sweep_mutex, deadline);
+
+	if (err)
+		return err;
+	/* A CPU's coming or going can be held up for ever, and so then can this lock. */
+	while (!err && !cpus_read_trylock())
+		err = pmc_nap(deadline);
+	if (err)
+		mutex_unlock(&pmc_sweep_mutex);
+	return err;
+}
+
+/**
+ * pmc_pce_sweep_begin() - sweep the CPUs of a machine-wide lease
+ * @cpus: where it will count between tasks, or in kernel threads that adopt an mm
+ * @deadline: when to give up
+ *
+ * A CPU that cannot be reached is left as missed.  After a success, CPUs neither
+ * come nor go, and no other sweep starts, until pmc_pce_sweep_end().
+ *
+ * Context: A privileged task, without pmc_mutex.  It sleeps.
+ * Return: 0, -ETIMEDOUT or -EINTR.
+ */
+int pmc_pce_sweep_begin(const struct cpumask *cpus, unsigned long deadline)
+{
+	int id, err = pmc_sweep_lock(deadline);
+
+	if (err)
+		return err;
+
+	cpumask_clear(&pmc_sweep_cpus);
+	for_each_cpu_and(id, cpus, cpu_online_mask) {
+		/* It is too late for that where a lease counts on through the sweep. */
+		if (pmc_pce_swept(id) || !hlist_empty(&per_cpu(pmc_cpus, id).contexts))
+			continue;
+		cpumask_set_cpu(id, &pmc_sweep_cpus);
+		mmget(current->mm);
+		xchg(&per_cpu(pmc_sweep_mm, id), current->mm);
+	}
+	err = pmc_ushers_call(&pmc_sweep_cpus, NULL, deadline);
+	for_each_cpu(id, &pmc_sweep_cpus) {
+		if (xchg(&per_cpu(pmc_sweep_mm, id), NULL))
+			mmput(current->mm);
+		if (err && !pmc_pce_swept(id))
+			cpumask_set_cpu(id, &pmc_missed_cpus);
+	}
+
+	if (err != -EINTR)
+		return 0;
+	pmc_pce_sweep_end();
+	return err;
+}
+
+void pmc_pce_sweep_end(void)
+{
+	cpus_read_unlock();
+	mutex_unlock(&pmc_sweep_mutex);
 }
 
 /*
- * For a machine-wide lease, which counts between tasks, or in kernel threads
- * that adopt an mm.  Its holder is privileged, and may have the right so long.
- * The caller keeps CPUs from coming and going.
+ * A missed CPU is safe for as long as no task with the right can come there.  So
+ * either a lease that counts on one is marked, by this test of its @cpus once
+ * it is listed, or else the next function keeps everybody from gaining the right.
  */
-void pmc_pce_sweep(const struct cpumask *cpus)
+bool pmc_pce_threatens(const struct cpumask *cpus)
 {
-	lockdep_assert_held(&pmc_mutex);
-	atomic_inc(pmc_pce_count(current->mm));
-	pmc_tour(cpus, current->mm);
-	atomic_dec(pmc_pce_count(current->mm));
+	/* Pairs with pmc_grant_get(). */
+	smp_mb();
+	return cpumask_intersects(cpus, &pmc_missed_cpus) &&
+	       (pmc_anybody_has_right() || atomic_read(&pmc_nr_sweeping));
+}
+
+static bool pmc_has_wide_lease(unsigned int id)
+{
+	struct pmc_lease *lease;
+	bool found = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(lease, &pmc_wide_leases, wide_node)
+		found |= cpumask_test_cpu(id, lease->cpus);
+	rcu_read_unlock();
+	return found;
+}
+
+bool pmc_pce_would_harm(void)
+{
+	int id;
+
+	for_each_cpu_and(id, &pmc_missed_cpus, cpu_online_mask)
+		if (pmc_has_wide_lease(id))
+			return true;
+	return false;
 }
 
 /* Any context. */
@@ -181,26 +256,12 @@ static int pmc_starter_note(unsigned int id)
 	return 0;
 }
 
-static bool pmc_has_wide_lease(unsigned int id)
-{
-	struct pmc_lease *lease;
-	bool found = false;
-
-	rcu_read_lock();
-	list_for_each_entry_rcu(lease, &pmc_wide_leases, wide_node)
-		found |= cpumask_test_cpu(id, lease->cpus);
-	rcu_read_unlock();
-	return found;
-}
-
 static bool pmc_sweep_borrowing(unsigned int id, struct mm_struct *mm)
 {
 	if (!mm || !mmget_not_zero(mm))
 		return false;
-	atomic_inc(pmc_pce_count(mm));
-	pmc_drop_mm();
+	pmc_drop_mm(id);
 	pmc_sweep(id, mm);
-	atomic_dec(pmc_pce_count(mm));
 	mmput(mm);
 	return true;
 }
@@ -221,30 +282,12 @@ bool pmc_pce_sweep_latecomer(unsigned int id)
 
 int __init pmc_pce_init(void)
 {
-	struct sched_attr attr = {
-		.sched_policy = SCHED_FIFO,
-		.sched_priority = MAX_RT_PRIO - 1,
-	};
-	int err;
-
-	pmc_tourist = kthread_run_worker(0, KBUILD_MODNAME);
-	if (IS_ERR(pmc_tourist))
-		return PTR_ERR(pmc_tourist);
-	/* Should that be refused, it still works, at normal priority. */
-	sched_setattr_nocheck(pmc_tourist->task, &attr);
-
-	err = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "pmcdev:prepare",
-					pmc_starter_note, pmc_starter_forget);
-	if (err < 0) {
-		kthread_destroy_worker(pmc_tourist);
-		return err;
-	}
-	pmc_starting_state = err;
-	return 0;
+	pmc_starting_state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "pmcdev:prepare",
+						       pmc_starter_note, pmc_starter_forget);
+	return min(pmc_starting_state, 0);
 }
 
 void pmc_pce_exit(void)
 {
 	cpuhp_remove_state(pmc_starting_state);
-	kthread_destroy_worker(pmc_tourist);
 }

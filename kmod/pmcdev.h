@@ -4,16 +4,15 @@
  *
  * Lock order:
  *
- *	pmc_mutex		the set of leases, and the PMU's ownership
- *	  cpu_hotplug_lock
- *	    mmap_lock
+ *	cpu_hotplug_lock
+ *	  mmap_lock
+ *	    pmc_mutex		the set of leases
  *	      pmc_lease.mutex	one lease's state, and reading it; then a view's
  *		pi_lock, or a run queue's lock
  *		  pmc_task_lock	which task has which contexts
  *
- * The other locks each belong to one file, and are described there.  Waiting
- * for the thread of pce.c is allowed under pmc_mutex, cpu_hotplug_lock and
- * mmap_lock, since it takes none of them.
+ * The other locks each belong to one file, and are described there.  Nobody waits
+ * for another task, or for a memory cgroup, under those two mutexes: see wait.h.
  *
  * No lock of ours is held across a user copy, since a user can stall that for
  * ever.  NMIs take no lock, nor do switches (see cpu.h), but for pmc_task_lock
@@ -63,6 +62,12 @@ static inline unsigned int pmc_tsc_khz(void)
 	return tsc_khz ?: NSEC_PER_MSEC;
 }
 
+/*
+ * Full link-time optimisation inlines across files.  A function that is called
+ * by name may then have callers that never reach a hook or a probe on it.
+ */
+#define PMC_HOOKS_MAY_MISS	IS_ENABLED(CONFIG_LTO_CLANG_FULL)
+
 /* Of our mappings.  VM_IO keeps madvise() from undoing VM_DONTCOPY. */
 #define PMC_VM_FLAGS	(VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_IO)
 
@@ -79,10 +84,18 @@ static inline int pmc_refuse(struct pmc_lease_request *req, int err,
 int pmc_device_init(void);
 void pmc_device_exit(void);
 
-/* owner.c: under pmc_mutex, but for the last */
-int pmc_owner_get(struct pmc_lease_request *req);
+/* owner.c */
+int pmc_owner_get(struct pmc_lease_request *req, unsigned long deadline);
 void pmc_owner_put(void);
+void pmc_owner_settle(u32 flags);
 u32 pmc_owner_state(void);
+
+/* watchdog.c */
+void pmc_watchdog_init(void);
+void pmc_watchdog_exit(void);
+int pmc_watchdog_pause(u32 *reason);
+void pmc_watchdog_resume(void);
+bool pmc_watchdog_busy(void);
 
 /* reserve.c */
 void pmc_reserve_init(void);
@@ -118,9 +131,13 @@ void pmc_trap_exit(void);
 /* pce.c */
 int pmc_pce_init(void);
 void pmc_pce_exit(void);
-void pmc_pce_refresh(struct mm_struct *mm);
+bool pmc_pce_visit(unsigned int id);
+int pmc_pce_refresh(struct mm_struct *mm, unsigned long deadline);
 void pmc_pce_taken(void);
-void pmc_pce_sweep(const struct cpumask *cpus);
+int pmc_pce_sweep_begin(const struct cpumask *cpus, unsigned long deadline);
+void pmc_pce_sweep_end(void);
+bool pmc_pce_threatens(const struct cpumask *cpus);
+bool pmc_pce_would_harm(void);
 bool pmc_pce_sweep_latecomer(unsigned int id);
 bool pmc_pce_swept(unsigned int id);
 void pmc_pce_forked(struct task_struct *child);
@@ -136,6 +153,9 @@ static inline bool pmc_pce_is_set(void)
 }
 
 /* memory.c */
+/* For pmc_alloc() under our mutexes: it may sleep, but not for a memory cgroup. */
+#define PMC_GFP_LOCKED	(GFP_KERNEL | __GFP_HIGH)
+
 void pmc_memory_init(void);
 void pmc_memory_exit(void);
 void *pmc_alloc(size_t size, gfp_t gfp);
@@ -148,7 +168,7 @@ void pmc_user_uncharge(struct pmc_user *user, size_t bytes);
 int pmc_procfs_init(void);
 void pmc_procfs_exit(void);
 int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id);
-bool pmc_watchdog_is_on(void);
+int pmc_watchdog_get(void);
 int pmc_watchdog_set(bool on);
 
 /* proc.c, proc_pid.c, proc_hook.c */

@@ -3,7 +3,7 @@
  * Hotplug, suspend, reboot and kexec.  Each may lose the registers or hand
  * them to a stranger, so we leave them clean, and set them up again on demand.
  */
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 #include <linux/random.h>
 #include <linux/reboot.h>
 #include <linux/syscore_ops.h>
@@ -130,6 +130,14 @@ static struct notifier_block pmc_reboot_notifier = {
 	.notifier_call = pmc_power_reboot,
 };
 
+static void __init pmc_power_meet(void *unused)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_power_identify(cpu);
+	pmc_cpu_leave(cpu);
+}
+
 int __init pmc_power_init(void)
 {
 	int id, state;
@@ -140,8 +148,13 @@ int __init pmc_power_init(void)
 		prandom_seed_state(&per_cpu(pmc_cpus, id).random, get_random_u64());
 	}
 
-	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmcdev:online",
-				  pmc_power_online, pmc_power_offline);
+	/* By IPI, since the hotplug threads would wait behind any real-time task. */
+	cpus_read_lock();
+	for_each_online_cpu(id)
+		smp_call_function_single(id, pmc_power_meet, NULL, 1);
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "pmcdev:online",
+						     pmc_power_online, pmc_power_offline);
+	cpus_read_unlock();
 	if (state < 0)
 		return state;
 	pmc_cpuhp_state = state;

@@ -118,7 +118,7 @@ static int pmc_proc_show(struct seq_file *m, void *unused)
 	for (t = 0; t < pmc_hw.nr_types; t++)
 		pmc_proc_show_type(m, t);
 
-	list_for_each_entry(lease, &pmc_leases, node)
+	pmc_for_each_lease(lease)
 		if (privileged || pmc_lease_is_wide(lease) ||
 		    uid_eq(lease->cred->euid, m->file->f_cred->euid))
 			pmc_proc_show_lease(m, lease);

@@ -24,7 +24,10 @@ struct pmc_name {
 	const char *text;
 };
 
-/* One reading, made under pmc_mutex. */
+/*
+ * One reading, made under pmc_mutex.  So there is only one at a time, and its
+ * arrays are not charged to the reader's memory cgroup, which could delay us.
+ */
 struct pmc_report {
 	struct seq_file *m;
 	bool privileged;
@@ -45,6 +48,8 @@ static void pmc_report_note(struct pmc_report *report, struct hlist_head *head)
 	const struct pmc_context *ctx;
 
 	pmc_for_each_hosted(ctx, head) {
+		if (!ctx->lease->granted)
+			continue;
 		if (report->nr_contexts < report->max_contexts)
 			report->contexts[report->nr_contexts] = ctx;
 		report->nr_contexts++;
@@ -88,8 +93,7 @@ static int pmc_report_gather(struct pmc_report *report, struct task_struct *tsk)
 		kvfree(report->contexts);
 		report->max_contexts = 2 * report->nr_contexts + 16;
 		report->contexts = kvmalloc_array(report->max_contexts,
-						  sizeof(*report->contexts),
-						  GFP_KERNEL_ACCOUNT);
+						  sizeof(*report->contexts), GFP_KERNEL);
 		if (!report->contexts)
 			return -ENOMEM;
 		pmc_report_walk(report, tsk);
@@ -182,10 +186,8 @@ static int pmc_report_print(struct pmc_report *report)
 		}
 	}
 
-	report->names = kvmalloc_array(nr_names, sizeof(*report->names),
-				       GFP_KERNEL_ACCOUNT);
-	report->sum = kmalloc(struct_size(report->sum, values, PMC_MAX_EVENTS),
-			      GFP_KERNEL_ACCOUNT);
+	report->names = kvmalloc_array(nr_names, sizeof(*report->names), GFP_KERNEL);
+	report->sum = kmalloc(struct_size(report->sum, values, PMC_MAX_EVENTS), GFP_KERNEL);
 	if (!report->names || !report->sum)
 		return -ENOMEM;
 

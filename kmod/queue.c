@@ -43,7 +43,7 @@ static struct pmc_copy *pmc_copy_create(struct pmc_lease *reader)
 	    !pmc_user_charge(reader->user, pmc_copy_size(reader)))
 		return NULL;
 	memcg = set_active_memcg(reader->memcg);
-	copy = pmc_alloc(pmc_copy_size(reader), GFP_KERNEL);
+	copy = pmc_alloc(pmc_copy_size(reader), PMC_GFP_LOCKED);
 	set_active_memcg(memcg);
 	if (!copy)
 		pmc_user_uncharge(reader->user, pmc_copy_size(reader));

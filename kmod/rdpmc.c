@@ -1,18 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mapped page, and the right to rdpmc that comes with it. */
 #include <linux/hashtable.h>
+#include <linux/module.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "cpu.h"
+#include "wait.h"
 
 /* Our part of the mm's count: a bit, so that it can be taken back twice. */
 #define PMC_RDPMC_BIAS	BIT(30)
+
+/* Between tries at a CPU that still has the right. */
+#define PMC_LINGER_INTERVAL	(HZ / 4)
 
 /* By mm.  The lock guards the table; an entry is stable under its mmap_lock. */
 static DEFINE_HASHTABLE(pmc_grants, 8);
 static DEFINE_SPINLOCK(pmc_grants_lock);
 static u64 pmc_last_domain;
+
+/* Those in the table, and those that some CPU has yet to give up. */
+static atomic_t pmc_nr_grants;
 
 bool pmc_rdpmc_permitted(void)
 {
@@ -21,7 +29,7 @@ bool pmc_rdpmc_permitted(void)
 
 bool pmc_rdpmc_in_use(void)
 {
-	return !hash_empty(pmc_grants);
+	return atomic_read(&pmc_nr_grants);
 }
 
 /* A new thread cannot be followed, and unguarded it could read strangers. */
@@ -43,11 +51,21 @@ static bool pmc_grant_guards(struct task_struct *tsk, const struct pmc_draft *dr
 
 static int pmc_grant_guard_task(struct task_struct *tsk, const struct pmc_draft *draft)
 {
-	int err = pmc_task_join(tsk, draft->data, GFP_KERNEL);
+	struct pmc_grant *grant = draft->data;
+	int err = pmc_task_join(tsk, grant, GFP_KERNEL);
+	int link_err = pmc_link(tsk, cpu_possible_mask, grant->deadline);
+	struct pmc_task *task;
 
-	if (err == -EEXIST)
-		return err;
-	return pmc_link_waiting(tsk) ?: err == -ESHUTDOWN ? -ESRCH : err;
+	if (!link_err)
+		return err == -ESHUTDOWN ? -ESRCH : err;
+
+	/* Or the next mmap() would take it for guarded. */
+	raw_spin_lock_irq(&pmc_task_lock);
+	task = pmc_task_find(tsk);
+	if (task && task->grant == grant && task->state == PMC_TASK_PENDING)
+		pmc_task_leave(task);
+	raw_spin_unlock_irq(&pmc_task_lock);
+	return link_err == -EBUSY ? -ETIMEDOUT : link_err;
 }
 
 static int pmc_grant_guard(struct pmc_grant *grant)
@@ -108,34 +126,69 @@ static struct pmc_grant *pmc_grant_get(struct mm_struct *mm)
 		grant->domain = ++pmc_last_domain;
 		hash_add(pmc_grants, &grant->hash_node, (unsigned long)mm);
 		spin_unlock(&pmc_grants_lock);
+		/* A machine-wide lease sees this, or pmc_grant_enable() sees the lease. */
+		atomic_inc_return(&pmc_nr_grants);
 	}
 	grant->nr_mappings++;
 	return grant;
 }
 
-static void pmc_grant_put(struct pmc_grant *grant)
+/* No CPU has the right any more. */
+static void pmc_grant_destroy(struct pmc_grant *grant)
 {
-	struct mm_struct *mm = grant->mm;
 	struct pmc_task *task, *next;
-
-	if (--grant->nr_mappings)
-		return;
-
-	/* The guards stay until no CPU has the right. */
-	atomic_andnot(PMC_RDPMC_BIAS, pmc_pce_count(mm));
-	if (atomic_read(&mm->mm_users))
-		pmc_pce_refresh(mm);
 
 	raw_spin_lock_irq(&pmc_task_lock);
 	grant->closed = true;
 	list_for_each_entry_safe(task, next, &grant->tasks, grant_node)
 		pmc_task_leave(task);
 	raw_spin_unlock_irq(&pmc_task_lock);
+	atomic_dec(&pmc_nr_grants);
+	kfree_rcu(grant, rcu);
+}
 
+/* An address space that is being torn down has no task left to read a counter. */
+static bool pmc_grant_is_gone(struct pmc_grant *grant, unsigned long deadline)
+{
+	return !atomic_read(&grant->mm->mm_users) || !pmc_pce_refresh(grant->mm, deadline);
+}
+
+static void pmc_grant_linger(struct work_struct *work)
+{
+	struct pmc_grant *grant = container_of(to_delayed_work(work), struct pmc_grant, linger);
+	struct mm_struct *mm = grant->mm;
+
+	if (!pmc_grant_is_gone(grant, jiffies + PMC_PATIENCE_TO_END)) {
+		queue_delayed_work(pmc_wq, &grant->linger, PMC_LINGER_INTERVAL);
+		return;
+	}
+	pmc_grant_destroy(grant);
+	mmdrop(mm);
+	module_put(THIS_MODULE);
+}
+
+/*
+ * The guards stay until no CPU has the right.  If one is not to be reached by
+ * @deadline, the grant lingers, out of the table, and a worker keeps trying.
+ */
+static void pmc_grant_put(struct pmc_grant *grant, unsigned long deadline)
+{
+	if (--grant->nr_mappings)
+		return;
+
+	atomic_andnot(PMC_RDPMC_BIAS, pmc_pce_count(grant->mm));
 	spin_lock(&pmc_grants_lock);
 	hash_del(&grant->hash_node);
 	spin_unlock(&pmc_grants_lock);
-	kfree_rcu(grant, rcu);
+
+	if (pmc_grant_is_gone(grant, deadline)) {
+		pmc_grant_destroy(grant);
+		return;
+	}
+	__module_get(THIS_MODULE);
+	mmgrab(grant->mm);
+	INIT_DELAYED_WORK(&grant->linger, pmc_grant_linger);
+	queue_delayed_work(pmc_wq, &grant->linger, PMC_LINGER_INTERVAL);
 }
 
 static int pmc_grant_enable(struct pmc_grant *grant)
@@ -144,6 +197,8 @@ static int pmc_grant_enable(struct pmc_grant *grant)
 	bool guard = !pmc_privileged(), had;
 	int err;
 
+	if (!(atomic_read(count) & PMC_RDPMC_BIAS) && pmc_pce_would_harm())
+		return -ETIMEDOUT;
 	if (guard && !READ_ONCE(grant->guarded)) {
 		err = pmc_grant_guard(grant);
 		if (err)
@@ -153,32 +208,31 @@ static int pmc_grant_enable(struct pmc_grant *grant)
 	had = atomic_fetch_or(PMC_RDPMC_BIAS, count) & PMC_RDPMC_BIAS;
 	if (guard && !READ_ONCE(grant->guarded)) {
 		atomic_andnot(PMC_RDPMC_BIAS, count);
-		pmc_pce_refresh(grant->mm);
+		pmc_pce_refresh(grant->mm, grant->deadline);
 		return -ENOMEM;
 	}
-	if (!had)
-		pmc_pce_refresh(grant->mm);
+	err = had ? 0 : pmc_pce_refresh(grant->mm, grant->deadline);
+	if (err) {
+		/* Or the next mmap() would take it that every CPU has the right. */
+		atomic_andnot(PMC_RDPMC_BIAS, count);
+		return err;
+	}
 
 	/* The administrator has the last word, in sysfs. */
 	return pmc_pce_is_set() ? 0 : -EPERM;
 }
 
-/* Moves the counts of @ctx, which is current's, to a page of their own. */
-static int pmc_page_create(struct pmc_context *ctx)
+/* Moves the counts of @ctx, which is current's, to @page. */
+static int pmc_page_install(struct pmc_context *ctx, struct page *page)
 {
 	const struct pmc_lease *lease = ctx->lease;
-	struct pmc_page *view;
+	struct pmc_page *view = page_address(page);
 	struct pmc_cpu *cpu;
 
 	if (!pmc_user_charge(lease->user, PAGE_SIZE))
 		return -EDQUOT;
-	ctx->page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
-	if (!ctx->page) {
-		pmc_user_uncharge(lease->user, PAGE_SIZE);
-		return -ENOMEM;
-	}
-
-	view = page_address(ctx->page);
+	get_page(page);
+	ctx->page = page;
 	view->nr_events = lease->nr_events;
 
 	cpu = pmc_cpu_enter_irq();
@@ -193,17 +247,21 @@ static int pmc_page_create(struct pmc_context *ctx)
 /* Returns the calling thread's page, with a reference. */
 static struct page *pmc_page_get(struct pmc_lease *lease)
 {
+	/* Under no lock of ours: the caller's memory cgroup can make it wait for seconds. */
+	struct page *page, *fresh = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	struct pmc_context *ctx;
-	struct page *page;
 	int err;
 
+	if (!fresh)
+		return ERR_PTR(-ENOMEM);
 	mutex_lock(&lease->mutex);
 	ctx = pmc_task_context(current, lease);
-	err = !ctx ? -ENOENT : ctx->page ? 0 : pmc_page_create(ctx);
+	err = !ctx ? -ENOENT : ctx->page ? 0 : pmc_page_install(ctx, fresh);
 	page = err ? ERR_PTR(err) : ctx->page;
 	if (!err)
 		get_page(page);
 	mutex_unlock(&lease->mutex);
+	put_page(fresh);
 	return page;
 }
 
@@ -217,7 +275,7 @@ static void pmc_vm_open(struct vm_area_struct *vma)
 
 static void pmc_vm_close(struct vm_area_struct *vma)
 {
-	pmc_grant_put(vma->vm_private_data);
+	pmc_grant_put(vma->vm_private_data, jiffies + PMC_PATIENCE_TO_END);
 }
 
 static const struct vm_operations_struct pmc_vm_ops = {
@@ -255,6 +313,9 @@ int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 		return PTR_ERR(page);
 
 	grant = pmc_grant_get(vma->vm_mm);
+	if (grant)
+		grant->deadline = jiffies +
+				  (lease->flags & PMC_LEASE_PROMPT ? PMC_PROMPT_MAP : PMC_PATIENCE);
 	err = !grant ? -ENOMEM :
 	      pmc_grant_enable(grant) ?: vm_insert_page(vma, vma->vm_start, page);
 	put_page(page);
@@ -262,7 +323,7 @@ int pmc_rdpmc_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 		vma->vm_private_data = grant;
 		vma->vm_ops = &pmc_vm_ops;
 	} else if (grant) {
-		pmc_grant_put(grant);
+		pmc_grant_put(grant, grant->deadline);
 	}
 	return err;
 }

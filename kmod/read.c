@@ -251,7 +251,8 @@ static int pmc_fill_from_lease(struct pmc_reading *reading)
 	int err;
 
 	/* So that a task that has been waited for is seen to have exited. */
-	mutex_lock(&pmc_mutex);
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
 	pmc_reap();
 	mutex_unlock(&pmc_mutex);
 
@@ -312,7 +313,8 @@ static int pmc_fill_from_view(struct pmc_reading *reading)
 	struct pmc_row *total;
 	int err;
 
-	mutex_lock(&pmc_mutex);
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
 	if (view->viewed) {
 		err = pmc_fill_from_viewed(reading, view->viewed);
 	} else {

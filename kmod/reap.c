@@ -36,7 +36,7 @@ static void pmc_reap_into_process(struct pmc_process *process,
 
 	if (!remains) {
 		memcg = set_active_memcg(lease->memcg);
-		remains = pmc_context_create(lease, GFP_KERNEL);
+		remains = pmc_context_create(lease, PMC_GFP_LOCKED);
 		set_active_memcg(memcg);
 		if (IS_ERR(remains)) {
 			atomic_or(PMC_STATUS_INCOMPLETE, &lease->status);

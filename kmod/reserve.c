@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeping perf off the counters, under pmc_mutex; and finding who has it on them. */
+/* Keeping perf off the counters, for owner.c; and finding who has it on them. */
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
 #include <linux/uaccess.h>
@@ -145,9 +145,10 @@ void __init pmc_reserve_init(void)
 {
 	if (!(pmc_hw.errata & PMC_ERRATUM_UNRESERVED))
 		return;
-	pmc_guarded = !register_kretprobe(&pmc_guard);
+	/* A guard that perf goes past would make it look active for ever. */
+	pmc_guarded = !PMC_HOOKS_MAY_MISS && !register_kretprobe(&pmc_guard);
 	if (!pmc_guarded)
-		pr_notice("no kprobes: perf cannot be kept off this PMU, and will disturb leases\n");
+		pr_notice("no kprobes, or full LTO: perf cannot be kept off this PMU, and will disturb leases\n");
 }
 
 void pmc_reserve_exit(void)

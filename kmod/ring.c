@@ -52,7 +52,7 @@ int pmc_outbox_create(struct pmc_lease *lease)
 	return 0;
 }
 
-/* The lease has ended, and its mappings are gone. */
+/* The lease has ended, its mappings are gone, and no fork or mapping is writing. */
 void pmc_outbox_destroy(struct pmc_lease *lease)
 {
 	struct pmc_outbox *box = lease->outbox;
@@ -60,9 +60,6 @@ void pmc_outbox_destroy(struct pmc_lease *lease)
 
 	if (!box)
 		return;
-	/* A fork or a mapping may still be writing. */
-	if (lease->tracks)
-		synchronize_rcu();
 	irq_work_sync(&box->wakeup);
 	cancel_work_sync(&box->rt_wakeup);
 	for (id = 0; id < nr_cpu_ids; id++)
@@ -86,7 +83,7 @@ void pmc_outbox_pass(struct pmc_outbox *box, u64 thresholds)
 
 static struct pmc_ring *pmc_buffer_ring(const struct pmc_buffer *buffer)
 {
-	/* Pairs with pmc_ring_create(). */
+	/* Pairs with pmc_ring_install(). */
 	return smp_load_acquire(&buffer->ring);
 }
 
@@ -147,6 +144,26 @@ ssize_t pmc_outbox_read(struct pmc_lease *lease, char __user *to, size_t size, b
 	return -EFAULT;
 }
 
+/* Returns 0, or -EEXIST if another thread was quicker. */
+static int pmc_ring_install(struct pmc_lease *lease, struct pmc_buffer *buffer, void *ring,
+			    size_t size)
+{
+	int err = -EEXIST;
+
+	mutex_lock(&lease->mutex);
+	if (!buffer->ring) {
+		lease->charged += size;
+		buffer->size = size - PAGE_SIZE;
+		/* Writers may use it from here on. */
+		smp_store_release(&buffer->ring, ring);
+		cmpxchg(&lease->outbox->first, NULL, ring);
+		err = 0;
+	}
+	mutex_unlock(&lease->mutex);
+	return err;
+}
+
+/* Under no lock of ours: the caller's memory cgroup can make it wait for minutes. */
 static int pmc_ring_create(struct pmc_lease *lease, struct pmc_buffer *buffer,
 			   struct vm_area_struct *vma)
 {
@@ -154,25 +171,18 @@ static int pmc_ring_create(struct pmc_lease *lease, struct pmc_buffer *buffer,
 	void *ring;
 	int err;
 
-	lockdep_assert_held(&lease->mutex);
 	if (!pmc_user_charge(lease->user, size))
 		return -EDQUOT;
 	ring = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	err = ring ? 0 : -ENOMEM;
 	for (at = 0; at < size && !err; at += PAGE_SIZE)
 		err = vm_insert_page(vma, vma->vm_start + at, vmalloc_to_page(ring + at));
+	err = err ?: pmc_ring_install(lease, buffer, ring, size);
 	if (err) {
 		vfree(ring);
 		pmc_user_uncharge(lease->user, size);
-		return err;
 	}
-
-	lease->charged += size;
-	buffer->size = size - PAGE_SIZE;
-	/* Writers may use it from here on. */
-	smp_store_release(&buffer->ring, ring);
-	cmpxchg(&lease->outbox->first, NULL, ring);
-	return 0;
+	return err;
 }
 
 /* So that the mapping is not taken for anonymous memory. */
@@ -182,7 +192,6 @@ int pmc_ring_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 {
 	unsigned long id = vma->vm_pgoff / PMC_RING_STRIDE - 1, pages = vma_pages(vma) - 1;
 	struct pmc_buffer *buffer;
-	int err;
 
 	if (!lease->outbox || vma->vm_pgoff % PMC_RING_STRIDE || !is_power_of_2(pages) ||
 	    pages > PMC_MAX_RING_PAGES || !(vma->vm_flags & VM_SHARED))
@@ -192,11 +201,7 @@ int pmc_ring_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 	buffer = &lease->outbox->buffers[array_index_nospec(id, nr_cpu_ids)];
 	vm_flags_mod(vma, PMC_VM_FLAGS, 0);
 	vma->vm_ops = &pmc_ring_vm_ops;
-
-	mutex_lock(&lease->mutex);
-	err = buffer->ring ? -EEXIST : pmc_ring_create(lease, buffer, vma);
-	mutex_unlock(&lease->mutex);
-	return err;
+	return pmc_buffer_ring(buffer) ? -EEXIST : pmc_ring_create(lease, buffer, vma);
 }
 
 void pmc_ring_lose(struct pmc_cpu *cpu, struct pmc_outbox *box, u16 type)

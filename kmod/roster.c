@@ -92,8 +92,8 @@ int pmc_draft_all(const struct pmc_draft *draft)
 			err = draft->add(roster.tasks[i], draft);
 			added |= !err;
 			left |= err == -ESRCH && by_descent;
-			if (err == -EEXIST || err == -ESRCH)
-				err = 0;
+			if (!err || err == -EEXIST || err == -ESRCH)
+				err = fatal_signal_pending(current) ? -EINTR : 0;
 			cond_resched();
 		}
 		pmc_roster_put(&roster);

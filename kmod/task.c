@@ -64,19 +64,9 @@ struct pmc_context *pmc_task_context(const struct task_struct *tsk,
 	return ctx;
 }
 
-/* A reference to some task with a record in or after @bucket, which moves. */
-struct task_struct *pmc_task_next(unsigned int *bucket)
+bool pmc_tasks_exist(void)
 {
-	struct task_struct *tsk = NULL;
-
-	raw_spin_lock_irq(&pmc_task_lock);
-	while (*bucket < HASH_SIZE(pmc_tasks) && hlist_empty(&pmc_tasks[*bucket]))
-		++*bucket;
-	if (*bucket < HASH_SIZE(pmc_tasks))
-		tsk = get_task_struct(hlist_entry(pmc_tasks[*bucket].first,
-						  struct pmc_task, hash_node)->tsk);
-	raw_spin_unlock_irq(&pmc_task_lock);
-	return tsk;
+	return !hash_empty(pmc_tasks);
 }
 
 /* Returns NULL when more @spares are needed. */
@@ -260,6 +250,19 @@ void pmc_task_retire(struct pmc_task *task)
 	hash_del_rcu(&task->hash_node);
 	WRITE_ONCE(task->state, PMC_TASK_RETIRED);
 	list_add_tail(&task->state_node, &pmc_retired_tasks);
+}
+
+/* With interrupts off, and every task at a safe point. */
+void pmc_tasks_retire_all(void)
+{
+	struct hlist_node *next;
+	struct pmc_task *task;
+	unsigned int bucket;
+
+	raw_spin_lock(&pmc_task_lock);
+	hash_for_each_safe(pmc_tasks, bucket, next, task, hash_node)
+		pmc_task_retire(task);
+	raw_spin_unlock(&pmc_task_lock);
 }
 
 /* Names the task in @row, as @ns sees it, even after it has exited. */

@@ -65,6 +65,8 @@ struct pmc_grant {
 	bool guarded;
 	struct list_head tasks;		/* pmc_task_lock */
 	bool closed;			/* pmc_task_lock: no task may join */
+	unsigned long deadline;		/* of the mmap() that is guarding it */
+	struct delayed_work linger;	/* see pmc_grant_put() */
 	struct rcu_head rcu;
 };
 
@@ -102,7 +104,8 @@ struct pmc_task *pmc_task_find(const struct task_struct *tsk);
 struct pmc_process *pmc_process_find(const struct pid *tgid);
 struct pmc_context *pmc_task_context(const struct task_struct *tsk,
 				     const struct pmc_lease *lease);
-struct task_struct *pmc_task_next(unsigned int *bucket);
+bool pmc_tasks_exist(void);
+void pmc_tasks_retire_all(void);
 int pmc_task_add_context(struct task_struct *tsk, struct pmc_lease *lease,
 			 unsigned int blocked, gfp_t gfp);
 int pmc_task_join(struct task_struct *tsk, struct pmc_grant *grant, gfp_t gfp);
@@ -129,8 +132,7 @@ int pmc_draft_all(const struct pmc_draft *draft);
 /* link.c */
 int pmc_link_init(void);
 void pmc_link_exit(void);
-int pmc_link(struct task_struct *tsk, const struct cpumask *cpus);
-int pmc_link_waiting(struct task_struct *tsk);
+int pmc_link(struct task_struct *tsk, const struct cpumask *cpus, unsigned long deadline);
 bool pmc_link_quietly(struct task_struct *tsk);
 bool pmc_unlink_current(struct pmc_task *task);
 void pmc_unlink_all(void);

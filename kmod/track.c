@@ -6,6 +6,7 @@
 
 #include "hook.h"
 #include "sample.h"
+#include "wait.h"
 
 static atomic_t pmc_nr_tracking;
 
@@ -203,31 +204,40 @@ static int pmc_track_hook_mmap(void)
 	return err;
 }
 
+/* From the first use on, since removing a hook takes grace periods.  The errand sets it. */
+static bool pmc_track_hooked;
+
 static int pmc_track_hook(void)
 {
-	int err = pmc_hook_register(&pmc_exec_hook);
+	int err;
 
+	if (pmc_track_hooked)
+		return 0;
+	err = pmc_hook_register(&pmc_exec_hook);
 	if (err)
 		return err;
 	err = pmc_track_hook_mmap();
 	if (err)
 		pmc_hook_unregister(&pmc_exec_hook);
+	WRITE_ONCE(pmc_track_hooked, !err);
 	return err;
 }
 
-/* From the first use on, since removing a hook takes grace periods. */
-static bool pmc_track_hooked;
-static DEFINE_MUTEX(pmc_track_lock);
+/* Another tracer can hold ftrace's lock while it waits for every CPU. */
+static PMC_DEFINE_ERRAND(pmc_track_errand, pmc_track_hook);
 
+/* Returns 0, -ENOMEM, -ETIMEDOUT, -EINTR, or why the kernel cannot be hooked. */
 int pmc_track_get(void)
 {
 	int err = 0;
 
-	mutex_lock(&pmc_track_lock);
-	if (!pmc_track_hooked)
-		err = pmc_track_hook();
-	pmc_track_hooked = !err;
-	mutex_unlock(&pmc_track_lock);
+	/* We would lose mappings unnoticed, and show those of a setuid program. */
+	if (PMC_HOOKS_MAY_MISS)
+		return -EOPNOTSUPP;
+	if (!READ_ONCE(pmc_track_hooked)) {
+		pmc_errand_start(&pmc_track_errand);
+		err = pmc_errand_wait(&pmc_track_errand, jiffies + PMC_PATIENCE);
+	}
 	if (!err)
 		atomic_inc(&pmc_nr_tracking);
 	return err;

@@ -1,1 +1,273 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Getting a kernel thread onto a CPU for a moment.
+ *
+ * Some things need a real task switch there, and an interrupt will not do: the
+ * CPU has to let go of an address space (pce.c), or of a task that stays in the
+ * kernel (link.c).  So each CPU has an usher, a thread of the top real-time
+ * priority, which runs pmc_pce_visit() there when it is called.
+ *
+ * A thread of that same priority keeps it out.  The call then goes to an
+ * ordinary worker as well, since the kernel by default gives those a share of
+ * each second.  If that is turned off, the caller gives up.  The call stands,
+ * and is answered when the CPU is free again.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/delay.h>
+#include <linux/kthread.h>
+#include <uapi/linux/sched/types.h>
+
+#include "pmcdev.h"
+#include "wait.h"
+
+/*
+ * A caller looks at a CPU that has not answered this often, by IPI.  Patience
+ * is counted in looks, so that a virtual CPU uses none up while it is paused.
+ */
+#define PMC_LOOK_INTERVAL	msecs_to_jiffies(40)
+/* One and a half seconds: more than a period of real-time throttling. */
+#define PMC_MAX_LOOKS		38
+
+/* An administrator can halt a CPU's going at its first step, for good. */
+#define PMC_HOTPLUG_PATIENCE	(2 * HZ)
+
+struct pmc_usher {
+	unsigned int id;
+	struct kthread_worker *thread;	/* set before the CPU first comes online */
+	struct kthread_work urgent;
+	struct work_struct ordinary;
+
+	/* Under pmc_usher_lock.  Calls are numbered over all CPUs. */
+	u64 called, answered;
+	unsigned int looks;		/* since the last answer, by all callers */
+	unsigned long next_look;
+};
+
+static DEFINE_PER_CPU(struct pmc_usher, pmc_ushers);
+static DEFINE_SPINLOCK(pmc_usher_lock);
+static u64 pmc_last_call;		/* pmc_usher_lock */
+static DECLARE_WAIT_QUEUE_HEAD(pmc_usher_callers);
+static bool pmc_ushers_dismissed;
+static int pmc_usher_state;
+
+/* Unless @there, the CPU is offline and holds nothing.  False if it has just gone. */
+static bool pmc_usher_answer(struct pmc_usher *usher, bool there)
+{
+	u64 call;
+
+	spin_lock(&pmc_usher_lock);
+	call = usher->called;
+	spin_unlock(&pmc_usher_lock);
+
+	if (there && !pmc_pce_visit(usher->id))
+		return false;
+
+	spin_lock(&pmc_usher_lock);
+	WRITE_ONCE(usher->answered, max(usher->answered, call));
+	usher->looks = 0;
+	usher->next_look = jiffies + PMC_LOOK_INTERVAL;
+	spin_unlock(&pmc_usher_lock);
+	wake_up_all(&pmc_usher_callers);
+	return true;
+}
+
+/*
+ * False if @id is offline.  A CPU that is about to go turns kernel threads
+ * away, without an error, and its going may yet be called off.
+ */
+static bool pmc_usher_reach(unsigned int id)
+{
+	unsigned long deadline = jiffies + PMC_HOTPLUG_PATIENCE;
+
+	while (!READ_ONCE(pmc_ushers_dismissed) && !set_cpus_allowed_ptr(current, cpumask_of(id))) {
+		if (raw_smp_processor_id() == id)
+			return true;
+		set_cpus_allowed_ptr(current, cpu_possible_mask);
+		do {
+			if (!cpu_online(id) || time_after(jiffies, deadline))
+				return false;
+			usleep_range(100, 1000);
+		} while (!cpu_active(id));
+	}
+	return false;
+}
+
+static void pmc_usher_urgent(struct kthread_work *work)
+{
+	struct pmc_usher *usher = container_of(work, struct pmc_usher, urgent);
+
+	while (!pmc_usher_answer(usher, pmc_usher_reach(usher->id)))
+		cond_resched();
+}
+
+static void pmc_usher_ordinary(struct work_struct *work)
+{
+	pmc_usher_answer(container_of(work, struct pmc_usher, ordinary), true);
+}
+
+static bool pmc_usher_is_late(const struct pmc_usher *usher, u64 call)
+{
+	return READ_ONCE(usher->called) >= call && READ_ONCE(usher->answered) < call;
+}
+
+static bool pmc_ushers_answered(const struct cpumask *cpus, u64 call)
+{
+	int id;
+
+	for_each_cpu(id, cpus)
+		if (pmc_usher_is_late(&per_cpu(pmc_ushers, id), call))
+			return false;
+	return true;
+}
+
+/* Clears the pointer at @arg unless this CPU holds that address space. */
+static void pmc_usher_peek(void *arg)
+{
+	const struct mm_struct **mm = arg;
+
+	if (current->active_mm != *mm)
+		*mm = NULL;
+}
+
+/* Returns how often the CPU has been found busy; or -1 if it does not hold @mm. */
+static int pmc_usher_look(struct pmc_usher *usher, const struct mm_struct *mm)
+{
+	const struct mm_struct *held = mm;
+	int looks;
+
+	if (!READ_ONCE(usher->looks) && time_before(jiffies, READ_ONCE(usher->next_look)))
+		return 0;
+	smp_call_function_single(usher->id, pmc_usher_peek, &held, 1);
+
+	spin_lock(&pmc_usher_lock);
+	if (usher->answered < usher->called && !time_before(jiffies, usher->next_look)) {
+		usher->looks = min(usher->looks + 1, (unsigned int)PMC_MAX_LOOKS);
+		usher->next_look = jiffies + PMC_LOOK_INTERVAL;
+	}
+	looks = usher->looks;
+	spin_unlock(&pmc_usher_lock);
+
+	queue_work_on(usher->id, system_highpri_wq, &usher->ordinary);
+	return held == mm ? looks : -1;
+}
+
+static u64 pmc_ushers_send(const struct cpumask *cpus)
+{
+	u64 call;
+	int id;
+
+	spin_lock(&pmc_usher_lock);
+	call = ++pmc_last_call;
+	spin_unlock(&pmc_usher_lock);
+
+	for_each_cpu_and(id, cpus, cpu_online_mask) {
+		struct pmc_usher *usher = &per_cpu(pmc_ushers, id);
+
+		spin_lock(&pmc_usher_lock);
+		if (usher->answered == usher->called)
+			usher->next_look = jiffies + PMC_LOOK_INTERVAL;
+		WRITE_ONCE(usher->called, max(usher->called, call));
+		spin_unlock(&pmc_usher_lock);
+		kthread_queue_work(usher->thread, &usher->urgent);
+	}
+	return call;
+}
+
+/**
+ * pmc_ushers_call() - have each of some CPUs switch to a kernel thread
+ * @cpus: the CPUs; the mask may change meanwhile, and offline ones are skipped
+ * @mm: if not NULL, only the CPUs that hold this address space are waited for
+ * @deadline: when to give up at the latest.  The time that a CPU has kept earlier
+ *	callers waiting counts too, so that a lasting obstacle delays only the first
+ *
+ * Context: It sleeps, but the ushers need neither our locks, nor mmap_lock, nor
+ * the hotplug lock.
+ * Return: 0, -ETIMEDOUT, or -EINTR at a fatal signal.
+ */
+int pmc_ushers_call(const struct cpumask *cpus, const struct mm_struct *mm,
+		    unsigned long deadline)
+{
+	long patience = clamp_t(long, (long)(deadline - jiffies) / (long)PMC_LOOK_INTERVAL, 0,
+				PMC_MAX_LOOKS);
+	u64 call = pmc_ushers_send(cpus);
+
+	do {
+		int id, looks, fewest = INT_MAX;
+
+		for_each_cpu(id, cpus) {
+			struct pmc_usher *usher = &per_cpu(pmc_ushers, id);
+
+			looks = pmc_usher_is_late(usher, call) ? pmc_usher_look(usher, mm) : -1;
+			if (looks >= 0)
+				fewest = min(fewest, looks);
+		}
+		if (fewest >= patience)
+			return fewest == INT_MAX ? 0 : -ETIMEDOUT;
+	} while (wait_event_killable_timeout(pmc_usher_callers, pmc_ushers_answered(cpus, call),
+					     PMC_LOOK_INTERVAL) >= 0);
+	return -EINTR;
+}
+
+/* The thread is not bound until its first call, so a busy CPU does not hold this up. */
+static int pmc_usher_create(unsigned int id)
+{
+	struct pmc_usher *usher = &per_cpu(pmc_ushers, id);
+	struct sched_attr attr = {
+		.sched_policy = SCHED_FIFO,
+		.sched_priority = MAX_RT_PRIO - 1,
+	};
+	struct kthread_worker *thread;
+
+	if (usher->thread)
+		return 0;
+	thread = kthread_run_worker(0, KBUILD_MODNAME "/%u", id);
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+	/* Should that be refused, it still works, at normal priority. */
+	sched_setattr_nocheck(thread->task, &attr);
+
+	usher->id = id;
+	kthread_init_work(&usher->urgent, pmc_usher_urgent);
+	INIT_WORK(&usher->ordinary, pmc_usher_ordinary);
+	usher->thread = thread;
+	return 0;
+}
+
+/* Brings the thread to our own CPU, since its own may never let it run. */
+static void pmc_usher_destroy(struct pmc_usher *usher)
+{
+	struct task_struct *tsk = usher->thread->task;
+
+	cancel_work_sync(&usher->ordinary);
+	do {
+		set_cpus_allowed_ptr(tsk, cpumask_of(raw_smp_processor_id()));
+		usleep_range(50, 500);
+	} while (pmc_run_state(tsk) != TASK_INTERRUPTIBLE);
+	set_cpus_allowed_ptr(tsk, cpu_possible_mask);
+	kthread_destroy_worker(usher->thread);
+}
+
+static void pmc_ushers_dismiss(void)
+{
+	int id;
+
+	WRITE_ONCE(pmc_ushers_dismissed, true);
+	for_each_possible_cpu(id)
+		if (per_cpu(pmc_ushers, id).thread)
+			pmc_usher_destroy(&per_cpu(pmc_ushers, id));
+}
+
+int __init pmc_ushers_init(void)
+{
+	pmc_usher_state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pmcdev:usher",
+					    pmc_usher_create, NULL);
+	if (pmc_usher_state < 0)
+		pmc_ushers_dismiss();
+	return min(pmc_usher_state, 0);
+}
+
+void pmc_ushers_exit(void)
+{
+	cpuhp_remove_state_nocalls(pmc_usher_state);
+	pmc_ushers_dismiss();
+}

@@ -138,10 +138,11 @@ out:
 int pmc_view_inspect(struct pmc_lease *view)
 {
 	struct pmc_inspection *list;
-	int i, nr = 0, err = 0;
+	int i, nr = 0, err;
 	unsigned int max;
 
-	mutex_lock(&pmc_mutex);
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
 	max = view->viewed ? READ_ONCE(view->viewed->nr_members) : 0;
 	WRITE_ONCE(view->nr_viewed, max);
 	mutex_unlock(&pmc_mutex);
@@ -152,10 +153,11 @@ int pmc_view_inspect(struct pmc_lease *view)
 	list = kvcalloc(max, sizeof(*list), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!list)
 		return -ENOMEM;
-	mutex_lock(&pmc_mutex);
-	if (view->viewed)
-		nr = pmc_view_list_processes(view, list, max);
-	mutex_unlock(&pmc_mutex);
+	err = mutex_lock_killable(&pmc_mutex);
+	if (!err) {
+		nr = view->viewed ? pmc_view_list_processes(view, list, max) : 0;
+		mutex_unlock(&pmc_mutex);
+	}
 
 	for (i = 0; i < nr && !err; i++) {
 		int answer = pmc_may_inspect(list[i].tsk, &list[i].exec_id);
@@ -166,13 +168,14 @@ int pmc_view_inspect(struct pmc_lease *view)
 		cond_resched();
 	}
 
-	mutex_lock(&pmc_mutex);
-	for (i = 0; i < nr; i++) {
-		if (!err && view->viewed)
+	err = err ?: mutex_lock_killable(&pmc_mutex);
+	if (!err) {
+		for (i = 0; i < nr && view->viewed; i++)
 			pmc_view_take_answer(view, &list[i]);
-		put_task_struct(list[i].tsk);
+		mutex_unlock(&pmc_mutex);
 	}
-	mutex_unlock(&pmc_mutex);
+	for (i = 0; i < nr; i++)
+		put_task_struct(list[i].tsk);
 	kvfree(list);
 	return err;
 }
@@ -236,7 +239,7 @@ int pmc_view_open(struct pmc_lease *view, struct pmc_lease_request *req)
 	if (!pmc_user_charge(view->user, sizeof(*view) + size))
 		return -EDQUOT;
 	view->charged = sizeof(*view) + size;
-	view->scratch = kmalloc(size, GFP_KERNEL_ACCOUNT);
+	view->scratch = pmc_alloc(size, PMC_GFP_LOCKED);
 	if (!view->scratch)
 		return -ENOMEM;
 	err = view->privileged ? 0 : pmc_view_take_bit(view, viewed, req);

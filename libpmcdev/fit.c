@@ -47,16 +47,11 @@ static void drop_event(struct pmc_lease_request *request, char *dropped)
 		(size_t)(request->nr_events - index) * request->event_size);
 }
 
-int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
-		  char *notice, size_t notice_size)
+static int take_giving_way(int fd, struct pmc_lease_request *request,
+			   uint32_t flags, char *dropped)
 {
-	char dropped[PMC_MESSAGE_SIZE] = "";
 	int ret;
 
-	if (flags & ~PMC_FIT_SHRINK)
-		return pmci_fail(EINVAL,
-				 "unknown flags %#x; use only PMC_FIT_SHRINK",
-				 flags);
 	while ((ret = pmc_lease_take(fd, request))) {
 		if (request->out_index >= request->nr_events)
 			return ret;
@@ -67,8 +62,30 @@ int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
 			return ret;
 		drop_event(request, dropped);
 	}
-	if (!notice || !notice_size)
-		return 0;
+	return 0;
+}
+
+int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
+		  char *notice, size_t notice_size)
+{
+	char dropped[PMC_MESSAGE_SIZE] = "";
+	uint32_t asked = request->flags;
+	int ret = 0;
+
+	if (flags & ~PMC_FIT_SHRINK)
+		return pmci_fail(EINVAL,
+				 "unknown flags %#x; use only PMC_FIT_SHRINK",
+				 flags);
+	/* Each real try may have to wait for the watchdog, so aim at having one. */
+	if ((asked & PMC_LEASE_PROMPT) && (flags & PMC_FIT_SHRINK)) {
+		request->flags |= PMC_LEASE_DRY_RUN;
+		ret = take_giving_way(fd, request, flags, dropped);
+		request->flags = asked;
+	}
+	if (ret != -ETIMEDOUT)
+		ret = take_giving_way(fd, request, flags, dropped);
+	if (ret || !notice || !notice_size)
+		return ret;
 	*notice = '\0';
 	if (*dropped)
 		pmci_append(notice, notice_size,

@@ -64,7 +64,7 @@ static int name_the_sum(const pmc_control_t *ctl,
 	return pmci_fail_within(-ret, "'%s' is a sum of events here", typed);
 }
 
-static int take_lease(pmc_t *pmc, struct pmc_event *events)
+static int take_lease(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 {
 	pmc_control_t *ctl = &pmc->ctl;
 	struct pmc_lease_request request = {
@@ -81,6 +81,9 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events)
 	pmc->is_bound = ctl->info.out_abi_level >= 2;
 	if (pmc->is_bound)
 		request.flags |= PMC_LEASE_BOUND;
+	/* A program that only has regions would rather go without counts. */
+	if (user == USER_REGIONS && ctl->info.out_abi_level >= 2)
+		request.flags |= PMC_LEASE_PROMPT;
 	if (ctl->flags & PMC_CONTROL_WHOLE_PMU)
 		request.flags |= PMC_LEASE_WHOLE_PMU;
 	ret = pmc_lease_fit(pmc->fd, &request,
@@ -93,14 +96,14 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events)
 }
 
 /* Under the lock, so that no fork copies a descriptor that is not listed. */
-static int grant_handle(pmc_t *pmc, struct pmc_event *events)
+static int grant_handle(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 {
 	int ret = pmc_device_open();
 
 	if (ret < 0)
 		return ret;
 	pmc->fd = ret;
-	ret = take_lease(pmc, events);
+	ret = take_lease(pmc, events, user);
 	if (ret)
 		close(pmc->fd);
 	else
@@ -162,7 +165,8 @@ static pmc_t *share_handle(const pmc_control_t *ctl, uint32_t user)
 	return pmc;
 }
 
-static int create_handle(const pmc_control_t *ctl, pmc_t **created)
+static int create_handle(const pmc_control_t *ctl, uint32_t user,
+			 pmc_t **created)
 {
 	struct pmc_event *events = calloc(PMC_MAX_EVENTS, sizeof(*events));
 	pmc_t *pmc = calloc(1, sizeof(*pmc));
@@ -175,7 +179,7 @@ static int create_handle(const pmc_control_t *ctl, pmc_t **created)
 	}
 	if (pmc && !ret) {
 		pmci_lock();
-		ret = grant_handle(pmc, events);
+		ret = grant_handle(pmc, events, user);
 		pmci_unlock();
 	}
 	free(events);
@@ -189,7 +193,7 @@ static int create_handle(const pmc_control_t *ctl, pmc_t **created)
 static int open_handle(pmc_control_t *ctl, uint32_t user, pmc_t **opened)
 {
 	pmc_t *pmc = share_handle(ctl, user);
-	int ret = pmc ? 0 : create_handle(ctl, &pmc);
+	int ret = pmc ? 0 : create_handle(ctl, user, &pmc);
 
 	if (!pmc)
 		return ret;

@@ -27,6 +27,7 @@ struct pmc_handle {
 	_Atomic int fd; /* use it through pmci_descriptor() */
 	int mark; /* on its open file */
 	bool by_ioctl;
+	bool is_slowed; /* by_ioctl, since mapping a page timed out */
 	bool is_bound; /* its lease has PMC_LEASE_BOUND */
 	uint64_t epoch; /* of the process that opened it */
 	uint64_t asked; /* pmci_control_hash() before the lease was taken */

@@ -28,7 +28,7 @@ static void add_notes(struct report *report)
 			       "regions count only the first event set");
 	pmci_notes_add_caveats(&report->notes, &regions->blank);
 	if (*regions->trouble)
-		pmci_notes_add(&report->notes, TROUBLE_NOTE, regions->trouble);
+		pmci_notes_add(&report->notes, "%s", regions->trouble);
 	if (report->failures)
 		pmci_notes_add(&report->notes, FAILURES_NOTE, report->failures,
 			       regions->failures.first);
@@ -64,7 +64,7 @@ static void total_process(struct report *report)
 		return;
 	if (pmci_read_record(regions->pmc, PMC_READ_TOTAL,
 			     &report->now.record)) {
-		if (strcmp(regions->trouble, pmc_error()) != 0)
+		if (!strstr(regions->trouble, pmc_error()))
 			pmci_notes_add(&report->notes,
 				       "the process has no totals: %s",
 				       pmc_error());

@@ -83,16 +83,32 @@ int pmci_regions_note_failure(int ret)
 	return ret;
 }
 
+/* The caller holds the lock.  A later @sentence replaces an earlier one. */
+static void set_trouble(const char *sentence, const char *detail)
+{
+	snprintf(regions->trouble, sizeof(regions->trouble), "%s%s", sentence,
+		 detail);
+	if (pmci_share_head())
+		memcpy(pmci_share_head()->trouble, regions->trouble,
+		       sizeof(regions->trouble));
+}
+
 /* The calling thread could not read its counts, and pmc_error() says why. */
 void pmci_regions_note_trouble(void)
 {
 	uintptr_t outer = pmci_regions_enter();
 
-	snprintf(regions->trouble, sizeof(regions->trouble), "%s", pmc_error());
-	if (pmci_share_head())
-		memcpy(pmci_share_head()->trouble, regions->trouble,
-		       sizeof(regions->trouble));
+	set_trouble("some counts could not be read: ", pmc_error());
 	pmci_regions_leave(outer);
+}
+
+/* A thread has opened its view, perhaps without a page.  Under the lock. */
+void pmci_regions_note_view(void)
+{
+	if (regions->pmc && regions->pmc->is_slowed && !*regions->trouble)
+		set_trouble(
+			"counts are read by ioctl, which is slower: ",
+			"a real-time thread kept the module off a CPU; run such threads at priority 98 or lower");
 }
 
 static void open_lease(void)

@@ -185,6 +185,7 @@ static bool open_view(struct thread *thread)
 		thread->view = view;
 		thread->selections = view->selections;
 	}
+	pmci_regions_note_view();
 	pmci_unlock();
 	return view;
 }

@@ -163,7 +163,7 @@ struct regions {
 	struct ledger *ledgers, **tail, *rest;
 	unsigned int nr_threads, nr_kept;
 	struct failures failures;
-	char trouble[PMC_MESSAGE_SIZE]; /* why a thread lacks counts */
+	char trouble[PMC_MESSAGE_SIZE]; /* a note on reading the counts */
 };
 
 extern struct regions pmci_regions;
@@ -251,6 +251,7 @@ int pmci_regions_set_up(const pmc_control_t *ctl);
 bool pmci_regions_are_set_up(void);
 int pmci_regions_note_failure(int ret);
 void pmci_regions_note_trouble(void);
+void pmci_regions_note_view(void);
 
 /* region_thread.c */
 int pmci_thread_set_up(void);

@@ -100,9 +100,8 @@ struct failures {
 	char first[PMC_MESSAGE_SIZE];
 };
 
-/* What both the library and the command say of those, and of a trouble below. */
+/* What both the library and the command say of those. */
 #define FAILURES_NOTE "%" PRIu64 " of the calls failed, first: %s"
-#define TROUBLE_NOTE "some counts could not be read: %s"
 #define LOST_REMEDY \
 	"after a signal, _exit(), exec or a failed write there is no report, so run it under 'pmcdev stat --regions', or call pmc_region_finish() first"
 
@@ -117,7 +116,7 @@ struct shared_head {
 	pmc_counter_t
 		counted; /* the events that have sums, and the lease's terms */
 	struct failures failures;
-	char trouble[PMC_MESSAGE_SIZE]; /* why a thread lacks counts */
+	char trouble[PMC_MESSAGE_SIZE]; /* a note on reading the counts */
 	char preface[];
 };
 

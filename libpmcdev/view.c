@@ -99,7 +99,7 @@ static void at_thread_exit(void)
  * Not MAP_FIXED, whose failure may or may not leave a hole. Another thread can
  * take the address first, and then the caller tries elsewhere.
  */
-static int view_map(struct view *view, const pmc_t *pmc)
+static int view_map(struct view *view, pmc_t *pmc)
 {
 	int fd = pmc && !pmc->by_ioctl ? pmci_descriptor(pmc) : -1;
 
@@ -107,14 +107,18 @@ static int view_map(struct view *view, const pmc_t *pmc)
 	if (fd < 0)
 		return 0;
 	if (mmap(view_page(view), PAGE_BYTES, PROT_READ,
-		 MAP_SHARED | MAP_FIXED_NOREPLACE, fd, 0) == MAP_FAILED)
-		return -errno;
-	view->mapped = view->by_rdpmc = true;
-	return 0;
+		 MAP_SHARED | MAP_FIXED_NOREPLACE, fd, 0) != MAP_FAILED) {
+		view->mapped = view->by_rdpmc = true;
+		return 0;
+	}
+	/* The other threads would each wait as long, and for nothing. */
+	if (errno == ETIMEDOUT)
+		pmc->by_ioctl = pmc->is_slowed = true;
+	return -errno;
 }
 
 /* If the module refuses its page, the view is still good for the ioctl. */
-static struct view *view_alloc(const pmc_t *pmc)
+static struct view *view_alloc(pmc_t *pmc)
 {
 	for (;;) {
 		struct view *view = mmap(NULL, 2 * PAGE_BYTES,

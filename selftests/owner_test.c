@@ -151,6 +151,31 @@ TEST_F(owner, a_watchdog_turned_on_meanwhile_waits_its_turn)
 	}
 }
 
+TEST_F(owner, a_watchdog_turned_off_meanwhile_stays_off)
+{
+	static const char *const writes[] = { "0", "10", "01", "010" };
+
+	for (size_t i = 0; i < LENGTH(writes); i++) {
+		char value[2] = "";
+		int fd;
+
+		ASSERT_TRUE(write_text(WATCHDOG, "1"));
+		fd = lease_self();
+		for (const char *next = writes[i]; *next; next++) {
+			*value = *next;
+			ASSERT_TRUE(write_text(WATCHDOG, value));
+		}
+		EXPECT_FALSE(write_text(WATCHDOG, "2"));
+		close(fd);
+		EXPECT_EQ(*value, *read_text(WATCHDOG));
+	}
+
+	/* That was for one pause only. */
+	ASSERT_TRUE(write_text(WATCHDOG, "1"));
+	close(lease_self());
+	EXPECT_TRUE(watchdog_barks());
+}
+
 TEST_F(owner, perf_still_profiles_by_timer)
 {
 	int fd = lease_self();

@@ -140,9 +140,10 @@ TEST(a_busy_sibling_on_our_cpu_does_not_hold_up_the_mapping)
 TEST(the_thread_that_visits_cpus_outranks_real_time_tasks)
 {
 	/* Linux 5.10 offers a module no priority but the middle one. */
-	EXPECT_EQ(0, system("set -- $(ps -C pmcdev -o cls=,rtprio= | grep FF);"
-			    "[ $2 = 99 ] || { [ $2 = 50 ] && ! grep -q "
-			    "ksymtab_sched_setattr_nocheck /proc/kallsyms; }"));
+	EXPECT_EQ(0,
+		  system("set -- $(ps -C pmcdev/0 -o cls=,rtprio= | grep FF);"
+			 "[ $2 = 99 ] || { [ $2 = 50 ] && ! grep -q "
+			 "ksymtab_sched_setattr_nocheck /proc/kallsyms; }"));
 }
 
 TEST(the_administrator_can_deny_rdpmc)
@@ -349,7 +350,7 @@ TEST(and_a_later_cpu_lease_leaves_an_every_task_lease_intact)
 	/* The threads that did the work have no user mode. */
 	for (struct rows rows = read_rows(all); --rows.nr;)
 		if (!strncmp(rows.at[rows.nr].row.comm, "kworker", 7) ||
-		    !strcmp(rows.at[rows.nr].row.comm, "pmcdev"))
+		    !strncmp(rows.at[rows.nr].row.comm, "pmcdev/", 7))
 			EXPECT_EQ(0U, rows.at[rows.nr].value.count);
 }
 

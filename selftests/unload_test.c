@@ -1,24 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unloading and reloading the module, under tasks that it has followed. */
-#include <sys/syscall.h>
-
 #include "harness.h"
-#include "lease.h"
+#include "module.h"
 #include "perf.h"
-
-static int unload(void)
-{
-	return syscall(SYS_delete_module, "pmcdev", O_NONBLOCK) ? -errno : 0;
-}
-
-static bool load(const char *parameters, gid_t group)
-{
-	int fd = open(getenv("RIG_MODULE") ?: "", O_RDONLY);
-	bool loaded = !syscall(SYS_finit_module, fd, parameters, 0);
-
-	close(fd);
-	return loaded && !chown(PMC_DEVICE, 0, group);
-}
 
 FIXTURE(module)
 {

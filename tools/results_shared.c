@@ -316,8 +316,7 @@ static void read_outcome(const struct process *process,
 			    must_format(FAILURES_NOTE, head->failures.count,
 					head->failures.first));
 	if (*head->trouble)
-		strings_add(&origin->notes,
-			    must_format(TROUBLE_NOTE, head->trouble));
+		strings_add(&origin->notes, must_format("%s", head->trouble));
 	if (head->exited)
 		results_add_ending(results, ENDED_EXIT,
 				   MAX(head->exit_status, NO_NUMBER));

@@ -226,7 +226,7 @@ struct pmc_event {
 #define PMC_LEASE_MOVES		(1U << 9)
 /*
  * Level 2.  The holder must not be kept waiting.  The grant and a mapping of the
- * page give up within a second between them, and not after 30 each.
+ * page give up with ETIMEDOUT within a second between them, not after 30 seconds.
  */
 #define PMC_LEASE_PROMPT	(1U << 10)
 
@@ -593,8 +593,7 @@ struct pmc_slot {
  * mmap() gives ENOENT if the lease does not count the calling thread, EPERM
  * if rdpmc is forbidden, EOPNOTSUPP if the lease has a counter that some kind
  * of core lacks, ETIMEDOUT if a real-time thread keeps the module off a CPU,
- * and EDQUOT at the memory limit.  PMC_READ_THREAD returns the
- * same numbers.
+ * and EDQUOT at the memory limit.  PMC_READ_THREAD returns the same numbers.
  */
 __extension__ struct pmc_page {
 	__u32 sequence;
