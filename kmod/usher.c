@@ -12,7 +12,7 @@
  * each second.  If that is turned off, the caller gives up.  The call stands,
  * and is answered when the CPU is free again.
  */
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <uapi/linux/sched/types.h>
@@ -257,10 +257,18 @@ static void pmc_ushers_dismiss(void)
 			pmc_usher_destroy(&per_cpu(pmc_ushers, id));
 }
 
+/* For a state of this kind, older kernels make no calls for the CPUs that are online. */
 int __init pmc_ushers_init(void)
 {
-	pmc_usher_state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pmcdev:usher",
-					    pmc_usher_create, NULL);
+	int id, err = 0;
+
+	cpus_read_lock();
+	for_each_online_cpu(id)
+		err = err ?: pmc_usher_create(id);
+	pmc_usher_state = err ?: cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN,
+								      "pmcdev:usher",
+								      pmc_usher_create, NULL);
+	cpus_read_unlock();
 	if (pmc_usher_state < 0)
 		pmc_ushers_dismiss();
 	return min(pmc_usher_state, 0);

@@ -29,8 +29,9 @@ struct hog {
 static inline void throttle_hogs(bool on)
 {
 	mount("debugfs", "/sys/kernel/debug", "debugfs", 0, NULL);
-	MUST(write_text(RT_RUNTIME, on ? "950000" : "-1"));
-	if (!access(FAIR_SERVER, F_OK))
+	if (access(FAIR_SERVER, F_OK))
+		MUST(write_text(RT_RUNTIME, on ? "950000" : "-1"));
+	else
 		MUST(write_text(FAIR_SERVER, on ? "50000000" : "0"));
 }
 

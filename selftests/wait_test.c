@@ -52,10 +52,10 @@ FIXTURE_SETUP(busy)
 FIXTURE_TEARDOWN(busy)
 {
 	self->hog.dismissed = true;
+	write_text(CPU1_ONLINE, "1");
 	throttle_hogs(true);
 	if (access(PMC_DEVICE, F_OK))
 		EXPECT_TRUE(load("", self->group));
-	write_text(CPU1_ONLINE, "1");
 	write_text(WATCHDOG, self->watchdog ? "1" : "0");
 }
 
