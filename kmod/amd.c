@@ -40,32 +40,6 @@ static u32 pmc_amd_objection(u64 config)
 	return PMC_REASON_NONE;
 }
 
-/*
- * No CPUID bit promises the legacy counters, and a hypervisor may drop writes
- * to them.  Try one that is stopped, and leave it as it was.
- */
-static bool pmc_amd_responds(const struct pmc_hw_type *type)
-{
-	u64 select, old, new;
-	unsigned int i;
-
-	pmc_for_each_counter(i, type->counters) {
-		const struct pmc_counter *counter = &type->counter[i];
-
-		if (rdmsrq_safe(counter->select_msr, &select))
-			return false;
-		if (select & ARCH_PERFMON_EVENTSEL_ENABLE)
-			continue;
-		if (rdmsrq_safe(counter->value_msr, &old) ||
-		    wrmsrq_safe(counter->value_msr, old ^ 1) ||
-		    rdmsrq_safe(counter->value_msr, &new))
-			return false;
-		wrmsrq_safe(counter->value_msr, old);
-		return new == (old ^ 1);
-	}
-	return true;
-}
-
 static bool pmc_amd_probe(struct pmc_hw_type *type, bool loading)
 {
 	bool extended = this_cpu_has(X86_FEATURE_PERFCTR_CORE);
@@ -91,7 +65,9 @@ static bool pmc_amd_probe(struct pmc_hw_type *type, bool loading)
 		counter->rdpmc = i;
 		pmc_hw_describe(counter, WIDTH, WIDTH);
 	}
-	if (!nr || !pmc_amd_responds(type))
+	/* No CPUID bit promises the legacy counters, so this also looks for them. */
+	pmc_hw_drop_broken(type);
+	if (!type->counters)
 		return false;
 	if (!loading)
 		return true;

@@ -67,8 +67,44 @@ static void pmc_cpu_wipe(struct pmc_cpu *cpu)
 		pmc_cpu_write_side(cpu, i, 0);
 	cpu->sides = 0;
 	cpu->merged = 0;
-	if (pmc_hw.ack_msr)
-		pmc_wrmsr(pmc_hw.ack_msr, ours);
+	pmc_cpu_acknowledge(ours);
+}
+
+enum pmc_extras_action {
+	PMC_EXTRAS_SAVE,	/* and zero */
+	PMC_EXTRAS_ZERO,
+	PMC_EXTRAS_RESTORE,
+};
+
+/*
+ * perf leaves automatic reload set up when its event goes, and remembers that
+ * it did.  So we have to turn it off, and later put back just what was there.
+ */
+static void pmc_cpu_handle_extras(struct pmc_cpu *cpu, enum pmc_extras_action action)
+{
+	const struct pmc_hw_type *type = pmc_cpu_type(cpu);
+	unsigned int i, n;
+
+	if (pmc_hw.version < 6)
+		return;
+	pmc_for_each_counter(i, type->counters & ~type->firmware) {
+		for (n = 0; n < PMC_NR_EXTRAS; n++) {
+			u32 msr = type->counter[i].extras[n];
+			u64 *found = &cpu->found_extras[i][n];
+
+			if (msr && action == PMC_EXTRAS_SAVE)
+				*found = pmc_rdmsr(msr);
+			if (msr && (*found || action == PMC_EXTRAS_ZERO))
+				pmc_wrmsr(msr, action == PMC_EXTRAS_RESTORE ? *found : 0);
+		}
+	}
+}
+
+/* After a foreign write.  Audits leave these out, as they would slow each read. */
+void pmc_cpu_zero_extras(struct pmc_cpu *cpu)
+{
+	if (cpu->ready)
+		pmc_cpu_handle_extras(cpu, PMC_EXTRAS_ZERO);
 }
 
 /* Done at first use, so that a CPU on which nothing counts is left in peace. */
@@ -84,6 +120,7 @@ static void pmc_cpu_prepare(struct pmc_cpu *cpu)
 	}
 	if (type->counters & ~PMC_ALL_GENERAL)
 		cpu->fixed_ctrl = pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL);
+	pmc_cpu_handle_extras(cpu, PMC_EXTRAS_SAVE);
 	pmc_cpu_wipe(cpu);
 	if (pmc_hw.vendor->thaw)
 		pmc_hw.vendor->thaw();
@@ -100,6 +137,7 @@ void pmc_cpu_clean(struct pmc_cpu *cpu)
 	pmc_overflow_expect(cpu, pmc_cpu_wrapped(cpu));
 	WRITE_ONCE(cpu->armed, 0);
 	pmc_cpu_wipe(cpu);
+	pmc_cpu_handle_extras(cpu, PMC_EXTRAS_RESTORE);
 	if (pmc_hw.ctrl_msr)
 		pmc_wrmsr(pmc_hw.ctrl_msr, cpu->found_ctrl);
 	cpu->ctrl = 0;
@@ -134,11 +172,20 @@ static bool pmc_cpu_has_wrapped(const struct pmc_cpu *cpu, unsigned int i)
 	return !(pmc_rdpmc(counter->rdpmc) & pmc_top_bit(counter));
 }
 
+/* Before a write to stopped counter @i, which would hide a wrap from the NMI. */
+static void pmc_cpu_forget_wrap(struct pmc_cpu *cpu, unsigned int i)
+{
+	if (!pmc_cpu_has_wrapped(cpu, i))
+		return;
+	pmc_overflow_expect(cpu, BIT_ULL(i));
+	pmc_cpu_acknowledge(BIT_ULL(i));
+}
+
 /* Makes @odd the upper half of the counter below it, which is not enabled yet. */
 static void pmc_cpu_merge(struct pmc_cpu *cpu, unsigned int odd)
 {
-	if ((cpu->armed & BIT_ULL(odd)) && pmc_cpu_has_wrapped(cpu, odd))
-		pmc_overflow_expect(cpu, BIT_ULL(odd));
+	if (cpu->armed & BIT_ULL(odd))
+		pmc_cpu_forget_wrap(cpu, odd);
 	WRITE_ONCE(cpu->armed, cpu->armed & ~BIT_ULL(odd));
 	cpu->merged |= BIT_ULL(odd);
 	pmc_cpu_write_select(cpu, odd, PMC_SELECT_MERGE);
@@ -238,8 +285,7 @@ u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu)
 /* Sets counter @i, which nobody has loaded. */
 void pmc_cpu_set(struct pmc_cpu *cpu, unsigned int i, u64 value)
 {
-	if (pmc_cpu_has_wrapped(cpu, i))
-		pmc_overflow_expect(cpu, BIT_ULL(i));
+	pmc_cpu_forget_wrap(cpu, i);
 	pmc_cpu_write_value(cpu, i, value);
 }
 
@@ -311,8 +357,7 @@ void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs)
 
 	pmc_for_each_counter(i, counters)
 		pmc_cpu_restart(cpu, i, regs);
-	if (pmc_hw.ack_msr)
-		pmc_wrmsr(pmc_hw.ack_msr, counters);
+	pmc_cpu_acknowledge(counters);
 }
 
 /*

@@ -61,11 +61,15 @@ struct pmc_cpu {
 	local_t owed;
 	unsigned long owed_until;
 	u64 heard;		/* wraps whose NMI is the one in progress */
-	unsigned long nmi_ip;	/* what the last NMI interrupted; NMIs only */
+	/* NMIs only.  What the last one interrupted, if ours may be right behind it. */
+	unsigned long nmi_ip;
+	bool nmi_ip_valid;
 
 	struct hlist_head contexts;	/* of CPU leases: pmc_task_lock, RCU */
 	struct task_struct *exempt;	/* loads nothing for now; see pce.c */
 	bool identified;
+
+	u64 found_extras[PMC_NR_COUNTERS][PMC_NR_EXTRAS];	/* to restore */
 };
 
 DECLARE_PER_CPU(struct pmc_cpu, pmc_cpus);
@@ -78,6 +82,7 @@ void pmc_cpu_set(struct pmc_cpu *cpu, unsigned int i, u64 value);
 u64 pmc_cpu_wrapped(const struct pmc_cpu *cpu);
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain);
 void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters);
+void pmc_cpu_zero_extras(struct pmc_cpu *cpu);
 void pmc_cpu_clean(struct pmc_cpu *cpu);
 void pmc_cpu_clean_all(void);
 
@@ -88,6 +93,9 @@ void pmc_overflow_expect(struct pmc_cpu *cpu, u64 wrapped);
 int pmc_overflow_stop_watchdog(void);
 void pmc_overflow_unmask(void);
 void pmc_overflow_deferred(struct pmc_cpu *cpu);
+
+/* tamper.c */
+void pmc_tamper_restore_gate(void);
 
 /* rotate.c */
 void pmc_rotate_init(void);
@@ -162,6 +170,16 @@ static __always_inline void pmc_cpu_gate(struct pmc_cpu *cpu, u64 ctrl)
 	cpu->ctrl = ctrl;
 	if (likely(pmc_hw.ctrl_msr))
 		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
+}
+
+/*
+ * Clears the overflow status of @counters.  We never read it, but a bit that
+ * is left set can raise the NMI again each time that LVTPC is unmasked.
+ */
+static __always_inline void pmc_cpu_acknowledge(u64 counters)
+{
+	if (pmc_hw.ack_msr)
+		pmc_wrmsr(pmc_hw.ack_msr, counters);
 }
 
 /* One instruction, so that readers on other CPUs see before or after. */

@@ -34,6 +34,7 @@
 #define PMC_ERRATUM_SHORT_PERIOD BIT(2)	/* periods go by 128s */
 #define PMC_ERRATUM_COMMON_CPUID BIT(3)	/* leaf 0xA shows what all cores have */
 #define PMC_ERRATUM_UNRESERVED	BIT(4)	/* the kernel's: see reserve.c */
+#define PMC_ERRATUM_UNLISTED	BIT(5)	/* leaf 0xA omits counters: see tamper.c */
 
 /* The selector bits that mean the same on both vendors and harm nobody. */
 #define PMC_SELECT_EVENT	(ARCH_PERFMON_EVENTSEL_EVENT |		\
@@ -42,6 +43,12 @@
 				 ARCH_PERFMON_EVENTSEL_INV |		\
 				 ARCH_PERFMON_EVENTSEL_CMASK)
 
+/*
+ * From Intel's version 6 on, a counter can have two more registers, which make
+ * the CPU reload it or write PEBS records at a wrap.  We keep both at 0.
+ */
+#define PMC_NR_EXTRAS		2
+
 struct pmc_counter {
 	u64 mask;		/* its width */
 	u64 armed;		/* where it restarts; the top bit is set */
@@ -49,6 +56,7 @@ struct pmc_counter {
 	u32 value_msr;
 	u32 rdpmc;
 	u32 aliases[3];		/* older addresses of either */
+	u32 extras[PMC_NR_EXTRAS];	/* 0 for each that it lacks */
 };
 
 /* A register that says what some events count. */
@@ -63,9 +71,12 @@ struct pmc_hw_type {
 	u32 id;
 	u32 arch_events;
 	u64 counters;
+	u64 broken;		/* advertised, but left out of @counters */
 	u64 sides;
 	const struct pmc_side *side;
-	DECLARE_BITMAP(side_codes, 256);	/* of the events in @side */
+	/* Events that need a side register other than those; ends with 0. */
+	const u16 *unserved;
+	DECLARE_BITMAP(side_codes, 256);	/* of the events in those two */
 	u64 config_mask;
 	u8 general_width;
 	u8 fixed_width;
@@ -89,7 +100,7 @@ struct pmc_vendor {
 	void (*thaw)(void);
 	/* The oldest address of general counter @i's selector. */
 	u32 (*legacy_select)(unsigned int i);
-	bool masks_lvt;		/* delivering the NMI masks LVTPC */
+	bool masks_lvt;		/* delivering the NMI always masks LVTPC */
 };
 
 /* Constant after load. */
@@ -98,6 +109,7 @@ struct pmc_hw {
 	u32 ack_msr;		/* clears overflow status; or 0 */
 	u32 version;
 	u32 errata;
+	bool may_mask_lvt;	/* delivering the NMI can mask LVTPC */
 	u64 pair_event;		/* the event that needs two counters; or 0 */
 	u64 common;		/* the counters that every type has */
 	u32 nr_types;		/* also the type of a CPU that may not count */
@@ -112,17 +124,22 @@ void pmc_hw_init(void);
 unsigned int pmc_hw_identify(void);
 void pmc_hw_describe(struct pmc_counter *counter, unsigned int width,
 		     unsigned int writable);
+void pmc_hw_drop_broken(struct pmc_hw_type *type);
 u64 pmc_hw_enabled(const struct pmc_hw_type *type);
 u64 pmc_hw_privileged(const struct pmc_hw_type *type);
 u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr);
 u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value);
+bool pmc_hw_is_unserved(const struct pmc_hw_type *type, u64 config);
 
 static inline bool pmc_hw_needs_pair(u64 config)
 {
 	return pmc_hw.pair_event && (config & AMD64_EVENTSEL_EVENT) == pmc_hw.pair_event;
 }
 
-/* The kernel's own accessors carry tracepoints and paravirt calls. */
+/*
+ * The kernel's own accessors carry tracepoints and paravirt calls.  If this one
+ * faults it gives 0, and the leases are marked: see pmc_tamper_fault().
+ */
 static __always_inline u64 pmc_rdpmc(u32 index)
 {
 	u64 low, high;

@@ -32,6 +32,7 @@
 /* Version 6 gives each counter a block of four registers. */
 #define V6_GENERAL(i)		(PMC_MSR_V6_FIRST + 4 * (i))
 #define V6_FIXED(i)		(PMC_MSR_V6_FIRST + 0x80 + 4 * (i))
+#define V6_FIRST_EXTRA		2
 
 /* As far as the original register addresses reach. */
 #define LEGACY_COUNTERS		(0xff | 0xfULL << PMC_FIXED_BASE)
@@ -135,6 +136,16 @@ static void pmc_intel_describe(struct pmc_hw_type *type, unsigned int i, bool v6
 	pmc_hw_describe(counter, type->general_width, v6 || full_width ? 64 : 32);
 }
 
+/* Only the counters that can be reloaded, or can write PEBS records, have them. */
+static void pmc_intel_find_extras(struct pmc_counter *counter)
+{
+	unsigned int n;
+
+	for (n = 0; n < PMC_NR_EXTRAS; n++)
+		if (pmc_intel_has_msr(counter->value_msr + V6_FIRST_EXTRA + n))
+			counter->extras[n] = counter->value_msr + V6_FIRST_EXTRA + n;
+}
+
 static bool pmc_intel_sane_width(unsigned int width)
 {
 	return width >= 16 && width <= 64;
@@ -157,18 +168,21 @@ static void pmc_intel_counters(struct pmc_hw_type *type, bool v6)
 
 	pmc_for_each_counter(i, type->counters) {
 		pmc_intel_describe(type, i, v6, full_width);
-		if (!pmc_intel_has_msr(type->counter[i].value_msr))
-			type->counters &= ~BIT_ULL(i);
+		if (v6)
+			pmc_intel_find_extras(&type->counter[i]);
 	}
+	pmc_hw_drop_broken(type);
 }
 
 /* A hypervisor passes on the model number, but seldom the registers. */
-static void pmc_intel_sides(struct pmc_hw_type *type, const struct pmc_side *sides)
+static void pmc_intel_sides(struct pmc_hw_type *type, const struct pmc_intel_core *core)
 {
+	const struct pmc_side *sides = core->sides;
 	unsigned int i;
 
 	type->side = sides;
-	for (i = 0; sides && i < PMC_NR_SIDES; i++)
+	type->unserved = core->unserved;
+	for (i = 0; i < PMC_NR_SIDES; i++)
 		if (sides[i].msr && pmc_intel_has_msr(sides[i].msr))
 			type->sides |= PMC_SIDE(i);
 }
@@ -177,6 +191,7 @@ static bool pmc_intel_probe(struct pmc_hw_type *type, bool loading)
 {
 	struct pmc_intel_model model;
 	u32 version;
+	u64 listed;
 
 	if (boot_cpu_data.cpuid_level < LEAF_PERFMON)
 		return false;
@@ -188,11 +203,12 @@ static bool pmc_intel_probe(struct pmc_hw_type *type, bool loading)
 	if (version < 2 || !pmc_intel_sane_width(type->general_width) ||
 	    !pmc_intel_has_msr(MSR_CORE_PERF_GLOBAL_CTRL))
 		return false;
+	listed = type->counters;
 	pmc_intel_enumerate_ext(type);
 	pmc_intel_counters(type, version >= 6);
 	if (!(type->counters & PMC_ALL_GENERAL))
 		return false;
-	pmc_intel_sides(type, model.sides);
+	pmc_intel_sides(type, model.core);
 	if (!loading)
 		return true;
 
@@ -201,7 +217,8 @@ static bool pmc_intel_probe(struct pmc_hw_type *type, bool loading)
 		model.errata &= ~PMC_ERRATUM_HT_LEAK;
 
 	pmc_hw.version = version;
-	pmc_hw.errata = model.errata | (version >= 6 ? PMC_ERRATUM_UNRESERVED : 0);
+	pmc_hw.errata |= model.errata | (version >= 6 ? PMC_ERRATUM_UNRESERVED : 0) |
+			 (type->counters & ~listed ? PMC_ERRATUM_UNLISTED : 0);
 	pmc_hw.ctrl_msr = MSR_CORE_PERF_GLOBAL_CTRL;
 	pmc_hw.ack_msr = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
 	return true;

@@ -9,8 +9,14 @@
 #define PMC_CORE_EFFICIENT	0x20
 #define PMC_CORE_PERFORMANCE	0x40
 
+/* The events of one design whose meaning depends on a side register. */
+struct pmc_intel_core {
+	struct pmc_side sides[PMC_NR_SIDES];
+	const u16 *unserved;		/* as in struct pmc_hw_type; or NULL */
+};
+
 struct pmc_intel_model {
-	const struct pmc_side *sides;	/* PMC_NR_SIDES of them; or NULL */
+	const struct pmc_intel_core *core;
 	u32 errata;			/* PMC_ERRATUM_* */
 };
 

@@ -56,8 +56,17 @@ int pmc_overflow_stop_watchdog(void)
 	return err;
 }
 
-/* A wrap while LVTPC is masked raises nothing, so look again after. */
-static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped,
+/*
+ * Delivering the NMI masks LVTPC on Intel.  On AMD only some hypervisors do
+ * that, so a machine without one is spared the access.
+ */
+static bool pmc_overflow_masked(void)
+{
+	return pmc_hw.may_mask_lvt && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED);
+}
+
+/* A wrap while LVTPC is @masked raises nothing, so look again after. */
+static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped, bool masked,
 						 struct pt_regs *regs)
 {
 	unsigned int round = 0;
@@ -66,7 +75,7 @@ static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrappe
 		if (wrapped)
 			pmc_cpu_rearm(cpu, wrapped, regs);
 		cpu->heard = 0;
-		if (!pmc_hw.vendor->masks_lvt)
+		if (!masked)
 			return;
 		pmc_overflow_unmask();
 		wrapped = pmc_cpu_wrapped(cpu);
@@ -79,18 +88,19 @@ void pmc_overflow_deferred(struct pmc_cpu *cpu)
 		WRITE_ONCE(cpu->busy, true);
 		WRITE_ONCE(cpu->deferred, false);
 		barrier();
-		pmc_overflow_service(cpu, pmc_cpu_wrapped(cpu), NULL);
+		pmc_overflow_service(cpu, pmc_cpu_wrapped(cpu),
+				     pmc_hw.vendor->masks_lvt || pmc_overflow_masked(), NULL);
 		barrier();
 		WRITE_ONCE(cpu->busy, false);
 	} while (READ_ONCE(cpu->deferred));
 }
 
-/* Delivery masks LVTPC on Intel, which tells our NMI from a stranger's. */
+/* Where delivery masks LVTPC, that tells our NMI from a stranger's. */
 static bool pmc_overflow_delivered(const struct pmc_cpu *cpu)
 {
 	if (!READ_ONCE(cpu->ready) && !time_before(jiffies, READ_ONCE(pmc_adopt_until)))
 		return false;
-	return pmc_hw.vendor->masks_lvt && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED);
+	return pmc_overflow_masked();
 }
 
 static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
@@ -98,15 +108,27 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
 	u64 wrapped = pmc_cpu_wrapped(cpu);
 	bool delivered = pmc_overflow_delivered(cpu);
-	unsigned long last_ip = cpu->nmi_ip;
+	bool right_behind = cpu->nmi_ip_valid && cpu->nmi_ip == regs->ip;
 
-	cpu->nmi_ip = wrapped && delivered ? regs->ip : 0;
+	cpu->nmi_ip = regs->ip;
+	cpu->nmi_ip_valid = wrapped && delivered;
+
+	/*
+	 * While Intel PT is in use, perf's handler runs before ours at every NMI.
+	 * It rewrites the gate, and it unmasks LVTPC, which is how we can tell.
+	 */
+	if (unlikely(!delivered) && pmc_hw.vendor->masks_lvt)
+		pmc_tamper_restore_gate();
+
 	if (unlikely(!wrapped)) {
 		/* If the last was a stranger's, ours has waited right behind it. */
 		if (pmc_overflow_expected(cpu))
 			local_dec(&cpu->owed);
-		else if (!delivered && last_ip != regs->ip)
+		else if (!delivered && !right_behind)
 			return NMI_DONE;
+		/* Whoever erased the wrap, its status must not bring us back for ever. */
+		if (delivered)
+			pmc_cpu_acknowledge(READ_ONCE(cpu->armed));
 	}
 
 	if (READ_ONCE(cpu->busy)) {
@@ -114,13 +136,18 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 		return NMI_HANDLED;
 	}
 	cpu->heard = delivered ? wrapped : 0;
-	pmc_overflow_service(cpu, wrapped, regs);
+	pmc_overflow_service(cpu, wrapped, pmc_hw.vendor->masks_lvt || delivered, regs);
 	return NMI_HANDLED;
 }
 
-/* An NMI can outlive the last lease, so the handler stays until unloading. */
+/*
+ * An NMI can outlive the last lease, so the handler stays until unloading.
+ * Without a PMU no NMI is ours, and the handler would have no vendor to ask.
+ */
 int __init pmc_overflow_init(void)
 {
+	if (!pmc_hw.nr_types)
+		return 0;
 	return register_nmi_handler(NMI_LOCAL, pmc_overflow_nmi, 0,
 				    KBUILD_MODNAME);
 }
@@ -129,6 +156,8 @@ void pmc_overflow_exit(void)
 {
 	int id;
 
+	if (!pmc_hw.nr_types)
+		return;
 	for_each_online_cpu(id)
 		while (pmc_overflow_expected(per_cpu_ptr(&pmc_cpus, id)))
 			msleep(20);

@@ -87,7 +87,8 @@ static int pmc_encoding_check(struct pmc_lease *lease, unsigned int i, unsigned 
 	if (reason)
 		return pmc_refuse(req, reason == PMC_REASON_HT_LEAK ? -EPERM : -EOPNOTSUPP,
 				  reason, i);
-	if ((sides || enc->side) && !(sides & type->sides))
+	if (((sides || enc->side) && !(sides & type->sides)) ||
+	    pmc_hw_is_unserved(type, enc->config))
 		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_SIDE, i);
 	if (sides && !(pmc_hw_sides_for(type, enc->config, enc->side) & type->sides))
 		return pmc_refuse(req, -EINVAL, PMC_REASON_SIDE, i);

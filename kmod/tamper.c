@@ -3,11 +3,17 @@
  * Foreign writes to our registers.  Reads and releases audit the controls, and
  * kprobes watch the msr driver, whose write a switch could undo unseen.  Either
  * reports here from any context but NMI; the blame is assigned under pmc_mutex.
+ * Two other upsets end here: perf's writes to the gate, which are undone, and
+ * an rdpmc that a hypervisor has stopped allowing.
  */
+#include <linux/irq_work.h>
+#include <linux/kdebug.h>
 #include <linux/kprobes.h>
+#include <linux/module.h>
 #include <linux/workqueue.h>
 
 #include "cpu.h"
+#include "hook.h"
 
 /*
  * Jiffies, for which a mapped page is none the wiser.  Not 0: the scheduler
@@ -17,6 +23,9 @@
 
 /* Calls that a probe can follow at once, beyond one for each CPU. */
 #define PMC_MAX_WRITERS		64
+
+#define PMC_RDPMC_OPCODE	"\x0f\x33"
+#define PMC_RDPMC_SIZE		2
 
 static DEFINE_PER_CPU(atomic64_t, pmc_tampered);
 static struct cpumask pmc_suspect_cpus;
@@ -112,6 +121,7 @@ static void pmc_tamper_repair(void *unused)
 	struct pmc_cpu *cpu = pmc_cpu_enter();
 
 	pmc_cpu_audit(cpu, U64_MAX);
+	pmc_cpu_zero_extras(cpu);
 	pmc_cpu_leave(cpu);
 }
 
@@ -129,12 +139,139 @@ static void pmc_tamper_work_fn(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(pmc_tamper_work, pmc_tamper_work_fn);
 
-void pmc_tamper_report(unsigned int cpu, u64 counters)
+static void pmc_tamper_note(unsigned int cpu, u64 counters)
 {
 	atomic64_or(counters, per_cpu_ptr(&pmc_tampered, cpu));
 	atomic_inc_return(&pmc_nr_reported);
+}
+
+void pmc_tamper_report(unsigned int cpu, u64 counters)
+{
+	pmc_tamper_note(cpu, counters);
 	queue_delayed_work(pmc_wq, &pmc_tamper_work, PMC_REPAIR_DELAY);
 }
+
+static DEFINE_PER_CPU(struct irq_work, pmc_gate_work);
+
+static void pmc_gate_work_fn(struct irq_work *work)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	if (cpu->ready)
+		pmc_wrmsr(pmc_hw.ctrl_msr, cpu->ctrl);
+	pmc_cpu_leave(cpu);
+}
+
+/**
+ * pmc_tamper_restore_gate() - undo perf's write to this CPU's global control
+ *
+ * Even with no event on the counters, perf stops them all to serve Intel PT or
+ * to copy the branch records for BPF.  It then enables all those that it knows
+ * of, and a kernel that is older than the CPU does not know of some of ours.
+ * Our write follows as soon as interrupts are on, so before any user code.
+ *
+ * Context: Any with interrupts off, NMI included.  The PMU must have a gate.
+ */
+void pmc_tamper_restore_gate(void)
+{
+	if (this_cpu_read(pmc_cpus.ready))
+		irq_work_queue(this_cpu_ptr(&pmc_gate_work));
+}
+
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
+
+static void pmc_tamper_snapshot(unsigned long ip, unsigned long parent_ip,
+				struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	pmc_tamper_restore_gate();
+}
+
+/*
+ * A snapshot calls intel_pmu_lbr_enable_all() on its way to the gate, once it
+ * has its copy.  A hook on the snapshot itself would fill the branch records
+ * with our own branches.  The pattern stands for a name too long to fit.
+ */
+static struct pmc_hook pmc_snapshot_hook = {
+	.function = "intel_pmu_lbr_enable_a*",
+	.run = pmc_tamper_snapshot,
+};
+
+static bool pmc_snapshot_hooked;	/* constant after load */
+
+/* The hook slows perf a little, so it is set only where a count could stop. */
+static void __init pmc_tamper_watch_snapshots(void)
+{
+	if (!(pmc_hw.errata & PMC_ERRATUM_UNLISTED) || !boot_cpu_has(X86_FEATURE_ARCH_LBR))
+		return;
+	pmc_snapshot_hooked = pmc_param_proc_pid && !pmc_hook_register(&pmc_snapshot_hook);
+	if (!pmc_snapshot_hooked)
+		pr_notice("no ftrace: a BPF branch snapshot can stop counters that perf does not know\n");
+}
+
+static void pmc_tamper_unwatch_snapshots(void)
+{
+	if (pmc_snapshot_hooked)
+		pmc_hook_unregister(&pmc_snapshot_hook);
+}
+
+#else
+
+static void pmc_tamper_watch_snapshots(void) { }
+static void pmc_tamper_unwatch_snapshots(void) { }
+
+#endif
+
+static void pmc_fault_work_fn(struct irq_work *work)
+{
+	pr_warn_once("rdpmc has begun to fault; reload the module to find the counters that work\n");
+	queue_delayed_work(pmc_wq, &pmc_tamper_work, PMC_REPAIR_DELAY);
+}
+
+static struct irq_work pmc_fault_work;
+
+/* For the read that is under way, which has already looked for reports. */
+static void pmc_tamper_mark_loaded(struct hlist_head *contexts)
+{
+	struct pmc_context *ctx;
+
+	pmc_for_each_hosted(ctx, contexts)
+		if (ctx->program)
+			ctx->row.status |= PMC_STATUS_DISTURBED;
+}
+
+/*
+ * rdpmc worked when the module was loaded, but a virtual machine can move to a
+ * host that forbids it.  The kernel asks here before it makes an oops of a #GP.
+ * Unlike an exception table entry, this can mark the counts, and it adds
+ * nothing to the hot paths.  They run with interrupts off, or in the NMI.
+ */
+static int pmc_tamper_fault(struct notifier_block *nb, unsigned long what, void *data)
+{
+	struct pt_regs *regs = ((struct die_args *)data)->regs;
+	struct pmc_cpu *cpu;
+
+	if (what != DIE_GPF || user_mode(regs) || !within_module(regs->ip, THIS_MODULE) ||
+	    memcmp((const void *)regs->ip, PMC_RDPMC_OPCODE, PMC_RDPMC_SIZE))
+		return NOTIFY_DONE;
+
+	cpu = this_cpu_ptr(&pmc_cpus);
+	if (!in_nmi()) {
+		if (cpu->task)
+			pmc_tamper_mark_loaded(&cpu->task->contexts);
+		pmc_tamper_mark_loaded(&cpu->contexts);
+	}
+	pmc_tamper_note(cpu->id, U64_MAX);
+	irq_work_queue(&pmc_fault_work);
+
+	regs->ax = 0;
+	regs->dx = 0;
+	regs->ip += PMC_RDPMC_SIZE;
+	return NOTIFY_STOP;
+}
+
+static struct notifier_block pmc_fault_notifier = {
+	.notifier_call = pmc_tamper_fault,
+};
 
 /*
  * A write is reported on the way in, for a reader who could see its effect, and
@@ -247,6 +384,12 @@ void __init pmc_tamper_init(void)
 {
 	unsigned int i;
 
+	for_each_possible_cpu(i)
+		per_cpu(pmc_gate_work, i) = IRQ_WORK_INIT_HARD(pmc_gate_work_fn);
+	pmc_tamper_watch_snapshots();
+	pmc_fault_work = IRQ_WORK_INIT_HARD(pmc_fault_work_fn);
+	register_die_notifier(&pmc_fault_notifier);
+
 	for (i = 0; i < ARRAY_SIZE(pmc_tamper_probes); i++) {
 		pmc_tamper_probes[i].maxactive = PMC_MAX_WRITERS + num_possible_cpus();
 		if (!register_kretprobe(&pmc_tamper_probes[i]))
@@ -262,5 +405,10 @@ void pmc_tamper_exit(void)
 
 	for_each_set_bit(i, &pmc_tamper_registered, BITS_PER_LONG)
 		unregister_kretprobe(&pmc_tamper_probes[i]);
+	unregister_die_notifier(&pmc_fault_notifier);
+	irq_work_sync(&pmc_fault_work);
+	pmc_tamper_unwatch_snapshots();
+	for_each_possible_cpu(i)
+		irq_work_sync(per_cpu_ptr(&pmc_gate_work, i));
 	cancel_delayed_work_sync(&pmc_tamper_work);
 }

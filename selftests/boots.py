@@ -137,7 +137,7 @@ def quirks(programs: list[str]) -> Boot:
 def blank() -> Boot:
     """A known model whose CPUID says that it has no PMU."""
     return Boot("blank", "6.12", "skylake", ["nopmu"],
-                ["--cpuid-0xa", "0,0,0,0"])
+                ["--cpuid-0xa", "0,0,0,0", *STRAY_NMIS])
 
 
 def stray(cpu: str, options: list[str], *tests: str) -> Boot:
@@ -164,7 +164,7 @@ def everyday() -> list[Boot]:
         harsh("latest", "zen2", CORE),
         scale("6.12", "zen2"),
         odd("6.12", "skylake"),
-        Boot("no-pmu", "6.12", "none", ["nopmu"], []),
+        Boot("no-pmu", "6.12", "none", ["nopmu"], STRAY_NMIS),
         Boot("no-module", "6.12", "skylake", ["nomodule", *RIG],
              ["--no-module"]),
         Boot("no-module", "6.12", "zen2", RIG, ["--no-module"]),

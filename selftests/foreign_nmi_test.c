@@ -3,27 +3,9 @@
  * NMIs that are not the module's go on to the kernel, which calls them
  * unknown. So this needs a boot of its own, told to expect that.
  */
-#include <sys/klog.h>
-
 #include "harness.h"
 #include "lease.h"
-
-#define SYSLOG_READ_ALL 3
-
-static int unknown_nmis(void)
-{
-	static char log[1 << 18];
-	int size, found = 0;
-
-	/* The kernel prints from an NMI only afterwards. */
-	usleep(100000);
-	size = klogctl(SYSLOG_READ_ALL, log, sizeof(log) - 1);
-	MUST(size > 0);
-	log[size] = '\0';
-	for (char *at = log; (at = strstr(at, "for unknown reason")); at++)
-		found++;
-	return found;
-}
+#include "foreign_nmi.h"
 
 static __attribute__((noinline)) uint64_t measure(int fd, uint64_t add)
 {
@@ -60,6 +42,19 @@ TEST(foreign_nmis_are_passed_on_and_count_nothing)
 	rig_set_nmi_delay(RIG_NMI_DELAY_DEFAULT);
 	EXPECT_EQ(before + 1, unknown_nmis());
 	close(fd);
+}
+
+TEST(one_at_address_zero_is_passed_on_too)
+{
+	int before;
+
+	REQUIRE_RIG();
+	pin(0, 0);
+	/* As above, for the NMIs of earlier tests. */
+	usleep(1200000);
+	before = unknown_nmis();
+	foreign_nmi_at_zero();
+	EXPECT_EQ(before + 1, unknown_nmis());
 }
 
 TEST_HARNESS_MAIN

@@ -287,4 +287,28 @@ TEST(events_that_leak_to_the_sibling_need_the_parameter)
 	write_text(PARAMETER("allow_ht_leak"), was);
 }
 
+/* What a dry run makes of raw event @config, with no side value. */
+static int try_raw(uint64_t config, uint32_t *reason)
+{
+	struct ask ask;
+	int fd;
+
+	ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_DRY_RUN);
+	ask_event(&ask, "raw", config, PMC_ALL_GENERAL);
+	fd = ask_try(&ask);
+	*reason = ask.req.out_reason;
+	return fd < 0 ? fd : close(fd);
+}
+
+/* The same code means something harmless on a core that is older still. */
+TEST(offcore_events_are_refused_where_the_register_is_not_offered)
+{
+	uint32_t reason;
+
+	if (!is("nehalem") && !is("core2") && !is("zen"))
+		SKIP(return, "needs a model without side registers");
+	EXPECT_EQ(is("nehalem") ? -EOPNOTSUPP : 0, try_raw(0x01b7, &reason));
+	EXPECT_EQ(is("nehalem") ? PMC_REASON_SIDE : 0, reason);
+}
+
 TEST_HARNESS_MAIN

@@ -5,6 +5,7 @@
 #define FINDING "no-pmu"
 #define ERROR ENODEV
 
+#include "foreign_nmi.h"
 #include "unavailable.h"
 
 /* The kernel's own driver has looked for one. */
@@ -27,6 +28,17 @@ TEST(no_register_is_written)
 	ASSERT_EQ(0, system("rmmod pmcdev && insmod \"$RIG_MODULE\" && "
 			    "! pmcdev stat -- true 2>/dev/null"));
 	EXPECT_EQ(writes, rig_msr_writes());
+}
+
+TEST(a_foreign_nmi_is_passed_on)
+{
+	int before;
+
+	if (why_not_here() || !getenv("RIG_MODULE"))
+		SKIP(return, "needs the rig without a PMU");
+	before = unknown_nmis();
+	foreign_nmi_at_zero();
+	EXPECT_EQ(before + 1, unknown_nmis());
 }
 
 TEST_HARNESS_MAIN

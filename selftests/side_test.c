@@ -145,6 +145,21 @@ TEST(a_foreign_write_disturbs)
 	EXPECT_EQ(LOADS, rig_peek_msr(OFFCORE_MSR(0)));
 }
 
+/* Its threshold is in a register that no lease can have. */
+TEST(load_latency_is_refused)
+{
+	for (unsigned int t = 0; t < query().out_nr_types; t++) {
+		struct ask ask;
+
+		ask_init(&ask, PMC_TARGET_THREAD, 0, 0);
+		ask_event(&ask, "latency", t ? 0x05d0 : 0x01cd, PMC_ALL_GENERAL)
+			->encoding[!t]
+			.counters = 0;
+		EXPECT_EQ(-EOPNOTSUPP, ask_try(&ask));
+		EXPECT_EQ(PMC_REASON_SIDE, ask.req.out_reason);
+	}
+}
+
 /* The rig faults on a reserved bit, which would show as a disturbance. */
 TEST(no_bit_goes_unchecked)
 {

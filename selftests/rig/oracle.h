@@ -228,7 +228,7 @@ RIG_INLINE void rig_foreign_nmi(void)
 	rig_control(RIG_FOREIGN_NMI, 0, 0);
 }
 
-/* The same, after @instructions more of either ring. */
+/* The same, after @instructions more in user mode. */
 RIG_INLINE void rig_late_foreign_nmi(uint64_t instructions)
 {
 	rig_control(RIG_LATE_FOREIGN_NMI, instructions, 0);

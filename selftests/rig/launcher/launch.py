@@ -12,7 +12,7 @@ from pathlib import Path
 from . import boot, build, initramfs, kernels, machine, monitor, trees
 from .channel import Channel
 from .common import CHECKOUT, EXIT_FAILED, EXIT_TIMEOUT, say
-from .options import Options, parse
+from .options import Options, union, parse
 from .sandbox import PATH, Sandbox, check_shareable
 from .watch import KERNEL_TROUBLE, RIG_TROUBLE, Log
 
@@ -51,6 +51,9 @@ def _environment(options: Options,
         "RIG_NMI_DELAY": options.nmi_delay,
         "RIG_DIRTY": int(options.dirty),
         "RIG_ONE_INSN_PER_TB": int(options.one_insn_per_tb),
+        "RIG_DEAF_COUNTERS": union(options.deaf_counter),
+        "RIG_NO_RDPMC": union(options.no_rdpmc),
+        "RIG_AMD_MASKS_LVTPC": int(options.amd_masks_lvtpc),
         "RIG_MODULE": build.module_path(kernel),
         "RIG_BUILD": build.BUILD,
     } | ({} if options.firmware_counter is None else

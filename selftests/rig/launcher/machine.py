@@ -2,13 +2,11 @@
 """QEMU's command line."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 from pathlib import Path
 
 from . import cache
 from .kernels import Kernel
-from .options import MILLION, Options
+from .options import MILLION, Options, union
 
 # Inside QEMU's sandbox, the one directory that the guest can reach.
 SHARES = Path("/run/rig-shares")
@@ -50,10 +48,11 @@ def _plugin(options: Options, plugin: Path) -> str:
                 "drop-nmis": options.drop_nmis,
                 "counts-per-million": MILLION + options.miscount,
                 "faulty-cpu": options.faulty_cpu,
-                "deaf-counters": reduce(or_, options.deaf_counter, 0),
-                "no-rdpmc": reduce(or_, options.no_rdpmc, 0),
+                "deaf-counters": union(options.deaf_counter),
+                "no-rdpmc": union(options.no_rdpmc),
                 "masks-lvtpc": int(options.amd_masks_lvtpc),
                 "repeat-nmis": int(options.repeat_nmis),
+                "tracers": int(options.tracers),
                 "smt": int(options.smt),
                 "freeze-on-pmi": int(options.freeze_on_pmi),
                 "tsx-force-abort": int(options.tsx_force_abort),

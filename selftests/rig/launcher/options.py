@@ -4,6 +4,8 @@
 import argparse
 import re
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import NoReturn
 
 from . import kernels, models
@@ -38,6 +40,7 @@ class Options(argparse.Namespace):
     family_model: list[int] | None
     smt: bool
     svm: bool
+    tracers: bool
     width: int | None
     fixed_width: int | None
     smi: int | None
@@ -71,6 +74,10 @@ class Options(argparse.Namespace):
     def model(self) -> models.Model:
         model = models.MODELS[self.cpu]
         return model.reshaped(self.cpuid_0xa[0]) if self.cpuid_0xa else model
+
+
+def union(masks: list[int]) -> int:
+    return reduce(or_, masks, 0)
 
 
 def command_of(rest: list[str]) -> list[str]:
@@ -148,6 +155,9 @@ def _parser() -> Parser:
         help="CPUs 0 and 1 are threads of one core, and so on (Intel)")
     add("--svm", action="store_true",
         help="the guest can run KVM guests of its own (AMD)")
+    add("--tracers", action="store_true",
+        help="announce Intel PT and branch records, which record nothing "
+        "(alderlake, lunarlake)")
     add("--cpuid-0xa", type=_numbers(*[2**32 - 1] * 4),
         metavar="EAX,EBX,ECX,EDX",
         help="be the PMU that this CPUID leaf describes (Intel)")
@@ -269,6 +279,8 @@ def _check_quirks(parser: Parser, options: Options) -> None:
     model = options.model
     if options.freeze_on_pmi and not model.intel:
         parser.error("--freeze-on-pmi needs an Intel PMU")
+    if options.tracers and not model.hybrid:
+        parser.error("--tracers needs --cpu alderlake or lunarlake")
     if options.repeat_nmis and not model.intel:
         parser.error("--repeat-nmis needs an Intel PMU")
     if options.amd_masks_lvtpc and (model.intel or not model.counters):

@@ -94,6 +94,8 @@ static bool parse_setting(struct config *config, const char *argument)
 		config->smt = n;
 	} else if (is_number(argument, "tsx-force-abort", &n)) {
 		model->features |= n ? TSX_FORCE_ABORT : 0;
+	} else if (is_number(argument, "tracers", &n)) {
+		model->features |= n ? TRACERS : 0;
 	} else {
 		return false;
 	}

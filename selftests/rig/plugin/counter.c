@@ -160,6 +160,7 @@ static u64 earlier(u64 one, u64 other)
  */
 bool pmu_poll(struct pmu *pmu, bool halting)
 {
+	u64 user = pmu->retired[RING_USER].of[TALLY_INSTRUCTIONS];
 	u64 now = pmu_clock(pmu), wait;
 	bool sent = false;
 
@@ -172,15 +173,14 @@ bool pmu_poll(struct pmu *pmu, bool halting)
 	}
 	if (pmu->nmi_due != NEVER && (halting || now >= pmu->nmi_due))
 		sent = deliver_nmi(pmu);
-	if (now >= pmu->foreign_nmi_due) {
+	if (user >= pmu->foreign_nmi_due) {
 		pmu->foreign_nmi_due = NEVER;
 		apic_interrupt_self(pmu->cpu, LVT_NMI);
 		sent = true;
 	}
 
-	wait = earlier(earlier(pmu->nmi_due, pmu->smi_due),
-		       pmu->foreign_nmi_due) -
-	       now;
+	wait = earlier(earlier(pmu->nmi_due, pmu->smi_due) - now,
+		       pmu->foreign_nmi_due - user);
 	for (u64 rest = pmu->running; rest; rest &= rest - 1)
 		wait = patience(pmu, &pmu->counters[lowest_bit(rest)], wait);
 	pmu->next_poll = now + wait;

@@ -5,8 +5,12 @@
 #define LEAF_1_PDCM BIT(15)
 #define LEAF_7_FORCE_ABORT BIT(13)
 #define LEAF_7_HYBRID BIT(15)
+#define LEAF_7_BRANCH_RECORDS BIT(19)
+#define LEAF_7_EBX_TRACE BIT(25)
 #define LEAF_7_1_HAS_0X23 BIT(8)
 #define LEAF_A_NO_ANY_THREAD BIT(15)
+#define LEAF_14_TABLE_OUTPUT BIT(0)
+#define LEAF_1C_DEPTH_8 BIT(0)
 #define LEAF_23_SUBLEAVES (BIT(0) | BIT(1) | BIT(3))
 #define LEAF_23_RELOAD BIT(2)
 #define LEAF_23_UMASK2_AND_EQUAL 3
@@ -65,8 +69,23 @@ static void amend_features(const struct pmu *pmu, struct cpuid *id)
 		id->eax |= LEAF_7_1_HAS_0X23;
 }
 
+/* The least with which Linux starts its drivers for Intel PT and the LBRs. */
+static void announce_tracers(struct cpuid *id)
+{
+	if (id->leaf == 7 && id->subleaf == 0) {
+		id->ebx |= LEAF_7_EBX_TRACE;
+		id->edx |= LEAF_7_BRANCH_RECORDS;
+	} else if (id->leaf == 0x14 && id->subleaf == 0) {
+		id->ecx = LEAF_14_TABLE_OUTPUT;
+	} else if (id->leaf == 0x1c) {
+		id->eax = LEAF_1C_DEPTH_8;
+	}
+}
+
 void intel_amend_cpuid(const struct pmu *pmu, struct cpuid *id)
 {
+	if (pmu_has(pmu, TRACERS))
+		announce_tracers(id);
 	if (id->leaf == 1)
 		id->ecx |= LEAF_1_PDCM;
 	else if (id->leaf == 7)

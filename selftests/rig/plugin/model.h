@@ -92,6 +92,7 @@ enum feature {
 	NEHALEM_ERRATUM = 1 << 5,
 	SIBLING_LEAK = 1 << 6,
 	TSX_FORCE_ABORT = 1 << 7,
+	TRACERS = 1 << 8,
 };
 
 struct model {

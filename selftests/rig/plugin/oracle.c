@@ -119,7 +119,8 @@ u64 oracle_call(struct pmu *pmu, u32 index, u64 value, u32 which)
 		pmu->catches_violations = value;
 		break;
 	case RIG_LATE_FOREIGN_NMI:
-		pmu->foreign_nmi_due = pmu_clock(pmu) + value;
+		pmu->foreign_nmi_due = total(pmu, RING_USER, OF(INSTRUCTIONS)) +
+				       value;
 		pmu->next_poll = 0;
 		break;
 	case RIG_REFUSE_RDPMC:

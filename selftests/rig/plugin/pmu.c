@@ -5,6 +5,9 @@
 
 #include "intel.h"
 
+#define MSR_BRANCH_FROM 0x1500
+#define MSR_BRANCH_TO 0x1600
+
 static const struct vendor *const vendors[] = { &intel, &amd };
 
 u64 pmu_random(struct pmu *pmu)
@@ -113,26 +116,41 @@ static const struct vendor *vendor_of(u32 msr)
 	return NULL;
 }
 
-/* DEBUGCTL bears on counting, but is no PMU register to the oracle. */
-static bool is_debug_ctrl(const struct pmu *pmu, u32 msr)
+/*
+ * These are no PMU registers to the oracle. DEBUGCTL bears on counting, and
+ * Linux believes in branch records only if they keep what it writes.
+ */
+static u64 *other_register(struct pmu *pmu, u32 msr)
 {
-	return msr == MSR_DEBUG_CTRL && pmu->model->vendor == &intel;
+	if (msr == MSR_DEBUG_CTRL && pmu->model->vendor == &intel)
+		return &pmu->debug_ctrl;
+	if (!pmu_has(pmu, TRACERS))
+		return NULL;
+	if (within(msr, MSR_BRANCH_FROM, NR_BRANCH_RECORDS))
+		return &pmu->branch_records[0][msr - MSR_BRANCH_FROM];
+	if (within(msr, MSR_BRANCH_TO, NR_BRANCH_RECORDS))
+		return &pmu->branch_records[1][msr - MSR_BRANCH_TO];
+	return NULL;
 }
 
 static enum msr_result read_other(struct pmu *pmu, u32 msr, u64 *value)
 {
-	if (!is_debug_ctrl(pmu, msr))
+	const u64 *reg = other_register(pmu, msr);
+
+	if (!reg)
 		return package_rdmsr(pmu, msr, value);
-	*value = pmu->debug_ctrl;
+	*value = *reg;
 	return MSR_DONE;
 }
 
 static enum msr_result write_other(struct pmu *pmu, u32 msr, u64 value)
 {
-	if (!is_debug_ctrl(pmu, msr))
+	u64 *reg = other_register(pmu, msr);
+
+	if (!reg)
 		return package_wrmsr(pmu, msr, value);
 	pmu_sync(pmu);
-	pmu->debug_ctrl = value;
+	*reg = value;
 	return MSR_DONE;
 }
 

@@ -18,6 +18,8 @@
 #define NR_METRICS 4
 #define NR_SLOTS (FIRST_METRIC + NR_METRICS)
 
+#define NR_BRANCH_RECORDS 8
+
 #define MILLION 1000000
 
 #define MSR_LVTPC 0x834
@@ -100,7 +102,8 @@ struct pmu {
 	const u64 *locked; /* translated code adds to it */
 
 	/* Times on pmu_clock(). */
-	u64 next_poll, nmi_due, smi_due, foreign_nmi_due;
+	u64 next_poll, nmi_due, smi_due;
+	u64 foreign_nmi_due; /* by user instructions alone */
 
 	u64 running; /* slots */
 	u64 no_rdpmc; /* slots */
@@ -108,6 +111,7 @@ struct pmu {
 	u64 status; /* slots that have wrapped, and the vendor's other bits */
 	u64 global_ctrl, fixed_ctrl, debug_ctrl, force_abort;
 	u64 sides[NR_SIDES];
+	u64 branch_records[2][NR_BRANCH_RECORDS]; /* from, and to */
 	struct counter counters[NR_SLOTS];
 
 	const struct config *config;
