@@ -11,6 +11,12 @@ ccflags-y := -I$(src)/uapi -I$(obj)/kmod -include $(src)/kmod/compat.h \
 # Kernels before 5.18 default to C89.
 ccflags-y += -std=gnu11
 
+# With CONFIG_WERROR, as on RHEL, a warning from a compiler that we have never
+# met would cost a user the module.  KCFLAGS=-Werror or W=e still makes it fatal.
+ifeq ($(filter -Werror,$(KCFLAGS))$(findstring e,$(KBUILD_EXTRA_WARN)),)
+ccflags-y += -Wno-error
+endif
+
 # Vendors backport, so ask the compiler what this kernel has.
 quiet_cmd_probe = PROBE   $@
       cmd_probe = $(CONFIG_SHELL) $< $(objtree)/Module.symvers \

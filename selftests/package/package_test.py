@@ -3,11 +3,13 @@
 
 Usage: package_test.py BUILD TARBALL DEBDIR [-tNAME...]
 For `selftests/rig/userland --packaging`, which has every optional library and
-no DKMS. Everything is built from the tarball, and installed under a DESTDIR.
+no DKMS but the one that $DKMS names. Everything is built from the tarball, and
+installed under a DESTDIR.
 """
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -304,6 +306,85 @@ class Dependencies(unittest.TestCase):
             self.assertIn("a newer compiler", make(
                 f"O={out}", f"CPPFLAGS=-include {header}", f"WERROR={werror}",
                 f"{out}/libpmcdev/error.o", check=not werror))
+
+
+class Kernels(unittest.TestCase):
+    """A build or a load that cannot work says why."""
+
+    UNFIT = (("5.4.0-1", "", "needs Linux 5.10 or later"),
+             ("6.1.0-1", "CONFIG_NET", "needs a kernel with CONFIG_NET=y"))
+
+    def having(self, release, lacking, script, **options):
+        """Runs a script where that kernel is running, and DKMS has our source.
+
+        Its headers are empty, but for a configuration.
+        """
+        top = new_directory()
+        config = Path(os.environ["KDIR"], ".config").read_text()
+        put(top, f"modules/{release}/build/.config",
+            config.replace(f"\n{lacking}=y\n", "\n"))
+        put(top, f"modules/{release}/build/include/empty", "")
+        put(top, "bin/uname", f'#!/bin/sh\n[ "$1" = -r ] && echo {release} '
+            '|| /usr/bin/uname "$@"\n').chmod(0o755)
+        (top / "lib/dkms/pmcdev/0").mkdir(parents=True)
+        (top / "lib/dkms/pmcdev/0/source").symlink_to(source())
+        # The userland has no /lib/modules to mount on, and is not ours to change.
+        return run("unshare", "--mount", "sh", "-ec", f"""
+            mount -t overlay none -o lowerdir={top}:/usr/lib /usr/lib
+            mount --bind {top}/lib /var/lib
+            PATH={top}/bin:$PATH
+            {script}""", cwd=source(), **options)
+
+    def test_dkms_skips_a_kernel_that_cannot_have_the_module(self):
+        for release, lacking, _ in self.UNFIT:
+            text = self.having(release, lacking, f"""
+                $DKMS build -m pmcdev -v 0 -k {release} || echo status $?""")
+            self.assertRegex(text, "(?s)BUILD_EXCLUSIVE.*status 77")
+
+    def test_dkms_tries_the_oldest_kernel_that_can(self):
+        text = self.having("5.10.0-1", "", "$DKMS build -m pmcdev -v 0",
+                           check=False)
+        self.assertIn("make.log", text)
+        self.assertNotIn("BUILD_EXCLUSIVE", text)
+
+    def test_make_install_refuses_it_at_once(self):
+        for release, lacking, why in self.UNFIT:
+            self.assertRegex(self.having(release, lacking, "make install",
+                                         check=False),
+                             f"^pmcdev: the module {why}.*\n.*nothing was")
+
+    def test_the_package_does_not_blame_the_headers(self):
+        for release, lacking, why in self.UNFIT:
+            text = self.having(release, lacking,
+                               ". tools/install/system.sh; start_module",
+                               check=False)
+            self.assertIn(why, text)
+            self.assertNotIn("headers", text)
+
+    def test_dkms_and_the_build_demand_the_same(self):
+        self.assertEqual(
+            re.findall(r"\bCONFIG_\w+", (source() / "dkms.conf").read_text()),
+            re.findall(r"^CONFIG_\w+",
+                       (source() / "kmod/compat-probe.sh").read_text(), re.M))
+
+    def test_a_warning_is_fatal_to_us_and_not_under_config_werror(self):
+        module = install() / "usr/src" / NAME
+        put(module, "kmod/build.c", "#warning a newer compiler\n")
+        for asked in [], ["KCFLAGS=-Werror"], ["W=e"]:
+            self.assertIn("a newer compiler", run(
+                "make", "-C", os.environ["KDIR"], f"M={module}",
+                "CONFIG_WERROR=y", *asked, "kmod/build.o", check=not asked))
+
+    def test_suses_refusal_comes_with_its_remedy(self):
+        text = run("sh", "-ec", """
+            . tools/install/system.sh
+            loaded() { false; }
+            modprobe() {
+                echo "modprobe: ERROR: set allow_unsupported_modules 1" >&2
+                return 1
+            }
+            replace_module""", cwd=source(), check=False)
+        self.assertIn("sudo tee /etc/modprobe.d/99-unsupported", text)
 
 
 class Dist(unittest.TestCase):

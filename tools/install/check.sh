@@ -70,6 +70,7 @@ check_compiler() {
 }
 
 check_system() {
+	! kernel_is_unfit "$KVER" "$(dirname "$0")/../../dkms.conf" || fail "nothing was installed"
 	have dkms || lack "dkms is missing" dkms
 	have modprobe || lack "modprobe is missing" kmod
 	have groupadd || lack "groupadd is missing" shadow apt=passwd dnf=shadow-utils

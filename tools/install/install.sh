@@ -101,6 +101,7 @@ remove_earlier_modules() {
 # build_module KERNEL
 build_module() {
 	dkms status -m pmcdev -v "$VERSION" -k "$1" | grep -q ': installed' && return
+	! kernel_is_unfit "$1" "$source/dkms.conf" || return 1
 	dkms install -m pmcdev -v "$VERSION" -k "$1" && return
 	explain_build "/var/lib/dkms/pmcdev/$VERSION/build"
 	return 1

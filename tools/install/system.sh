@@ -54,6 +54,32 @@ add_group() {
 	: >"$state/made-group"
 }
 
+# kernel_is_unfit KERNEL DKMS-CONF: says why DKMS would skip that kernel, if it
+# would. DKMS itself says only that some BUILD_EXCLUSIVE line does not match.
+kernel_is_unfit() {
+	[ -f "$2" ] || return 1
+	oldest=$(sed -n 's/^BUILD_EXCLUSIVE_KERNEL_MIN="\(.*\)"/\1/p' "$2")
+	options=$(sed -n 's/^BUILD_EXCLUSIVE_CONFIG="\(.*\)"/\1/p' "$2")
+	if ! printf '%s\n' "$oldest" "$1" | sort -CV; then
+		say "the module needs Linux $oldest or later, and $1 is older; use a newer kernel"
+		return 0
+	fi
+	[ -f "/lib/modules/$1/build/.config" ] || return 1
+	lacking=
+	for option in $options; do
+		grep -q "^$option=y" "/lib/modules/$1/build/.config" || lacking="$lacking $option=y"
+	done
+	[ -n "$lacking" ] || return 1
+	say "the module needs a kernel with$lacking, which Linux $1 lacks; use one that has it"
+}
+
+running_kernel_is_unfit() {
+	for conf in /var/lib/dkms/pmcdev/*/source/dkms.conf; do
+		! kernel_is_unfit "$(uname -r)" "$conf" || return 0
+	done
+	return 1
+}
+
 # explain_build DIRECTORY: where DKMS built, and failed.
 explain_build() {
 	[ -f "$1/make.log" ] || return 0
@@ -81,6 +107,14 @@ explain_signature() {
 	cat >&2 <<-END
 		  sudo mokutil --import $(certificate)    # choose a password for the next step
 		  sudo reboot    # at the console, choose "Enroll MOK"
+	END
+}
+
+explain_unsupported() {
+	say "modprobe is set to refuse modules that SUSE does not support. All is installed; to allow them:"
+	cat >&2 <<-END
+		  echo allow_unsupported_modules 1 | sudo tee /etc/modprobe.d/99-unsupported-modules.conf
+		  sudo modprobe pmcdev
 	END
 }
 
@@ -117,6 +151,7 @@ replace_module() {
 	error=$(LC_ALL=C modprobe pmcdev $parameters 2>&1) && return
 	case $error in
 	*"Key was rejected"* | *"Required key not available"*) explain_signature ;;
+	*allow_unsupported_modules*) explain_unsupported ;;
 	*) say "the module is installed, but did not load ($error); 'sudo pmcdev doctor' says why" ;;
 	esac
 	return 1
@@ -133,6 +168,7 @@ apply_udev_rule() {
 # Fails, having said why, if there is nothing to count with yet.
 start_module() {
 	if ! modinfo pmcdev >/dev/null 2>&1; then
+		! running_kernel_is_unfit || return 1
 		say "there is no module for Linux $(uname -r), which is running; DKMS builds one when its headers are installed:"
 		echo "  $(how_to_install "$(headers_package "$(uname -r)")")" >&2
 		echo "  sudo modprobe pmcdev" >&2
@@ -141,7 +177,9 @@ start_module() {
 	replace_module || return
 	apply_udev_rule || say "could not give /dev/pmc to group pmc; 'sudo pmcdev doctor' says why"
 	grep -qs '^vendor none' /proc/pmc || return 0
-	if grep -qw hypervisor /proc/cpuinfo; then
+	if grep -qsx PV /sys/hypervisor/guest_type; then
+		say "no PMU: this is a paravirtualized (PV) Xen domain; run it as an HVM or PVH guest of a host booted with vpmu=on, or use bare metal"
+	elif grep -qw hypervisor /proc/cpuinfo; then
 		say "no PMU: this virtual machine has no performance counters; turn on its virtual PMU (in QEMU, -cpu host), or use bare metal"
 	else
 		say "no PMU: this CPU has no performance counters that pmcdev can use; use an Intel or AMD machine that has them"

@@ -5,7 +5,7 @@ import argparse
 import os
 from pathlib import Path
 
-from . import cache, kernels, packaging, sources, trees
+from . import cache, extras, kernels, packaging, sources, trees
 from .common import CHECKOUT, say
 from .options import Parser, command_of
 from .sandbox import Sandbox, check_shareable
@@ -46,6 +46,8 @@ def main() -> int:
         "CHECKPATCH": str(linux / "checkpatch.pl"),
         "RIG_PLUGIN_CFLAGS": " ".join(sources.plugin_cflags()),
     }
+    if options.packaging:
+        env["DKMS"] = str(extras.dkms())
     box = Sandbox(tree, {CHECKOUT: CHECKOUT, cwd: cwd}, cwd, env)
     try:
         status = box.start(command).wait()
