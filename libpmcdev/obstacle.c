@@ -24,6 +24,40 @@ bool pmci_read_line(const char *path, char *line, size_t size)
 	return got > 0;
 }
 
+bool pmci_read_setting(const char *path, const char *key, char *value,
+		       size_t size)
+{
+	FILE *file = fopen(path, "re");
+	size_t length = strlen(key);
+	char line[512];
+
+	*value = '\0';
+	if (!file)
+		return false;
+	while (fgets(line, sizeof(line), file)) {
+		const char *at = line + length + 1;
+		bool quoted;
+
+		if (strncmp(line, key, length) != 0 || line[length] != '=')
+			continue;
+		quoted = *at == '"' || *at == '\'';
+		at += quoted;
+		snprintf(value, size, "%.*s",
+			 (int)strcspn(at, quoted ? "\"'\n" : " \t\n"), at);
+	}
+	fclose(file);
+	return *value;
+}
+
+/* Not by CPUID, which may give such a domain the real CPU's answers. */
+bool pmci_is_xen_pv(void)
+{
+	char type[8];
+
+	pmci_read_line("/sys/hypervisor/guest_type", type, sizeof(type));
+	return !strcmp(type, "PV");
+}
+
 bool pmci_cpu_is_virtual(void)
 {
 	unsigned int a, b, c, d;
@@ -39,6 +73,8 @@ bool pmci_cpu_lacks_pmu(void)
 {
 	unsigned int a, b, c, d;
 
+	if (pmci_is_xen_pv())
+		return true;
 	if (__get_cpuid(0xa, &a, &b, &c, &d) && (a & 0xff))
 		return false;
 	if (__get_cpuid(0, &a, &b, &c, &d) && b == signature_INTEL_ebx)
@@ -52,6 +88,12 @@ bool pmci_cpu_lacks_pmu(void)
 
 int pmci_explain_no_pmu(void)
 {
+	if (pmci_is_xen_pv())
+		return pmci_fail_literal(ENODEV, "no PMU: " PMCI_XEN_PV);
+	if (pmci_cpu_is_virtual() && pmci_advertised_counters())
+		return pmci_fail_literal(
+			ENODEV,
+			"no PMU: this virtual machine advertises performance counters, but they do not work; have its hypervisor provide a whole virtual PMU, or use bare metal");
 	return pmci_fail_literal(
 		ENODEV,
 		pmci_cpu_is_virtual() ?

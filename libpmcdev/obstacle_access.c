@@ -80,6 +80,10 @@ static const char *explain_group(gid_t gid)
 
 static const char *explain_policy(int error)
 {
+	const char *selinux = error == EACCES ? pmci_selinux_obstacle() : NULL;
+
+	if (selinux)
+		return selinux;
 	pmci_fail_literal(
 		error,
 		"no permission to open " PMC_DEVICE

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "distribution.h"
 #include "internal.h"
 #include "obstacle.h"
 
@@ -57,11 +58,15 @@ bool pmci_module_file(char path[PATH_MAX])
 	return found;
 }
 
-static bool any_match(const char *pattern)
+/* The last that matches, and so as a rule that of the latest version. */
+static bool find_match(const char *pattern, char path[PATH_MAX])
 {
 	glob_t matches = { 0 };
-	bool found = !glob(pattern, GLOB_NOSORT, NULL, &matches);
+	bool found = !glob(pattern, 0, NULL, &matches);
 
+	if (found)
+		snprintf(path, PATH_MAX, "%s",
+			 matches.gl_pathv[matches.gl_pathc - 1]);
 	globfree(&matches);
 	return found;
 }
@@ -69,13 +74,19 @@ static bool any_match(const char *pattern)
 static const char *explain_not_built(void)
 {
 	struct utsname kernel = running_kernel();
+	const char *unfit = NULL;
 	char path[PATH_MAX];
 
+	if (find_match(DKMS_TREE "/*/source/dkms.conf", path))
+		unfit = pmci_kernel_obstacle(path, kernel.release);
+	if (unfit)
+		return unfit;
 	if (!kernel_has("build", path)) {
 		pmci_fail(
 			ENOENT,
-			"the pmcdev module is not built for Linux %s, whose headers are missing; install your distribution's package of that kernel's headers, then run 'sudo dkms autoinstall && sudo modprobe pmcdev'",
-			kernel.release);
+			"the pmcdev module is not built for Linux %s, whose headers are missing; %s, then run 'sudo dkms autoinstall && sudo modprobe pmcdev'",
+			kernel.release,
+			PMCI_HOW_TO_INSTALL(PMCI_PACKAGE_HEADERS));
 		return "headers-missing";
 	}
 	pmci_fail(
@@ -106,7 +117,7 @@ static const char *explain_no_file(void)
 {
 	char path[PATH_MAX];
 
-	if (any_match(DKMS_TREE "/*/source"))
+	if (find_match(DKMS_TREE "/*/source", path))
 		return explain_not_built();
 	/* A virtual machine that is handed its kernel has no modules either. */
 	if (!kernel_has("", path) && in_container()) {
@@ -116,18 +127,25 @@ static const char *explain_no_file(void)
 			" in");
 		return "module-not-on-host";
 	}
-	pmci_fail_literal(
+	pmci_fail(
 		ENOENT,
-		"the pmcdev module is not installed; run 'sudo make install' in pmcdev's source, or on Debian and Ubuntu install the package pmcdev-dkms");
+		"the pmcdev module is not installed; run 'sudo make install' in pmcdev's source%s",
+		pmci_has_apt() ?
+			", or install the package pmcdev-dkms that 'make deb' builds there" :
+			"");
 	return "module-not-installed";
 }
 
 const char *pmci_module_obstacle(void)
 {
 	char path[PATH_MAX], disabled[4];
+	const char *refused;
 
 	if (!pmci_module_file(path))
 		return explain_no_file();
+	refused = pmci_modprobe_obstacle();
+	if (refused)
+		return refused;
 	if (pmci_signatures_enforced())
 		return pmci_signature_obstacle(path);
 	pmci_read_line("/proc/sys/kernel/modules_disabled", disabled,

@@ -7,16 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "distribution.h"
 #include "internal.h"
 #include "obstacle.h"
 
 #define CERTIFICATE_PATH_SIZE 128
 #define MIN_KEY_ID 8
 #define MAX_KEY_ID 32
-
-#define ENROL                                                              \
-	"run 'sudo mokutil --import %s', reboot, and choose 'Enroll MOK' " \
-	"(see Secure Boot in install.md)"
 
 bool pmci_signatures_enforced(void)
 {
@@ -53,22 +50,10 @@ static bool surely_unsigned(const char *path)
 
 static void read_setting(const char *config, char path[CERTIFICATE_PATH_SIZE])
 {
-	static const char name[] = "mok_certificate=";
-	FILE *file = fopen(config, "re");
-	char line[256];
+	char value[CERTIFICATE_PATH_SIZE];
 
-	if (!file)
-		return;
-	while (fgets(line, sizeof(line), file)) {
-		const char *value = line + strlen(name);
-
-		if (strncmp(line, name, strlen(name)) != 0)
-			continue;
-		value += strspn(value, "\"'");
-		snprintf(path, CERTIFICATE_PATH_SIZE, "%.*s",
-			 (int)strcspn(value, "\"' \t\n"), value);
-	}
-	fclose(file);
+	if (pmci_read_setting(config, "mok_certificate", value, sizeof(value)))
+		memcpy(path, value, sizeof(value));
 }
 
 /* The certificate of the key that DKMS signs with. */
@@ -132,14 +117,26 @@ static bool surely_not_enrolled(const char *certificate)
 	return seen && !enrolled;
 }
 
+/* Each of these obstacles ends in enrolling the key, so @start leads to that. */
+static void explain_enrolling(const char *start, const char *certificate)
+{
+	char first[PMCI_ADVICE_SIZE] = "";
+
+	if (access("/usr/bin/mokutil", F_OK))
+		pmci_how_to_install(PMCI_PACKAGE_MOKUTIL, first);
+	pmci_fail(
+		ENOENT,
+		"%s%s%srun 'sudo mokutil --import %s', reboot, and choose 'Enroll MOK' (see Secure Boot in install.md)",
+		start, first, *first ? ", then " : "", certificate);
+}
+
 const char *pmci_unsigned_obstacle(void)
 {
 	char certificate[CERTIFICATE_PATH_SIZE];
 
 	find_certificate(certificate);
-	pmci_fail(
-		ENOENT,
-		"the kernel rejects the pmcdev module, which has no signature (Secure Boot or lockdown demands one); have DKMS build and sign it again (remove pmcdev and install it anew), and unless its key is enrolled, " ENROL,
+	explain_enrolling(
+		"the kernel rejects the pmcdev module, which has no signature (Secure Boot or lockdown demands one); have DKMS build and sign it again (remove pmcdev and install it anew), and unless its key is enrolled, ",
 		certificate);
 	return "module-unsigned";
 }
@@ -152,15 +149,13 @@ const char *pmci_signature_obstacle(const char *path)
 		return pmci_unsigned_obstacle();
 	find_certificate(certificate);
 	if (surely_not_enrolled(certificate)) {
-		pmci_fail(
-			ENOENT,
-			"the kernel rejects the pmcdev module's signature, as its key is not enrolled (Secure Boot or lockdown demands that); " ENROL,
+		explain_enrolling(
+			"the kernel rejects the pmcdev module's signature, as its key is not enrolled (Secure Boot or lockdown demands that); ",
 			certificate);
 		return "key-not-enrolled";
 	}
-	pmci_fail(
-		ENOENT,
-		"the pmcdev module is not loaded, and this kernel rejects any without the signature of an enrolled key (Secure Boot or lockdown); if 'sudo modprobe pmcdev' is refused, enrol the key: " ENROL,
+	explain_enrolling(
+		"the pmcdev module is not loaded, and this kernel rejects any without the signature of an enrolled key (Secure Boot or lockdown); if 'sudo modprobe pmcdev' is refused, enrol the key: ",
 		certificate);
 	return "signature-required";
 }

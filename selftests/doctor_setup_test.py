@@ -6,7 +6,6 @@ Matrix: alderlake
 """
 
 import subprocess
-from pathlib import Path
 
 import doctors
 import tap
@@ -26,10 +25,6 @@ NEWER_INSTALLED = after("""
 
 
 class Hindered(doctors.Case):
-    def set(self, path: str, value: str) -> None:
-        self.addCleanup(Path(path).write_text, Path(path).read_text())
-        Path(path).write_text(value)
-
     def hold(self, *command: str) -> None:
         """Has it count a command, until the test ends."""
         holder = subprocess.Popen(

@@ -35,6 +35,7 @@ TEST(every_check_is_made_and_passes)
 	static const char *const once[] = {
 		"hypervisor", "module",	   "signature", "permissions",
 		"watchdog",   "pmu-users", "migration", "handback",
+		"selinux",    "real-time", "kvm",
 	};
 	static const char *const facts[] = {
 		"\nmodule  ", "\ncpuid  ",   "\nmicrocode  ",

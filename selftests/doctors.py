@@ -13,8 +13,8 @@ import tap
 
 Row = dict[str, Any]
 
-SETUP = ["pmu", "hypervisor", "module", "signature", "permissions",
-         "watchdog", "pmu-users"]
+SETUP = ["pmu", "hypervisor", "module", "signature", "selinux", "permissions",
+         "watchdog", "real-time", "kvm", "pmu-users"]
 COUNTING = ["exactness", "branches", "cycles", "switches", "migration",
             "overflow", "reads", "noise", "perf", "handback"]
 VERDICTS = ["healthy", "faulty", "unchecked"]
@@ -60,6 +60,10 @@ class Case(unittest.TestCase):
     def findings(self, result: str) -> set[tuple[str, str]]:
         return {(row["check"], row["finding"]) for row in self.all
                 if row["result"] == result and row["finding"]}
+
+    def set(self, path: str, value: str) -> None:
+        self.addCleanup(Path(path).write_text, Path(path).read_text())
+        Path(path).write_text(value)
 
     def assert_findings(self, result: str, **by_check: str) -> None:
         self.assertEqual(

@@ -105,6 +105,24 @@ class Enforcing(doctors.Case):
                 reload_module()
                 self.assert_leases_work()
 
+    def test_3_doctor_is_content(self) -> None:
+        WATCHDOG.write_text("1")
+        self.doctor(0)
+        self.assert_findings("warn")
+        self.assertRegex(self.rows("selinux")[0]["detail"],
+                         "^enforcing.* free_t ")
+        self.assertEqual(self.denials(), [])
+
+    def test_4_a_confined_user_is_told_why(self) -> None:
+        self.assert_obstacle([*MEMBER, *within("confined_t")], "permissions",
+                             "selinux-denies", "domain confined_t",
+                             "apt install policycoreutils-python-utils")
+        self.assertIn('name="pmc"', self.denials()[0])
+
+    def test_5_the_policy_is_not_blamed_for_the_group(self) -> None:
+        self.assert_obstacle([*MEMBER[:-1], "--clear-groups"], "permissions",
+                             "not-in-group")
+
 
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 enforce()

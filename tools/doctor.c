@@ -5,15 +5,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "doctor.h"
 #include "options.h"
-
-/* A check takes milliseconds, unless something keeps it off its CPU. */
-#define PATIENCE_S 60
 
 static const char usage[] =
 	"Usage: pmcdev doctor [-j]\n"
@@ -43,8 +39,11 @@ static const struct check setup_checks[] = {
 	{ "hypervisor", check_hypervisor, 0 },
 	{ "module", check_module, 0 },
 	{ "signature", check_signature, 0 },
+	{ "selinux", check_selinux, 0 },
 	{ "permissions", check_permissions, 0 },
 	{ "watchdog", check_watchdog, 0 },
+	{ "real-time", check_realtime, 0 },
+	{ "kvm", check_kvm, 0 },
 };
 
 static const struct check counting_checks[] = {
@@ -60,35 +59,35 @@ static const struct check counting_checks[] = {
 
 static const struct check perf_check = { "perf", check_perf, EACH_CORE };
 
-static _Noreturn void run_child(const struct check *check)
+static void run_child(const void *arg)
 {
-	sigset_t none;
+	const struct check *check = arg;
 
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	signal(SIGALRM, SIG_DFL);
-	alarm(PATIENCE_S);
 	if (!doctor->core || move_to(doctor->core->cpu))
 		check->run();
 	else
 		row_finding(NOT_CHECKED, "cpu-out-of-reach",
 			    "cannot move to this CPU (%s); run it again",
 			    strerror(errno));
-	end_check();
 }
 
-static void judge_ending(const struct check *check, int status)
+static void run_and_judge(const struct check *check)
 {
-	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	int status = run_apart(run_child, check, PATIENCE_S);
+	int signal = status > 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 
-	if (signal == SIGALRM) {
+	if (status == -ETIMEDOUT) {
 		row_finding(
 			NOT_CHECKED, "timed-out",
-			"it had not ended after %d s; leave out the CPUs that real-time tasks fill, with taskset",
-			PATIENCE_S);
+			"it got too little of CPU %d to end in time; leave out the CPUs that real-time tasks fill, with taskset",
+			doctor->last_cpu);
 		if (doctor->core)
 			doctor->core->stuck = true;
+	} else if (status < 0) {
+		row_finding(
+			NOT_CHECKED, "no-resources",
+			"cannot start a process (%s); raise the limit, and run it again",
+			strerror(-status));
 	} else if (check->run == check_reads &&
 		   (signal == SIGSEGV || signal == SIGILL)) {
 		row_finding(
@@ -100,27 +99,6 @@ static void judge_ending(const struct check *check, int status)
 			    signal ? "signal" : "status",
 			    signal ?: WEXITSTATUS(status));
 	}
-}
-
-/* In a process of its own, so that no fault of the machine costs the report. */
-static void run_apart(const struct check *check)
-{
-	pid_t child = fork();
-	int status;
-
-	if (child < 0) {
-		row_finding(
-			NOT_CHECKED, "no-resources",
-			"cannot start a process (%s); raise the limit, and run it again",
-			strerror(errno));
-		return;
-	}
-	if (!child)
-		run_child(check);
-	while (waitpid(child, &status, 0) < 0)
-		if (errno != EINTR)
-			die("cannot wait for a check: %s", strerror(errno));
-	judge_ending(check, status);
 }
 
 static void run_on_core(const struct check *check, struct core_kind *core)
@@ -135,7 +113,7 @@ static void run_on_core(const struct check *check, struct core_kind *core)
 	else if (core->miscounts && (check->flags & NEEDS_EXACTNESS))
 		row_blocked("even a plain loop is miscounted");
 	else
-		run_apart(check);
+		run_and_judge(check);
 	doctor->core = NULL;
 	report_progress();
 }
@@ -159,7 +137,7 @@ static void run_counting(const struct check *check, const char *blocked)
 	if (blocked)
 		row_blocked(blocked);
 	else if (!(check->flags & EACH_CORE))
-		run_apart(check);
+		run_and_judge(check);
 	else
 		for (uint32_t i = 0; i < doctor->info.out_nr_types; i++)
 			run_on_core(check, &doctor->cores[i]);
@@ -238,6 +216,8 @@ int doctor_main(int argc, char **argv)
 	/* Were it ignored, the checks would leave no status. */
 	signal(SIGCHLD, SIG_DFL);
 	find_device();
+	find_watchdog();
+	find_realtime_threads();
 	choose_cpus();
 	gather_facts();
 	report_begin();

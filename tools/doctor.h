@@ -11,6 +11,8 @@
 #define MAX_FIGURES 6
 #define MAX_FACTS 32
 #define TEXT_SIZE (2 * PMC_MESSAGE_SIZE)
+/* A check takes milliseconds, unless something keeps it off its CPU. */
+#define PATIENCE_S 60
 
 enum result {
 	PASS,
@@ -25,6 +27,7 @@ struct core_kind {
 	unsigned int type;
 	const char *name;
 	int cpu; /* -1 if we may run on none */
+	uint64_t advertised; /* the counters that CPUID promises there */
 	bool miscounts; /* even in the plainest loop */
 	bool stuck; /* a check ran out of time there */
 };
@@ -47,14 +50,21 @@ struct fact {
 	char value[256];
 };
 
+struct watchdog {
+	bool on;
+	bool stuck; /* the kernel would not say, and the rest is unknown */
+	struct cpu_list cpus; /* those that it watches */
+};
+
 /* In shared memory, since each check of the counting is a process. */
 struct doctor {
 	bool json;
 	int device; /* -1 if it cannot be opened */
 	int open_error;
 	struct pmc_info info; /* without the device, all zero */
-	bool watchdog_was_on;
+	struct watchdog watchdog;
 
+	struct cpu_list occupied; /* by real-time threads */
 	int cpus[MAX_CPUS]; /* those that we may run on, each kind's first */
 	unsigned int nr_cpus;
 	struct core_kind cores[PMC_MAX_CORE_TYPES];
@@ -62,6 +72,8 @@ struct doctor {
 	/* The check under way. */
 	const char *check;
 	struct core_kind *core;
+	int last_cpu; /* that it has moved to, or is waiting for */
+	_Atomic unsigned int moves; /* odd while it waits */
 
 	struct fact facts[MAX_FACTS];
 	struct row rows[MAX_ROWS];
@@ -94,7 +106,6 @@ char *grouped_signed(int64_t value, char text[PMCI_GROUPED_SIZE + 1]);
 
 /* doctor_facts.c */
 
-#define WATCHDOG_SYSCTL "/proc/sys/kernel/nmi_watchdog"
 #define PARANOID_SYSCTL "/proc/sys/kernel/perf_event_paranoid"
 #define PERF_PMUS "/sys/bus/event_source/devices/"
 
@@ -104,10 +115,41 @@ bool is_on(const char *path);
 /* CPUID's name for it, such as "KVMKVMKVM"; NULL on bare metal. */
 const char *hypervisor_id(void);
 
+/* doctor_apart.c */
+
+/*
+ * Calls @run in a child.  Returns its wait status, -ETIMEDOUT if it took over
+ * @seconds or was stranded on a CPU, or the -errno that kept it from starting.
+ */
+int run_apart(void (*run)(const void *), const void *arg, unsigned int seconds);
+
 /* doctor_cpus.c */
 
 void choose_cpus(void);
+bool has_cpu(const struct cpu_list *cpus, long cpu);
+bool move_task(pid_t pid, int cpu);
+/* Only under run_apart(), since that CPU may never let us run. */
 bool move_to(int cpu);
+
+/* doctor_realtime.c */
+
+/* Fills doctor->occupied.  Call find_watchdog() first. */
+void find_realtime_threads(void);
+/* Whether a first lease might wait without end for the NMI watchdog. */
+bool pausing_would_stall(void);
+void check_realtime(void);
+
+/* doctor_virtual.c */
+
+void check_hypervisor(void);
+void check_kvm(void);
+
+/* doctor_watchdog.c */
+
+/* Fills doctor->watchdog. */
+void find_watchdog(void);
+void check_watchdog(void);
+void check_handback(void);
 
 /* doctor_module.c */
 
@@ -117,12 +159,11 @@ void check_permissions(void);
 
 /* doctor_setup.c */
 
+bool lacks_pmu(void);
 void check_pmu(void);
-void check_hypervisor(void);
-void check_watchdog(void);
+void check_selinux(void);
 /* Returns a lease that keeps the PMU ours, or -1. */
 int check_pmu_users(void);
-void check_handback(void);
 /* The finding for a PMC_REASON_*. */
 const char *refusal_name(uint32_t reason);
 /* A row for the refusal that pmc_error() explains. */

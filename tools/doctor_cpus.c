@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include <obstacle.h>
+
 #include "doctor.h"
 
 #define CPUID_CORE_TYPE 0x1a
@@ -12,12 +14,42 @@ struct affinity {
 	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
 };
 
-bool move_to(int cpu)
+bool has_cpu(const struct cpu_list *cpus, long cpu)
+{
+	return cpus->bits[cpu / 8] >> cpu % 8 & 1;
+}
+
+bool move_task(pid_t pid, int cpu)
 {
 	struct affinity only = { 0 };
 
 	CPU_SET_S(cpu, sizeof(only), only.sets);
-	return !sched_setaffinity(0, sizeof(only), only.sets);
+	return !sched_setaffinity(pid, sizeof(only), only.sets);
+}
+
+/* It reads no clock, whose varying instructions a check would count. */
+bool move_to(int cpu)
+{
+	bool moved;
+
+	doctor->last_cpu = cpu;
+	doctor->moves++;
+	moved = move_task(0, cpu);
+	doctor->moves++;
+	return moved;
+}
+
+/* The kernel refuses an empty mask, and then we stay where we can. */
+static void avoid_occupied(struct affinity *allowed)
+{
+	struct affinity rest = *allowed;
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (has_cpu(&doctor->occupied, cpu))
+			CPU_CLR_S(cpu, sizeof(rest), rest.sets);
+	if (!CPU_EQUAL_S(sizeof(rest), rest.sets, allowed->sets) &&
+	    !sched_setaffinity(0, sizeof(rest), rest.sets))
+		*allowed = rest;
 }
 
 /* From the current one on, which the scheduler has found room on. */
@@ -39,8 +71,8 @@ static struct core_kind *new_kind(int cpu)
 	const struct pmc_info *info = &doctor->info;
 	unsigned int id = info->out_types[0].id, b, c, d;
 
-	if (info->out_nr_types > 1 && id &&
-	    (!move_to(cpu) ||
+	if (!move_to(cpu) ||
+	    (info->out_nr_types > 1 && id &&
 	     !__get_cpuid_count(CPUID_CORE_TYPE, 0, &id, &b, &c, &d)))
 		return NULL;
 	for (uint32_t type = 0; type < info->out_nr_types; type++)
@@ -51,20 +83,9 @@ static struct core_kind *new_kind(int cpu)
 	return NULL;
 }
 
-void choose_cpus(void)
+static void find_kinds(const void *unused __attribute__((unused)))
 {
 	uint32_t nr_types = doctor->info.out_nr_types, found = 0;
-	struct affinity allowed = { 0 };
-
-	if (sched_getaffinity(0, sizeof(allowed), allowed.sets))
-		die("cannot tell which CPUs may be used: %s", strerror(errno));
-	list_cpus(&allowed);
-	for (uint32_t type = 0; type < nr_types; type++)
-		doctor->cores[type] = (struct core_kind){
-			.type = type,
-			.name = pmc_core_name(&doctor->info, type),
-			.cpu = -1,
-		};
 
 	for (unsigned int i = 0; i < doctor->nr_cpus && found < nr_types; i++) {
 		struct core_kind *core = new_kind(doctor->cpus[i]);
@@ -72,8 +93,26 @@ void choose_cpus(void)
 		if (!core)
 			continue;
 		core->cpu = doctor->cpus[i];
+		core->advertised = pmci_advertised_counters();
 		doctor->cpus[i] = doctor->cpus[found];
 		doctor->cpus[found++] = core->cpu;
 	}
-	sched_setaffinity(0, sizeof(allowed), allowed.sets);
+}
+
+void choose_cpus(void)
+{
+	struct affinity allowed = { 0 };
+
+	if (sched_getaffinity(0, sizeof(allowed), allowed.sets))
+		die("cannot tell which CPUs may be used: %s", strerror(errno));
+	avoid_occupied(&allowed);
+	list_cpus(&allowed);
+	for (uint32_t type = 0; type < doctor->info.out_nr_types; type++)
+		doctor->cores[type] = (struct core_kind){
+			.type = type,
+			.name = pmc_core_name(&doctor->info, type),
+			.cpu = -1,
+		};
+	/* A kind that this does not reach is reported as out of reach. */
+	run_apart(find_kinds, NULL, PATIENCE_S);
 }

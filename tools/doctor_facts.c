@@ -172,7 +172,10 @@ static void add_kernel(void)
 	add("kernel", "%s %s", kernel.release, kernel.version);
 	add_field("system", "", "/etc/os-release", "PRETTY_NAME", "=\"");
 	add_boot_arguments();
-	add_file("settings", "nmi_watchdog=", WATCHDOG_SYSCTL);
+	if (!doctor->watchdog.stuck)
+		add("settings", "nmi_watchdog=%d", doctor->watchdog.on);
+	add_file("settings", "sched_rt_runtime_us=",
+		 "/proc/sys/kernel/sched_rt_runtime_us");
 	add_file("settings", "perf_event_paranoid=", PARANOID_SYSCTL);
 	add_file("settings", "rdpmc=", PERF_PMUS "cpu/rdpmc");
 	add_file("settings", "rdpmc=", PERF_PMUS "cpu_core/rdpmc");

@@ -88,7 +88,8 @@ void check_module(void)
 
 	if (is_loaded())
 		check_versions();
-	else if (pmci_module_file(path) && pmci_signatures_enforced())
+	else if (pmci_module_file(path) && pmci_signatures_enforced() &&
+		 !pmci_modprobe_obstacle())
 		row_finding(
 			FAIL, "module-not-loaded",
 			"the pmcdev module is built for this kernel, but not loaded; follow the remedy for its signature in this report, then run 'sudo modprobe pmcdev'");

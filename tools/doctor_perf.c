@@ -27,7 +27,7 @@ static uint64_t hybrid_pmu(int cpu)
 		if (pmci_read_line(path, text, sizeof(text)) && *text)
 			parse_cpus(path, text, &cpus);
 		snprintf(path, sizeof(path), PERF_PMUS "%s/type", names[i]);
-		if (cpus.bits[cpu / 8] >> cpu % 8 & 1 &&
+		if (has_cpu(&cpus, cpu) &&
 		    pmci_read_line(path, text, sizeof(text)))
 			return strtoull(text, NULL, 10);
 	}

@@ -7,7 +7,7 @@
 
 #include "doctor.h"
 
-static bool lacks_pmu(void)
+bool lacks_pmu(void)
 {
 	return doctor->device < 0 ? pmci_cpu_lacks_pmu() :
 				    !doctor->info.out_nr_types;
@@ -42,61 +42,25 @@ void check_pmu(void)
 	if (strstr(doctor->cores[0].name, "unlisted"))
 		row_finding(
 			WARN, "cpu-unlisted",
-			"pmcdev does not know this model, so few events have names; give the others as rNNN, and send this report so that it can be added");
+			"pmcdev does not know this model (family %u, model %#x), so few events have names%s; upgrade pmcdev, or give the others as rNNN and send this report so that it can be added",
+			info->out_family, info->out_model,
+			info->out_vendor == PMC_VENDOR_INTEL ?
+				", and those that need a side register, such as off-core ones, are refused" :
+				"");
 }
 
-static const struct hypervisor {
-	const char *id, *name, *remedy;
-} hypervisors[] = {
-	{ "KVMKVMKVM", "KVM",
-	  "start the guest with -cpu host (in libvirt, host-passthrough and <pmu state='on'/>), on a host that is not hybrid and has kvm.enable_pmu=Y, or in a cloud choose a type of machine that has a PMU" },
-	{ "VMwareVMware", "VMware",
-	  "turn on the guest's virtualized CPU performance counters (vpmc.enable)" },
-	{ "Microsoft Hv", "Hyper-V",
-	  "run 'Set-VMProcessor NAME -Perfmon pmu' on the host, while the guest is off" },
-	{ "XenVMMXenVMM", "Xen", "boot the host with vpmu=on" },
-	{ "TCGTCGTCGTCG", "QEMU's emulator", "use KVM, with -cpu host" },
-	{ NULL, "a hypervisor", "turn on its virtual PMU, or use bare metal" },
-};
-
-void check_hypervisor(void)
+/* The module needs nothing of the policy, but a confined user may. */
+void check_selinux(void)
 {
-	const struct hypervisor *known = hypervisors;
-	const char *id = hypervisor_id();
+	char domain[PMCI_DOMAIN_SIZE];
+	enum pmci_selinux mode = pmci_selinux_mode(domain);
 
-	while (id && known->id && strcmp(known->id, id))
-		known++;
-	if (!id)
-		row_pass("none");
-	else if (lacks_pmu())
-		row_finding(FAIL, "pmu-hidden",
-			    "%s shows this guest no counters; %s", known->name,
-			    known->remedy);
+	if (mode == PMCI_SELINUX_ENFORCING)
+		row_pass(
+			"enforcing, with this process in domain %s ('sudo ausearch -m avc -ts recent' lists what it denies)",
+			domain);
 	else
-		row_pass(
-			"%s provides the PMU, so expect slower reads and fewer events than on bare metal",
-			known->name);
-}
-
-void check_watchdog(void)
-{
-	char may_pause[4];
-
-	doctor->watchdog_was_on = is_on(WATCHDOG_SYSCTL);
-	pmci_read_line(PMCI_MODULE_SYSFS "/parameters/pause_watchdog",
-		       may_pause, sizeof(may_pause));
-	if (doctor->info.out_state & PMC_INFO_PAUSED_WATCHDOG)
-		row_pass(
-			"the NMI watchdog is paused until the last lease ends");
-	else if (!doctor->watchdog_was_on)
-		row_pass("the NMI watchdog is off");
-	else if (*may_pause == 'N')
-		row_finding(
-			FAIL, "watchdog-holds-pmu",
-			"the NMI watchdog has the PMU, and pause_watchdog=N keeps the module from pausing it; run 'sudo sysctl kernel.nmi_watchdog=0', or set that parameter to Y");
-	else
-		row_pass(
-			"the NMI watchdog is on, and the module pauses it while there are leases");
+		row_pass(mode == PMCI_SELINUX_OFF ? "off" : "permissive");
 }
 
 static const char unexpected[] = "lease-refused";
@@ -111,6 +75,10 @@ const char *refusal_name(uint32_t reason)
 		[PMC_REASON_WATCHDOG] = "watchdog-holds-pmu",
 		[PMC_REASON_USER_LEASES] = "no-resources",
 		[PMC_REASON_USER_BYTES] = "no-resources",
+		[PMC_REASON_GUEST] = "guest-has-pmu",
+		[PMC_REASON_PAUSE_FAILED] = "watchdog-not-paused",
+		[PMC_REASON_PAUSE_SLOW] = "watchdog-stuck",
+		[PMC_REASON_STALLED] = "cpu-busy",
 	};
 
 	return reason < ARRAY_SIZE(findings) && findings[reason] ?
@@ -123,7 +91,8 @@ void row_refusal(enum result result, uint32_t reason)
 {
 	const char *name = refusal_name(reason);
 
-	if (name == unexpected || reason == PMC_REASON_WATCHDOG)
+	if (name == unexpected || reason == PMC_REASON_WATCHDOG ||
+	    reason == PMC_REASON_PAUSE_FAILED)
 		result = FAIL;
 	if (reason == PMC_REASON_LEASED)
 		row_finding(
@@ -151,11 +120,6 @@ static void check_sharers(void)
 			WARN, "other-leases",
 			"other leases are in force (%u), which keeps perf out; 'pmcdev info' lists their holders",
 			info->out_nr_leases - 1);
-	if (is_on("/sys/module/kvm_intel/parameters/enable_mediated_pmu") ||
-	    is_on("/sys/module/kvm_amd/parameters/enable_mediated_pmu"))
-		row_finding(
-			WARN, "kvm-mediated-pmu",
-			"KVM may hand the counters to a guest without asking; do not count while guests run, or load KVM with enable_mediated_pmu=N");
 	if (doctor->nr_rows == rows)
 		row_pass("nobody else is using the PMU");
 }
@@ -169,6 +133,11 @@ int check_pmu_users(void)
 						 "there is no PMU");
 		return -1;
 	}
+	/* Trying would leave the kernel stuck, even after we had given up. */
+	if (pausing_would_stall()) {
+		row_blocked("the NMI watchdog cannot be paused in good time");
+		return -1;
+	}
 	if (meter_try(&lease, INSTRUCTIONS, ANY_COUNTER, 0, 0)) {
 		row_refusal(WARN, lease.reason);
 		return -1;
@@ -177,23 +146,4 @@ int check_pmu_users(void)
 	must(pmc_device_info(doctor->device, &doctor->info));
 	check_sharers();
 	return lease.fd;
-}
-
-void check_handback(void)
-{
-	struct pmc_info now = { .size = sizeof(now) };
-
-	must(pmc_device_info(doctor->device, &now));
-	if (now.out_nr_leases || (now.out_state & PMC_INFO_OWNED))
-		row_finding(
-			NOT_CHECKED, "other-leases",
-			"the module keeps the PMU for other leases; run it again when 'pmcdev info' lists none");
-	else if (doctor->watchdog_was_on && !is_on(WATCHDOG_SYSCTL))
-		row_finding(
-			FAIL, "watchdog-not-restored",
-			"the NMI watchdog did not come back after the last lease; run 'sudo sysctl kernel.nmi_watchdog=1', and " REPORT_IT);
-	else
-		row_pass("the kernel has the PMU again%s",
-			 doctor->watchdog_was_on ? ", and its watchdog is on" :
-						   "");
 }

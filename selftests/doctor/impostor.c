@@ -54,7 +54,7 @@ static void falsify_record(struct pmc_row *row)
 
 int ioctl(int fd, unsigned long command, ...)
 {
-	const struct pmc_lease_request *lease;
+	struct pmc_lease_request *lease;
 	const struct pmc_read_request *request;
 	va_list args;
 	void *arg;
@@ -68,6 +68,11 @@ int ioctl(int fd, unsigned long command, ...)
 	/* What a module says to a field that it does not know. */
 	if (command == PMC_IOC_LEASE && plays("too-old")) {
 		errno = E2BIG;
+		return -1;
+	}
+	if (command == PMC_IOC_LEASE && plays("yields-to-a-guest")) {
+		lease->out_reason = PMC_REASON_GUEST;
+		errno = EBUSY;
 		return -1;
 	}
 	if (syscall(SYS_ioctl, fd, command, arg) < 0)

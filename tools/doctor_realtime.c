@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * pmcdev doctor: real-time threads that never sleep, as those that poll a
+ * device do.  An ordinary task gets such a thread's CPU for a twentieth of each
+ * second, or never if the kernel's throttling of them is off.
+ */
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <obstacle.h>
+
+#include "doctor.h"
+
+/* A thread that has not slept for this long occupies its CPU. */
+#define WATCH_US 300000
+#define TOP_PRIORITY 99
+
+/* Fields of a thread's stat file, numbered as in proc(5). */
+#define STAT_STATE 3
+#define STAT_CPU 39
+#define STAT_PRIORITY 40
+#define STAT_POLICY 41
+
+struct thread {
+	const char *directory;
+	char comm[64];
+	long tid, cpu, priority, policy, sleeps;
+};
+
+/* The threads of which one thing is true.  The report names the first. */
+struct group {
+	struct thread first;
+	unsigned int count;
+};
+
+static struct group occupying, watched, topmost;
+
+/* False unless it is a real-time thread that wants a CPU now. */
+static bool read_stat(struct thread *thread)
+{
+	char path[64], line[1024], *comm, *rest, *fields[STAT_POLICY + 1];
+
+	snprintf(path, sizeof(path), "%s/stat", thread->directory);
+	pmci_read_line(path, line, sizeof(line));
+	/* The name is in brackets, and may hold brackets and spaces itself. */
+	comm = strchr(line, '(');
+	rest = strrchr(line, ')');
+	if (!comm || !rest || strncmp(rest, ") R ", 4))
+		return false;
+	*rest = '\0';
+	rest += 2;
+	for (int i = STAT_STATE; i <= STAT_POLICY; i++)
+		fields[i] = strsep(&rest, " ");
+	if (!fields[STAT_POLICY])
+		return false;
+	snprintf(thread->comm, sizeof(thread->comm), "%s", comm + 1);
+	/* A semicolon would end the cause early, and begin the remedy. */
+	for (char *at = thread->comm; (at = strchr(at, ';'));)
+		*at = '?';
+	thread->tid = strtol(line, NULL, 10);
+	thread->cpu = strtol(fields[STAT_CPU], NULL, 10);
+	thread->priority = strtol(fields[STAT_PRIORITY], NULL, 10);
+	thread->policy = strtol(fields[STAT_POLICY], NULL, 10);
+	return thread->policy == SCHED_FIFO || thread->policy == SCHED_RR;
+}
+
+/* How often it has given up its CPU of its own accord; -1 if it has gone. */
+static long count_sleeps(const struct thread *thread)
+{
+	static const char key[] = "voluntary_ctxt_switches:";
+	char path[64], line[256];
+	long sleeps = -1;
+	FILE *status;
+
+	snprintf(path, sizeof(path), "%s/status", thread->directory);
+	status = fopen(path, "re");
+	if (!status)
+		return -1;
+	while (fgets(line, sizeof(line), status))
+		if (!strncmp(line, key, strlen(key)))
+			sleeps = strtol(line + strlen(key), NULL, 10);
+	fclose(status);
+	return sleeps;
+}
+
+static void join(struct group *group, const struct thread *thread)
+{
+	if (!group->count++)
+		group->first = *thread;
+}
+
+static void note_occupier(const struct thread *thread)
+{
+	bool watchdog_in_use = doctor->watchdog.on ||
+			       (doctor->info.out_state &
+				PMC_INFO_PAUSED_WATCHDOG);
+
+	doctor->occupied.bits[thread->cpu / 8] |= 1U << thread->cpu % 8;
+	join(&occupying, thread);
+	if (watchdog_in_use && has_cpu(&doctor->watchdog.cpus, thread->cpu))
+		join(&watched, thread);
+	if (thread->policy == SCHED_FIFO && thread->priority == TOP_PRIORITY)
+		join(&topmost, thread);
+}
+
+void find_realtime_threads(void)
+{
+	struct thread *suspects = NULL;
+	glob_t all = { 0 };
+	size_t count = 0;
+
+	glob("/proc/[0-9]*/task/[0-9]*", GLOB_NOSORT, NULL, &all);
+	for (size_t i = 0; i < all.gl_pathc; i++) {
+		struct thread thread = { .directory = all.gl_pathv[i] };
+
+		if (!read_stat(&thread))
+			continue;
+		thread.sleeps = count_sleeps(&thread);
+		suspects = must_realloc(suspects, count + 1, sizeof(thread));
+		suspects[count++] = thread;
+	}
+	/* If we are one ourselves, this sleep clears us. */
+	if (count)
+		usleep(WATCH_US);
+	for (size_t i = 0; i < count; i++)
+		if (read_stat(&suspects[i]) &&
+		    count_sleeps(&suspects[i]) == suspects[i].sleeps)
+			note_occupier(&suspects[i]);
+	free(suspects);
+	globfree(&all);
+}
+
+static bool throttling_is_off(void)
+{
+	char runtime[16];
+
+	pmci_read_line("/proc/sys/kernel/sched_rt_runtime_us", runtime,
+		       sizeof(runtime));
+	return !strcmp(runtime, "-1");
+}
+
+bool pausing_would_stall(void)
+{
+	return doctor->watchdog.stuck ||
+	       (doctor->watchdog.on && watched.count && throttling_is_off());
+}
+
+/* Valid until the next call. */
+static const char *describe(const struct group *group)
+{
+	const struct thread *first = &group->first;
+	static char text[192];
+	char others[48] = "";
+
+	if (group->count > 1)
+		snprintf(others, sizeof(others), ", and %u more do the like",
+			 group->count - 1);
+	snprintf(text, sizeof(text),
+		 "thread %ld (%s) occupies CPU %ld at %s %ld%s", first->tid,
+		 first->comm, first->cpu,
+		 first->policy == SCHED_FIFO ? "SCHED_FIFO" : "SCHED_RR",
+		 first->priority, others);
+	return text;
+}
+
+void check_realtime(void)
+{
+	if (!occupying.count)
+		row_pass("no real-time thread in sight occupies a CPU");
+	else if (!watched.count && !topmost.count)
+		row_pass("%s, so the checks keep away from there",
+			 describe(&occupying));
+	if (watched.count)
+		row_finding(
+			WARN, "real-time-delays-watchdog",
+			"%s: a first lease pauses the NMI watchdog, which waits for each CPU to run an ordinary kernel worker, here %s, so regions may fall back to times alone; before such threads start, run 'sudo sysctl kernel.nmi_watchdog=0', or take their CPUs out of kernel.watchdog_cpumask",
+			describe(&watched),
+			throttling_is_off() ?
+				"perhaps for ever (real-time throttling is off)" :
+				"for up to some seconds");
+	if (topmost.count)
+		row_finding(
+			WARN, "real-time-top-priority",
+			"%s: nothing of the module's can run ahead of it, so its process reads counters by system call, not by rdpmc; give it 98 or lower, as with 'sudo chrt -f -p 98 %ld'",
+			describe(&topmost), topmost.first.tid);
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmcdev doctor: the NMI watchdog, before the first lease and after the last. */
+#include <errno.h>
+#include <unistd.h>
+
+#include <obstacle.h>
+
+#include "doctor.h"
+
+#define WATCHDOG_SYSCTL "/proc/sys/kernel/nmi_watchdog"
+#define CPUMASK_SYSCTL "/proc/sys/kernel/watchdog_cpumask"
+#define LOCK_PATIENCE_S 10
+
+static void read_settings(const void *unused __attribute__((unused)))
+{
+	struct watchdog *watchdog = &doctor->watchdog;
+	char cpus[4096];
+
+	/* If we are left behind, the report's reader must not wait for us. */
+	close(STDOUT_FILENO);
+	close(STDERR_FILENO);
+	watchdog->on = is_on(WATCHDOG_SYSCTL);
+	if (pmci_read_line(CPUMASK_SYSCTL, cpus, sizeof(cpus)) && *cpus)
+		parse_cpus(CPUMASK_SYSCTL, cpus, &watchdog->cpus);
+}
+
+/*
+ * The kernel switches the watchdog under a lock that readers take too, and
+ * keeps that lock until every watched CPU has run a worker.
+ */
+void find_watchdog(void)
+{
+	int status;
+
+	doctor->watchdog = (struct watchdog){ 0 };
+	status = run_apart(read_settings, NULL, LOCK_PATIENCE_S);
+	if (status == -ETIMEDOUT)
+		doctor->watchdog.stuck = true;
+	else if (status < 0)
+		doctor->watchdog.on = is_on(WATCHDOG_SYSCTL);
+}
+
+static void row_stuck(enum result result)
+{
+	row_finding(
+		result, "watchdog-stuck",
+		"the kernel has been switching its NMI watchdog for over %d s, as some CPU runs no ordinary task; stop the real-time thread that occupies it, then run 'sudo sysctl kernel.nmi_watchdog=0'",
+		LOCK_PATIENCE_S);
+}
+
+void check_watchdog(void)
+{
+	char may_pause[4];
+
+	pmci_read_line(PMCI_MODULE_SYSFS "/parameters/pause_watchdog",
+		       may_pause, sizeof(may_pause));
+	if (doctor->watchdog.stuck)
+		row_stuck(WARN);
+	else if (doctor->info.out_state & PMC_INFO_PAUSED_WATCHDOG)
+		row_pass(
+			"the NMI watchdog is paused until the last lease ends");
+	else if (!doctor->watchdog.on)
+		row_pass("the NMI watchdog is off");
+	else if (*may_pause == 'N')
+		row_finding(
+			FAIL, "watchdog-holds-pmu",
+			"the NMI watchdog has the PMU, and pause_watchdog=N keeps the module from pausing it; run 'sudo sysctl kernel.nmi_watchdog=0', or set that parameter to Y");
+	else
+		row_pass(
+			"the NMI watchdog is on, and the module pauses it while there are leases");
+}
+
+void check_handback(void)
+{
+	struct pmc_info now = { .size = sizeof(now) };
+	bool was_on = doctor->watchdog.on;
+
+	/* First, since it waits for a watchdog that is on its way back. */
+	find_watchdog();
+	must(pmc_device_info(doctor->device, &now));
+	if (doctor->watchdog.stuck)
+		row_stuck(NOT_CHECKED);
+	else if (now.out_nr_leases || (now.out_state & PMC_INFO_OWNED))
+		row_finding(
+			NOT_CHECKED, "other-leases",
+			"the module keeps the PMU for other leases; run it again when 'pmcdev info' lists none");
+	else if (was_on && !doctor->watchdog.on)
+		row_finding(
+			FAIL, "watchdog-not-restored",
+			"the NMI watchdog did not come back after the last lease; run 'sudo sysctl kernel.nmi_watchdog=1', and " REPORT_IT);
+	else
+		row_pass("the kernel has the PMU again%s",
+			 was_on ? ", and its watchdog is on" : "");
+}
