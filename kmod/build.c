@@ -5,6 +5,8 @@
  * paths are inlined across files.  Static names must be unique in all of them.
  */
 #include "guest.c"
+#include "guest_mode.c"
+#include "guest_mediated.c"
 #include "hw.c"
 #include "intel.c"
 #include "intel_models.c"

@@ -21,6 +21,7 @@
 #include <linux/sched/isolation.h>
 #include <linux/sched/mm.h>
 #include <linux/syscore_ops.h>
+#include <linux/version.h>
 #include <asm/mmu.h>
 #include <asm/msr.h>
 
@@ -169,6 +170,19 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 #undef leave_mm
 #define leave_mm() leave_mm(smp_processor_id())
 #endif
+
+/* 6.9.  The tracepoint gained its argument along with the function that fires it. */
+#ifdef HAVE_KVM_RUN_FLAGS
+#define PMC_KVM_ENTRY_PROBE_ARGS struct kvm_vcpu *vcpu, bool force_immediate_exit
+#else
+#define PMC_KVM_ENTRY_PROBE_ARGS struct kvm_vcpu *vcpu
+#endif
+
+/*
+ * By 6.12, KVM's tracepoints enclose each run of a guest: see guest.c.  No header
+ * shows where they fire, and the hooks are right with or without a backport.
+ */
+#define PMC_KVM_NEEDS_HOOKS (LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0))
 
 /* 6.13 */
 #ifndef HAVE_HRTIMER_SETUP

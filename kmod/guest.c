@@ -1,21 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sharing the machine with KVM's guests. */
+/*
+ * Hearing from KVM as it enters and leaves guests, whether it is built in, loaded
+ * already or loaded later.  guest_mode.c stops and starts the counters.
+ *
+ * The probes stay for as long as KVM does, lease or no lease.  Putting one back
+ * after it was removed waits for a grace period, and removing an ftrace hook waits
+ * for every CPU to schedule.  A real-time thread can hold up either for ever.
+ */
+#include <linux/module.h>
+#include <linux/tracepoint.h>
+
 #include "guest.h"
+#include "hook.h"
+
+struct kvm_vcpu;
+
+/*
+ * All of this file's data changes only as we or KVM are loaded or unloaded.  If
+ * KVM is a module, the kernel's lock on the modules with tracepoints is held then.
+ */
+static struct tracepoint *pmc_kvm_entry, *pmc_kvm_exit;	/* those that we probe */
+static int pmc_kvm_error;	/* why guests would go unnoticed; pmc_guest_take() reads it */
+
+static void pmc_kvm_on_entry(void *data, PMC_KVM_ENTRY_PROBE_ARGS)
+{
+	/* KVM may try again at once after an entry that failed. */
+	if (unlikely(__this_cpu_read(pmc_guest_stopped))) {
+		struct pmc_cpu *cpu = pmc_cpu_enter();
+
+		pmc_guest_mode_recover(cpu);
+		pmc_cpu_leave(cpu);
+	}
+	pmc_guest_mode_enter();
+}
+
+static void pmc_kvm_on_exit(void *data, struct kvm_vcpu *vcpu, u32 isa)
+{
+	pmc_guest_mode_leave();
+}
+
+#if PMC_KVM_NEEDS_HOOKS && defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
+
+/*
+ * In older kernels the tracepoints do not enclose each run.  On AMD kvm_exit comes
+ * after interrupts and other tasks have run, and on Intel 5.10 can go back into
+ * the guest with no kvm_entry.  But both vendors swap the extended processor state
+ * around every run, by calling these two functions.
+ */
+static void pmc_kvm_on_guest_state(unsigned long ip, unsigned long parent_ip,
+				   struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	pmc_guest_mode_enter();
+}
+
+static void pmc_kvm_on_host_state(unsigned long ip, unsigned long parent_ip,
+				  struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	pmc_guest_mode_leave();
+}
+
+static struct pmc_hook pmc_kvm_guest_hook, pmc_kvm_host_hook;
+
+static bool pmc_kvm_hook(void)
+{
+	/* The whole names do not fit, and ftrace overwrites the star of a pattern. */
+	pmc_kvm_guest_hook = (struct pmc_hook){ .function = "kvm_load_guest_xsave*",
+						.run = pmc_kvm_on_guest_state };
+	pmc_kvm_host_hook = (struct pmc_hook){ .function = "kvm_load_host_xsave*",
+					       .run = pmc_kvm_on_host_state };
+
+	if (!pmc_param_proc_pid || pmc_hook_register(&pmc_kvm_host_hook))
+		return false;
+	if (!pmc_hook_register(&pmc_kvm_guest_hook))
+		return true;
+	pmc_hook_unregister(&pmc_kvm_host_hook);
+	return false;
+}
+
+static void pmc_kvm_unhook(void)
+{
+	pmc_hook_unregister(&pmc_kvm_guest_hook);
+	pmc_hook_unregister(&pmc_kvm_host_hook);
+}
+
+#else
+
+static bool pmc_kvm_hook(void)
+{
+	return false;
+}
+
+static void pmc_kvm_unhook(void)
+{
+}
+
+#endif
+
+static void pmc_kvm_probe(struct tracepoint **probed, struct tracepoint *tp, void *probe)
+{
+	int err = tracepoint_probe_register(tp, probe, NULL);
+
+	if (!err) {
+		*probed = tp;
+		return;
+	}
+	pr_err("cannot follow KVM's guests (%d): reload this module\n", err);
+	WRITE_ONCE(pmc_kvm_error, err);
+}
+
+/*
+ * Probes @tp if it is one of KVM's two.  The order does not matter: either KVM is
+ * being loaded and has no guests, or we are and have no counters to stop.
+ */
+static void pmc_kvm_found(struct tracepoint *tp, void *unused)
+{
+	if (!PMC_KVM_NEEDS_HOOKS && !strcmp(tp->name, "kvm_exit"))
+		pmc_kvm_probe(&pmc_kvm_exit, tp, pmc_kvm_on_exit);
+	if (strcmp(tp->name, "kvm_entry"))
+		return;
+
+	pmc_kvm_probe(&pmc_kvm_entry, tp, pmc_kvm_on_entry);
+	if (!PMC_KVM_NEEDS_HOOKS || !pmc_kvm_entry)
+		return;
+	WRITE_ONCE(pmc_guest_counted, !pmc_kvm_hook());
+	if (pmc_guest_counted)
+		pr_notice("no ftrace: a lease that meets a KVM guest counts it, and is marked as disturbed\n");
+}
+
+static void pmc_kvm_lost(struct tracepoint *tp, void *unused)
+{
+	if (tp == pmc_kvm_exit) {
+		tracepoint_probe_unregister(tp, pmc_kvm_on_exit, NULL);
+		pmc_kvm_exit = NULL;
+	} else if (tp == pmc_kvm_entry) {
+		tracepoint_probe_unregister(tp, pmc_kvm_on_entry, NULL);
+		pmc_kvm_entry = NULL;
+		if (PMC_KVM_NEEDS_HOOKS && !pmc_guest_counted)
+			pmc_kvm_unhook();
+	}
+}
+
+/* Also called for each module that is loaded as we register, and unregister. */
+static int pmc_kvm_module_event(struct notifier_block *nb, unsigned long state, void *data)
+{
+	const struct module *mod = ((struct tp_module *)data)->mod;
+	unsigned int i;
+
+	for (i = 0; i < mod->num_tracepoints; i++) {
+		struct tracepoint *tp = tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]);
+
+		if (state == MODULE_STATE_COMING)
+			pmc_kvm_found(tp, NULL);
+		else if (state == MODULE_STATE_GOING)
+			pmc_kvm_lost(tp, NULL);
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block pmc_kvm_notifier = {
+	.notifier_call = pmc_kvm_module_event,
+};
+
+/**
+ * pmc_guest_take() - prepare for the first lease
+ *
+ * Context: May sleep.  The caller serialises it with pmc_guest_return().
+ * Return: 0, -EBUSY if a guest has the PMU, or -ENOMEM.
+ */
+int pmc_guest_take(void)
+{
+	return READ_ONCE(pmc_kvm_error) ?: pmc_mediated_bar();
+}
+
+/* Undoes a pmc_guest_take() that succeeded, after the last lease.  May sleep. */
+void pmc_guest_return(void)
+{
+	pmc_mediated_unbar();
+}
 
 int __init pmc_guest_init(void)
 {
-	return 0;
+	int err = pmc_mediated_init();
+
+	if (err)
+		return err;
+	for_each_kernel_tracepoint(pmc_kvm_found, NULL);
+	err = register_tracepoint_module_notifier(&pmc_kvm_notifier) ?: READ_ONCE(pmc_kvm_error);
+	if (err)
+		pmc_guest_exit();
+	return err;
 }
 
 void pmc_guest_exit(void)
 {
-}
-
-int pmc_guest_take(void)
-{
-	return 0;
-}
-
-void pmc_guest_return(void)
-{
+	unregister_tracepoint_module_notifier(&pmc_kvm_notifier);
+	for_each_kernel_tracepoint(pmc_kvm_lost, NULL);
+	tracepoint_synchronize_unregister();
+	pmc_mediated_exit();
 }

@@ -6,6 +6,7 @@
  */
 #include <linux/math64.h>
 
+#include "guest.h"
 #include "sample.h"
 
 /* By frequency, the first period.  It can grow eightfold at each sample. */
@@ -184,6 +185,8 @@ void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned i
 
 	if (unlikely(asked->flags & PMC_EVENT_THRESHOLD))
 		pmc_outbox_pass(lease->outbox, div64_u64(lapse->events, asked->period));
+	else if (pmc_guest_in_sample())
+		pmc_ring_lose(cpu, lease->outbox, PMC_ENTRY_SAMPLE);
 	else
 		pmc_sample_write(cpu, lease, event, lapse, regs);
 

@@ -3,6 +3,7 @@
  * The preempt notifiers.  Each has a short way for the usual task, which has one
  * context and finds the CPU as it left it.
  */
+#include "guest.h"
 #include "load.h"
 
 static __always_inline struct pmc_context *pmc_sole_context(const struct pmc_task *task)
@@ -76,6 +77,7 @@ static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task)
 {
 	struct pmc_context *ctx;
 
+	pmc_guest_mode_check(cpu);
 	pmc_cpu_gate(cpu, cpu->idle_ctrl);
 	pmc_for_each_hosted(ctx, &task->contexts) {
 		if (!ctx->program)

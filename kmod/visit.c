@@ -5,6 +5,7 @@
  */
 #include <linux/smp.h>
 
+#include "guest.h"
 #include "load.h"
 
 /* A CPU's context has no task, and counts none. */
@@ -120,6 +121,7 @@ void pmc_switch_to(struct pmc_task *task)
 {
 	struct pmc_cpu *cpu = pmc_cpu_enter();
 
+	pmc_guest_mode_check(cpu);
 	if (cpu->exempt == current)
 		task = NULL;
 	if (!task)
@@ -135,6 +137,7 @@ void pmc_switch_unload_all(struct pmc_cpu *cpu)
 {
 	struct pmc_context *ctx;
 
+	pmc_guest_mode_check(cpu);
 	pmc_unload_task(cpu);
 	pmc_for_each_hosted(ctx, &cpu->contexts)
 		pmc_replace(cpu, NULL, ctx, NULL);
@@ -155,6 +158,7 @@ static __always_inline void pmc_visit(struct pmc_lease *lease, bool collect)
 	struct pmc_task *task = lease->target == PMC_TARGET_CPUS ? NULL : cpu->task;
 	struct pmc_context *ctx;
 
+	pmc_guest_mode_check(cpu);
 	pmc_for_each_hosted(ctx, task ? &task->contexts : &cpu->contexts)
 		if (ctx->lease == lease)
 			break;

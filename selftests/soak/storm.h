@@ -62,6 +62,7 @@ struct board {
 	atomic_bool busy[MAX_ACTORS];
 	_Atomic pid_t exposed[MAX_ACTORS];
 	atomic_uint hotplugs; /* odd during one */
+	atomic_uint user_guests; /* odd while a KVM guest may be in ring 3 */
 	atomic_bool foreign_nmis; /* in this round */
 };
 

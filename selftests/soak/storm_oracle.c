@@ -16,6 +16,7 @@
 struct sighting {
 	uint64_t instructions, branches; /* the lease's, less the oracle's */
 	uint64_t nmis;
+	unsigned int first_guest, last_guest; /* board->user_guests around it */
 };
 
 /* Reads both, and tells whether no other task ran in user mode meanwhile. */
@@ -64,11 +65,15 @@ static bool sight(int fd, unsigned int cpu, struct sighting *sighting)
 {
 	unsigned int era;
 
+	sighting->first_guest = board->user_guests;
 	for (unsigned int i = 0; i < TRIES; i++) {
-		if (!settle(cpu, &era))
+		if (!settle(cpu, &era)) {
 			usleep(20000);
-		else if (sight_alone(fd, sighting) && board->hotplugs == era)
+		} else if (sight_alone(fd, sighting) &&
+			   board->hotplugs == era) {
+			sighting->last_guest = board->user_guests;
 			return true;
+		}
 	}
 	return false;
 }
@@ -95,6 +100,9 @@ static void compare(const struct sighting *before, const struct sighting *after,
 	int64_t instructions = after->instructions - before->instructions -
 			       added;
 
+	/* The oracle counts a guest's user mode, and a lease must not. */
+	if (before->first_guest % 2 || after->last_guest != before->first_guest)
+		return;
 	CHECK(!branches, "a CPU's branches are off by %" PRId64, branches);
 	tally(EXACT_ORACLE_BRANCHES);
 	if (!knows_jumps)
