@@ -2,12 +2,15 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Usage: compat-probe.sh MODULE.SYMVERS COMPILER [FLAG...]
-# Prints a #define for each feature that the kernel has, or fails and names the
-# options that it lacks.
+# Prints a #define for each feature that the kernel has, or fails and says that
+# it is too old or which options it lacks.
 #
 # Parsing the kernel's headers is the slow part, so the trials share one
 # compile.  Each is a function that claims to lie in a file named after it, and
 # the compiler's errors then say which ones failed.
+
+oldest_major=5
+oldest_minor=10
 
 # OPTION WHY
 options='
@@ -55,6 +58,15 @@ die() {
 	exit 1
 }
 
+# Vendors backport features, but none has brought an older kernel this far.
+check_version() {
+	code=$(echo "$macros" | awk '$2 == "LINUX_VERSION_CODE" { print $3 }')
+	major=$((code >> 16))
+	minor=$((code >> 8 & 255))
+	[ $((code >> 8)) -ge $((oldest_major << 8 | oldest_minor)) ] ||
+		die "pmcdev needs Linux $oldest_major.$oldest_minor or later, and this kernel is $major.$minor"
+}
+
 lacking_options() {
 	echo "$options" | while read -r option why; do
 		[ -z "$option" ] || echo "$macros" | grep -q "^#define $option " ||
@@ -98,8 +110,14 @@ unfit="pmcdev: $1 cannot compile for this kernel; install the compiler that buil
 
 [ -s "$symvers" ] ||
 	die "pmcdev: this kernel has no Module.symvers; install its headers package, or build its modules"
-macros=$("$@" -E -dM -x c /dev/null) || die "$unfit"
-macros=$(echo "$macros" | grep -Fw -e __clang__ -e "$(echo "$options" | awk 'NF { print $1 }')")
+
+# CONFIG_WERROR makes every warning an error, and here a warning means nothing.
+set -- "$@" -Wno-error
+
+macros=$(echo '#include <linux/version.h>' | "$@" -E -dM -x c -) || die "$unfit"
+macros=$(echo "$macros" | grep -Fw -e __clang__ -e LINUX_VERSION_CODE \
+	-e "$(echo "$options" | awk 'NF { print $1 }')")
+check_version
 lacking=$(lacking_options)
 [ -z "$lacking" ] || die "$lacking"
 
@@ -108,7 +126,7 @@ case $macros in
 *) no_limit=-fmax-errors=0 ;;
 esac
 messages=$(program | "$@" -DKBUILD_MODNAME='"trial"' -DKBUILD_BASENAME='"trial"' \
-	$no_limit -fdiagnostics-color=never -Wno-error \
+	$no_limit -fdiagnostics-color=never \
 	-Werror=implicit-function-declaration -Werror=incompatible-pointer-types \
 	-Werror=int-conversion -fsyntax-only -x c - 2>&1)
 failures=$(printf '%s\n' "$messages" | blame | tr '\n' ' ')

@@ -5,6 +5,7 @@
 import functools
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import unittest
@@ -107,6 +108,42 @@ class Probe(unittest.TestCase):
         self.assertIn("CONFIG_PREEMPT_NOTIFIERS=y", err)
         self.assertIn("CONFIG_KVM selects it", err)
         self.assertNotIn("error:", err)
+
+    def test_a_kernel_before_5_10_is_refused(self):
+        def as_version(major, minor):
+            fake = OUT / f"version-{major}.{minor}"
+            (fake / "linux").mkdir(parents=True, exist_ok=True)
+            (fake / "linux/version.h").write_text(
+                f"#define LINUX_VERSION_CODE {major << 16 | minor << 8 | 9}\n")
+            return run("5.10", "sh", CHECKOUT / "kmod/compat-probe.sh",
+                       "Module.symvers", "gcc", f"-I{fake}", *flags("5.10"))
+
+        for major, minor in (4, 18), (5, 9):
+            self.assertEqual(
+                as_version(major, minor),
+                (1, "", "pmcdev needs Linux 5.10 or later, and this kernel "
+                        f"is {major}.{minor}\n"))
+        for major, minor in (5, 10), (6, 0):
+            self.assertEqual(as_version(major, minor)[0], 0)
+
+    def test_a_warning_is_no_error(self):
+        warning = header("#warning harmless\n")
+        self.assertEqual(
+            self.features("6.12", "gcc", "-Werror", "-include", warning),
+            self.features("6.12", "gcc"))
+
+    def test_the_module_builds_with_config_werror(self):
+        out = OUT / "werror"
+        shutil.rmtree(out, ignore_errors=True)
+        status, _, err = run(
+            "latest", "make", "-sC", CHECKOUT, f"O={out}",
+            f"KDIR={headers('latest')}", "CONFIG_WERROR=y", "module")
+        self.assertEqual(status, 0, err)
+        command, = out.rglob(".compat-probed.h.cmd")
+        self.assertIn(" -Werror ", command.read_text())
+        probed, = out.rglob("compat-probed.h")
+        self.assertEqual(set(re.findall(r"HAVE_(\w+)", probed.read_text())),
+                         self.features("latest", "gcc"))
 
     def test_a_broken_set_up_is_not_taken_for_an_old_kernel(self):
         self.assertIn("no-such-cc cannot compile", self.refusal("no-such-cc"))
