@@ -195,7 +195,11 @@ def matrix() -> list[Boot]:
 def debug() -> list[Boot]:
     """Those that inject faults, and the module's everyday boots of 6.12."""
     faults = [replace(boot, purpose="faults") for boot in wished("Debug")]
-    return [replace(boot, kernel="debug") for boot in (*faults, *everyday())
+    # Some of rig/flaws' tests need a boot of another kernel.
+    return [replace(boot, kernel="debug",
+                    programs=[name for name in boot.programs
+                              if name != "rig/flaws"])
+            for boot in (*faults, *everyday())
             if boot.kernel == "6.12" and "--no-module" not in boot.options]
 
 

@@ -29,6 +29,10 @@ BUGS = [
     Bug("watchdogs-nmi-not-adopted", "owner.c",
         "pmc_overflow_stop_watchdog()))", "pmc_watchdog_set(false)))",
         "pause"),
+    Bug("erased-wrap-not-acknowledged", "cpu.c",
+        "\tpmc_cpu_acknowledge(BIT_ULL(i));\n", "", "acknowledge", "zen4"),
+    Bug("amd-lvtpc-always-written", "overflow.c",
+        "if (!masked)", "if (false)", "acknowledge", "zen2"),
     Bug("difference-not-masked", "cpu.h",
         "(raw - slot->start) & slot->mask", "raw - slot->start", "overflow"),
 
@@ -78,6 +82,8 @@ BUGS = [
         " || cpu->domain != READ_ONCE(task->domain)", "", "security"),
     Bug("selector-bits-unchecked", "request.c",
         "enc->config & ~type->config_mask", "false", "abi"),
+    Bug("unserved-event-accepted", "request.c",
+        "pmc_hw_is_unserved(type, enc->config)", "false", "side"),
     Bug("anybody-revokes", "device.c",
         "capable(CAP_SYS_ADMIN)", "true", "security"),
 
