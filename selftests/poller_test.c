@@ -4,7 +4,7 @@
  * 5.10 does not count preemption, so no interrupt finds it at a safe point.
  *
  * Everyday: skylake@5.10
- * Matrix: skylake zen2@latest
+ * Matrix: skylake zen2@5.10 zen2@latest
  */
 #include <dirent.h>
 #include <linux/io_uring.h>
@@ -75,6 +75,11 @@ FIXTURE_TEARDOWN(poller)
 	throttle_hogs(true);
 }
 
+static bool counts_preemption(void)
+{
+	return kernel_is("PREEMPT");
+}
+
 static int lease_kernel_mode(pid_t process)
 {
 	struct ask ask;
@@ -119,14 +124,14 @@ TEST_F(poller, is_counted_at_once)
 
 TEST_F(poller, at_the_top_priority_is_counted_or_marked)
 {
-	bool has_safe_points = !kernel_is("version 5.10");
 	int fd;
 
 	lease_self();
 	throttle_hogs(false);
 	make_real_time(self->thread, 99);
 	fd = lease_kernel_mode(self->process);
-	EXPECT_EQ(has_safe_points ? 0 : PMC_STATUS_INCOMPLETE, status_of(fd));
+	EXPECT_EQ(counts_preemption() ? 0 : PMC_STATUS_INCOMPLETE,
+		  status_of(fd));
 
 	make_real_time(self->thread, 1);
 	await_counts(fd, self->thread);
@@ -146,6 +151,9 @@ TEST_F(poller, does_not_keep_the_module_loaded)
 {
 	struct stat device;
 
+	if (counts_preemption())
+		SKIP(return,
+			   "a preemptible kernel's ftrace waits for the poller");
 	ASSERT_EQ(0, stat(PMC_DEVICE, &device));
 	close(lease_kernel_mode(self->process));
 	ASSERT_EQ(0, unload());
