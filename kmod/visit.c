@@ -84,6 +84,7 @@ void pmc_switch_rotate(struct pmc_cpu *cpu)
 {
 	struct pmc_context *ctx;
 
+	pmc_guest_mode_check(cpu);
 	if (cpu->task)
 		pmc_for_each_hosted(ctx, &cpu->task->contexts)
 			pmc_rotate(cpu, cpu->task, ctx);
