@@ -3,8 +3,10 @@
  * Leases on a KVM host count and sample the host alone.  The rig counts a guest
  * of its guest like any other code, so all that is left out is the module's doing.
  *
+ * On PREEMPT_RT, KVM demands a constant TSC, which the rig does not claim.
+ *
  * Everyday: zen2 --svm
- * Matrix: k10 zen4 zen2@5.10 zen4@6.1 zen2@6.12-rt zen4@latest --svm
+ * Matrix: k10 zen4 zen2@5.10 zen4@6.1 zen4@latest --svm
  */
 #include <inttypes.h>
 #include <sys/utsname.h>
