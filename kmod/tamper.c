@@ -24,9 +24,6 @@
 /* Calls that a probe can follow at once, beyond one for each CPU. */
 #define PMC_MAX_WRITERS		64
 
-#define PMC_RDPMC_OPCODE	"\x0f\x33"
-#define PMC_RDPMC_SIZE		2
-
 static DEFINE_PER_CPU(atomic64_t, pmc_tampered);
 static struct cpumask pmc_suspect_cpus;
 
@@ -247,11 +244,12 @@ static void pmc_tamper_mark_loaded(struct hlist_head *contexts)
  */
 static int pmc_tamper_fault(struct notifier_block *nb, unsigned long what, void *data)
 {
+	static const u8 opcode[] = { 0x0f, 0x33 };
 	struct pt_regs *regs = ((struct die_args *)data)->regs;
 	struct pmc_cpu *cpu;
 
 	if (what != DIE_GPF || user_mode(regs) || !within_module(regs->ip, THIS_MODULE) ||
-	    memcmp((const void *)regs->ip, PMC_RDPMC_OPCODE, PMC_RDPMC_SIZE))
+	    memcmp((const void *)regs->ip, opcode, sizeof(opcode)))
 		return NOTIFY_DONE;
 
 	cpu = this_cpu_ptr(&pmc_cpus);
@@ -265,7 +263,7 @@ static int pmc_tamper_fault(struct notifier_block *nb, unsigned long what, void 
 
 	regs->ax = 0;
 	regs->dx = 0;
-	regs->ip += PMC_RDPMC_SIZE;
+	regs->ip += sizeof(opcode);
 	return NOTIFY_STOP;
 }
 
