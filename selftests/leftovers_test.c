@@ -121,7 +121,7 @@ static int load_snapshot_program(void)
 {
 	static const struct bpf_insn code[] = {
 		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_10, 0, 0 },
-		{ BPF_ALU64 | BPF_SUB | BPF_K, BPF_REG_1, 0, 0, 24 },
+		{ BPF_ALU64 | BPF_ADD, BPF_REG_1, 0, 0, -24 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, 24 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, 0, 0, 0 },
 		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_branch_snapshot },
