@@ -36,6 +36,7 @@ FTRACE_REGS linux/ftrace.h (void)ftrace_get_regs(0)
 HK_TYPE linux/sched/isolation.h (void)HK_TYPE_TICK
 HOTPLUG_WAIT_EMPTY linux/cpuhotplug.h (void)CPUHP_AP_SCHED_WAIT_EMPTY
 HRTIMER_SETUP linux/hrtimer.h hrtimer_setup(0, 0, 0, 0)
+KVM_ENABLE_VIRTUALIZATION linux/kvm_host.h struct kvm_x86_ops *o = 0; (void)o->enable_virtualization_cpu
 KVM_RUN_FLAGS linux/kvm_host.h struct kvm_x86_ops *o = 0; o->vcpu_run(0, 0)
 LEAVE_MM_VOID asm/mmu.h leave_mm()
 RDMSRQ_SAFE asm/msr.h u64 v; rdmsrq_safe(0, &v)

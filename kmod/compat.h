@@ -21,7 +21,6 @@
 #include <linux/sched/isolation.h>
 #include <linux/sched/mm.h>
 #include <linux/syscore_ops.h>
-#include <linux/version.h>
 #include <asm/mmu.h>
 #include <asm/msr.h>
 
@@ -180,9 +179,13 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 
 /*
  * By 6.12, KVM's tracepoints enclose each run of a guest: see guest.c.  No header
- * shows where they fire, and the hooks are right with or without a backport.
+ * shows where they fire, so we go by a name that KVM gained in that release.
  */
-#define PMC_KVM_NEEDS_HOOKS (LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0))
+#ifdef HAVE_KVM_ENABLE_VIRTUALIZATION
+#define PMC_KVM_NEEDS_HOOKS 0
+#else
+#define PMC_KVM_NEEDS_HOOKS 1
+#endif
 
 /* 6.13 */
 #ifndef HAVE_HRTIMER_SETUP

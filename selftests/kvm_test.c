@@ -41,8 +41,9 @@ FIXTURE_TEARDOWN(host)
 }
 
 /* Under the stopped lease @fd, the guest runs, and then the host a loop of @after. */
-static __attribute__((noinline)) uint64_t
-count_run(int fd, struct guest *guest, uint32_t length, unsigned long after)
+static __attribute__((noinline)) uint64_t count_run(int fd, struct guest *guest,
+						    uint32_t length,
+						    unsigned long after)
 {
 	uint64_t before = total(fd);
 
@@ -172,7 +173,7 @@ TEST_F(host, sets_in_turn_and_pairs_of_counters_leave_the_guest_out)
 		 PMC_LEASE_START | PMC_LEASE_ROTATE);
 	ask_instructions(&ask);
 	ask_branches(&ask)->set = 1;
-	if (!strncmp(getenv("RIG_CPU"), "zen", 3))
+	if (!strncmp(getenv("RIG_CPU") ?: "", "zen", 3))
 		ask_event(&ask, "flops:u", 0xff03, PMC_ALL_GENERAL)->set = 1;
 	fd = ask_grant(&ask);
 	guest_run(&self->guest, 5 * LONG_RUN);
@@ -399,18 +400,21 @@ TEST_F(host, an_exit_costs_little_more)
 /* Sets the guest's first counter to count its user instructions. */
 static void guest_start_counter(struct guest *guest)
 {
-	struct {
-		struct kvm_msrs head;
-		struct kvm_msr_entry entry;
-	} msrs = { .head.nmsrs = 1,
-		   .entry = { .index = amd_selector(0), .data = 0x4100c0 } };
+	struct kvm_msrs *msrs =
+		calloc(1, sizeof(*msrs) + sizeof(msrs->entries[0]));
 	struct kvm_cpuid2 no_leaves = {};
+
+	MUST(msrs);
+	msrs->nmsrs = 1;
+	msrs->entries[0].index = amd_selector(0);
+	msrs->entries[0].data = 0x4100c0;
 
 	guest_destroy(guest);
 	guest_create_vm(guest);
 	MUST(!guest_create_vcpu(guest));
 	MUST(!ioctl(guest->vcpu, KVM_SET_CPUID2, &no_leaves));
-	MUST(ioctl(guest->vcpu, KVM_SET_MSRS, &msrs) == 1);
+	MUST(ioctl(guest->vcpu, KVM_SET_MSRS, msrs) == 1);
+	free(msrs);
 	guest_run(guest, 2);
 }
 
