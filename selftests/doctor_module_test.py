@@ -71,6 +71,7 @@ class NotLoaded(doctors.Case):
                              "Linux 6.", "apt install linux-headers-6.")
 
     def test_remedies_are_in_the_words_of_the_distribution(self) -> None:
+        pkgbase = "echo linux-lts >$modules/pkgbase"
         for release, command, headers in (
                 ('ID=pop\nID_LIKE="ubuntu debian"', "apt install",
                  f"linux-headers-{RELEASE}"),
@@ -83,7 +84,7 @@ class NotLoaded(doctors.Case):
                  "linux-lts-headers")):
             with self.subTest(release):
                 self.assert_refused(
-                    on(release, INSTALLED + "echo linux-lts >$modules/pkgbase"),
+                    on(release, INSTALLED + pkgbase),
                     f"run 'sudo {command} {headers}', then")
                 self.assert_refused(on(release, SIGNED),
                                     f"run 'sudo {command} mokutil', then")
@@ -101,7 +102,7 @@ class NotLoaded(doctors.Case):
         """
         self.assert_refused(after(fit), "dkms autoinstall")
         self.assert_obstacle(
-            after(fit + "sed -i 's/NET=y/NETFILTER=y/' $modules/build/.config"),
+            after(fit + "sed -i 's/NET=y/NETX=y/' $modules/build/.config"),
             "module", "kernel-unfit", "a kernel with CONFIG_NET=y")
         self.assert_refused(after(fit + "sed -i 's/5\\.10/6.100/' $conf"),
                             "needs Linux 6.100 or later")
@@ -128,8 +129,9 @@ class NotLoaded(doctors.Case):
         paravirtual = after(xen + "echo PV >/sys/hypervisor/guest_type")
         self.assert_obstacle(paravirtual, "pmu", "no-pmu", "HVM or PVH")
         self.assertIn(("hypervisor", "xen-pv"), self.findings("fail"))
-        self.assert_refused(after(xen + "echo PVH >/sys/hypervisor/guest_type"),
-                            "not installed")
+        self.assert_refused(
+            after(xen + "echo PVH >/sys/hypervisor/guest_type"),
+            "not installed")
 
     def test_not_built(self) -> None:
         self.assert_obstacle(after(HEADERS), "module", "module-not-built",

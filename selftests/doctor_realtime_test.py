@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """pmcdev doctor beside a real-time thread that never leaves CPU 1.
 
-From Linux 6.12 on, ordinary tasks get a turn even with throttling off. So these
-run on earlier kernels, where whatever waits for that CPU waits for ever. The
-CPU is set apart as such a program's would be, or the kernel itself would stall.
+From Linux 6.12 on, ordinary tasks get a turn even with throttling off. So this
+runs on 6.1, where whatever waits for that CPU waits for ever. The CPU is set
+apart as such a program's would be, or the kernel itself would stall; Debian's
+5.10 cannot do that.
 
-Matrix: alderlake@6.1 skylake@5.10 --append nohz_full=1 --append irqaffinity=0
+Matrix: alderlake@6.1 --append nohz_full=1 --append irqaffinity=0
 """
 
 import os

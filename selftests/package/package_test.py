@@ -328,7 +328,7 @@ class Kernels(unittest.TestCase):
             '|| /usr/bin/uname "$@"\n').chmod(0o755)
         (top / "lib/dkms/pmcdev/0").mkdir(parents=True)
         (top / "lib/dkms/pmcdev/0/source").symlink_to(source())
-        # The userland has no /lib/modules to mount on, and is not ours to change.
+        # The userland has no /lib/modules, and is not ours to change.
         return run("unshare", "--mount", "sh", "-ec", f"""
             mount -t overlay none -o lowerdir={top}:/usr/lib /usr/lib
             mount --bind {top}/lib /var/lib
