@@ -25,6 +25,13 @@
 		ASSERT_TRUE(condition);                   \
 	} while (0)
 
+/* There a real-time thread stalls RCU, on which hotplug and rmmod wait before all else. */
+#define REQUIRE_GRACE_PERIODS()                            \
+	do {                                               \
+		if (kernel_is("PREEMPT_RT"))               \
+			SKIP(return, "not on PREEMPT_RT"); \
+	} while (0)
+
 static bool module_is_in_use(void)
 {
 	return *read_text("/sys/module/pmcdev/refcnt") != '0';
@@ -245,6 +252,7 @@ TEST_F_TIMEOUT(busy, a_stuck_hotplug_stops_only_machine_wide_leases, PATIENCE)
 	pid_t admin, waiter;
 	struct ask ask;
 
+	REQUIRE_GRACE_PERIODS();
 	/* The CPU's own hotplug thread has to run, and is an ordinary one. */
 	hog_start(&self->hog, 40);
 	admin = spawn();
@@ -269,6 +277,7 @@ TEST_F_TIMEOUT(busy, the_module_comes_and_goes_beside_it, PATIENCE)
 {
 	pid_t starved = spawn_stranger(HOG_CPU);
 
+	REQUIRE_GRACE_PERIODS();
 	/* The kernel's own removal of a hook waits for each CPU, a second at a time. */
 	ASSERT_EQ(0, unload());
 	ASSERT_TRUE(load("proc_pid=0", self->group));
