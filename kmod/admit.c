@@ -4,7 +4,8 @@
  *
  *  1. take the PMU, if this is the first lease;
  *  2. for a machine-wide lease, sweep its CPUs;
- *  3. under the mutex, choose its counters and list it, so that rivals see it;
+ *  3. under the mutex, choose its counters and list it, so that rivals see it and
+ *     root can revoke it;
  *  4. reach its tasks or CPUs;
  *  5. under the mutex again, let everybody else see it, and start it.
  */
@@ -81,6 +82,8 @@ static int pmc_admit_finish(struct pmc_lease *lease, struct pmc_lease_request *r
 		return err;
 	if (*slot) {
 		err = -EEXIST;
+	} else if (pmc_lease_ended(lease)) {
+		err = -ESHUTDOWN;
 	} else {
 		pmc_lease_publish(lease);
 		pmc_lease_describe(lease, lease->pid_ns, current_user_ns(), &req->out_holder);
@@ -92,13 +95,14 @@ static int pmc_admit_finish(struct pmc_lease *lease, struct pmc_lease_request *r
 }
 
 /* After a failure, the caller has to close the lease if it has an id. */
-static int pmc_admit(struct pmc_lease *lease, const struct pmc_target *target,
+static int pmc_admit(struct pmc_lease *lease, struct pmc_target *target,
 		     struct pmc_lease_request *req, struct pmc_lease **slot)
 {
 	int err = READ_ONCE(*slot) ? -EEXIST : pmc_owner_get(req, target->deadline);
 
 	if (err)
 		return err;
+	target->took_pmu = true;
 	if (pmc_lease_is_wide(lease))
 		err = pmc_admit_wide(lease, target, req);
 	else
@@ -151,9 +155,13 @@ static int pmc_admit_try(struct pmc_lease_request *req, struct pmc_lease **slot,
 	pmc_target_put(&target);
 
 	if (err && lease->id)
-		pmc_lease_close(lease, deadline);
+		pmc_lease_close(lease, err == -ETIMEDOUT ? jiffies : jiffies + PMC_PATIENCE_TO_END);
 	else if (err || dry_run)
 		pmc_lease_discard(lease);
+
+	/* A refusal leaves the watchdog as it was, for a caller who has the time. */
+	if (err && err != -EINTR && target.took_pmu && !(req->flags & PMC_LEASE_PROMPT))
+		pmc_owner_settle(0);
 	return err;
 }
 
@@ -182,8 +190,5 @@ int pmc_lease_grant(struct pmc_lease_request *req, struct pmc_lease **slot)
 		req->out_reason = PMC_REASON_USER_BYTES;
 	if (err == -ETIMEDOUT && !req->out_reason)
 		req->out_reason = PMC_REASON_STALLED;
-	/* A refusal leaves the watchdog as it was. */
-	if (err && err != -EINTR && err != -ETIMEDOUT && !(req->flags & PMC_LEASE_DRY_RUN))
-		pmc_owner_settle(req->flags);
 	return err;
 }

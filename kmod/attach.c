@@ -137,6 +137,7 @@ static int pmc_attach_task(struct task_struct *tsk, const struct pmc_draft *draf
 static int pmc_attach_cpu(struct pmc_lease *lease, unsigned int id)
 {
 	struct pmc_context *ctx = pmc_context_create(lease, GFP_KERNEL);
+	bool revoked;
 
 	if (IS_ERR(ctx))
 		return PTR_ERR(ctx);
@@ -144,9 +145,13 @@ static int pmc_attach_cpu(struct pmc_lease *lease, unsigned int id)
 	cpumask_set_cpu(id, lease->visited);
 
 	raw_spin_lock_irq(&pmc_task_lock);
-	pmc_context_enlist(ctx, &per_cpu(pmc_cpus, id).contexts);
+	revoked = lease->closed;
+	if (!revoked)
+		pmc_context_enlist(ctx, &per_cpu(pmc_cpus, id).contexts);
 	raw_spin_unlock_irq(&pmc_task_lock);
-	return 0;
+	if (revoked)
+		pmc_context_destroy(ctx);
+	return revoked ? -ESHUTDOWN : 0;
 }
 
 /* The caller keeps CPUs from coming and going. */

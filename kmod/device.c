@@ -336,13 +336,17 @@ static int pmc_open(struct inode *inode, struct file *file)
 static int pmc_release(struct inode *inode, struct file *file)
 {
 	struct pmc_lease *lease = file->private_data;
-	u32 flags = lease ? lease->flags : 0;
+	bool settle;
+	u32 flags;
 
-	if (lease) {
-		pmc_lease_close(lease, jiffies + (flags & PMC_LEASE_PROMPT ? PMC_PATIENCE_TO_END :
-									     PMC_PATIENCE));
+	if (!lease)
+		return 0;
+	/* Whoever else ended it has waited for the watchdog, unless that was a worker. */
+	settle = !pmc_lease_is_view(lease) && (!pmc_lease_ended(lease) || lease->abandoned);
+	flags = lease->flags;
+	pmc_lease_close(lease, jiffies + PMC_PATIENCE_TO_END);
+	if (settle)
 		pmc_owner_settle(flags);
-	}
 	return 0;
 }
 

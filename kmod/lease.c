@@ -45,7 +45,8 @@ int pmc_lease_set_running(struct pmc_lease *lease, bool run)
 {
 	int err;
 
-	mutex_lock(&lease->mutex);
+	if (mutex_lock_killable(&lease->mutex))
+		return -EINTR;
 	err = pmc_lease_run(lease, run);
 	mutex_unlock(&lease->mutex);
 	return pmc_lease_answer(err);
@@ -60,12 +61,31 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 	if (set >= lease->nr_sets)
 		return -ENOENT;
 
-	mutex_lock(&lease->mutex);
+	if (mutex_lock_killable(&lease->mutex))
+		return -EINTR;
 	if (!lease->closed)
 		lease->selected = pmc_lease_set(lease, set);
 	err = pmc_lease_run(lease, start || lease->running);
 	mutex_unlock(&lease->mutex);
 	return pmc_lease_answer(err);
+}
+
+/**
+ * pmc_lease_is_stuck() - whether the holder of a lease's mutex seems to be starved
+ * @lease: the lease
+ *
+ * To wait for that mutex under pmc_mutex would then hold up everybody.
+ *
+ * Context: Under pmc_mutex.  It waits up to a second, but only the first time.
+ * Return: true if the mutex has not been free since.
+ */
+bool pmc_lease_is_stuck(struct pmc_lease *lease)
+{
+	lockdep_assert_held(&pmc_mutex);
+	lease->stuck = !pmc_lock_to_end(&lease->mutex, jiffies + (lease->stuck ? 0 : HZ));
+	if (!lease->stuck)
+		mutex_unlock(&lease->mutex);
+	return lease->stuck;
 }
 
 /* Adds to the status, also where threads read it without asking. */
@@ -148,11 +168,14 @@ int pmc_lease_release(struct pmc_lease *lease)
 	int err = lease->flags & PMC_LEASE_PROMPT ?
 		  pmc_lock_until(&pmc_mutex, jiffies + PMC_PATIENCE_TO_END) :
 		  mutex_lock_killable(&pmc_mutex);
+	bool ends;
 
 	if (err)
 		return err;
+	ends = !pmc_lease_ended(lease) && !pmc_lease_is_view(lease);
 	pmc_lease_end_and_unlock(lease);
-	pmc_owner_settle(lease->flags);
+	if (ends)
+		pmc_owner_settle(lease->flags);
 	return 0;
 }
 
@@ -168,7 +191,9 @@ void pmc_lease_discard(struct pmc_lease *lease)
 		pmc_lease_destroy(lease);
 		return;
 	}
-	/* A fork or a mapping may still be writing to its rings. */
+	/* A fork or a mapping may still be writing to its rings, but its user is done. */
+	pmc_user_uncharge(lease->user, lease->charged);
+	lease->charged = 0;
 	INIT_RCU_WORK(&lease->disposal, pmc_lease_destroy_fn);
 	queue_rcu_work(pmc_wq, &lease->disposal);
 }
@@ -186,13 +211,15 @@ static void pmc_lease_close_fn(struct work_struct *work)
 /**
  * pmc_lease_close() - end and free a lease that nobody else has a file of
  * @lease: the lease
- * @deadline: when to leave that to a worker, if pmc_mutex is not to be had
+ * @deadline: if pmc_mutex is not to be had by then, a worker does it instead for
+ *	a prompt lease, or at a fatal signal
  *
  * Context: It sleeps, perhaps in a task that is dying.
  */
 void pmc_lease_close(struct pmc_lease *lease, unsigned long deadline)
 {
-	if (pmc_lock_to_end(&pmc_mutex, deadline)) {
+	if (pmc_lock_to_end(&pmc_mutex, deadline) ||
+	    (!(lease->flags & PMC_LEASE_PROMPT) && !mutex_lock_killable(&pmc_mutex))) {
 		pmc_lease_end_and_unlock(lease);
 		pmc_lease_discard(lease);
 		return;
@@ -258,21 +285,29 @@ struct pmc_lease *pmc_lease_find(u64 id)
 	return NULL;
 }
 
+/* Even one that is still being granted, since that keeps its rivals out too. */
 int pmc_lease_revoke(u64 id)
 {
 	struct pmc_lease *lease;
+	int err = -ENOENT;
 
 	if (mutex_lock_killable(&pmc_mutex))
 		return -EINTR;
-	lease = pmc_lease_find(id);
-	if (lease) {
+	list_for_each_entry(lease, &pmc_leases, node) {
+		if (lease->id != id)
+			continue;
+		err = pmc_lease_is_stuck(lease) ? -ETIMEDOUT : 0;
+		if (err)
+			break;
 		pr_info("lease %llu of %s[%d] revoked by %s[%d]\n", id, lease->comm,
 			pid_nr(lease->pid), current->comm, task_tgid_nr(current));
 		pmc_lease_end(lease, PMC_STATUS_REVOKED);
+		break;
 	}
 	mutex_unlock(&pmc_mutex);
-	pmc_owner_settle(0);
-	return lease ? 0 : -ENOENT;
+	if (!err)
+		pmc_owner_settle(0);
+	return err;
 }
 
 void pmc_lease_describe(const struct pmc_lease *lease,

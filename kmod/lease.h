@@ -97,6 +97,7 @@ struct pmc_lease {
 
 	/* pmc_mutex; forks and hotplug read @wide_node under RCU. */
 	bool granted;			/* until then, only its rivals see it */
+	bool stuck;			/* see pmc_lease_is_stuck() */
 	struct list_head node;
 	struct list_head wide_node;
 	struct list_head remains;	/* see pmc_process.remains */
@@ -301,6 +302,7 @@ struct pmc_target {
 	struct task_struct *tsk;	/* NULL if machine-wide */
 	u64 exec_id;			/* its self_exec_id before the check */
 	unsigned long deadline;		/* for the whole grant */
+	bool took_pmu;
 };
 
 /* request.c */
@@ -315,6 +317,7 @@ void pmc_lease_publish(struct pmc_lease *lease);
 int pmc_lease_release(struct pmc_lease *lease);
 void pmc_lease_discard(struct pmc_lease *lease);
 void pmc_lease_close(struct pmc_lease *lease, unsigned long deadline);
+bool pmc_lease_is_stuck(struct pmc_lease *lease);
 void pmc_leases_exit(void);
 void pmc_end_abandoned(void);
 void pmc_release_abandoned(void);

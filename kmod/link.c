@@ -14,7 +14,7 @@
  * never leaves the kernel, such as io_uring's poller.  An usher then takes its
  * CPU for a moment, and so brings about the fourth.
  *
- * The last takes a probe on sched_switch, which taxes every task, so it is
+ * The fourth takes a probe on sched_switch, which taxes every task, so it is
  * registered only while some record is pending; but for good with nohz_full,
  * since patching text interrupts every CPU.  Unlinking is never urgent: an
  * unwanted record goes when its task next runs.

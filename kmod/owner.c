@@ -165,7 +165,7 @@ int pmc_owner_get(struct pmc_lease_request *req, unsigned long deadline)
 	return err;
 }
 
-/* The caller's counters are unloaded for good.  It does not wait; the next one does. */
+/* The caller's counters are unloaded for good.  See pmc_owner_settle() too. */
 void pmc_owner_put(void)
 {
 	spin_lock(&pmc_owner_lock);

@@ -117,14 +117,14 @@ static bool pmc_anybody_has_right(void)
 /*
  * The PMU has just been taken.  A CPU that has held an mm with the right all
  * along would do the zeroing in mid-slice, on the way back from patching text.
- * One that we cannot reach in time lets go at its next switch, like any other.
+ * That risk stays only for a thread that keeps us out, and itself patches text.
  */
 void pmc_pce_taken(void)
 {
 	cpumask_clear(&pmc_swept_cpus);
 	cpumask_clear(&pmc_missed_cpus);
 	if (pmc_anybody_has_right())
-		pmc_ushers_call(pmc_housekeeping_cpus(), NULL, jiffies + PMC_PATIENCE_TO_END);
+		pmc_ushers_call(pmc_housekeeping_cpus(), NULL, jiffies + PMC_PATIENCE);
 }
 
 static int pmc_sweep_lock(unsigned long deadline)
@@ -169,6 +169,10 @@ int pmc_pce_sweep_begin(const struct cpumask *cpus, unsigned long deadline)
 		xchg(&per_cpu(pmc_sweep_mm, id), current->mm);
 	}
 	err = pmc_ushers_call(&pmc_sweep_cpus, NULL, deadline);
+	/* One of a CPU's two visitors can answer while the other is half way through. */
+	deadline = jiffies + PMC_PATIENCE_TO_END;
+	while (!err && atomic_read(&pmc_nr_sweeping))
+		err = pmc_nap(deadline);
 	for_each_cpu(id, &pmc_sweep_cpus) {
 		if (xchg(&per_cpu(pmc_sweep_mm, id), NULL))
 			mmput(current->mm);

@@ -11,8 +11,8 @@
  *		pi_lock, or a run queue's lock
  *		  pmc_task_lock	which task has which contexts
  *
- * The other locks each belong to one file, and are described there.  Nobody waits
- * for another task, or for a memory cgroup, under those two mutexes: see wait.h.
+ * The other locks each belong to one file, and are described there.  Under those
+ * two mutexes we wait for no other CPU's tasks, and no memory cgroup: see wait.h.
  *
  * No lock of ours is held across a user copy, since a user can stall that for
  * ever.  NMIs take no lock, nor do switches (see cpu.h), but for pmc_task_lock

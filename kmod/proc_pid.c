@@ -181,6 +181,8 @@ static int pmc_report_print(struct pmc_report *report)
 
 		pmc_context_collect(ctx);
 		if (!i || ctx->lease != report->contexts[i - 1]->lease) {
+			if (pmc_lease_is_stuck(ctx->lease))
+				return -ETIMEDOUT;
 			nr_leases++;
 			nr_names += ctx->lease->nr_events;
 		}

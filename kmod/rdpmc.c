@@ -254,7 +254,10 @@ static struct page *pmc_page_get(struct pmc_lease *lease)
 
 	if (!fresh)
 		return ERR_PTR(-ENOMEM);
-	mutex_lock(&lease->mutex);
+	if (mutex_lock_killable(&lease->mutex)) {
+		put_page(fresh);
+		return ERR_PTR(-EINTR);
+	}
 	ctx = pmc_task_context(current, lease);
 	err = !ctx ? -ENOENT : ctx->page ? 0 : pmc_page_install(ctx, fresh);
 	page = err ? ERR_PTR(err) : ctx->page;

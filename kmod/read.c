@@ -131,11 +131,14 @@ static int pmc_read_one(struct pmc_lease *lease, struct pmc_read_request *req)
 	if (!rec)
 		return -ENOMEM;
 
-	mutex_lock(&lease->mutex);
-	req->out_lost = lease->nr_lost;
-	err = req->scope == PMC_READ_THREAD ? pmc_read_thread(lease, rec, req->spread_size) :
-					      pmc_read_total(lease, rec, req->spread_size);
-	mutex_unlock(&lease->mutex);
+	err = mutex_lock_killable(&lease->mutex);
+	if (!err) {
+		req->out_lost = lease->nr_lost;
+		err = req->scope == PMC_READ_THREAD ?
+		      pmc_read_thread(lease, rec, req->spread_size) :
+		      pmc_read_total(lease, rec, req->spread_size);
+		mutex_unlock(&lease->mutex);
+	}
 
 	if (!err)
 		err = pmc_put_records(lease, req, rec);
@@ -256,7 +259,8 @@ static int pmc_fill_from_lease(struct pmc_reading *reading)
 	pmc_reap();
 	mutex_unlock(&pmc_mutex);
 
-	mutex_lock(&lease->mutex);
+	if (mutex_lock_killable(&lease->mutex))
+		return -EINTR;
 	err = pmc_reading_begin(reading, READ_ONCE(lease->nr_members));
 	if (err)
 		goto out;
@@ -281,6 +285,8 @@ static int pmc_fill_from_viewed(struct pmc_reading *reading, struct pmc_lease *v
 	unsigned int nr_live;
 	int err;
 
+	if (pmc_lease_is_stuck(viewed))
+		return -ETIMEDOUT;
 	pmc_view_collect(view);
 	pmc_reap();
 

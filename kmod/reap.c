@@ -128,6 +128,23 @@ static bool pmc_reap_is_due(void)
 	return !list_empty(&pmc_retired_tasks) || !list_empty(&pmc_moves);
 }
 
+/* Puts @task back, to be reaped later, if one of its leases would keep us waiting. */
+static bool pmc_reap_put_off(struct pmc_task *task)
+{
+	struct pmc_context *ctx;
+
+	hlist_for_each_entry(ctx, &task->contexts, node)
+		if (pmc_lease_is_stuck(ctx->lease))
+			break;
+	if (!ctx)
+		return false;
+	raw_spin_lock_irq(&pmc_task_lock);
+	list_add_tail(&task->state_node, &pmc_retired_tasks);
+	raw_spin_unlock_irq(&pmc_task_lock);
+	pmc_reap_soon();
+	return true;
+}
+
 void pmc_reap(void)
 {
 	struct pmc_task *task, *next;
@@ -145,7 +162,9 @@ void pmc_reap(void)
 	/* After the splice, so that none of those tasks has a move left. */
 	pmc_moves_queue();
 	list_for_each_entry_safe(task, next, &retired, state_node) {
-		pmc_reap_task(task);
+		list_del(&task->state_node);
+		if (!pmc_reap_put_off(task))
+			pmc_reap_task(task);
 		cond_resched();
 	}
 }

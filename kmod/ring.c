@@ -144,13 +144,14 @@ ssize_t pmc_outbox_read(struct pmc_lease *lease, char __user *to, size_t size, b
 	return -EFAULT;
 }
 
-/* Returns 0, or -EEXIST if another thread was quicker. */
+/* Returns 0, -EINTR, or -EEXIST if another thread was quicker. */
 static int pmc_ring_install(struct pmc_lease *lease, struct pmc_buffer *buffer, void *ring,
 			    size_t size)
 {
 	int err = -EEXIST;
 
-	mutex_lock(&lease->mutex);
+	if (mutex_lock_killable(&lease->mutex))
+		return -EINTR;
 	if (!buffer->ring) {
 		lease->charged += size;
 		buffer->size = size - PAGE_SIZE;

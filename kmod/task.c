@@ -201,7 +201,8 @@ static int pmc_task_edit_grant(struct pmc_task *task, void *arg)
 	/* An exec after this test finds the grant, and leaves it. */
 	if (grant->closed || READ_ONCE(task->tsk->mm) != grant->mm)
 		return -ESHUTDOWN;
-	if (task->grant == grant)
+	/* A fork may bring an older one, which only lingers. */
+	if (task->grant && task->grant->domain >= grant->domain)
 		return -EEXIST;
 
 	pmc_task_leave(task);

@@ -4,8 +4,8 @@
  *
  * Some things need a real task switch there, and an interrupt will not do: the
  * CPU has to let go of an address space (pce.c), or of a task that stays in the
- * kernel (link.c).  So each CPU has an usher, a thread of the top real-time
- * priority, which runs pmc_pce_visit() there when it is called.
+ * kernel (link.c).  So each CPU has an usher, a thread of the highest priority
+ * that a module may give, which runs pmc_pce_visit() there when it is called.
  *
  * A thread of that same priority keeps it out.  The call then goes to an
  * ordinary worker as well, since the kernel by default gives those a share of
@@ -50,15 +50,23 @@ static DECLARE_WAIT_QUEUE_HEAD(pmc_usher_callers);
 static bool pmc_ushers_dismissed;
 static int pmc_usher_state;
 
-/* Unless @there, the CPU is offline and holds nothing.  False if it has just gone. */
-static bool pmc_usher_answer(struct pmc_usher *usher, bool there)
+/* What its caller did before that call is seen by what we do next. */
+static u64 pmc_usher_last_call(const struct pmc_usher *usher)
 {
 	u64 call;
 
 	spin_lock(&pmc_usher_lock);
 	call = usher->called;
 	spin_unlock(&pmc_usher_lock);
+	return call;
+}
 
+/*
+ * Answers the calls up to @call.  Unless we are @there, the CPU is offline and
+ * holds nothing.  Returns false if it has just gone.
+ */
+static bool pmc_usher_answer(struct pmc_usher *usher, u64 call, bool there)
+{
 	if (there && !pmc_pce_visit(usher->id))
 		return false;
 
@@ -95,14 +103,17 @@ static bool pmc_usher_reach(unsigned int id)
 static void pmc_usher_urgent(struct kthread_work *work)
 {
 	struct pmc_usher *usher = container_of(work, struct pmc_usher, urgent);
+	u64 call = pmc_usher_last_call(usher);
 
-	while (!pmc_usher_answer(usher, pmc_usher_reach(usher->id)))
+	while (!pmc_usher_answer(usher, call, pmc_usher_reach(usher->id)))
 		cond_resched();
 }
 
 static void pmc_usher_ordinary(struct work_struct *work)
 {
-	pmc_usher_answer(container_of(work, struct pmc_usher, ordinary), true);
+	struct pmc_usher *usher = container_of(work, struct pmc_usher, ordinary);
+
+	pmc_usher_answer(usher, pmc_usher_last_call(usher), true);
 }
 
 static bool pmc_usher_is_late(const struct pmc_usher *usher, u64 call)
@@ -180,8 +191,8 @@ static u64 pmc_ushers_send(const struct cpumask *cpus)
  * @deadline: when to give up at the latest.  The time that a CPU has kept earlier
  *	callers waiting counts too, so that a lasting obstacle delays only the first
  *
- * Context: It sleeps, but the ushers need neither our locks, nor mmap_lock, nor
- * the hotplug lock.
+ * Context: It sleeps, but the ushers need none of our mutexes, nor the hotplug
+ * lock, nor the mmap_lock of a process that is alive.
  * Return: 0, -ETIMEDOUT, or -EINTR at a fatal signal.
  */
 int pmc_ushers_call(const struct cpumask *cpus, const struct mm_struct *mm,

@@ -7,6 +7,9 @@
  * deadline or a fatal signal, and never while it holds pmc_mutex or a lease's.
  * Whatever the kernel does not let us interrupt is left to a worker.
  * Deadlines are in jiffies.
+ *
+ * A task can still be starved while it holds one of the mutexes.  Calls wait for
+ * those killably, and the reaper steps around a lease whose mutex is stuck.
  */
 #ifndef PMC_WAIT_H
 #define PMC_WAIT_H

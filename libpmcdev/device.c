@@ -30,6 +30,8 @@ static const char *remedy(int error)
 	case EACCES:
 	case ENOSYS:
 		return "a policy such as seccomp or SELinux forbids the call; allow ioctl() on " PMC_DEVICE;
+	case ETIMEDOUT:
+		return "a task that is using the lease is kept from running; try again, or run 'pmcdev doctor'";
 	case EBADF:
 	case ENOTTY:
 		return "the descriptor is not " PMC_DEVICE

@@ -156,6 +156,10 @@ static int explain_plain(uint32_t reason, const char *event, int error)
 		return pmci_fail_literal(
 			error,
 			"this descriptor is a lease already; open the device again for another");
+	if (error == ESHUTDOWN)
+		return pmci_fail_literal(
+			error,
+			"an administrator revoked the lease while it was being granted; ask again");
 	if (error == EAGAIN)
 		return pmci_fail_literal(
 			error,

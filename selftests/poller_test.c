@@ -137,6 +137,30 @@ TEST_F(poller, at_the_top_priority_is_counted_or_marked)
 	await_counts(fd, self->thread);
 }
 
+TEST_F(poller, a_grant_that_waits_for_it_can_be_revoked)
+{
+	struct pmc_revoke_request revoke = { .size = sizeof(revoke) };
+	int fd = lease_self();
+	struct ask ask;
+	pid_t holder;
+
+	if (counts_preemption())
+		SKIP(return, "here nothing waits for it");
+	revoke.id = newest_lease(fd) + 1;
+	throttle_hogs(false);
+	make_real_time(self->thread, 99);
+	holder = spawn();
+	if (!holder) {
+		ask_init(&ask, PMC_TARGET_PROCESS, self->process, 0);
+		ask_instructions(&ask);
+		_exit(-ask_try(&ask));
+	}
+	while (call(fd, PMC_IOC_REVOKE, &revoke) == -ENOENT)
+		usleep(1000);
+	EXPECT_EQ(ESHUTDOWN, reap(holder));
+	EXPECT_EQ(1U, query().out_nr_leases);
+}
+
 TEST_F(poller, stat_returns)
 {
 	char command[128];

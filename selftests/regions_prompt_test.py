@@ -36,7 +36,7 @@ class Prompt(Case):
         for entry in report["regions"]:
             self.assertEqual(status(entry), "exact")
             self.assert_count(count(entry), 100000, 2000)
-        self.assertRegex(" ".join(report["notes"]), "by ioctl.*priority 98")
+        self.assertRegex(" ".join(report["notes"]), "by ioctl.*priority")
 
     def test_and_stat_says_so_too(self):
         WATCHDOG.write_text("0")

@@ -15,6 +15,7 @@
 #include "rdpmc.h"
 
 #define PATIENCE 120
+#define PREEMPT_MODEL "/sys/kernel/debug/sched/preempt"
 
 #define EVENTUALLY(condition)                             \
 	do {                                              \
@@ -40,6 +41,7 @@ static bool module_is_in_use(void)
 FIXTURE(busy)
 {
 	bool watchdog;
+	char preemption[16];
 	gid_t group;
 	struct hog hog;
 };
@@ -47,6 +49,7 @@ FIXTURE(busy)
 FIXTURE_SETUP(busy)
 {
 	struct stat device;
+	const char *models;
 
 	ASSERT_EQ(0, stat(PMC_DEVICE, &device));
 	self->group = device.st_gid;
@@ -54,6 +57,9 @@ FIXTURE_SETUP(busy)
 	ASSERT_TRUE(write_text(WATCHDOG, "0"));
 	pin(0, 0);
 	throttle_hogs(false);
+	models = read_text(PREEMPT_MODEL);
+	if (models)
+		sscanf(strchr(models, '('), "(%15[a-z]", self->preemption);
 }
 
 FIXTURE_TEARDOWN(busy)
@@ -61,6 +67,7 @@ FIXTURE_TEARDOWN(busy)
 	self->hog.dismissed = true;
 	write_text(CPU1_ONLINE, "1");
 	throttle_hogs(true);
+	write_text(PREEMPT_MODEL, self->preemption);
 	if (access(PMC_DEVICE, F_OK))
 		EXPECT_TRUE(load("", self->group));
 	write_text(WATCHDOG, self->watchdog ? "1" : "0");
@@ -287,6 +294,45 @@ TEST_F_TIMEOUT(busy, the_module_comes_and_goes_beside_it, PATIENCE)
 	EXPECT_EQ(0, unload());
 	EXPECT_TRUE(hog_stop(&self->hog));
 	dismiss(starved);
+}
+
+static void *call_without_end(void *fd)
+{
+	struct pmc_select_request req = { .size = sizeof(req) };
+
+	pin(0, HOG_CPU);
+	for (;;)
+		call(*(int *)fd, PMC_IOC_SELECT, &req);
+	return NULL;
+}
+
+TEST_F_TIMEOUT(busy, a_task_starved_in_mid_call_holds_up_its_lease_alone,
+	       PATIENCE)
+{
+	pid_t member = spawn_stranger(0);
+	int fd = lease_instructions(PMC_TARGET_PROCESS, member,
+				    PMC_LEASE_START);
+	pthread_t caller;
+
+	if (!kernel_is("PREEMPT_RT") && !write_text(PREEMPT_MODEL, "full"))
+		SKIP(return, "needs a kernel that preempts itself");
+	ASSERT_EQ(0, pthread_create(&caller, NULL, call_without_end, &fd));
+	for (;;) {
+		usleep(10000);
+		hog_start(&self->hog, 40);
+		if (!proc_pmc(member))
+			break;
+		ASSERT_TRUE(hog_stop(&self->hog));
+	}
+	EXPECT_EQ(ETIMEDOUT, errno);
+
+	/* Its row is to be added to the total, under the lease's mutex. */
+	dismiss(member);
+	usleep(100000);
+	EXPECT_TRUE(bystander_gets_by());
+	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(find_row(read_rows(fd), member)->row.status &
+		    PMC_STATUS_EXITED);
 }
 
 /* The kernel makes a task that is over memory.high sleep within its allocations. */

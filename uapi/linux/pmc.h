@@ -225,8 +225,9 @@ struct pmc_event {
 /* Level 2.  Every-task leases and views: a row at each change of cgroup. */
 #define PMC_LEASE_MOVES		(1U << 9)
 /*
- * Level 2.  The holder must not be kept waiting.  The grant and a mapping of the
- * page give up with ETIMEDOUT within a second between them, not after 30 seconds.
+ * Level 2.  The grant and a mapping of the page wait for other CPUs and callers for
+ * less than a second between them, not 30 seconds, before they fail with ETIMEDOUT.
+ * The first use of PMC_LEASE_TRACK, and the target's exec, can still take longer.
  */
 #define PMC_LEASE_PROMPT	(1U << 10)
 
