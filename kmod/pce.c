@@ -114,17 +114,29 @@ static bool pmc_anybody_has_right(void)
 	return pmc_rdpmc_in_use() || pmc_pce_is_set();
 }
 
+static void pmc_note_right(void *cpus)
+{
+	if (pmc_pce_is_set())
+		cpumask_set_cpu(smp_processor_id(), cpus);
+}
+
 /*
- * The PMU has just been taken.  A CPU that has held an mm with the right all
- * along would do the zeroing in mid-slice, on the way back from patching text.
- * That risk stays only for a thread that keeps us out, and itself patches text.
+ * The PMU has just been taken, by the errand of owner.c.  A CPU that has held an
+ * mm with the right all along would do the zeroing in mid-slice, on the way back
+ * from patching text.  That risk stays only for a thread that keeps us out, and
+ * itself patches text.
  */
 void pmc_pce_taken(void)
 {
+	static struct cpumask with_right;
+
 	cpumask_clear(&pmc_swept_cpus);
 	cpumask_clear(&pmc_missed_cpus);
-	if (pmc_anybody_has_right())
-		pmc_ushers_call(pmc_housekeeping_cpus(), NULL, jiffies + PMC_PATIENCE);
+	if (!pmc_anybody_has_right())
+		return;
+	cpumask_clear(&with_right);
+	on_each_cpu_mask(pmc_housekeeping_cpus(), pmc_note_right, &with_right, true);
+	pmc_ushers_call(&with_right, NULL, jiffies + PMC_PATIENCE);
 }
 
 static int pmc_sweep_lock(unsigned long deadline)
