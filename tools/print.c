@@ -59,7 +59,7 @@ const char *target_name(uint32_t target)
 const char *status_advice(uint32_t status)
 {
 	if (status & PMC_STATUS_DISTURBED)
-		return "something else wrote to the counters' registers; stop that program, and measure again";
+		return "something else wrote to the counters' registers; stop that program, and measure again ('pmcdev doctor' looks for other causes)";
 	if (status & PMC_STATUS_REVOKED)
 		return "an administrator ended the lease; measure again when the counters can be spared";
 	if (status & PMC_STATUS_INCOMPLETE)

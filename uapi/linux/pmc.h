@@ -267,7 +267,7 @@ struct pmc_event {
 
 /* A number is exact while none of PMC_STATUS_INEXACT is set. */
 #define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
-#define PMC_STATUS_DISTURBED	(1U << 1)	/* a foreign register write */
+#define PMC_STATUS_DISTURBED	(1U << 1)	/* by a foreign write, or a guest */
 #define PMC_STATUS_REVOKED	(1U << 2)	/* an administrator ended it */
 #define PMC_STATUS_PARTIAL	(1U << 3)	/* ran on a CPU left out */
 #define PMC_STATUS_INEXACT	0xffffU
