@@ -215,6 +215,7 @@ int doctor_main(int argc, char **argv)
 	doctor->json = json;
 	/* Were it ignored, the checks would leave no status. */
 	signal(SIGCHLD, SIG_DFL);
+	stay_on_this_cpu();
 	find_device();
 	find_watchdog();
 	find_realtime_threads();

@@ -125,6 +125,8 @@ int run_apart(void (*run)(const void *), const void *arg, unsigned int seconds);
 
 /* doctor_cpus.c */
 
+/* Comes first, and notes the affinity mask for choose_cpus(). */
+void stay_on_this_cpu(void);
 void choose_cpus(void);
 bool has_cpu(const struct cpu_list *cpus, long cpu);
 bool move_task(pid_t pid, int cpu);

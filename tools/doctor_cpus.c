@@ -39,28 +39,41 @@ bool move_to(int cpu)
 	return moved;
 }
 
-/* The kernel refuses an empty mask, and then we stay where we can. */
-static void avoid_occupied(struct affinity *allowed)
+static struct affinity allowed;
+
+/*
+ * The scheduler takes a CPU that has only a real-time thread for a lightly
+ * loaded one, and would put us or a new child there to starve.
+ */
+void stay_on_this_cpu(void)
 {
-	struct affinity rest = *allowed;
+	if (sched_getaffinity(0, sizeof(allowed), allowed.sets))
+		die("cannot tell which CPUs may be used: %s", strerror(errno));
+	move_task(0, sched_getcpu());
+}
+
+/* The kernel refuses an empty mask, and then we stay where we are. */
+static void avoid_occupied(void)
+{
+	struct affinity rest = allowed;
 
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		if (has_cpu(&doctor->occupied, cpu))
 			CPU_CLR_S(cpu, sizeof(rest), rest.sets);
-	if (!CPU_EQUAL_S(sizeof(rest), rest.sets, allowed->sets) &&
-	    !sched_setaffinity(0, sizeof(rest), rest.sets))
-		*allowed = rest;
+	if (!sched_setaffinity(0, sizeof(rest), rest.sets))
+		allowed = rest;
+	move_task(0, sched_getcpu());
 }
 
 /* From the current one on, which the scheduler has found room on. */
-static void list_cpus(const struct affinity *allowed)
+static void list_cpus(void)
 {
 	int first = sched_getcpu();
 
 	for (int i = 0; i < MAX_CPUS; i++) {
 		int cpu = ((first < 0 ? 0 : first) + i) % MAX_CPUS;
 
-		if (CPU_ISSET_S(cpu, sizeof(*allowed), allowed->sets))
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed.sets))
 			doctor->cpus[doctor->nr_cpus++] = cpu;
 	}
 }
@@ -101,12 +114,8 @@ static void find_kinds(const void *unused __attribute__((unused)))
 
 void choose_cpus(void)
 {
-	struct affinity allowed = { 0 };
-
-	if (sched_getaffinity(0, sizeof(allowed), allowed.sets))
-		die("cannot tell which CPUs may be used: %s", strerror(errno));
-	avoid_occupied(&allowed);
-	list_cpus(&allowed);
+	avoid_occupied();
+	list_cpus();
 	for (uint32_t type = 0; type < doctor->info.out_nr_types; type++)
 		doctor->cores[type] = (struct core_kind){
 			.type = type,
