@@ -3,10 +3,10 @@
 
 From Linux 6.12 on, ordinary tasks get a turn even with throttling off. So this
 runs on 6.1, where whatever waits for that CPU waits for ever. The CPU is set
-apart as such a program's would be, or the kernel itself would stall; Debian's
+apart as such a program's would be, or RCU and the disk would stall; Debian's
 5.10 cannot do that.
 
-Matrix: alderlake@6.1 --append=nohz_full=1 --append=isolcpus=1 --append=irqaffinity=0
+Matrix: alderlake@6.1 --append=nohz_full=1 --append=isolcpus=managed_irq,domain,1 --append=irqaffinity=0
 """  # noqa: E501
 
 import os
