@@ -42,6 +42,7 @@
 #include "watchdog.c"
 #include "reserve.c"
 #include "tamper.c"
+#include "gate.c"
 #include "power.c"
 #include "rdpmc.c"
 #include "rdpmc_trap.c"

@@ -94,8 +94,10 @@ int pmc_overflow_stop_watchdog(void);
 void pmc_overflow_unmask(void);
 void pmc_overflow_deferred(struct pmc_cpu *cpu);
 
-/* tamper.c */
-void pmc_tamper_restore_gate(void);
+/* gate.c */
+void pmc_gate_init(void);
+void pmc_gate_exit(void);
+void pmc_gate_restore(void);
 
 /* rotate.c */
 void pmc_rotate_init(void);

@@ -59,17 +59,19 @@ static void pmc_kvm_on_host_state(unsigned long ip, unsigned long parent_ip,
 	pmc_guest_mode_leave();
 }
 
-static struct pmc_hook pmc_kvm_guest_hook, pmc_kvm_host_hook;
+static struct pmc_hook pmc_kvm_guest_hook = {
+	.function = "kvm_load_guest_xsave_state",
+	.run = pmc_kvm_on_guest_state,
+};
+
+static struct pmc_hook pmc_kvm_host_hook = {
+	.function = "kvm_load_host_xsave_state",
+	.run = pmc_kvm_on_host_state,
+};
 
 static bool pmc_kvm_hook(void)
 {
-	/* The whole names do not fit, and ftrace overwrites the star of a pattern. */
-	pmc_kvm_guest_hook = (struct pmc_hook){ .function = "kvm_load_guest_xsave*",
-						.run = pmc_kvm_on_guest_state };
-	pmc_kvm_host_hook = (struct pmc_hook){ .function = "kvm_load_host_xsave*",
-					       .run = pmc_kvm_on_host_state };
-
-	if (!pmc_param_proc_pid || pmc_hook_register(&pmc_kvm_host_hook))
+	if (!pmc_param_proc_pid || PMC_HOOKS_MAY_MISS || pmc_hook_register(&pmc_kvm_host_hook))
 		return false;
 	if (!pmc_hook_register(&pmc_kvm_guest_hook))
 		return true;

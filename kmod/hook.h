@@ -9,7 +9,7 @@
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
 struct pmc_hook {
-	char function[24];		/* ftrace wants it writable */
+	char function[32];		/* ftrace wants it writable */
 	ftrace_func_t run;
 	bool diverts;			/* by changing regs->ip */
 	struct ftrace_ops ops;

@@ -34,7 +34,7 @@
 #define PMC_ERRATUM_SHORT_PERIOD BIT(2)	/* periods go by 128s */
 #define PMC_ERRATUM_COMMON_CPUID BIT(3)	/* leaf 0xA shows what all cores have */
 #define PMC_ERRATUM_UNRESERVED	BIT(4)	/* the kernel's: see reserve.c */
-#define PMC_ERRATUM_UNLISTED	BIT(5)	/* leaf 0xA omits counters: see tamper.c */
+#define PMC_ERRATUM_UNLISTED	BIT(5)	/* leaf 0xA omits counters: see gate.c */
 
 /* The selector bits that mean the same on both vendors and harm nobody. */
 #define PMC_SELECT_EVENT	(ARCH_PERFMON_EVENTSEL_EVENT |		\

@@ -22,7 +22,7 @@ MODULE_PARM_DESC(pause_watchdog,
 bool pmc_param_proc_pid = true;
 module_param_named(proc_pid, pmc_param_proc_pid, bool, 0444);
 MODULE_PARM_DESC(proc_pid,
-		 "Use ftrace, for /proc/<pid>/pmc and for programs that lose rdpmc (default: Y)");
+		 "Use ftrace for more than recordings: /proc/<pid>/pmc, programs that lose rdpmc, and more (default: Y)");
 
 bool pmc_param_user_rdpmc = true;
 module_param_named(user_rdpmc, pmc_param_user_rdpmc, bool, 0644);
@@ -93,6 +93,7 @@ static int __init pmc_init(void)
 	if (err)
 		goto exit_proc;
 	pmc_tamper_init();
+	pmc_gate_init();
 	pmc_reserve_init();
 	pmc_watchdog_init();
 	if (pmc_param_proc_pid)
@@ -111,6 +112,7 @@ exit_tamper:
 	pmc_trap_exit();
 	pmc_watchdog_exit();
 	pmc_reserve_exit();
+	pmc_gate_exit();
 	pmc_tamper_exit();
 	pmc_guest_exit();
 exit_proc:
@@ -146,6 +148,7 @@ static void __exit pmc_exit(void)
 	pmc_track_exit();
 	pmc_watchdog_exit();
 	pmc_reserve_exit();
+	pmc_gate_exit();
 	pmc_tamper_exit();
 	pmc_guest_exit();
 	pmc_proc_exit();

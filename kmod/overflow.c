@@ -118,7 +118,7 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 	 * It rewrites the gate, and it unmasks LVTPC, which is how we can tell.
 	 */
 	if (unlikely(!delivered) && pmc_hw.vendor->masks_lvt)
-		pmc_tamper_restore_gate();
+		pmc_gate_restore();
 
 	if (unlikely(!wrapped)) {
 		/* If the last was a stranger's, ours has waited right behind it. */

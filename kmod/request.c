@@ -289,7 +289,7 @@ static int pmc_request_outbox(struct pmc_lease *lease, struct pmc_lease_request 
 		int err = pmc_track_get();
 
 		if (err)
-			return err == -ENOMEM ? err :
+			return err == -ENOMEM || err == -ETIMEDOUT || err == -EINTR ? err :
 			       pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_FTRACE, 0);
 		lease->tracks = true;
 	}

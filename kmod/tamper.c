@@ -13,7 +13,6 @@
 #include <linux/workqueue.h>
 
 #include "cpu.h"
-#include "hook.h"
 
 /*
  * Jiffies, for which a mapped page is none the wiser.  Not 0: the scheduler
@@ -106,9 +105,9 @@ bool pmc_tamper_pending(void)
 /* pmc_tamper_assign() for a caller without locks; free unless there is a report. */
 void pmc_tamper_flush(void)
 {
-	if (likely(!pmc_tamper_pending()))
+	/* A caller that is being killed will show its counts to nobody. */
+	if (likely(!pmc_tamper_pending()) || mutex_lock_killable(&pmc_mutex))
 		return;
-	mutex_lock(&pmc_mutex);
 	pmc_tamper_assign();
 	mutex_unlock(&pmc_mutex);
 }
@@ -147,76 +146,6 @@ void pmc_tamper_report(unsigned int cpu, u64 counters)
 	pmc_tamper_note(cpu, counters);
 	queue_delayed_work(pmc_wq, &pmc_tamper_work, PMC_REPAIR_DELAY);
 }
-
-static DEFINE_PER_CPU(struct irq_work, pmc_gate_work);
-
-static void pmc_gate_work_fn(struct irq_work *work)
-{
-	struct pmc_cpu *cpu = pmc_cpu_enter();
-
-	if (cpu->ready)
-		pmc_wrmsr(pmc_hw.ctrl_msr, cpu->ctrl);
-	pmc_cpu_leave(cpu);
-}
-
-/**
- * pmc_tamper_restore_gate() - undo perf's write to this CPU's global control
- *
- * Even with no event on the counters, perf stops them all to serve Intel PT or
- * to copy the branch records for BPF.  It then enables all those that it knows
- * of, and a kernel that is older than the CPU does not know of some of ours.
- * Our write follows as soon as interrupts are on, so before any user code.
- *
- * Context: Any with interrupts off, NMI included.  The PMU must have a gate.
- */
-void pmc_tamper_restore_gate(void)
-{
-	if (this_cpu_read(pmc_cpus.ready))
-		irq_work_queue(this_cpu_ptr(&pmc_gate_work));
-}
-
-#ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
-
-static void pmc_tamper_snapshot(unsigned long ip, unsigned long parent_ip,
-				struct ftrace_ops *ops, struct ftrace_regs *fregs)
-{
-	pmc_tamper_restore_gate();
-}
-
-/*
- * A snapshot calls intel_pmu_lbr_enable_all() on its way to the gate, once it
- * has its copy.  A hook on the snapshot itself would fill the branch records
- * with our own branches.  The pattern stands for a name too long to fit.
- */
-static struct pmc_hook pmc_snapshot_hook = {
-	.function = "intel_pmu_lbr_enable_a*",
-	.run = pmc_tamper_snapshot,
-};
-
-static bool pmc_snapshot_hooked;	/* constant after load */
-
-/* The hook slows perf a little, so it is set only where a count could stop. */
-static void __init pmc_tamper_watch_snapshots(void)
-{
-	if (!(pmc_hw.errata & PMC_ERRATUM_UNLISTED) || !boot_cpu_has(X86_FEATURE_ARCH_LBR))
-		return;
-	pmc_snapshot_hooked = pmc_param_proc_pid && !pmc_hook_register(&pmc_snapshot_hook);
-	if (!pmc_snapshot_hooked)
-		pr_notice("no ftrace: a BPF branch snapshot can stop counters that perf does not know\n");
-}
-
-static void pmc_tamper_unwatch_snapshots(void)
-{
-	if (pmc_snapshot_hooked)
-		pmc_hook_unregister(&pmc_snapshot_hook);
-}
-
-#else
-
-static void pmc_tamper_watch_snapshots(void) { }
-static void pmc_tamper_unwatch_snapshots(void) { }
-
-#endif
 
 static void pmc_fault_work_fn(struct irq_work *work)
 {
@@ -382,9 +311,6 @@ void __init pmc_tamper_init(void)
 {
 	unsigned int i;
 
-	for_each_possible_cpu(i)
-		per_cpu(pmc_gate_work, i) = IRQ_WORK_INIT_HARD(pmc_gate_work_fn);
-	pmc_tamper_watch_snapshots();
 	pmc_fault_work = IRQ_WORK_INIT_HARD(pmc_fault_work_fn);
 	register_die_notifier(&pmc_fault_notifier);
 
@@ -405,8 +331,5 @@ void pmc_tamper_exit(void)
 		unregister_kretprobe(&pmc_tamper_probes[i]);
 	unregister_die_notifier(&pmc_fault_notifier);
 	irq_work_sync(&pmc_fault_work);
-	pmc_tamper_unwatch_snapshots();
-	for_each_possible_cpu(i)
-		irq_work_sync(per_cpu_ptr(&pmc_gate_work, i));
 	cancel_delayed_work_sync(&pmc_tamper_work);
 }
