@@ -279,8 +279,8 @@ struct pmc_lease *pmc_lease_find(u64 id)
 	struct pmc_lease *lease;
 
 	lockdep_assert_held(&pmc_mutex);
-	pmc_for_each_lease(lease)
-		if (lease->id == id)
+	list_for_each_entry(lease, &pmc_leases, node)
+		if (lease->id == id && lease->granted)
 			return lease;
 	return NULL;
 }
@@ -363,7 +363,9 @@ int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max)
 	if (mutex_lock_killable(&pmc_mutex))
 		return -EINTR;
 	pmc_tamper_assign();
-	pmc_for_each_lease(lease) {
+	list_for_each_entry(lease, &pmc_leases, node) {
+		if (!lease->granted)
+			continue;
 		if (nr < max)
 			pmc_lease_describe(lease, task_active_pid_ns(current),
 					   current_user_ns(), &infos[nr]);

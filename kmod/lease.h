@@ -218,13 +218,8 @@ struct pmc_copy {
 
 extern u32 pmc_tick_scale;			/* constant from the first lease on */
 extern struct mutex pmc_mutex;
-extern struct list_head pmc_leases;		/* by rising id */
+extern struct list_head pmc_leases;		/* by rising id; with those not yet granted */
 extern struct list_head pmc_wide_leases;	/* the machine-wide ones */
-
-/* Those in force, under pmc_mutex.  The list also has those that are being granted. */
-#define pmc_for_each_lease(lease)					\
-	list_for_each_entry(lease, &pmc_leases, node)			\
-		if (!(lease)->granted) {} else
 
 /* Under the lease's mutex or pmc_mutex, beside forks that add to the list. */
 #define pmc_for_each_context(ctx, lease)				\

@@ -118,9 +118,9 @@ static int pmc_proc_show(struct seq_file *m, void *unused)
 	for (t = 0; t < pmc_hw.nr_types; t++)
 		pmc_proc_show_type(m, t);
 
-	pmc_for_each_lease(lease)
-		if (privileged || pmc_lease_is_wide(lease) ||
-		    uid_eq(lease->cred->euid, m->file->f_cred->euid))
+	list_for_each_entry(lease, &pmc_leases, node)
+		if (lease->granted && (privileged || pmc_lease_is_wide(lease) ||
+				       uid_eq(lease->cred->euid, m->file->f_cred->euid)))
 			pmc_proc_show_lease(m, lease);
 	mutex_unlock(&pmc_mutex);
 
