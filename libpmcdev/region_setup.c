@@ -108,7 +108,7 @@ void pmci_regions_note_view(void)
 	if (regions->pmc && regions->pmc->is_slowed && !*regions->trouble)
 		set_trouble(
 			"counts are read by ioctl, which is slower: ",
-			"a real-time thread kept the module off a CPU; give such threads a priority below that of its own, pmcdev/0");
+			"a real-time thread kept the module off a CPU; keep such threads below priority 99, or 50 before Linux 5.14");
 }
 
 static void open_lease(void)

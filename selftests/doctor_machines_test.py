@@ -28,7 +28,7 @@ class Machines(doctors.Case):
     def assert_broken(self, counters: str) -> None:
         self.doctor(0)
         self.assert_findings("warn", hypervisor="counters-broken")
-        self.assertIn(f"advertises counters {counters} on ",
+        self.assertIn(f"do not work (numbers: {counters}, on ",
                       self.rows("hypervisor")[0]["detail"])
 
     def skylake(self) -> None:

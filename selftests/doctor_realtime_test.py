@@ -77,10 +77,15 @@ class Occupied(doctors.Case):
     def test_the_top_priority(self) -> None:
         self.set(WATCHDOG, "0")
         pid = self.start(99)
+        # That leaves the module's own thread waiting behind it.
+        subprocess.run(["pmcdev", "stat", "-a", "-o", os.devnull, "true"],
+                       check=True)
         self.doctor(0, *ANYWHERE)
         self.assert_findings("warn", real_time="real-time-top-priority")
         self.assertIn(f"chrt -f -p 98 {pid}",
                       self.rows("real-time")[0]["remedy"])
+        self.assertNotIn("such threads", self.rows("real-time")[0]["detail"])
+        self.assertEqual(self.rows("migration")[0]["finding"], "cpu-busy")
 
     def test_one_that_sleeps_is_no_finding(self) -> None:
         pid = self.start(99, "exec python3 -c 'import time\n"

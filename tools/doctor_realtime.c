@@ -15,10 +15,12 @@
 
 /* A thread that has not slept for this long occupies its CPU. */
 #define WATCH_US 300000
-#define TOP_PRIORITY 99
 
 /* Fields of a thread's stat file, numbered as in proc(5). */
 #define STAT_STATE 3
+#define STAT_PARENT 4
+#define STAT_USER_TIME 14
+#define STAT_SYSTEM_TIME 15
 #define STAT_CPU 39
 #define STAT_PRIORITY 40
 #define STAT_POLICY 41
@@ -26,7 +28,8 @@
 struct thread {
 	const char *directory;
 	char comm[64];
-	long tid, cpu, priority, policy, sleeps;
+	long tid, cpu, priority, policy, sleeps, ticks;
+	bool is_runnable, is_the_modules;
 };
 
 /* The threads of which one thing is true.  The report names the first. */
@@ -37,7 +40,10 @@ struct group {
 
 static struct group occupying, watched, topmost;
 
-/* False unless it is a real-time thread that wants a CPU now. */
+/* That of the module's own threads.  Old kernels allow it no more than 50. */
+static long module_priority = 99;
+
+/* False unless it is a real-time thread. */
 static bool read_stat(struct thread *thread)
 {
 	char path[64], line[1024], *comm, *rest, *fields[STAT_POLICY + 1];
@@ -47,7 +53,7 @@ static bool read_stat(struct thread *thread)
 	/* The name is in brackets, and may hold brackets and spaces itself. */
 	comm = strchr(line, '(');
 	rest = strrchr(line, ')');
-	if (!comm || !rest || strncmp(rest, ") R ", 4))
+	if (!comm || !rest || rest[1] != ' ')
 		return false;
 	*rest = '\0';
 	rest += 2;
@@ -60,6 +66,11 @@ static bool read_stat(struct thread *thread)
 	for (char *at = thread->comm; (at = strchr(at, ';'));)
 		*at = '?';
 	thread->tid = strtol(line, NULL, 10);
+	thread->is_runnable = *fields[STAT_STATE] == 'R';
+	thread->is_the_modules = !strcmp(fields[STAT_PARENT], "2") &&
+				 !strncmp(thread->comm, "pmcdev/", 7);
+	thread->ticks = strtol(fields[STAT_USER_TIME], NULL, 10) +
+			strtol(fields[STAT_SYSTEM_TIME], NULL, 10);
 	thread->cpu = strtol(fields[STAT_CPU], NULL, 10);
 	thread->priority = strtol(fields[STAT_PRIORITY], NULL, 10);
 	thread->policy = strtol(fields[STAT_POLICY], NULL, 10);
@@ -101,7 +112,8 @@ static void note_occupier(const struct thread *thread)
 	join(&occupying, thread);
 	if (watchdog_in_use && has_cpu(&doctor->watchdog.cpus, thread->cpu))
 		join(&watched, thread);
-	if (thread->policy == SCHED_FIFO && thread->priority == TOP_PRIORITY)
+	/* One that takes turns lets in others of its own priority. */
+	if (thread->priority >= module_priority + (thread->policy == SCHED_RR))
 		join(&topmost, thread);
 }
 
@@ -117,6 +129,10 @@ void find_realtime_threads(void)
 
 		if (!read_stat(&thread))
 			continue;
+		if (thread.is_the_modules)
+			module_priority = thread.priority;
+		if (!thread.is_runnable)
+			continue;
 		thread.sleeps = count_sleeps(&thread);
 		suspects = must_realloc(suspects, count + 1, sizeof(thread));
 		suspects[count++] = thread;
@@ -124,10 +140,16 @@ void find_realtime_threads(void)
 	/* If we are one ourselves, this sleep clears us. */
 	if (count)
 		usleep(WATCH_US);
-	for (size_t i = 0; i < count; i++)
-		if (read_stat(&suspects[i]) &&
-		    count_sleeps(&suspects[i]) == suspects[i].sleeps)
-			note_occupier(&suspects[i]);
+	for (size_t i = 0; i < count; i++) {
+		struct thread *thread = &suspects[i];
+		long ticks = thread->ticks;
+
+		/* One that has used no time is only waiting behind another. */
+		if (read_stat(thread) && thread->is_runnable &&
+		    thread->ticks > ticks &&
+		    count_sleeps(thread) == thread->sleeps)
+			note_occupier(thread);
+	}
 	free(suspects);
 	globfree(&all);
 }
@@ -139,6 +161,11 @@ static bool throttling_is_off(void)
 	pmci_read_line("/proc/sys/kernel/sched_rt_runtime_us", runtime,
 		       sizeof(runtime));
 	return !strcmp(runtime, "-1");
+}
+
+bool any_cpu_is_occupied(void)
+{
+	return occupying.count;
 }
 
 bool pausing_would_stall(void)
@@ -155,8 +182,8 @@ static const char *describe(const struct group *group)
 	char others[48] = "";
 
 	if (group->count > 1)
-		snprintf(others, sizeof(others), ", and %u more do the like",
-			 group->count - 1);
+		snprintf(others, sizeof(others), " (1 of %u such threads)",
+			 group->count);
 	snprintf(text, sizeof(text),
 		 "thread %ld (%s) occupies CPU %ld at %s %ld%s", first->tid,
 		 first->comm, first->cpu,
@@ -183,6 +210,7 @@ void check_realtime(void)
 	if (topmost.count)
 		row_finding(
 			WARN, "real-time-top-priority",
-			"%s: nothing of the module's can run ahead of it, so its process reads counters by system call, not by rdpmc; give it 98 or lower, as with 'sudo chrt -f -p 98 %ld'",
-			describe(&topmost), topmost.first.tid);
+			"%s: nothing of the module's can run ahead of it, so its process reads counters by system call, not by rdpmc; give it %ld or lower, as with 'sudo chrt -f -p %ld %ld'",
+			describe(&topmost), module_priority - 1,
+			module_priority - 1, topmost.first.tid);
 }

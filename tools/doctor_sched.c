@@ -180,6 +180,12 @@ void check_migration(void)
 	struct meter meter;
 	struct runs empty;
 
+	if (nr_cpus < 2 && any_cpu_is_occupied()) {
+		row_finding(
+			NOT_CHECKED, "cpu-busy",
+			"real-time threads leave this process only one CPU; run it when they are stopped");
+		return;
+	}
 	if (nr_cpus < 2) {
 		row_finding(
 			NOT_CHECKED, "one-cpu",

@@ -37,7 +37,7 @@ static bool report_broken_counters(const char *hypervisor)
 		found = true;
 		row_finding(
 			WARN, "counters-broken",
-			"%s advertises counters %s on %s that do not work, so the module leaves them out and fewer events fit at once; update the %s",
+			"%s advertises counters that do not work (numbers: %s, on %s), so the module leaves them out and fewer events fit at once; update the %s",
 			hypervisor ?: "CPUID", COUNTERS(broken), core->name,
 			hypervisor ?
 				"hypervisor, or in a cloud choose a type of machine that has a whole PMU" :
