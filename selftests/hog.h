@@ -25,6 +25,8 @@ struct hog {
 /*
  * Whether ordinary tasks get a share of each second on a CPU that is occupied.
  * They do by default; machines that are tuned for real time turn that off.
+ * From Linux 6.12 on, call this in a fresh boot: after some changes of CPUs the
+ * kernel has miscounted that share, and refuses to change it.
  */
 static inline void throttle_hogs(bool on)
 {

@@ -4,7 +4,8 @@
  * 5.10 does not count preemption, so no interrupt finds it at a safe point.
  *
  * Everyday: skylake@5.10
- * Matrix: skylake zen2@5.10 zen2@latest
+ * Matrix: zen2@5.10
+ * Matrix: zen2@latest --memory 1G
  */
 #include <dirent.h>
 #include <linux/io_uring.h>

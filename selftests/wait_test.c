@@ -4,8 +4,11 @@
  * else is held up meanwhile.  No test here goes by the clock: a call passes if
  * it returns while its obstacle is still there.
  *
- * Everyday: skylake
- * Matrix: zen2@5.10 zen2@6.1 skylake@6.12-rt zen2@latest
+ * The option only gets it a boot of its own, for the sake of throttle_hogs().
+ *
+ * Everyday: skylake --memory 1G
+ * Matrix: zen2@5.10 zen2@6.1
+ * Matrix: skylake@6.12-rt zen2@latest --memory 1G
  */
 #include "cgroups.h"
 #include "harness.h"
@@ -356,10 +359,9 @@ TEST_F_TIMEOUT(busy, a_throttled_allocation_holds_nobody_up, PATIENCE)
 		ask_instructions(&ask)->period = 1000000;
 		fd = ask_grant(&ask);
 		move_to(ONE, 0);
-		mmap(NULL, (PMC_MAX_RING_PAGES + 1) * 4096UL,
-		     PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-		     PMC_RING_OFFSET(0));
-		_exit(0);
+		_exit(mmap(NULL, (PMC_MAX_RING_PAGES + 1) * 4096UL,
+			   PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			   PMC_RING_OFFSET(0)) == MAP_FAILED);
 	}
 	EVENTUALLY(proc_value(read_text(CGROUPS ONE "/memory.events"), "high") >
 		   0);
