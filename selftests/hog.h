@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 
 #include "common.h"
@@ -18,6 +19,7 @@
 
 struct hog {
 	pthread_t thread;
+	pid_t process; /* 0 if it is a thread of ours */
 	int priority;
 	atomic_bool running, dismissed;
 };
@@ -58,15 +60,30 @@ static inline void *hog_main(void *arg)
 	return NULL;
 }
 
-/* In the calling process, which moves to CPU 0. */
-static inline void hog_start(struct hog *hog, int priority)
+enum hog_kind {
+	/* It sleeps at a fault whenever we fork, and so lets others have its CPU. */
+	HOG_THREAD,
+	HOG_PROCESS,
+};
+
+/* The caller moves to CPU 0. */
+static inline struct hog *hog_start(enum hog_kind kind, int priority)
 {
+	struct hog *hog = mmap(NULL, sizeof(*hog), PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pid_t process = 0;
+
+	MUST(hog != MAP_FAILED);
 	pin(0, 0);
 	hog->priority = priority;
-	hog->running = hog->dismissed = false;
-	MUST(!pthread_create(&hog->thread, NULL, hog_main, hog));
+	if (kind == HOG_THREAD)
+		MUST(!pthread_create(&hog->thread, NULL, hog_main, hog));
+	else if (!(process = spawn()))
+		_exit(hog_main(hog) != NULL);
+	hog->process = process;
 	while (!hog->running)
 		usleep(1000);
+	return hog;
 }
 
 /* Returns whether it had gone on until now. */
@@ -75,7 +92,8 @@ static inline bool hog_stop(struct hog *hog)
 	bool was_running = hog->running;
 
 	hog->dismissed = true;
-	MUST(!pthread_join(hog->thread, NULL));
+	MUST(hog->process ? !reap(hog->process) :
+			    !pthread_join(hog->thread, NULL));
 	return was_running;
 }
 

@@ -46,7 +46,7 @@ FIXTURE(busy)
 	bool watchdog;
 	char preemption[16];
 	gid_t group;
-	struct hog hog;
+	struct hog *hog;
 };
 
 FIXTURE_SETUP(busy)
@@ -67,7 +67,8 @@ FIXTURE_SETUP(busy)
 
 FIXTURE_TEARDOWN(busy)
 {
-	self->hog.dismissed = true;
+	if (self->hog)
+		self->hog->dismissed = true;
 	write_text(CPU1_ONLINE, "1");
 	throttle_hogs(true);
 	write_text(PREEMPT_MODEL, self->preemption);
@@ -129,9 +130,9 @@ TEST_F_TIMEOUT(busy, a_lesser_thread_yields_for_the_page, PATIENCE)
 {
 	int fd = lease_self();
 
-	hog_start(&self->hog, 40);
+	self->hog = hog_start(HOG_THREAD, 40);
 	EXPECT_NE(NULL, map_page(fd));
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 }
 
 TEST_F_TIMEOUT(busy, throttling_lets_us_past_the_top_priority, PATIENCE)
@@ -139,9 +140,9 @@ TEST_F_TIMEOUT(busy, throttling_lets_us_past_the_top_priority, PATIENCE)
 	int fd = lease_self();
 
 	throttle_hogs(true);
-	hog_start(&self->hog, 99);
+	self->hog = hog_start(HOG_THREAD, 99);
 	EXPECT_NE(NULL, map_page(fd));
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 	pin(0, HOG_CPU);
 	EXPECT_TRUE(may_rdpmc());
 }
@@ -151,7 +152,7 @@ TEST_F_TIMEOUT(busy, otherwise_the_page_is_refused_and_counts_go_on, PATIENCE)
 	uint64_t before;
 	int fd;
 
-	hog_start(&self->hog, 99);
+	self->hog = hog_start(HOG_THREAD, 99);
 	fd = lease_instructions(PMC_TARGET_PROCESS, 0, PMC_LEASE_START);
 	EXPECT_TRUE(!map_page(fd) && errno == ETIMEDOUT);
 	EXPECT_TRUE(bystander_gets_by());
@@ -159,7 +160,7 @@ TEST_F_TIMEOUT(busy, otherwise_the_page_is_refused_and_counts_go_on, PATIENCE)
 	before = total(fd);
 	EVENTUALLY(total(fd) > before + 10000000);
 	EXPECT_EQ(0U, status_of(fd));
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 
 	ASSERT_NE(NULL, map_page(fd));
 	pin(0, HOG_CPU);
@@ -172,13 +173,13 @@ TEST_F_TIMEOUT(busy, the_right_is_taken_back_as_soon_as_can_be, PATIENCE)
 	void *page = (void *)map_page(fd);
 
 	ASSERT_NE(NULL, page);
-	hog_start(&self->hog, 99);
+	self->hog = hog_start(HOG_THREAD, 99);
 	munmap(page, 4096);
 	close(fd);
 	EXPECT_FALSE(may_rdpmc());
 	/* That CPU has the right still, and so needs the module's guard. */
 	EXPECT_TRUE(module_is_in_use());
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 
 	EVENTUALLY(!module_is_in_use());
 	pin(0, HOG_CPU);
@@ -190,11 +191,11 @@ TEST_F_TIMEOUT(busy, a_cpu_lease_counts_it_and_keeps_rdpmc_away, PATIENCE)
 	int cpus, own;
 
 	ASSERT_TRUE(perf_works());
-	hog_start(&self->hog, 99);
+	self->hog = hog_start(HOG_THREAD, 99);
 	cpus = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
 	EVENTUALLY(read_rows(cpus).at[1 + HOG_CPU].value.count > 10000000);
 	own = lease_self();
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 
 	/* A task with the right would have the kernel zero that CPU's counters. */
 	EXPECT_TRUE(!map_page(own) && errno == ETIMEDOUT);
@@ -208,11 +209,11 @@ TEST_F_TIMEOUT(busy, or_is_marked_if_rdpmc_came_first, PATIENCE)
 	int own = lease_self(), cpus;
 
 	ASSERT_NE(NULL, map_page(own));
-	hog_start(&self->hog, 99);
+	self->hog = hog_start(HOG_THREAD, 99);
 	cpus = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
 	EXPECT_EQ(PMC_STATUS_DISTURBED, status_of(cpus));
 	EXPECT_EQ(0U, status_of(own));
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 
 	close(cpus);
 	EXPECT_EQ(0U, status_of(lease_instructions(PMC_TARGET_CPUS, 0, 0)));
@@ -224,7 +225,7 @@ TEST_F_TIMEOUT(busy, a_pause_of_the_watchdog_can_be_given_up, PATIENCE)
 	pid_t waiter;
 
 	ASSERT_TRUE(write_text(WATCHDOG, "1"));
-	hog_start(&self->hog, 40);
+	self->hog = hog_start(HOG_PROCESS, 40);
 	EXPECT_EQ(-ETIMEDOUT, try_promptly(PMC_TARGET_THREAD, &ask));
 	EXPECT_EQ(PMC_REASON_PAUSE_SLOW, (int)ask.req.out_reason);
 
@@ -233,7 +234,7 @@ TEST_F_TIMEOUT(busy, a_pause_of_the_watchdog_can_be_given_up, PATIENCE)
 	kill(waiter, SIGKILL);
 	EXPECT_EQ(128 + SIGKILL, reap(waiter));
 	EXPECT_EQ(-EWOULDBLOCK, unload());
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 
 	EVENTUALLY(!module_is_in_use());
 	EXPECT_TRUE(watchdog_reads_on());
@@ -246,10 +247,10 @@ TEST_F_TIMEOUT(busy, its_return_does_not_hold_up_a_close, PATIENCE)
 
 	ASSERT_TRUE(write_text(WATCHDOG, "1"));
 	fd = lease_self();
-	hog_start(&self->hog, 40);
+	self->hog = hog_start(HOG_THREAD, 40);
 	close(fd);
 	EXPECT_EQ(0, proc_value(read_text("/proc/pmc"), "owned"));
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 
 	EVENTUALLY(!module_is_in_use());
 	EXPECT_TRUE(watchdog_reads_on());
@@ -264,12 +265,12 @@ TEST_F_TIMEOUT(busy, a_stuck_hotplug_stops_only_machine_wide_leases, PATIENCE)
 
 	REQUIRE_GRACE_PERIODS();
 	/* The CPU's own hotplug thread has to run, and is an ordinary one. */
-	hog_start(&self->hog, 40);
+	self->hog = hog_start(HOG_PROCESS, 40);
 	admin = spawn();
 	if (!admin)
 		_exit(!write_text(CPU1_ONLINE, "0"));
 	while ((granted = try_promptly(PMC_TARGET_CPUS, &ask)) >= 0 &&
-	       self->hog.running)
+	       self->hog->running)
 		close(granted);
 	EXPECT_EQ(-ETIMEDOUT, granted);
 	EXPECT_EQ(PMC_REASON_STALLED, (int)ask.req.out_reason);
@@ -279,7 +280,7 @@ TEST_F_TIMEOUT(busy, a_stuck_hotplug_stops_only_machine_wide_leases, PATIENCE)
 	EXPECT_EQ(0U, status_of(fd));
 	kill(waiter, SIGKILL);
 	EXPECT_EQ(128 + SIGKILL, reap(waiter));
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 	EXPECT_EQ(0, reap(admin));
 }
 
@@ -292,10 +293,10 @@ TEST_F_TIMEOUT(busy, the_module_comes_and_goes_beside_it, PATIENCE)
 	ASSERT_EQ(0, unload());
 	ASSERT_TRUE(load("proc_pid=0", self->group));
 	throttle_hogs(true);
-	hog_start(&self->hog, 99);
+	self->hog = hog_start(HOG_THREAD, 99);
 	close(lease_instructions(PMC_TARGET_ALL_TASKS, 0, PMC_LEASE_START));
 	EXPECT_EQ(0, unload());
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 	dismiss(starved);
 }
 
@@ -322,10 +323,10 @@ TEST_F_TIMEOUT(busy, a_task_starved_in_mid_call_holds_up_its_lease_alone,
 	ASSERT_EQ(0, pthread_create(&caller, NULL, call_without_end, &fd));
 	for (;;) {
 		usleep(10000);
-		hog_start(&self->hog, 40);
+		self->hog = hog_start(HOG_PROCESS, 40);
 		if (!proc_pmc(member))
 			break;
-		ASSERT_TRUE(hog_stop(&self->hog));
+		ASSERT_TRUE(hog_stop(self->hog));
 	}
 	EXPECT_EQ(ETIMEDOUT, errno);
 
@@ -333,7 +334,7 @@ TEST_F_TIMEOUT(busy, a_task_starved_in_mid_call_holds_up_its_lease_alone,
 	dismiss(member);
 	usleep(100000);
 	EXPECT_TRUE(bystander_gets_by());
-	EXPECT_TRUE(hog_stop(&self->hog));
+	EXPECT_TRUE(hog_stop(self->hog));
 	EXPECT_TRUE(find_row(read_rows(fd), member)->row.status &
 		    PMC_STATUS_EXITED);
 }

@@ -22,18 +22,18 @@ int main(int argc, char **argv)
 {
 	double took[3], longest = 0;
 	pthread_t threads[3];
-	struct hog hog;
+	struct hog *hog;
 
 	MUST(argc == 2);
 	throttle_hogs(false);
-	hog_start(&hog, (int)strtol(argv[1], NULL, 10));
+	hog = hog_start(HOG_THREAD, (int)strtol(argv[1], NULL, 10));
 	for (size_t i = 0; i < LENGTH(threads); i++)
 		MUST(!pthread_create(&threads[i], NULL, work, &took[i]));
 	for (size_t i = 0; i < LENGTH(threads); i++) {
 		MUST(!pthread_join(threads[i], NULL));
 		longest = took[i] > longest ? took[i] : longest;
 	}
-	hog_stop(&hog);
+	hog_stop(hog);
 	throttle_hogs(true);
 	printf("%f\n", longest);
 	return 0;
