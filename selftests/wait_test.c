@@ -335,8 +335,9 @@ TEST_F_TIMEOUT(busy, a_task_starved_in_mid_call_holds_up_its_lease_alone,
 	usleep(100000);
 	EXPECT_TRUE(bystander_gets_by());
 	EXPECT_TRUE(hog_stop(self->hog));
-	EXPECT_TRUE(find_row(read_rows(fd), member)->row.status &
-		    PMC_STATUS_EXITED);
+	while (!(find_row(read_rows(fd), member)->row.status &
+		 PMC_STATUS_EXITED))
+		usleep(10000);
 }
 
 /* The kernel makes a task that is over memory.high sleep within its allocations. */
