@@ -195,10 +195,12 @@ def matrix() -> list[Boot]:
 def debug() -> list[Boot]:
     """Those that inject faults, and the module's everyday boots of 6.12."""
     faults = [replace(boot, purpose="faults") for boot in wished("Debug")]
-    # Some of rig/flaws' tests need a boot of another kernel.
+    # Some of the first's tests need a boot of another kernel.  The second's
+    # one second has no room for the checkers' own instructions.
+    unfit = ("rig/flaws", "regions_prompt")
     return [replace(boot, kernel="debug",
                     programs=[name for name in boot.programs
-                              if name != "rig/flaws"])
+                              if name not in unfit])
             for boot in (*faults, *everyday())
             if boot.kernel == "6.12" and "--no-module" not in boot.options]
 
