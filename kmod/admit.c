@@ -20,11 +20,9 @@
 
 static u64 pmc_last_id;		/* pmc_mutex */
 
-/* Polling could starve, so only a caller who asked for a deadline does that. */
 static int pmc_admit_lock(const struct pmc_lease_request *req, unsigned long deadline)
 {
-	int err = req->flags & PMC_LEASE_PROMPT ? pmc_lock_until(&pmc_mutex, deadline) :
-						  mutex_lock_killable(&pmc_mutex);
+	int err = pmc_lock_for_lease(req->flags, deadline);
 
 	if (!err)
 		pmc_end_abandoned();

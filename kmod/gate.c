@@ -35,7 +35,7 @@ void pmc_gate_restore(void)
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
 static void pmc_gate_snapshot(unsigned long ip, unsigned long parent_ip,
-				struct ftrace_ops *ops, struct ftrace_regs *fregs)
+			      struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	pmc_gate_restore();
 }
@@ -48,6 +48,7 @@ static void pmc_gate_snapshot(unsigned long ip, unsigned long parent_ip,
 static struct pmc_hook pmc_snapshot_hook = {
 	.function = "intel_pmu_lbr_enable_all",
 	.run = pmc_gate_snapshot,
+	.needs_every_call = true,
 };
 
 static bool pmc_snapshot_hooked;	/* constant after load */

@@ -62,16 +62,18 @@ static void pmc_kvm_on_host_state(unsigned long ip, unsigned long parent_ip,
 static struct pmc_hook pmc_kvm_guest_hook = {
 	.function = "kvm_load_guest_xsave_state",
 	.run = pmc_kvm_on_guest_state,
+	.needs_every_call = true,
 };
 
 static struct pmc_hook pmc_kvm_host_hook = {
 	.function = "kvm_load_host_xsave_state",
 	.run = pmc_kvm_on_host_state,
+	.needs_every_call = true,
 };
 
 static bool pmc_kvm_hook(void)
 {
-	if (!pmc_param_proc_pid || PMC_HOOKS_MAY_MISS || pmc_hook_register(&pmc_kvm_host_hook))
+	if (!pmc_param_proc_pid || pmc_hook_register(&pmc_kvm_host_hook))
 		return false;
 	if (!pmc_hook_register(&pmc_kvm_guest_hook))
 		return true;
@@ -174,7 +176,7 @@ int pmc_guest_take(void)
 	return READ_ONCE(pmc_kvm_error) ?: pmc_mediated_bar();
 }
 
-/* Undoes a pmc_guest_take() that succeeded, after the last lease.  May sleep. */
+/* Undoes pmc_guest_take(), if it is in force.  May sleep. */
 void pmc_guest_return(void)
 {
 	pmc_mediated_unbar();

@@ -61,10 +61,12 @@ int pmc_mediated_bar(void)
 	return 0;
 }
 
-/* Undoes a pmc_mediated_bar() that succeeded.  May sleep. */
+/* Undoes pmc_mediated_bar(), if it is in force.  May sleep. */
 void pmc_mediated_unbar(void)
 {
-	perf_event_release_kernel(pmc_mediated_event);
+	if (pmc_mediated_event)
+		perf_event_release_kernel(pmc_mediated_event);
+	pmc_mediated_event = NULL;
 }
 
 int __init pmc_mediated_init(void)

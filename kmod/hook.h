@@ -6,12 +6,15 @@
 #include <linux/delay.h>
 #include <linux/ftrace.h>
 
+#include "pmcdev.h"
+
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
 struct pmc_hook {
 	char function[32];		/* ftrace wants it writable */
 	ftrace_func_t run;
 	bool diverts;			/* by changing regs->ip */
+	bool needs_every_call;		/* no hook is better than one that misses some */
 	struct ftrace_ops ops;
 };
 
@@ -37,6 +40,9 @@ static inline int pmc_hook_aim(struct pmc_hook *hook)
 static inline int pmc_hook_register(struct pmc_hook *hook)
 {
 	int err;
+
+	if (PMC_HOOKS_MAY_MISS && hook->needs_every_call)
+		return -EOPNOTSUPP;
 
 	/* Afresh, since a failed attempt leaves a pointer to its freed filter. */
 	hook->ops = (struct ftrace_ops){

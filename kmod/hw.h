@@ -136,6 +136,9 @@ static inline bool pmc_hw_needs_pair(u64 config)
 	return pmc_hw.pair_event && (config & AMD64_EVENTSEL_EVENT) == pmc_hw.pair_event;
 }
 
+/* The whole instruction, as it reads from memory. */
+#define PMC_RDPMC_OPCODE	((u16)0x330f)
+
 /*
  * The kernel's own accessors carry tracepoints and paravirt calls.  If this one
  * faults it gives 0, and the leases are marked: see pmc_tamper_fault().

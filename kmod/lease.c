@@ -70,6 +70,16 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 	return pmc_lease_answer(err);
 }
 
+/*
+ * Takes pmc_mutex for a lease with these @flags.  Polling could starve, so only a
+ * lease that asked for a deadline has one.  Returns as pmc_nap().
+ */
+int pmc_lock_for_lease(u32 flags, unsigned long deadline)
+{
+	return flags & PMC_LEASE_PROMPT ? pmc_lock_until(&pmc_mutex, deadline) :
+					  mutex_lock_killable(&pmc_mutex);
+}
+
 /**
  * pmc_lease_is_stuck() - whether the holder of a lease's mutex seems to be starved
  * @lease: the lease
@@ -165,9 +175,7 @@ static void pmc_lease_end_and_unlock(struct pmc_lease *lease)
 /* PMC_IOC_RELEASE.  Returns 0; or -EINTR or -ETIMEDOUT, and leaves it to the close. */
 int pmc_lease_release(struct pmc_lease *lease)
 {
-	int err = lease->flags & PMC_LEASE_PROMPT ?
-		  pmc_lock_until(&pmc_mutex, jiffies + PMC_PATIENCE_TO_END) :
-		  mutex_lock_killable(&pmc_mutex);
+	int err = pmc_lock_for_lease(lease->flags, jiffies + PMC_PATIENCE_TO_END);
 	bool ends;
 
 	if (err)

@@ -312,6 +312,7 @@ void pmc_lease_publish(struct pmc_lease *lease);
 int pmc_lease_release(struct pmc_lease *lease);
 void pmc_lease_discard(struct pmc_lease *lease);
 void pmc_lease_close(struct pmc_lease *lease, unsigned long deadline);
+int pmc_lock_for_lease(u32 flags, unsigned long deadline);
 bool pmc_lease_is_stuck(struct pmc_lease *lease);
 void pmc_leases_exit(void);
 void pmc_end_abandoned(void);

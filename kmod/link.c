@@ -276,8 +276,7 @@ int pmc_link(struct task_struct *tsk, const struct cpumask *cpus, unsigned long 
 		if (result == PMC_LINK_AGAIN && tries % PMC_LINK_TRIES) {
 			err = pmc_nap(deadline);
 		} else if (!probing) {
-			pmc_errand_start(&pmc_probe_errand);
-			err = pmc_errand_wait(&pmc_probe_errand, deadline);
+			err = pmc_errand_run(&pmc_probe_errand, deadline);
 		} else {
 			err = pmc_ushers_call(cpumask_of(task_cpu(tsk)), NULL, deadline);
 			if (err == -ETIMEDOUT)

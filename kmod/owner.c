@@ -20,8 +20,6 @@ static u32 pmc_state;
 static int pmc_take_err;
 static u32 pmc_take_reason;
 
-static bool pmc_guests_barred;		/* the errand's own */
-
 u32 pmc_owner_state(void)
 {
 	return READ_ONCE(pmc_state);
@@ -67,18 +65,10 @@ static int pmc_take(u32 *reason)
 		*reason = err == -EBUSY ? PMC_REASON_GUEST : PMC_REASON_NONE;
 		return err;
 	}
-	pmc_guests_barred = true;
 
 	pmc_survey();
 	pmc_pce_taken();
 	return PMC_INFO_OWNED | (paused ? PMC_INFO_PAUSED_WATCHDOG : 0);
-}
-
-static void pmc_unbar_guests(void)
-{
-	if (pmc_guests_barred)
-		pmc_guest_return();
-	pmc_guests_barred = false;
 }
 
 /* Returns false if it could not, or if nobody wants it any more. */
@@ -111,10 +101,10 @@ static int pmc_owner_update(void)
 	if (owned)
 		return 0;
 
-	pmc_unbar_guests();
+	pmc_guest_return();
 	if (wanted && pmc_take_for_users())
 		return 0;
-	pmc_unbar_guests();
+	pmc_guest_return();
 	pmc_watchdog_resume();
 	return 0;
 }
@@ -157,8 +147,7 @@ int pmc_owner_get(struct pmc_lease_request *req, unsigned long deadline)
 	if (owned)
 		return 0;
 
-	pmc_errand_start(&pmc_owner_errand);
-	err = pmc_owner_outcome(req, pmc_errand_wait(&pmc_owner_errand, deadline));
+	err = pmc_owner_outcome(req, pmc_errand_run(&pmc_owner_errand, deadline));
 	if (!err && first && (pmc_owner_state() & PMC_INFO_PAUSED_WATCHDOG))
 		pr_info_ratelimited("NMI watchdog paused for %s[%d], until the last lease ends\n",
 				    current->comm, task_tgid_nr(current));

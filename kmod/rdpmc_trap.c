@@ -19,8 +19,6 @@
 
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
-#define PMC_RDPMC_OPCODE	0x330f
-
 static bool pmc_trap_hooked;
 static atomic_t pmc_nr_trapped;		/* calls inside pmc_force_sig() */
 

@@ -3,8 +3,7 @@
  * Foreign writes to our registers.  Reads and releases audit the controls, and
  * kprobes watch the msr driver, whose write a switch could undo unseen.  Either
  * reports here from any context but NMI; the blame is assigned under pmc_mutex.
- * Two other upsets end here: perf's writes to the gate, which are undone, and
- * an rdpmc that a hypervisor has stopped allowing.
+ * An rdpmc that a hypervisor has stopped allowing is reported in the same way.
  */
 #include <linux/irq_work.h>
 #include <linux/kdebug.h>
@@ -173,12 +172,11 @@ static void pmc_tamper_mark_loaded(struct hlist_head *contexts)
  */
 static int pmc_tamper_fault(struct notifier_block *nb, unsigned long what, void *data)
 {
-	static const u8 opcode[] = { 0x0f, 0x33 };
 	struct pt_regs *regs = ((struct die_args *)data)->regs;
 	struct pmc_cpu *cpu;
 
 	if (what != DIE_GPF || user_mode(regs) || !within_module(regs->ip, THIS_MODULE) ||
-	    memcmp((const void *)regs->ip, opcode, sizeof(opcode)))
+	    *(const u16 *)regs->ip != PMC_RDPMC_OPCODE)
 		return NOTIFY_DONE;
 
 	cpu = this_cpu_ptr(&pmc_cpus);
@@ -192,7 +190,7 @@ static int pmc_tamper_fault(struct notifier_block *nb, unsigned long what, void 
 
 	regs->ax = 0;
 	regs->dx = 0;
-	regs->ip += sizeof(opcode);
+	regs->ip += sizeof(PMC_RDPMC_OPCODE);
 	return NOTIFY_STOP;
 }
 

@@ -183,8 +183,18 @@ static void pmc_track_exec(unsigned long ip, unsigned long parent_ip, struct ftr
 }
 
 /* The kernel tells perf of every mapping here, and has no tracepoint for that. */
-static struct pmc_hook pmc_mmap_hook = { "perf_event_mmap", pmc_track_mmap };
-static struct pmc_hook pmc_exec_hook = { "setup_new_exec", pmc_track_exec };
+static struct pmc_hook pmc_mmap_hook = {
+	.function = "perf_event_mmap",
+	.run = pmc_track_mmap,
+	.needs_every_call = true,
+};
+
+/* One missed call would show the mappings of a setuid program. */
+static struct pmc_hook pmc_exec_hook = {
+	.function = "setup_new_exec",
+	.run = pmc_track_exec,
+	.needs_every_call = true,
+};
 
 /* Before Linux 5.16, perf's core is hidden from ftrace.  Has an address if in use. */
 static struct kprobe pmc_mmap_probe;
@@ -231,13 +241,8 @@ int pmc_track_get(void)
 {
 	int err = 0;
 
-	/* We would lose mappings unnoticed, and show those of a setuid program. */
-	if (PMC_HOOKS_MAY_MISS)
-		return -EOPNOTSUPP;
-	if (!READ_ONCE(pmc_track_hooked)) {
-		pmc_errand_start(&pmc_track_errand);
-		err = pmc_errand_wait(&pmc_track_errand, jiffies + PMC_PATIENCE);
-	}
+	if (!READ_ONCE(pmc_track_hooked))
+		err = pmc_errand_run(&pmc_track_errand, jiffies + PMC_PATIENCE);
 	if (!err)
 		atomic_inc(&pmc_nr_tracking);
 	return err;

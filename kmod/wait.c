@@ -49,22 +49,25 @@ static bool pmc_errand_done(const struct pmc_errand *errand, int asked)
 }
 
 /**
- * pmc_errand_wait() - wait for the runs that have been asked for so far
+ * pmc_errand_run() - start an errand, and wait for the runs that have been asked for so far
  * @errand: goes on if we give up
  * @deadline: when to give up
  *
  * Return: The result of the latest run, -ETIMEDOUT, or -EINTR at a fatal signal.
  */
-int pmc_errand_wait(struct pmc_errand *errand, unsigned long deadline)
+int pmc_errand_run(struct pmc_errand *errand, unsigned long deadline)
 {
-	int asked = atomic_read(&errand->asked);
-	long left = wait_event_killable_timeout(pmc_errand_waiters, pmc_errand_done(errand, asked),
-						pmc_time_left(deadline));
+	long left;
+	int asked;
 
+	pmc_errand_start(errand);
+	asked = atomic_read(&errand->asked);
+	left = wait_event_killable_timeout(pmc_errand_waiters, pmc_errand_done(errand, asked),
+					   pmc_time_left(deadline));
 	return left < 0 ? -EINTR : !left ? -ETIMEDOUT : READ_ONCE(errand->err);
 }
 
-/* The same for a task that may be dying already, and so takes no notice of signals. */
+/* Only waits, and takes no notice of signals, since the task may be dying already. */
 void pmc_errand_settle(struct pmc_errand *errand, unsigned long deadline)
 {
 	int asked = atomic_read(&errand->asked);

@@ -9,7 +9,8 @@
  * Deadlines are in jiffies.
  *
  * A task can still be starved while it holds one of the mutexes.  Calls wait for
- * those killably, and the reaper steps around a lease whose mutex is stuck.
+ * those killably.  The one wait under pmc_mutex is pmc_lease_is_stuck(), which
+ * gives a lease's mutex a second, once, so that others can step around that lease.
  */
 #ifndef PMC_WAIT_H
 #define PMC_WAIT_H
@@ -45,7 +46,7 @@ struct pmc_errand {
 /* wait.c */
 void pmc_errand_work(struct work_struct *work);
 void pmc_errand_start(struct pmc_errand *errand);
-int pmc_errand_wait(struct pmc_errand *errand, unsigned long deadline);
+int pmc_errand_run(struct pmc_errand *errand, unsigned long deadline);
 void pmc_errand_settle(struct pmc_errand *errand, unsigned long deadline);
 int pmc_nap(unsigned long deadline);
 int pmc_lock_until(struct mutex *mutex, unsigned long deadline);
