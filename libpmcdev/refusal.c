@@ -90,59 +90,62 @@ static int explain_no_fit(int fd, const char *event, int error)
 		event, counters);
 }
 
-/* The reasons that need no more than an event's name. */
-static const struct {
+struct plain_reason {
 	bool about_event;
 	const char *text;
-} reasons
-	[] = {
-		[PMC_REASON_REQUEST] = { false,
-					 "the module does not take this target with these flags; check the request against <linux/pmc.h>" },
-		[PMC_REASON_LIMIT] = { false,
-				       "the lease has more events, sets or rows than the module allows; ask for fewer" },
-		[PMC_REASON_EVENT] = { true,
-				       "has no mode, an unknown flag or a set out of order; check it against <linux/pmc.h>" },
-		[PMC_REASON_NAME] = { true,
-				      "is not a valid name; use printable ASCII without spaces or '@'" },
-		[PMC_REASON_ENCODING] = { true,
-					  "has an encoding that this CPU does not allow; check it against the CPU's manual" },
-		[PMC_REASON_KERNEL_MODE] = { true,
-					     "counts kernel mode, which needs CAP_PERFMON; count user mode with :u, or run as root" },
-		[PMC_REASON_MACHINE_WIDE] = { false,
-					      "counting CPUs or every task needs CAP_PERFMON; count a command or a process of your own, or run as root" },
-		[PMC_REASON_LOCKDOWN] = { true,
-					  "counts kernel mode, which kernel lockdown forbids; count user mode with :u" },
-		[PMC_REASON_PRIVILEGED] = { true,
-					    "needs a counter that is kept for CAP_PERFMON; count fewer events, or run as root" },
-		[PMC_REASON_FIRMWARE] = { true,
-					  "needs a counter that firmware holds; count fewer events, or turn off the firmware's monitoring in its setup" },
-		[PMC_REASON_WATCHDOG] = { false,
-					  "the NMI watchdog has the PMU, and the module may not pause it; run 'sudo sysctl kernel.nmi_watchdog=0'" },
-		[PMC_REASON_USER_LEASES] = { false,
-					     "this user has as many leases as one may; end some of those that 'pmcdev info' lists" },
-		[PMC_REASON_USER_BYTES] = { false,
-					    "this user's leases take as much memory as they may; end some, or keep fewer rows of exited tasks" },
-		[PMC_REASON_SIDE] = { true,
-				      "needs a side register, or a value in one, that this CPU does not offer; check it against the CPU's manual (virtual machines seldom have them)" },
-		[PMC_REASON_HT_LEAK] = { true,
-					 "corrupts the counters of the sibling hardware thread on this CPU (errata BJ122, BV98, HSD29); disable Hyper-Threading in the firmware, or accept that with the module parameter allow_ht_leak=1" },
-		[PMC_REASON_SHARED] = { true,
-					"is not one core's own, so nobody can lease it; count the memory traffic of a socket with memory-traffic" },
-		[PMC_REASON_FTRACE] = { false,
-					"the module follows mappings by ftrace, which this kernel lacks, has turned off, or makes unreliable by full LTO; run 'sudo sysctl kernel.ftrace_enabled=1'" },
-		[PMC_REASON_NO_LEASE] = { false,
-					  "the lease to view has ended, or does not count every task; choose one that 'pmcdev info' lists with all tasks" },
-		[PMC_REASON_VIEWS] = { false,
-				       "the lease has as many views as it may, from this user or from all; stop a 'pmcdev top', or run as root" },
-		[PMC_REASON_GUEST] = { false,
-				       "a KVM guest with a mediated PMU has the counters; stop that guest, or load KVM with enable_mediated_pmu=0" },
-		[PMC_REASON_PAUSE_SLOW] = { false,
-					    "pausing the NMI watchdog takes too long, as it does while a real-time thread occupies a CPU; run 'sudo sysctl kernel.nmi_watchdog=0' before such threads start" },
-		[PMC_REASON_STALLED] = { false,
-					 "the module gave up waiting for a CPU or a task that is kept from running; try again, or run 'pmcdev doctor' to look for a real-time thread in the way" },
-		[PMC_REASON_PERIOD] = { true,
-					"has a period or a frequency that is out of range, or sampling flags without one; check it against <linux/pmc.h>" },
-	};
+};
+
+/* The reasons that need no more than an event's name. */
+/* clang-format off */
+static const struct plain_reason reasons[] = {
+	[PMC_REASON_REQUEST] = { false,
+		"the module does not take this target with these flags; check the request against <linux/pmc.h>" },
+	[PMC_REASON_LIMIT] = { false,
+		"the lease has more events, sets or rows than the module allows; ask for fewer" },
+	[PMC_REASON_EVENT] = { true,
+		"has no mode, an unknown flag or a set out of order; check it against <linux/pmc.h>" },
+	[PMC_REASON_NAME] = { true,
+		"is not a valid name; use printable ASCII without spaces or '@'" },
+	[PMC_REASON_ENCODING] = { true,
+		"has an encoding that this CPU does not allow; check it against the CPU's manual" },
+	[PMC_REASON_KERNEL_MODE] = { true,
+		"counts kernel mode, which needs CAP_PERFMON; count user mode with :u, or run as root" },
+	[PMC_REASON_MACHINE_WIDE] = { false,
+		"counting CPUs or every task needs CAP_PERFMON; count a command or a process of your own, or run as root" },
+	[PMC_REASON_LOCKDOWN] = { true,
+		"counts kernel mode, which kernel lockdown forbids; count user mode with :u" },
+	[PMC_REASON_PRIVILEGED] = { true,
+		"needs a counter that is kept for CAP_PERFMON; count fewer events, or run as root" },
+	[PMC_REASON_FIRMWARE] = { true,
+		"needs a counter that firmware holds; count fewer events, or turn off the firmware's monitoring in its setup" },
+	[PMC_REASON_WATCHDOG] = { false,
+		"the NMI watchdog has the PMU, and the module may not pause it; run 'sudo sysctl kernel.nmi_watchdog=0'" },
+	[PMC_REASON_USER_LEASES] = { false,
+		"this user has as many leases as one may; end some of those that 'pmcdev info' lists" },
+	[PMC_REASON_USER_BYTES] = { false,
+		"this user's leases take as much memory as they may; end some, or keep fewer rows of exited tasks" },
+	[PMC_REASON_SIDE] = { true,
+		"needs a side register, or a value in one, that this CPU does not offer; check it against the CPU's manual (virtual machines seldom have them)" },
+	[PMC_REASON_HT_LEAK] = { true,
+		"corrupts the counters of the sibling hardware thread on this CPU (errata BJ122, BV98, HSD29); disable Hyper-Threading in the firmware, or accept that with the module parameter allow_ht_leak=1" },
+	[PMC_REASON_SHARED] = { true,
+		"is not one core's own, so nobody can lease it; count the memory traffic of a socket with memory-traffic" },
+	[PMC_REASON_FTRACE] = { false,
+		"the module follows mappings by ftrace, which this kernel lacks, has turned off, or makes unreliable by full LTO; run 'sudo sysctl kernel.ftrace_enabled=1'" },
+	[PMC_REASON_NO_LEASE] = { false,
+		"the lease to view has ended, or does not count every task; choose one that 'pmcdev info' lists with all tasks" },
+	[PMC_REASON_VIEWS] = { false,
+		"the lease has as many views as it may, from this user or from all; stop a 'pmcdev top', or run as root" },
+	[PMC_REASON_GUEST] = { false,
+		"a KVM guest with a mediated PMU has the counters; stop that guest, or load KVM with enable_mediated_pmu=0" },
+	[PMC_REASON_PAUSE_SLOW] = { false,
+		"pausing the NMI watchdog takes too long, as it does while a real-time thread occupies a CPU; run 'sudo sysctl kernel.nmi_watchdog=0' before such threads start" },
+	[PMC_REASON_STALLED] = { false,
+		"the module gave up waiting for a CPU or a task that is kept from running; try again, or run 'pmcdev doctor' to look for a real-time thread in the way" },
+	[PMC_REASON_PERIOD] = { true,
+		"has a period or a frequency that is out of range, or sampling flags without one; check it against <linux/pmc.h>" },
+};
+/* clang-format on */
 
 static int explain_plain(uint32_t reason, const char *event, int error)
 {

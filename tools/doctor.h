@@ -137,8 +137,8 @@ bool move_to(int cpu);
 
 /* Fills doctor->occupied.  Call find_watchdog() first. */
 void find_realtime_threads(void);
-/* Whether a first lease might wait without end for the NMI watchdog. */
 bool any_cpu_is_occupied(void);
+/* Whether a first lease might wait without end for the NMI watchdog. */
 bool pausing_would_stall(void);
 void check_realtime(void);
 

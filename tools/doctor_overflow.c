@@ -112,17 +112,6 @@ static enum outcome run_trial(uint64_t counter, int try, int64_t *skid)
 	return meter.row.switches == switches ? CAME : UNCLEAR;
 }
 
-/* Modules of ABI level 1 expect an AMD CPU to leave LVTPC unmasked. */
-static const char *what_to_update(void)
-{
-	if (!hypervisor_id())
-		return "firmware";
-	if (doctor->info.out_vendor == PMC_VENDOR_AMD &&
-	    doctor->info.out_abi_level < 2)
-		return "module (some hypervisors mask an AMD guest's NMI after the first, which newer modules allow for)";
-	return "hypervisor";
-}
-
 static int64_t prove_counter(uint64_t counter)
 {
 	enum outcome outcome = UNCLEAR;
@@ -136,7 +125,8 @@ static int64_t prove_counter(uint64_t counter)
 		row_finding(
 			FAIL, "nmi-lost",
 			"counter %s overflowed and no NMI came, so samples will be missing and long counts can be wrong; update the %s, boot without nolapic, and if that does not help, " REPORT_IT,
-			COUNTERS(counter), what_to_update());
+			COUNTERS(counter),
+			hypervisor_id() ? "hypervisor" : "firmware");
 	else if (doctor->core->miscounts)
 		row_blocked("even a plain loop is miscounted");
 	else
