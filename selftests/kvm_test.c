@@ -381,8 +381,6 @@ TEST_F(host, an_exit_costs_little_more)
 {
 	uint64_t bare, idle, leased;
 
-	if (kernel_is("-debug"))
-		SKIP(return, "its checks would be most of the cost");
 	MUST(!system("rmmod pmcdev"));
 	bare = cost_of_run(&self->guest);
 	load_module("");
@@ -393,6 +391,11 @@ TEST_F(host, an_exit_costs_little_more)
 	printf("# %" PRIu64 " instructions a run; the module adds %" PRIu64
 	       ", or %" PRIu64 " with a lease\n",
 	       bare, idle, leased);
+	/* Its checks multiply every cost, so only our share means anything. */
+	if (kernel_is("-debug")) {
+		EXPECT_GT(bare / 10, leased);
+		return;
+	}
 	EXPECT_GT(kernel_needs_ftrace() ? 400 : 100, idle);
 	EXPECT_GT(idle + 200, leased);
 }

@@ -12,7 +12,7 @@ from .common import say
 from .sandbox import Sandbox
 
 # Raise this when a change below alters what ends up in the cache.
-RECIPE = 3
+RECIPE = 4
 
 DEFAULT = "6.12"
 # The suite and the flavour, whose metapackages name today's point release.
@@ -121,12 +121,23 @@ def _keep_modules(kernel: Kernel, shipped: Path) -> None:
         (kernel.path / file).write_text("\n".join(order[first:]))
     for listing in shipped.glob("modules.*"):
         shutil.copy(listing, kernel.module_tree)
+    Sandbox(trees.build()).check(
+        ["depmod", "-b", cache.inside(kernel.path), kernel.release])
+
+
+def _slim_modules(kernel: Kernel) -> None:
+    """Checking signatures, BTF and symbols would cost each boot seconds.
+
+    A module that a test loads keeps its symbols, as distributions ship it.
+    It may come to lie where another's init code was. ftrace then gives a
+    nameless function that code's name, and warns once the other has gone.
+    """
+    at_boot = kernel.boot_modules + kernel.energy_modules
     box = Sandbox(trees.build())
-    # Checking signatures, BTF and symbols would cost each boot seconds.
-    box.check(["strip", "--strip-unneeded", "--remove-section=.BTF",
-               "--remove-section=.BTF.base",
-               *map(cache.inside, kernel.module_tree.glob("*.ko"))])
-    box.check(["depmod", "-b", cache.inside(kernel.path), kernel.release])
+    for module in kernel.module_tree.glob("*.ko"):
+        what = "unneeded" if module in at_boot else "debug"
+        box.check(["strip", f"--strip-{what}", "--remove-section=.BTF",
+                   "--remove-section=.BTF.base", cache.inside(module)])
 
 
 def _unpack(path: Path, suite: str, flavour: str) -> None:
@@ -156,6 +167,7 @@ def _arrange(kernel: Kernel) -> None:
                  if file.exists())
     image.rename(kernel.bzimage)
     _keep_modules(kernel, shipped)
+    _slim_modules(kernel)
     shutil.rmtree(shipped / "kernel")
 
     makefile = kernel.headers / "Makefile"
