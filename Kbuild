@@ -3,10 +3,15 @@
 obj-m := pmcdev.o
 pmcdev-y := kmod/build.o
 
+# For "make lint", which checks that each file includes all that it uses.
+ifdef PMCDEV_SEPARATELY
+pmcdev-y := kmod/main.o $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/*/*.c))
+endif
+
 pmcdev-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 
-ccflags-y := -I$(src)/uapi -I$(obj)/kmod -include $(src)/kmod/compat.h \
-	-DPMCDEV_VERSION='"$(pmcdev-version)"'
+ccflags-y := -I$(src)/uapi -I$(src)/kmod -I$(obj)/kmod \
+	-include $(src)/kmod/compat/compat.h -DPMCDEV_VERSION='"$(pmcdev-version)"'
 
 # Kernels before 5.18 default to C89.
 ccflags-y += -std=gnu11
@@ -24,8 +29,8 @@ quiet_cmd_probe = PROBE   $@
 		  -include $(srctree)/include/linux/compiler_types.h \
 		  $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DMODULE > $@
 
-$(obj)/kmod/compat-probed.h: $(src)/kmod/compat-probe.sh FORCE
+$(obj)/kmod/compat/probed.h: $(src)/kmod/compat/probe.sh FORCE
 	$(call if_changed,probe)
 
-$(obj)/kmod/build.o: $(obj)/kmod/compat-probed.h
-targets += kmod/compat-probed.h
+$(addprefix $(obj)/,$(pmcdev-y)): $(obj)/kmod/compat/probed.h
+targets += kmod/compat/probed.h

@@ -51,6 +51,9 @@ install_filled = install -D -m 644 $(1) $(DESTDIR)$(2) && sed -i \
 	$(foreach name,PREFIX BINDIR LIBDIR INCLUDEDIR VERSION,-e 's|@$(name)@|$($(name))|') \
 	$(DESTDIR)$(2)
 
+KMOD_DIRS := kmod/ $(sort $(dir $(wildcard kmod/*/*.h)))
+kmod_files = $(wildcard $1*.[ch] $1*.sh)
+
 .PHONY: all module install-user python lint clean
 .DELETE_ON_ERROR:
 all:
@@ -73,9 +76,9 @@ module: MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 module:
 	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install" \
 		"those of Linux $(KVER), or set KDIR." >&2; exit 1; }
-	@mkdir -p $(O)/kmod
+	@mkdir -p $(addprefix $(O)/,$(KMOD_DIRS))
 	@ln -sfn $(abspath Kbuild dkms.conf uapi) $(O)/
-	@ln -sf $(abspath $(wildcard kmod/*.[ch] kmod/*.sh)) $(O)/kmod/
+	@$(foreach d,$(KMOD_DIRS),ln -sf $(abspath $(call kmod_files,$d)) $(O)/$d &&) true
 	$(MAKE) -C $(KDIR) M=$(abspath $(O)) modules
 
 # The rig's launcher fetches everything else for itself.

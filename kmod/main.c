@@ -1,37 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmcdev: exclusive leases on the x86 performance counters. */
 #include <linux/module.h>
-#include <linux/workqueue.h>
 
-#include "guest.h"
-#include "sample.h"
-#include "wait.h"
-
-struct workqueue_struct *pmc_wq;
-
-bool pmc_param_allow_ht_leak;
-module_param_named(allow_ht_leak, pmc_param_allow_ht_leak, bool, 0644);
-MODULE_PARM_DESC(allow_ht_leak,
-		 "Allow events that corrupt the sibling thread's counters, on Sandy Bridge to Haswell (default: N)");
-
-bool pmc_param_pause_watchdog = true;
-module_param_named(pause_watchdog, pmc_param_pause_watchdog, bool, 0644);
-MODULE_PARM_DESC(pause_watchdog,
-		 "Pause the NMI watchdog while there are leases, rather than refuse them (default: Y)");
-
-bool pmc_param_proc_pid = true;
-module_param_named(proc_pid, pmc_param_proc_pid, bool, 0444);
-MODULE_PARM_DESC(proc_pid,
-		 "Use ftrace for more than recordings: /proc/<pid>/pmc, programs that lose rdpmc, and more (default: Y)");
-
-bool pmc_param_user_rdpmc = true;
-module_param_named(user_rdpmc, pmc_param_user_rdpmc, bool, 0644);
-MODULE_PARM_DESC(user_rdpmc, "Allow rdpmc without CAP_PERFMON (default: Y)");
-
-unsigned int pmc_param_privileged_counters;
-module_param_named(privileged_counters, pmc_param_privileged_counters, uint, 0644);
-MODULE_PARM_DESC(privileged_counters,
-		 "General counters that only CAP_PERFMON may lease (default: 0)");
+#include "base/holder.h"
+#include "base/kick.h"
+#include "base/memory.h"
+#include "base/params.h"
+#include "base/procfs.h"
+#include "base/wait.h"
+#include "count/control.h"
+#include "count/guest.h"
+#include "count/overflow.h"
+#include "count/rotate.h"
+#include "count/tamper.h"
+#include "hooks/ftrace.h"
+#include "hw/hw.h"
+#include "iface/device.h"
+#include "iface/netlink.h"
+#include "iface/proc.h"
+#include "lease/blame.h"
+#include "lease/lease.h"
+#include "lease/power.h"
+#include "lease/reap.h"
+#include "owner/foreign.h"
+#include "owner/mediated.h"
+#include "owner/reserve.h"
+#include "owner/watchdog.h"
+#include "task/follow.h"
+#include "task/link.h"
+#include "task/prime.h"
+#include "task/rdpmc_trap.h"
+#include "task/track.h"
 
 static void __init pmc_report_hardware(void)
 {
@@ -56,31 +55,32 @@ static int __init pmc_init(void)
 	int err;
 
 	pmc_hw_init();
-	pmc_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
-	if (!pmc_wq)
-		return -ENOMEM;
+	err = pmc_wait_init();
+	if (err)
+		return err;
 	pmc_memory_init();
 	pmc_rotate_init();
+	pmc_reap_init();
 
 	err = pmc_procfs_init();
 	if (err)
 		goto exit_memory;
-	err = pmc_pce_init();
+	err = pmc_prime_init();
 	if (err)
 		goto exit_procfs;
-	err = pmc_ushers_init();
+	err = pmc_kickers_init(pmc_prime_if_asked);
 	if (err)
-		goto exit_pce;
+		goto exit_prime;
 	err = pmc_overflow_init();
 	if (err)
-		goto exit_ushers;
+		goto exit_kickers;
 	err = pmc_power_init();
 	if (err)
 		goto exit_overflow;
 	err = pmc_link_init();
 	if (err)
 		goto exit_power;
-	err = pmc_follow_init();
+	err = pmc_follow_init(pmc_release_abandoned);
 	if (err)
 		goto exit_link;
 	err = pmc_netlink_init();
@@ -89,11 +89,15 @@ static int __init pmc_init(void)
 	err = pmc_proc_init();
 	if (err)
 		goto exit_netlink;
-	err = pmc_guest_init();
+	err = pmc_mediated_init();
 	if (err)
 		goto exit_proc;
-	pmc_tamper_init();
-	pmc_gate_init();
+	err = pmc_guest_init();
+	if (err)
+		goto exit_mediated;
+	pmc_tamper_init(pmc_blame_flush);
+	pmc_foreign_init();
+	pmc_control_init();
 	pmc_reserve_init();
 	pmc_watchdog_init();
 	if (pmc_param_proc_pid)
@@ -112,9 +116,12 @@ exit_tamper:
 	pmc_trap_exit();
 	pmc_watchdog_exit();
 	pmc_reserve_exit();
-	pmc_gate_exit();
+	pmc_control_exit();
+	pmc_foreign_exit();
 	pmc_tamper_exit();
 	pmc_guest_exit();
+exit_mediated:
+	pmc_mediated_exit();
 exit_proc:
 	pmc_proc_exit();
 exit_netlink:
@@ -127,15 +134,16 @@ exit_power:
 	pmc_power_exit();
 exit_overflow:
 	pmc_overflow_exit();
-exit_ushers:
-	pmc_ushers_exit();
-exit_pce:
-	pmc_pce_exit();
+exit_kickers:
+	pmc_kickers_exit();
+exit_prime:
+	pmc_prime_exit();
 exit_procfs:
 	pmc_procfs_exit();
 exit_memory:
+	pmc_holders_exit();
 	pmc_memory_exit();
-	destroy_workqueue(pmc_wq);
+	pmc_wait_exit();
 	return err;
 }
 
@@ -148,9 +156,11 @@ static void __exit pmc_exit(void)
 	pmc_track_exit();
 	pmc_watchdog_exit();
 	pmc_reserve_exit();
-	pmc_gate_exit();
+	pmc_control_exit();
+	pmc_foreign_exit();
 	pmc_tamper_exit();
 	pmc_guest_exit();
+	pmc_mediated_exit();
 	pmc_proc_exit();
 	pmc_netlink_exit();
 	pmc_follow_exit();
@@ -159,11 +169,12 @@ static void __exit pmc_exit(void)
 	pmc_rotate_exit();
 	pmc_power_exit();
 	pmc_overflow_exit();
-	pmc_ushers_exit();
-	pmc_pce_exit();
+	pmc_kickers_exit();
+	pmc_prime_exit();
 	pmc_procfs_exit();
+	pmc_holders_exit();
 	pmc_memory_exit();
-	destroy_workqueue(pmc_wq);
+	pmc_wait_exit();
 	rcu_barrier();
 }
 

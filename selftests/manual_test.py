@@ -156,7 +156,7 @@ class Agreement(unittest.TestCase):
 
     def test_ioctls_and_parameters(self) -> None:
         ioctls = found_in(r"#define (PMC_IOC_\w+)\s+_IO", "uapi/linux/pmc.h")
-        parameters = found_in(r"module_param_named\((\w+)", "kmod/*.c")
+        parameters = found_in(r"module_param_named\((\w+)", "kmod/*/*.c")
         for names, page in (ioctls, "abi.md"), (parameters, "leases.md"):
             self.assertTrue(names)
             for text in (DOCS / page).read_text(), man("pmc.4"):

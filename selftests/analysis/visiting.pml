@@ -14,9 +14,9 @@ mtype:machine = {
 };
 mtype:step = {
 	nothing,
-	barrier,		/* in pmc_lease_visit() */
+	barrier,		/* in pmc_meter_update() */
 	arrival,		/* pmc_arrive() sets the bit */
-	bit_first,		/* before pmc_wanted() reads lease->running */
+	bit_first,		/* before pmc_wanted() reads meter->running */
 	bit_kept,		/* by a visit that finds the context there */
 	forgetting,		/* of the program, by a visit that clears the bit */
 	waiting			/* for the other CPU's answer */
@@ -25,7 +25,7 @@ mtype:machine machine;
 mtype:step omitted;
 #define WITH(step) (omitted != step)
 
-bool running;			/* lease->running, as others see it */
+bool running;			/* meter->running, as others see it */
 bool stored;			/* and as the changer does */
 bool visited[CPUS], called[CPUS];
 bool remembered[CPUS];		/* cpu->programmed */
@@ -90,7 +90,7 @@ proctype cpu(byte id)
 	   :: wanted()
 	   fi
 	:: atomic { task_cpu == id -> counting = false; task_cpu = NOWHERE }
-	:: called[id] ->	/* pmc_visit() */
+	:: called[id] ->	/* pmc_update() */
 	   if
 	   :: task_cpu == id -> wanted(); visited[id] = WITH(bit_kept)
 	   :: else -> visited[id] = false; remembered[id] = remembered[id] && !WITH(forgetting)

@@ -25,17 +25,17 @@ def add_boot(lines: Lines, notes: Path, counts: Path) -> None:
     if done.returncode or "stamp mismatch" in done.stderr:
         sys.exit(f"{counts} is not from this build:\n{done.stderr}")
     for file in json.loads(done.stdout)["files"]:
-        path = Path(file["file"])
-        if path.parent.name != "kmod":
+        _, ours, name = file["file"].rpartition("kmod/")
+        if not ours:
             continue
-        known = lines[path.name]
+        known = lines[name]
         for line in file["lines"]:
             number = line["line_number"]
             known[number] = known.get(number, False) or line["count"] > 0
 
 
 def show(name: str, ran: list[bool]) -> None:
-    print(f"{name:20} {sum(ran):5} of {len(ran):5} "
+    print(f"{name:26} {sum(ran):5} of {len(ran):5} "
           f"{100 * sum(ran) / len(ran):6.1f}%")
 
 

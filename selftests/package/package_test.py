@@ -84,7 +84,8 @@ def expected_files():
     names = [line.replace("PYTHON", PYTHON) for line in lines
              if not line.startswith("#")]
     names += [f"/usr/src/{NAME}/{path}" for path in
-              matching("Kbuild", "dkms.conf", "kmod/*", "uapi/linux/*")]
+              matching("Kbuild", "dkms.conf", "kmod/**/*.*",
+                       "uapi/linux/*")]
     names += [f"share/man/man{page.suffix[1:]}/{page.name}"
               for page in matching("docs/man/*")]
     names += ["share/man/man1/pmcdev-rabbit.1"]
@@ -365,7 +366,7 @@ class Kernels(unittest.TestCase):
         self.assertEqual(
             re.findall(r"\bCONFIG_\w+", (source() / "dkms.conf").read_text()),
             re.findall(r"^CONFIG_\w+",
-                       (source() / "kmod/compat-probe.sh").read_text(), re.M))
+                       (source() / "kmod/compat/probe.sh").read_text(), re.M))
 
     def test_a_warning_is_fatal_to_us_and_not_under_config_werror(self):
         module = install() / "usr/src" / NAME

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Tests of kmod/compat-probe.sh, on the host, against real kernel headers."""
+"""Tests of kmod/compat/probe.sh, on the host, against real kernel headers."""
 
 import functools
 import re
@@ -61,7 +61,7 @@ def flags(kernel):
 
 
 def probe(kernel, compiler, *more, symvers="Module.symvers"):
-    return run(kernel, "sh", CHECKOUT / "kmod/compat-probe.sh", symvers,
+    return run(kernel, "sh", CHECKOUT / "kmod/compat/probe.sh", symvers,
                compiler, *flags(kernel), *more)
 
 
@@ -90,7 +90,7 @@ class Probe(unittest.TestCase):
 
     def test_every_feature_that_is_asked_for_can_be_found(self):
         asked = re.findall(r"\bHAVE_(\w+)",
-                           (CHECKOUT / "kmod/compat.h").read_text())
+                           (CHECKOUT / "kmod/compat/compat.h").read_text())
         self.assertEqual(self.features("latest", "gcc"), {*asked, "ALWAYS"})
 
     def test_a_missing_option_is_named(self):
@@ -115,7 +115,7 @@ class Probe(unittest.TestCase):
             (fake / "linux").mkdir(parents=True, exist_ok=True)
             (fake / "linux/version.h").write_text(
                 f"#define LINUX_VERSION_CODE {major << 16 | minor << 8 | 9}\n")
-            return run("5.10", "sh", CHECKOUT / "kmod/compat-probe.sh",
+            return run("5.10", "sh", CHECKOUT / "kmod/compat/probe.sh",
                        "Module.symvers", "gcc", f"-I{fake}", *flags("5.10"))
 
         for major, minor in (4, 18), (5, 9):

@@ -41,8 +41,8 @@ install-manual:
 install-system:
 	install -D -m 644 -t $(DESTDIR)$(DKMSDIR) Kbuild dkms.conf
 	sed -i 's/^PACKAGE_VERSION=.*/PACKAGE_VERSION="$(VERSION)"/' $(DESTDIR)$(DKMSDIR)/dkms.conf
-	install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/kmod $(wildcard kmod/*.[ch])
-	install -m 755 $(wildcard kmod/*.sh) $(DESTDIR)$(DKMSDIR)/kmod
+	$(foreach d,$(KMOD_DIRS),install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/$d $(call kmod_files,$d) &&) true
+	chmod 755 $(DESTDIR)$(DKMSDIR)/kmod/compat/probe.sh
 	install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/uapi/linux uapi/linux/pmc.h
 	install -D -m 644 -t $(DESTDIR)$(SYSTEMDIR)/udev/rules.d tools/udev/60-pmcdev.rules
 	install -D -m 644 $(INSTALLER)/modules-load.conf \

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory for records, which a fork needs in atomic context. */
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "base/memory.h"
+
+/*
+ * PREEMPT_RT cannot allocate with preemption off, so there a fork draws on a
+ * stock for each power of two.  The large ones are rarely wanted.
+ */
+#define PMC_STOCK_MIN_SHIFT	8
+#define PMC_STOCK_MAX_SHIFT	15
+#define PMC_STOCK_BYTES		SZ_256K
+
+static struct pmc_stock {
+	struct hlist_head free;
+	unsigned int nr;
+} pmc_stocks[PMC_STOCK_MAX_SHIFT + 1];
+
+static DEFINE_RAW_SPINLOCK(pmc_stock_lock);	/* guards pmc_stocks */
+
+static void pmc_stock_fill(struct work_struct *work)
+{
+	unsigned int shift;
+
+	for (shift = PMC_STOCK_MIN_SHIFT; shift <= PMC_STOCK_MAX_SHIFT; shift++) {
+		struct pmc_stock *stock = &pmc_stocks[shift];
+
+		while (READ_ONCE(stock->nr) < PMC_STOCK_BYTES >> shift) {
+			struct hlist_node *item = kzalloc(BIT(shift), GFP_KERNEL);
+
+			if (!item)
+				return;
+			raw_spin_lock(&pmc_stock_lock);
+			hlist_add_head(item, &stock->free);
+			stock->nr++;
+			raw_spin_unlock(&pmc_stock_lock);
+		}
+	}
+}
+
+static DECLARE_WORK(pmc_stock_work, pmc_stock_fill);
+
+static void *pmc_stock_take(unsigned int shift)
+{
+	struct pmc_stock *stock = &pmc_stocks[shift];
+	struct hlist_node *item;
+
+	raw_spin_lock(&pmc_stock_lock);
+	item = stock->free.first;
+	if (item) {
+		/* This zeroes the node, as the rest already is. */
+		hlist_del_init(item);
+		stock->nr--;
+	}
+	raw_spin_unlock(&pmc_stock_lock);
+	return item;
+}
+
+/* Zeroed, and for kfree().  Charged to the active memory cgroup, unless from stock. */
+void *pmc_alloc(size_t size, gfp_t gfp)
+{
+	unsigned int shift;
+
+	/* A cgroup over its limit is charged all the same, and delays its own tasks. */
+	if (gfp == PMC_GFP_LOCKED)
+		return kzalloc(size, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN) ?:
+		       kzalloc(size, GFP_KERNEL | __GFP_NOWARN);
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) || gfpflags_allow_blocking(gfp))
+		return kzalloc(size, gfp | __GFP_ACCOUNT | __GFP_NOWARN);
+
+	shift = max_t(unsigned int, order_base_2(size), PMC_STOCK_MIN_SHIFT);
+	if (WARN_ON_ONCE(shift > PMC_STOCK_MAX_SHIFT))
+		return NULL;
+	queue_work(system_highpri_wq, &pmc_stock_work);
+	return pmc_stock_take(shift);
+}
+
+void __init pmc_memory_init(void)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		pmc_stock_fill(NULL);
+}
+
+void pmc_memory_exit(void)
+{
+	unsigned int shift;
+	void *item;
+
+	cancel_work_sync(&pmc_stock_work);
+	for (shift = 0; shift < ARRAY_SIZE(pmc_stocks); shift++)
+		while ((item = pmc_stock_take(shift)))
+			kfree(item);
+}

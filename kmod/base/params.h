@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's parameters.  All but proc_pid can change at any time. */
+#ifndef PMC_BASE_PARAMS_H
+#define PMC_BASE_PARAMS_H
+
+#include <linux/types.h>
+
+extern bool pmc_param_allow_ht_leak;
+extern bool pmc_param_pause_watchdog;
+extern bool pmc_param_proc_pid;
+extern bool pmc_param_user_rdpmc;
+extern unsigned int pmc_param_privileged_counters;
+
+#endif /* PMC_BASE_PARAMS_H */

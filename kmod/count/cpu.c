@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A CPU's counters and the contexts that are on them.  See cpu.h for the rules. */
+#include <linux/smp.h>
+
+#include "count/context.h"
+#include "count/cpu.h"
+#include "count/program.h"
+#include "count/sample.h"
+#include "count/tamper.h"
+#include "hw/hw.h"
+#include "hw/pmu.h"
+
+DEFINE_PER_CPU_ALIGNED(struct pmc_cpu, pmc_cpus);
+
+static bool pmc_cpu_is_ready(int id, void *unused)
+{
+	return READ_ONCE(per_cpu(pmc_cpus, id).pmu.ready);
+}
+
+static void pmc_cpu_clean_here(void *unused)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_pmu_clean(&cpu->pmu);
+	pmc_cpu_leave(cpu);
+}
+
+/* After the last lease has ended, when no CPU can become ready any more. */
+void pmc_cpu_clean_all(void)
+{
+	on_each_cpu_cond(pmc_cpu_is_ready, pmc_cpu_clean_here, NULL, true);
+}
+
+/* Works around PMC_ERRATUM_RESELECT, if we have the counters for that. */
+static void pmc_cpu_settle(struct pmc_cpu *cpu)
+{
+	const struct pmc_hw_type *type = pmc_pmu_type(&cpu->pmu);
+	u64 ctrl = cpu->pmu.ctrl;
+
+	if (PMC_SETTLE_COUNTERS & (~type->counters | type->firmware))
+		return;
+	pmc_pmu_enable(&cpu->pmu, ctrl & ~PMC_SETTLE_COUNTERS);
+	pmc_cpu_rearm(cpu, cpu->pmu.armed & PMC_SETTLE_COUNTERS, NULL);
+	pmc_pmu_settle(&cpu->pmu);
+	pmc_pmu_enable(&cpu->pmu, ctrl);
+}
+
+/* Writes whatever of @program the registers lack. */
+void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+	u64 changed = 0;
+	unsigned int i;
+
+	if (unlikely(!cpu->pmu.ready) && program->counters)
+		pmc_pmu_prepare(&cpu->pmu);
+
+	pmc_for_each_side(i, program->sides)
+		pmc_pmu_set_side(&cpu->pmu, i, program->side_value[i]);
+
+	pmc_for_each_step(step, program) {
+		if (cpu->pmu.select[step->counter] == step->select)
+			continue;
+		pmc_pmu_select(&cpu->pmu, step->counter, step->select);
+		changed |= BIT_ULL(step->counter);
+	}
+	if (unlikely(pmc_hw.errata & PMC_ERRATUM_RESELECT) && (changed & PMC_ALL_GENERAL))
+		pmc_cpu_settle(cpu);
+}
+
+/* The one of @contexts that has counter @i loaded, and for which @event. */
+static struct pmc_context *pmc_owner_among(struct hlist_head *contexts, unsigned int i,
+					   unsigned int *event)
+{
+	const struct pmc_step *step;
+	struct pmc_context *ctx;
+
+	pmc_for_each_context_in(ctx, contexts) {
+		if (!ctx->program)
+			continue;
+		pmc_for_each_step(step, ctx->program) {
+			if (step->counter == i) {
+				*event = step->event;
+				return ctx;
+			}
+		}
+	}
+	return NULL;
+}
+
+/* Stops counter @i, if it is running, for as few instructions as can be. */
+static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs *regs)
+{
+	const struct pmc_counter *counter = pmc_pmu_counter(&cpu->pmu, i);
+	u32 msr = pmc_hw.ctrl_msr ?: counter->select_msr;
+	u64 on = pmc_hw.ctrl_msr ? cpu->pmu.ctrl : cpu->pmu.select[i];
+	u64 off = on & ~(pmc_hw.ctrl_msr ? BIT_ULL(i) : ARCH_PERFMON_EVENTSEL_ENABLE);
+	struct pmc_context *ctx = NULL;
+	struct pmc_expiry expiry = {};
+	u64 raw, value = counter->armed;
+	unsigned int event;
+
+	if (cpu->task)
+		ctx = pmc_owner_among(&cpu->task->contexts, i, &event);
+	ctx = ctx ?: pmc_owner_among(&cpu->contexts, i, &event);
+
+	if (on != off)
+		pmc_wrmsr(msr, off);
+	raw = pmc_rdpmc(counter->rdpmc);
+	if (!(cpu->heard & BIT_ULL(i)) && !(raw & pmc_top_bit(counter)))
+		pmc_pmu_expect_nmi(&cpu->pmu, BIT_ULL(i));
+	if (ctx) {
+		struct pmc_slot *slot = &ctx->counts->slots[event];
+
+		pmc_slot_fold(slot, raw);
+		if (pmc_is_sampled(ctx, event))
+			value = pmc_sampler_advance(cpu, ctx, event, counter, &expiry);
+		slot->start = value;
+		ctx->counts->sequence++;
+	}
+	pmc_pmu_write_value(&cpu->pmu, i, value);
+	if (on != off)
+		pmc_wrmsr(msr, on);
+
+	if (expiry.events)
+		pmc_sampler_report(cpu, ctx, event, &expiry, regs);
+}
+
+/*
+ * Credits @counters to whoever has them loaded, takes the samples that are
+ * due, and restarts them.  @regs are the NMI's, or NULL.
+ */
+void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs)
+{
+	unsigned int i;
+
+	pmc_for_each_counter(i, counters)
+		pmc_cpu_restart(cpu, i, regs);
+	pmc_pmu_acknowledge(counters);
+}
+
+/*
+ * A task of another @domain is about to run.  If it is guarded it can read
+ * every counter, so none may tell of anybody else.
+ */
+void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
+{
+	if (domain && cpu->pmu.used) {
+		pmc_cpu_rearm(cpu, cpu->pmu.used & cpu->pmu.armed, NULL);
+		cpu->pmu.used = cpu->pmu.ctrl & cpu->pmu.armed;
+	}
+	/* A CPU lease goes on to count strangers, with no switch that we see. */
+	cpu->domain = cpu->pmu.idle_ctrl & cpu->pmu.armed ? 0 : domain;
+}
+
+/* Reports and repairs those of @counters whose controls are not as we set. */
+void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters)
+{
+	u64 changed = pmc_pmu_audit(&cpu->pmu, counters);
+
+	if (unlikely(changed))
+		pmc_tamper_report(cpu->id, changed);
+}

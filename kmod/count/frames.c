@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where the current task is, and how it got there.  Safe in an NMI. */
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
+
+#include "count/frames.h"
+#include "count/meter.h"
+
+/* The rest are left for the task's own. */
+#define PMC_MAX_KERNEL_FRAMES	64
+
+static unsigned int pmc_kernel_frames(u64 *frames, unsigned long ip, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	frames[nr++] = ip;
+	if (!regs)
+		return nr;
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && nr < PMC_MAX_KERNEL_FRAMES; unwind_next_frame(&state)) {
+		ip = unwind_get_return_address(&state);
+		if (!ip)
+			break;
+		frames[nr++] = ip;
+	}
+	return nr;
+}
+
+/* A frame holds the last one's address and then the return address. */
+static __always_inline bool pmc_user_frame(unsigned long at, bool wide, u64 *next, u64 *ip)
+{
+	const void __user *frame = (void __user *)at;
+
+	if (!user_access_begin(frame, wide ? 2 * sizeof(u64) : 2 * sizeof(u32)))
+		return false;
+	if (wide) {
+		unsafe_get_user(*next, (const u64 __user *)frame, fault);
+		unsafe_get_user(*ip, (const u64 __user *)frame + 1, fault);
+	} else {
+		unsafe_get_user(*next, (const u32 __user *)frame, fault);
+		unsafe_get_user(*ip, (const u32 __user *)frame + 1, fault);
+	}
+	user_access_end();
+	return true;
+fault:
+	user_access_end();
+	return false;
+}
+
+static unsigned int pmc_user_frames(u64 *frames, unsigned int max, struct pt_regs *regs)
+{
+	bool wide = user_64bit_mode(regs);
+	u64 at = wide ? regs->bp : (u32)regs->bp, next, ip;
+	unsigned int nr = 0;
+	char byte;
+
+	frames[nr++] = regs->ip;
+	/* Only this can tell that we have not caught a change of address space. */
+	if (copy_from_user_nmi(&byte, (void __user *)at, 1))
+		return nr;
+
+	pagefault_disable();
+	while (nr < max && pmc_user_frame(at, wide, &next, &ip)) {
+		frames[nr++] = ip;
+		if (next <= at)
+			break;
+		at = next;
+	}
+	pagefault_enable();
+	return nr;
+}
+
+/* The registers that current last had in user mode, if @meter may see them. */
+static struct pt_regs *pmc_user_regs(const struct pmc_meter *meter)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	/* They may be a privileged program's already. */
+	if (current->in_execve && !meter->holder->privileged)
+		return NULL;
+	return !(current->flags & PF_KTHREAD) && user_mode(regs) &&
+	       regs->ip < TASK_SIZE_MAX ? regs : NULL;
+}
+
+/*
+ * Fills in the address and the frames, and returns the sample's size.  If an
+ * event of user mode has skidded into the kernel, it is placed where it left.
+ */
+size_t pmc_sample_locate(struct pmc_sample *sample, const struct pmc_meter *meter,
+			 u32 flags, struct pt_regs *regs)
+{
+	bool in_user = regs && user_mode(regs);
+	bool in_kernel = !in_user && (flags & PMC_EVENT_KERNEL);
+	struct pt_regs *user = in_user ? regs : pmc_user_regs(meter);
+	unsigned long ip = in_kernel ? (regs ? regs->ip : _THIS_IP_) : user ? user->ip : 0;
+	unsigned int nr_kernel = 0, nr_user = 0;
+	u64 *frames = (u64 *)(sample + 1);
+
+	if (flags & PMC_EVENT_CALLCHAIN) {
+		if (in_kernel)
+			nr_kernel = pmc_kernel_frames(frames, ip, regs);
+		if (user)
+			nr_user = pmc_user_frames(frames + nr_kernel,
+						  current->mm ? PMC_MAX_FRAMES - nr_kernel : 1,
+						  user);
+	}
+	if (in_kernel)
+		sample->entry.flags |= PMC_SAMPLE_KERNEL;
+	sample->ip = ip;
+	sample->nr_kernel = nr_kernel;
+	sample->nr_user = nr_user;
+	return sizeof(*sample) + (nr_kernel + nr_user) * sizeof(*frames);
+}

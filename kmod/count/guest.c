@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stopping a CPU's counters while it runs a KVM guest.  hooks/kvm.c calls this around
+ * each run.  KVM keeps interrupts off from the one call to the other.
+ *
+ * Only the registers change.  The contexts stay loaded, so their times run on,
+ * and struct pmc_cpu still says what to start again.  The whole run lies between
+ * pmc_cpu_enter() and pmc_cpu_leave(), which keeps the NMI from restarting a
+ * counter under the guest.
+ */
+#include "count/context.h"
+#include "count/cpu.h"
+#include "count/guest.h"
+#include "hooks/kvm.h"
+#include "hw/hw.h"
+#include "hw/pmu.h"
+
+/* The counters that are stopped for a guest.  The rules of struct pmc_cpu apply. */
+DEFINE_PER_CPU(u64, pmc_guest_stopped);
+/* What pmc_cpu.programmed was before that. */
+static DEFINE_PER_CPU(u64, pmc_guest_programmed);
+
+/* Sets @counters as @cpu has them, but stopped unless @run. */
+static __always_inline void pmc_guest_run_counters(const struct pmc_cpu *cpu, u64 counters,
+						   bool run)
+{
+	u64 without = run ? 0 : ARCH_PERFMON_EVENTSEL_ENABLE;
+	unsigned int i;
+
+	if (likely(pmc_hw.ctrl_msr)) {
+		pmc_wrmsr(pmc_hw.ctrl_msr, run ? cpu->pmu.ctrl : cpu->pmu.ctrl & ~counters);
+		return;
+	}
+	pmc_for_each_counter(i, counters)
+		pmc_wrmsr(pmc_pmu_counter(&cpu->pmu, i)->select_msr, cpu->pmu.select[i] & ~without);
+}
+
+static void pmc_guest_mark_among(struct hlist_head *contexts)
+{
+	struct pmc_context *ctx;
+
+	pmc_for_each_context_in(ctx, contexts) {
+		if (!ctx->program || (READ_ONCE(ctx->counts->status) & PMC_STATUS_DISTURBED))
+			continue;
+		atomic_or(PMC_STATUS_DISTURBED, &ctx->meter->status);
+		pmc_context_mark(ctx, PMC_STATUS_DISTURBED);
+	}
+}
+
+/* Marks as inexact every lease that is counting on this CPU. */
+static noinline void pmc_guest_mark(struct pmc_cpu *cpu)
+{
+	if (cpu->task)
+		pmc_guest_mark_among(&cpu->task->contexts);
+	pmc_guest_mark_among(&cpu->contexts);
+}
+
+static __always_inline bool pmc_guest_samples_among(struct hlist_head *contexts)
+{
+	struct pmc_context *ctx;
+
+	pmc_for_each_context_in(ctx, contexts)
+		if (ctx->samplers)
+			return true;
+	return false;
+}
+
+/**
+ * pmc_guest_mode_enter() - stop the counters, as a guest is about to run
+ *
+ * It does nothing if they are stopped already.
+ *
+ * Context: Interrupts are off, and stay so until pmc_guest_mode_leave().
+ */
+static void pmc_guest_mode_enter(void)
+{
+	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
+	/* The firmware's counters run too, but are never armed. */
+	u64 running = cpu->pmu.ctrl & cpu->pmu.armed;
+
+	if (!running || __this_cpu_read(pmc_guest_stopped))
+		return;
+	if (PMC_KVM_NEEDS_HOOKS && unlikely(READ_ONCE(pmc_kvm_exits_unseen))) {
+		pmc_guest_mark(cpu);
+		return;
+	}
+
+	pmc_cpu_enter();
+	pmc_guest_run_counters(cpu, running, false);
+	__this_cpu_write(pmc_guest_stopped, running);
+	/* If the entry fails, no short cut must get past pmc_guest_mode_check(). */
+	__this_cpu_write(pmc_guest_programmed, cpu->pmu.programmed);
+	cpu->pmu.programmed = 0;
+}
+
+/**
+ * pmc_guest_mode_leave() - start the counters that were stopped for a guest, if any
+ *
+ * Context: Interrupts have been off since pmc_guest_mode_enter().
+ */
+static void pmc_guest_mode_leave(void)
+{
+	u64 stopped = __this_cpu_read(pmc_guest_stopped), wrapped;
+	struct pmc_cpu *cpu;
+
+	if (!stopped)
+		return;
+	cpu = this_cpu_ptr(&pmc_cpus);
+
+	/* The end of an SMI can enable every counter, and so count the guest. */
+	if (likely(pmc_hw.ctrl_msr) && unlikely(pmc_rdmsr(pmc_hw.ctrl_msr) & stopped))
+		pmc_guest_mark(cpu);
+
+	cpu->pmu.programmed = __this_cpu_read(pmc_guest_programmed);
+	__this_cpu_write(pmc_guest_stopped, 0);
+	pmc_guest_run_counters(cpu, stopped, true);
+
+	/*
+	 * A period that ended just before the entry has a late NMI, which is what
+	 * ends the guest's run.  KVM may have yet to pass it on.  Take the sample
+	 * now, or it would blame the place where KVM does that.
+	 */
+	if (unlikely(pmc_guest_samples_among(&cpu->contexts) ||
+		     (cpu->task && pmc_guest_samples_among(&cpu->task->contexts)))) {
+		wrapped = pmc_pmu_wrapped(&cpu->pmu);
+		if (wrapped)
+			pmc_cpu_rearm(cpu, wrapped, NULL);
+	}
+	pmc_cpu_leave(cpu);
+}
+
+/**
+ * pmc_guest_mode_recover() - start the counters after an entry that had no exit
+ * @cpu: the calling CPU
+ *
+ * They have missed some of the host's work, so their leases are marked.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
+noinline void pmc_guest_mode_recover(struct pmc_cpu *cpu)
+{
+	u64 stopped = __this_cpu_read(pmc_guest_stopped);
+
+	__this_cpu_write(pmc_guest_stopped, 0);
+	pmc_guest_mark(cpu);
+	if (cpu->pmu.ready)
+		pmc_guest_run_counters(cpu, stopped, true);
+}
+
+/* KVM may try again at once after an entry that failed. */
+static void pmc_guest_mode_begin(void)
+{
+	if (unlikely(__this_cpu_read(pmc_guest_stopped))) {
+		struct pmc_cpu *cpu = pmc_cpu_enter();
+
+		pmc_guest_mode_recover(cpu);
+		pmc_cpu_leave(cpu);
+	}
+	pmc_guest_mode_enter();
+}
+
+int __init pmc_guest_init(void)
+{
+	static const struct pmc_kvm_ops ops __initconst = {
+		.begin = pmc_guest_mode_begin,
+		.enter = pmc_guest_mode_enter,
+		.leave = pmc_guest_mode_leave,
+	};
+
+	return pmc_kvm_init(&ops);
+}
+
+void pmc_guest_exit(void)
+{
+	pmc_kvm_exit();
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The overflow NMI. */
+#ifndef PMC_COUNT_OVERFLOW_H
+#define PMC_COUNT_OVERFLOW_H
+
+struct pmc_cpu;
+
+int pmc_overflow_stop_watchdog(void);
+void pmc_overflow_deferred(struct pmc_cpu *cpu);
+int pmc_overflow_init(void);
+void pmc_overflow_exit(void);
+
+#endif /* PMC_COUNT_OVERFLOW_H */

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rings that carry samples to a lease's holder.  A CPU writes only its own ring,
+ * in the NMI or between pmc_cpu_enter() and pmc_cpu_leave(), so writers never nest.
+ */
+#ifndef PMC_COUNT_RING_H
+#define PMC_COUNT_RING_H
+
+#include <linux/irq_work.h>
+#include <linux/mutex.h>
+#include <linux/pmc.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "base/holder.h"
+
+struct pmc_cpu;
+
+/* The user can write anything to @ring, so only its tail is ever read. */
+struct pmc_buffer {
+	struct pmc_ring *ring;	/* set once, under pmc_rings.mutex */
+	u64 size;
+	u64 head;
+} ____cacheline_aligned;
+
+/* What a lease has to tell its holder. */
+struct pmc_rings {
+	struct pmc_holder *holder;
+	wait_queue_head_t *wait;	/* where the holder polls */
+	struct mutex mutex;		/* held to add a ring; inside mmap_lock */
+	struct irq_work wakeup;
+	struct work_struct rt_wakeup;
+	bool awaited;		/* somebody has polled since the last wake-up */
+	atomic64_t nr_passed;	/* thresholds, since the last read() */
+	struct pmc_ring *first;	/* for the losses of CPUs without a ring */
+	struct pmc_buffer buffers[];	/* by CPU */
+};
+
+struct pmc_rings *pmc_rings_create(struct pmc_holder *holder, wait_queue_head_t *wait);
+void pmc_rings_destroy(struct pmc_rings *rings);
+void pmc_rings_pass(struct pmc_rings *rings, u64 thresholds);
+void pmc_ring_lose(struct pmc_cpu *cpu, struct pmc_rings *rings, u16 type);
+void *pmc_ring_begin(struct pmc_cpu *cpu, struct pmc_rings *rings, u16 type, size_t max_size,
+		     struct task_struct *tsk);
+void pmc_ring_commit(struct pmc_cpu *cpu, struct pmc_rings *rings, struct pmc_entry *entry,
+		     size_t tail, size_t size);
+
+static inline struct pmc_ring *pmc_buffer_ring(const struct pmc_buffer *buffer)
+{
+	/* Pairs with pmc_ring_install(). */
+	return smp_load_acquire(&buffer->ring);
+}
+
+static inline u64 pmc_buffer_used(const struct pmc_buffer *buffer)
+{
+	/* The reader has finished with what is before its tail. */
+	return READ_ONCE(buffer->head) - smp_load_acquire(&buffer->ring->tail);
+}
+
+static inline bool pmc_buffer_is_ripe(const struct pmc_buffer *buffer)
+{
+	return pmc_buffer_used(buffer) >= buffer->size / 4;
+}
+
+#endif /* PMC_COUNT_RING_H */

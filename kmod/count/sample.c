@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When to sample.  A period is a stretch of the context's own 64-bit count, so
+ * it follows the task, and what passes before a late NMI belongs to the next.
+ * The counter is merely set to wrap at its end.
+ */
+#include <linux/math64.h>
+
+#include "base/clock.h"
+#include "count/context.h"
+#include "count/cpu.h"
+#include "count/frames.h"
+#include "count/guest.h"
+#include "count/meter.h"
+#include "count/program.h"
+#include "count/ring.h"
+#include "count/sample.h"
+#include "hw/hw.h"
+#include "hw/pmu.h"
+
+/* By frequency, the first period.  It can grow eightfold at each sample. */
+#define PMC_FIRST_PERIOD	16
+#define PMC_MAX_GROWTH		8
+
+/* A CPU rests this many times as long as a sample took, but allows a burst. */
+#define PMC_REST_FACTOR		8
+#define PMC_BURST		32
+#define PMC_LONG_PERIOD		BIT_ULL(40)
+
+/* In TSC ticks. */
+#define PMC_LEAST_REST		(pmc_tsc_khz() / (u32)(PMC_MAX_FREQUENCY / MSEC_PER_SEC))
+
+void pmc_samplers_init(struct pmc_context *ctx)
+{
+	const struct pmc_meter *meter = ctx->meter;
+	unsigned int i;
+
+	for (i = 0; i < meter->nr_events; i++) {
+		const struct pmc_event *event = &meter->events[i];
+		struct pmc_sampler *sampler = &ctx->samplers[i];
+
+		sampler->base = event->flags & PMC_EVENT_FREQUENCY ? PMC_FIRST_PERIOD :
+								     event->period;
+		sampler->period = sampler->base;
+		sampler->varies = event->flags & (PMC_EVENT_FREQUENCY | PMC_EVENT_JITTER);
+	}
+}
+
+static u64 pmc_running_ticks(const struct pmc_context *ctx, u64 now)
+{
+	u64 ticks = ctx->program ? now - ctx->tsc_mark : 0;
+	unsigned int i;
+
+	for (i = 0; i < pmc_meter_nr_programs(ctx->meter); i++)
+		ticks += ctx->ticks[i];
+	return ticks;
+}
+
+/* Aims at @frequency samples in each second of running time. */
+static void pmc_sampler_tune(struct pmc_sampler *sampler, u64 frequency, u64 events, u64 ticks)
+{
+	u64 wanted = div64_u64((u64)pmc_tsc_khz() * MSEC_PER_SEC, frequency);
+	u64 took = max(ticks - sampler->ticks, wanted / PMC_MAX_GROWTH + 1);
+	u64 fitting = mul_u64_u64_div_u64(min(events, PMC_LONG_PERIOD), wanted, took);
+
+	sampler->ticks = ticks;
+	/* One fast stretch must not set the pace alone. */
+	sampler->base = clamp((sampler->base + fitting) / 2, 1ULL, PMC_LONG_PERIOD);
+}
+
+/* For all but a plain period that has ended on time. */
+static noinline void pmc_sampler_vary(struct pmc_cpu *cpu, struct pmc_context *ctx,
+				      unsigned int event, u64 behind, struct pmc_expiry *expiry)
+{
+	const struct pmc_event *asked = &ctx->meter->events[event];
+	struct pmc_sampler *sampler = &ctx->samplers[event];
+	u64 period = sampler->period;
+
+	expiry->events = behind - behind % period;
+	expiry->throttled = sampler->throttle;
+	if (asked->flags & PMC_EVENT_FREQUENCY)
+		pmc_sampler_tune(sampler, asked->period, expiry->events,
+				 pmc_running_ticks(ctx, expiry->began));
+	else if (expiry->events > period || (period > sampler->base && !sampler->varies))
+		expiry->throttled = true;
+
+	period = sampler->base;
+	if (period < PMC_LONG_PERIOD >> sampler->throttle)
+		period <<= sampler->throttle;
+	else if (sampler->throttle)
+		period = roundup(PMC_LONG_PERIOD, period);
+	if (asked->flags & PMC_EVENT_JITTER)
+		period += mul_u64_u32_shr(period / 8 * 2 + 1, pmc_cpu_random(cpu), 32) - period / 8;
+	sampler->period = period;
+}
+
+static u64 pmc_sampler_aim(const struct pmc_sampler *sampler, u64 count,
+			   const struct pmc_counter *counter)
+{
+	s64 left = max_t(s64, sampler->last + sampler->period - count, 2);
+
+	if (unlikely(pmc_hw.errata & PMC_ERRATUM_SHORT_PERIOD))
+		left = round_up(left, 128);
+	return max(-left, (s64)(counter->armed | ~counter->mask)) & counter->mask;
+}
+
+/*
+ * Returns what to set @counter to, so that it wraps as the period of @event
+ * ends.  If that is over already, it ends it in @expiry and begins the next;
+ * without @expiry, the counter is to wrap at once.
+ */
+u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			const struct pmc_counter *counter, struct pmc_expiry *expiry)
+{
+	struct pmc_sampler *sampler = &ctx->samplers[event];
+	u64 count = ctx->counts->slots[event].offset, behind = count - sampler->last;
+
+	if (expiry && behind >= sampler->period) {
+		expiry->began = rdtsc();
+		expiry->events = sampler->period;
+		if (unlikely(sampler->varies || sampler->throttle ||
+			     sampler->period != sampler->base || behind >= 2 * sampler->period))
+			pmc_sampler_vary(cpu, ctx, event, behind, expiry);
+		sampler->last += expiry->events;
+	}
+	return pmc_sampler_aim(sampler, count, counter);
+}
+
+/*
+ * Doubles the period while this CPU's samples come too fast for what they
+ * cost, and halves it again once they leave it rested.  So however short the
+ * period and slow the machine, a few dozen samples restore its progress.
+ */
+static noinline void pmc_sampler_pace(struct pmc_cpu *cpu, struct pmc_sampler *sampler,
+				      u64 began, u64 now)
+{
+	u64 rest, burst;
+	s64 debt;
+
+	/* A mean that one pause of a virtual CPU cannot move far. */
+	cpu->sample_cost += min(now - began, 2 * cpu->sample_cost + 1024) / 8 -
+			    cpu->sample_cost / 8;
+	rest = PMC_REST_FACTOR * cpu->sample_cost + PMC_LEAST_REST;
+	burst = PMC_BURST * rest;
+
+	debt = cpu->sample_due - now;
+	if (debt < -(s64)burst && sampler->throttle)
+		sampler->throttle--;
+	debt = clamp_t(s64, debt, -burst, burst) + rest;
+	if (debt > 0 && sampler->throttle < ilog2(PMC_LONG_PERIOD)) {
+		sampler->throttle++;
+		/* Or the old debt would double it further than need be. */
+		debt = 0;
+	}
+	cpu->sample_due = now + debt;
+}
+
+static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
+			     unsigned int event, const struct pmc_expiry *expiry,
+			     struct pt_regs *regs)
+{
+	u32 flags = meter->events[event].flags;
+	struct pmc_sample *sample;
+	size_t size = sizeof(*sample);
+
+	if (flags & PMC_EVENT_CALLCHAIN)
+		size += PMC_MAX_FRAMES * sizeof(u64);
+	sample = pmc_ring_begin(cpu, meter->rings, PMC_ENTRY_SAMPLE, size, current);
+	if (!sample)
+		return;
+
+	sample->entry.flags = expiry->throttled ? PMC_SAMPLE_THROTTLED : 0;
+	sample->period = expiry->events;
+	sample->cpu = cpu->id;
+	sample->event = event;
+	if (likely(size == sizeof(*sample) && regs && user_mode(regs))) {
+		sample->ip = regs->ip;
+		sample->nr_kernel = 0;
+		sample->nr_user = 0;
+	} else {
+		size = pmc_sample_locate(sample, meter, flags, regs);
+	}
+	pmc_ring_commit(cpu, meter->rings, &sample->entry, sizeof(*sample), size);
+}
+
+/* @regs are the NMI's; without them, the period ended in this module. */
+void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			const struct pmc_expiry *expiry, struct pt_regs *regs)
+{
+	struct pmc_sampler *sampler = &ctx->samplers[event];
+	struct pmc_meter *meter = ctx->meter;
+	const struct pmc_event *asked = &meter->events[event];
+	u64 now;
+
+	if (unlikely(asked->flags & PMC_EVENT_THRESHOLD))
+		pmc_rings_pass(meter->rings, div64_u64(expiry->events, asked->period));
+	else if (pmc_guest_in_sample())
+		pmc_ring_lose(cpu, meter->rings, PMC_ENTRY_SAMPLE);
+	else
+		pmc_sample_write(cpu, meter, event, expiry, regs);
+
+	if (unlikely(expiry->throttled) && !(atomic_read(&meter->status) & PMC_STATUS_THROTTLED))
+		atomic_or(PMC_STATUS_THROTTLED, &meter->status);
+
+	now = rdtsc();
+	if (unlikely(sampler->throttle || expiry->began - cpu->sample_end <
+					  PMC_REST_FACTOR * (now - expiry->began) + PMC_LEAST_REST))
+		pmc_sampler_pace(cpu, sampler, expiry->began, now);
+	cpu->sample_end = now;
+}
+
+/* @program has been unloaded, perhaps for good, and an NMI may be late. */
+void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
+			const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+
+	pmc_for_each_step(step, program) {
+		struct pmc_expiry expiry = {};
+
+		if (!pmc_is_sampled(ctx, step->event))
+			continue;
+		pmc_sampler_advance(cpu, ctx, step->event, pmc_pmu_counter(&cpu->pmu, step->counter),
+				    &expiry);
+		if (expiry.events)
+			pmc_sampler_report(cpu, ctx, step->event, &expiry, NULL);
+	}
+}

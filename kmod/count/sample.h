@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Deciding when to take samples, and writing them. */
+#ifndef PMC_COUNT_SAMPLE_H
+#define PMC_COUNT_SAMPLE_H
+
+#include <linux/ptrace.h>
+
+#include "count/context.h"
+
+struct pmc_counter;
+struct pmc_cpu;
+struct pmc_program;
+
+/* One event's periods in one context, in terms of its count.  Like the counts. */
+struct pmc_sampler {
+	u64 last;		/* where the present period began */
+	u64 period;		/* its length; 0 if the event is not sampled */
+	u64 base;		/* the length before jitter and throttling */
+	u64 ticks;		/* the running time at the last sample */
+	u8 throttle;		/* times that the length is doubled */
+	bool varies;		/* by frequency or jitter */
+};
+
+/* A period that has ended, and is yet to be reported. */
+struct pmc_expiry {
+	u64 events;		/* 0 if none has */
+	u64 began;		/* the work on it, by the TSC */
+	bool throttled;
+};
+
+void pmc_samplers_init(struct pmc_context *ctx);
+u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			const struct pmc_counter *counter, struct pmc_expiry *expiry);
+void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			const struct pmc_expiry *expiry, struct pt_regs *regs);
+void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
+			const struct pmc_program *program);
+
+static inline bool pmc_is_sampled(const struct pmc_context *ctx, unsigned int event)
+{
+	return ctx->samplers && ctx->samplers[event].period;
+}
+
+#endif /* PMC_COUNT_SAMPLE_H */

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Short cuts for a thread that starts, stops or reads its own counters, which
+ * programs do in their inner loops.  Each takes only the usual case, and
+ * otherwise returns false for the general code to do it all.
+ */
+#ifndef PMC_IFACE_OWN_H
+#define PMC_IFACE_OWN_H
+
+#include <linux/uaccess.h>
+
+#include "base/clock.h"
+#include "count/context.h"
+#include "count/cpu.h"
+#include "count/load.h"
+#include "count/meter.h"
+#include "count/program.h"
+#include "count/tamper.h"
+#include "hw/hw.h"
+#include "lease/lease.h"
+#include "lease/record.h"
+#include "task/task.h"
+
+static __always_inline struct pmc_context *pmc_own_context(const struct pmc_cpu *cpu,
+							   const struct pmc_lease *lease)
+{
+	struct pmc_context *ctx;
+
+	if (likely(cpu->task))
+		pmc_for_each_context_in(ctx, &cpu->task->contexts)
+			if (likely(ctx->meter == &lease->meter))
+				return ctx;
+	return NULL;
+}
+
+static __always_inline bool pmc_own_stop(struct pmc_cpu *cpu, struct pmc_lease *lease,
+					 struct pmc_context *ctx)
+{
+	const struct pmc_program *program = ctx->program;
+
+	if (unlikely(!program || program->id != cpu->pmu.programmed))
+		return false;
+	pmc_suspend(cpu, ctx, program, true);
+	WRITE_ONCE(ctx->shown, NULL);
+	WRITE_ONCE(lease->meter.running, NULL);
+	return true;
+}
+
+static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease *lease,
+					  struct pmc_context *ctx)
+{
+	const struct pmc_program *program = ctx->last_shown, *set = lease->selected;
+
+	if (unlikely(!program || program->set != set || program->id != cpu->pmu.programmed ||
+		     ctx->shown || ctx->blocked))
+		return false;
+	ctx->row.cpu = cpu->id;
+	WRITE_ONCE(lease->meter.running, set);
+	WRITE_ONCE(ctx->shown, program);
+	if (likely(pmc_reload(cpu, ctx, program, true)))
+		return true;
+	pmc_context_hide(ctx);
+	WRITE_ONCE(lease->meter.running, NULL);
+	return false;
+}
+
+/*
+ * PMC_IOC_START or PMC_IOC_STOP.  Only a member's fork adds a member to a
+ * lease of one, so if that one is current then no other CPU has to hear of it.
+ */
+static __always_inline bool pmc_own_run(struct pmc_lease *lease, bool run)
+{
+	struct pmc_context *ctx;
+	struct pmc_cpu *cpu;
+
+	if (unlikely(READ_ONCE(lease->members.nr) != 1 || !mutex_trylock(&lease->mutex)))
+		return false;
+	cpu = pmc_cpu_enter_irq();
+	ctx = pmc_own_context(cpu, lease);
+	if (unlikely(!ctx || !(run ? pmc_own_start(cpu, lease, ctx) :
+				     pmc_own_stop(cpu, lease, ctx))))
+		goto other;
+	pmc_cpu_leave_irq(cpu);
+	mutex_unlock(&lease->mutex);
+	return true;
+other:
+	pmc_cpu_leave_irq(cpu);
+	mutex_unlock(&lease->mutex);
+	return false;
+}
+
+/* As pmc_cpu_audit() would find, for a plain lease. */
+static __always_inline bool pmc_own_intact(const struct pmc_cpu *cpu,
+					   const struct pmc_program *program)
+{
+	const struct pmc_step *step;
+
+	pmc_for_each_step(step, program) {
+		/* The fixed counters come last, and share a register. */
+		if (!step->select_msr) {
+			if (unlikely(pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) != cpu->pmu.fixed_ctrl))
+				return false;
+			break;
+		}
+		if (unlikely(pmc_rdmsr(step->select_msr) != step->select))
+			return false;
+	}
+	return !pmc_hw.ctrl_msr || pmc_rdmsr(pmc_hw.ctrl_msr) == cpu->pmu.ctrl;
+}
+
+/* Each event of a plain lease has run for all of this.  Rounded as in a tally. */
+static __always_inline u64 pmc_own_time(const struct pmc_context *ctx,
+					const struct pmc_program *program)
+{
+	u64 ns = pmc_ticks_to_ns(ctx->ticks[program->index] + rdtsc() - ctx->tsc_mark);
+
+	return unlikely(pmc_hw.nr_types > 1) ? ns + pmc_time_elsewhere(ctx) : ns;
+}
+
+/* The one user copy with interrupts off.  It cannot stall, as a fault ends it. */
+static __always_inline bool pmc_own_put(const struct pmc_lease *lease,
+					const struct pmc_context *ctx, u64 time,
+					struct pmc_read_request __user *req,
+					struct pmc_record __user *to)
+{
+	const struct pmc_slot *slot = ctx->counts->slots, *end = slot + lease->meter.nr_events;
+	struct pmc_value __user *value = to->values;
+	const struct task_struct *tsk = current;
+
+	if (!user_access_begin(to, sizeof(*to) + PMC_NR_COUNTERS * sizeof(*value)))
+		return false;
+	do {
+		u64 count = slot->offset + ((pmc_rdpmc(slot->index) - slot->start) & slot->mask);
+
+		unsafe_put_user(count, &value->count, fault);
+		unsafe_put_user(time, &value->time_running, fault);
+		value++;
+	} while (++slot != end);
+
+	unsafe_put_user(time, &to->row.time_enabled, fault);
+	unsafe_put_user(ctx->row.id, &to->row.id, fault);
+	unsafe_put_user(pmc_meter_shared_status(&lease->meter) | ctx->row.status, &to->row.status, fault);
+	unsafe_put_user(ctx->row.cpu, &to->row.cpu, fault);
+	unsafe_put_user(ctx->row.pid, &to->row.pid, fault);
+	unsafe_put_user(ctx->row.tid, &to->row.tid, fault);
+	unsafe_put_user(pmc_cgroup_id(tsk), &to->row.cgroup, fault);
+	unsafe_put_user(((const u64 *)tsk->comm)[0], (u64 __user *)to->row.comm, fault);
+	unsafe_put_user(((const u64 *)tsk->comm)[1], (u64 __user *)to->row.comm + 1, fault);
+	unsafe_put_user(ctx->row.switches, &to->row.switches, fault);
+	unsafe_put_user(ctx->row.migrations, &to->row.migrations, fault);
+	unsafe_put_user(ctx->row.faults + pmc_faults(tsk) - ctx->faults_mark,
+			&to->row.faults, fault);
+
+	unsafe_put_user(1, &req->out_nr_records, fault);
+	unsafe_put_user(READ_ONCE(lease->queue.nr_lost), &req->out_lost, fault);
+	user_access_end();
+	return true;
+fault:
+	user_access_end();
+	return false;
+}
+
+static __always_inline bool pmc_own_field_is(u32 __user *field, u32 first, u32 second)
+{
+	u64 both;
+
+	unsafe_get_user(both, (u64 __user *)field, fault);
+	return both == ((u64)second << 32 | first);
+fault:
+	return false;
+}
+
+/* Is @req for the thread's record, in this release's layout and with room at @to? */
+static __always_inline bool pmc_own_asked(struct pmc_read_request __user *req, u32 size, u64 *to)
+{
+	u32 room;
+
+	if (!user_access_begin(req, sizeof(*req)))
+		return false;
+	if (unlikely(!pmc_own_field_is(&req->size, sizeof(*req), PMC_READ_THREAD) ||
+		     !pmc_own_field_is(&req->row_size, sizeof(struct pmc_row),
+				       sizeof(struct pmc_value)) ||
+		     !pmc_own_field_is(&req->spread_size, 0, 0)))
+		goto other;
+	unsafe_get_user(*to, &req->buffer, other);
+	unsafe_get_user(room, &req->buffer_size, other);
+	user_access_end();
+	return room >= size;
+other:
+	user_access_end();
+	return false;
+}
+
+/* PMC_IOC_READ, from the counters straight to the user. */
+static __always_inline bool pmc_own_read(struct pmc_lease *lease,
+					 struct pmc_read_request __user *req)
+{
+	const struct pmc_context *ctx;
+	struct pmc_cpu *cpu;
+	u64 to;
+
+	if (unlikely(!pmc_own_asked(req, pmc_record_size(lease), &to)))
+		return false;
+
+	pagefault_disable();
+	cpu = pmc_cpu_enter_irq();
+	ctx = pmc_own_context(cpu, lease);
+	if (unlikely(!ctx || !ctx->program || !lease->meter.plain || pmc_tamper_pending() ||
+		     !pmc_own_intact(cpu, ctx->program) ||
+		     !pmc_own_put(lease, ctx, pmc_own_time(ctx, ctx->program), req,
+				  u64_to_user_ptr(to))))
+		goto other;
+	pmc_cpu_leave_irq(cpu);
+	pagefault_enable();
+	return true;
+other:
+	pmc_cpu_leave_irq(cpu);
+	pagefault_enable();
+	return false;
+}
+
+#endif /* PMC_IFACE_OWN_H */

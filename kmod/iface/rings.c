@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The holder's end of the rings: mapping them, and polling or reading the file for news. */
+#include <linux/mm.h>
+#include <linux/nospec.h>
+#include <linux/poll.h>
+#include <linux/uaccess.h>
+#include <linux/vmalloc.h>
+
+#include "base/holder.h"
+#include "count/ring.h"
+#include "iface/page.h"
+#include "iface/rings.h"
+#include "lease/lease.h"
+
+#define PMC_RING_STRIDE	(PMC_RING_OFFSET(0) >> PAGE_SHIFT)
+
+static bool pmc_rings_has_passed(struct pmc_rings *rings)
+{
+	/* We see what is new, or its writer sees that we wait. */
+	smp_store_mb(rings->awaited, true);
+	return atomic64_read(&rings->nr_passed);
+}
+
+__poll_t pmc_rings_poll(struct pmc_rings *rings)
+{
+	unsigned int id;
+
+	if (!rings)
+		return 0;
+	if (pmc_rings_has_passed(rings))
+		return EPOLLIN | EPOLLRDNORM;
+	for (id = 0; id < nr_cpu_ids; id++)
+		if (pmc_buffer_ring(&rings->buffers[id]) && pmc_buffer_is_ripe(&rings->buffers[id]))
+			return EPOLLIN | EPOLLRDNORM;
+	return 0;
+}
+
+ssize_t pmc_rings_read(struct pmc_lease *lease, char __user *to, size_t size, bool wait)
+{
+	struct pmc_rings *rings = lease->meter.rings;
+	bool ended;
+	u64 passed;
+
+	if (!rings || size < sizeof(passed))
+		return -EINVAL;
+	do {
+		if (wait && wait_event_interruptible(lease->wait, pmc_rings_has_passed(rings) ||
+								  pmc_lease_ended(lease)))
+			return -ERESTARTSYS;
+		/* In this order, since ending can pass a last one. */
+		ended = pmc_lease_ended(lease);
+		passed = atomic64_xchg(&rings->nr_passed, 0);
+	} while (wait && !passed && !ended);
+
+	if (!passed)
+		return ended ? 0 : -EAGAIN;
+	if (!put_user(passed, (u64 __user *)to))
+		return sizeof(passed);
+	pmc_rings_pass(rings, passed);
+	return -EFAULT;
+}
+
+/* Returns 0, -EINTR, or -EEXIST if another thread was quicker. */
+static int pmc_ring_install(struct pmc_rings *rings, struct pmc_buffer *buffer, void *ring,
+			    size_t size)
+{
+	int err = -EEXIST;
+
+	if (mutex_lock_killable(&rings->mutex))
+		return -EINTR;
+	if (!buffer->ring) {
+		rings->holder->charged += size;
+		buffer->size = size - PAGE_SIZE;
+		/* Writers may use it from here on. */
+		smp_store_release(&buffer->ring, ring);
+		cmpxchg(&rings->first, NULL, ring);
+		err = 0;
+	}
+	mutex_unlock(&rings->mutex);
+	return err;
+}
+
+/* Under no lock of ours: the caller's memory cgroup can make it wait for minutes. */
+static int pmc_ring_create(struct pmc_rings *rings, struct pmc_buffer *buffer,
+			   struct vm_area_struct *vma)
+{
+	size_t size = vma->vm_end - vma->vm_start, at;
+	void *ring;
+	int err;
+
+	if (!pmc_holder_charge(rings->holder, size))
+		return -EDQUOT;
+	ring = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	err = ring ? 0 : -ENOMEM;
+	for (at = 0; at < size && !err; at += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + at, vmalloc_to_page(ring + at));
+	err = err ?: pmc_ring_install(rings, buffer, ring, size);
+	if (err) {
+		vfree(ring);
+		pmc_holder_uncharge(rings->holder, size);
+	}
+	return err;
+}
+
+/* So that the mapping is not taken for anonymous memory. */
+static const struct vm_operations_struct pmc_ring_vm_ops = {};
+
+int pmc_ring_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
+{
+	unsigned long id = vma->vm_pgoff / PMC_RING_STRIDE - 1, pages = vma_pages(vma) - 1;
+	struct pmc_rings *rings = lease->meter.rings;
+	struct pmc_buffer *buffer;
+
+	if (!rings || vma->vm_pgoff % PMC_RING_STRIDE || !is_power_of_2(pages) ||
+	    pages > PMC_MAX_RING_PAGES || !(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+	if (id >= nr_cpu_ids)
+		return -ENODEV;
+	buffer = &rings->buffers[array_index_nospec(id, nr_cpu_ids)];
+	vm_flags_mod(vma, PMC_VM_FLAGS, 0);
+	vma->vm_ops = &pmc_ring_vm_ops;
+	return pmc_buffer_ring(buffer) ? -EEXIST : pmc_ring_create(rings, buffer, vma);
+}

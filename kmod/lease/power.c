@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hotplug, suspend, reboot and kexec.  Each may lose the registers or hand
+ * them to a stranger, so we leave them clean, and set them up again on demand.
+ */
+#include <linux/cpu.h>
+#include <linux/random.h>
+#include <linux/reboot.h>
+#include <linux/syscore_ops.h>
+
+#include "base/kick.h"
+#include "count/context.h"
+#include "count/cpu.h"
+#include "count/rotate.h"
+#include "count/tamper.h"
+#include "count/update.h"
+#include "hw/hw.h"
+#include "hw/pmu.h"
+#include "lease/lease.h"
+#include "lease/power.h"
+#include "task/members.h"
+#include "task/prime.h"
+
+static enum cpuhp_state pmc_cpuhp_state;
+
+static void pmc_power_down(struct pmc_cpu *cpu)
+{
+	pmc_cpu_unload_all(cpu);
+	pmc_rotate_halt(cpu);
+	pmc_pmu_clean(&cpu->pmu);
+}
+
+static void pmc_power_identify(struct pmc_cpu *cpu)
+{
+	cpu->identified = true;
+	cpu->pmu.type = pmc_hw_identify();
+	if (cpu->pmu.type < pmc_hw.nr_types)
+		pmc_hw.types[cpu->pmu.type].nr_cpus++;
+	else if (pmc_hw.nr_types)
+		pr_warn("CPU %u is of a new kind and will not count; reload the module with it online\n",
+			cpu->id);
+}
+
+/* Tasks still run after we go and before we return; those keep counting. */
+static void pmc_power_hotplug(bool leaving)
+{
+	struct pmc_context *ctx;
+	struct pmc_cpu *cpu;
+
+	cpu = pmc_cpu_enter_irq();
+	pmc_power_down(cpu);
+	if (!cpu->identified)
+		pmc_power_identify(cpu);
+
+	cpu->leaving = leaving;
+	pmc_for_each_context_in(ctx, &cpu->contexts) {
+		ctx->blocked = leaving ? PMC_BLOCK_OFFLINE : 0;
+		if (leaving && pmc_tasks_outstay_hotplug())
+			ctx->row.status |= PMC_STATUS_INCOMPLETE;
+	}
+	pmc_cpu_load_all(cpu);
+	pmc_cpu_leave_irq(cpu);
+}
+
+/*
+ * A lease of every CPU has no row for one that came after its grant, so its
+ * total falls short.  The hotplug lock keeps pmc_attach_cpus() away.
+ */
+static void pmc_power_note_new_cpu(unsigned int id)
+{
+	struct pmc_lease *lease;
+
+	if (!cpumask_test_cpu(id, pmc_housekeeping_cpus()))
+		return;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(lease, &pmc_wide_members, members.wide_node)
+		if (lease->members.every_cpu && !cpumask_test_cpu(id, lease->meter.cpus))
+			WRITE_ONCE(lease->exited_sum->partial, true);
+	rcu_read_unlock();
+}
+
+static int pmc_power_online(unsigned int id)
+{
+	bool safe = pmc_prime_new_cpu(id);
+
+	pmc_power_note_new_cpu(id);
+	pmc_power_hotplug(false);
+	/* Only now is the CPU's type known, which tells whose counters they are. */
+	if (!safe)
+		pmc_tamper_report(id, U64_MAX);
+	return 0;
+}
+
+static int pmc_power_offline(unsigned int id)
+{
+	pmc_power_hotplug(true);
+	return 0;
+}
+
+/* The boot CPU, which suspend does not take offline. */
+static int pmc_power_suspend(PMC_SYSCORE_ARGS)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_power_down(cpu);
+	pmc_cpu_leave(cpu);
+	return 0;
+}
+
+static void pmc_power_resume(PMC_SYSCORE_ARGS)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_cpu_load_all(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+PMC_DEFINE_SYSCORE(pmc_syscore, .suspend = pmc_power_suspend,
+		   .resume = pmc_power_resume);
+
+/* The next kernel would take a counter left enabled for the firmware's. */
+static void pmc_power_halt(void *unused)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_power_down(cpu);
+	cpu->pmu.type = pmc_hw.nr_types;
+	pmc_cpu_load_all(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+static int pmc_power_reboot(struct notifier_block *nb, unsigned long action,
+			    void *data)
+{
+	on_each_cpu(pmc_power_halt, NULL, true);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block pmc_reboot_notifier = {
+	.notifier_call = pmc_power_reboot,
+};
+
+static void __init pmc_power_identify_here(void *unused)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_power_identify(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+int __init pmc_power_init(void)
+{
+	int id, state;
+
+	for_each_possible_cpu(id) {
+		per_cpu(pmc_cpus, id).id = id;
+		per_cpu(pmc_cpus, id).pmu.type = pmc_hw.nr_types;
+		prandom_seed_state(&per_cpu(pmc_cpus, id).random, get_random_u64());
+	}
+
+	/* By IPI, since the hotplug threads would wait behind any real-time task. */
+	cpus_read_lock();
+	for_each_online_cpu(id)
+		smp_call_function_single(id, pmc_power_identify_here, NULL, 1);
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "pmcdev:online",
+						     pmc_power_online, pmc_power_offline);
+	cpus_read_unlock();
+	if (state < 0)
+		return state;
+	pmc_cpuhp_state = state;
+
+	register_syscore(&pmc_syscore);
+	register_reboot_notifier(&pmc_reboot_notifier);
+	return 0;
+}
+
+void pmc_power_exit(void)
+{
+	unregister_reboot_notifier(&pmc_reboot_notifier);
+	unregister_syscore(&pmc_syscore);
+	cpuhp_remove_state_nocalls(pmc_cpuhp_state);
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Moving the counts of exited tasks into their leases' totals.  An exit only
+ * retires its record, and readers count it as before until we come by, under
+ * both mutexes: so they see each task exactly once.
+ */
+#include <linux/hashtable.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "base/locks.h"
+#include "base/memory.h"
+#include "count/context.h"
+#include "count/update.h"
+#include "lease/announce.h"
+#include "lease/blame.h"
+#include "lease/lease.h"
+#include "lease/queue.h"
+#include "lease/read.h"
+#include "lease/reap.h"
+#include "task/move.h"
+#include "task/task.h"
+
+void pmc_thread_sum_destroy(struct pmc_context *ctx)
+{
+	lockdep_assert_held(&pmc_mutex);
+	hlist_del(&ctx->node);
+	list_del(&ctx->lease_node);
+	pmc_context_destroy(ctx);
+}
+
+/* /proc/<pid>/pmc goes on including a thread for as long as others live. */
+static void pmc_reap_into_process(struct pmc_process *process,
+				  const struct pmc_context *ctx)
+{
+	struct pmc_lease *lease = pmc_context_lease(ctx);
+	struct pmc_context *sum;
+	struct mem_cgroup *memcg;
+
+	hlist_for_each_entry(sum, &process->thread_sums, node)
+		if (sum->meter == ctx->meter)
+			break;
+
+	if (!sum) {
+		memcg = set_active_memcg(lease->holder.memcg);
+		sum = pmc_context_create(&lease->meter, PMC_GFP_LOCKED);
+		set_active_memcg(memcg);
+		if (IS_ERR(sum)) {
+			atomic_or(PMC_STATUS_INCOMPLETE, &lease->meter.status);
+			return;
+		}
+		hlist_add_head(&sum->node, &process->thread_sums);
+		list_add(&sum->lease_node, &lease->thread_sums);
+	}
+	pmc_context_merge(sum, ctx);
+}
+
+static void pmc_reap_context(struct pmc_context *ctx)
+{
+	struct pmc_lease *lease = pmc_context_lease(ctx);
+
+	mutex_lock(&lease->mutex);
+	ctx->row.status |= PMC_STATUS_EXITED;
+	pmc_announce_exit(ctx);
+	pmc_queue_for_views(ctx);
+	pmc_task_identify(ctx->task, lease->holder.pid_ns, &ctx->row);
+	ctx->task = NULL;
+
+	raw_spin_lock_irq(&pmc_task_lock);
+	hlist_del_rcu(&ctx->node);
+	list_del(&ctx->lease_node);
+	WRITE_ONCE(lease->members.nr, lease->members.nr - 1);
+	raw_spin_unlock_irq(&pmc_task_lock);
+
+	pmc_context_merge(lease->exited_sum, ctx);
+	if (lease->queue.nr < lease->queue.max) {
+		list_add_tail(&ctx->lease_node, &lease->queue.exited);
+		WRITE_ONCE(lease->queue.nr, lease->queue.nr + 1);
+	} else {
+		lease->queue.nr_lost++;
+		pmc_context_destroy(ctx);
+	}
+	mutex_unlock(&lease->mutex);
+
+	if (pmc_lease_poll(lease))
+		wake_up_interruptible(&lease->wait);
+}
+
+static void pmc_task_free(struct rcu_head *rcu)
+{
+	struct pmc_task *task = container_of(rcu, struct pmc_task, rcu);
+
+	put_pid(task->last_pid);
+	put_task_struct(task->base.tsk);
+	kfree(task);
+}
+
+static void pmc_process_destroy(struct pmc_process *process)
+{
+	struct pmc_context *ctx;
+	struct hlist_node *next;
+
+	hlist_for_each_entry_safe(ctx, next, &process->thread_sums, node)
+		pmc_thread_sum_destroy(ctx);
+	put_pid(process->tgid);
+	kfree_rcu(process, rcu);
+}
+
+static void pmc_reap_task(struct pmc_task *task)
+{
+	struct pmc_process *process = task->process;
+	struct pmc_context *ctx;
+	struct hlist_node *next;
+	bool last;
+
+	raw_spin_lock_irq(&pmc_task_lock);
+	list_del_rcu(&task->process_node);
+	last = list_empty(&process->tasks);
+	if (last)
+		hash_del_rcu(&process->hash_node);
+	raw_spin_unlock_irq(&pmc_task_lock);
+
+	hlist_for_each_entry_safe(ctx, next, &task->base.contexts, node) {
+		if (!last)
+			pmc_reap_into_process(process, ctx);
+		pmc_reap_context(ctx);
+	}
+	if (last)
+		pmc_process_destroy(process);
+	call_rcu(&task->rcu, pmc_task_free);
+}
+
+static void pmc_move_queue(struct pmc_move *move)
+{
+	struct pmc_lease *lease = pmc_context_lease(move->ctx);
+
+	/* Should its IPI still be on the way. */
+	if (!READ_ONCE(move->has_counts))
+		pmc_context_collect(move->ctx);
+
+	mutex_lock(&lease->mutex);
+	pmc_move_finish(move);
+	move->copy.row.status |= PMC_STATUS_MOVED;
+	pmc_queue_for_views(&move->copy);
+	pmc_queue_copy(lease, &move->copy);
+	mutex_unlock(&lease->mutex);
+	kfree(move);
+}
+
+/**
+ * pmc_moves_queue() - turn the moves so far into rows for their readers
+ *
+ * A retired task and a closed lease get no more moves, and this runs before
+ * either gives up its contexts.
+ *
+ * Context: Under pmc_mutex, and no lease's mutex.
+ */
+static void pmc_moves_queue(void)
+{
+	struct pmc_move *move, *next;
+	LIST_HEAD(moves);
+
+	lockdep_assert_held(&pmc_mutex);
+	raw_spin_lock_irq(&pmc_task_lock);
+	list_splice_init(&pmc_moves, &moves);
+	raw_spin_unlock_irq(&pmc_task_lock);
+
+	list_for_each_entry_safe(move, next, &moves, node) {
+		pmc_move_queue(move);
+		cond_resched();
+	}
+}
+
+/* Puts @task back, to be reaped later, if one of its leases would keep us waiting. */
+static bool pmc_reap_put_off(struct pmc_task *task)
+{
+	struct pmc_context *ctx;
+
+	hlist_for_each_entry(ctx, &task->base.contexts, node)
+		if (pmc_lease_is_stuck(pmc_context_lease(ctx)))
+			break;
+	if (!ctx)
+		return false;
+	raw_spin_lock_irq(&pmc_task_lock);
+	list_add_tail(&task->state_node, &pmc_retired_tasks);
+	raw_spin_unlock_irq(&pmc_task_lock);
+	pmc_reap_soon();
+	return true;
+}
+
+void pmc_reap(void)
+{
+	struct pmc_task *task, *next;
+	LIST_HEAD(retired);
+
+	lockdep_assert_held(&pmc_mutex);
+	if (!pmc_reap_is_due())
+		return;
+	raw_spin_lock_irq(&pmc_task_lock);
+	list_splice_init(&pmc_retired_tasks, &retired);
+	raw_spin_unlock_irq(&pmc_task_lock);
+
+	/* Their counts are final, and about to be announced. */
+	pmc_blame_assign();
+	/* After the splice, so that none of those tasks has a move left. */
+	pmc_moves_queue();
+	list_for_each_entry_safe(task, next, &retired, state_node) {
+		list_del(&task->state_node);
+		if (!pmc_reap_put_off(task))
+			pmc_reap_task(task);
+		cond_resched();
+	}
+}
+
+static void pmc_reap_work_fn(struct work_struct *work)
+{
+	mutex_lock(&pmc_mutex);
+	pmc_reap();
+	mutex_unlock(&pmc_mutex);
+}
+
+void __init pmc_reap_init(void)
+{
+	pmc_tasks_init(pmc_reap_work_fn);
+}
+
+/* After the last record has been retired. */
+void pmc_reap_exit(void)
+{
+	pmc_tasks_exit();
+	pmc_reap_work_fn(NULL);
+}

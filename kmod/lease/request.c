@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a user's request to a lease that is vetted but not granted; and back. */
+#include <linux/random.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "base/clock.h"
+#include "base/holder.h"
+#include "base/kick.h"
+#include "count/context.h"
+#include "count/meter.h"
+#include "count/ring.h"
+#include "hw/hw.h"
+#include "lease/lease.h"
+#include "lease/queue.h"
+#include "lease/request.h"
+#include "task/members.h"
+#include "task/track.h"
+
+#define PMC_LEASE_FLAGS	(PMC_LEASE_START | PMC_LEASE_INHERIT |		\
+			 PMC_LEASE_ON_EXEC | PMC_LEASE_WHOLE_PMU |	\
+			 PMC_LEASE_PUBLISH | PMC_LEASE_ROTATE |		\
+			 PMC_LEASE_TRACK | PMC_LEASE_DRY_RUN |		\
+			 PMC_LEASE_BOUND | PMC_LEASE_MOVES | PMC_LEASE_PROMPT)
+#define PMC_EVENT_MODES	(PMC_EVENT_USER | PMC_EVENT_KERNEL)
+#define PMC_EVENT_SAMPLING (PMC_EVENT_FREQUENCY | PMC_EVENT_JITTER |	\
+			    PMC_EVENT_CALLCHAIN | PMC_EVENT_THRESHOLD)
+
+#define PMC_DEFAULT_SLICE_US	2000
+
+/* Bytes of a CPU bitmap: more than any kernel has CPUs. */
+#define PMC_MAX_CPUS_SIZE	PAGE_SIZE
+
+static int pmc_request_check_view(struct pmc_lease_request *req)
+{
+	if ((req->flags & ~PMC_LEASE_MOVES) || req->pid || req->events || req->nr_events ||
+	    req->event_size || req->cpus_size || req->slice_us || req->reserved)
+		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
+	if (req->max_exited > PMC_MAX_EXITED_ROWS)
+		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, 0);
+	return 0;
+}
+
+static int pmc_request_check(struct pmc_lease_request *req)
+{
+	bool wide = req->target >= PMC_TARGET_ALL_TASKS;
+	u32 task_flags = PMC_LEASE_INHERIT | PMC_LEASE_ON_EXEC;
+
+	if ((req->flags & ~PMC_LEASE_FLAGS) || req->target > PMC_TARGET_VIEW)
+		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_REQUEST, 0);
+	if (req->target == PMC_TARGET_VIEW)
+		return pmc_request_check_view(req);
+	if (!req->nr_events || req->event_size < PMC_EVENT_MIN_SIZE ||
+	    !req->cpus != !req->cpus_size || req->reserved ||
+	    ((req->flags & PMC_LEASE_MOVES) && req->target != PMC_TARGET_ALL_TASKS) ||
+	    ((req->flags & PMC_LEASE_BOUND) &&
+	     (req->target != PMC_TARGET_PROCESS || req->pid || (req->flags & task_flags))) ||
+	    (req->slice_us && (!(req->flags & PMC_LEASE_ROTATE) ||
+			       req->slice_us < PMC_MIN_SLICE_US ||
+			       req->slice_us > PMC_MAX_SLICE_US)) ||
+	    (wide ? req->pid || (req->flags & task_flags) : req->cpus))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
+	if (req->nr_events > PMC_MAX_EVENTS || req->event_size > PAGE_SIZE ||
+	    req->max_exited > PMC_MAX_EXITED_ROWS ||
+	    req->cpus_size > PMC_MAX_CPUS_SIZE)
+		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, 0);
+	if (!pmc_hw.nr_types)
+		return pmc_refuse(req, -ENODEV, PMC_REASON_NO_PMU, 0);
+	return 0;
+}
+
+static bool pmc_name_is_valid(const char *name)
+{
+	const char *next = name;
+
+	/* Most end with zeroes, and then the loop needs no bound. */
+	if (name[PMC_NAME_SIZE - 1] && !memchr(name, 0, PMC_NAME_SIZE))
+		return false;
+	while ((u8)(*next - '!') <= '~' - '!' && *next != '@')
+		next++;
+	return !*next && next != name;
+}
+
+static int pmc_encoding_check(struct pmc_lease *lease, unsigned int i, unsigned int t,
+			      struct pmc_lease_request *req)
+{
+	struct pmc_encoding *enc = &lease->meter.events[i].encoding[t];
+	const struct pmc_hw_type *type = &pmc_hw.types[t];
+	u64 sides = pmc_hw_sides_for(type, enc->config, 0);
+	u32 reason = pmc_hw.vendor->check_event(enc->config);
+
+	if (enc->config & ~type->config_mask)
+		return pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
+	if (reason)
+		return pmc_refuse(req, reason == PMC_REASON_HT_LEAK ? -EPERM : -EOPNOTSUPP,
+				  reason, i);
+	if (((sides || enc->side) && !(sides & type->sides)) ||
+	    pmc_hw_is_unserved(type, enc->config))
+		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_SIDE, i);
+	if (sides && !(pmc_hw_sides_for(type, enc->config, enc->side) & type->sides))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_SIDE, i);
+
+	if (sides)
+		lease->has_sides = true;
+	if (sides || (enc->config & ~PMC_SELECT_EVENT))
+		enc->counters &= PMC_ALL_GENERAL;
+	return enc->counters ? 0 : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
+}
+
+static int pmc_encodings_check(struct pmc_lease *lease, unsigned int i,
+			       struct pmc_lease_request *req)
+{
+	bool anywhere = false;
+	unsigned int t;
+	int err = 0;
+
+	for (t = 0; t < pmc_hw.nr_types && !err; t++) {
+		if (!lease->meter.events[i].encoding[t].counters)
+			continue;
+		err = pmc_encoding_check(lease, i, t, req);
+		anywhere = true;
+	}
+	return anywhere ? err : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
+}
+
+static bool pmc_period_is_valid(const struct pmc_event *event)
+{
+	u32 flags = event->flags & PMC_EVENT_SAMPLING;
+
+	if (!event->period)
+		return !flags;
+	if ((flags & PMC_EVENT_THRESHOLD) && flags != PMC_EVENT_THRESHOLD)
+		return false;
+	return event->period <= (flags & PMC_EVENT_FREQUENCY ? PMC_MAX_FREQUENCY : PMC_MAX_PERIOD);
+}
+
+static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
+			   struct pmc_lease_request *req)
+{
+	struct pmc_event *event = &lease->meter.events[i];
+	int err;
+
+	if (event->flags & ~(PMC_EVENT_MODES | PMC_EVENT_SAMPLING))
+		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_EVENT, i);
+	if (event->set == lease->meter.nr_sets)
+		lease->meter.nr_sets++;
+	if (!(event->flags & PMC_EVENT_MODES) ||
+	    (event->set != PMC_SET_EVERY && event->set != lease->meter.nr_sets - 1))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_EVENT, i);
+	if (lease->meter.nr_sets > PMC_MAX_SETS)
+		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, i);
+	if (!pmc_name_is_valid(event->name))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_NAME, i);
+	if (!pmc_period_is_valid(event))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_PERIOD, i);
+	if (event->period)
+		lease->meter.samples = true;
+
+	err = pmc_encodings_check(lease, i, req);
+	if (err)
+		return err;
+
+	if (!(event->flags & PMC_EVENT_KERNEL))
+		return 0;
+	if (!lease->holder.privileged)
+		return pmc_refuse(req, -EPERM, PMC_REASON_KERNEL_MODE, i);
+	if (security_locked_down(LOCKDOWN_PERF))
+		return pmc_refuse(req, -EPERM, PMC_REASON_LOCKDOWN, i);
+	return 0;
+}
+
+static int pmc_request_events(struct pmc_lease *lease,
+			      struct pmc_lease_request *req)
+{
+	const char __user *from = u64_to_user_ptr(req->events);
+	size_t size = req->nr_events * sizeof(*lease->meter.events);
+	unsigned int i;
+	int err = 0;
+
+	lease->meter.events = kmalloc(size, GFP_KERNEL_ACCOUNT);
+	if (!lease->meter.events)
+		return -ENOMEM;
+	lease->meter.nr_events = req->nr_events;
+
+	if (likely(req->event_size == sizeof(*lease->meter.events)))
+		err = copy_from_user(lease->meter.events, from, size) ? -EFAULT : 0;
+	else
+		for (i = 0; i < req->nr_events && !err; i++, from += req->event_size)
+			err = copy_struct_from_user(&lease->meter.events[i], sizeof(*lease->meter.events),
+						    from, req->event_size);
+
+	for (i = 0; i < req->nr_events && !err; i++)
+		err = pmc_event_check(lease, i, req);
+	return err;
+}
+
+static void pmc_request_sets(struct pmc_lease *lease, const struct pmc_lease_request *req)
+{
+	unsigned int i;
+
+	lease->meter.nr_sets = max(lease->meter.nr_sets, 1U);
+	for (i = 0; i < lease->meter.nr_events; i++)
+		lease->nr_steps += lease->meter.events[i].set == PMC_SET_EVERY ? lease->meter.nr_sets : 1;
+	lease->nr_steps = min(lease->nr_steps, lease->meter.nr_sets * PMC_NR_COUNTERS);
+
+	if (!(req->flags & PMC_LEASE_ROTATE) || lease->meter.nr_sets == 1)
+		return;
+	lease->meter.slice = div_u64((u64)(req->slice_us ?: PMC_DEFAULT_SLICE_US) *
+			       pmc_tsc_khz(), USEC_PER_MSEC);
+	atomic_set(&lease->meter.seed, get_random_u32());
+}
+
+static int pmc_request_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	unsigned int id;
+	int err = 0;
+	u8 *bits;
+
+	if (!req->cpus) {
+		cpumask_copy(lease->meter.cpus, pmc_lease_is_wide(lease) ?
+			     pmc_housekeeping_cpus() : cpu_possible_mask);
+		return 0;
+	}
+
+	bits = memdup_user(u64_to_user_ptr(req->cpus), req->cpus_size);
+	if (IS_ERR(bits))
+		return PTR_ERR(bits);
+	for (id = 0; id < req->cpus_size * BITS_PER_BYTE && !err; id++) {
+		if (!(bits[id / BITS_PER_BYTE] & BIT(id % BITS_PER_BYTE)))
+			continue;
+		if (id < nr_cpu_ids && cpu_online(id))
+			cpumask_set_cpu(id, lease->meter.cpus);
+		else
+			err = pmc_refuse(req, -ENODEV, PMC_REASON_CPU, id);
+	}
+	kfree(bits);
+
+	if (!err && cpumask_empty(lease->meter.cpus))
+		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
+	return err;
+}
+
+static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	int err;
+
+	pmc_holder_init(&lease->holder);
+	if (lease->holder.privileged)
+		return 0;
+	if (pmc_lease_is_wide(lease))
+		return pmc_refuse(req, -EPERM, PMC_REASON_MACHINE_WIDE, 0);
+	err = pmc_holder_limit(&lease->holder);
+	return err == -EDQUOT ? pmc_refuse(req, err, PMC_REASON_USER_LEASES, 0) : err;
+}
+
+/* Room for the placement, and for the counts of tasks to come. */
+static int pmc_request_tables(struct pmc_lease *lease)
+{
+	size_t programs = pmc_meter_nr_programs(&lease->meter) * sizeof(*lease->meter.programs);
+	size_t steps = lease->nr_steps * pmc_hw.nr_types * sizeof(*lease->steps);
+	size_t tables = programs + steps + pmc_context_size(&lease->meter);
+	size_t bytes = sizeof(*lease) + tables + lease->meter.nr_events * sizeof(*lease->meter.events);
+
+	if (!pmc_holder_charge(&lease->holder, bytes))
+		return -EDQUOT;
+	lease->holder.charged = bytes;
+
+	lease->meter.programs = kvzalloc(tables, GFP_KERNEL_ACCOUNT);
+	if (!lease->meter.programs)
+		return -ENOMEM;
+	lease->selected = lease->meter.programs;
+	lease->steps = (void *)lease->meter.programs + programs;
+	lease->exited_sum = (void *)lease->steps + steps;
+	pmc_context_init(lease->exited_sum, &lease->meter);
+	return 0;
+}
+
+static int pmc_request_rings(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	struct pmc_rings *rings;
+
+	if (lease->flags & PMC_LEASE_DRY_RUN)
+		return 0;
+	if (lease->flags & PMC_LEASE_TRACK) {
+		int err = pmc_track_get();
+
+		if (err)
+			return err == -ENOMEM || err == -ETIMEDOUT || err == -EINTR ? err :
+			       pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_FTRACE, 0);
+		lease->members.tracks = true;
+	}
+	if (!lease->meter.samples && !lease->members.tracks)
+		return 0;
+	rings = pmc_rings_create(&lease->holder, &lease->wait);
+	if (IS_ERR(rings))
+		return PTR_ERR(rings);
+	lease->meter.rings = rings;
+	return 0;
+}
+
+/* Spells out, for the probes on fork, exec and exit, what the target and the flags mean. */
+static void pmc_request_members(struct pmc_lease *lease, const struct pmc_lease_request *req)
+{
+	struct pmc_members *members = &lease->members;
+
+	members->meter = &lease->meter;
+	members->every_task = req->target == PMC_TARGET_ALL_TASKS;
+	members->children = req->flags & PMC_LEASE_INHERIT;
+	members->threads = req->target == PMC_TARGET_PROCESS;
+	members->bound = req->flags & PMC_LEASE_BOUND;
+	members->nr_move_readers = !!(req->flags & PMC_LEASE_MOVES);
+	INIT_LIST_HEAD(&members->contexts);
+}
+
+static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	int err;
+
+	lease->meter.recent_cpus = (void *)(lease + 1);
+	lease->meter.cpus = (void *)lease->meter.recent_cpus + cpumask_size();
+	lease->meter.on_cpus = req->target == PMC_TARGET_CPUS;
+	lease->meter.holder = &lease->holder;
+	pmc_request_members(lease, req);
+	lease->target = req->target;
+	lease->flags = req->flags;
+	lease->queue.max = req->max_exited;
+	INIT_LIST_HEAD(&lease->node);
+	INIT_LIST_HEAD(&lease->thread_sums);
+	INIT_LIST_HEAD(&lease->views);
+	INIT_LIST_HEAD(&lease->queue.exited);
+	INIT_LIST_HEAD(&lease->queue.copies);
+	mutex_init(&lease->mutex);
+	init_waitqueue_head(&lease->wait);
+
+	err = pmc_request_holder(lease, req);
+	if (err || pmc_lease_is_view(lease))
+		return err;
+	err = pmc_request_events(lease, req);
+	if (err)
+		return err;
+	pmc_request_sets(lease, req);
+	return pmc_request_cpus(lease, req) ?:
+	       pmc_request_tables(lease) ?:
+	       pmc_request_rings(lease, req);
+}
+
+struct pmc_lease *pmc_lease_create(struct pmc_lease_request *req)
+{
+	struct pmc_lease *lease;
+	int err;
+
+	err = pmc_request_check(req);
+	if (err)
+		return ERR_PTR(err);
+
+	lease = kzalloc(sizeof(*lease) + 2 * cpumask_size(), GFP_KERNEL_ACCOUNT);
+	if (!lease)
+		return ERR_PTR(-ENOMEM);
+	err = pmc_lease_init(lease, req);
+	if (err) {
+		pmc_lease_destroy(lease);
+		return ERR_PTR(err);
+	}
+	return lease;
+}
+
+static void pmc_lease_free(struct rcu_head *rcu)
+{
+	struct pmc_lease *lease = container_of(rcu, struct pmc_lease, rcu);
+
+	pmc_holder_free(&lease->holder);
+	kvfree(lease->meter.programs);
+	kfree(lease->meter.events);
+	kfree(lease->scratch);
+	kfree(lease);
+}
+
+/* It has ended, or was never attached.  A switch or a fork may be passing. */
+void pmc_lease_destroy(struct pmc_lease *lease)
+{
+	if (lease->members.tracks)
+		pmc_track_put();
+	pmc_rings_destroy(lease->meter.rings);
+	pmc_context_destroy_all(&lease->members.contexts);
+	pmc_context_destroy_all(&lease->queue.exited);
+	pmc_copies_destroy(lease, &lease->queue.copies);
+	pmc_holder_uninit(&lease->holder);
+	put_pid(lease->target_pid);
+	call_rcu(&lease->rcu, pmc_lease_free);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeping perf off the counters, and finding who has it on them. */
+#ifndef PMC_OWNER_RESERVE_H
+#define PMC_OWNER_RESERVE_H
+
+#include <linux/sched.h>
+
+void pmc_unreserve(void);
+bool pmc_reserve(void);
+bool pmc_uses_perf(struct task_struct *tsk);
+void pmc_reserve_init(void);
+void pmc_reserve_exit(void);
+
+#endif /* PMC_OWNER_RESERVE_H */

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Splitting a task's counts where it moves to another cgroup. */
+#ifndef PMC_TASK_MOVE_H
+#define PMC_TASK_MOVE_H
+
+#include <linux/cgroup.h>
+
+#include "count/context.h"
+
+/* pmc_task_lock guards the nodes, and @copy until it has its counts. */
+struct pmc_move {
+	struct list_head node;		/* in pmc_moves */
+	struct list_head ctx_node;	/* in its context's, oldest first */
+	struct list_head cpu_node;	/* in a CPU's, until it has its counts */
+	bool has_counts;
+	struct pmc_context *ctx;	/* outlasts the move: see pmc_moves_queue() */
+	struct pmc_context copy;	/* its row has the cgroup that was left */
+};
+
+extern struct list_head pmc_moves;	/* not yet queued as rows; oldest first */
+
+void pmc_follow_move(void *data, struct cgroup *to, const char *path,
+		     struct task_struct *tsk, bool whole);
+const struct pmc_context *pmc_move_pending(const struct pmc_context *ctx, u64 *cgroup);
+void pmc_move_finish(struct pmc_move *move);
+void pmc_move_init(void);
+void pmc_move_exit(void);
+
+#endif /* PMC_TASK_MOVE_H */

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Getting the kernel's one zeroing of the counters over with, before they are in use. */
+#ifndef PMC_TASK_PRIME_H
+#define PMC_TASK_PRIME_H
+
+#include <linux/cpumask.h>
+
+void pmc_prime_if_asked(unsigned int id);
+void pmc_prime_reset(void);
+int pmc_prime_begin(const struct cpumask *cpus, unsigned long deadline);
+void pmc_prime_end(void);
+bool pmc_prime_missed_any(const struct cpumask *cpus);
+bool pmc_prime_forbids_rdpmc(void);
+bool pmc_is_primed(unsigned int id);
+bool pmc_prime_new_cpu(unsigned int id);
+int pmc_prime_init(void);
+void pmc_prime_exit(void);
+
+#endif /* PMC_TASK_PRIME_H */

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeping a program alive when it loses the right to rdpmc.
+ *
+ * The administrator can take that right from everybody, in sysfs, between any
+ * two instructions of a program that is reading its mapped page.  Its rdpmc
+ * then faults, and the kernel sends SIGSEGV.  So ftrace diverts force_sig(),
+ * and we do what the instruction would have done.  The thread learns only its
+ * own counts, which PMC_READ_THREAD gives it anyway, and its page tells it to
+ * use that from now on.
+ */
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+
+#include "count/context.h"
+#include "count/cpu.h"
+#include "hooks/gp_fault.h"
+#include "hw/hw.h"
+#include "hw/pmu.h"
+#include "task/permit.h"
+#include "task/rdpmc_trap.h"
+
+/* Any other index would fault with the right too. */
+static bool pmc_trap_index_exists(const struct pmc_cpu *cpu, u32 index)
+{
+	unsigned long counters = pmc_hw.common;
+	unsigned int i;
+
+	if (cpu->pmu.type < pmc_hw.nr_types)
+		counters = pmc_hw.types[cpu->pmu.type].counters;
+	for_each_set_bit(i, &counters, PMC_NR_COUNTERS)
+		if (pmc_pmu_counter(&cpu->pmu, i)->rdpmc == index)
+			return true;
+	return false;
+}
+
+/* Marks the thread's pages.  A counter that none of them is using reads as 0. */
+static u64 pmc_trap_read(const struct pmc_cpu *cpu, u32 index)
+{
+	struct pmc_context *ctx;
+	u64 value = 0;
+	unsigned int i;
+
+	if (!cpu->task)
+		return 0;
+	pmc_for_each_context_in(ctx, &cpu->task->contexts) {
+		if (!ctx->page)
+			continue;
+		pmc_context_mark(ctx, PMC_STATUS_NO_RDPMC);
+		for (i = 0; i < ctx->meter->nr_events; i++)
+			if (ctx->counts->slots[i].mask && ctx->counts->slots[i].index == index)
+				value = pmc_rdpmc(index);
+	}
+	return value;
+}
+
+/* Returns false if the fault was not that of reading a mapped page. */
+static bool pmc_trap_emulate(struct pt_regs *regs)
+{
+	struct pmc_cpu *cpu;
+	u64 value = 0;
+	bool exists;
+	u16 opcode;
+
+	if (!pmc_permit_held() || get_user(opcode, (u16 __user *)regs->ip) ||
+	    opcode != PMC_RDPMC_OPCODE)
+		return false;
+
+	cpu = pmc_cpu_enter_irq();
+	exists = pmc_trap_index_exists(cpu, regs->cx);
+	if (exists)
+		value = pmc_trap_read(cpu, regs->cx);
+	pmc_cpu_leave_irq(cpu);
+	if (!exists)
+		return false;
+
+	regs->ax = lower_32_bits(value);
+	regs->dx = upper_32_bits(value);
+	regs->ip += sizeof(opcode);
+	pr_notice_ratelimited("%s[%d] has lost the right to rdpmc, and runs on\n",
+			      current->comm, task_tgid_nr(current));
+	return true;
+}
+
+void __init pmc_trap_init(void)
+{
+	int err = pmc_gp_watch(pmc_trap_emulate);
+
+	if (err)
+		pr_notice("denying rdpmc will kill the programs that use it: ftrace refused (%d)\n",
+			  err);
+}
+
+void pmc_trap_exit(void)
+{
+	pmc_gp_unwatch();
+}
