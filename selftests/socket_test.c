@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 
 #include "harness.h"
-#include "../tools/socket.h"
+#include "../tools/lib/socket.h"
 #include "job.h"
 
 #define INTEL "ven0000fam0006mod0055:feature:,0000"

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common.h"
+#include "commands.h"
+#include "lib/common.h"
 
 /*
  * Runs the program pmcdev-NAME from beside this one. Those need large

@@ -4,6 +4,7 @@
 
 FUZZ_OUT := $(TEST_OUT)/analysis
 FUZZERS := $(patsubst %.c,$(O)/%,$(wildcard selftests/analysis/fuzz_*.c))
+COMPARE_PARTS = $(filter-out %/main.o,$(call tool_objs,compare))
 
 .PHONY: fuzzers soak-parsers
 fuzzers: $(FUZZERS)
@@ -17,10 +18,11 @@ $(FUZZERS): %: %.o $(FUZZ_OUT)/harness.o
 		$(filter %.o,$^) $(TOOL_COMMON) $(TOOL_LIBS)
 
 $(FUZZERS): $(O)/tools/libcommon.a $(O)/libpmcdev/libpmcdev.a
-$(FUZZ_OUT)/fuzz_elf: $(O)/tools/profile/binary.o
-$(FUZZ_OUT)/fuzz_results: $(O)/tools/results_json.o
-$(FUZZ_OUT)/fuzz_recording: $(patsubst %,$(O)/tools/profile/%.o,summary table \
-	report_data report_file report_space report_table report_tally)
+$(FUZZ_OUT)/fuzz_elf: $(O)/tools/lib/profile/binary.o
+$(FUZZ_OUT)/fuzz_results: $(O)/tools/lib/results/json.o $(COMPARE_PARTS)
+$(FUZZ_OUT)/fuzz_values: $(COMPARE_PARTS)
+$(FUZZ_OUT)/fuzz_recording: $(patsubst %,$(O)/tools/lib/profile/%.o,summary table) \
+	$(patsubst %,$(O)/tools/report/%.o,data file space table tally)
 $(FUZZ_OUT)/fuzz_rabbit: $(patsubst %,$(O)/tools/rabbit/%.o,plot record run \
 	samples script series summary value)
 

@@ -2,7 +2,7 @@
 /* A binary, which pmcdev record opens for whoever has mapped it. */
 #include <unistd.h>
 
-#include "../../tools/profile/profile.h"
+#include "../../tools/lib/profile/profile.h"
 #include "harness.h"
 
 void fuzz(char *text, size_t size)

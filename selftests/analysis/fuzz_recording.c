@@ -8,7 +8,7 @@
 
 #include "harness.h"
 /* NOLINTNEXTLINE(bugprone-suspicious-include): its tables have to be emptied. */
-#include "../../tools/profile/report_tasks.c"
+#include "../../tools/report/tasks.c"
 
 #define HEAD_SIZE (sizeof(struct summary) + 2 * sizeof(struct summary_event))
 

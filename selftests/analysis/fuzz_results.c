@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Saved results, to merge; and after a form feed, others to compare them with. */
-#include "../../tools/compare.h"
+#include "../../tools/compare/compare.h"
 #include "harness.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);

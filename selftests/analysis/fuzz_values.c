@@ -4,7 +4,7 @@
 #include <math.h>
 #include <regex.h>
 
-#include "../../tools/compare.h"
+#include "../../tools/compare/compare.h"
 #include "harness.h"
 
 struct value {

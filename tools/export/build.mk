@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 MICROHTTPD_LIBS := $(call pkg_libs,libmicrohttpd)
-EXPORT_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard tools/export/*.c))
+EXPORT_OBJS := $(call tool_objs,export)
 
 ifneq ($(MICROHTTPD_LIBS),)
 all: $(O)/tools/pmcdev-export

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../top.h"
+#include "../lib/cgroup.h"
 #include "export.h"
 
 /* For those past the limit, and those gone before we learnt their paths. */

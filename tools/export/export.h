@@ -8,8 +8,8 @@
 
 #include <pmcdev/plan.h>
 
-#include "../socket.h"
-#include "../watch.h"
+#include "../lib/socket.h"
+#include "../lib/watch.h"
 
 /* Prometheus forgets a series after this long, so it may then start anew. */
 #define STALE_AFTER (300 * NS_PER_S)

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "../top.h"
+#include "../lib/cgroup.h"
 #include "export.h"
 
 /* How soon a new CPU is counted, and a short-lived cgroup's path is learnt. */

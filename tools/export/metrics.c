@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../print.h"
+#include "../lib/print.h"
 #include "export.h"
 
 #define WORD_SIZE (PMC_NAME_SIZE + sizeof("_kernel"))

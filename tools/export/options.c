@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../options.h"
+#include "../lib/options.h"
 #include "export.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9847"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-RABBIT_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard tools/rabbit/*.c))
+RABBIT_OBJS := $(call tool_objs,rabbit)
 
 all: $(O)/tools/rabbit/rabbit
 

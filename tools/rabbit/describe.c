@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../print.h"
+#include "../lib/print.h"
 #include "rabbit.h"
 
 #define MICRO 1000000

@@ -16,7 +16,7 @@
 
 #include <pmcdev/region.h>
 
-#include "../print.h"
+#include "../lib/print.h"
 #include "rabbit.h"
 
 #define MAX_WAITING_BYTES (64 << 10)

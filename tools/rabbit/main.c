@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../deadline.h"
-#include "../print.h"
-#include "../target.h"
+#include "../lib/deadline.h"
+#include "../lib/print.h"
+#include "../lib/target.h"
 #include "rabbit.h"
 
 static struct options options;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "../print.h"
+#include "../lib/print.h"
 #include "run.h"
 
 void plot_init(struct plot *plot)

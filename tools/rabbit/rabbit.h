@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The parts of rabbit that measure, and that keep a run in a directory. */
-#ifndef RABBIT_RABBIT_H
-#define RABBIT_RABBIT_H
+#ifndef TOOLS_RABBIT_H
+#define TOOLS_RABBIT_H
 
 #include <pmcdev/plan.h>
 
-#include "../child.h"
-#include "../socket.h"
+#include "../lib/child.h"
+#include "../lib/socket.h"
 #include "run.h"
 
 /* options.c */
@@ -153,4 +153,4 @@ const char *plots_file(size_t index);
 /* Writes them anew. If that fails it complains, and earlier pictures stay. */
 bool plots_draw(const struct directory *directory, const struct series *series);
 
-#endif /* RABBIT_RABBIT_H */
+#endif /* TOOLS_RABBIT_H */

@@ -3,12 +3,12 @@
  * A run: what was counted, and the samples. Summaries and plots are made from
  * these alone, whether they come from the counters or from a directory.
  */
-#ifndef RABBIT_RUN_H
-#define RABBIT_RUN_H
+#ifndef TOOLS_RABBIT_RUN_H
+#define TOOLS_RABBIT_RUN_H
 
 #include <sys/types.h>
 
-#include "../common.h"
+#include "../lib/common.h"
 
 #define RUN_FORMAT 1
 
@@ -110,7 +110,7 @@ bool line_chomp(char *line);
 /* A file's first line, past the byte-order mark that an editor may have added. */
 char *line_skip_mark(char *line);
 
-/* record.c */
+/* record/main.c */
 
 /* The record is written in two parts, and only ever grows. */
 void record_write_start(FILE *out, const struct run *run);
@@ -230,4 +230,4 @@ void plot_free(struct plot *plot);
 
 void plot_write_script(FILE *out, const struct plot *plot);
 
-#endif /* RABBIT_RUN_H */
+#endif /* TOOLS_RABBIT_RUN_H */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../print.h"
+#include "../lib/print.h"
 #include "run.h"
 
 bool column_is_timed(const struct column *column)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../print.h"
+#include "../lib/print.h"
 #include "run.h"
 
 /* Pixels. */

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../print.h"
-#include "../target.h"
+#include "../lib/print.h"
+#include "../lib/target.h"
 #include "run.h"
 
 #define NUMBER_SIZE 48

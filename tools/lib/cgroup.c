@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Between cgroups' paths and their ids, which are their directories' inodes. */
+#include <ftw.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "cgroup.h"
+
+#define OPEN_DIRECTORIES 16
+
+struct cgroup {
+	uint64_t id;
+	char *path; /* NULL if we looked in vain */
+};
+
+/* By rising id. */
+static struct table {
+	struct cgroup *at;
+	size_t count, capacity;
+} known;
+
+/* NULL without a unified hierarchy. */
+static const char *mount_point(void)
+{
+	static const char *const places[] = { "/sys/fs/cgroup",
+					      "/sys/fs/cgroup/unified" };
+	static const char *found;
+	struct statfs fs;
+
+	for (size_t i = 0; !found && i < ARRAY_SIZE(places); i++)
+		if (!statfs(places[i], &fs) && fs.f_type == CGROUP2_SUPER_MAGIC)
+			found = places[i];
+	return found;
+}
+
+bool cgroup_exists(const char *path)
+{
+	char *whole = must_format("%s%s", mount_point() ?: "", path);
+	bool exists = mount_point() && !access(whole, F_OK);
+
+	free(whole);
+	return exists;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	const struct cgroup *x = a, *y = b;
+
+	return (x->id > y->id) - (x->id < y->id);
+}
+
+static const struct cgroup *find(const struct table *table, uint64_t id)
+{
+	const struct cgroup key = { .id = id };
+
+	if (!table->count)
+		return NULL;
+	return bsearch(&key, table->at, table->count, sizeof(key), by_id);
+}
+
+static void add(uint64_t id, const char *path)
+{
+	if (known.count == known.capacity) {
+		known.capacity = 2 * known.capacity + 1;
+		known.at = must_realloc(known.at, known.capacity,
+					sizeof(*known.at));
+	}
+	known.at[known.count++] = (struct cgroup){ id,
+						   path ? strdup(path) : NULL };
+}
+
+static void sort(void)
+{
+	if (known.count)
+		qsort(known.at, known.count, sizeof(*known.at), by_id);
+}
+
+static int visit(const char *path, const struct stat *file, int type,
+		 struct FTW *place)
+{
+	if (type == FTW_D || type == FTW_DNR)
+		add(file->st_ino,
+		    place->level ? path + strlen(mount_point()) : "/");
+	return 0;
+}
+
+/* Of the cgroups that have gone, it remembers those that @rows still name. */
+static void scan(const struct records *rows)
+{
+	const char *root = mount_point();
+	struct table old = known;
+	size_t present;
+
+	known = (struct table){ 0 };
+	if (root)
+		nftw(root, visit, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT);
+	sort();
+	present = known.count;
+	for (size_t i = 0; i < rows->count; i++) {
+		uint64_t id = records_at(rows, i)->row.cgroup;
+		const struct cgroup *gone = find(&old, id);
+
+		if (!find(&(struct table){ known.at, present, 0 }, id))
+			add(id, gone ? gone->path : NULL);
+	}
+	sort();
+	for (size_t i = 0; i < old.count; i++)
+		free(old.at[i].path);
+	free(old.at);
+}
+
+void cgroup_learn(const struct records *rows)
+{
+	for (size_t i = 0; i < rows->count; i++)
+		if (!find(&known, records_at(rows, i)->row.cgroup)) {
+			scan(rows);
+			return;
+		}
+}
+
+const char *cgroup_path(uint64_t id)
+{
+	const struct cgroup *cgroup = find(&known, id);
+	static char number[32];
+
+	if (cgroup && cgroup->path)
+		return cgroup->path;
+	snprintf(number, sizeof(number), "id:%" PRIu64, id);
+	return number;
+}

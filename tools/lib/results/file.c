@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds and reads the files that hold results, as a command line names them. */
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "data.h"
+
+void results_load(struct results *results, const char *path)
+{
+	FILE *in;
+
+	if (!strcmp(path, "-")) {
+		results_read(results, stdin, "standard input");
+		return;
+	}
+	strings_add(&results->files, text_copy(path));
+	in = fopen(path, "re");
+	if (!in) {
+		results_fault(results, must_format("cannot open %s: %s", path,
+						   strerror(errno)));
+		return;
+	}
+	results_read(results, in, path);
+	fclose(in);
+}
+
+static int is_report(const struct dirent *entry)
+{
+	return !fnmatch("*.json", entry->d_name, FNM_PERIOD) ||
+	       !fnmatch("*.jsonl", entry->d_name, FNM_PERIOD);
+}
+
+size_t results_load_directory(struct results *results, const char *path)
+{
+	const char *slash = *path && path[strlen(path) - 1] == '/' ? "" : "/";
+	struct dirent **entries;
+	int count = scandir(path, &entries, is_report, versionsort);
+
+	if (count < 0) {
+		results_fault(results,
+			      must_format("cannot read the directory %s: %s",
+					  path, strerror(errno)));
+		return 0;
+	}
+	for (int i = 0; i < count; i++) {
+		char *file = must_format("%s%s%s", path, slash,
+					 entries[i]->d_name);
+
+		results_load(results, file);
+		free(file);
+		free(entries[i]);
+	}
+	free(entries);
+	return count;
+}
+
+void results_load_operand(struct results *results, const char *path)
+{
+	size_t faults = results->faults.count;
+	struct stat status;
+
+	if (!strcmp(path, "-") || stat(path, &status) ||
+	    !S_ISDIR(status.st_mode))
+		results_load(results, path);
+	else if (!results_load_directory(results, path) &&
+		 faults == results->faults.count)
+		results_fault(
+			results,
+			must_format(
+				"the directory %s has no *.json file; name the reports themselves",
+				path));
+}
+
+void results_need_report(const struct results *results)
+{
+	if (!results->nr_origins)
+		die("%s",
+		    results->outcome.why_missing ?:
+			    "there are only reports of counters, which do not merge; " WANTED_REPORT);
+}
+
+int next_option_among(int argc, char **argv, const char *shorts,
+		      const struct option *longs, struct strings *operands)
+{
+	while (optind < argc) {
+		int before = optind;
+		int option = next_option(argc, argv, shorts, longs);
+
+		if (option != -1)
+			return option;
+		if (optind == before)
+			strings_add(operands, text_copy(argv[optind++]));
+		else /* It passed a "--". */
+			while (optind < argc)
+				strings_add(operands,
+					    text_copy(argv[optind++]));
+	}
+	return -1;
+}
+
+void choose_format(struct results_style *style, int option, const char *value)
+{
+	enum results_format format = option == 'j' ? RESULTS_JSON : RESULTS_CSV;
+
+	if (style->format != RESULTS_TEXT && style->format != format)
+		die("-j and -x exclude each other; choose one");
+	style->format = format;
+	if (format == RESULTS_CSV)
+		style->separator = parse_separator(value);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What pmcdev stat and pmcdev record measure: a command, tasks or CPUs. */
+#ifndef TOOLS_LIB_TARGET_H
+#define TOOLS_LIB_TARGET_H
+
+#include <sys/types.h>
+
+#include "common.h"
+
+struct target {
+	uint32_t kind; /* PMC_TARGET_*; start from PMC_TARGET_PROCESS */
+	uint32_t *pids; /* of -p or -t */
+	size_t nr_pids;
+	struct cpu_list *cpus; /* of -C */
+	bool no_inherit;
+};
+
+/* Returns false if @option is none of -p, -t, -a, -C and -i. */
+bool target_take_option(struct target *target, int option, const char *value);
+/* After the last option. @verb is what would be done, as in "count". */
+void target_check(const struct target *target, char **command,
+		  const char *verb);
+bool target_is_machine_wide(const struct target *target);
+/* The leases that it takes: one for each of -p or -t, else one. */
+size_t target_leases(const struct target *target);
+/* Asks for one of them, as yet without events. @child runs the command. */
+struct pmc_lease_request target_request(const struct target *target,
+					size_t index, pid_t child);
+/* Starts or stops a lease. */
+void lease_enable(int fd, bool on);
+/*
+ * Whether a command's lease, of @nr_events, still has tasks now that the command
+ * has been waited for. This takes any rows of exited tasks that it has kept.
+ */
+bool lease_has_survivors(int fd, size_t nr_events);
+
+/* Why a command's result is incomplete, in a recording and in rabbit's runs. */
+#define FAILED_NOTE \
+	"the command did not exit with status 0, so it may not have done all its work"
+#define LEFT_RUNNING_NOTE \
+	"the command left processes running, whose later work is not counted; have it wait for them"
+
+#endif /* TOOLS_LIB_TARGET_H */

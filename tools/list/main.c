@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmcdev list: search the events and metrics, and find what they mean here. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../commands.h"
+#include "list.h"
+#include "../lib/options.h"
+#include "../lib/print.h"
+#include "../lib/socket.h"
+
+#define EVERY_KIND \
+	(PMC_KIND_PRESET | PMC_KIND_METRIC | KIND_SOCKET | PMC_KIND_NATIVE)
+
+static const char usage[] =
+	"Usage: pmcdev list [-j] [-k KINDS] [WORD...]\n"
+	"\n"
+	"Shows the events and metrics whose names or descriptions have every WORD,\n"
+	"and what each means on this CPU or why it is absent. With no WORD it leaves\n"
+	"out the native events, which are many. Exits with 1 if nothing matches.\n"
+	"\n"
+	"  -k, --kind KINDS  only some of preset,metric,socket,native; or all\n"
+	"  -j, --json        write one JSON object\n";
+
+struct search {
+	int fd;
+	struct pmc_info info;
+	uint32_t kinds, last_kind;
+	bool json;
+	char **words;
+	int nr_words;
+	size_t found;
+};
+
+/* perf and libpfm4 differ in their separators, so all of them count as one. */
+static int fold(char c)
+{
+	return c && strchr("_.: ", c) ? '-' : tolower((unsigned char)c);
+}
+
+static bool contains(const char *text, const char *word)
+{
+	do {
+		size_t i = 0;
+
+		while (word[i] && fold(text[i]) == fold(word[i]))
+			i++;
+		if (!word[i])
+			return true;
+	} while (*text++);
+	return false;
+}
+
+static bool matches(const struct search *search, const struct pmc_name *name)
+{
+	for (int i = 0; i < search->nr_words; i++) {
+		const char *word = search->words[i];
+		bool found = contains(name->name, word) ||
+			     contains(name->aliases, word) ||
+			     contains(name->groups, word) ||
+			     contains(name->description, word);
+
+		for (unsigned int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+			found = found || contains(name->native[type], word);
+		if (!found)
+			return false;
+	}
+	return true;
+}
+
+static void show(struct search *search, const struct listing *listing)
+{
+	if (search->json) {
+		fputs(search->found ? "," : "", stdout);
+		list_print_json(listing);
+	} else {
+		if (listing->name->kind != search->last_kind) {
+			fputs(search->found ? "\n" : "", stdout);
+			list_print_heading(listing->name->kind);
+		}
+		list_print_text(listing);
+	}
+	search->last_kind = listing->name->kind;
+	search->found++;
+}
+
+/* Whether the module would refuse this event even on a free PMU. */
+static bool is_refused(int fd, const struct pmc_event *event)
+{
+	struct pmc_lease_request request = {
+		.size = sizeof(request),
+		.flags = PMC_LEASE_DRY_RUN,
+		.events = (uintptr_t)event,
+		.nr_events = 1,
+		.event_size = sizeof(*event),
+	};
+
+	if (!pmc_lease_take(fd, &request))
+		return false;
+	switch (request.out_reason) {
+	case PMC_REASON_ENCODING:
+	case PMC_REASON_SIDE:
+	case PMC_REASON_HT_LEAK:
+	case PMC_REASON_SHARED:
+	case PMC_REASON_NO_FIT:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* One at a time, since events that do not fit together can take turns. */
+static void try_events(int fd, struct listing *listing)
+{
+	for (unsigned int i = 0; i < pmc_formula_events(listing->formula);
+	     i++) {
+		struct pmc_event *event = &listing->events[i];
+
+		must(pmc_event_parse(
+			listing->info,
+			pmc_formula_event_name(listing->formula, i), event,
+			sizeof(*event)));
+		event->flags = PMC_EVENT_USER;
+		event->period = 0;
+		if (!*listing->why && is_refused(fd, event))
+			snprintf(listing->why, sizeof(listing->why), "%s",
+				 pmc_error());
+	}
+}
+
+static int visit(const struct pmc_name *name, void *context)
+{
+	struct search *search = context;
+	struct listing listing = { &search->info, name, .unit = "" };
+	pmc_formula_t *formula;
+
+	if (!matches(search, name))
+		return 0;
+	if (name->kind == PMC_KIND_METRIC)
+		pmc_formula_metric(&search->info, name->name, &formula);
+	else
+		pmc_formula_event(&search->info, name->name, &formula);
+	listing.formula = formula;
+	if (formula) {
+		listing.unit = pmc_formula_unit(formula);
+		try_events(search->fd, &listing);
+	} else {
+		snprintf(listing.why, sizeof(listing.why), "%s", pmc_error());
+	}
+	show(search, &listing);
+	pmc_formula_free(formula);
+	return 0;
+}
+
+static struct pmc_name plain_name(uint32_t kind, const char *text,
+				  const char *description)
+{
+	struct pmc_name name = { .size = sizeof(name),
+				 .kind = kind,
+				 .name = text,
+				 .description = description,
+				 .aliases = "",
+				 .groups = "" };
+
+	for (unsigned int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+		name.native[type] = name.note[type] = "";
+	return name;
+}
+
+static void visit_sockets(struct search *search)
+{
+	for (int i = 0; i < NR_SOCKET_EVENTS; i++) {
+		const struct socket_event_info *event = &socket_events[i];
+		struct pmc_name name = plain_name(KIND_SOCKET, event->name,
+						  event->description);
+		struct listing listing = { &search->info, &name,
+					   .unit = event->unit };
+		struct sockets *sockets;
+
+		if (!matches(search, &name))
+			continue;
+		sockets = sockets_open(SYSFS, SOCKET_BIT(i));
+		snprintf(listing.why, sizeof(listing.why), "%s",
+			 sockets_why(sockets, i) ?: "");
+		listing.caveat = sockets_caveat(sockets, i);
+		sockets_close(sockets);
+		show(search, &listing);
+	}
+}
+
+static void visit_all(struct search *search)
+{
+	int ret;
+
+	must(pmc_names_walk(&search->info,
+			    search->kinds & (PMC_KIND_PRESET | PMC_KIND_METRIC),
+			    visit, search));
+	if (search->kinds & KIND_SOCKET)
+		visit_sockets(search);
+	ret = pmc_names_walk(&search->info, search->kinds & PMC_KIND_NATIVE,
+			     visit, search);
+	if (ret == -ELIBACC)
+		complain(
+			"%s; give them as raw events, such as cpu/event=0xc0,umask=0/",
+			pmc_error());
+	else
+		must(ret);
+}
+
+/* A lone word may still spell an event, or nearly. */
+static void explain_no_match(struct search *search)
+{
+	pmc_formula_t *formula = NULL;
+
+	if (search->nr_words != 1 || search->kinds != EVERY_KIND) {
+		complain("nothing matches; try fewer or shorter words");
+	} else if (pmc_formula_event(&search->info, search->words[0],
+				     &formula)) {
+		complain("nothing matches: %s", pmc_error());
+	} else {
+		struct pmc_name name = plain_name(KIND_SPELLING,
+						  search->words[0], "");
+
+		visit(&name, search);
+	}
+	pmc_formula_free(formula);
+}
+
+static uint32_t parse_kinds(char *list)
+{
+	uint32_t kinds = 0;
+
+	while (list) {
+		const char *word = strsep(&list, ",");
+		uint32_t kind = strcasecmp(word, "all") ? 0 : EVERY_KIND;
+
+		for (unsigned int bit = 0; bit < 32; bit++)
+			if (EVERY_KIND & 1U << bit &&
+			    !strcasecmp(word, list_kind_name(1U << bit)))
+				kind = 1U << bit;
+		if (!kind)
+			die("unknown kind '%s'; use preset, metric, socket, native or all",
+			    word);
+		kinds |= kind;
+	}
+	return kinds;
+}
+
+/* Options may stand among the words. */
+static void parse_options(struct search *search, int argc, char **argv)
+{
+	static const struct option longs[] = {
+		{ "kind", required_argument, NULL, 'k' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "-:k:jh", longs)) != -1) {
+		if (option == 'h')
+			exit_with_usage(usage);
+		if (option == 'k')
+			search->kinds |= parse_kinds(optarg);
+		else if (option == 'j')
+			search->json = true;
+		else
+			search->words[search->nr_words++] = optarg;
+	}
+	while (optind < argc)
+		search->words[search->nr_words++] = argv[optind++];
+}
+
+static int run(struct search *search)
+{
+	bool overview = !search->kinds && !search->nr_words;
+
+	if (!search->kinds)
+		search->kinds = EVERY_KIND & ~(overview ? PMC_KIND_NATIVE : 0);
+	search->info.size = sizeof(search->info);
+	search->fd = pmc_device_open();
+	if (search->fd < 0 || pmc_device_info(search->fd, &search->info) ||
+	    pmc_check_pmu(&search->info))
+		die("%s; the list depends on the counters, and 'pmcdev doctor' says more",
+		    pmc_error());
+	if (search->json) {
+		fputs("{\"machine\":", stdout);
+		pmci_json_machine(stdout, &search->info);
+		fputs(",\"names\":[", stdout);
+	}
+	visit_all(search);
+	if (!search->found)
+		explain_no_match(search);
+	if (search->json)
+		puts("]}");
+	else if (overview)
+		puts("\n'pmcdev list WORD' searches the native events too, and '-k native' shows them all.");
+	close(search->fd);
+	return !search->found;
+}
+
+int list_main(int argc, char **argv)
+{
+	struct search search = { .words = must_calloc(argc, sizeof(char *)) };
+	int status;
+
+	parse_options(&search, argc, argv);
+	status = run(&search);
+	free(search.words);
+	return status;
+}

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a recording. Nothing in it is trusted before it has been checked here. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../lib/target.h"
+#include "report.h"
+
+/* The records that wait for older ones from other CPUs. */
+struct queue {
+	struct waiting {
+		uint64_t time, position;
+		struct perf_event_header *record;
+	} *all;
+	size_t count;
+	uint64_t newest; /* so far */
+	uint64_t settled; /* the newest when the last round ended */
+	void (*take)(void *context, const struct perf_event_header *record);
+	void *context;
+};
+
+struct reader {
+	struct recording *recording;
+	uint64_t position; /* in the body */
+	uint64_t sum;
+};
+
+static bool prologue_is_sound(const struct prologue *prologue)
+{
+	const struct summary *summary = &prologue->summary;
+
+	if (summary->prologue_sum != prologue_sum(*prologue) ||
+	    !summary->nr_events || summary->nr_events > MAX_SAMPLED ||
+	    prologue->header.data.size > summary->body_size)
+		return false;
+	for (uint32_t i = 0; i < summary->nr_events; i++)
+		if (!memchr(prologue->events[i].name, '\0', PMC_NAME_SIZE))
+			return false;
+	return true;
+}
+
+static void check_prologue(const struct prologue *prologue, size_t size,
+			   const char *path)
+{
+	const size_t identified = offsetof(struct prologue, summary.state);
+
+	if (!size)
+		die("'%s' is empty; make a recording with 'pmcdev record'",
+		    path);
+	if (memcmp(prologue->header.magic, PERF_MAGIC, size < 8 ? size : 8))
+		die("'%s' is not a recording, or its header is damaged; make one with 'pmcdev record'",
+		    path);
+	if (size >= identified &&
+	    memcmp(prologue->summary.magic, SUMMARY_MAGIC, 8))
+		die("'%s' is not from 'pmcdev record', or its header is damaged; try 'perf report'",
+		    path);
+	if (size >= identified && prologue->summary.version != SUMMARY_VERSION)
+		die("'%s' has format %u, or its header is damaged; this pmcdev reads format %u, so try a newer one",
+		    path, prologue->summary.version, SUMMARY_VERSION);
+	if (size < sizeof(*prologue))
+		die("'%s' is truncated within its header, and has no samples; copy or record it again",
+		    path);
+	if (!prologue_is_sound(prologue))
+		die("the header of '%s' is damaged; copy or record it again",
+		    path);
+}
+
+void recording_open(struct recording *recording, const char *path)
+{
+	struct prologue *prologue = &recording->prologue;
+	size_t size = 0;
+
+	recording->path = path;
+	recording->file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	if (recording->file)
+		size = fread(prologue, 1, sizeof(*prologue), recording->file);
+	if (!recording->file || ferror(recording->file))
+		die("cannot read '%s': %s; %s", path, strerror(errno),
+		    errno == EACCES ?
+			    "a recording is private to the user who made it, so report as that user" :
+			    "give -i a recording from 'pmcdev record'");
+	check_prologue(prologue, size, path);
+	recording->call_chains = prologue->events[0].flags &
+				 PMC_EVENT_CALLCHAIN;
+}
+
+static bool read_bytes(struct reader *reader, void *to, size_t size)
+{
+	struct recording *recording = reader->recording;
+	size_t got = fread_unlocked(to, 1, size, recording->file);
+
+	reader->position += got;
+	if (got == size) {
+		reader->sum = checksum(reader->sum, to, size);
+		return true;
+	}
+	if (ferror(recording->file))
+		die("cannot read '%s': %s", recording->path, strerror(errno));
+	recording->truncated = true;
+	return false;
+}
+
+/* Returns a record to free, or NULL if the way to the next is lost. */
+static struct perf_event_header *read_record(struct reader *reader)
+{
+	uint64_t left = reader->recording->prologue.header.data.size -
+			reader->position;
+	_Alignas(8) struct perf_event_header header;
+	struct perf_event_header *record;
+
+	if (!read_bytes(reader, &header, sizeof(header)))
+		return NULL;
+	if (header.size < sizeof(header) || header.size % 8 ||
+	    header.size > left) {
+		reader->recording->damaged = true;
+		return NULL;
+	}
+	record = must_realloc(NULL, 1, header.size);
+	*record = header;
+	if (read_bytes(reader, record + 1, header.size - sizeof(header)))
+		return record;
+	free(record);
+	return NULL;
+}
+
+static bool sample_is_sound(const struct recording *recording,
+			    const struct sample_record *sample)
+{
+	size_t words;
+
+	if (sample->header.size < sizeof(*sample) ||
+	    sample->id - 1 >= recording->prologue.summary.nr_events)
+		return false;
+	words = (sample->header.size - sizeof(*sample)) / sizeof(uint64_t);
+	if (!recording->call_chains)
+		return !words;
+	return words && sample->chain[0] == words - 1;
+}
+
+/* Whether a string lies between @start and the record's origin. */
+static bool holds_string(const struct perf_event_header *record, size_t start)
+{
+	return record->size > start + sizeof(struct origin) &&
+	       memchr((const char *)record + start, '\0',
+		      record->size - start - sizeof(struct origin));
+}
+
+static bool is_sound(const struct recording *recording,
+		     const struct perf_event_header *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return sample_is_sound(recording, (const void *)record);
+	case PERF_RECORD_MMAP2:
+		return holds_string(record, sizeof(struct map_record));
+	case PERF_RECORD_COMM:
+		return holds_string(record, sizeof(struct comm_record));
+	case PERF_RECORD_FORK:
+		return record->size ==
+		       sizeof(struct task_record) + sizeof(struct origin);
+	default:
+		return true;
+	}
+}
+
+/* False for a record that a report has no use for. */
+static bool time_of(const struct perf_event_header *record, uint64_t *time)
+{
+	const struct origin *end =
+		(const void *)((const char *)record + record->size);
+
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		*time = ((const struct sample_record *)record)->time;
+		return true;
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+		*time = end[-1].time;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct waiting *x = a, *y = b;
+
+	if (x->time != y->time)
+		return x->time < y->time ? -1 : 1;
+	return x->position < y->position ? -1 : 1;
+}
+
+static void deliver(struct queue *queue, uint64_t until)
+{
+	size_t done = 0;
+
+	if (!queue->count)
+		return;
+	qsort(queue->all, queue->count, sizeof(*queue->all), by_time);
+	for (; done < queue->count && queue->all[done].time <= until; done++) {
+		queue->take(queue->context, queue->all[done].record);
+		free(queue->all[done].record);
+	}
+	queue->count -= done;
+	memmove(queue->all, queue->all + done,
+		queue->count * sizeof(*queue->all));
+}
+
+static void enqueue(struct queue *queue, struct waiting waiting)
+{
+	queue->all = grow(queue->all, queue->count, sizeof(*queue->all));
+	queue->all[queue->count++] = waiting;
+	if (waiting.time > queue->newest)
+		queue->newest = waiting.time;
+}
+
+/* Returns whether it came to their end. */
+static bool read_records(struct reader *reader, struct queue *queue)
+{
+	struct recording *recording = reader->recording;
+
+	while (reader->position < recording->prologue.header.data.size) {
+		struct perf_event_header *record = read_record(reader);
+		uint64_t time;
+
+		if (!record)
+			return false;
+		if (!is_sound(recording, record)) {
+			recording->damaged = true;
+		} else if (time_of(record, &time)) {
+			enqueue(queue, (struct waiting){ time, reader->position,
+							 record });
+			continue;
+		} else if (record->type == RECORD_FINISHED_ROUND) {
+			deliver(queue, queue->settled);
+			queue->settled = queue->newest;
+		}
+		free(record);
+	}
+	return true;
+}
+
+/* The features are for perf, but the checksum covers them. */
+static void verify_rest(struct reader *reader)
+{
+	const struct summary *summary = &reader->recording->prologue.summary;
+	uint64_t word;
+
+	while (reader->position < summary->body_size)
+		if (!read_bytes(reader, &word, sizeof(word)))
+			return;
+	if (reader->sum != summary->body_sum)
+		reader->recording->damaged = true;
+}
+
+static void note_flaws(const struct reader *reader)
+{
+	const struct recording *recording = reader->recording;
+	const struct summary *summary = &recording->prologue.summary;
+
+	if (recording->damaged)
+		note("the recording is damaged, so this report is partial and may be wrong; copy or record it again");
+	if (recording->truncated)
+		note("the recording is truncated (%" PRIu64 " of %" PRIu64
+		     " bytes), so this report is partial; copy or record it again",
+		     sizeof(struct prologue) + reader->position,
+		     sizeof(struct prologue) + summary->body_size);
+	if (summary->state != STATE_FINISHED)
+		note("the recording is unfinished (%s), so this report is partial and has no counts",
+		     summary->state == STATE_WRITE_FAILED ?
+			     "a write failed, as on a full disk" :
+			     "pmcdev record was killed, or still runs");
+	if (summary->exit_status)
+		note(FAILED_NOTE);
+	summary_flaws(&recording->prologue, note);
+}
+
+void recording_read(struct recording *recording,
+		    void (*take)(void *context,
+				 const struct perf_event_header *record),
+		    void *context)
+{
+	struct queue queue = { .take = take, .context = context };
+	struct reader reader = { .recording = recording };
+
+	if (read_records(&reader, &queue))
+		verify_rest(&reader);
+	deliver(&queue, UINT64_MAX);
+	free(queue.all);
+	note_flaws(&reader);
+}
+
+const char *recording_status(const struct recording *recording)
+{
+	const struct summary *summary = &recording->prologue.summary;
+
+	if (recording->damaged)
+		return "damaged";
+	if (recording->truncated)
+		return "truncated";
+	if (summary->state != STATE_FINISHED)
+		return "unfinished";
+	if (summary->lost_samples || summary->lost_others ||
+	    summary->exit_status)
+		return "incomplete";
+	for (uint32_t i = 0; i < summary->nr_events; i++)
+		if (strcmp(count_status(&recording->prologue, i), EXACT))
+			return "incomplete";
+	return is_throttled(&recording->prologue) ? "throttled" : COMPLETE;
+}

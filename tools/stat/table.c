@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reports for people. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../lib/print.h"
+#include "stat.h"
+
+#define COUNT_WIDTH 18
+#define MODE_WIDTH 6
+#define RATIO_SIZE 64
+
+/* An event over another in the same mode; the task's clock has every mode. */
+static const struct ratio {
+	const char *event, *over; /* over the task's clock if NULL */
+	double scale;
+	const char *unit;
+} ratios[] = {
+	{ "instructions", "cycles", 1, " per cycle" },
+	{ "cycles", NULL, 1, " GHz" },
+	{ "branches", "instructions", 100, "% of instructions" },
+	{ "branch-misses", "branches", 100, "% of branches" },
+};
+
+/* An event's ratio, or NULL, and the event that divides it. */
+struct remark {
+	const struct ratio *ratio;
+	size_t over;
+};
+
+struct table {
+	FILE *out;
+	const struct session *session;
+	const struct report *report;
+	int name_width;
+	struct remark *remarks; /* by event */
+};
+
+/* By encoding, so that an alias or a raw event gets its ratio too. */
+static bool event_is(const struct session *session,
+		     const struct stat_event *event, const char *preset)
+{
+	const pmc_plan_t *plan = session->plan;
+	const struct pmc_event *counted;
+	struct pmc_event known;
+
+	if (!preset)
+		return event->source == SOURCE_TASK_CLOCK;
+	if (event->source != SOURCE_COUNTER || event->is_metric ||
+	    pmc_plan_index(plan, event->index, 0) < 0 ||
+	    pmc_plan_index(plan, event->index, 1) >= 0)
+		return false;
+	counted = pmc_plan_event(plan, pmc_plan_index(plan, event->index, 0));
+	return !pmc_event_parse(&session->info, preset, &known,
+				sizeof(known)) &&
+	       known.encoding[0].config == counted->encoding[0].config;
+}
+
+static struct remark find_remark(const struct session *session,
+				 const struct stat_event *event)
+{
+	const struct stat_events *events = &session->events;
+	/* Where there are metrics, they give the ratios between events. */
+	bool has_metrics = false;
+
+	for (size_t e = 0; e < events->count; e++)
+		has_metrics |= events->at[e].is_metric &&
+			       events->at[e].source == SOURCE_COUNTER;
+	for (size_t r = 0; r < ARRAY_SIZE(ratios); r++) {
+		if ((has_metrics && ratios[r].over) ||
+		    !event_is(session, event, ratios[r].event))
+			continue;
+		for (size_t e = 0; e < events->count; e++)
+			if (events->at[e].mode == event->mode &&
+			    event_is(session, &events->at[e], ratios[r].over))
+				return (struct remark){ &ratios[r], e };
+	}
+	return (struct remark){ 0 };
+}
+
+static bool has_unit(const struct stat_event *event, const char *unit)
+{
+	return !event->is_metric && event->unit && !strcmp(event->unit, unit);
+}
+
+/* A ratio over zero, or of numbers that are not exact, is left out. */
+static void format_ratio(const struct table *table, const struct line *line,
+			 size_t index, char text[RATIO_SIZE])
+{
+	const struct stat_event *event = &table->session->events.at[index];
+	const struct remark *remark = &table->remarks[index];
+	const struct result *over = &line->results[remark->over];
+	double count = (double)line->results[index].value.mean;
+	double ns = (double)table->report->elapsed.mean;
+
+	*text = '\0';
+	if (!result_is_exact(&line->results[index]) || ns <= 0)
+		return;
+	if (event->source == SOURCE_TASK_CLOCK)
+		snprintf(text, RATIO_SIZE, "%.2f CPUs", count / ns);
+	else if (has_unit(event, "bytes"))
+		snprintf(text, RATIO_SIZE, "%.1f MB/s", 1e3 * count / ns);
+	else if (has_unit(event, "uJ"))
+		snprintf(text, RATIO_SIZE, "%.2f W", 1e3 * count / ns);
+	else if (remark->ratio && result_is_exact(over) && over->value.sum > 0)
+		snprintf(text, RATIO_SIZE, "%.2f%s",
+			 remark->ratio->scale * count /
+				 (double)over->value.mean,
+			 remark->ratio->unit);
+}
+
+/* To three places, and more where those would hide it. */
+static void format_value(char *text, size_t size, double value,
+			 const char *unit)
+{
+	char digits[PMCI_GROUPED_SIZE];
+
+	if (value >= 1e4 && value < 1e19)
+		snprintf(text, size, "%s",
+			 pmci_grouped((uint64_t)round(value), digits));
+	else
+		snprintf(text, size,
+			 fabs(value) >= 0.1 && fabs(value) < 1e4 ? "%.3f" :
+								   "%.3g",
+			 value);
+	if (unit)
+		snprintf(text + strlen(text), size - strlen(text), " %s", unit);
+}
+
+static void print_number(FILE *out, const struct stat_event *event,
+			 const struct result *result)
+{
+	uint64_t count = event->is_metric ? 0 : tally_mean(&result->value);
+	char digits[PMCI_GROUPED_SIZE], text[PMC_NAME_SIZE];
+
+	if (!result->value.runs)
+		snprintf(text, sizeof(text),
+			 result->counted ? "-" : "not counted");
+	else if (event->is_metric)
+		format_value(text, sizeof(text), (double)result->value.mean,
+			     event->unit);
+	else if (has_unit(event, "ns") || has_unit(event, "uJ"))
+		snprintf(text, sizeof(text), "%s.%03u %s",
+			 pmci_grouped(count / 1000000, digits),
+			 (unsigned int)(count / 1000 % 1000),
+			 has_unit(event, "ns") ? "ms" : "J");
+	else
+		snprintf(text, sizeof(text), "%s%s",
+			 pmci_grouped(count, digits),
+			 has_unit(event, "bytes") ? " B" : "");
+	fprintf(out, "%*s", COUNT_WIDTH, text);
+}
+
+static void print_spread(FILE *out, const struct tally *tally)
+{
+	if (tally->runs > 1)
+		fprintf(out, "  +-%6.2f%%",
+			tally->sum != 0 ? 100 * tally_deviation(tally) /
+						  fabs((double)tally->mean) :
+					  0);
+}
+
+static bool is_estimated_by_formula(const struct session *session,
+				    const struct stat_event *event)
+{
+	return event->source == SOURCE_COUNTER &&
+	       pmc_formula_is_estimate(
+		       pmc_plan_formula(session->plan, event->index));
+}
+
+static void print_doubt(FILE *out, const struct session *session,
+			const struct stat_event *event,
+			const struct result *result)
+{
+	char from[PMCI_GROUPED_SIZE], to[PMCI_GROUPED_SIZE];
+	double percent = 100 * result_coverage(result);
+	uint64_t low, high;
+
+	if (!result->counted) {
+		fprintf(out, "  (%s)", result_why(result));
+		return;
+	}
+	if (!result->value.runs)
+		fputs(result->overflowed ? "  (the formula overflows)" :
+					   "  (a ratio over zero)",
+		      out);
+	if (result_is_exact(result))
+		return;
+	fprintf(out, "  (%s", result_status(result));
+	if (percent < 100)
+		fprintf(out, ", %.*f%% of the time",
+			percent < 0.1 || percent > 99.9 ? 4 : 1, percent);
+	if (result_interval(result, &low, &high))
+		fprintf(out, ", 95%% interval %s to %s",
+			pmci_grouped(low, from), pmci_grouped(high, to));
+	else if (is_estimated_by_formula(session, event))
+		fputs(", see the note", out);
+	else if ((result->status & PMC_RESULT_ESTIMATED) && !event->is_metric &&
+		 event->source == SOURCE_COUNTER)
+		fputs(", too few turns for an interval", out);
+	fputc(')', out);
+}
+
+static void print_result(const struct table *table, const struct line *line,
+			 size_t index)
+{
+	const struct stat_event *event = &table->session->events.at[index];
+	const struct result *result = &line->results[index];
+	const char *mode = event->source == SOURCE_COUNTER ?
+				   pmci_mode_name(event->mode) :
+				   "";
+	char ratio[RATIO_SIZE];
+	FILE *out = table->out;
+	bool has_more;
+
+	format_ratio(table, line, index, ratio);
+	has_more = *ratio || !result_is_exact(result) || !result->value.runs;
+
+	print_number(out, event, result);
+	print_spread(out, &result->value);
+	if (!*mode && !has_more) {
+		fprintf(out, "  %s\n", event->name);
+		return;
+	}
+	fprintf(out, "  %-*s  %-*s", table->name_width, event->name,
+		has_more ? MODE_WIDTH : 0, mode);
+	if (*ratio)
+		fprintf(out, "  # %s", ratio);
+	print_doubt(out, table->session, event, result);
+	fputc('\n', out);
+}
+
+static void print_row_owner(FILE *out, enum split split,
+			    const struct pmc_row *row)
+{
+	if (split == SPLIT_CPU) {
+		fprintf(out, "CPU %d\n", row->cpu);
+		return;
+	}
+	if (split == SPLIT_THREAD)
+		fprintf(out, "Thread %u of process %u (", row->tid, row->pid);
+	else
+		fprintf(out, "Process %u (", row->pid);
+	pmci_plain_text(out, row->comm);
+	fputs(")\n", out);
+}
+
+static void print_owner(const struct table *table, const struct line *line)
+{
+	enum split split = table->session->options.split;
+
+	if (line->owner == OWNER_ROW)
+		print_row_owner(table->out, split, &line->row);
+	else if (line->owner == OWNER_SOCKET)
+		fprintf(table->out,
+			"The whole of socket %d, whatever ran there\n",
+			line->socket);
+	else if (line->owner == OWNER_ALL_SOCKETS)
+		fputs("All sockets\n", table->out);
+	else if (split != SPLIT_NONE)
+		fputs("Total\n", table->out);
+}
+
+static void print_line(const struct table *table, const struct line *line)
+{
+	bool any = false;
+
+	for (size_t e = 0; e < table->session->events.count; e++) {
+		if (!line_result(line, table->session, e))
+			continue;
+		if (!any)
+			print_owner(table, line);
+		any = true;
+		print_result(table, line, e);
+	}
+}
+
+static bool counts_both_modes(const struct stat_events *events)
+{
+	for (size_t e = 0; e < events->count; e++)
+		if (events->at[e].source == SOURCE_COUNTER &&
+		    events->at[e].mode == (PMC_EVENT_USER | PMC_EVENT_KERNEL))
+			return true;
+	return false;
+}
+
+static void print_title(FILE *out, const struct session *session,
+			unsigned int runs)
+{
+	const struct stat_options *options = &session->options;
+
+	fputs("\nCounts for ", out);
+	if (options->target.kind == PMC_TARGET_ALL_TASKS) {
+		fputs("every task", out);
+	} else if (options->target.kind == PMC_TARGET_CPUS) {
+		fputs(options->target.cpus ? "the chosen CPUs" : "every CPU",
+		      out);
+	} else if (options->target.nr_pids) {
+		fputs(target_name(options->target.kind), out);
+		for (size_t i = 0; i < options->target.nr_pids; i++)
+			fprintf(out, "%s%u", i ? ", " : " ",
+				options->target.pids[i]);
+	} else {
+		for (size_t i = 0; options->command[i]; i++) {
+			fputc(i ? ' ' : '\'', out);
+			pmci_plain_text(out, options->command[i]);
+		}
+		fputc('\'', out);
+	}
+	if (runs > 1)
+		fprintf(out, ", mean and deviation of %u runs", runs);
+	if (session->info.out_state & PMC_INFO_HYPERVISOR)
+		fputs(", on a virtual or emulated CPU", out);
+	fputs(":\n", out);
+	if (counts_both_modes(&session->events))
+		fputs("Mode 'both' is user+kernel.\n", out);
+}
+
+static void print_notes(FILE *out, const struct session *session,
+			const struct report *report, size_t told)
+{
+	const char *note;
+
+	for (size_t i = told; (note = report_note(report, session, i)); i++)
+		fprintf(out, "Note: %s\n", note);
+}
+
+void print_table(FILE *out, const struct session *session,
+		 const struct report *report, bool first, size_t told)
+{
+	const struct stat_options *options = &session->options;
+	const struct stat_events *events = &session->events;
+	struct table table = { .out = out,
+			       .session = session,
+			       .report = report };
+
+	table.remarks = must_calloc(events->count, sizeof(*table.remarks));
+	for (size_t e = 0; e < events->count; e++) {
+		int width = (int)strlen(events->at[e].name);
+
+		if (width > table.name_width)
+			table.name_width = width;
+		table.remarks[e] = find_remark(session, &events->at[e]);
+	}
+
+	if (first)
+		print_title(out, session, report->elapsed.runs);
+	print_notes(out, session, report, told);
+	fputc('\n', out);
+	if (options->interval)
+		fprintf(out, "At %.3f s\n", (double)report->time / NS_PER_S);
+	for (size_t i = report->first_row; i < report->nr_lines; i++)
+		print_line(&table, &report->lines[i]);
+	for (size_t i = 0; i < report->first_row; i++)
+		print_line(&table, &report->lines[i]);
+	free(table.remarks);
+
+	fprintf(out, "%s%*.6f s", options->interval ? "" : "\n",
+		COUNT_WIDTH - 2, (double)report->elapsed.mean / NS_PER_S);
+	print_spread(out, &report->elapsed);
+	fputs("  elapsed\n", out);
+}
