@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who holds a lease, and the limits on each unprivileged user. */
+/*
+ * Who holds a lease, and the limits on each unprivileged user.
+ *
+ * lease/request.c records the holder when a lease is asked for.  Every layer
+ * that allocates memory for the lease then charges it here.  One user may have
+ * PMC_MAX_USER_LEASES leases and PMC_MAX_USER_BYTES bytes, over all processes.
+ */
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
@@ -9,15 +15,19 @@
 
 #include "base/holder.h"
 
-/* Kept until unloading: a few words for each user that ever took a lease. */
+/*
+ * What one user has in use.  An entry is only a few words, so it is kept until
+ * the module is unloaded, and needs no reference count.
+ */
 struct pmc_user {
 	atomic_t leases;
 	atomic_long_t bytes;
 };
 
+/* Each struct pmc_user, indexed by real uid. */
 static DEFINE_XARRAY(pmc_users);
 
-/* Counts one more lease against the caller. */
+/* Finds or creates the entry of the calling user, and counts one more lease in it. */
 static struct pmc_user *pmc_user_get(void)
 {
 	unsigned long uid = __kuid_val(current_uid());
@@ -39,7 +49,15 @@ static struct pmc_user *pmc_user_get(void)
 	return user;
 }
 
-/* Records the calling process in @holder, which is zeroed.  Pairs with pmc_holder_uninit(). */
+/**
+ * pmc_holder_init() - record the calling process as the holder of a lease
+ * @holder: zeroed by the caller
+ *
+ * The references taken here are dropped by pmc_holder_uninit() and then
+ * pmc_holder_free().
+ *
+ * Context: The task that asks for the lease.
+ */
 void pmc_holder_init(struct pmc_holder *holder)
 {
 	holder->privileged = pmc_privileged();
@@ -52,7 +70,16 @@ void pmc_holder_init(struct pmc_holder *holder)
 	get_task_comm(holder->comm, current);
 }
 
-/* Puts @holder, who is the caller, under its user's limits.  0, -EDQUOT or -ENOMEM. */
+/**
+ * pmc_holder_limit() - subject a holder to its user's limits
+ * @holder: describes the calling process, and has been charged nothing yet
+ *
+ * This counts one more lease against the user.  A holder for which it is not
+ * called has no limits.
+ *
+ * Context: May sleep.
+ * Return: 0, -EDQUOT if the user has too many leases, or -ENOMEM.
+ */
 int pmc_holder_limit(struct pmc_holder *holder)
 {
 	struct pmc_user *user = pmc_user_get();
@@ -63,6 +90,17 @@ int pmc_holder_limit(struct pmc_holder *holder)
 	return 0;
 }
 
+/**
+ * pmc_holder_charge() - count memory against the limit of a holder's user
+ * @holder: the holder of the lease that needs the memory
+ * @bytes: how much
+ *
+ * To give the bytes back, either call pmc_holder_uncharge(), or add them to
+ * @holder->charged and leave that to pmc_holder_uninit().
+ *
+ * Context: Any.
+ * Return: false, with nothing charged, if the user would exceed the limit.
+ */
 bool pmc_holder_charge(const struct pmc_holder *holder, size_t bytes)
 {
 	struct pmc_user *user = holder->user;
@@ -73,13 +111,29 @@ bool pmc_holder_charge(const struct pmc_holder *holder, size_t bytes)
 	return false;
 }
 
+/**
+ * pmc_holder_uncharge() - undo pmc_holder_charge()
+ * @holder: the holder that was charged
+ * @bytes: how much to give back
+ *
+ * Context: Any.
+ */
 void pmc_holder_uncharge(const struct pmc_holder *holder, size_t bytes)
 {
 	if (holder->user)
 		atomic_long_sub(bytes, &holder->user->bytes);
 }
 
-/* A fork may still be passing, so pmc_holder_free() follows after a grace period. */
+/**
+ * pmc_holder_uninit() - return a lease's share of the limits, and most references
+ * @holder: the holder of a lease that is being destroyed
+ *
+ * A fork that is under way may still allocate from the holder's memory cgroup.
+ * The caller therefore drops that last reference with pmc_holder_free(), after
+ * an RCU grace period.
+ *
+ * Context: Process context.
+ */
 void pmc_holder_uninit(struct pmc_holder *holder)
 {
 	pmc_holder_uncharge(holder, holder->charged);
@@ -90,11 +144,18 @@ void pmc_holder_uninit(struct pmc_holder *holder)
 	put_cred(holder->cred);
 }
 
+/**
+ * pmc_holder_free() - drop the reference to the holder's memory cgroup
+ * @holder: passed to pmc_holder_uninit() at least a grace period ago
+ *
+ * Context: Does not sleep, so an RCU callback may call it.
+ */
 void pmc_holder_free(struct pmc_holder *holder)
 {
 	mem_cgroup_put(holder->memcg);
 }
 
+/* Frees the users' entries.  Every lease must have been destroyed. */
 void pmc_holders_exit(void)
 {
 	struct pmc_user *user;

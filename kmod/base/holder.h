@@ -7,16 +7,26 @@
 #include <linux/pmc.h>
 #include <linux/user_namespace.h>
 
-/* The process that asked for a lease, as it was then.  Constant, but for @charged. */
+/*
+ * The process that asked for a lease, as it was at the time.  Only @charged
+ * changes after the request, so the rest can be read without a lock.
+ */
 struct pmc_holder {
-	bool privileged;
-	bool secret;			/* its own user may not inspect it */
-	struct pid *pid;
-	struct pid_namespace *pid_ns;
+	bool privileged;		/* see pmc_privileged() */
+	/*
+	 * It had capabilities or was not dumpable, so other processes of the
+	 * same user may not inspect it, and netlink does not tell them of it.
+	 */
+	bool secret;
+	struct pid *pid;		/* of the thread group */
+	struct pid_namespace *pid_ns;	/* in which pids are reported to it */
 	const struct cred *cred;
-	struct mem_cgroup *memcg;
+	struct mem_cgroup *memcg;	/* pays for what forks and workers allocate for it */
 	struct pmc_user *user;		/* NULL if privileged, and then there is no limit */
-	/* To uncharge at the end.  Mapping a ring adds to it, under pmc_rings.mutex. */
+	/*
+	 * Bytes to uncharge when the lease is destroyed.  After the grant, only
+	 * mapping a ring adds to this, under pmc_rings.mutex.
+	 */
 	size_t charged;
 	char comm[PMC_COMM_SIZE];
 };
@@ -29,7 +39,10 @@ void pmc_holder_uninit(struct pmc_holder *holder);
 void pmc_holder_free(struct pmc_holder *holder);
 void pmc_holders_exit(void);
 
-/* Has the caller CAP_PERFMON?  Most have no need of it, so do not audit. */
+/*
+ * Whether the caller has CAP_PERFMON, or CAP_SYS_ADMIN, in the initial user
+ * namespace.  Most callers do not need it, so a refusal is not audited.
+ */
 static inline bool pmc_privileged(void)
 {
 	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||

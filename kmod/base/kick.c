@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Getting a kernel thread onto a CPU for a moment.
+ * Forcing a task switch on another CPU, by running a kernel thread there.
  *
- * Some things need a real task switch there, and an interrupt will not do: the
- * CPU has to let go of an address space (pce.c), or of a task that stays in the
- * kernel (link.c).  So each CPU has a kicker, a thread of the highest priority
- * that a module may give, which runs pmc_prime_if_asked() there when it is called.
+ * task/ needs this where an interrupt will not do: to make a CPU let go of an
+ * address space (task/permit.c, task/prime.c), or of a task that stays in the
+ * kernel (task/link.c).  Each CPU has a kicker, a thread of the highest
+ * priority that a module may give.  When called, it moves to its CPU, drops the
+ * address space that the CPU held, runs the callback given to
+ * pmc_kickers_init(), and marks the call as answered.
  *
- * A thread of that same priority keeps it out.  The call then goes to an
- * ordinary worker as well, since the kernel by default gives those a share of
- * each second.  If that is turned off, the caller gives up.  The call stands,
+ * A real-time thread of the same priority can keep the kicker off the CPU.  A
+ * call that is not answered soon therefore goes to an ordinary worker as well,
+ * because by default the kernel saves a share of each second for ordinary
+ * tasks.  If that is turned off, the caller times out.  Its call stays pending,
  * and is answered when the CPU is free again.
  */
 #include <linux/cpu.h>
@@ -20,37 +23,55 @@
 #include "base/kick.h"
 
 /*
- * A caller looks at a CPU that has not answered this often, by IPI.  Patience
- * is counted in looks, so that a virtual CPU uses none up while it is paused.
+ * While a CPU has not answered, callers check on it by IPI at this interval.
+ * Each check is a "look".  The timeout is counted in looks rather than in time,
+ * so that it does not run out while a virtual CPU is paused by its host.
  */
 #define PMC_LOOK_INTERVAL	msecs_to_jiffies(40)
-/* One and a half seconds: more than a period of real-time throttling. */
+/* One and a half seconds, which is more than one period of real-time throttling. */
 #define PMC_MAX_LOOKS		38
 
-/* An administrator can halt a CPU's going at its first step, for good. */
+/*
+ * How long a kicker waits for a CPU that is going offline.  There must be a
+ * limit, because an administrator can halt hotplug at its first step for good.
+ */
 #define PMC_HOTPLUG_PATIENCE	(2 * HZ)
 
 struct pmc_kicker {
-	unsigned int id;
+	unsigned int id;		/* the CPU */
 	struct kthread_worker *thread;	/* set before the CPU first comes online */
-	struct kthread_work urgent;
-	struct work_struct ordinary;
+	struct kthread_work urgent;	/* answers a call on @thread */
+	struct work_struct ordinary;	/* the fallback, on the CPU's own workqueue pool */
 
-	/* Under pmc_kicker_lock.  Calls are numbered over all CPUs. */
+	/*
+	 * The rest is written under pmc_kicker_lock.  All CPUs share one
+	 * sequence of call numbers.  These are the latest call to this CPU, and
+	 * the latest that it has answered.
+	 */
 	u64 called, answered;
 	unsigned int looks;		/* since the last answer, by all callers */
-	unsigned long next_look;
+	unsigned long next_look;	/* in jiffies; no look is counted before then */
 };
 
 static DEFINE_PER_CPU(struct pmc_kicker, pmc_kickers);
 static DEFINE_SPINLOCK(pmc_kicker_lock);
-static u64 pmc_last_call;		/* pmc_kicker_lock */
+static u64 pmc_last_call;		/* the latest number; under pmc_kicker_lock */
 static DECLARE_WAIT_QUEUE_HEAD(pmc_kicker_callers);
-static bool pmc_kickers_stopping;
-static int pmc_kicker_state;
+static bool pmc_kickers_stopping;	/* tells kickers to stop moving to their CPUs */
+static int pmc_kicker_state;		/* our CPU hotplug state */
 static void (*pmc_kicker_callback)(unsigned int id) __ro_after_init;
 
-/* A kernel thread only borrows whatever mm was there before it.  False if not on @id. */
+/**
+ * pmc_drop_mm() - make this CPU let go of the address space that it holds
+ * @id: the CPU that the caller expects to be on
+ *
+ * A kernel thread runs on whichever mm the CPU had before.  After this call,
+ * the CPU's next user task needs a full switch of mm, even if it has that same
+ * one.
+ *
+ * Context: A kernel thread that has not adopted an mm.
+ * Return: false, with nothing done, if the caller is not on CPU @id.
+ */
 bool pmc_drop_mm(unsigned int id)
 {
 	bool there = get_cpu() == id;
@@ -61,7 +82,10 @@ bool pmc_drop_mm(unsigned int id)
 	return there;
 }
 
-/* What its caller did before that call is seen by what we do next. */
+/*
+ * Returns the number of the latest call to this CPU.  Taking the lock ensures
+ * that we see everything that the caller wrote before it made that call.
+ */
 static u64 pmc_kicker_last_call(const struct pmc_kicker *kicker)
 {
 	u64 call;
@@ -73,8 +97,10 @@ static u64 pmc_kicker_last_call(const struct pmc_kicker *kicker)
 }
 
 /*
- * Answers the calls up to @call.  Unless we are @there, the CPU is offline and
- * holds nothing.  Returns false if it has just gone.
+ * Answers the calls up to number @call.  If @there is false, the CPU is offline
+ * and holds nothing, so there is no work to do first.  Returns false, without
+ * answering, if we are not on the CPU after all because it has just gone
+ * offline.
  */
 static bool pmc_kicker_answer(struct pmc_kicker *kicker, u64 call, bool there)
 {
@@ -94,8 +120,12 @@ static bool pmc_kicker_answer(struct pmc_kicker *kicker, u64 call, bool there)
 }
 
 /*
- * False if @id is offline.  A CPU that is about to go turns kernel threads
- * away, without an error, and its going may yet be called off.
+ * Moves the calling thread to CPU @id.  Returns false if that CPU is offline or
+ * stuck on its way there, or if the module is being unloaded.
+ *
+ * Once a CPU starts to go offline, set_cpus_allowed_ptr() can succeed and yet
+ * leave us elsewhere.  The hotplug operation may still be called off, so we
+ * wait to see how it ends.
  */
 static bool pmc_kicker_reach(unsigned int id)
 {
@@ -130,6 +160,7 @@ static void pmc_kicker_ordinary(struct work_struct *work)
 	pmc_kicker_answer(kicker, pmc_kicker_last_call(kicker), true);
 }
 
+/* Whether the CPU has had call number @call, or a later one, and has yet to answer. */
 static bool pmc_kicker_is_late(const struct pmc_kicker *kicker, u64 call)
 {
 	return READ_ONCE(kicker->called) >= call && READ_ONCE(kicker->answered) < call;
@@ -145,7 +176,7 @@ static bool pmc_kickers_answered(const struct cpumask *cpus, u64 call)
 	return true;
 }
 
-/* Clears the pointer at @arg unless this CPU holds that address space. */
+/* By IPI: clears the mm pointer at @arg unless this CPU holds that address space. */
 static void pmc_kicker_peek(void *arg)
 {
 	const struct mm_struct **mm = arg;
@@ -154,7 +185,12 @@ static void pmc_kicker_peek(void *arg)
 		*mm = NULL;
 }
 
-/* Returns how often the CPU has been found busy; or -1 if it does not hold @mm. */
+/*
+ * Checks on a CPU that has not answered.  Once its kicker has had one interval
+ * to itself, this sends the IPI and queues the ordinary worker.  Returns how
+ * many looks have found the CPU busy, or -1 if @mm is given and the CPU does
+ * not hold it.
+ */
 static int pmc_kicker_look(struct pmc_kicker *kicker, const struct mm_struct *mm)
 {
 	const struct mm_struct *held = mm;
@@ -176,6 +212,7 @@ static int pmc_kicker_look(struct pmc_kicker *kicker, const struct mm_struct *mm
 	return held == mm ? looks : -1;
 }
 
+/* Calls the kickers of the online CPUs in @cpus, and returns the call's number. */
 static u64 pmc_kickers_send(const struct cpumask *cpus)
 {
 	u64 call;
@@ -199,18 +236,21 @@ static u64 pmc_kickers_send(const struct cpumask *cpus)
 }
 
 /**
- * pmc_kick_cpus() - have each of some CPUs switch to a kernel thread
- * @cpus: the CPUs; the mask may change meanwhile, and offline ones are skipped
- * @mm: if not NULL, only the CPUs that hold this address space are waited for
- * @deadline: when to give up at the latest.  The time that a CPU has kept earlier
- *	callers waiting counts too, so that a lasting obstacle delays only the first
+ * pmc_kick_cpus() - make each of some CPUs switch to a kernel thread, and wait
+ * @cpus: the CPUs.  Offline ones are skipped, and the mask may change meanwhile
+ * @mm: if not NULL, wait only for the CPUs that hold this address space
+ * @deadline: when to give up at the latest, in jiffies
  *
- * Context: It sleeps, but the kickers need none of our mutexes, nor the hotplug
- * lock, nor the mmap_lock of a process that is alive.
+ * No CPU is waited for longer than PMC_MAX_LOOKS intervals.  The time for which
+ * it has kept earlier callers waiting counts too, so a CPU that stays busy
+ * delays only the first of them.
+ *
+ * Context: Sleeps.  The kickers need none of our mutexes, nor the hotplug lock,
+ * nor the mmap_lock of a live process, so holding those cannot deadlock.
  * Return: 0, -ETIMEDOUT, or -EINTR at a fatal signal.
  */
 int pmc_kick_cpus(const struct cpumask *cpus, const struct mm_struct *mm,
-		    unsigned long deadline)
+		  unsigned long deadline)
 {
 	long patience = clamp_t(long, (long)(deadline - jiffies) / (long)PMC_LOOK_INTERVAL, 0,
 				PMC_MAX_LOOKS);
@@ -233,7 +273,11 @@ int pmc_kick_cpus(const struct cpumask *cpus, const struct mm_struct *mm,
 	return -EINTR;
 }
 
-/* The thread is not bound until its first call, so a busy CPU does not hold this up. */
+/*
+ * Creates the kicker of CPU @id, unless it has one from an earlier time online.
+ * The thread moves to that CPU only at its first call, so a busy CPU cannot
+ * hold up its creation.
+ */
 static int pmc_kicker_create(unsigned int id)
 {
 	struct pmc_kicker *kicker = &per_cpu(pmc_kickers, id);
@@ -248,7 +292,7 @@ static int pmc_kicker_create(unsigned int id)
 	thread = kthread_run_worker(0, KBUILD_MODNAME "/%u", id);
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
-	/* Should that be refused, it still works, at normal priority. */
+	/* If this is refused, the kicker still works, at normal priority. */
 	sched_setattr_nocheck(thread->task, &attr);
 
 	kicker->id = id;
@@ -258,7 +302,10 @@ static int pmc_kicker_create(unsigned int id)
 	return 0;
 }
 
-/* Brings the thread to our own CPU, since its own may never let it run. */
+/*
+ * The thread's own CPU may never let it run, so keep pulling it to ours until
+ * it has finished its work and gone to sleep.
+ */
 static void pmc_kicker_destroy(struct pmc_kicker *kicker)
 {
 	struct task_struct *tsk = kicker->thread->task;
@@ -282,18 +329,26 @@ static void pmc_kickers_stop(void)
 			pmc_kicker_destroy(&per_cpu(pmc_kickers, id));
 }
 
-/* For a state of this kind, older kernels make no calls for the CPUs that are online. */
+/**
+ * pmc_kickers_init() - give each CPU a kicker, now or when it comes online
+ * @on_cpu: called on each kicked CPU, with its number, after it has dropped its
+ *	mm.  It runs in a kernel thread, and may sleep
+ *
+ * Context: Module load.  Takes the hotplug lock.
+ * Return: 0, or the error from creating a thread or the hotplug state.
+ */
 int __init pmc_kickers_init(void (*on_cpu)(unsigned int id))
 {
 	int id, err = 0;
 
 	pmc_kicker_callback = on_cpu;
 	cpus_read_lock();
+	/* Older kernels would not call this hotplug state for CPUs already online. */
 	for_each_online_cpu(id)
 		err = err ?: pmc_kicker_create(id);
 	pmc_kicker_state = err ?: cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN,
-								      "pmcdev:kicker",
-								      pmc_kicker_create, NULL);
+								       "pmcdev:kicker",
+								       pmc_kicker_create, NULL);
 	cpus_read_unlock();
 	if (pmc_kicker_state < 0)
 		pmc_kickers_stop();

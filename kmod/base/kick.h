@@ -9,11 +9,14 @@
 
 bool pmc_drop_mm(unsigned int id);
 int pmc_kick_cpus(const struct cpumask *cpus, const struct mm_struct *mm,
-		    unsigned long deadline);
+		  unsigned long deadline);
 int pmc_kickers_init(void (*on_cpu)(unsigned int id));
 void pmc_kickers_exit(void);
 
-/* The CPUs that we may interrupt unasked. */
+/*
+ * The CPUs that we may interrupt even if no lease names them: all but nohz_full
+ * ones.
+ */
 static inline const struct cpumask *pmc_housekeeping_cpus(void)
 {
 	return housekeeping_cpumask(HK_TYPE_TICK);

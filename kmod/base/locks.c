@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The two locks that several layers share.  See locks.h. */
+/* The two locks that several layers share.  locks.h gives the rules and the order. */
 
 #include "base/locks.h"
 

@@ -1,24 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory for records, which a fork needs in atomic context. */
+/*
+ * Allocation where a plain kzalloc() will not do.  task/ allocates task records
+ * and contexts during a fork, in atomic context.  lease/ and iface/ allocate
+ * under mutexes, where they must not wait for a memory cgroup.
+ */
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "base/memory.h"
 
 /*
- * PREEMPT_RT cannot allocate with preemption off, so there a fork draws on a
- * stock for each power of two.  The large ones are rarely wanted.
+ * PREEMPT_RT cannot allocate with preemption off.  There, atomic requests are
+ * served from a stock of ready blocks for each power of two, which a worker
+ * refills.  Each stock holds the same number of bytes, so there are few of the
+ * large blocks, which are rarely wanted.
  */
 #define PMC_STOCK_MIN_SHIFT	8
 #define PMC_STOCK_MAX_SHIFT	15
 #define PMC_STOCK_BYTES		SZ_256K
 
+/*
+ * Indexed by the log2 of the block size.  A free block is zero but for its list
+ * node.
+ */
 static struct pmc_stock {
 	struct hlist_head free;
 	unsigned int nr;
 } pmc_stocks[PMC_STOCK_MAX_SHIFT + 1];
 
-static DEFINE_RAW_SPINLOCK(pmc_stock_lock);	/* guards pmc_stocks */
+/* Guards pmc_stocks.  It leaves interrupts on, so no interrupt handler may take it. */
+static DEFINE_RAW_SPINLOCK(pmc_stock_lock);
 
 static void pmc_stock_fill(struct work_struct *work)
 {
@@ -50,7 +61,7 @@ static void *pmc_stock_take(unsigned int shift)
 	raw_spin_lock(&pmc_stock_lock);
 	item = stock->free.first;
 	if (item) {
-		/* This zeroes the node, as the rest already is. */
+		/* This zeroes the node, and so leaves the whole block zeroed. */
 		hlist_del_init(item);
 		stock->nr--;
 	}
@@ -58,12 +69,28 @@ static void *pmc_stock_take(unsigned int shift)
 	return item;
 }
 
-/* Zeroed, and for kfree().  Charged to the active memory cgroup, unless from stock. */
+/**
+ * pmc_alloc() - allocate zeroed memory, to be freed with kfree()
+ * @size: in bytes; at most 1 << PMC_STOCK_MAX_SHIFT if @gfp cannot sleep
+ * @gfp: GFP_KERNEL, GFP_ATOMIC, or PMC_GFP_LOCKED under one of our mutexes
+ *
+ * The memory is charged to the active memory cgroup, unless it comes from the
+ * stock, or PMC_GFP_LOCKED has to sleep for it.
+ *
+ * Context: Not an interrupt handler.  May sleep if @gfp allows.  With
+ * GFP_ATOMIC preemption may be off, even on PREEMPT_RT, but this may wake a
+ * worker.
+ * Return: The memory, or NULL.
+ */
 void *pmc_alloc(size_t size, gfp_t gfp)
 {
 	unsigned int shift;
 
-	/* A cgroup over its limit is charged all the same, and delays its own tasks. */
+	/*
+	 * An atomic charge succeeds even if the cgroup is over its limit, and
+	 * the cgroup's own tasks are delayed for it later.  Only if the machine
+	 * is short of memory do we sleep, and then without charging.
+	 */
 	if (gfp == PMC_GFP_LOCKED)
 		return kzalloc(size, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN) ?:
 		       kzalloc(size, GFP_KERNEL | __GFP_NOWARN);

@@ -5,7 +5,10 @@
 
 #include <linux/gfp.h>
 
-/* For pmc_alloc() under our mutexes: it may sleep, but not for a memory cgroup. */
+/*
+ * For pmc_alloc() under our mutexes: it may sleep, but never waits for a memory
+ * cgroup.  pmc_alloc() compares the exact value, so add no other flag.
+ */
 #define PMC_GFP_LOCKED	(GFP_KERNEL | __GFP_HIGH)
 
 void *pmc_alloc(size_t size, gfp_t gfp);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's parameters. */
+/*
+ * The module's parameters.  They are in the lowest layer so that any other can
+ * read them.
+ */
 #include <linux/module.h>
 
 #include "base/params.h"

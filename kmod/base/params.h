@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's parameters.  All but proc_pid can change at any time. */
+/*
+ * The module's parameters, which params.c describes.  All but
+ * pmc_param_proc_pid can be changed through sysfs at any time, so read them
+ * with READ_ONCE().
+ */
 #ifndef PMC_BASE_PARAMS_H
 #define PMC_BASE_PARAMS_H
 

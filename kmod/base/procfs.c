@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Two things that the kernel offers through /proc but does not export: the
- * ptrace check and the NMI watchdog's switch.  We use mounts of our own, on
- * which no caller can have mounted anything.
+ * Two things that the kernel offers through /proc but does not export to
+ * modules: the ptrace access check, for lease/ and iface/, and the sysctl that
+ * turns the NMI watchdog on and off, for owner/watchdog.c and count/overflow.c.
+ *
+ * We reach them through private mounts of procfs, because a caller could have
+ * mounted anything over its own /proc.
  */
 #include <linux/file.h>
 #include <linux/mount.h>
@@ -11,17 +14,19 @@
 
 #include "base/procfs.h"
 
-/* Following a namespace link takes the same check as reading "io". */
+/* Following a namespace link takes the same ptrace check as reading /proc/<pid>/io. */
 #define PMC_GUARDED_LINK	(IS_ENABLED(CONFIG_USER_NS) ? "ns/user" : "ns/mnt")
 
 #define PMC_SYSCTL_PATH		"sys/kernel/nmi_watchdog"
 
-/* Callers look up tasks in this one, and security modules judge that as usual. */
+/* For looking up tasks, as the caller.  Security modules check that as usual. */
 static struct vfsmount *pmc_procfs;
-/* This one has its own inodes, and serves only for the watchdog's switch. */
+/* For the sysctl only.  Its inodes are separate, so that they can be marked private. */
 static struct vfsmount *pmc_sysctl_procfs;
-static struct dentry *pmc_sysctl_pin;	/* keeps the path; NULL if there is no watchdog */
+/* Keeps the marked inodes in the cache.  NULL if the kernel has no NMI watchdog. */
+static struct dentry *pmc_sysctl_pin;
 
+/* Whether the caller can open /proc/@nr/@name: returns 0, -EACCES or -ENOMEM. */
 static int pmc_try_open(pid_t nr, const char *name)
 {
 	struct file *file;
@@ -35,16 +40,25 @@ static int pmc_try_open(pid_t nr, const char *name)
 	return 0;
 }
 
-/*
- * May the caller read /proc/<tid>/io of @tsk?  Security modules have a say.
- * The answer holds while the task's self_exec_id stays @exec_id.
+/**
+ * pmc_may_inspect() - check whether the caller may observe a task
+ * @tsk: the task, to which the caller holds a reference
+ * @exec_id: if not NULL, gets the task's self_exec_id.  An exec can change the
+ *	answer, so it holds only while the task still has that id
+ *
+ * The test is that for reading /proc/<tid>/io, so security modules have a say.
+ *
+ * Context: Sleeps for as long as @tsk is in an exec, so hold none of our
+ * mutexes.
+ * Return: 0 if allowed, -EACCES if not, -ESRCH if the task has gone or changed
+ * its pid meanwhile, -ENOMEM, or -EINTR at a fatal signal.
  */
 int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id)
 {
 	pid_t nr;
 	int err;
 
-	/* Waits out an exec, whose new credentials may not be in place yet. */
+	/* Wait for any exec to finish: its new credentials may not be in place yet. */
 	if (down_read_killable(&tsk->signal->exec_update_lock))
 		return -EINTR;
 	if (exec_id)
@@ -56,17 +70,24 @@ int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id)
 
 	nr = task_pid_nr(tsk);
 	err = pmc_try_open(nr, PMC_GUARDED_LINK);
-	/* Without an mm, older kernels leave it to the file's mode to refuse. */
+	/*
+	 * For a task that has no mm, older kernels' ptrace check is not enough,
+	 * and they rely on the file's mode to refuse.  So try a file that only
+	 * its owner may read, too.
+	 */
 	if (!err && !READ_ONCE(tsk->mm))
 		err = pmc_try_open(nr, "personality");
 
-	/* Otherwise the answer may be about the number's next owner. */
+	/* If the task has lost its pid, we may have checked the pid's next owner. */
 	if (READ_ONCE(tsk->exit_state) == EXIT_DEAD || task_pid_nr(tsk) != nr)
 		return -ESRCH;
 	return err;
 }
 
-/* In a kernel thread, which has root's credentials.  Returns 0 or an error. */
+/*
+ * Reads or writes one character of the sysctl, and returns 0 or an error.  This
+ * must run in a kernel thread, for the sake of its root credentials.
+ */
 static int pmc_sysctl_access(bool write, char *value)
 {
 	struct file *file;
@@ -78,12 +99,18 @@ static int pmc_sysctl_access(bool write, char *value)
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	done = write ? kernel_write(file, value, 1, &pos) : kernel_read(file, value, 1, &pos);
-	/* A deferred fput could still hold the mount when we unload. */
+	/* A deferred fput() could still hold the mount when the module is unloaded. */
 	__fput_sync(file);
 	return min_t(ssize_t, done, 0);
 }
 
-/* Returns 1 if the watchdog is on, 0 if not, or an error. */
+/**
+ * pmc_watchdog_get() - read the sysctl kernel.nmi_watchdog
+ *
+ * Context: A kernel thread.  Sleeps.
+ * Return: 1 if the watchdog is on, 0 if it is off or the kernel has none, or
+ * the error from opening or reading the file.
+ */
 int pmc_watchdog_get(void)
 {
 	char value = '0';
@@ -93,6 +120,14 @@ int pmc_watchdog_get(void)
 	return pmc_sysctl_access(false, &value) ?: value == '1';
 }
 
+/**
+ * pmc_watchdog_set() - write the sysctl kernel.nmi_watchdog
+ * @on: whether the watchdog is to run
+ *
+ * Context: A kernel thread.  The write waits for every CPU in turn and cannot
+ * be interrupted, so make it from a job.
+ * Return: 0, or the error from opening or writing the file.
+ */
 int pmc_watchdog_set(bool on)
 {
 	char value = on ? '1' : '0';
@@ -101,10 +136,13 @@ int pmc_watchdog_set(bool on)
 }
 
 /*
- * SELinux may confine kernel threads, and refuse them the switch.  But this use
- * of it is the kernel's own, through a mount that no process can reach.  Inodes
- * like that are marked as private, which security modules leave alone.  Each
- * lookup needs the directory before it to be marked already.
+ * Looks up the sysctl, and marks each inode on its path as private.
+ *
+ * SELinux may confine kernel threads, and deny them the sysctl.  But this
+ * access is the kernel's own, through a mount that no process can reach, which
+ * is what S_PRIVATE is for: security modules do not check such inodes.  We go
+ * one component at a time, since a directory must be marked before we can
+ * search it.
  */
 static int __init pmc_sysctl_find(void)
 {
@@ -133,7 +171,10 @@ int __init pmc_procfs_init(void)
 	if (!type)
 		return -ENODEV;
 
-	/* The mount shows the loader's namespace, and must show every task. */
+	/*
+	 * A new mount shows the loader's pid namespace, and ours must show
+	 * every task.
+	 */
 	if (task_active_pid_ns(current) != &init_pid_ns) {
 		pr_err("load this module from the initial pid namespace\n");
 		return -EPERM;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The ptrace check and the NMI watchdog's switch, by way of private mounts of /proc. */
+/* The ptrace check and the NMI watchdog's sysctl, through private mounts of procfs. */
 #ifndef PMC_BASE_PROCFS_H
 #define PMC_BASE_PROCFS_H
 

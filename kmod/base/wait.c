@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Waits that end at a deadline, and jobs for workers.  See wait.h. */
+/*
+ * Waits that end at a deadline, and jobs: calls that cannot be interrupted,
+ * which a worker makes so that the caller is free to give up.  The layers above
+ * use these wherever another task could keep them waiting.  wait.h gives the
+ * rules.
+ */
 #include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
@@ -8,7 +13,7 @@
 
 struct workqueue_struct *pmc_wq;
 
-/* One for all jobs, which are rare. */
+/* Jobs are rare, so they all share one wait queue. */
 static DECLARE_WAIT_QUEUE_HEAD(pmc_job_waiters);
 
 static long pmc_time_left(unsigned long deadline)
@@ -16,24 +21,34 @@ static long pmc_time_left(unsigned long deadline)
 	return max_t(long, deadline - jiffies, 0);
 }
 
+/* The work function of every job.  It is public only for PMC_DEFINE_JOB(). */
 void pmc_job_work(struct work_struct *work)
 {
 	struct pmc_job *job = container_of(work, struct pmc_job, work);
 	int asked = atomic_read_acquire(&job->asked);
 
 	WRITE_ONCE(job->err, job->run());
-	/* First, so that rmmod works once the waiter is gone.  It drains the queue. */
+	/*
+	 * Drop the reference before the waiter can return, so that an rmmod
+	 * right after that succeeds.  This is safe because unloading drains
+	 * pmc_wq.
+	 */
 	module_put(THIS_MODULE);
-	/* Pairs with pmc_job_done(). */
+	/* Publishes the run's result.  Pairs with the acquire in pmc_job_done(). */
 	smp_store_release(&job->done, asked);
 	wake_up_all(&pmc_job_waiters);
 }
 
 /**
- * pmc_job_start() - have a job run, from its beginning
- * @job: it keeps the module loaded meanwhile, so that rmmod fails rather than hangs
+ * pmc_job_start() - have a worker run a job, and do not wait for it
+ * @job: the job
  *
- * Context: Any that may wake a task.  Something else must keep the module loaded now.
+ * If the job is running already, it runs again from the beginning afterwards.
+ * It holds a reference to the module until then, so that rmmod fails rather
+ * than hangs if the job is stuck.
+ *
+ * Context: Any that may wake a task.  Something else must keep the module
+ * loaded during the call.
  */
 void pmc_job_start(struct pmc_job *job)
 {
@@ -43,18 +58,21 @@ void pmc_job_start(struct pmc_job *job)
 		module_put(THIS_MODULE);
 }
 
+/* Whether a run that began after request number @asked has finished. */
 static bool pmc_job_done(const struct pmc_job *job, int asked)
 {
-	/* Pairs with pmc_job_work(). */
+	/* Pairs with the release in pmc_job_work(). */
 	return smp_load_acquire(&job->done) - asked >= 0;
 }
 
 /**
- * pmc_job_run() - start a job, and wait for the runs that have been asked for so far
- * @job: goes on if we give up
- * @deadline: when to give up
+ * pmc_job_run() - start a job, and wait for every run requested so far
+ * @job: the job, which carries on if the caller gives up
+ * @deadline: when to give up, in jiffies
  *
- * Return: The result of the latest run, -ETIMEDOUT, or -EINTR at a fatal signal.
+ * Context: Sleeps, killably.
+ * Return: The result of the latest run, -ETIMEDOUT, or -EINTR at a fatal
+ * signal.
  */
 int pmc_job_run(struct pmc_job *job, unsigned long deadline)
 {
@@ -68,7 +86,14 @@ int pmc_job_run(struct pmc_job *job, unsigned long deadline)
 	return left < 0 ? -EINTR : !left ? -ETIMEDOUT : READ_ONCE(job->err);
 }
 
-/* Only waits, and takes no notice of signals, since the task may be dying already. */
+/**
+ * pmc_job_settle() - wait for the runs requested so far, without starting one
+ * @job: the job
+ * @deadline: when to give up, in jiffies
+ *
+ * Context: Sleeps.  It ignores signals, because the caller may be exiting with
+ * a fatal one pending.
+ */
 void pmc_job_settle(struct pmc_job *job, unsigned long deadline)
 {
 	int asked = atomic_read(&job->asked);
@@ -77,7 +102,13 @@ void pmc_job_settle(struct pmc_job *job, unsigned long deadline)
 			   pmc_time_left(deadline));
 }
 
-/* Sleeps a moment before the caller's next try.  Or returns -EINTR or -ETIMEDOUT. */
+/**
+ * pmc_nap() - sleep for a moment between the tries of a polling loop
+ * @deadline: when the loop is to give up, in jiffies
+ *
+ * Context: Sleeps for about half a millisecond.
+ * Return: 0 to try again, -ETIMEDOUT, or -EINTR at a fatal signal.
+ */
 int pmc_nap(unsigned long deadline)
 {
 	if (fatal_signal_pending(current))
@@ -88,9 +119,16 @@ int pmc_nap(unsigned long deadline)
 	return 0;
 }
 
-/*
- * Our mutexes are held only briefly, unless the holder is starved of the CPU.
- * The kernel has no timed wait for one, so this polls.  Returns as pmc_nap().
+/**
+ * pmc_lock_until() - take a mutex, or give up at a deadline or a fatal signal
+ * @mutex: the mutex
+ * @deadline: when to give up, in jiffies
+ *
+ * Our mutexes are held only briefly, unless their owner is starved of CPU time.
+ * The kernel has no mutex_lock() with a timeout, so this polls.
+ *
+ * Context: May sleep.
+ * Return: 0 with the mutex held, -ETIMEDOUT or -EINTR.
  */
 int pmc_lock_until(struct mutex *mutex, unsigned long deadline)
 {
@@ -101,7 +139,17 @@ int pmc_lock_until(struct mutex *mutex, unsigned long deadline)
 	return err;
 }
 
-/* The same for a task that may be dying.  Returns whether it has the lock. */
+/**
+ * pmc_lock_to_end() - take a mutex, or give up at a deadline, ignoring signals
+ * @mutex: the mutex
+ * @deadline: when to give up, in jiffies.  There is always one try
+ *
+ * This is pmc_lock_until() for a task that may be exiting with a fatal signal
+ * pending, as when it closes a lease.
+ *
+ * Context: May sleep.
+ * Return: true with the mutex held, or false.
+ */
 bool pmc_lock_to_end(struct mutex *mutex, unsigned long deadline)
 {
 	while (!mutex_trylock(mutex)) {

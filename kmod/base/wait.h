@@ -2,15 +2,16 @@
 /*
  * Waiting, on a machine where any other task may be kept from running for ever.
  *
- * A real-time thread can shut everybody else out of its CPU, and much of the
- * kernel waits for each CPU in turn.  So a system call waits only until a
- * deadline or a fatal signal, and never while it holds pmc_mutex or a lease's.
- * Whatever the kernel does not let us interrupt is left to a worker.
- * Deadlines are in jiffies.
+ * A real-time thread can keep all others off its CPU, and many kernel functions
+ * wait for each CPU in turn.  So our system calls wait only until a deadline or
+ * a fatal signal, and not while they hold pmc_mutex or a lease's mutex.  A
+ * kernel function that cannot be interrupted is called by a worker, as a job.
+ * All deadlines are in jiffies.
  *
- * A task can still be starved while it holds one of the mutexes.  Calls wait for
- * those killably.  The one wait under pmc_mutex is pmc_lease_is_stuck(), which
- * gives a lease's mutex a second, once, so that others can step around that lease.
+ * A task can still be starved while it holds one of those mutexes, so system
+ * calls take them killably.  The only wait under pmc_mutex is in
+ * pmc_lease_is_stuck().  It waits a second for a lease's mutex, once, so that
+ * its callers can skip that lease rather than hold up everybody.
  */
 #ifndef PMC_BASE_WAIT_H
 #define PMC_BASE_WAIT_H
@@ -19,31 +20,36 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
-/* How long a call waits for any one thing. */
+/* How long a system call waits for any one thing. */
 #define PMC_PATIENCE		(30 * HZ)
-/* With PMC_LEASE_PROMPT: the grant, and then a mapping of the page. */
+/* The limits with PMC_LEASE_PROMPT instead: for the grant, and for mapping the page. */
 #define PMC_PROMPT_GRANT	msecs_to_jiffies(650)
 #define PMC_PROMPT_MAP		msecs_to_jiffies(250)
-/* For tidying up, which goes on without the caller.  The second is for the watchdog. */
+/* How long to wait for cleaning up, which carries on if the caller gives up. */
 #define PMC_PATIENCE_TO_END	msecs_to_jiffies(300)
+/* The same, for the NMI watchdog to be running again after the last lease. */
 #define PMC_PATIENCE_TO_SETTLE	(2 * HZ)
 
-/* A job for a worker.  Those who ask while it runs share the next run. */
+/*
+ * A function for a worker to call.  Runs of one job never overlap, and all the
+ * requests that arrive during one run are served by the next.  There is no
+ * lock: only the worker writes @done and @err.
+ */
 struct pmc_job {
 	int (*run)(void);
 	struct work_struct work;
-	atomic_t asked;
+	atomic_t asked;		/* how many requests there have been */
 	int done;		/* @asked when the last finished run began */
-	int err;		/* of that run */
+	int err;		/* what that run returned */
 };
 
-#define PMC_DEFINE_JOB(name, function)				\
-	struct pmc_job name = {					\
+#define PMC_DEFINE_JOB(name, function)					\
+	struct pmc_job name = {						\
 		.run = function,					\
 		.work = __WORK_INITIALIZER(name.work, pmc_job_work),	\
 	}
 
-/* Unbound; all of the module's deferred work runs here. */
+/* An unbound workqueue for jobs, and for all deferred work of the layers above. */
 extern struct workqueue_struct *pmc_wq;
 
 void pmc_job_work(struct work_struct *work);
