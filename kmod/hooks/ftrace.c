@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Running at the start of a kernel function, by ftrace. */
+/*
+ * Running our code at the start of a kernel function, by ftrace.  The other
+ * files of hooks/ describe each such hook in a struct pmc_hook, and register it
+ * here.
+ */
 #include <linux/delay.h>
 
 #include "hooks/ftrace.h"
@@ -7,8 +11,12 @@
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
 /*
- * An empty filter matches every function, and ftrace_set_filter() reports
- * success when it had no memory for the name.  All empty filters are one object.
+ * Sets the hook's filter to its one function.
+ *
+ * ftrace_set_filter() reports success even if it had no memory for the name.
+ * The filter is then empty, and would match every function in the kernel.  All
+ * empty filters are the same object, so we detect that case by emptying the
+ * filter first, and checking that its address changes.
  */
 static int pmc_hook_aim(struct pmc_hook *hook)
 {
@@ -25,6 +33,15 @@ static int pmc_hook_aim(struct pmc_hook *hook)
 	return err;
 }
 
+/**
+ * pmc_hook_register() - start calling a hook at each entry to its function
+ * @hook: filled in but for its ops, and not registered
+ *
+ * Context: Sleeps, for as long as another tracer holds ftrace's lock.
+ * Return: 0; -EOPNOTSUPP if the hook needs every call and could miss some;
+ * -EINVAL if ftrace does not know the function; -ENOMEM; or another error from
+ * ftrace.
+ */
 int pmc_hook_register(struct pmc_hook *hook)
 {
 	int err;
@@ -32,7 +49,7 @@ int pmc_hook_register(struct pmc_hook *hook)
 	if (PMC_HOOKS_MAY_MISS && hook->needs_every_call)
 		return -EOPNOTSUPP;
 
-	/* Afresh, since a failed attempt leaves a pointer to its freed filter. */
+	/* Reset all of ops: a failed attempt leaves a pointer to its freed filter. */
 	hook->ops = (struct ftrace_ops){
 		.func = hook->run,
 		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT |
@@ -44,18 +61,32 @@ int pmc_hook_register(struct pmc_hook *hook)
 	return err;
 }
 
+/**
+ * pmc_hook_unregister() - stop calling a hook
+ * @hook: a registered hook
+ *
+ * Calls that the hook has diverted may still be running: see pmc_hook_drain().
+ *
+ * Context: Sleeps, until every CPU has scheduled.
+ */
 void pmc_hook_unregister(struct pmc_hook *hook)
 {
 	unregister_ftrace_function(&hook->ops);
 	ftrace_free_filter(&hook->ops);
 }
 
-/* After unregistering, waits for the diverted calls that @inside counts. */
+/**
+ * pmc_hook_drain() - wait until no diverted call is running in this module
+ * @inside: a count that the hook raises when it diverts a call, and that the
+ *	replacement function lowers just before it returns
+ *
+ * Context: Sleeps.  The hook must have been unregistered.
+ */
 void pmc_hook_drain(const atomic_t *inside)
 {
 	while (atomic_read(inside))
 		msleep(20);
-	/* For the instructions after the decrement. */
+	/* A task may still be in the few instructions that follow its decrement. */
 	synchronize_rcu_tasks();
 }
 

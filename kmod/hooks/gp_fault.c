@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stepping in before a program is sent SIGSEGV for a general protection fault.
+ * Stepping in before a program is sent SIGSEGV for a general protection fault,
+ * so that task/rdpmc_trap.c can emulate an rdpmc that has been denied.
  *
- * No notifier is called for such a fault in user mode, so ftrace diverts force_sig().
+ * The kernel calls no notifier for such a fault in user mode, so we use ftrace
+ * to divert its call of force_sig().
  */
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -17,10 +19,14 @@ static bool (*pmc_gp_callback)(struct pt_regs *regs) __ro_after_init;
 static bool pmc_gp_hooked;		/* constant after load */
 static atomic_t pmc_nr_trapped;		/* calls inside pmc_force_sig() */
 
-/* Runs in place of force_sig(), in the faulting task, which may sleep. */
+/* Runs in place of force_sig(), in the faulting task, and may sleep. */
 static void pmc_force_sig(int sig)
 {
-	/* So that our own call below is not diverted, nor some later signal. */
+	/*
+	 * Clearing the trap number keeps the hook from diverting our own
+	 * force_sig() below, or an unrelated SIGSEGV after a fault that we have
+	 * fixed.
+	 */
 	current->thread.trap_nr = 0;
 	if (!pmc_gp_callback(current_pt_regs())) {
 		force_sig(sig);
@@ -29,7 +35,11 @@ static void pmc_force_sig(int sig)
 	atomic_dec(&pmc_nr_trapped);
 }
 
-/* (sig) */
+/*
+ * At the entry to force_sig(sig).  Diverts only a SIGSEGV for a general
+ * protection fault, and only in a task with interrupts on, since the callback
+ * may sleep.
+ */
 static void notrace pmc_divert_force_sig(unsigned long ip, unsigned long parent_ip,
 					 struct ftrace_ops *ops,
 					 struct ftrace_regs *fregs)
@@ -45,7 +55,14 @@ static void notrace pmc_divert_force_sig(unsigned long ip, unsigned long parent_
 
 static struct pmc_hook pmc_gp_hook = { "force_sig", pmc_divert_force_sig, .diverts = true };
 
-/* @fix runs in the faulting task, may sleep, and returns true if no signal is needed. */
+/**
+ * pmc_gp_watch() - offer user-mode general protection faults to a callback
+ * @fix: called with the user's registers, in the faulting task, and may sleep.
+ *	It returns true if it has dealt with the fault, and no signal is needed
+ *
+ * Context: Module load.
+ * Return: 0, -EOPNOTSUPP without ftrace, or an error from pmc_hook_register().
+ */
 int __init pmc_gp_watch(bool (*fix)(struct pt_regs *regs))
 {
 	int err;
@@ -56,6 +73,7 @@ int __init pmc_gp_watch(bool (*fix)(struct pt_regs *regs))
 	return err;
 }
 
+/* Removes the hook, if it was set, and sleeps until no callback is running. */
 void pmc_gp_unwatch(void)
 {
 	if (!pmc_gp_hooked)

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hearing from KVM as it enters and leaves guests, whether it is built in, loaded
- * already or loaded later.  count/guest.c stops and starts the counters.
+ * Hearing from KVM as it enters and leaves guests, so that count/guest.c can
+ * stop the counters meanwhile.  KVM may be built in, loaded already, or loaded
+ * later.
  *
- * The probes stay for as long as KVM does, lease or no lease.  Putting one back
- * after it was removed waits for a grace period, and removing an ftrace hook waits
- * for every CPU to schedule.  A real-time thread can hold up either for ever.
+ * The probes stay for as long as KVM is loaded, even while there is no lease.
+ * Registering a probe again after removing it waits for a grace period, and
+ * removing an ftrace hook waits for every CPU to schedule.  A real-time thread
+ * can hold up either for ever.
  */
 #include <linux/module.h>
 #include <linux/tracepoint.h>
@@ -17,11 +19,14 @@
 struct kvm_vcpu;
 
 /*
- * All of this file's data changes only as we or KVM are loaded or unloaded.  If
- * KVM is a module, the kernel's lock on the modules with tracepoints is held then.
+ * This file's data changes only while this module or KVM is being loaded or
+ * unloaded.  If KVM is a module, the kernel serialises those changes with its
+ * lock on the list of modules that have tracepoints.
+ *
+ * Each of these two is NULL unless we have a probe on that tracepoint.
  */
-static struct tracepoint *pmc_kvm_entry_point, *pmc_kvm_exit_point;	/* those that we probe */
-static int pmc_kvm_error;	/* why guests would go unnoticed */
+static struct tracepoint *pmc_kvm_entry_point, *pmc_kvm_exit_point;
+static int pmc_kvm_error;	/* from a probe that failed; never cleared */
 static struct pmc_kvm_ops pmc_kvm_ops __ro_after_init;
 
 bool pmc_kvm_exits_unseen __read_mostly;
@@ -39,10 +44,11 @@ static void pmc_kvm_on_exit(void *data, struct kvm_vcpu *vcpu, u32 isa)
 #if PMC_KVM_NEEDS_HOOKS && defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 
 /*
- * In older kernels the tracepoints do not enclose each run.  On AMD kvm_exit comes
- * after interrupts and other tasks have run, and on Intel 5.10 can go back into
- * the guest with no kvm_entry.  But both vendors swap the extended processor state
- * around every run, by calling these two functions.
+ * In older kernels, KVM's tracepoints do not enclose each run of a guest.  On
+ * AMD, kvm_exit fires only after interrupts and other tasks have run.  On
+ * Intel, Linux 5.10 can go back into the guest without firing kvm_entry.  But
+ * on both, KVM swaps the extended processor state before and after every run,
+ * so we hook the two functions that do that.
  */
 static void pmc_kvm_on_guest_state(unsigned long ip, unsigned long parent_ip,
 				   struct ftrace_ops *ops, struct ftrace_regs *fregs)
@@ -68,6 +74,7 @@ static struct pmc_hook pmc_kvm_host_hook = {
 	.needs_every_call = true,
 };
 
+/* Sets both hooks or neither, and returns true if both. */
 static bool pmc_kvm_hook(void)
 {
 	if (!pmc_param_proc_pid || pmc_hook_register(&pmc_kvm_host_hook))
@@ -97,6 +104,7 @@ static void pmc_kvm_unhook(void)
 
 #endif
 
+/* Puts @probe on @tp, and records @tp in *@probed.  A failure is kept for later. */
 static void pmc_kvm_probe(struct tracepoint **probed, struct tracepoint *tp, void *probe)
 {
 	int err = tracepoint_probe_register(tp, probe, NULL);
@@ -110,8 +118,9 @@ static void pmc_kvm_probe(struct tracepoint **probed, struct tracepoint *tp, voi
 }
 
 /*
- * Probes @tp if it is one of KVM's two.  The order does not matter: either KVM is
- * being loaded and has no guests, or we are and have no counters to stop.
+ * Probes @tp if it is kvm_entry or kvm_exit.  They may be found in either
+ * order: either KVM is being loaded, and has no guests yet, or this module is,
+ * and has no counters to stop yet.
  */
 static void pmc_kvm_found(struct tracepoint *tp, void *unused)
 {
@@ -128,6 +137,7 @@ static void pmc_kvm_found(struct tracepoint *tp, void *unused)
 		pr_notice("no ftrace: a lease that meets a KVM guest counts it, and is marked as disturbed\n");
 }
 
+/* Undoes pmc_kvm_found(), when either KVM or this module is being unloaded. */
 static void pmc_kvm_lost(struct tracepoint *tp, void *unused)
 {
 	if (tp == pmc_kvm_exit_point) {
@@ -141,7 +151,11 @@ static void pmc_kvm_lost(struct tracepoint *tp, void *unused)
 	}
 }
 
-/* Also called for each module that is loaded as we register, and unregister. */
+/*
+ * Called when a module with tracepoints comes or goes.  The kernel also calls
+ * it for each one that is already loaded, when we register and unregister the
+ * notifier.
+ */
 static int pmc_kvm_module_event(struct notifier_block *nb, unsigned long state, void *data)
 {
 	const struct module *mod = ((struct tp_module *)data)->mod;
@@ -162,12 +176,29 @@ static struct notifier_block pmc_kvm_notifier = {
 	.notifier_call = pmc_kvm_module_event,
 };
 
-/* Returns 0, or the error that has kept us from following a KVM that was loaded later. */
+/**
+ * pmc_kvm_status() - check that KVM's guests cannot run unnoticed
+ *
+ * If KVM is loaded after this module and cannot be probed, there is no caller
+ * to return the error to.  owner/owner.c asks for it here before it takes the
+ * PMU.
+ *
+ * Context: Any.
+ * Return: 0, or the error from registering a probe.
+ */
 int pmc_kvm_status(void)
 {
 	return READ_ONCE(pmc_kvm_error);
 }
 
+/**
+ * pmc_kvm_init() - start reporting the entries to and exits from guests
+ * @ops: the callbacks, which are copied
+ *
+ * Context: Module load.
+ * Return: 0, even if KVM is absent; or the error from registering the module
+ * notifier or a probe.
+ */
 int __init pmc_kvm_init(const struct pmc_kvm_ops *ops)
 {
 	int err;

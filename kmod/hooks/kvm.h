@@ -7,15 +7,24 @@
 
 /* All are called on the vCPU's thread, with interrupts off. */
 struct pmc_kvm_ops {
-	/* KVM sets out to run a guest.  If the last try failed, @leave was not called for it. */
+	/*
+	 * KVM is about to try to enter a guest.  If its previous try failed,
+	 * @leave was not called for that one.
+	 */
 	void (*begin)(void);
-	/* Older kernels only: a guest is about to run, whether or not @begin has come. */
+	/*
+	 * Only with PMC_KVM_NEEDS_HOOKS: a guest is about to run.  @begin may
+	 * or may not have been called for this run.
+	 */
 	void (*enter)(void);
 	/* The guest has stopped running. */
 	void (*leave)(void);
 };
 
-/* The hooks that an older kernel needs are missing, so only @begin is called. */
+/*
+ * True if this kernel needs the ftrace hooks and they could not be set.  Only
+ * @begin is called then, so nothing reports that a guest has stopped.
+ */
 extern bool pmc_kvm_exits_unseen;
 
 int pmc_kvm_status(void);

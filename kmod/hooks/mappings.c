@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hearing of new mappings, and of an exec that gains privilege before it makes any. */
+/*
+ * Hearing of new memory mappings, which task/track.c records so that a profile
+ * can tell which code a sample fell in.  It also hears of an exec that gains
+ * privilege, in time to keep the new program's mappings from unprivileged
+ * leases.
+ */
 #include <linux/binfmts.h>
 #include <linux/kprobes.h>
 
@@ -8,12 +13,15 @@
 
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
-/* Set before the hooks are registered, and the same at every try. */
+/*
+ * Set before the hooks are registered.  A retry stores the same value, so needs
+ * no lock.
+ */
 static const struct pmc_mapping_ops *pmc_mapping_ops;
 
-/* (vma) */
+/* At the entry to perf_event_mmap(vma). */
 static void pmc_mappings_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			   struct ftrace_regs *fregs)
+			      struct ftrace_regs *fregs)
 {
 	pmc_mapping_ops->mapped((void *)ftrace_get_regs(fregs)->di);
 }
@@ -24,7 +32,10 @@ static int pmc_mappings_mmap_probed(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-/* (bprm), after the point of no return and before the first mapping. */
+/*
+ * At the entry to setup_new_exec(bprm), which comes after the exec's point of
+ * no return, and before it maps the new program.
+ */
 static void pmc_mappings_exec(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			      struct ftrace_regs *fregs)
 {
@@ -34,28 +45,35 @@ static void pmc_mappings_exec(unsigned long ip, unsigned long parent_ip, struct 
 		pmc_mapping_ops->secure_exec();
 }
 
-/* The kernel tells perf of every mapping here, and has no tracepoint for that. */
+/* No tracepoint reports mappings, but the kernel tells perf of each one here. */
 static struct pmc_hook pmc_mmap_hook = {
 	.function = "perf_event_mmap",
 	.run = pmc_mappings_mmap,
 	.needs_every_call = true,
 };
 
-/* One missed call would show the mappings of a setuid program. */
+/* One missed call would reveal the mappings of a setuid program. */
 static struct pmc_hook pmc_exec_hook = {
 	.function = "setup_new_exec",
 	.run = pmc_mappings_exec,
 	.needs_every_call = true,
 };
 
-/* Before Linux 5.16, perf's core is hidden from ftrace.  Has an address if in use. */
+/*
+ * Before Linux 5.16, ftrace cannot hook perf's core, so this kprobe stands in
+ * for pmc_mmap_hook.  Its addr is set only while it is registered.
+ */
 static struct kprobe pmc_mmap_probe;
 
 static int pmc_mappings_hook_mmap(void)
 {
 	int err = pmc_hook_register(&pmc_mmap_hook);
 
-	/* A kprobe is never preemptible, so on PREEMPT_RT it would lose every path. */
+	/*
+	 * -EINVAL means that ftrace does not know the function.  A kprobe is no
+	 * use on PREEMPT_RT: its handler is never preemptible, so the callback
+	 * could not allocate a buffer, and would lose the path of every file.
+	 */
 	if (err != -EINVAL || IS_ENABLED(CONFIG_PREEMPT_RT))
 		return err;
 	pmc_mmap_probe.symbol_name = pmc_mmap_hook.function;
@@ -66,7 +84,17 @@ static int pmc_mappings_hook_mmap(void)
 	return err;
 }
 
-/* May sleep, for as long as another tracer has ftrace's lock. */
+/**
+ * pmc_mappings_watch() - start reporting mappings, and execs that gain privilege
+ * @ops: the callbacks, which must last until pmc_mappings_unwatch()
+ *
+ * It may be called again after a failure, with the same @ops.
+ *
+ * Context: Sleeps for as long as another tracer holds ftrace's lock, so call it
+ * from a job.
+ * Return: 0, -EOPNOTSUPP without ftrace or with full LTO, or the error from
+ * registering a hook or the kprobe.
+ */
 int pmc_mappings_watch(const struct pmc_mapping_ops *ops)
 {
 	int err;
@@ -81,6 +109,7 @@ int pmc_mappings_watch(const struct pmc_mapping_ops *ops)
 	return err;
 }
 
+/* Only after pmc_mappings_watch() has succeeded.  Sleeps. */
 void pmc_mappings_unwatch(void)
 {
 	if (pmc_mmap_probe.addr)

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Making "pmc" appear in every task's /proc directory.
+ * Making the file "pmc" appear in every task's /proc directory, for
+ * iface/proc.c.
  *
- * Those directories come from fixed tables, so ftrace diverts two calls.  A
- * lookup of our name goes to the root directory's lookup, which finds the
- * ordinary entry /proc/pmc: procfs builds the inode, and nothing points into
- * this module.  A listing goes through a wrapper that appends the name.
+ * procfs builds those directories from fixed tables, so we use ftrace to divert
+ * their lookup and readdir functions.  A lookup of our name is sent to the
+ * lookup function of procfs's root directory, which finds the ordinary entry
+ * /proc/pmc.  That way procfs builds the inode, and nothing in it points into
+ * this module.  A readdir goes through a wrapper that appends the name.
  */
 #include <linux/proc_fs.h>
 
@@ -14,16 +16,17 @@
 
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 
-/* Past every position that procfs uses in such a directory. */
+/* The directory position after our entry: beyond any that procfs itself uses there. */
 #define PMC_POS_END	0x10000
 
-static bool pmc_hooked;
+static bool pmc_hooked;			/* constant after load */
 static atomic_t pmc_nr_listing;		/* calls inside pmc_readdir() */
 
+/* Stands between procfs and the reader, to learn why a listing stopped. */
 struct pmc_listing {
-	struct dir_context ctx;
-	struct dir_context *real;
-	bool full;
+	struct dir_context ctx;		/* given to procfs */
+	struct dir_context *real;	/* the reader's */
+	bool full;			/* the reader had no room for the last entry */
 };
 
 static pmc_filldir_t pmc_filldir(struct dir_context *ctx, const char *name, int len,
@@ -38,6 +41,7 @@ static pmc_filldir_t pmc_filldir(struct dir_context *ctx, const char *name, int 
 	return result;
 }
 
+/* Runs in place of procfs's readdir: calls it, and appends our name if it finished. */
 static int pmc_readdir(struct file *file, struct dir_context *ctx)
 {
 	struct pmc_listing listing = { .ctx = *ctx, .real = ctx };
@@ -48,7 +52,11 @@ static int pmc_readdir(struct file *file, struct dir_context *ctx)
 	err = file->f_op->iterate_shared(file, &listing.ctx);
 	ctx->pos = listing.ctx.pos;
 
-	/* Like procfs, we list inode 1 for want of looking the file up. */
+	/*
+	 * We list inode number 1, as procfs does for a file that it has not
+	 * looked up.  A mount with subset=pid hides /proc/pmc, so it gets no
+	 * entry.
+	 */
 	if (!err && !listing.full && ctx->pos < PMC_POS_END &&
 	    proc_sb_info(dir->i_sb)->pidonly != PROC_PIDONLY_ON &&
 	    dir_emit(ctx, PMC_PROC_NAME, strlen(PMC_PROC_NAME), 1, DT_REG))
@@ -58,21 +66,21 @@ static int pmc_readdir(struct file *file, struct dir_context *ctx)
 	return err;
 }
 
-/* (file, ctx) */
+/* At the entry to a task directory's readdir(file, ctx). */
 static void notrace pmc_divert_readdir(unsigned long ip, unsigned long parent_ip,
 				       struct ftrace_ops *ops,
 				       struct ftrace_regs *fregs)
 {
 	struct pt_regs *regs = ftrace_get_regs(fregs);
 
-	/* The wrapper's own call. */
+	/* Let pmc_readdir()'s own call through. */
 	if (((struct dir_context *)regs->si)->actor == pmc_filldir)
 		return;
 	atomic_inc(&pmc_nr_listing);
 	regs->ip = (unsigned long)pmc_readdir;
 }
 
-/* (dir, dentry, flags) */
+/* At the entry to a task directory's lookup(dir, dentry, flags). */
 static void notrace pmc_divert_lookup(unsigned long ip, unsigned long parent_ip,
 				      struct ftrace_ops *ops,
 				      struct ftrace_regs *fregs)
@@ -94,7 +102,7 @@ static struct pmc_hook pmc_proc_hooks[] = {
 	{ "proc_tid_base_readdir", pmc_divert_readdir, .diverts = true },
 };
 
-/* Takes out the first @nr. */
+/* Removes the first @nr hooks, and waits for the listings that they diverted. */
 static void pmc_proc_unhook(unsigned int nr)
 {
 	while (nr--)
@@ -102,6 +110,10 @@ static void pmc_proc_unhook(unsigned int nr)
 	pmc_hook_drain(&pmc_nr_listing);
 }
 
+/*
+ * Sets all the hooks or none.  A failure is only logged: the rest works without
+ * them.
+ */
 void __init pmc_proc_hook_init(void)
 {
 	unsigned int i;
@@ -124,6 +136,7 @@ void pmc_proc_hook_exit(void)
 		pmc_proc_unhook(ARRAY_SIZE(pmc_proc_hooks));
 }
 
+/* Whether /proc/<pid>/pmc exists.  Any context. */
 bool pmc_proc_hooked(void)
 {
 	return pmc_hooked;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hearing of BPF's snapshots of the branch records, for which perf rewrites the global control.
+ * Hearing of BPF's snapshots of the last branch records.  To take one, perf
+ * stops all counters and then rewrites the global control, which can leave some
+ * of ours disabled.  count/control.c uses this hook to put our value back.
  */
 
 #include "hooks/ftrace.h"
@@ -18,9 +20,9 @@ static void pmc_snapshot_taken(unsigned long ip, unsigned long parent_ip,
 }
 
 /*
- * A snapshot calls intel_pmu_lbr_enable_all() on its way to the global control,
- * once it has its copy.  A hook on the snapshot itself would fill the branch
- * records with our own branches.
+ * A snapshot calls this function after it has copied the records, and before it
+ * writes the global control.  A hook at the start of the snapshot itself would
+ * fill the records with our own branches.
  */
 static struct pmc_hook pmc_snapshot_hook = {
 	.function = "intel_pmu_lbr_enable_all",
@@ -28,7 +30,14 @@ static struct pmc_hook pmc_snapshot_hook = {
 	.needs_every_call = true,
 };
 
-/* @taken is called with interrupts off, perhaps in an NMI, just before perf's write. */
+/**
+ * pmc_snapshot_watch() - start reporting snapshots of the branch records
+ * @taken: called just before perf writes the global control, on that CPU, with
+ *	interrupts off and perhaps in an NMI
+ *
+ * Context: Module load.
+ * Return: 0, -EOPNOTSUPP without ftrace, or an error from pmc_hook_register().
+ */
 int __init pmc_snapshot_watch(void (*taken)(void))
 {
 	int err;
@@ -39,6 +48,7 @@ int __init pmc_snapshot_watch(void (*taken)(void))
 	return err;
 }
 
+/* Removes the hook, if it was set.  Sleeps. */
 void pmc_snapshot_unwatch(void)
 {
 	if (pmc_snapshot_hooked)

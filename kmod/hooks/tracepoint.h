@@ -3,7 +3,11 @@
 #ifndef PMC_HOOKS_TRACEPOINT_H
 #define PMC_HOOKS_TRACEPOINT_H
 
-/* The tracepoint calls @func directly, so that must have exactly its arguments. */
+/*
+ * A function to attach to the tracepoint @name.  The tracepoint calls @func
+ * directly, so it must take a void pointer and then exactly the tracepoint's
+ * arguments.
+ */
 struct pmc_probe {
 	const char *name;
 	void *func;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Hearing of root's writes through the msr driver, and to the policy on rdpmc. */
+/* Hearing of root's writes through the msr driver, and to the rdpmc policy in sysfs. */
 #ifndef PMC_HOOKS_WRITES_H
 #define PMC_HOOKS_WRITES_H
 
@@ -7,12 +7,16 @@
 
 /* One write through the msr driver, from its beginning to its end. */
 struct pmc_msr_write {
-	unsigned int cpu;	/* a possible one */
+	unsigned int cpu;	/* whose register it is; possible, but perhaps offline */
 	u32 msr;
 	u64 counters;		/* for the callbacks' own use */
 };
 
-/* They run in the writer's task and may not sleep.  A @begin returns true to get its @end. */
+/*
+ * The callbacks run in the writer's task, and may not sleep.  Each end callback
+ * is called only if its begin callback returned true.  @text is what was
+ * written to the sysfs file.
+ */
 struct pmc_write_ops {
 	bool (*begin_msr)(struct pmc_msr_write *write);
 	void (*end_msr)(const struct pmc_msr_write *write);
