@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every difference between kernels, included ahead of all the source.  The
- * HAVE_ macros come from the trial compiles in probe.sh.  Each shim
- * names the mainline release that makes it unnecessary.
+ * Every difference between the kernels that we support.  Kbuild includes this
+ * file ahead of all the source, which is written for the newest kernel.
+ *
+ * The HAVE_ macros come from the trial compiles in probe.sh, which generates
+ * probed.h.  The number above each shim is the mainline release that makes it
+ * unnecessary.
  */
 #ifndef PMC_COMPAT_COMPAT_H
 #define PMC_COMPAT_COMPAT_H
@@ -38,19 +41,26 @@
 	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
 #endif
 
-/* 5.11.  Before, tasks stayed on a CPU that was going offline, to the last. */
+/*
+ * 5.11.  Before, tasks kept running on a CPU that was going offline until its
+ * last step, after our hotplug callback.  That does not matter in a suspend,
+ * when they are frozen.
+ */
 #ifdef HAVE_HOTPLUG_WAIT_EMPTY
 #define pmc_tasks_outstay_hotplug() false
 #else
 #define pmc_tasks_outstay_hotplug() (!cpuhp_tasks_frozen)
 #endif
 
-/* 5.13.  Before, perf had one PMU for all cores. */
+/* 5.13.  Before, perf had one PMU for all types of core, so none has this flag. */
 #ifndef PERF_PMU_CAP_EXTENDED_HW_TYPE
 #define PERF_PMU_CAP_EXTENDED_HW_TYPE 0
 #endif
 
-/* 5.13 and 5.14.  Every kernel keeps this word of CPUID whole. */
+/*
+ * 5.13 and 5.14.  Older kernels lack the names, but store this whole word of
+ * CPUID, so the bits can be tested all the same.
+ */
 #ifndef X86_FEATURE_HYBRID_CPU
 #define X86_FEATURE_HYBRID_CPU		(CPUID_7_EDX * 32 + 15)
 #endif
@@ -78,7 +88,11 @@
 #define sk_error_report(sk) ((sk)->sk_error_report(sk))
 #endif
 
-/* 5.14.  The export is for interrupts, where we never allocate. */
+/*
+ * 5.14.  Before, set_active_memcg() needed a variable that was not exported.
+ * It uses that only in interrupts, where we never allocate, so this does the
+ * rest.
+ */
 #if defined(CONFIG_MEMCG) && !defined(HAVE_EXPORTED_INT_ACTIVE_MEMCG)
 static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 {
@@ -89,7 +103,7 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 #define set_active_memcg pmc_set_active_memcg
 #endif
 
-/* 5.14.  Before, a module could have only the middle real-time priority. */
+/* 5.14.  Before, a module could give a thread only the middle real-time priority. */
 #ifndef HAVE_EXPORTED_SCHED_SETATTR_NOCHECK
 #define sched_setattr_nocheck(tsk, attr) ((void)(attr), sched_set_fifo(tsk))
 #endif
@@ -99,7 +113,7 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 #define HK_TYPE_TICK HK_FLAG_TICK
 #endif
 
-/* 5.18.  Probes must match their tracepoints exactly, or CFI traps. */
+/* 5.18.  A probe's arguments must match its tracepoint's exactly, or CFI traps. */
 #ifdef HAVE_SWITCH_PREV_STATE
 #define PMC_SWITCH_PROBE_ARGS(next) \
 	bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int prev_state
@@ -108,7 +122,11 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 	bool preempt, struct task_struct *prev, struct task_struct *next
 #endif
 
-/* 5.18.  A flush can close a lease, so it has to wait for the unloading. */
+/*
+ * 5.18.  Before, a module had only fput(), which is deferred in a kernel
+ * thread.  Flushing the deferred calls can also close somebody's lease, so
+ * base/procfs.c does that only when the module is unloaded.
+ */
 #ifdef HAVE_EXPORTED_FPUT_SYNC
 #define pmc_flush_fputs() do { } while (0)
 #else
@@ -117,8 +135,9 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 #endif
 
 /*
- * 5.19.  An older perf counts on the global control register staying as reset
- * left it, so there we too drive AMD's counters one by one.
+ * 5.19.  An older perf does not know of AMD's global control, and relies on it
+ * keeping its value from reset.  On those kernels we leave it alone too, and
+ * enable AMD's counters one by one.
  */
 #ifdef X86_FEATURE_PERFMON_V2
 #define pmc_has_perfmon_v2() this_cpu_has(X86_FEATURE_PERFMON_V2)
@@ -132,7 +151,7 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 #define MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR	0xc0000302
 #endif
 
-/* 6.1.  Before, a directory's actor returned 0 for "go on". */
+/* 6.1.  Before, a dir_context's actor returned an int, and 0 meant "go on". */
 #ifdef HAVE_FILLDIR_BOOL
 #define pmc_filldir_t bool
 #define pmc_filldir_stopped(result) (!(result))
@@ -141,7 +160,7 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 #define pmc_filldir_stopped(result) ((result) != 0)
 #endif
 
-/* 6.2.  Resetting a filter frees it too. */
+/* 6.2.  Before, this was not exported, but resetting a filter frees it too. */
 #ifndef HAVE_EXPORTED_FTRACE_FREE_FILTER
 #undef ftrace_free_filter
 #define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
@@ -170,7 +189,11 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 #define leave_mm() leave_mm(smp_processor_id())
 #endif
 
-/* 6.9.  The tracepoint gained its argument along with the function that fires it. */
+/*
+ * 6.9.  The kvm_entry tracepoint gained an argument.  Its header is private to
+ * KVM, so probe.sh tests vcpu_run(), which fires it and gained one at the same
+ * time.
+ */
 #ifdef HAVE_KVM_RUN_FLAGS
 #define PMC_KVM_ENTRY_PROBE_ARGS struct kvm_vcpu *vcpu, bool force_immediate_exit
 #else
@@ -178,8 +201,9 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 #endif
 
 /*
- * By 6.12, KVM's tracepoints enclose each run of a guest: see hooks/kvm.c.  No header
- * shows where they fire, so we go by a name that KVM gained in that release.
+ * By 6.12, KVM's tracepoints enclose each run of a guest, and hooks/kvm.c needs
+ * no ftrace hooks.  No header shows where they fire, so probe.sh tests for a
+ * name that KVM gained in that release.
  */
 #ifdef HAVE_KVM_ENABLE_VIRTUALIZATION
 #define PMC_KVM_NEEDS_HOOKS 0
@@ -258,7 +282,11 @@ static inline int pmc_d_revalidate(struct dentry *dentry)
 #define unregister_syscore unregister_syscore_ops
 #endif
 
-/* By 7.3.  Only exec replaces the state, so current needs no protection. */
+/*
+ * By 7.3, whether a task is dumpable is kept in its exec_state rather than its
+ * mm.  Only the task's own exec replaces that, so current can read it without
+ * RCU.
+ */
 #ifdef HAVE_EXEC_STATE
 #include <linux/sched/exec_state.h>
 
