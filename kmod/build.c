@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The module is compiled as one unit, as the scheduler is.  The kernel's
- * headers are then parsed once, which is most of a DKMS build, and the hot
- * paths are inlined across files.  Static names must be unique in all of them.
+ * The only file that Kbuild compiles: it includes every other source file,
+ * lowest layer first.  List a new file here.
+ *
+ * As one unit, the module has the kernel's headers parsed only once, which is
+ * most of the time of a DKMS build, and its hot paths are inlined across files.
+ * The kernel's scheduler is built in the same way.  The price is that static
+ * names must be unique over all the files.
  */
 #include "base/clock.c"
 #include "base/holder.c"

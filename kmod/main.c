@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev: exclusive leases on the x86 performance counters. */
+/*
+ * pmcdev: exclusive leases on the x86 performance counters.
+ *
+ * This file loads and unloads the module.  It also gives the lower layers the
+ * callbacks through which they report to higher ones.  Loading does not take
+ * the PMU from perf: the first lease does.  docs/internals.md describes the
+ * layers, and defines the terms that the comments use.
+ */
 #include <linux/module.h>
 
 #include "base/holder.h"
@@ -49,7 +56,11 @@ static void __init pmc_report_hardware(void)
 	}
 }
 
-/* It loads without a PMU too, so that the tools can tell users why not. */
+/*
+ * The module loads even without a PMU, so that the tools can tell users that
+ * the PMU is what is missing.  /dev/pmc is registered last, so that no lease
+ * can be asked for until everything is ready.
+ */
 static int __init pmc_init(void)
 {
 	int err;
@@ -111,7 +122,10 @@ static int __init pmc_init(void)
 		pr_notice("this kernel has full LTO: no tracking of mappings, and a brief foreign write or a denial of rdpmc may go unnoticed\n");
 	return 0;
 
-	/* There has been no lease, so what only leases start needs no undoing. */
+	/*
+	 * There has been no lease yet.  So unlike pmc_exit(), this need not stop
+	 * the workers, timers and hooks that only a lease starts.
+	 */
 exit_tamper:
 	pmc_trap_exit();
 	pmc_watchdog_exit();
@@ -147,7 +161,7 @@ exit_memory:
 	return err;
 }
 
-/* Every lease and mapping pins the module, so there are none by now. */
+/* Every lease and every mapping holds a reference to the module, so none is left. */
 static void __exit pmc_exit(void)
 {
 	pmc_device_exit();
@@ -175,6 +189,7 @@ static void __exit pmc_exit(void)
 	pmc_holders_exit();
 	pmc_memory_exit();
 	pmc_wait_exit();
+	/* Our RCU callbacks must finish before their code is freed. */
 	rcu_barrier();
 }
 
