@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Following tasks through fork, exec, exit and cgroups.  The probes may not sleep. */
+/*
+ * Following tasks through fork, exec and exit, with probes on the kernel's
+ * tracepoints.  A fork passes leases and the permit on to the child, an exec
+ * decides which leases may go on counting, and an exit retires the record.  The
+ * probe for a change of cgroup is registered here too, but is in move.c.
+ *
+ * The probes run for every task while the module is loaded, and may not sleep.
+ */
 #include <linux/binfmts.h>
 #include <linux/sched/signal.h>
 
@@ -16,7 +23,7 @@
 #include "task/task.h"
 #include "task/track.h"
 
-/* Called, without pmc_task_lock, after pmc_members.abandoned has been set for some lease. */
+/* Called, without pmc_task_lock, after a lease's pmc_members.abandoned has been set. */
 static void (*pmc_follow_abandoned)(void) __ro_after_init;
 
 static bool pmc_inherits(const struct pmc_context *ctx, u64 clone_flags)
@@ -26,7 +33,10 @@ static bool pmc_inherits(const struct pmc_context *ctx, u64 clone_flags)
 	return ctx->members->children || (ctx->members->threads && (clone_flags & CLONE_THREAD));
 }
 
-/* An attach may have found the child first, and the lease may be ending. */
+/*
+ * Whether @err means that a child goes unfollowed.  It does not if an attach
+ * found the child first, or if the lease or permit is ending.
+ */
 static bool pmc_missed(int err)
 {
 	return err && err != -EEXIST && err != -ESHUTDOWN;
@@ -39,7 +49,10 @@ static void pmc_inherit(struct task_struct *child, struct pmc_members *members,
 		atomic_or(PMC_STATUS_INCOMPLETE, &members->meter->status);
 }
 
-/* The views that show the parent show @child too, which has its context by now. */
+/*
+ * Lets the views that may show the parent show @child too.  Call this after the
+ * child has been given its context.
+ */
 static void pmc_inherit_viewers(const struct task_struct *child, const struct pmc_members *members)
 {
 	struct pmc_context *from, *to;
@@ -71,7 +84,10 @@ static void pmc_inherit_from(struct pmc_task *parent, struct task_struct *child,
 			pmc_inherit(child, ctx->members, ctx->blocked);
 }
 
-/* The child has not run, which is as safe a point as any. */
+/*
+ * Runs in the parent.  The child has not run yet, so it is at a safe point for
+ * linking its record (see link.c).
+ */
 static void pmc_follow_fork(void *data, struct task_struct *child,
 			    pmc_clone_flags_t clone_flags)
 {
@@ -79,13 +95,16 @@ static void pmc_follow_fork(void *data, struct task_struct *child,
 	struct pmc_task *task;
 	unsigned long flags;
 
-	/* An idle task is not one of "every task". */
+	/* Idle tasks are not counted, even by an every-task lease. */
 	if (!child->pid)
 		return;
 	if (!(clone_flags & CLONE_VM))
 		pmc_permit_forked(child);
 
-	/* An attach finds the child, or we find what the attach has added. */
+	/*
+	 * Pairs with pmc_task_set_add_all(): either an attach that is under way
+	 * finds the child, or we find what that attach has added.
+	 */
 	smp_mb();
 
 	rcu_read_lock();
@@ -109,14 +128,21 @@ static void pmc_follow_fork(void *data, struct task_struct *child,
 	pmc_track_task(PMC_ENTRY_FORK, child, child->comm);
 }
 
-/* An exec renames the task before it maps the new program. */
+/*
+ * An exec is reported from here because it renames the task before it maps the
+ * new program.  Its entry then comes before those of the mappings.
+ */
 static void pmc_follow_rename(void *data, struct task_struct *tsk, const char *comm)
 {
 	pmc_track_task(tsk == current && tsk->in_execve ? PMC_ENTRY_EXEC : PMC_ENTRY_RENAME,
 		       tsk, comm);
 }
 
-/* The process's program is gone.  Returns whether any lease was bound to it. */
+/*
+ * The process has execed or exited.  Blocks the task's contexts in the leases
+ * that were bound to its program, and marks those leases as due to end.
+ * Returns whether there were any.
+ */
 static bool pmc_abandon_bound(struct pmc_task *task)
 {
 	struct pmc_context *ctx;
@@ -133,13 +159,21 @@ static bool pmc_abandon_bound(struct pmc_task *task)
 	return found;
 }
 
+/*
+ * Updates a context of a task that has just execed.  @outranks means that the
+ * new program is closed to its own user, as a setuid one is: unprivileged
+ * leases must then stop counting it, and views must stop showing it.
+ */
 static void pmc_exec_context(struct pmc_context *ctx, bool outranks)
 {
 	unsigned int blocked = ctx->blocked & ~PMC_BLOCK_UNTIL_EXEC;
 
 	if (outranks && !ctx->meter->holder->privileged) {
 		blocked |= PMC_BLOCK_PRIVILEGE;
-		/* A bound lease has all that it wanted. */
+		/*
+		 * A bound lease was to end at this exec anyway, so it misses
+		 * nothing.
+		 */
 		if (!(blocked & PMC_BLOCK_ABANDONED)) {
 			ctx->row.status |= PMC_STATUS_INCOMPLETE;
 			pmc_context_mark(ctx, PMC_STATUS_INCOMPLETE);
@@ -148,14 +182,14 @@ static void pmc_exec_context(struct pmc_context *ctx, bool outranks)
 	if (outranks)
 		bitmap_zero(ctx->viewers, PMC_MAX_VIEWS);
 	WRITE_ONCE(ctx->blocked, blocked);
-	/* Whichever thread it was, it is the leader now. */
+	/* The thread that execs takes over the id of the group's leader. */
 	ctx->row.tid = ctx->row.pid;
 }
 
 static void pmc_follow_exec(void *data, struct task_struct *tsk, pid_t old_pid,
 			    struct linux_binprm *bprm)
 {
-	/* The second test catches a file that its user may not read. */
+	/* The second test catches a program that its user may run but not read. */
 	bool outranks = bprm->secureexec || !pmc_current_dumpable();
 	bool abandons = false;
 	struct pmc_context *ctx;
@@ -180,7 +214,7 @@ static void pmc_follow_exec(void *data, struct task_struct *tsk, pid_t old_pid,
 		pmc_follow_abandoned();
 }
 
-/* What the kernel does for the task after this point is not counted. */
+/* Runs in the exiting task.  What the kernel does for it after this is not counted. */
 static void pmc_follow_death(void *data, PMC_EXIT_PROBE_ARGS(tsk))
 {
 	bool abandons = false;
@@ -188,7 +222,7 @@ static void pmc_follow_death(void *data, PMC_EXIT_PROBE_ARGS(tsk))
 	unsigned long flags;
 
 	local_irq_save(flags);
-	/* First, since the reaper takes a retired task's counts as final. */
+	/* Unload first, since the reaper takes a retired task's counts as final. */
 	if (this_cpu_read(pmc_cpus.task))
 		pmc_cpu_set_task(NULL);
 	pmc_track_task(PMC_ENTRY_EXIT, tsk, tsk->comm);
@@ -224,6 +258,15 @@ static void pmc_follow_unregister(unsigned int nr)
 	pmc_probes_sync();
 }
 
+/**
+ * pmc_follow_init() - register the probes
+ * @abandoned: called from a probe when a bound lease is due to end; may not
+ *   sleep
+ *
+ * Context: Loading the module.  Sleeps.
+ * Return: 0, -ENOENT if the kernel lacks a tracepoint, or the error of
+ * registering.
+ */
 int __init pmc_follow_init(void (*abandoned)(void))
 {
 	unsigned int i;
@@ -239,6 +282,7 @@ int __init pmc_follow_init(void (*abandoned)(void))
 	return err;
 }
 
+/* Retires every record and removes the probes.  No lease or permit may be left. */
 void pmc_follow_exit(void)
 {
 	/* A fork that saw the last lease may still be making a record. */

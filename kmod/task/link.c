@@ -1,23 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Editing the preempt notifiers of another task, without stopping it.
+ * Adding our preempt notifier to another task, and removing it, without
+ * stopping that task.  lease/attach.c and permit.c call this after they edit a
+ * record.
  *
- * That list has no lock.  The scheduler walks it and KVM edits it, both on the
- * task's own CPU with preemption off.  So the safe points are:
+ * A task's list of notifiers has no lock.  The scheduler walks it and KVM edits
+ * it, both on the task's own CPU with preemption off.  So we may edit it only
+ * at one of these safe points:
  *
  *  1. the task is current;
  *  2. it is asleep, and we hold its pi_lock so that it stays so;
  *  3. an IPI has interrupted it where it was preemptible, or in a guest;
  *  4. the scheduler is about to switch to it.
  *
- * A kernel that does not count preemption cannot tell the third in a task that
- * never leaves the kernel, such as io_uring's poller.  A kicker then takes its
- * CPU for a moment, and so brings about the fourth.
+ * A kernel without CONFIG_PREEMPT_COUNT cannot recognise point 3 in a task that
+ * never leaves the kernel, such as io_uring's poller.  A kicker then takes that
+ * task's CPU for a moment, and so brings about point 4.
  *
- * The fourth takes a probe on sched_switch, which taxes every task, so it is
- * registered only while some record is pending; but for good with nohz_full,
- * since patching text interrupts every CPU.  Unlinking is never urgent: an
- * unwanted record goes when its task next runs.
+ * Point 4 needs a probe on sched_switch, which slows the switches of every
+ * task, so the probe is registered only while some record is pending.  With
+ * nohz_full it stays registered, since patching text interrupts every CPU.
+ *
+ * Unlinking is never urgent: an unwanted record is retired when its task next
+ * runs.
  */
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -32,20 +37,28 @@
 #include "task/link.h"
 #include "task/task.h"
 
-/* Registering patches text and so interrupts every CPU: do it rarely. */
+/*
+ * How long the sched_switch probe stays before we try to remove it.
+ * Registering patches text, and so interrupts every CPU: it should be rare.
+ */
 #define PMC_PROBE_LINGER	(5 * HZ)
 
-/* IPIs that find a running task at no safe point, before we call a kicker. */
+/* Kick a running task's CPU after this many IPIs have found it at no safe point. */
 #define PMC_LINK_TRIES		16
 
-static DEFINE_MUTEX(pmc_probe_mutex);	/* held to register or unregister */
-static bool pmc_probe_active;		/* cleared under pmc_task_lock too */
-static bool pmc_probe_permanent;
+/* Held to register or unregister the sched_switch probe. */
+static DEFINE_MUTEX(pmc_probe_mutex);
+/*
+ * Whether the probe is registered.  Written under pmc_probe_mutex.  Clearing it
+ * takes pmc_task_lock too, so that no record becomes pending meanwhile.
+ */
+static bool pmc_probe_active;
+static bool pmc_probe_permanent;	/* for nohz_full; constant after load */
 
 enum pmc_link_result {
-	PMC_LINK_AGAIN,
+	PMC_LINK_AGAIN,		/* the task runs at no safe point, or has changed CPU */
 	PMC_LINK_DONE,
-	PMC_LINK_QUEUED,	/* off the CPU, and will pass point 4 first */
+	PMC_LINK_QUEUED,	/* it is off the CPU, and will pass point 4 before it runs */
 };
 
 struct pmc_link_call {
@@ -53,7 +66,11 @@ struct pmc_link_call {
 	enum pmc_link_result result;
 };
 
-/* At a safe point for @tsk.  Returns what a CPU needs of its record, if it still has one. */
+/*
+ * Links the record of @tsk, or retires it if it is unwanted.  Call with
+ * interrupts off and @tsk at a safe point.  Returns the argument for
+ * pmc_cpu_set_task(), which is NULL if the task is left without a record.
+ */
 static struct pmc_task_base *pmc_link_settle(struct task_struct *tsk)
 {
 	struct pmc_task *task;
@@ -70,7 +87,11 @@ static struct pmc_task_base *pmc_link_settle(struct task_struct *tsk)
 	return task ? &task->base : NULL;
 }
 
-/* In the reverse of the order in which a task goes to sleep. */
+/*
+ * Whether @tsk is at point 2.  A task that goes to sleep sets its state, then
+ * clears on_rq, then clears on_cpu.  We read them in that order too, so that
+ * each test is about the same sleep as the one before.
+ */
 static bool pmc_link_asleep(struct task_struct *tsk)
 {
 	unsigned int state = pmc_run_state(tsk);
@@ -78,15 +99,20 @@ static bool pmc_link_asleep(struct task_struct *tsk)
 	lockdep_assert_held(&tsk->pi_lock);
 	if (state == TASK_RUNNING || state == TASK_WAKING)
 		return false;
-	smp_rmb();	/* the state, then on_rq */
+	/* Read the state before on_rq. */
+	smp_rmb();
 	if (READ_ONCE(tsk->on_rq))
 		return false;
-	smp_rmb();	/* on_rq, then on_cpu */
-	/* Pairs with the scheduler's release, after the notifiers have run. */
+	/* Read on_rq before on_cpu. */
+	smp_rmb();
+	/*
+	 * Pairs with the scheduler's release of on_cpu, after the notifiers have
+	 * run.
+	 */
 	return !smp_load_acquire(&tsk->on_cpu);
 }
 
-/* A record that was never linked can go at any point. */
+/* Retires an unwanted record that was never linked, which needs no safe point. */
 static void pmc_link_drop_pending(struct task_struct *tsk)
 {
 	struct pmc_task *task = pmc_task_find(tsk);
@@ -99,7 +125,17 @@ static void pmc_link_drop_pending(struct task_struct *tsk)
 	raw_spin_unlock(&pmc_task_lock);
 }
 
-/* Tries the points that interrupt nobody, 1 and 2. */
+/**
+ * pmc_link_quietly() - link or retire a task's record, if that needs no IPI
+ * @tsk: the task, which need not have a record
+ *
+ * This tries safe points 1 and 2.  If @tsk is current, its contexts are also
+ * loaded or unloaded to match the record.
+ *
+ * Context: Does not sleep.  Takes the task's pi_lock and pmc_task_lock, and may
+ * wake the reaper.
+ * Return: true if the task was at one of those points.
+ */
 bool pmc_link_quietly(struct task_struct *tsk)
 {
 	unsigned long flags;
@@ -123,23 +159,32 @@ bool pmc_link_quietly(struct task_struct *tsk)
 }
 
 /*
- * An IPI leaves no registers to look at.  But its handler stays on the task's
- * stack only if it came from user mode.
+ * Whether this IPI interrupted user mode.  Its function is given no registers
+ * to look at.  But the handler stays on the task's stack only if it came from
+ * user mode, and otherwise runs on the interrupt stack.
  */
 static bool pmc_link_was_in_user(void)
 {
 	return hardirq_count() && object_is_on_stack((void *)current_stack_pointer);
 }
 
+/* Whether this IPI has found current at point 3. */
 static bool pmc_link_was_safe(void)
 {
-	/* A vCPU is never preemptible, but edits nothing near its guest. */
+	/*
+	 * A vCPU thread runs its guest with preemption off, but KVM does not edit
+	 * the list while PF_VCPU is set.
+	 */
 	if (pmc_link_was_in_user() || (current->flags & PF_VCPU))
 		return true;
 	return IS_ENABLED(CONFIG_PREEMPT_COUNT) &&
 	       !(preempt_count() & PREEMPT_MASK);
 }
 
+/*
+ * Runs on the CPU where the task was last seen.  The result starts as
+ * PMC_LINK_AGAIN.
+ */
 static void pmc_link_ipi(void *arg)
 {
 	struct pmc_link_call *call = arg;
@@ -159,7 +204,10 @@ static void pmc_link_ipi(void *arg)
 	} else if (task && &task->base == this_cpu_read(pmc_cpus.task)) {
 		pmc_cpu_set_task(&task->base);
 	}
-	/* A linked task that is not loaded has its sched_in still to come. */
+	/*
+	 * A linked task that is not loaded here will see the edit at its next
+	 * sched_in.
+	 */
 	call->result = PMC_LINK_DONE;
 }
 
@@ -174,6 +222,7 @@ static enum pmc_link_result pmc_link_try(struct task_struct *tsk)
 	return call.result;
 }
 
+/* Point 4: the probe on sched_switch. */
 static void pmc_link_probe(void *data, PMC_SWITCH_PROBE_ARGS(next))
 {
 	struct pmc_task *task;
@@ -191,7 +240,11 @@ static void pmc_link_probe(void *data, PMC_SWITCH_PROBE_ARGS(next))
 
 static struct pmc_probe pmc_switch_probe = { "sched_switch", pmc_link_probe };
 
-/* A task can fall asleep without running, when its dequeue was delayed. */
+/*
+ * Links the pending records whose tasks are asleep, and returns whether none is
+ * left pending.  The probe alone would not do: a task whose dequeue was delayed
+ * looks queued, but can fall asleep without running.  Under pmc_task_lock.
+ */
 static bool pmc_link_sleepers(void)
 {
 	struct pmc_task *task, *next;
@@ -199,7 +252,10 @@ static bool pmc_link_sleepers(void)
 	list_for_each_entry_safe(task, next, &pmc_pending_tasks, state_node) {
 		struct task_struct *tsk = task->base.tsk;
 
-		/* Against the lock order. */
+		/*
+		 * Only try, since pi_lock comes before pmc_task_lock in the lock
+		 * order.
+		 */
 		if (!raw_spin_trylock(&tsk->pi_lock))
 			continue;
 		if (pmc_link_asleep(tsk))
@@ -229,7 +285,7 @@ static void pmc_probe_expire(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(pmc_probe_work, pmc_probe_expire);
 
-/* The probe then stays for as long as any record is pending. */
+/* Registers the sched_switch probe, which then stays while any record is pending. */
 static int pmc_probe_activate(void)
 {
 	int err = 0;
@@ -246,16 +302,19 @@ static int pmc_probe_activate(void)
 	return err;
 }
 
-/* Registering waits for the hotplug lock, which must not be taken under mmap_lock. */
+/*
+ * Registering is a job because it waits for the hotplug lock, which must not be
+ * taken under the mmap_lock that permit.c's callers hold.
+ */
 static PMC_DEFINE_JOB(pmc_probe_job, pmc_probe_activate);
 
 /**
  * pmc_link() - put a task's record, which has just been edited, into effect
- * @tsk: from now on it does not run on @cpus without that
- * @cpus: no other CPU is interrupted
- * @deadline: when to give up
+ * @tsk: the task; after a success it never runs on @cpus without the edit
+ * @cpus: where the edit matters; the task is not interrupted on any other CPU
+ * @deadline: when to give up, in jiffies
  *
- * Context: It sleeps.  mmap_lock may be held, but no mutex of ours.
+ * Context: Sleeps.  mmap_lock may be held, but no mutex of ours.
  * Return: 0, -ETIMEDOUT, -EINTR or -ENOMEM.  Or -EBUSY if the task stays in the
  * kernel and yields to nobody; the record then takes effect at its next switch.
  */
@@ -265,7 +324,10 @@ int pmc_link(struct task_struct *tsk, const struct cpumask *cpus, unsigned long 
 	int err = 0;
 
 	for (tries = 1; !err; tries++) {
-		/* Only a probe that was there before the IPI counts. */
+		/*
+		 * Read this before the IPI.  A probe that is registered after it
+		 * may have missed the switch to a task that the IPI found queued.
+		 */
 		bool probing = READ_ONCE(pmc_probe_active);
 		enum pmc_link_result result = PMC_LINK_QUEUED;
 
@@ -290,7 +352,16 @@ int pmc_link(struct task_struct *tsk, const struct cpumask *cpus, unsigned long 
 	return err;
 }
 
-/* From sched_in.  The reaper's grace period outlasts the scheduler's walk. */
+/**
+ * pmc_unlink_current() - retire current's record, if it is still unwanted
+ * @task: the record
+ *
+ * The scheduler is walking the task's notifiers meanwhile.  That is safe, since
+ * the reaper frees the record only after a grace period.
+ *
+ * Context: The sched_in notifier.  Takes pmc_task_lock.
+ * Return: true if the record was retired.
+ */
 bool pmc_unlink_current(struct pmc_task *task)
 {
 	unsigned long flags;
@@ -311,10 +382,14 @@ static int pmc_unlink_stopped(void *unused)
 	return 0;
 }
 
-/*
- * For unloading, when every record is unwanted and no new one can come.  Those
- * that are left may belong to tasks that will never run, or never stop.  While
- * the machine is stopped, every task is at a safe point.
+/**
+ * pmc_unlink_all() - retire the records that are left, for unloading
+ *
+ * Every record must be unwanted by now, and no new one may come.  Those that
+ * are left may belong to tasks that will never run, or never stop running.  So
+ * this stops the machine, which puts every task at a safe point.
+ *
+ * Context: Sleeps.
  */
 void pmc_unlink_all(void)
 {
@@ -329,7 +404,10 @@ int __init pmc_link_init(void)
 	if (err)
 		return err;
 
-	/* nohz_full CPUs would rather pay at each switch than be interrupted. */
+	/*
+	 * On nohz_full CPUs, a probe at each switch does less harm than an
+	 * interrupt.
+	 */
 	pmc_probe_permanent = housekeeping_enabled(HK_TYPE_TICK);
 	if (pmc_probe_permanent)
 		err = pmc_probe_activate();

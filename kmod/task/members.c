@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adding to the members of a lease. */
+/*
+ * Adding a context to the members of a lease: task.c does so for a task, and
+ * lease/attach.c for a CPU.  The reaper removes those of exited tasks.
+ */
 
 #include "base/locks.h"
 #include "count/context.h"
@@ -7,7 +10,13 @@
 
 LIST_HEAD(pmc_wide_members);
 
-/* Publishes @ctx to its members, and to @owner, the list of its task or CPU. */
+/**
+ * pmc_members_add() - give a new context its row id, and publish it
+ * @ctx: the context, which joins @ctx->members; those must not be closed
+ * @owner: the list of contexts of its task or CPU, where switches will find it
+ *
+ * Context: Under pmc_task_lock.
+ */
 void pmc_members_add(struct pmc_context *ctx, struct hlist_head *owner)
 {
 	struct pmc_members *members = ctx->members;

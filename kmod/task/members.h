@@ -9,36 +9,41 @@
 
 struct pmc_context;
 
-/* What forks, execs, exits and changes of cgroup need of a lease, and what they write. */
+/* The part of a lease that forks, execs, exits and changes of cgroup read and write. */
 struct pmc_members {
-	/* Constant once granted. */
+	/* Constant once the lease is granted. */
 	struct pmc_meter *meter;
-	bool every_task;		/* each new task becomes a member */
-	bool children;			/* whatever a member creates does */
-	bool threads;			/* the threads that a member creates do */
-	bool bound;			/* it ends with its holder's program */
+	bool every_task;		/* every new task becomes a member */
+	bool children;			/* any task that a member creates becomes one */
+	bool threads;			/* a thread that a member creates becomes one */
+	bool bound;			/* the lease ends when its holder execs or exits */
 	bool tracks;			/* it reports tasks and mappings in its rings */
-	bool every_cpu;			/* a CPU lease that named none */
+	bool every_cpu;			/* a lease of CPUs whose request named none */
 
 	/* Written under pmc_mutex, and read by probes without it. */
-	struct list_head wide_node;	/* in pmc_wide_members */
-	unsigned int nr_views;
-	unsigned int nr_move_readers;	/* the lease and its views, if they have PMC_LEASE_MOVES */
+	struct list_head wide_node;	/* in pmc_wide_members, if machine-wide */
+	unsigned int nr_views;		/* views that are open on this lease */
+	/* How many, of the lease itself and its views, have PMC_LEASE_MOVES. */
+	unsigned int nr_move_readers;
 
 	/*
-	 * Forks and the grant add to these under pmc_task_lock.  Removing takes
-	 * pmc_mutex and the lease's mutex as well, so either of those is enough for a walk.
+	 * The rest is written under pmc_task_lock.  Forks and the grant add
+	 * contexts under that lock alone.  Removing one takes pmc_mutex and the
+	 * lease's mutex as well, so either mutex is enough to walk the list.
 	 */
 	struct list_head contexts;
-	unsigned int nr;
-	u64 last_row_id;
-	bool closed;			/* no context may be added */
-	bool abandoned;			/* set under pmc_task_lock, read under pmc_mutex */
-	unsigned int nr_moves;		/* that wait in pmc_moves */
-	u64 nr_missed_moves;		/* that got no copy */
+	unsigned int nr;		/* the length of @contexts */
+	u64 last_row_id;		/* the id of the newest context's row */
+	bool closed;			/* the lease is ending: no context may be added */
+	bool abandoned;			/* @bound, and due to end; read under pmc_mutex */
+	unsigned int nr_moves;		/* its cgroup moves that wait for the reaper */
+	u64 nr_missed_moves;		/* moves that got no row: no memory, or too many */
 };
 
-/* Those of the machine-wide leases.  Written under pmc_mutex; forks and hotplug use RCU. */
+/*
+ * The pmc_members of every machine-wide lease.  Written under pmc_mutex.
+ * Probes and CPU hotplug read it under RCU.
+ */
 extern struct list_head pmc_wide_members;
 
 void pmc_members_add(struct pmc_context *ctx, struct hlist_head *owner);

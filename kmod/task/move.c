@@ -3,11 +3,13 @@
  * Splitting a task's counts where it moves to another cgroup, for the readers
  * of an every-task lease that asked for PMC_LEASE_MOVES.
  *
- * The mover's tracepoint makes a copy of each context, which the reaper later
- * queues as a row.  The task's own counts run on, so a switch knows nothing of
- * this.  If the task is on a CPU, the counts are in its registers, and an IPI
- * takes the copy there.  The mover cannot wait for that: it has interrupts off,
- * and holds a lock that the other CPU may be spinning on.
+ * A probe, which runs in the task that makes the move, copies each such context
+ * of the moved task.  The reaper (lease/reap.c) later queues the copy as a row.
+ * The task's own counts run on, so switches need know nothing of this.
+ *
+ * If the moved task is on a CPU, its latest counts are in that CPU's registers,
+ * and an IPI takes the copy there.  The probe cannot wait for the IPI: it has
+ * interrupts off, and holds a lock that the other CPU may be spinning on.
  */
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
@@ -24,24 +26,33 @@
 #include "task/move.h"
 #include "task/task.h"
 
-/* For each lease.  Any user can move their own tasks faster than the reaper works. */
+/*
+ * The most moves of one lease that may wait for the reaper.  Without a limit,
+ * any user could use up memory by moving their own tasks faster than it works.
+ */
 #define PMC_MAX_MOVES	16384
 
 struct pmc_move_cpu {
-	struct list_head moves;		/* pmc_task_lock */
-	call_single_data_t call;	/* sent under pmc_task_lock */
+	struct list_head moves;		/* that wait for this CPU; under pmc_task_lock */
+	call_single_data_t call;	/* the IPI, which is sent under pmc_task_lock */
 };
 
 static DEFINE_PER_CPU(struct pmc_move_cpu, pmc_move_cpus);
 LIST_HEAD(pmc_moves);
 
-/* The context has been brought up to the time of @move, or a little past it. */
+/*
+ * Fills in the copy of @move.  The counts of its context must have been brought
+ * up to the time of the move, or a little past it.
+ */
 static void pmc_move_take_counts(struct pmc_move *move)
 {
 	struct pmc_move *each;
 
 	lockdep_assert_held(&pmc_task_lock);
-	/* Earlier moves first, so that the rows of a task never fall. */
+	/*
+	 * Earlier moves go first, so that a task's counts never fall from row to
+	 * row.
+	 */
 	list_for_each_entry(each, &move->ctx->moves, ctx_node) {
 		if (!each->has_counts) {
 			pmc_context_copy(&each->copy, each->ctx);
@@ -53,7 +64,11 @@ static void pmc_move_take_counts(struct pmc_move *move)
 	}
 }
 
-/* A task that has left this CPU since its move was updated by that switch. */
+/*
+ * Folds the running task's counts, and fills in the moves that wait for this
+ * CPU.  If a moved task has left the CPU since, that switch has folded its
+ * counts.
+ */
 static void pmc_move_ipi(void *unused)
 {
 	struct list_head *moves = &this_cpu_ptr(&pmc_move_cpus)->moves;
@@ -72,7 +87,11 @@ static void pmc_move_ipi(void *unused)
 	raw_spin_unlock(&pmc_task_lock);
 }
 
-/* Returns whether it waits for this very CPU, which the caller must then serve. */
+/*
+ * Lists @move, and either takes its counts or asks the CPU that has them.
+ * Returns true if that is this CPU: the caller must then call pmc_move_ipi()
+ * itself, after dropping pmc_task_lock.
+ */
 static bool pmc_move_start(struct pmc_move *move)
 {
 	struct pmc_context *ctx = move->ctx;
@@ -90,7 +109,10 @@ static bool pmc_move_start(struct pmc_move *move)
 		list_add_tail(&move->cpu_node, &cpu->moves);
 		if (id == smp_processor_id())
 			return true;
-		/* -EBUSY is an IPI that has yet to arrive, and will do as well. */
+		/*
+		 * -EBUSY means that an earlier IPI is on its way, and will serve
+		 * this move too.
+		 */
 		if (smp_call_function_single_async(id, &cpu->call) != -ENXIO)
 			return false;
 	}
@@ -125,7 +147,10 @@ static void pmc_move_context(struct pmc_task *task, struct pmc_context *ctx)
 	bool wanted, here = false;
 	unsigned long flags;
 
-	/* The tracepoint also reports moves in the old hierarchies. */
+	/*
+	 * The tracepoint also reports moves in cgroup v1, which leave this id
+	 * unchanged.
+	 */
 	if (!members->every_task || cgroup == READ_ONCE(ctx->row.cgroup))
 		return;
 	wanted = READ_ONCE(members->nr_move_readers);
@@ -146,7 +171,10 @@ static void pmc_move_context(struct pmc_task *task, struct pmc_context *ctx)
 		pmc_move_ipi(NULL);
 	local_irq_restore(flags);
 
-	/* PREEMPT_RT has no atomic kfree(). */
+	/*
+	 * The move was not needed.  PREEMPT_RT does not allow kfree() in atomic
+	 * context.
+	 */
 	if (move)
 		kfree_rcu(move, copy.rcu);
 }
@@ -162,14 +190,15 @@ static void pmc_move_thread(struct task_struct *tsk)
 }
 
 /**
- * pmc_follow_move() - the probe of the tracepoint cgroup_attach_task
+ * pmc_follow_move() - the probe on the tracepoint cgroup_attach_task
  * @data: unused
- * @to: unused, since it may belong to one of the old hierarchies
+ * @to: unused, since it may belong to a cgroup v1 hierarchy
  * @path: unused
  * @tsk: a task that has just been moved
- * @whole: whether its other threads have been moved too
+ * @whole: whether the other threads of its process have been moved too
  *
- * Context: The mover's, which may not sleep.  cgroup_mutex keeps two apart.
+ * Context: The task that makes the move.  May not sleep.  cgroup_mutex
+ * serialises the calls.
  */
 void pmc_follow_move(void *data, struct cgroup *to, const char *path,
 		     struct task_struct *tsk, bool whole)
@@ -177,7 +206,10 @@ void pmc_follow_move(void *data, struct cgroup *to, const char *path,
 	struct task_struct *thread;
 	unsigned long flags;
 
-	/* A context made before this is found below; a later one has the new cgroup. */
+	/*
+	 * Contexts are added under this lock.  So one that was added before this
+	 * point is found below, and one that is added later reads the new cgroup.
+	 */
 	raw_spin_lock_irqsave(&pmc_task_lock, flags);
 	raw_spin_unlock_irqrestore(&pmc_task_lock, flags);
 
@@ -192,13 +224,15 @@ void pmc_follow_move(void *data, struct cgroup *to, const char *path,
 }
 
 /**
- * pmc_move_pending() - check a row, just filled, against moves not yet queued
- * @ctx: the row's context
+ * pmc_move_pending() - check a live row against the moves that are not yet queued
+ * @ctx: the context from which the row has just been filled
  * @cgroup: set to the cgroup that the row's counts belong to
  *
- * Context: Under the lease's mutex, which keeps the result.
- * Return: NULL if the row can stand.  Otherwise it may have counts from after a
- * move that its reader has not heard of, and this is the copy to show instead.
+ * Context: Under the lease's mutex, which keeps the result valid.  Interrupts
+ * on; takes pmc_task_lock.
+ * Return: NULL if the row can stand.  Otherwise the row may include counts from
+ * after a move that its reader has not heard of, and the result is the copy to
+ * show in its place.
  */
 const struct pmc_context *pmc_move_pending(const struct pmc_context *ctx, u64 *cgroup)
 {
@@ -215,7 +249,16 @@ const struct pmc_context *pmc_move_pending(const struct pmc_context *ctx, u64 *c
 	return copy;
 }
 
-/* Gives @move, which has been taken from pmc_moves, its counts, and frees its context of it. */
+/**
+ * pmc_move_finish() - make sure that a move has its counts, and detach it from its context
+ * @move: a move that the caller has taken off pmc_moves, and will free
+ *
+ * If the move has no counts yet, the caller must first have brought its context
+ * up to date, with pmc_context_collect().
+ *
+ * Context: The reaper, under pmc_mutex and the lease's mutex.  Takes
+ * pmc_task_lock.
+ */
 void pmc_move_finish(struct pmc_move *move)
 {
 	struct pmc_members *members = move->ctx->members;
@@ -239,7 +282,10 @@ void __init pmc_move_init(void)
 	}
 }
 
-/* After the last probe.  The reaper may have overtaken an IPI, which must end. */
+/*
+ * Call after the probe is gone.  The reaper can finish a move before its IPI
+ * arrives, so wait for any IPI that is still on its way or running.
+ */
 void pmc_move_exit(void)
 {
 	kick_all_cpus_sync();

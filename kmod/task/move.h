@@ -7,17 +7,23 @@
 
 #include "count/context.h"
 
-/* pmc_task_lock guards the nodes, and @copy until it has its counts. */
+/*
+ * One task's move to another cgroup, in one lease, until the reaper queues it
+ * as a row.  pmc_task_lock guards the nodes, and @copy until it has its counts.
+ */
 struct pmc_move {
 	struct list_head node;		/* in pmc_moves */
-	struct list_head ctx_node;	/* in its context's, oldest first */
-	struct list_head cpu_node;	/* in a CPU's, until it has its counts */
-	bool has_counts;
-	struct pmc_context *ctx;	/* outlasts the move: see pmc_moves_queue() */
-	struct pmc_context copy;	/* its row has the cgroup that was left */
+	struct list_head ctx_node;	/* in @ctx->moves, oldest first */
+	struct list_head cpu_node;	/* in a CPU's list, while it waits for an IPI */
+	bool has_counts;		/* @copy has been filled in */
+	/* The live context.  It outlasts the move: see pmc_moves_queue() in lease/reap.c. */
+	struct pmc_context *ctx;
+	/* The counts at the move, with the cgroup that was left.  Its size varies. */
+	struct pmc_context copy;
 };
 
-extern struct list_head pmc_moves;	/* not yet queued as rows; oldest first */
+/* The moves that wait for the reaper, oldest first.  Under pmc_task_lock. */
+extern struct list_head pmc_moves;
 
 void pmc_follow_move(void *data, struct cgroup *to, const char *path,
 		     struct task_struct *tsk, bool whole);

@@ -2,10 +2,15 @@
 /*
  * Priming CPUs.
  *
- * The first time after perf that a CPU gains the right to rdpmc (see permit.c), the
- * kernel zeroes the counters that perf used.  That is harmless between tasks, but
- * not where a machine-wide lease is counting.  So before such a lease starts, we
- * give each of its CPUs the right for a moment.  The CPU is then primed.
+ * After perf has used a CPU's counters, the kernel zeroes them the first time
+ * that the CPU gains the right to rdpmc (see permit.c).  That is harmless
+ * between tasks, but it would destroy the counts of a machine-wide lease, which
+ * can be counting at that moment.  So before such a lease starts, we give each
+ * of its CPUs the right for a moment, to get the zeroing over with.  The CPU is
+ * then primed.
+ *
+ * lease/admit.c asks for this during the grant, and each CPU's kicker
+ * (base/kick.c) does it.  lease/power.c asks for a CPU that comes online later.
  */
 #include <linux/cpu.h>
 #include <linux/kthread.h>
@@ -20,31 +25,51 @@
 #include "task/permit.h"
 #include "task/prime.h"
 
-/* Where the zeroing has been done since the PMU was taken. */
+/*
+ * The CPUs that have been primed since the PMU was taken.  No lock: atomic bit
+ * operations.
+ */
 static struct cpumask pmc_primed_cpus;
-/* Where a sweep has not got to, because a real-time thread kept it out. */
+/* Likewise, those that we failed to prime because a real-time thread kept us out. */
 static struct cpumask pmc_missed_cpus;
 
-/* One sweep at a time, until its lease is in place.  Outside the hotplug lock. */
+/*
+ * Lets one grant at a time prime CPUs, and is held until its lease is in place.
+ * Taken before the hotplug lock.
+ */
 static DEFINE_MUTEX(pmc_prime_mutex);
-static struct cpumask pmc_prime_cpus;		/* under that */
-/* The mm to sweep a CPU with.  Whoever exchanges it for NULL has the reference. */
+static struct cpumask pmc_prime_cpus;		/* being primed; under pmc_prime_mutex */
+/*
+ * A request to prime a CPU: the mm to do it with.  Whoever exchanges the
+ * pointer for NULL owns the reference to that mm.
+ */
 static DEFINE_PER_CPU(struct mm_struct *, pmc_prime_mm);
-static atomic_t pmc_nr_priming;		/* kickers that may have such an mm */
-
-/* The hotplug lock: that of the task that is bringing a CPU up, pinned. */
-static struct mm_struct *pmc_starter_mm;
-static int pmc_starting_state;
+/* How many kickers may have taken such an mm, and not finished with it. */
+static atomic_t pmc_nr_priming;
 
 /*
- * On CPU @id, which holds no mm.  The users of @mm are privileged, and may have
- * the right for this long.  If the administrator denies it, the zeroing is put off.
+ * The mm of the task that is bringing a CPU online, held with mmgrab().  Under
+ * the hotplug lock.
+ */
+static struct mm_struct *pmc_starter_mm;
+static int pmc_starting_state;		/* the hotplug state that notes it */
+
+/*
+ * Primes CPU @id by switching to @mm with its rdpmc count raised.  The caller
+ * is a kernel thread on that CPU, which holds no mm.
+ *
+ * The other users of @mm can gain the right for that moment too, but they are
+ * privileged.  If the administrator has turned rdpmc off, the kernel zeroes
+ * nothing yet, and the CPU stays unprimed.
  */
 static void pmc_prime(unsigned int id, struct mm_struct *mm)
 {
 	struct pmc_cpu *cpu;
 
-	/* An every-task lease counts this thread too, even after a preemption. */
+	/*
+	 * An every-task lease counts this thread too.  Unload it for the zeroing,
+	 * and keep it from being loaded again after a preemption.
+	 */
 	local_irq_disable();
 	cpu = this_cpu_ptr(&pmc_cpus);
 	cpu->exempt = current;
@@ -68,7 +93,8 @@ static void pmc_prime(unsigned int id, struct mm_struct *mm)
  * pmc_prime_if_asked() - prime this CPU, if pmc_prime_begin() is waiting for that
  * @id: the CPU, which has just let go of its mm
  *
- * Context: A kernel thread that is bound to that CPU: the kickers' callback.
+ * Context: The kickers' callback, in a kernel thread that is bound to that CPU.
+ * May sleep.
  */
 void pmc_prime_if_asked(unsigned int id)
 {
@@ -86,7 +112,10 @@ void pmc_prime_if_asked(unsigned int id)
 		mmput(mm);
 }
 
-/* If we have the right unasked, then sysfs has given it to everybody. */
+/*
+ * Whether any task may have the right to rdpmc.  If this CPU has it although
+ * there is no permit, then sysfs has given it to everybody.
+ */
 static bool pmc_anybody_has_right(void)
 {
 	return pmc_permits_exist() || pmc_pce_is_set();
@@ -98,11 +127,16 @@ static void pmc_note_right(void *cpus)
 		cpumask_set_cpu(smp_processor_id(), cpus);
 }
 
-/*
- * The PMU has just been taken, by the job of owner.c.  A CPU that has held an
- * mm with the right all along would do the zeroing in mid-slice, on the way back
- * from patching text.  That risk stays only for a thread that keeps us out, and
- * itself patches text.
+/**
+ * pmc_prime_reset() - mark every CPU as unprimed, since the PMU has just been taken
+ *
+ * A CPU that has held an mm with the right all along has not done the zeroing
+ * yet.  It would do so in the middle of a task's time slice, when it switches
+ * back to that mm after patching kernel text.  So such CPUs are kicked, which
+ * moves the zeroing to a task switch.  The risk stays only for a thread that
+ * keeps the kicker out and itself patches text.
+ *
+ * Context: The job of owner/owner.c.  Sleeps.
  */
 void pmc_prime_reset(void)
 {
@@ -123,7 +157,7 @@ static int pmc_prime_lock(unsigned long deadline)
 
 	if (err)
 		return err;
-	/* A CPU's coming or going can be held up for ever, and so then can this lock. */
+	/* A hotplug operation can be held up for ever with this lock taken, so poll. */
 	while (!err && !cpus_read_trylock())
 		err = pmc_nap(deadline);
 	if (err)
@@ -132,15 +166,19 @@ static int pmc_prime_lock(unsigned long deadline)
 }
 
 /**
- * pmc_prime_begin() - sweep the CPUs of a machine-wide lease
- * @cpus: where it will count between tasks, or in kernel threads that adopt an mm
- * @deadline: when to give up
+ * pmc_prime_begin() - prime the CPUs of a machine-wide lease that is being granted
+ * @cpus: where the lease will count, even between tasks or in a kernel thread
+ *   that adopts an mm
+ * @deadline: when to give up, in jiffies
  *
- * A CPU that cannot be reached is left as missed.  After a success, CPUs neither
- * come nor go, and no other sweep starts, until pmc_prime_end().
+ * A CPU that cannot be reached in time is no error, but is noted as missed: see
+ * pmc_prime_missed_any().  After a success, CPUs neither come nor go, and no
+ * other grant primes any, until pmc_prime_end().
  *
- * Context: A privileged task, without pmc_mutex.  It sleeps.
- * Return: 0, -ETIMEDOUT or -EINTR.
+ * Context: A privileged task, whose mm is borrowed.  Sleeps.  Without
+ * pmc_mutex.
+ * Return: 0, with pmc_prime_mutex and the hotplug lock held; -ETIMEDOUT if
+ * those could not be had; or -EINTR.
  */
 int pmc_prime_begin(const struct cpumask *cpus, unsigned long deadline)
 {
@@ -151,7 +189,10 @@ int pmc_prime_begin(const struct cpumask *cpus, unsigned long deadline)
 
 	cpumask_clear(&pmc_prime_cpus);
 	for_each_cpu_and(id, cpus, cpu_online_mask) {
-		/* It is too late for that where a lease counts on through the sweep. */
+		/*
+		 * Where a lease of CPUs is counting already, priming would zero its
+		 * counters.
+		 */
 		if (pmc_is_primed(id) || !hlist_empty(&per_cpu(pmc_cpus, id).contexts))
 			continue;
 		cpumask_set_cpu(id, &pmc_prime_cpus);
@@ -159,7 +200,10 @@ int pmc_prime_begin(const struct cpumask *cpus, unsigned long deadline)
 		xchg(&per_cpu(pmc_prime_mm, id), current->mm);
 	}
 	err = pmc_kick_cpus(&pmc_prime_cpus, NULL, deadline);
-	/* One of a CPU's two visitors can answer while the other is half way through. */
+	/*
+	 * A kick can go to both the kicker and an ordinary worker.  One of them can
+	 * answer while the other is half way through priming, so wait for that.
+	 */
 	deadline = jiffies + PMC_PATIENCE_TO_END;
 	while (!err && atomic_read(&pmc_nr_priming))
 		err = pmc_nap(deadline);
@@ -176,20 +220,31 @@ int pmc_prime_begin(const struct cpumask *cpus, unsigned long deadline)
 	return err;
 }
 
+/* Drops the locks that a successful pmc_prime_begin() returned with. */
 void pmc_prime_end(void)
 {
 	cpus_read_unlock();
 	mutex_unlock(&pmc_prime_mutex);
 }
 
-/*
- * A missed CPU is safe for as long as no task with the right can come there.  So
- * either a lease that counts on one is marked, by this test of its @cpus once
- * it is listed, or else the next function keeps everybody from gaining the right.
+/**
+ * pmc_prime_missed_any() - test whether the zeroing may yet disturb a new lease
+ * @cpus: the CPUs of the lease, which must be in pmc_wide_members already
+ *
+ * A missed CPU is safe for as long as no task with the right to rdpmc can run
+ * there.  If somebody has the right already, this test says so and the caller
+ * marks the lease as disturbed.  If not, pmc_prime_forbids_rdpmc() keeps
+ * anybody from gaining it.
+ *
+ * Context: Between pmc_prime_begin() and pmc_prime_end().
+ * Return: true if one of @cpus was missed, and it may gain the right.
  */
 bool pmc_prime_missed_any(const struct cpumask *cpus)
 {
-	/* Pairs with pmc_permit_get(). */
+	/*
+	 * Pairs with pmc_permit_get(): we see the new permit, or its caller sees
+	 * the lease.
+	 */
 	smp_mb();
 	return cpumask_intersects(cpus, &pmc_missed_cpus) &&
 	       (pmc_anybody_has_right() || atomic_read(&pmc_nr_priming));
@@ -207,6 +262,13 @@ static bool pmc_has_wide_lease(unsigned int id)
 	return found;
 }
 
+/**
+ * pmc_prime_forbids_rdpmc() - test whether a new right to rdpmc could disturb a lease
+ *
+ * Context: Does not sleep.  Call it after pmc_permit_get().
+ * Return: true if a machine-wide lease covers an online CPU that priming
+ * missed.
+ */
 bool pmc_prime_forbids_rdpmc(void)
 {
 	int id;
@@ -217,7 +279,7 @@ bool pmc_prime_forbids_rdpmc(void)
 	return false;
 }
 
-/* Any context. */
+/* Whether CPU @id has been primed since the PMU was taken.  Any context. */
 bool pmc_is_primed(unsigned int id)
 {
 	return cpumask_test_cpu(id, &pmc_primed_cpus);
@@ -231,6 +293,10 @@ static int pmc_starter_forget(unsigned int id)
 	return 0;
 }
 
+/*
+ * Runs in the task that brings CPU @id online, to keep its mm for
+ * pmc_prime_new_cpu().
+ */
 static int pmc_starter_note(unsigned int id)
 {
 	pmc_starter_forget(id);
@@ -250,10 +316,18 @@ static bool pmc_prime_borrowing(unsigned int id, struct mm_struct *mm)
 	return true;
 }
 
-/*
- * A machine-wide lease may count on a CPU that its sweep missed or put off.  This
- * runs there before the scheduler sends any work, and borrows root's mm.
- * Returns false if there was none to borrow, and the zeroing is still to come.
+/**
+ * pmc_prime_new_cpu() - prime a CPU that is coming online, if a lease needs that
+ * @id: the CPU
+ *
+ * A machine-wide lease may cover a CPU that was not primed at its grant.
+ * Priming needs an mm, so this borrows that of the task, root's, that is
+ * bringing the CPU online.
+ *
+ * Context: That CPU's hotplug thread, before the scheduler sends it any work.
+ * May sleep.
+ * Return: false if there was no mm to borrow, so that the zeroing is still to
+ * come.
  */
 bool pmc_prime_new_cpu(unsigned int id)
 {

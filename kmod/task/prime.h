@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Getting the kernel's one zeroing of the counters over with, before they are in use. */
+/*
+ * Having the kernel do its one zeroing of a CPU's counters before a lease
+ * counts there.
+ */
 #ifndef PMC_TASK_PRIME_H
 #define PMC_TASK_PRIME_H
 

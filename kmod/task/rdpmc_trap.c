@@ -4,10 +4,12 @@
  *
  * The administrator can take that right from everybody, in sysfs, between any
  * two instructions of a program that is reading its mapped page.  Its rdpmc
- * then faults, and the kernel sends SIGSEGV.  So ftrace diverts force_sig(),
- * and we do what the instruction would have done.  The thread learns only its
- * own counts, which PMC_READ_THREAD gives it anyway, and its page tells it to
- * use that from now on.
+ * then faults, and the kernel would send SIGSEGV.  hooks/gp_fault.c calls us
+ * first, and we emulate the instruction.
+ *
+ * The thread learns only its own counts, which PMC_READ_THREAD would give it
+ * anyway.  PMC_STATUS_NO_RDPMC in its page tells it to read that way from then
+ * on.
  */
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
@@ -20,7 +22,10 @@
 #include "task/permit.h"
 #include "task/rdpmc_trap.h"
 
-/* Any other index would fault with the right too. */
+/*
+ * Whether this CPU has a counter with that rdpmc @index.  Any other index
+ * faults even with the right, so it still gets the signal.
+ */
 static bool pmc_trap_index_exists(const struct pmc_cpu *cpu, u32 index)
 {
 	unsigned long counters = pmc_hw.common;
@@ -34,7 +39,10 @@ static bool pmc_trap_index_exists(const struct pmc_cpu *cpu, u32 index)
 	return false;
 }
 
-/* Marks the thread's pages.  A counter that none of them is using reads as 0. */
+/*
+ * Reads a counter for current, and sets PMC_STATUS_NO_RDPMC in each of its
+ * mapped pages.  A counter that none of those pages is using reads as 0.
+ */
 static u64 pmc_trap_read(const struct pmc_cpu *cpu, u32 index)
 {
 	struct pmc_context *ctx;
@@ -54,7 +62,11 @@ static u64 pmc_trap_read(const struct pmc_cpu *cpu, u32 index)
 	return value;
 }
 
-/* Returns false if the fault was not that of reading a mapped page. */
+/*
+ * Runs in the faulting task, and may sleep.  Returns false, so that the signal
+ * is sent, unless the fault was a valid rdpmc in a process that has a page
+ * mapped.
+ */
 static bool pmc_trap_emulate(struct pt_regs *regs)
 {
 	struct pmc_cpu *cpu;

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The preempt notifiers.  Each has a short way for the usual task, which has one
- * context and finds the CPU as it left it.
+ * The preempt notifiers, which the scheduler calls to load a task's contexts
+ * onto the counters and to unload them.
+ *
+ * Each has a short cut for the usual task, which has one context and finds the
+ * CPU as it left it.  Any other case goes to pmc_switch_in() or
+ * pmc_switch_out().
  */
 #include "count/context.h"
 #include "count/cpu.h"
@@ -14,6 +18,7 @@
 #include "task/switch.h"
 #include "task/task.h"
 
+/* The task's context if it has exactly one, or else NULL. */
 static __always_inline struct pmc_context *pmc_sole_context(const struct pmc_task *task)
 {
 	struct hlist_node *first = rcu_dereference_raw(hlist_first_rcu(&task->base.contexts));
@@ -23,6 +28,11 @@ static __always_inline struct pmc_context *pmc_sole_context(const struct pmc_tas
 	return hlist_entry(first, struct pmc_context, node);
 }
 
+/*
+ * The short cut for a switch in: CPU @id still remembers the task's program,
+ * and the lease is still running that set.  Returns false if pmc_switch_in()
+ * has to do the work.
+ */
 static __always_inline bool pmc_switch_in_again(struct pmc_cpu *cpu, struct pmc_task *task, int id)
 {
 	struct pmc_context *ctx = pmc_sole_context(task);
@@ -40,6 +50,7 @@ static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
 	struct pmc_context *ctx;
 	u64 counters = 0;
 
+	/* Load nothing for a thread that is priming the CPU, or that nothing wants. */
 	if (unlikely(cpu->exempt == current) ||
 	    (unlikely(pmc_task_unwanted(task)) && pmc_unlink_current(task))) {
 		cpu->task = NULL;
@@ -51,7 +62,11 @@ static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
 	pmc_for_each_context_in(ctx, &task->base.contexts) {
 		const struct pmc_program *program = pmc_wanted(cpu, ctx);
 
-		/* A core of a new kind may lack a counter that a stop left named. */
+		/*
+		 * A stop can leave rdpmc indexes in the mapped page.  A core of an
+		 * unknown type may lack those counters, so there the page is
+		 * rewritten even if the program is unchanged.
+		 */
 		if (program != READ_ONCE(ctx->shown) || cpu->pmu.type == pmc_hw.nr_types)
 			pmc_show(ctx, program);
 		if (!program)
@@ -95,12 +110,13 @@ static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task)
 	}
 	cpu->task = NULL;
 
-	/* Any switch may be the last before the CPU dies. */
+	/* The CPU is going offline, and any switch may be its last: leave it clean. */
 	if (unlikely(cpu->leaving))
 		pmc_pmu_clean(&cpu->pmu);
 	pmc_cpu_leave(cpu);
 }
 
+/* The scheduler calls this one with interrupts off, unlike pmc_sched_in(). */
 static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct *next)
 {
 	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);

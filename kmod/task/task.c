@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The records of tasks and processes: finding, making and retiring them. */
+/*
+ * Finding, making and retiring the records of tasks and processes.
+ *
+ * A record is made when a lease (lease/attach.c), a permit (permit.c) or a fork
+ * (follow.c) first needs it.  It is pending until its preempt notifier can be
+ * added to the task (link.c), and linked from then on.  It is retired when the
+ * task exits or nothing wants it any more, and the reaper (lease/reap.c) then
+ * collects its counts and frees it.
+ */
 #include <linux/hashtable.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
@@ -20,24 +28,35 @@
 
 #define PMC_HASH_BITS	12
 
-/* Long enough to share a wake-up among many exits. */
+/* The reaper starts this late, so that many exits share one wake-up. */
 #define PMC_REAP_DELAY	msecs_to_jiffies(10)
 
+/* The records in each of these two states.  Under pmc_task_lock. */
 LIST_HEAD(pmc_pending_tasks);
 LIST_HEAD(pmc_retired_tasks);
 
+/*
+ * Keyed by the address of the task_struct, and of the thread group's struct
+ * pid.  Written under pmc_task_lock, and read under that or RCU.
+ */
 static DEFINE_HASHTABLE(pmc_tasks, PMC_HASH_BITS);
 static DEFINE_HASHTABLE(pmc_processes, PMC_HASH_BITS);
 static struct delayed_work pmc_reap_work;
 
-/* Allocated ahead, since that cannot be done under the lock. */
+/* Memory for new records, which cannot be allocated under pmc_task_lock. */
 struct pmc_spares {
 	struct pmc_task *task;
 	struct pmc_process *process;
-	bool need_process;
+	bool need_process;		/* the task's process has no record either */
 };
 
-/* This and the next two: under pmc_task_lock, or RCU of any flavour. */
+/**
+ * pmc_task_find() - look up the record of a task
+ * @tsk: the task
+ *
+ * Context: Under pmc_task_lock, or RCU of any flavour.
+ * Return: The record, or NULL if there is none or it has been retired.
+ */
 struct pmc_task *pmc_task_find(const struct task_struct *tsk)
 {
 	struct pmc_task *task;
@@ -49,6 +68,13 @@ struct pmc_task *pmc_task_find(const struct task_struct *tsk)
 	return NULL;
 }
 
+/**
+ * pmc_process_find() - look up the record of a process
+ * @tgid: the pid of its thread group
+ *
+ * Context: Under pmc_task_lock, or RCU of any flavour.
+ * Return: The record, or NULL.
+ */
 struct pmc_process *pmc_process_find(const struct pid *tgid)
 {
 	struct pmc_process *process;
@@ -60,7 +86,16 @@ struct pmc_process *pmc_process_find(const struct pid *tgid)
 	return NULL;
 }
 
-/* The result lasts while the caller holds pmc_mutex, the lease's mutex or RCU. */
+/**
+ * pmc_task_context() - look up the context in which a lease counts a task
+ * @tsk: the task
+ * @meter: the lease's meter
+ *
+ * Context: Any.  The result stays valid only while the caller holds pmc_mutex,
+ * the lease's mutex or RCU.
+ * Return: The context, or NULL if there is none or the task's record is
+ * retired.
+ */
 struct pmc_context *pmc_task_context(const struct task_struct *tsk,
 				     const struct pmc_meter *meter)
 {
@@ -77,19 +112,26 @@ struct pmc_context *pmc_task_context(const struct task_struct *tsk,
 	return ctx;
 }
 
+/* Whether any record has yet to be retired. */
 bool pmc_tasks_exist(void)
 {
 	return !hash_empty(pmc_tasks);
 }
 
-/* Returns NULL when more @spares are needed. */
+/*
+ * Finds the record of @tsk, or makes a pending one out of @spares.  Returns
+ * NULL if the caller has to fill @spares and try again.  Under pmc_task_lock.
+ */
 static struct pmc_task *pmc_task_obtain(struct task_struct *tsk,
 					struct pmc_spares *spares)
 {
 	struct pmc_process *process;
 	struct pmc_task *task;
 
-	/* The flag is set before the exit probe takes the lock. */
+	/*
+	 * An exiting task sets this flag before its exit probe takes the lock.  So
+	 * we never make a record that the probe is too early to retire.
+	 */
 	if (READ_ONCE(tsk->flags) & PF_EXITING)
 		return ERR_PTR(-ESRCH);
 	task = pmc_task_find(tsk);
@@ -132,8 +174,9 @@ static int pmc_spares_fill(struct pmc_spares *spares, gfp_t gfp)
 }
 
 /*
- * Calls @edit under the lock on the record of @tsk, which is made if need be.
- * Whatever the outcome, the caller must then see that the record is linked.
+ * Calls @edit, under pmc_task_lock, on the record of @tsk, which is made if
+ * need be.  A new record stays even if @edit fails, so whatever the outcome the
+ * caller must then have it linked or retired: see link.c.
  */
 static int pmc_task_edit(struct task_struct *tsk, gfp_t gfp,
 			 int (*edit)(struct pmc_task *task, void *arg), void *arg)
@@ -152,7 +195,10 @@ static int pmc_task_edit(struct task_struct *tsk, gfp_t gfp,
 			err = pmc_spares_fill(&spares, gfp);
 	} while (!task && !err);
 
-	/* Left over after a race.  PREEMPT_RT has no atomic kfree(). */
+	/*
+	 * Spares are left over after a race.  We may be in atomic context, where
+	 * PREEMPT_RT does not allow kfree().
+	 */
 	if (spares.task)
 		kfree_rcu(spares.task, rcu);
 	if (spares.process)
@@ -175,7 +221,10 @@ static int pmc_task_edit_context(struct pmc_task *task, void *arg)
 		if (READ_ONCE(other->blocked) & PMC_BLOCK_PRIVILEGE ||
 		    !cpumask_intersects(other->meter->cpus, meter->cpus))
 			continue;
-		/* Placement has seen to this, unless it raced with a fork. */
+		/*
+		 * Two leases of one task must not share a counter.  lease/place.c
+		 * has ruled that out, unless it raced with a fork.
+		 */
 		for (t = 0; t < pmc_hw.nr_types; t++)
 			if (other->meter->counters[t] & meter->counters[t])
 				return -EAGAIN;
@@ -189,7 +238,22 @@ static int pmc_task_edit_context(struct pmc_task *task, void *arg)
 	return 0;
 }
 
-/* The holder pays for the memory, whoever's fork this is. */
+/**
+ * pmc_task_add_context() - make a task a member of a lease
+ * @tsk: the task, which gets a record if it has none
+ * @members: the lease's members
+ * @blocked: the PMC_BLOCK_* bits that the new context starts with
+ * @gfp: as for pmc_alloc()
+ *
+ * The memory is charged to the lease's holder, even in somebody else's fork.  A
+ * failure can leave a new record behind too, so the caller must always go on to
+ * pmc_link() or pmc_link_quietly(), or to pmc_task_link() at a safe point.
+ *
+ * Context: Takes pmc_task_lock.  Sleeps if @gfp allows it.
+ * Return: 0; -EEXIST if the task is a member already; -ESRCH if it is exiting;
+ * -ESHUTDOWN if the lease is closed; -EAGAIN if another of the task's leases
+ * has one of the same counters; -EDQUOT or -ENOMEM.
+ */
 int pmc_task_add_context(struct task_struct *tsk, struct pmc_members *members,
 			 unsigned int blocked, gfp_t gfp)
 {
@@ -212,10 +276,16 @@ static int pmc_task_edit_permit(struct pmc_task *task, void *arg)
 {
 	struct pmc_permit *permit = arg;
 
-	/* An exec after this test finds the permit, and leaves it. */
+	/*
+	 * If the task execs after this test, the exec probe takes it out of the
+	 * permit.
+	 */
 	if (permit->closed || READ_ONCE(task->base.tsk->mm) != permit->mm)
 		return -ESHUTDOWN;
-	/* A fork may bring an older one, which only lingers. */
+	/*
+	 * A fork may offer an older permit of the same mm, one that has been
+	 * unmapped and only lingers.  It must not displace the newer one.
+	 */
 	if (task->permit && task->permit->domain >= permit->domain)
 		return -EEXIST;
 
@@ -226,11 +296,30 @@ static int pmc_task_edit_permit(struct pmc_task *task, void *arg)
 	return 0;
 }
 
+/**
+ * pmc_task_join_permit() - put a task under a guarded permit
+ * @tsk: the task, which gets a record if it has none
+ * @permit: the permit of the task's address space
+ * @gfp: as for pmc_alloc()
+ *
+ * The caller must then link the record, as after pmc_task_add_context().
+ *
+ * Context: Takes pmc_task_lock.  Sleeps if @gfp allows it.
+ * Return: 0; -EEXIST if the task has this permit or a newer one; -ESRCH if it
+ * is exiting; -ESHUTDOWN if the permit is closed or the task has left its
+ * address space; or -ENOMEM.
+ */
 int pmc_task_join_permit(struct task_struct *tsk, struct pmc_permit *permit, gfp_t gfp)
 {
 	return pmc_task_edit(tsk, gfp, pmc_task_edit_permit, permit);
 }
 
+/**
+ * pmc_task_leave_permit() - take a task out of its permit, if it has one
+ * @task: its record
+ *
+ * Context: Under pmc_task_lock.
+ */
 void pmc_task_leave_permit(struct pmc_task *task)
 {
 	lockdep_assert_held(&pmc_task_lock);
@@ -241,7 +330,12 @@ void pmc_task_leave_permit(struct pmc_task *task)
 	WRITE_ONCE(task->base.domain, 0);
 }
 
-/* Only at a safe point: see link.c. */
+/**
+ * pmc_task_link() - add a record's preempt notifier to its task
+ * @task: the record; nothing happens unless it is pending
+ *
+ * Context: Under pmc_task_lock, with the task at a safe point (see link.c).
+ */
 void pmc_task_link(struct pmc_task *task)
 {
 	lockdep_assert_held(&pmc_task_lock);
@@ -252,13 +346,21 @@ void pmc_task_link(struct pmc_task *task)
 	WRITE_ONCE(task->state, PMC_TASK_LINKED);
 }
 
-/* At a safe point too, if it is linked.  Follow with pmc_reap_soon(). */
+/**
+ * pmc_task_retire() - stop following a task, and leave its record to the reaper
+ * @task: a pending or linked record
+ *
+ * Call pmc_reap_soon() after dropping the lock.
+ *
+ * Context: Under pmc_task_lock.  If the record is linked, the task must be at a
+ * safe point (see link.c).
+ */
 void pmc_task_retire(struct pmc_task *task)
 {
 	lockdep_assert_held(&pmc_task_lock);
 	if (task->state == PMC_TASK_PENDING)
 		list_del(&task->state_node);
-	else	/* Keeps ->next, for a walk that we are called from. */
+	else	/* The RCU form keeps ->next, since the scheduler may be walking this list. */
 		hlist_del_rcu(&task->notifier.link);
 
 	pmc_task_leave_permit(task);
@@ -267,7 +369,12 @@ void pmc_task_retire(struct pmc_task *task)
 	list_add_tail(&task->state_node, &pmc_retired_tasks);
 }
 
-/* With interrupts off, and every task at a safe point. */
+/**
+ * pmc_tasks_retire_all() - retire every record, for unloading
+ *
+ * Context: Interrupts off, and every task at a safe point: that is, within
+ * stop_machine().  Takes pmc_task_lock.
+ */
 void pmc_tasks_retire_all(void)
 {
 	struct hlist_node *next;
@@ -280,7 +387,14 @@ void pmc_tasks_retire_all(void)
 	raw_spin_unlock(&pmc_task_lock);
 }
 
-/* Names the task in @row, as @ns sees it, even after it has exited. */
+/**
+ * pmc_task_identify() - fill in the pid, tid, name and cgroup of a row
+ * @task: the record of the task, which may have exited
+ * @ns: the pid namespace of whoever will read the row
+ * @row: the row; an id that @ns cannot see is set to 0
+ *
+ * Context: Does not sleep.  The caller keeps @task from being freed.
+ */
 void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 		       struct pmc_row *row)
 {
@@ -288,7 +402,10 @@ void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 
 	row->pid = pmc_pid_nr(task->process->tgid, ns);
 	row->tid = task_pid_nr_ns(task->base.tsk, ns);
-	/* If the task had lost its pid above, then it has left it here. */
+	/*
+	 * An exiting task sets last_pid before the kernel detaches its pid.  So if
+	 * the read above came too late, the one below finds last_pid.
+	 */
 	smp_rmb();
 	last_pid = READ_ONCE(task->last_pid);
 	if (last_pid)
@@ -300,29 +417,39 @@ void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 	rcu_read_unlock();
 }
 
-/* Whether there are retired tasks or moves for the reaper. */
+/* Whether retired tasks or cgroup moves are waiting for the reaper.  Takes no lock. */
 bool pmc_reap_is_due(void)
 {
 	return !list_empty(&pmc_retired_tasks) || !list_empty(&pmc_moves);
 }
 
-/* Has the reaper run soon, if that is due.  From any context that may wake a task. */
+/**
+ * pmc_reap_soon() - schedule the reaper, if anything is waiting for it
+ *
+ * Context: Any that may wake a task, so not under pmc_task_lock.
+ */
 void pmc_reap_soon(void)
 {
 	if (pmc_reap_is_due())
 		queue_delayed_work(pmc_wq, &pmc_reap_work, PMC_REAP_DELAY);
 }
 
-/* @reap is the reaper, which has to empty pmc_retired_tasks and pmc_moves. */
+/*
+ * @reap is the reaper's work function.  It must empty pmc_retired_tasks and
+ * pmc_moves.
+ */
 void __init pmc_tasks_init(work_func_t reap)
 {
 	INIT_DELAYED_WORK(&pmc_reap_work, reap);
 }
 
-/* After the last record has been retired.  The caller reaps what is left. */
+/*
+ * Stops the reaper's work, after the last record has been retired.  The caller
+ * has to reap what is left.
+ */
 void pmc_tasks_exit(void)
 {
-	/* Whoever retired it may not have reached pmc_reap_soon() yet. */
+	/* Whoever retired the last record may not have reached pmc_reap_soon() yet. */
 	synchronize_rcu();
 	cancel_delayed_work_sync(&pmc_reap_work);
 }

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the module keeps about the tasks that it follows.
+ * The records that the module keeps of the tasks that it follows.
  *
- * pmc_task_lock guards every list and field here, unless stated.
+ * A task has a record while a lease counts it, or while a guarded permit covers
+ * it (see permit.h).  pmc_task_lock guards every list and member here, unless a
+ * comment says otherwise.
  */
 #ifndef PMC_TASK_TASK_H
 #define PMC_TASK_TASK_H
@@ -19,36 +21,44 @@ struct pmc_members;
 struct pmc_meter;
 struct pmc_permit;
 
-/* The followed threads of one process.  The reaper frees it with the last. */
+/*
+ * The threads of one process that have records.  The reaper frees this with the
+ * last of them.
+ */
 struct pmc_process {
-	struct hlist_node hash_node;
-	struct pid *tgid;
-	struct list_head tasks;		/* also RCU; removal takes pmc_mutex */
-	/* pmc_mutex: by lease, the sum of the threads that have exited. */
+	struct hlist_node hash_node;	/* in pmc_processes; RCU for lookups */
+	struct pid *tgid;		/* constant, and referenced */
+	struct list_head tasks;		/* RCU for walks; removal also takes pmc_mutex */
+	/* For each lease, a context that sums the exited threads.  Under pmc_mutex. */
 	struct hlist_head thread_sums;
 	struct rcu_head rcu;
 };
 
 enum pmc_task_state {
-	PMC_TASK_PENDING,		/* the notifier waits for a safe point */
-	PMC_TASK_LINKED,
-	PMC_TASK_RETIRED,		/* exited or unwanted; the reaper's */
+	PMC_TASK_PENDING,	/* the notifier waits for a safe point: see link.c */
+	PMC_TASK_LINKED,	/* the notifier is on the task's list */
+	PMC_TASK_RETIRED,	/* exited or unwanted, and waiting for the reaper */
 };
 
-/* Only the reaper frees it, so pmc_mutex or RCU keeps it. */
+/*
+ * The record of one task.  Only the reaper frees it, under pmc_mutex and after
+ * a grace period, so holding either pmc_mutex or RCU keeps it valid.
+ */
 struct pmc_task {
 	struct preempt_notifier notifier;
-	struct pmc_task_base base;
+	struct pmc_task_base base;	/* the part that count/ sees */
 	struct pmc_process *process;	/* constant */
 
 	enum pmc_task_state state;
-	struct list_head state_node;	/* while pending or retired */
-	struct hlist_node hash_node;	/* also RCU; until retired */
-	struct list_head process_node;
-	struct pmc_permit *permit;
-	struct list_head permit_node;
-	bool secure_exec;		/* its present exec is; only it uses this */
-	struct pid *last_pid;		/* set once, at exit */
+	struct list_head state_node;	/* in pmc_pending_tasks or pmc_retired_tasks */
+	struct hlist_node hash_node;	/* in pmc_tasks until retired; RCU for lookups */
+	struct list_head process_node;	/* in @process->tasks */
+	struct pmc_permit *permit;	/* the guarded permit that covers it, or NULL */
+	struct list_head permit_node;	/* in @permit->tasks */
+	/* The exec in progress gains privilege.  No lock: only the task itself uses this. */
+	bool secure_exec;
+	/* Set once, at exit, to name the task after the kernel has detached its pid. */
+	struct pid *last_pid;
 	struct rcu_head rcu;
 };
 
@@ -73,12 +83,16 @@ void pmc_reap_soon(void);
 void pmc_tasks_init(work_func_t reap);
 void pmc_tasks_exit(void);
 
+/*
+ * Whether neither a lease nor a permit needs the record.  Without pmc_task_lock
+ * the answer is only a hint.
+ */
 static inline bool pmc_task_unwanted(const struct pmc_task *task)
 {
 	return hlist_empty(&task->base.contexts) && !READ_ONCE(task->permit);
 }
 
-/* pid_nr_ns(), inline. */
+/* An inline pid_nr_ns(), for a @pid that is not NULL. */
 static __always_inline pid_t pmc_pid_nr(const struct pid *pid, const struct pid_namespace *ns)
 {
 	const struct upid *upid = &pid->numbers[ns->level];
@@ -86,7 +100,7 @@ static __always_inline pid_t pmc_pid_nr(const struct pid *pid, const struct pid_
 	return likely(ns->level <= pid->level && upid->ns == ns) ? upid->nr : 0;
 }
 
-/* Under RCU of any flavour. */
+/* The id of the task's cgroup in the v2 hierarchy.  Call under RCU of any flavour. */
 static __always_inline u64 pmc_cgroup_id(const struct task_struct *tsk)
 {
 #ifdef CONFIG_CGROUPS

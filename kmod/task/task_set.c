@@ -1,25 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reaching every task of a group that goes on forking meanwhile. */
+/*
+ * Adding every task of a set to something, while those tasks go on forking.
+ * lease/attach.c adds them to a lease, and permit.c to a permit.
+ *
+ * Adding may sleep, so each pass first lists the missing tasks under RCU, and
+ * then adds them.
+ */
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "task/task_set.h"
 
-/* Passes in which a task left before we reached it, perhaps leaving a child. */
+/*
+ * A task that leaves the set before we reach it may leave behind a child that
+ * we have not seen.  Give up after this many passes in which that happened.
+ */
 #define PMC_DOUBTFUL_PASSES	16
 
 /* The tasks that are still to be added. */
 struct pmc_task_list {
 	const struct pmc_task_set *set;
 	struct task_struct **tasks;	/* each with a reference */
-	unsigned int max;
+	unsigned int max;		/* the room in @tasks */
 	unsigned int nr;		/* may exceed @max while filling */
 };
 
 static void pmc_task_list_note(struct pmc_task_list *list, struct task_struct *tsk)
 {
-	/* In this order, since it is exiting before it stops being ours. */
+	/*
+	 * Test in this order: a task sets PF_EXITING before it loses its record, so
+	 * one that has() no longer knows is seen to be exiting.
+	 */
 	if (list->set->has(tsk, list->set) || (READ_ONCE(tsk->flags) & PF_EXITING))
 		return;
 	if (list->nr < list->max)
@@ -36,6 +48,7 @@ static void pmc_task_list_put(struct pmc_task_list *list)
 	kvfree(list->tasks);
 }
 
+/* Lists the tasks of the set that are missing, and starts again if they do not fit. */
 static int pmc_task_list_get(struct pmc_task_list *list)
 {
 	const struct pmc_task_set *set = list->set;
@@ -44,7 +57,7 @@ static int pmc_task_list_get(struct pmc_task_list *list)
 	for (;;) {
 		list->nr = 0;
 		list->tasks = kvmalloc_array(list->max, sizeof(*list->tasks),
-					       GFP_KERNEL_ACCOUNT);
+					     GFP_KERNEL_ACCOUNT);
 		if (!list->tasks)
 			return -ENOMEM;
 
@@ -66,13 +79,20 @@ static int pmc_task_list_get(struct pmc_task_list *list)
 	}
 }
 
-/*
- * A task that has been added must pass that on to its children, so we are done
- * when a pass finds nobody new.  -EAGAIN if a relay of tasks keeps ahead of us.
+/**
+ * pmc_task_set_add_all() - call @set->add() for each task of a set that needs it
+ * @set: the tasks, and the callbacks
+ *
+ * The fork probe must pass on to a child whatever was added to its parent.  The
+ * work is then done when a pass finds no new task.  A failure undoes nothing.
+ *
+ * Context: Sleeps.
+ * Return: 0; -EAGAIN if tasks keep forking and leaving before we reach them;
+ * -EINTR at a fatal signal; -ENOMEM; or an error of @set->add().
  */
 int pmc_task_set_add_all(const struct pmc_task_set *set)
 {
-	/* Every task's set takes in each child, whether or not it has the parent. */
+	/* A set of every task gets each new child, whether or not it has the parent. */
 	bool by_descent = set->process || set->mm;
 	struct pmc_task_list list = { .set = set, .max = 16 };
 	unsigned int i, doubts = 0;
@@ -80,7 +100,10 @@ int pmc_task_set_add_all(const struct pmc_task_set *set)
 	int err;
 
 	do {
-		/* Pairs with pmc_follow_fork(). */
+		/*
+		 * Pairs with pmc_follow_fork(): either we list a new child, or its
+		 * fork sees what we have added to the parent.
+		 */
 		smp_mb();
 		err = pmc_task_list_get(&list);
 		if (err)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a profile needs besides samples: tasks, their names and their code. */
+/*
+ * Tracking, for leases with PMC_LEASE_TRACK: writing to their rings what a
+ * profile needs besides samples.  follow.c reports forks, execs, renames and
+ * exits, and hooks/mappings.c reports executable mappings.
+ */
 #include <linux/slab.h>
 
 #include "base/wait.h"
@@ -11,12 +15,18 @@
 #include "task/task.h"
 #include "task/track.h"
 
+/* How many leases track.  While there is none, the probes and hooks return at once. */
 static atomic_t pmc_nr_tracking;
 
+/* Writes one entry about @tsk, as @what describes it, to this CPU's ring in @rings. */
 typedef void pmc_track_fn(struct pmc_cpu *cpu, struct pmc_rings *rings,
 			  struct task_struct *tsk, const void *what);
 
-/* An exec maps the new program before its probe decides who may go on looking. */
+/*
+ * Whether the lease of @ctx may be told about @task.  An exec maps the new
+ * program before pmc_follow_exec() updates ctx->blocked, so during an exec we
+ * have to work out here what that will decide.
+ */
 static bool pmc_track_may_see(const struct pmc_context *ctx, const struct pmc_task *task)
 {
 	unsigned int blocked = READ_ONCE(ctx->blocked);
@@ -27,7 +37,7 @@ static bool pmc_track_may_see(const struct pmc_context *ctx, const struct pmc_ta
 	       (ctx->meter->holder->privileged || (!task->secure_exec && pmc_current_dumpable()));
 }
 
-/* Calls @write for each lease that tracks @tsk.  One on CPUs tracks every task. */
+/* Calls @write for each lease that tracks @tsk.  A lease of CPUs tracks every task. */
 static void pmc_track(struct task_struct *tsk, pmc_track_fn *write, const void *what)
 {
 	struct pmc_members *members;
@@ -73,7 +83,14 @@ static void pmc_track_write_task(struct pmc_cpu *cpu, struct pmc_rings *rings,
 	pmc_ring_commit(cpu, rings, &entry->entry, sizeof(*entry), sizeof(*entry));
 }
 
-/* From the probes of follow.c. */
+/**
+ * pmc_track_task() - report a fork, exec, rename or exit to the leases that track a task
+ * @type: the PMC_ENTRY_* to write
+ * @tsk: the task; for a fork it is the child, and current is the parent
+ * @comm: the task's name from now on
+ *
+ * Context: The probes of follow.c.  Does not sleep.
+ */
 void pmc_track_task(u16 type, struct task_struct *tsk, const char *comm)
 {
 	struct pmc_task_news news = { type, comm };
@@ -82,6 +99,7 @@ void pmc_track_task(u16 type, struct task_struct *tsk, const char *comm)
 		pmc_track(tsk, pmc_track_write_task, &news);
 }
 
+/* Undoes pmc_track_get().  The hooks stay until the module is unloaded. */
 void pmc_track_put(void)
 {
 	atomic_dec(&pmc_nr_tracking);
@@ -89,7 +107,7 @@ void pmc_track_put(void)
 
 struct pmc_map_news {
 	const struct vm_area_struct *vma;
-	const char *path;		/* or an error */
+	const char *path;		/* an ERR_PTR() if it could not be had */
 };
 
 static void pmc_track_write_map(struct pmc_cpu *cpu, struct pmc_rings *rings,
@@ -123,8 +141,11 @@ static void pmc_track_write_map(struct pmc_cpu *cpu, struct pmc_rings *rings,
 }
 
 /*
- * Under current's mmap_lock.  This may not sleep.  It is preemptible
- * unless another tracer shares the function, and PREEMPT_RT's locks need that.
+ * Reports an executable mapping of current, whose mmap_lock is held.
+ *
+ * This runs in a hook, and may not sleep.  The hook is preemptible unless
+ * another tracer shares the hooked function.  On PREEMPT_RT the allocator's
+ * locks need that, so without it the entry is counted as lost.
  */
 static void pmc_track_code(struct vm_area_struct *vma)
 {
@@ -146,7 +167,7 @@ static void pmc_track_code(struct vm_area_struct *vma)
 
 static void pmc_track_vma(struct vm_area_struct *vma)
 {
-	/* For pmc_track_exit(). */
+	/* This lets pmc_track_exit() wait for us. */
 	rcu_read_lock();
 	if (atomic_read(&pmc_nr_tracking) && (vma->vm_flags & VM_EXEC) &&
 	    vma->vm_mm == current->mm)
@@ -154,6 +175,7 @@ static void pmc_track_vma(struct vm_area_struct *vma)
 	rcu_read_unlock();
 }
 
+/* Notes for pmc_track_may_see() that current's exec gains privilege. */
 static void pmc_track_secure_exec(void)
 {
 	struct pmc_task *task;
@@ -170,7 +192,10 @@ static const struct pmc_mapping_ops pmc_track_ops = {
 	.secure_exec = pmc_track_secure_exec,
 };
 
-/* From the first use on, since removing a hook takes grace periods.  The job sets it. */
+/*
+ * Whether the hooks are registered; only the job writes this.  They stay from
+ * their first use on, since removing a hook takes grace periods.
+ */
 static bool pmc_track_hooked;
 
 static int pmc_track_hook(void)
@@ -181,10 +206,21 @@ static int pmc_track_hook(void)
 	return err;
 }
 
-/* Another tracer can hold ftrace's lock while it waits for every CPU. */
+/*
+ * Registering is a job because another tracer can hold ftrace's lock while it
+ * waits for every CPU.
+ */
 static PMC_DEFINE_JOB(pmc_track_job, pmc_track_hook);
 
-/* Returns 0, -ENOMEM, -ETIMEDOUT, -EINTR, or why the kernel cannot be hooked. */
+/**
+ * pmc_track_get() - turn tracking on for one more lease, until pmc_track_put()
+ *
+ * The first call registers the hooks.
+ *
+ * Context: Sleeps, for PMC_PATIENCE at most.  No mutex of ours may be held.
+ * Return: 0, -ENOMEM, -ETIMEDOUT, -EINTR, or another error if this kernel
+ * cannot be hooked.
+ */
 int pmc_track_get(void)
 {
 	int err = 0;
@@ -200,7 +236,10 @@ void pmc_track_exit(void)
 {
 	if (!pmc_track_hooked)
 		return;
-	/* ftrace does not wait for a hook that has blocked on a lock of PREEMPT_RT. */
+	/*
+	 * On PREEMPT_RT a hook can block on a lock, and ftrace would not wait for
+	 * it when it is unregistered.
+	 */
 	synchronize_rcu();
 	pmc_mappings_unwatch();
 }
