@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Root's writes to the counters while we have the PMU.
+ * Noticing foreign writes: those that root makes to the counters while we have
+ * the PMU, through the msr driver or by changing the policy on rdpmc in sysfs.
+ * hooks/writes.c calls us in the writer's task, and we report to
+ * count/tamper.c.
  *
- * A switch could undo such a write before any audit saw it, so we go by probes on
- * the writer.  A write is reported on the way in, for a reader who could see its
- * effect, and again on the way out, to repair it.
+ * A task switch could undo such a write before any audit of the registers saw
+ * it, which is why the writer is probed.  Each write is reported twice: before
+ * it is made, so that no reader can see its effect unwarned, and afterwards, so
+ * that the registers are repaired.
  */
 #include <linux/cpumask.h>
 #include <linux/string.h>
@@ -20,6 +24,15 @@
 /* Foreign writes that have begun and not ended, whether or not we have the PMU. */
 static atomic_t pmc_nr_writing;
 
+/**
+ * pmc_foreign_write_under_way() - test for a foreign write that has begun and not ended
+ *
+ * Such a write may have begun before we had the PMU, and so not have been
+ * reported yet.  lease/blame.c asks at each grant.
+ *
+ * Context: Any.
+ * Return: true if there is one.
+ */
 bool pmc_foreign_write_under_way(void)
 {
 	return atomic_read(&pmc_nr_writing);
@@ -31,7 +44,7 @@ static void pmc_foreign_report_msr(const struct pmc_msr_write *write)
 		pmc_tamper_report_write(write->cpu, write->counters);
 }
 
-/* Returns false if the register is not ours. */
+/* Returns false, and so hears no more of the write, if it affects no counter. */
 static bool pmc_foreign_begin_msr(struct pmc_msr_write *write)
 {
 	unsigned int type = READ_ONCE(per_cpu(pmc_cpus, write->cpu).pmu.type);
@@ -52,7 +65,11 @@ static void pmc_foreign_end_msr(const struct pmc_msr_write *write)
 	atomic_dec_return(&pmc_nr_writing);
 }
 
-/* A change of the policy on rdpmc can have the kernel zero counters in mid-slice. */
+/*
+ * A change of the policy on rdpmc can give a CPU the right at any moment.  If
+ * that CPU is not primed, the kernel then zeroes its counters while they are
+ * counting: see task/prime.c.
+ */
 static void pmc_foreign_report_policy(void)
 {
 	int id;
@@ -65,7 +82,10 @@ static void pmc_foreign_report_policy(void)
 
 static bool pmc_foreign_begin_policy(const char *text)
 {
-	/* The kernel zeroes only for a task that has the right, and 0 leaves none. */
+	/*
+	 * The kernel zeroes only for a task that has the right, and "0" takes it
+	 * from all.
+	 */
 	if (sysfs_streq(text, "0"))
 		return false;
 	atomic_inc_return(&pmc_nr_writing);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Keeping out KVM's mediated PMU, which hands a guest the registers themselves
- * and does not look at perf's reservation of them.
+ * and ignores perf's reservation of them.  The job of owner.c calls this.
  *
- * perf has a rule for its own sake: no such guest can be made while there is an
- * event that would count in guests, nor such an event while there is such a
- * guest.  It applies to events of any driver that says it shares the counters.
- * So we register a driver that says so, and hold one event of it, never enabled,
- * for as long as we have the PMU.
+ * perf has a rule to protect itself: no such guest can be made while there is
+ * an event that would count in guests, and no such event while there is such a
+ * guest.  The rule covers the events of any driver that says it shares the
+ * counters.  So we register a driver that says so, and hold one event of it,
+ * never enabled, for as long as we have the PMU.
  */
 #include <linux/perf_event.h>
 
@@ -15,17 +15,20 @@
 
 #if defined(CONFIG_PERF_GUEST_MEDIATED_PMU) && defined(PERF_PMU_CAP_MEDIATED_VPMU)
 
-/* Only pmc_mediated_block() and pmc_mediated_unblock() write these, and never at once. */
+/*
+ * The event that we hold, and the task that is creating it.  They need no lock,
+ * since only the job of owner.c writes them.
+ */
 static struct perf_event *pmc_mediated_event;
 static struct task_struct *pmc_mediated_opener;
 
-/* Anybody can name the driver to perf_event_open(), but it is not for them. */
+/* Anybody can name this driver to perf_event_open(), so refuse all but our own call. */
 static int pmc_mediated_event_init(struct perf_event *event)
 {
 	return READ_ONCE(pmc_mediated_opener) == current ? 0 : -ENOENT;
 }
 
-/* perf calls nothing else for an event that stays disabled. */
+/* perf calls no other method for an event that stays disabled. */
 static struct pmu pmc_mediated_pmu = {
 	.capabilities = PERF_PMU_CAP_MEDIATED_VPMU,
 	.task_ctx_nr = perf_invalid_context,
@@ -35,8 +38,9 @@ static struct pmu pmc_mediated_pmu = {
 /**
  * pmc_mediated_block() - have KVM refuse guests with a mediated PMU
  *
- * Context: May sleep.
- * Return: 0, -EBUSY if there is such a guest already, or another error of perf's.
+ * Context: The job of owner.c.  May sleep.
+ * Return: 0, -EBUSY if there is such a guest already, or another error of
+ * perf's.
  */
 int pmc_mediated_block(void)
 {
@@ -48,8 +52,9 @@ int pmc_mediated_block(void)
 	struct perf_event *event;
 
 	/*
-	 * A CPU's event, since a task's would turn on perf's hooks in every switch.
-	 * The first CPU is the boot CPU, which these kernels never take offline.
+	 * Make it a CPU's event, since a task's would turn on perf's hooks in every
+	 * switch.  The first CPU is the boot CPU, which kernels that have a
+	 * mediated PMU never take offline.
 	 */
 	WRITE_ONCE(pmc_mediated_opener, current);
 	event = perf_event_create_kernel_counter(&attr, cpumask_first(cpu_online_mask), NULL,
@@ -61,7 +66,11 @@ int pmc_mediated_block(void)
 	return 0;
 }
 
-/* Undoes pmc_mediated_block(), if it is in force.  May sleep. */
+/**
+ * pmc_mediated_unblock() - undo pmc_mediated_block(), if it is in force
+ *
+ * Context: The job of owner.c.  May sleep.
+ */
 void pmc_mediated_unblock(void)
 {
 	if (pmc_mediated_event)

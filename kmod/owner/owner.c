@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Taking the PMU from the kernel for the first lease, and returning it.
+ * Taking the PMU from the kernel for the first lease, and returning it after
+ * the last.  lease/admit.c takes a reference for each lease, and its end drops
+ * that.
  *
- * Both involve the watchdog and perf, which can keep us waiting for ever, so an
- * job does them.  It looks whether anybody wants the PMU by then, and makes
- * it so.  Only the registers are given back at once, by the last user.
+ * To take the PMU is to pause the NMI watchdog (watchdog.c), to reserve the
+ * counters against perf (reserve.c), and to keep out guests with a mediated PMU
+ * (mediated.c).  The watchdog and perf can keep us waiting for ever, so a job
+ * does the work, in both directions.  Each run of it looks whether anybody
+ * wants the PMU by then, and takes or returns it to match.  Only the registers
+ * and their reservation are given back at once, by the last user.
  */
 #include <linux/smp.h>
 
@@ -21,20 +26,32 @@
 #include "owner/watchdog.h"
 #include "task/prime.h"
 
-/* Guards the rest.  The state is also read without it. */
+/* Guards the variables below.  pmc_state and pmc_nr_users are also read without it. */
 static DEFINE_SPINLOCK(pmc_owner_lock);
-static unsigned int pmc_nr_users;	/* leases, and requests on their way to that */
-static u32 pmc_state;
-/* Why the job last failed to take it. */
+static unsigned int pmc_nr_users;	/* leases, and requests that are being granted */
+static u32 pmc_state;			/* see pmc_owner_state() */
+/* The error and the PMC_REASON_* of the job's last attempt to take the PMU. */
 static int pmc_take_err;
 static u32 pmc_take_reason;
 
+/**
+ * pmc_owner_state() - tell whether the module has the PMU
+ *
+ * Context: Any.  Takes no lock, so only a user of the PMU can rely on the
+ * answer.
+ * Return: 0 if the kernel has it.  Otherwise PMC_INFO_OWNED, together with
+ * PMC_INFO_PAUSED_WATCHDOG if the watchdog had to be paused.
+ */
 u32 pmc_owner_state(void)
 {
 	return READ_ONCE(pmc_state);
 }
 
-/* With perf out of the way, whatever is still enabled is the firmware's. */
+/*
+ * Adds this CPU's enabled counters to @found, which has a mask for each core
+ * type.  With perf out of the way, any counter that is still enabled is the
+ * firmware's.
+ */
 static void pmc_find_enabled_here(void *found)
 {
 	unsigned int type = this_cpu_read(pmc_cpus.pmu.type);
@@ -57,7 +74,10 @@ static void pmc_find_firmware_counters(void)
 	mutex_unlock(&pmc_mutex);
 }
 
-/* Returns the state to be in, or an error with its @reason. */
+/*
+ * Takes the PMU.  Returns the new value for pmc_state, or an error with its
+ * @reason.  After an error, the caller has to resume the watchdog.
+ */
 static int pmc_take(u32 *reason)
 {
 	int paused = pmc_watchdog_pause(reason), err;
@@ -80,7 +100,10 @@ static int pmc_take(u32 *reason)
 	return PMC_INFO_OWNED | (paused ? PMC_INFO_PAUSED_WATCHDOG : 0);
 }
 
-/* Returns false if it could not, or if nobody wants it any more. */
+/*
+ * Takes the PMU and publishes the outcome.  Returns false if that failed, or if
+ * every user has given up meanwhile.
+ */
 static bool pmc_take_for_users(void)
 {
 	u32 reason = PMC_REASON_NONE;
@@ -99,6 +122,10 @@ static bool pmc_take_for_users(void)
 	return taken;
 }
 
+/*
+ * The job.  Unless the PMU is ours already, it takes it if anybody wants it,
+ * and otherwise finishes giving it back.
+ */
 static int pmc_owner_update(void)
 {
 	bool owned, wanted;
@@ -120,7 +147,11 @@ static int pmc_owner_update(void)
 
 static PMC_DEFINE_JOB(pmc_owner_job, pmc_owner_update);
 
-/* The job has run for the caller, unless @err says why it gave up. */
+/*
+ * Works out the result of pmc_owner_get(), and drops the caller's reference if
+ * that is a failure.  @err is 0 if the job has run, or else why the caller
+ * stopped waiting for it.
+ */
 static int pmc_owner_outcome(u32 *reason, int err)
 {
 	spin_lock(&pmc_owner_lock);
@@ -141,10 +172,12 @@ static int pmc_owner_outcome(u32 *reason, int err)
 /**
  * pmc_owner_get() - have the module own the PMU until pmc_owner_put()
  * @reason: gets the PMC_REASON_* of a refusal
- * @deadline: when to give up
+ * @deadline: when to give up, in jiffies
  *
- * Context: It sleeps.  Without pmc_mutex or the hotplug lock.
- * Return: 0, -EBUSY, -ETIMEDOUT, -EINTR, or the error of the watchdog's sysctl.
+ * Context: Sleeps.  Without pmc_mutex or the hotplug lock, which the job needs.
+ * Return: 0; -EBUSY if perf, a guest or a watchdog that we may not pause has
+ * the counters; -ETIMEDOUT or -EINTR; or an error from the watchdog's sysctl,
+ * from perf, or from hooking KVM.
  */
 int pmc_owner_get(u32 *reason, unsigned long deadline)
 {
@@ -165,7 +198,16 @@ int pmc_owner_get(u32 *reason, unsigned long deadline)
 	return err;
 }
 
-/* The caller's counters are unloaded for good.  See pmc_owner_settle() too. */
+/**
+ * pmc_owner_put() - drop a reference to the PMU, and give the PMU back with the last
+ *
+ * The caller's contexts must be unloaded for good.  perf can have the counters
+ * as soon as the last call returns, but the watchdog is restarted later, by the
+ * job.  pmc_owner_settle() waits for that.
+ *
+ * Context: Process context with interrupts on, since it waits for IPIs.
+ * pmc_mutex may be held.
+ */
 void pmc_owner_put(void)
 {
 	spin_lock(&pmc_owner_lock);
@@ -178,7 +220,14 @@ void pmc_owner_put(void)
 	spin_unlock(&pmc_owner_lock);
 }
 
-/* If the PMU has been returned, gives the watchdog a moment to be back.  By lease @flags. */
+/**
+ * pmc_owner_settle() - wait a moment for the watchdog to be back, if the PMU has no user
+ * @flags: the PMC_LEASE_* of the lease that ended; PMC_LEASE_PROMPT shortens
+ *   the wait
+ *
+ * Context: Sleeps, for PMC_PATIENCE_TO_SETTLE at most, and ignores signals.
+ * Without pmc_mutex.
+ */
 void pmc_owner_settle(u32 flags)
 {
 	long patience = flags & PMC_LEASE_PROMPT ? PMC_PATIENCE_TO_END : PMC_PATIENCE_TO_SETTLE;

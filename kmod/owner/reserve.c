@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeping perf off the counters, for owner.c; and finding who has it on them. */
+/*
+ * Keeping perf off the counters, for owner.c.
+ *
+ * perf reserves the general counters and their selectors when it creates its
+ * first hardware event, and fails if one is taken.  So we reserve the selectors
+ * ourselves.  That in turn fails while perf has them, and iface/proc.c then
+ * uses pmc_uses_perf() to show who is in the way.
+ */
 #include <linux/perf_event.h>
 #include <linux/uaccess.h>
 #include <asm/nmi.h>
@@ -8,19 +15,26 @@
 #include "hw/hw.h"
 #include "owner/reserve.h"
 
-static bool pmc_guarded;	/* constant after load */
-static bool pmc_perf_blocked;		/* the guard reads it from any task */
+/* Whether the probe that calls pmc_guard_refuses() is set.  Constant after load. */
+static bool pmc_guarded;
+/* Whether we hold the reservation.  The probe reads it from any task, without a lock. */
+static bool pmc_perf_blocked;
 
 /*
- * The kernel grants version 6 addresses to all who ask, and keeps no record.
- * So while we have the PMU, a probe turns perf's request for them down.
+ * The kernel keeps no record of reservations at the addresses of Intel's PMU
+ * version 6, and lets everybody have them.  So while we have the PMU, a probe
+ * (hooks/reservations.c) makes perf's requests for them fail.
  */
 static bool pmc_guard_refuses(u32 msr)
 {
 	return msr >= PMC_MSR_V6_FIRST && msr <= PMC_MSR_V6_LAST && READ_ONCE(pmc_perf_blocked);
 }
 
-/* Only perf's first event asks, so another can be made only if it has some. */
+/*
+ * perf reserves the counters only when it creates its first event, and the
+ * probe has just been told to make that fail.  So if we can still create an
+ * event, perf has others open.
+ */
 static bool pmc_perf_is_active(void)
 {
 	struct perf_event_attr attr = {
@@ -38,7 +52,7 @@ static bool pmc_perf_is_active(void)
 	return true;
 }
 
-/* perf reserves each general counter of any core type, or none. */
+/* The counters that perf reserves, all or none: each general one of any core type. */
 static u64 pmc_reservable(void)
 {
 	u64 counters = 0;
@@ -57,15 +71,25 @@ static void pmc_release_selectors(u64 counters)
 		release_evntsel_nmi(pmc_hw.vendor->legacy_select(i));
 }
 
+/**
+ * pmc_unreserve() - let perf have the counters again, after a successful pmc_reserve()
+ *
+ * Context: Does not sleep.
+ */
 void pmc_unreserve(void)
 {
 	WRITE_ONCE(pmc_perf_blocked, false);
 	pmc_release_selectors(pmc_reservable());
 }
 
-/*
- * Only selectors at their legacy addresses: the kernel keeps no record of
- * higher ones, such as those of full-width counters.
+/**
+ * pmc_reserve() - keep perf from creating hardware events, until pmc_unreserve()
+ *
+ * Only the selectors are reserved, and at their legacy addresses.  The kernel
+ * keeps no record of higher addresses, such as those of full-width counters.
+ *
+ * Context: The job of owner.c.  May sleep.
+ * Return: false if perf, or something else in the kernel, has the counters.
  */
 bool pmc_reserve(void)
 {
@@ -88,7 +112,10 @@ bool pmc_reserve(void)
 	return true;
 }
 
-/* Its driver can be unloaded at any time, and leaves the event behind. */
+/*
+ * Whether @event is on the cores' counters.  Its driver can be unloaded at any
+ * time and leave the event behind, so reading the struct pmu may fault.
+ */
 static bool pmc_perf_event_is_core(const struct perf_event *event)
 {
 	const struct pmu *pmu = READ_ONCE(event->pmu);
@@ -97,18 +124,20 @@ static bool pmc_perf_event_is_core(const struct perf_event *event)
 	if (get_kernel_nofault(type, &pmu->type) ||
 	    get_kernel_nofault(capabilities, &pmu->capabilities))
 		return false;
-	/* The second is each kind of core of a hybrid. */
+	/* The second test finds the PMU of each type of core on a hybrid CPU. */
 	return type == PERF_TYPE_RAW || (capabilities & PERF_PMU_CAP_EXTENDED_HW_TYPE);
 }
 
 /**
- * pmc_uses_perf() - whether a task has opened a perf event on the cores' counters
+ * pmc_uses_perf() - test whether a task has opened a perf event on the cores' counters
  * @tsk: the task
  *
  * Software and uncore events are in no lease's way, and nothing in /proc tells
- * them from those that are.  A task that is opening or closing one is missed.
+ * them from the events that are.
  *
- * Context: Process context, under RCU.  It does not sleep.
+ * Context: Process context, under RCU.  Does not sleep.
+ * Return: true if it has.  A task that is opening or closing an event at that
+ * moment is missed.
  */
 bool pmc_uses_perf(struct task_struct *tsk)
 {

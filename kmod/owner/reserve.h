@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keeping perf off the counters, and finding who has it on them. */
+/* Keeping perf off the counters, and finding the tasks that use them through perf. */
 #ifndef PMC_OWNER_RESERVE_H
 #define PMC_OWNER_RESERVE_H
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Pausing the NMI watchdog, which is a perf event on every CPU.
+ * Pausing the NMI watchdog, which is a perf event on every CPU and so holds
+ * perf's reservation of the counters.
  *
- * The kernel exports no way to do that, so we write its sysctl.  A write waits
- * for a worker on each CPU in turn, and cannot be interrupted.  So all of this
- * runs in the job of owner.c, one call at a time.
+ * The kernel exports no way to do that, so we write the sysctl
+ * kernel.nmi_watchdog.  A write waits for a worker on each CPU in turn, and
+ * cannot be interrupted.  So pausing and resuming run only in the job of
+ * owner.c, which also serialises them.
  */
 #include <linux/pmc.h>
 
@@ -14,21 +16,26 @@
 #include "hooks/sysctl.h"
 #include "owner/watchdog.h"
 
-static bool pmc_watchdog_held;		/* from a pause, even of none, to the resume */
-static bool pmc_watchdog_paused;	/* we found it on */
+/* Only the job uses these two. */
+static bool pmc_watchdog_held;		/* between pause and resume, even if it was off */
+static bool pmc_watchdog_paused;	/* it was on, and we turned it off */
 
-/* The probe and those who wait for us use these too. */
-static struct task_struct *pmc_watchdog_writer;	/* while we write */
-static bool pmc_watchdog_unwanted;	/* somebody else's last write was of 0 */
+/* The probe on the sysctl and pmc_watchdog_busy() use these too, without a lock. */
+static struct task_struct *pmc_watchdog_writer;	/* our worker, while it writes */
+static bool pmc_watchdog_unwanted;		/* the last write by anybody else was 0 */
 
-/* A paused watchdog reads 0 already, so only this tells us that it is to stay off. */
+/*
+ * Called by hooks/sysctl.c at each write to the sysctl.  A paused watchdog
+ * reads 0 already, so only this can tell us that the administrator wants it to
+ * stay off.
+ */
 static void pmc_watchdog_written(bool on)
 {
 	if (current != READ_ONCE(pmc_watchdog_writer))
 		WRITE_ONCE(pmc_watchdog_unwanted, !on);
 }
 
-static bool pmc_watchdog_probed;
+static bool pmc_watchdog_probed;	/* that probe is set; constant after load */
 
 static int pmc_watchdog_switch(bool on)
 {
@@ -40,17 +47,22 @@ static int pmc_watchdog_switch(bool on)
 	return err;
 }
 
-/* Whether it is the watchdog that the job is waiting for.  Any context. */
+/*
+ * Whether the job is in a write to the sysctl, which explains a timeout.  Any
+ * context.
+ */
 bool pmc_watchdog_busy(void)
 {
 	return READ_ONCE(pmc_watchdog_writer);
 }
 
 /**
- * pmc_watchdog_pause() - stop the watchdog, if it is on
+ * pmc_watchdog_pause() - stop the watchdog, if it is on, until pmc_watchdog_resume()
  * @reason: gets the PMC_REASON_* of a failure
  *
- * Return: 1 if it is paused, 0 if it was off anyway, or an error.
+ * Context: The job of owner.c.  May sleep without limit.
+ * Return: 1 if it is paused; 0 if it was off anyway; -EBUSY if it is on and the
+ * parameter pause_watchdog forbids stopping it; or the error of the sysctl.
  */
 int pmc_watchdog_pause(u32 *reason)
 {
@@ -75,7 +87,14 @@ int pmc_watchdog_pause(u32 *reason)
 	return pmc_watchdog_paused;
 }
 
-/* Leaves the watchdog as the administrator last set it.  The PMU is the kernel's again. */
+/**
+ * pmc_watchdog_resume() - leave the watchdog as the administrator last set it
+ *
+ * The counters must be perf's to reserve again.  This does nothing unless
+ * pmc_watchdog_pause() has succeeded since the last call.
+ *
+ * Context: The job of owner.c.  May sleep without limit.
+ */
 void pmc_watchdog_resume(void)
 {
 	bool on = pmc_watchdog_paused;
@@ -86,7 +105,10 @@ void pmc_watchdog_resume(void)
 	pmc_watchdog_held = false;
 	pmc_watchdog_paused = false;
 
-	/* Switched on while we had the PMU, it reads 1 but is dead until switched off. */
+	/*
+	 * A watchdog that was switched on while we had the PMU reads 1, but got no
+	 * counter.  It works again only after it has been switched off and on.
+	 */
 	if (pmc_watchdog_get() > 0) {
 		pmc_watchdog_switch(false);
 		on = true;
@@ -94,7 +116,7 @@ void pmc_watchdog_resume(void)
 	if (!on || READ_ONCE(pmc_watchdog_unwanted))
 		return;
 	err = pmc_watchdog_switch(true);
-	/* We may have overwritten a 0 that came just now. */
+	/* Our write may have overwritten a 0 that the administrator wrote just now. */
 	if (READ_ONCE(pmc_watchdog_unwanted))
 		pmc_watchdog_switch(false);
 	else if (err)
