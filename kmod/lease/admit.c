@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Granting a lease.  It goes in steps, so that nothing waits under pmc_mutex:
+ * Granting a lease, for PMC_IOC_LEASE in iface/device.c.  It goes in steps, so
+ * that none of the long waits happens under pmc_mutex:
  *
- *  1. take the PMU, if this is the first lease;
- *  2. for a machine-wide lease, sweep its CPUs;
- *  3. under the mutex, choose its counters and list it, so that rivals see it and
- *     root can revoke it;
- *  4. reach its tasks or CPUs;
- *  5. under the mutex again, let everybody else see it, and start it.
+ *  1. take the PMU from the kernel, if this is the first lease;
+ *  2. for a machine-wide lease, prime its CPUs (see task/prime.c);
+ *  3. under the mutex, choose its counters and add it to pmc_leases, so that
+ *     its rivals see it and root can revoke it;
+ *  4. give each of its tasks or CPUs a context;
+ *  5. under the mutex again, publish it to everybody else, and start it.
  */
 #include <linux/cpu.h>
 #include <linux/sched/signal.h>
@@ -24,11 +25,12 @@
 #include "owner/owner.h"
 #include "task/prime.h"
 
-/* Tries at a target that keeps forking or execing under us. */
+/* The most attempts at a grant whose target keeps forking or execing. */
 #define PMC_GRANT_TRIES	100
 
-static u64 pmc_last_id;		/* pmc_mutex */
+static u64 pmc_last_id;		/* under pmc_mutex */
 
+/* Takes pmc_mutex, and ends abandoned leases so that their counters are free. */
 static int pmc_admit_lock(const struct pmc_lease_request *req, unsigned long deadline)
 {
 	int err = pmc_lock_for_lease(req->flags, deadline);
@@ -38,6 +40,7 @@ static int pmc_admit_lock(const struct pmc_lease_request *req, unsigned long dea
 	return err;
 }
 
+/* Step 3.  If the lease has an id afterwards, it is listed, even after a failure. */
 static int pmc_admit_place(struct pmc_lease *lease, const struct pmc_target *target,
 			   struct pmc_lease_request *req)
 {
@@ -47,7 +50,7 @@ static int pmc_admit_place(struct pmc_lease *lease, const struct pmc_target *tar
 		return err;
 	err = pmc_place(lease, target->tsk, req);
 	if (!err) {
-		/* What happened before now did not disturb this lease. */
+		/* Reports from before this point must not mark the new lease. */
 		pmc_blame_assign();
 		lease->id = ++pmc_last_id;
 		list_add_tail(&lease->node, &pmc_leases);
@@ -57,7 +60,11 @@ static int pmc_admit_place(struct pmc_lease *lease, const struct pmc_target *tar
 	return err;
 }
 
-/* Steps 2 to 4.  CPUs neither come nor go until those that were swept have their rows. */
+/*
+ * Steps 2 to 4 for a machine-wide lease.  Hotplug is held off from
+ * pmc_prime_begin() to pmc_prime_end(), so that the CPUs that were primed are
+ * those that get contexts.
+ */
 static int pmc_admit_wide(struct pmc_lease *lease, const struct pmc_target *target,
 			  struct pmc_lease_request *req)
 {
@@ -80,6 +87,10 @@ static int pmc_admit_wide(struct pmc_lease *lease, const struct pmc_target *targ
 	return err;
 }
 
+/*
+ * Step 5.  Meanwhile another thread may have given the file a lease, or root
+ * may have revoked this one.
+ */
 static int pmc_admit_finish(struct pmc_lease *lease, struct pmc_lease_request *req,
 			    struct pmc_lease **slot, unsigned long deadline)
 {
@@ -93,15 +104,19 @@ static int pmc_admit_finish(struct pmc_lease *lease, struct pmc_lease_request *r
 		err = -ESHUTDOWN;
 	} else {
 		pmc_lease_publish(lease);
-		pmc_lease_describe(lease, lease->holder.pid_ns, current_user_ns(), &req->out_holder);
-		/* Pairs with pmc_file_lease(). */
+		pmc_lease_describe(lease, lease->holder.pid_ns, current_user_ns(),
+				   &req->out_holder);
+		/* Pairs with pmc_file_lease() in iface/device.c. */
 		smp_store_release(slot, lease);
 	}
 	mutex_unlock(&pmc_mutex);
 	return err;
 }
 
-/* After a failure, the caller has to close the lease if it has an id. */
+/*
+ * All five steps.  After a failure, the caller must close the lease if it has
+ * an id.
+ */
 static int pmc_admit(struct pmc_lease *lease, struct pmc_target *target,
 		     struct pmc_lease_request *req, struct pmc_lease **slot)
 {
@@ -115,13 +130,13 @@ static int pmc_admit(struct pmc_lease *lease, struct pmc_target *target,
 	else
 		err = pmc_admit_place(lease, target, req) ?: pmc_attach_tasks(lease, target, req);
 
-	/* Once it is listed, its end returns the PMU. */
+	/* A lease that has been listed gives the PMU back when it ends. */
 	if (!lease->id)
 		pmc_owner_put();
 	return err ?: pmc_admit_finish(lease, req, slot, target->deadline);
 }
 
-/* A dry run or a view, which need no PMU and wait for nothing but the mutex. */
+/* Serves a dry run or a view, which need no PMU and wait only for pmc_mutex. */
 static int pmc_admit_at_once(struct pmc_lease *lease, const struct pmc_target *target,
 			     struct pmc_lease_request *req, struct pmc_lease **slot)
 {
@@ -136,13 +151,14 @@ static int pmc_admit_at_once(struct pmc_lease *lease, const struct pmc_target *t
 					   &req->out_holder);
 	} else {
 		err = *slot ? -EEXIST : pmc_view_open(lease, req);
-		if (!err)	/* Pairs with pmc_file_lease(). */
+		if (!err)	/* Pairs with pmc_file_lease() in iface/device.c. */
 			smp_store_release(slot, lease);
 	}
 	mutex_unlock(&pmc_mutex);
 	return err;
 }
 
+/* One attempt, with a new lease.  -EAGAIN means that another may succeed. */
 static int pmc_admit_try(struct pmc_lease_request *req, struct pmc_lease **slot,
 			 unsigned long deadline)
 {
@@ -166,7 +182,11 @@ static int pmc_admit_try(struct pmc_lease_request *req, struct pmc_lease **slot,
 	else if (err || dry_run)
 		pmc_lease_discard(lease);
 
-	/* A refusal leaves the watchdog as it was, for a caller who has the time. */
+	/*
+	 * A refused request should leave the NMI watchdog as it found it.  So
+	 * wait for it to resume, unless the caller is dying or asked for a
+	 * prompt answer.
+	 */
 	if (err && err != -EINTR && target.took_pmu && !(req->flags & PMC_LEASE_PROMPT))
 		pmc_owner_settle(0);
 	return err;
@@ -174,10 +194,12 @@ static int pmc_admit_try(struct pmc_lease_request *req, struct pmc_lease **slot,
 
 /**
  * pmc_lease_grant() - serve PMC_IOC_LEASE
- * @req: the request, which gets the answer
- * @slot: where the file keeps its lease; it must be empty
+ * @req: the request, in kernel memory; its out_ fields get the answer
+ * @slot: where the file keeps its lease.  Set on success, except by a dry run
  *
- * Return: 0 or an error of <linux/pmc.h>.
+ * Context: The requesting task, without locks.  May sleep for many seconds.
+ * Return: 0, -EEXIST if @slot is taken, or another of the errors in
+ * <linux/pmc.h>, which @req->out_reason may explain.
  */
 int pmc_lease_grant(struct pmc_lease_request *req, struct pmc_lease **slot)
 {

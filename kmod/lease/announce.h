@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Telling the interface above what happens to leases. */
+/* Reporting what happens to leases to the layer above. */
 #ifndef PMC_LEASE_ANNOUNCE_H
 #define PMC_LEASE_ANNOUNCE_H
 
@@ -8,7 +8,10 @@
 struct pmc_context;
 struct pmc_lease;
 
-/* @cmd is a PMC_CMD_*.  @ctx is NULL unless that is PMC_CMD_EXIT. */
+/*
+ * Called under pmc_mutex with a PMC_CMD_*.  For PMC_CMD_EXIT, @ctx is the
+ * task's context and the lease's mutex is held too; otherwise @ctx is NULL.
+ */
 typedef void pmc_announce_fn(u8 cmd, const struct pmc_lease *lease, const struct pmc_context *ctx);
 
 void pmc_announce(const struct pmc_lease *lease, u8 cmd);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving a lease's target its contexts, and taking them away. */
+/*
+ * Giving each task or CPU of a lease's target a context, and taking the
+ * contexts off again.  admit.c attaches during the grant, and lease.c detaches
+ * when the lease ends.  Tasks that are born in between get theirs from
+ * task/follow.c.
+ */
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
@@ -18,12 +23,17 @@
 #include "task/task.h"
 #include "task/task_set.h"
 
+/* What the callbacks of the task set need, as its @data. */
 struct pmc_attachment {
 	struct pmc_lease *lease;
 	const struct pmc_target *target;
 };
 
-/* A process can outlive the thread that names it. */
+/*
+ * Returns the task with id @nr, or current for 0, with a reference; NULL if it
+ * is gone or exiting.  A @process can outlive the thread that names it, so then
+ * any other live thread will do.
+ */
 static struct task_struct *pmc_target_find(u32 nr, bool process)
 {
 	struct task_struct *named, *tsk, *found = NULL;
@@ -46,7 +56,18 @@ static struct task_struct *pmc_target_find(u32 nr, bool process)
 	return found;
 }
 
-/* Outside pmc_mutex, since the target's exec can keep us waiting. */
+/**
+ * pmc_target_get() - find the task that a request names, and check access to it
+ * @target: gets the task, unless the lease is machine-wide.  Needs
+ *	pmc_target_put() even after a failure
+ * @lease: gets its target_pid
+ * @req: the request, which gets the reason for a refusal
+ *
+ * Context: May sleep.  Not under pmc_mutex, since the check waits for any exec
+ * that the task is in.
+ * Return: 0, -ESRCH, -EACCES, -EINTR, -ENOMEM, or -EAGAIN if the task is just
+ * being born or has just gone.
+ */
 int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
 		   struct pmc_lease_request *req)
 {
@@ -60,18 +81,28 @@ int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
 	if (!target->tsk)
 		return pmc_refuse(req, -ESRCH, PMC_REASON_NO_TASK, 0);
 
-	/* It has yet to inherit, and the older leases come first. */
+	/*
+	 * A task that is still being forked may have yet to inherit its
+	 * parent's leases, and those have the first claim to counters.
+	 */
 	if (pmc_run_state(target->tsk) & TASK_NEW)
 		return -EAGAIN;
 
 	lease->target_pid = get_task_pid(target->tsk,
 					 process ? PIDTYPE_TGID : PIDTYPE_PID);
-	/* An exec before the attach will show in the id; a later one has its probe. */
+	/*
+	 * An exec can make this answer stale.  pmc_attach_link() catches one
+	 * that comes before the attach, by exec_id, and the exec probe in
+	 * task/follow.c deals with any later one.
+	 */
 	if (!lease->holder.privileged)
 		err = pmc_may_inspect(target->tsk, &target->exec_id);
 	if (err == -EACCES)
 		return pmc_refuse(req, err, PMC_REASON_PTRACE, 0);
-	/* Another thread of the process may be there to ask. */
+	/*
+	 * If the task has just gone, a retry may find another thread of the
+	 * process.
+	 */
 	return err == -ESRCH || !lease->target_pid ? -EAGAIN : err;
 }
 
@@ -81,7 +112,10 @@ void pmc_target_put(struct pmc_target *target)
 		put_task_struct(target->tsk);
 }
 
-/* @tsk has its context, and @linked is what came of pmc_link(). */
+/*
+ * Marks the new context of @tsk if it will miss some of what the task does.
+ * @linked is the result of pmc_link().
+ */
 static void pmc_attach_note_gaps(struct task_struct *tsk, struct pmc_lease *lease, int linked)
 {
 	struct pmc_context *ctx;
@@ -89,13 +123,19 @@ static void pmc_attach_note_gaps(struct task_struct *tsk, struct pmc_lease *leas
 	rcu_read_lock();
 	ctx = pmc_task_context(tsk, &lease->meter);
 	/*
-	 * On a CPU that is left out, it will not tell us so until it switches.
-	 * It can be on its way to a sleep that never comes.
+	 * A task that is running on a CPU that the lease leaves out would not
+	 * be marked as partial until its next switch.  Its state alone does not
+	 * show whether it runs: it may have prepared for a sleep that never
+	 * comes.
 	 */
 	if (ctx && (task_is_running(tsk) || READ_ONCE(tsk->on_cpu)) &&
 	    !cpumask_test_cpu(task_cpu(tsk), lease->meter.cpus))
 		WRITE_ONCE(ctx->partial, true);
-	/* It counts only from its next switch on.  An exec sets that bit under this lock too. */
+	/*
+	 * The task could not be reached, and counts only from its next switch
+	 * on.  The lock is needed because an exec writes the same status under
+	 * it.
+	 */
 	if (ctx && linked == -EBUSY) {
 		raw_spin_lock_irq(&pmc_task_lock);
 		ctx->row.status |= PMC_STATUS_INCOMPLETE;
@@ -116,19 +156,26 @@ static int pmc_attach_context(struct task_struct *tsk, struct pmc_lease *lease, 
 	unsigned int blocked = lease->flags & PMC_LEASE_ON_EXEC ? PMC_BLOCK_UNTIL_EXEC : 0;
 	int err = pmc_task_add_context(tsk, &lease->members, blocked, gfp);
 
-	/* It may have left a record that nobody wants. */
+	/* The attempt may have left the task with a record that no lease needs. */
 	if (err)
 		pmc_link_quietly(tsk);
 	return err;
 }
 
-/* Puts the context that @tsk has just been given into effect. */
+/*
+ * Puts the new context of @tsk into effect.  Returns -EAGAIN if there has been
+ * an exec since the holder's access to the target was checked.
+ */
 static int pmc_attach_link(struct task_struct *tsk, const struct pmc_attachment *to)
 {
 	struct pmc_lease *lease = to->lease;
-	/* Without a promise to keep, the time that other tasks took does not count. */
-	int err = pmc_link(tsk, lease->meter.cpus, lease->flags & PMC_LEASE_PROMPT ?
-					     to->target->deadline : jiffies + PMC_PATIENCE);
+	/*
+	 * Only a prompt lease has one deadline for the whole grant.  Otherwise
+	 * each task gets the full time, however long those before it took.
+	 */
+	int err = pmc_link(tsk, lease->meter.cpus,
+			   lease->flags & PMC_LEASE_PROMPT ? to->target->deadline :
+							     jiffies + PMC_PATIENCE);
 
 	if (err && err != -EBUSY)
 		return err;
@@ -167,7 +214,16 @@ static int pmc_attach_cpu(struct pmc_lease *lease, unsigned int id)
 	return revoked ? -ESHUTDOWN : 0;
 }
 
-/* The caller keeps CPUs from coming and going. */
+/**
+ * pmc_attach_cpus() - give each CPU of a CPU lease its context
+ * @lease: past pmc_attach_begin().  If the request named no CPUs, its mask is
+ *	cut down to the active ones
+ * @req: the request, which gets the reason for a refusal
+ *
+ * Context: May sleep.  Under the hotplug lock, and without pmc_mutex.
+ * Return: 0, -ENODEV if a named CPU is not active, -ESHUTDOWN if the lease has
+ * been revoked, -EDQUOT or -ENOMEM.
+ */
 int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
 {
 	int id, err = 0;
@@ -186,11 +242,12 @@ int pmc_attach_cpus(struct pmc_lease *lease, struct pmc_lease_request *req)
 
 /**
  * pmc_attach_begin() - make a lease that has just been placed known to its rivals
- * @lease: stopped.  From here on it needs pmc_detach(), whatever fails
+ * @lease: not yet started.  From here on it needs pmc_detach(), whatever fails
  * @target: its task, if it has one, gets its context here
  *
- * A rival for another thread of the process may still take the same counters.
- * Whichever of the two then reaches that thread second gets -EAGAIN.
+ * The other threads of a process get their contexts later, so a rival for one
+ * of them may still be given the same counters.  Whichever of the two leases
+ * reaches that thread second then fails with -EAGAIN.
  *
  * Context: Under pmc_mutex.
  * Return: 0, -EAGAIN, -EDQUOT or -ENOMEM.
@@ -208,7 +265,17 @@ int pmc_attach_begin(struct pmc_lease *lease, const struct pmc_target *target)
 	return err == -ESRCH ? 0 : err;
 }
 
-/* The rest of that for a lease of tasks.  It can take long, and so holds no lock. */
+/**
+ * pmc_attach_tasks() - give every task of the target a context, and put it into effect
+ * @lease: a thread, process or every-task lease, past pmc_attach_begin()
+ * @target: from pmc_target_get()
+ * @req: the request, which gets the reason for a refusal
+ *
+ * Context: May sleep for a long time, so the caller must hold no lock.
+ * Return: 0, -ESRCH if no task was left to attach, -EAGAIN if the grant has to
+ * start over, -ESHUTDOWN if the lease has been revoked, -EDQUOT, -ENOMEM,
+ * -ETIMEDOUT or -EINTR.
+ */
 int pmc_attach_tasks(struct pmc_lease *lease, const struct pmc_target *target,
 		     struct pmc_lease_request *req)
 {
@@ -228,7 +295,14 @@ int pmc_attach_tasks(struct pmc_lease *lease, const struct pmc_target *target,
 	return err;
 }
 
-/* The lease is closed and unloaded.  It keeps the contexts, for their counts. */
+/**
+ * pmc_detach() - take a lease's contexts off their tasks or CPUs
+ * @lease: closed to new members, and not loaded on any CPU
+ *
+ * The contexts stay in the lease's own list, so that their counts can be read.
+ *
+ * Context: Under pmc_mutex and the lease's mutex.  May sleep.
+ */
 void pmc_detach(struct pmc_lease *lease)
 {
 	struct pmc_context *ctx, *next;
@@ -242,7 +316,10 @@ void pmc_detach(struct pmc_lease *lease)
 		struct pmc_task *task = ctx->task;
 		u64 cgroup = ctx->row.cgroup;
 
-		/* Its next switch would have, had it stayed on the list. */
+		/*
+		 * Stop the mapped page from following the counters.  The task's
+		 * next switch would do so, but will not find the context.
+		 */
 		pmc_context_hide(ctx);
 		raw_spin_lock_irq(&pmc_task_lock);
 		hlist_del_rcu(&ctx->node);
@@ -251,11 +328,18 @@ void pmc_detach(struct pmc_lease *lease)
 			continue;
 
 		pmc_task_identify(task, lease->holder.pid_ns, &ctx->row);
-		/* It may have moved since it last counted. */
+		/*
+		 * Keep the cgroup that the counts belong to: the task may have
+		 * moved.
+		 */
 		if (lease->flags & PMC_LEASE_MOVES)
 			ctx->row.cgroup = cgroup;
 		ctx->task = NULL;
-		/* Current may want its record again before it next switches. */
+		/*
+		 * Drop the task's record if nothing else needs it.  Current's
+		 * can wait for its next switch, and may serve a new lease
+		 * before that.
+		 */
 		if (pmc_task_unwanted(task) && task->base.tsk != current)
 			pmc_link_quietly(task->base.tsk);
 		cond_resched();

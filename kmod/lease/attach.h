@@ -7,12 +7,12 @@
 
 struct pmc_lease;
 
-/* A request's task, checked but not yet attached. */
+/* The task that a request names, and the state of one attempt at a grant. */
 struct pmc_target {
-	struct task_struct *tsk;	/* NULL if machine-wide */
-	u64 exec_id;			/* its self_exec_id before the check */
-	unsigned long deadline;		/* for the whole grant */
-	bool took_pmu;
+	struct task_struct *tsk;	/* referenced; NULL if machine-wide */
+	u64 exec_id;			/* its self_exec_id before the ptrace check */
+	unsigned long deadline;		/* for the whole grant, in jiffies */
+	bool took_pmu;			/* pmc_owner_get() has succeeded */
 };
 
 int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,

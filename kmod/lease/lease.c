@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Controlling, listing and ending leases.  admit.c grants them. */
+/*
+ * Starting, stopping, listing and ending leases, mostly on behalf of the ioctls
+ * in iface/device.c.  admit.c grants them, and read.c reads them.
+ */
 #include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
@@ -24,12 +27,16 @@
 
 LIST_HEAD(pmc_leases);
 
-/* Those in force.  Written under pmc_mutex. */
+/* The number of leases in force.  Written under pmc_mutex, and read without it. */
 static unsigned int pmc_nr_leases;
 
-/* Not 0 if some lease in force may be abandoned.  Cleared under pmc_mutex. */
+/*
+ * Nonzero if some lease in force may have been abandoned, which saves searching
+ * the list at every grant.  Set without a lock, and cleared under pmc_mutex.
+ */
 static atomic_t pmc_any_abandoned;
 
+/* Has every CPU run the selected set, or stop.  Fails only if the lease is closed. */
 static int pmc_lease_run(struct pmc_lease *lease, bool run)
 {
 	const struct pmc_program *set = run ? lease->selected : NULL;
@@ -44,7 +51,11 @@ static int pmc_lease_run(struct pmc_lease *lease, bool run)
 	return 0;
 }
 
-/* A refusal says that the lease has ended, so let whoever is ending it finish. */
+/*
+ * Returns @err.  An error tells the user that the lease has ended, so first
+ * wait until that is wholly true: whoever is ending it holds pmc_mutex until
+ * then.
+ */
 static int pmc_lease_answer(int err)
 {
 	if (err && !mutex_lock_killable(&pmc_mutex))
@@ -52,6 +63,14 @@ static int pmc_lease_answer(int err)
 	return err;
 }
 
+/**
+ * pmc_lease_set_running() - start or stop a lease, on every CPU
+ * @lease: the lease
+ * @run: true to start its selected set, false to stop
+ *
+ * Context: May sleep.  Takes the lease's mutex, and after a failure pmc_mutex.
+ * Return: 0, -EINTR, or -ESHUTDOWN if the lease has ended or is a view.
+ */
 int pmc_lease_set_running(struct pmc_lease *lease, bool run)
 {
 	int err;
@@ -63,6 +82,16 @@ int pmc_lease_set_running(struct pmc_lease *lease, bool run)
 	return pmc_lease_answer(err);
 }
 
+/**
+ * pmc_lease_select() - choose the event set that counts
+ * @lease: the lease
+ * @set: the number of the set
+ * @start: also start the lease, if it is stopped
+ *
+ * Context: May sleep.  Takes the lease's mutex, and after a failure pmc_mutex.
+ * Return: 0, -EINVAL if the lease rotates, -ENOENT if it has no such set,
+ * -ESHUTDOWN if it has ended, or -EINTR.
+ */
 int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 {
 	int err;
@@ -81,9 +110,16 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 	return pmc_lease_answer(err);
 }
 
-/*
- * Takes pmc_mutex for a lease with these @flags.  Polling could starve, so only a
- * lease that asked for a deadline has one.  Returns as pmc_nap().
+/**
+ * pmc_lock_for_lease() - take pmc_mutex, as patiently as a lease allows
+ * @flags: the lease's PMC_LEASE_*
+ * @deadline: when to give up, in jiffies; applies only with PMC_LEASE_PROMPT
+ *
+ * A wait with a deadline has to poll the mutex, and could lose to those who
+ * queue for it every time.  So only a lease that asked for a deadline gets one.
+ *
+ * Context: May sleep.
+ * Return: 0 with the mutex held, -EINTR at a fatal signal, or -ETIMEDOUT.
  */
 int pmc_lock_for_lease(u32 flags, unsigned long deadline)
 {
@@ -92,13 +128,15 @@ int pmc_lock_for_lease(u32 flags, unsigned long deadline)
 }
 
 /**
- * pmc_lease_is_stuck() - whether the holder of a lease's mutex seems to be starved
+ * pmc_lease_is_stuck() - test whether a lease's mutex is held for too long
  * @lease: the lease
  *
- * To wait for that mutex under pmc_mutex would then hold up everybody.
+ * The task that holds the mutex may be starved of the CPU.  To wait for it
+ * under pmc_mutex would then hold up everybody, so callers ask here first.
  *
- * Context: Under pmc_mutex.  It waits up to a second, but only the first time.
- * Return: true if the mutex has not been free since.
+ * Context: Under pmc_mutex.  Sleeps for up to a second, but not at all if the
+ * last call found the lease stuck.
+ * Return: true if the mutex could not be taken.  It is not held on return.
  */
 bool pmc_lease_is_stuck(struct pmc_lease *lease)
 {
@@ -109,7 +147,16 @@ bool pmc_lease_is_stuck(struct pmc_lease *lease)
 	return lease->stuck;
 }
 
-/* Adds to the status, also where threads read it without asking. */
+/**
+ * pmc_lease_mark() - add to the status of a lease, and of its mapped pages
+ * @lease: the lease
+ * @status: PMC_STATUS_* bits
+ *
+ * A thread that reads its page makes no system call, so it can learn of the
+ * change only there.
+ *
+ * Context: Under the lease's mutex.
+ */
 void pmc_lease_mark(struct pmc_lease *lease, u32 status)
 {
 	struct pmc_context *ctx;
@@ -120,7 +167,13 @@ void pmc_lease_mark(struct pmc_lease *lease, u32 status)
 		pmc_context_mark(ctx, status);
 }
 
-/* Puts a lease that has all its contexts in force, and starts it if it asked for that. */
+/**
+ * pmc_lease_publish() - put a lease in force, and announce it
+ * @lease: listed, and with all its contexts; started here if it has
+ *	PMC_LEASE_START
+ *
+ * Context: Under pmc_mutex.  Takes the lease's mutex.
+ */
 void pmc_lease_publish(struct pmc_lease *lease)
 {
 	lockdep_assert_held(&pmc_mutex);
@@ -134,14 +187,18 @@ void pmc_lease_publish(struct pmc_lease *lease)
 	mutex_unlock(&lease->mutex);
 }
 
-/* Takes the lease off its tasks or CPUs, with every count brought in. */
+/*
+ * Stops the lease, collects its final counts, and takes it off its tasks or
+ * CPUs.  @status is added to its status.  The lease's mutex is dropped half
+ * way, because pmc_blame_assign() and pmc_reap() take it.
+ */
 static void pmc_lease_shut(struct pmc_lease *lease, u32 status)
 {
 	mutex_lock(&lease->mutex);
 	raw_spin_lock_irq(&pmc_task_lock);
 	lease->members.closed = true;
 	raw_spin_unlock_irq(&pmc_task_lock);
-	/* Marked first: no reader may see a count stand still unexplained. */
+	/* Mark before stopping, so that whoever sees a count stand still sees why. */
 	pmc_lease_mark(lease, status);
 	lease->selected = NULL;
 	WRITE_ONCE(lease->meter.running, NULL);
@@ -157,6 +214,7 @@ static void pmc_lease_shut(struct pmc_lease *lease, u32 status)
 	mutex_unlock(&lease->mutex);
 }
 
+/* Ends a lease and its views, or one view.  What has been counted stays readable. */
 static void pmc_lease_end(struct pmc_lease *lease, u32 status)
 {
 	lockdep_assert_held(&pmc_mutex);
@@ -175,7 +233,10 @@ static void pmc_lease_end(struct pmc_lease *lease, u32 status)
 		wake_up_interruptible(&lease->wait);
 }
 
-/* Even a lease that has ended needs the mutex: whoever ended it may not have let go. */
+/*
+ * The caller must take pmc_mutex even for a lease that has ended already:
+ * whoever ended it may still be using it, and holds the mutex until done.
+ */
 static void pmc_lease_end_and_unlock(struct pmc_lease *lease)
 {
 	if (!pmc_lease_ended(lease))
@@ -183,7 +244,17 @@ static void pmc_lease_end_and_unlock(struct pmc_lease *lease)
 	mutex_unlock(&pmc_mutex);
 }
 
-/* PMC_IOC_RELEASE.  Returns 0; or -EINTR or -ETIMEDOUT, and leaves it to the close. */
+/**
+ * pmc_lease_release() - end a lease but keep its counts, for PMC_IOC_RELEASE
+ * @lease: a lease or a view, which may have ended already
+ *
+ * If it was the last lease, this also waits a while for the NMI watchdog to
+ * resume.
+ *
+ * Context: May sleep.  Takes pmc_mutex and the lease's mutex.
+ * Return: 0; or -EINTR or -ETIMEDOUT, and then the lease lasts until its file
+ * is closed.
+ */
 int pmc_lease_release(struct pmc_lease *lease)
 {
 	int err = pmc_lock_for_lease(lease->flags, jiffies + PMC_PATIENCE_TO_END);
@@ -203,14 +274,23 @@ static void pmc_lease_destroy_fn(struct work_struct *work)
 	pmc_lease_destroy(container_of(to_rcu_work(work), struct pmc_lease, disposal));
 }
 
-/* Frees a lease that has ended or was never listed, and waits for nothing. */
+/**
+ * pmc_lease_discard() - free a lease without waiting for a grace period
+ * @lease: one that has ended, or was never listed
+ *
+ * Context: May sleep.  Without the lease's mutex.
+ */
 void pmc_lease_discard(struct pmc_lease *lease)
 {
 	if (!lease->members.tracks) {
 		pmc_lease_destroy(lease);
 		return;
 	}
-	/* A fork or a mapping may still be writing to its rings, but its user is done. */
+	/*
+	 * A fork or an mmap() may still be writing to its rings under RCU, so a
+	 * worker destroys it after a grace period.  The user is done with it,
+	 * though, and gets the quota of memory back at once.
+	 */
 	pmc_holder_uncharge(&lease->holder, lease->holder.charged);
 	lease->holder.charged = 0;
 	INIT_RCU_WORK(&lease->disposal, pmc_lease_destroy_fn);
@@ -228,12 +308,15 @@ static void pmc_lease_close_fn(struct work_struct *work)
 }
 
 /**
- * pmc_lease_close() - end and free a lease that nobody else has a file of
- * @lease: the lease
- * @deadline: if pmc_mutex is not to be had by then, a worker does it instead for
- *	a prompt lease, or at a fatal signal
+ * pmc_lease_close() - end and free a lease, when its file goes or its grant fails
+ * @lease: a lease or a view, which the caller must not use again
+ * @deadline: until when to poll for pmc_mutex, regardless of signals
  *
- * Context: It sleeps, perhaps in a task that is dying.
+ * Past the deadline, a lease with PMC_LEASE_PROMPT is left to a worker.  For
+ * any other we wait on, and leave it to the worker only at a fatal signal.
+ *
+ * Context: May sleep, perhaps in a task that is dying.  Takes pmc_mutex and the
+ * lease's mutex.
  */
 void pmc_lease_close(struct pmc_lease *lease, unsigned long deadline)
 {
@@ -248,7 +331,10 @@ void pmc_lease_close(struct pmc_lease *lease, unsigned long deadline)
 	queue_work(pmc_wq, &lease->closing);
 }
 
-/* For unloading: lets the workers finish with the leases that were left to them. */
+/*
+ * At unloading, waits for the leases that were left to workers.  A deferred
+ * close can queue a disposal, which becomes work only after a grace period.
+ */
 void pmc_leases_exit(void)
 {
 	flush_workqueue(pmc_wq);
@@ -256,7 +342,13 @@ void pmc_leases_exit(void)
 	flush_workqueue(pmc_wq);
 }
 
-/* Ends those in force whose program is gone. */
+/**
+ * pmc_end_abandoned() - end the leases in force that have been abandoned
+ *
+ * A lease with PMC_LEASE_BOUND is abandoned when its process exits or execs.
+ *
+ * Context: Under pmc_mutex, and no lease's mutex.
+ */
 void pmc_end_abandoned(void)
 {
 	struct pmc_lease *lease, *next;
@@ -279,20 +371,27 @@ static void pmc_abandoned_fn(struct work_struct *work)
 static DECLARE_WORK(pmc_abandoned_work, pmc_abandoned_fn);
 
 /**
- * pmc_release_abandoned() - release soon the leases that are marked as abandoned
+ * pmc_release_abandoned() - have the abandoned leases ended soon
  *
- * A worker does it, or the next grant if that is sooner.
+ * task/follow.c calls this after it has set pmc_members.abandoned.  A worker
+ * ends the leases, or the next grant does if that comes sooner.
  *
- * Context: Any, but without pmc_task_lock.
+ * Context: Any that may wake a task, so not under pmc_task_lock.
  */
 void pmc_release_abandoned(void)
 {
-	/* Pairs with the exchange in pmc_end_abandoned(). */
+	/* The exchange in pmc_end_abandoned() then sees pmc_members.abandoned too. */
 	atomic_set_release(&pmc_any_abandoned, 1);
 	queue_work(pmc_wq, &pmc_abandoned_work);
 }
 
-/* The lease in force that has this @id, or NULL. */
+/**
+ * pmc_lease_find() - look up a lease in force
+ * @id: its id
+ *
+ * Context: Under pmc_mutex, which keeps the result valid.
+ * Return: The lease, or NULL.
+ */
 struct pmc_lease *pmc_lease_find(u64 id)
 {
 	struct pmc_lease *lease;
@@ -304,7 +403,15 @@ struct pmc_lease *pmc_lease_find(u64 id)
 	return NULL;
 }
 
-/* Even one that is still being granted, since that keeps its rivals out too. */
+/**
+ * pmc_lease_revoke() - end anybody's lease, for PMC_IOC_REVOKE
+ * @id: the lease.  It may be one that is still being granted, since that keeps
+ *	its rivals out too
+ *
+ * Context: May sleep.  Takes pmc_mutex.  The caller has checked for
+ * CAP_SYS_ADMIN.
+ * Return: 0, -ENOENT, -EINTR, or -ETIMEDOUT if the lease's mutex is stuck.
+ */
 int pmc_lease_revoke(u64 id)
 {
 	struct pmc_lease *lease;
@@ -329,6 +436,15 @@ int pmc_lease_revoke(u64 id)
 	return err;
 }
 
+/**
+ * pmc_lease_describe() - describe a lease to user space
+ * @lease: the lease
+ * @pid_ns: the namespace in which to give process ids
+ * @user_ns: the namespace in which to give the holder's user id
+ * @info: filled in completely
+ *
+ * Context: Under pmc_mutex.
+ */
 void pmc_lease_describe(const struct pmc_lease *lease,
 			struct pid_namespace *pid_ns,
 			struct user_namespace *user_ns,
@@ -349,7 +465,15 @@ void pmc_lease_describe(const struct pmc_lease *lease,
 	memcpy(info->comm, lease->holder.comm, sizeof(info->comm));
 }
 
-/* Copies a lease's @events, of which there is room for the most, and returns how many. */
+/**
+ * pmc_lease_events() - copy the events of a lease, for PMC_IOC_EVENTS
+ * @id: a lease in force
+ * @events: room for PMC_MAX_EVENTS
+ *
+ * Context: May sleep.  Takes pmc_mutex.
+ * Return: The number of events, -ENOENT, -EINTR, or -EPERM if the caller is not
+ * privileged and the lease is not machine-wide.
+ */
 int pmc_lease_events(u64 id, struct pmc_event *events)
 {
 	struct pmc_lease *lease;
@@ -368,12 +492,20 @@ int pmc_lease_events(u64 id, struct pmc_event *events)
 	return ret;
 }
 
+/* Returns the number of leases in force.  Needs no lock. */
 unsigned int pmc_lease_count(void)
 {
 	return READ_ONCE(pmc_nr_leases);
 }
 
-/* Describes the oldest @max leases, and returns how many there are in all, or -EINTR. */
+/**
+ * pmc_lease_list() - describe the leases in force, for PMC_IOC_LIST
+ * @infos: gets the oldest ones, with ids as the caller's namespaces have them
+ * @max: the length of @infos
+ *
+ * Context: May sleep.  Takes pmc_mutex.
+ * Return: The number of leases in force, which may exceed @max; or -EINTR.
+ */
 int pmc_lease_list(struct pmc_lease_info *infos, unsigned int max)
 {
 	const struct pmc_lease *lease;

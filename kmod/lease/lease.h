@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A lease: the exclusive use of some counters, on some tasks or CPUs. */
+/*
+ * A lease is the exclusive use of some counters, on some tasks or CPUs.
+ *
+ * request.c builds one from the user's request, and admit.c grants it: first it
+ * is listed in pmc_leases, where only its rivals and a revoke see it, and then
+ * it is published, which puts it in force.  It ends when it is released,
+ * revoked or abandoned, but its counts can be read until its file is closed.
+ */
 #ifndef PMC_LEASE_LEASE_H
 #define PMC_LEASE_LEASE_H
 
@@ -17,63 +24,76 @@ struct pmc_program;
 struct pmc_record;
 struct pmc_step;
 
-/* The rows of tasks that have exited or moved, until they are read.  The lease's mutex. */
+/*
+ * The rows of tasks that have exited or changed cgroup, kept until they are
+ * read.  The lease's mutex guards it, but @nr and @nr_lost are also read
+ * without.
+ */
 struct pmc_queue {
-	u32 max;			/* constant */
-	unsigned int nr;		/* in the two lists */
-	struct list_head exited;	/* the lease's own contexts */
-	struct list_head copies;	/* of struct pmc_copy */
-	u64 nr_lost;
-	u64 nr_missed_before;		/* pmc_members.nr_missed_moves, when last added to that */
+	u32 max;			/* the limit on @nr; constant */
+	unsigned int nr;		/* rows in the two lists together */
+	struct list_head exited;	/* contexts of the lease's own exited tasks */
+	struct list_head copies;	/* all other rows, as struct pmc_copy */
+	u64 nr_lost;			/* rows that found no room or no memory */
+	/* The value of pmc_members.nr_missed_moves that @nr_lost is up to date with. */
+	u64 nr_missed_before;
 };
 
 /*
- * The file owns the lease.  Others reach it under pmc_mutex until it ends, or
- * through a context under RCU.  The lower layers each know only their own part.
+ * The open file owns the lease.  Other code reaches it under pmc_mutex until it
+ * ends, or through one of its contexts under RCU.  The lower layers each know
+ * only their own part: count/ the meter, task/ the members, base/ the holder.
  */
 struct pmc_lease {
 	struct pmc_meter meter;		/* what switches read */
 	struct pmc_members members;	/* what forks and exits write */
-	struct pmc_holder holder;
-
+	struct pmc_holder holder;	/* who asked for it */
 	/* Constant once granted. */
-	u64 id;
-	u32 target;
-	u32 flags;
-	struct pid *target_pid;
-	bool has_sides;
-	unsigned int nr_steps;		/* at most, for one type of core */
-	struct pmc_step *steps;		/* within the allocation of the meter's programs */
+	u64 id;				/* 0 until it is listed, and in a view */
+	u32 target;			/* PMC_TARGET_* */
+	u32 flags;			/* PMC_LEASE_* */
+	struct pid *target_pid;		/* the thread or process; NULL if machine-wide */
+	bool has_sides;			/* some event needs a side register */
+	unsigned int nr_steps;		/* room in @steps for each type of core */
+	struct pmc_step *steps;		/* of all programs; allocated with meter.programs */
 
 	/* Under pmc_mutex. */
-	bool granted;			/* until then, only its rivals see it */
-	bool stuck;			/* see pmc_lease_is_stuck() */
-	struct list_head node;
-	struct list_head thread_sums;	/* see pmc_process.thread_sums */
-	struct list_head views;		/* by @node */
+	bool granted;			/* it has been published */
+	bool stuck;			/* the last answer of pmc_lease_is_stuck() */
+	struct list_head node;		/* in pmc_leases, or the viewed lease's @views */
+	struct list_head thread_sums;	/* its entries in every pmc_process.thread_sums */
+	struct list_head views;		/* the views of this lease */
 
-	/* Of a view, under pmc_mutex: see view.c. */
-	struct pmc_lease *viewed;	/* NULL once it has ended */
-	struct pmc_record *scratch;	/* room for one of that lease's */
+	/* Only in a view (see view.c), and under pmc_mutex. */
+	struct pmc_lease *viewed;	/* the lease that it reads; NULL once it has ended */
+	struct pmc_record *scratch;	/* room for one record of @viewed */
 	unsigned int viewer;		/* its bit in pmc_context.viewers, unless privileged */
-	unsigned int nr_viewed;		/* that lease's tasks at the last look; a guess */
+	/* The tasks of @viewed when last counted.  Read without a lock, to size a buffer. */
+	unsigned int nr_viewed;
 
 	struct mutex mutex;		/* guards the next three; process context */
-	const struct pmc_program *selected;	/* what a start runs; NULL once closed */
-	struct pmc_context *exited_sum;	/* part of the total; allocated with @steps */
+	/* The programs of the set that a start runs; NULL once members.closed is set. */
+	const struct pmc_program *selected;
+	/* The reaped tasks' share of the total.  Allocated with meter.programs. */
+	struct pmc_context *exited_sum;
 	struct pmc_queue queue;
 
-	wait_queue_head_t wait;
+	wait_queue_head_t wait;		/* for poll() and read() of the file */
 	struct work_struct closing;	/* see pmc_lease_close() */
 	struct rcu_work disposal;	/* see pmc_lease_discard() */
 	struct rcu_head rcu;
 };
 
-extern struct list_head pmc_leases;	/* pmc_mutex; by rising id, with those not yet granted */
+/* The leases in force or being granted, by rising id; no views.  Under pmc_mutex. */
+extern struct list_head pmc_leases;
 
-/* Under the lease's mutex or pmc_mutex, beside forks that add to the list. */
+/*
+ * Walks the contexts that are members of @lease.  The lease's mutex or
+ * pmc_mutex keeps them from being removed, but forks may append more during the
+ * walk.
+ */
 #define pmc_for_each_context(ctx, lease)				\
-	list_for_each_entry_rcu(ctx, &(lease)->members.contexts,		\
+	list_for_each_entry_rcu(ctx, &(lease)->members.contexts,	\
 				lease_node,				\
 				lockdep_is_held(&(lease)->mutex) ||	\
 				lockdep_is_held(&pmc_mutex))
@@ -105,6 +125,7 @@ static inline struct pmc_lease *pmc_context_lease(const struct pmc_context *ctx)
 	return container_of(ctx->meter, struct pmc_lease, meter);
 }
 
+/* Whether @lease is machine-wide. */
 static inline bool pmc_lease_is_wide(const struct pmc_lease *lease)
 {
 	return lease->target == PMC_TARGET_ALL_TASKS ||

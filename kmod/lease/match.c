@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Seating one set's events on counters, whenever that can be done at all. */
+/*
+ * Assigning the events of one set to counters and side registers, for place.c.
+ * For the counters this is a bipartite matching, which finds an assignment
+ * whenever there is one.  Nothing here touches the hardware.
+ */
 #include "hw/hw.h"
 #include "lease/lease.h"
 #include "lease/match.h"
@@ -12,7 +16,10 @@ static const struct pmc_encoding *pmc_match_encoding(const struct pmc_matching *
 	return &m->lease->meter.events[event].encoding[m->type];
 }
 
-/* The first event from @event on that this set has on this type of core. */
+/*
+ * Returns the first event from @event on that is in this set and that this type
+ * of core can count, or PMC_NO_EVENT.
+ */
 static unsigned int pmc_match_next(const struct pmc_matching *m, unsigned int event)
 {
 	for (; event < m->lease->meter.nr_events; event++) {
@@ -29,7 +36,10 @@ static unsigned int pmc_match_next(const struct pmc_matching *m, unsigned int ev
 	for ((event) = pmc_match_next(m, 0); (event) != PMC_NO_EVENT;	\
 	     (event) = pmc_match_next(m, (event) + 1))
 
-/* The side registers that can hold what @event needs, of those in @among. */
+/*
+ * Returns those side registers in @among that suit @event, and are either free
+ * or already assigned the value that it needs.
+ */
 static u64 pmc_match_holding(const struct pmc_matching *m, unsigned int event, u64 among)
 {
 	const struct pmc_encoding *enc = pmc_match_encoding(m, event);
@@ -43,7 +53,12 @@ static u64 pmc_match_holding(const struct pmc_matching *m, unsigned int event, u
 	return found;
 }
 
-/* Equal values share a register.  Those with the fewest to choose from go first. */
+/*
+ * Assigns side registers to the events that have exactly @nr_options usable
+ * ones.  The caller counts that up, so that the events with the least choice go
+ * first.  Events with equal values share a register.  Returns an event that
+ * gets none, or PMC_NO_EVENT.
+ */
 static unsigned int pmc_match_sides(struct pmc_matching *m, unsigned int nr_options)
 {
 	unsigned int event, i;
@@ -67,7 +82,15 @@ static unsigned int pmc_match_sides(struct pmc_matching *m, unsigned int nr_opti
 	return PMC_NO_EVENT;
 }
 
-/* The selector bits of @event, renumbered for the side register that it got. */
+/**
+ * pmc_match_config() - get the selector bits of an event that has been assigned
+ * @m: after a successful pmc_match()
+ * @event: the event's index in the lease
+ *
+ * Context: Any.
+ * Return: The event's config.  Each off-core register has its own event number,
+ * so an off-core event gets that of the register that it was assigned.
+ */
 u64 pmc_match_config(const struct pmc_matching *m, unsigned int event)
 {
 	u64 config = pmc_match_encoding(m, event)->config;
@@ -82,9 +105,14 @@ u64 pmc_match_config(const struct pmc_matching *m, unsigned int event)
 }
 
 /*
- * A thread can map its page only if every core has its counters.  Fixed ones
- * serve nothing else.  Task leases fill from the bottom and machine-wide ones
- * from the top, so that they seldom meet.
+ * Picks one counter from @options.  The preferences, strongest first:
+ *
+ *  - for a task lease, one that every type of core has, since otherwise its
+ *    threads cannot map their pages;
+ *  - one that the lease already owns for another set;
+ *  - a fixed counter, since no other event could use it;
+ *  - the lowest for a task lease and the highest for a machine-wide one, so
+ *    that the two kinds seldom want the same.
  */
 static unsigned int pmc_match_prefer(const struct pmc_matching *m, u64 options)
 {
@@ -98,8 +126,9 @@ static unsigned int pmc_match_prefer(const struct pmc_matching *m, u64 options)
 }
 
 /*
- * Seats @event, moving others along if that makes room, so that the order of
- * the events does not matter.  The recursion tries each counter once.
+ * Assigns @event a counter, and reassigns other events if that makes room, so
+ * that the order of the events does not matter.  @m->tried keeps the recursion
+ * from trying any counter twice.
  */
 static bool pmc_match_event(struct pmc_matching *m, unsigned int event)
 {
@@ -126,7 +155,10 @@ static bool pmc_match_event(struct pmc_matching *m, unsigned int event)
 	return false;
 }
 
-/* Those of every set go first, which tends to give them one counter in all. */
+/*
+ * Returns an event that gets no counter, or PMC_NO_EVENT.  Events that are in
+ * every set go first, which tends to give each the same counter in all sets.
+ */
 static unsigned int pmc_match_counters(struct pmc_matching *m)
 {
 	unsigned int event, pass;
@@ -145,7 +177,11 @@ static unsigned int pmc_match_counters(struct pmc_matching *m)
 	return PMC_NO_EVENT;
 }
 
-/* Tries each way to set pairs aside; there are seldom more than three. */
+/*
+ * pmc_match_counters() for a CPU on which some events need an even counter and
+ * the next.  Tries each way to reserve as many such pairs as the set needs,
+ * which is cheap because a CPU seldom has more than three.
+ */
 static unsigned int pmc_match_pairs(struct pmc_matching *m)
 {
 	u64 evens = m->usable & (m->usable >> 1) & PMC_EVEN_COUNTERS, subset = 0;
@@ -171,7 +207,14 @@ static unsigned int pmc_match_pairs(struct pmc_matching *m)
 	return unassigned;
 }
 
-/* Returns an event that cannot be seated within @usable, or PMC_NO_EVENT. */
+/**
+ * pmc_match() - assign counters and side registers to the events of one set
+ * @m: names the lease, the set and the type of core, and gets the result
+ * @usable: the counters and side registers to choose from
+ *
+ * Context: Any.
+ * Return: PMC_NO_EVENT on success, or the index of an event that does not fit.
+ */
 unsigned int pmc_match(struct pmc_matching *m, u64 usable)
 {
 	unsigned int nr_options, event;

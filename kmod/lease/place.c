@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding a lease its counters, or the reason why there are none. */
+/*
+ * Placing a lease: finding counters that none of its rivals owns, and compiling
+ * its event sets into programs for them; or else finding the reason to refuse
+ * it.  admit.c calls this under pmc_mutex, and match.c assigns each set.
+ */
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
 
@@ -15,12 +19,15 @@
 #include "task/members.h"
 #include "task/task.h"
 
-static u64 pmc_last_program_id;		/* pmc_mutex */
+static u64 pmc_last_program_id;		/* under pmc_mutex */
 
-/* What the other leases own of the target. */
+/* The counters that a lease's rivals own, by type of core. */
 struct pmc_rivals {
 	u64 counters[PMC_MAX_CORE_TYPES];
-	/* If set, look for a lease that owns one of these on @type. */
+	/*
+	 * If @wanted is set, @holder gets the first rival that owns one of them
+	 * on @type.
+	 */
 	u64 wanted;
 	unsigned int type;
 	const struct pmc_lease *holder;
@@ -48,8 +55,9 @@ static void pmc_rivals_of_task(struct pmc_rivals *rivals, const struct pmc_task 
 }
 
 /*
- * The one rule: rivals are the leases whose targets can share a CPU with ours.
- * Tasks to come need no thought, as they have only what a present one has.
+ * Rivals are the leases whose targets can be on one CPU at the same time as
+ * that of @lease.  Tasks that are yet to be born can be ignored, since they
+ * inherit only leases that some present task has.
  */
 static void pmc_rivals_find(struct pmc_rivals *rivals, const struct pmc_lease *lease,
 			    const struct task_struct *tsk)
@@ -80,7 +88,7 @@ static void pmc_rivals_find(struct pmc_rivals *rivals, const struct pmc_lease *l
 	rcu_read_unlock();
 }
 
-/* Names a rival that owns one of @wanted on @type. */
+/* Refuses with -EBUSY, and describes a rival that owns one of @wanted on @type. */
 static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *tsk,
 			     unsigned int type, u64 wanted, unsigned int event,
 			     struct pmc_lease_request *req)
@@ -88,7 +96,7 @@ static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *
 	struct pmc_rivals rivals = { .wanted = wanted, .type = type };
 
 	pmc_rivals_find(&rivals, lease, tsk);
-	/* Its task has exited since we looked. */
+	/* The task that had the rival has exited since the first search. */
 	if (!rivals.holder)
 		return -EAGAIN;
 	pmc_lease_describe(rivals.holder, task_active_pid_ns(current),
@@ -96,7 +104,12 @@ static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *
 	return pmc_refuse(req, -EBUSY, PMC_REASON_LEASED, event);
 }
 
-/* Takes away one obstacle after another, to blame the most lasting. */
+/*
+ * Finds out why a set does not fit.  Starts from the whole PMU, and takes away
+ * in turn the firmware's counters, the @forbidden ones and the @leased ones.
+ * The first failure is then the most lasting reason, which is the one to
+ * report.
+ */
 static int pmc_refuse_set(struct pmc_matching *m, u64 forbidden, u64 leased,
 			  struct task_struct *tsk, struct pmc_lease_request *req)
 {
@@ -132,6 +145,7 @@ static u64 pmc_selector(const struct pmc_matching *m, unsigned int event)
 	       (flags & PMC_EVENT_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0);
 }
 
+/* Turns the assignment in @m into @program, whose steps are stored from @step on. */
 static void pmc_compile(const struct pmc_matching *m, struct pmc_program *program,
 			struct pmc_step *step)
 {
@@ -158,7 +172,7 @@ static void pmc_compile(const struct pmc_matching *m, struct pmc_program *progra
 	program->end = step;
 }
 
-/* The counters on which two programs do the very same. */
+/* Returns the counters on which both programs have the same event and selector. */
 static u64 pmc_agreement(const struct pmc_program *a, const struct pmc_program *b)
 {
 	const struct pmc_step *x, *y;
@@ -172,25 +186,32 @@ static u64 pmc_agreement(const struct pmc_program *a, const struct pmc_program *
 	return counters;
 }
 
-/* Those need not stop while the set changes, if nothing restarts them meanwhile. */
+/*
+ * Notes the counters of core type @t on which all sets agree, since they can
+ * run on through a change of set.  That does not hold if a load may rewrite
+ * them, as it does for sampling and to work around PMC_ERRATUM_RESELECT.
+ */
 static void pmc_find_steady(struct pmc_lease *lease, unsigned int t)
 {
 	u64 steady = U64_MAX;
 	unsigned int set;
 
-	if (lease->meter.nr_sets == 1 || lease->meter.samples || (pmc_hw.errata & PMC_ERRATUM_RESELECT))
+	if (lease->meter.nr_sets == 1 || lease->meter.samples ||
+	    (pmc_hw.errata & PMC_ERRATUM_RESELECT))
 		return;
 	for (set = 1; set < lease->meter.nr_sets; set++)
-		steady &= pmc_agreement(&lease->meter.programs[t], &pmc_meter_set(&lease->meter, set)[t]);
+		steady &= pmc_agreement(&lease->meter.programs[t],
+					&pmc_meter_set(&lease->meter, set)[t]);
 	for (set = 0; set < lease->meter.nr_sets; set++)
 		pmc_meter_set(&lease->meter, set)[t].steady = steady;
 }
 
+/* Places every set on core type @t, where rivals own the counters in @leased. */
 static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
 			  struct task_struct *tsk, struct pmc_lease_request *req)
 {
 	u64 all = pmc_hw.types[t].counters & ~pmc_hw.types[t].firmware;
-	/* Read once: the parameter may change under us. */
+	/* Read only once, since it depends on a module parameter that can change. */
 	u64 forbidden = lease->holder.privileged ? 0 : pmc_hw_privileged(&pmc_hw.types[t]);
 	u64 usable = (all | pmc_hw.types[t].sides) & ~forbidden & ~leased;
 	struct pmc_step *step = &lease->steps[t * lease->nr_steps];
@@ -229,18 +250,34 @@ static int pmc_place_around(struct pmc_lease *lease, const struct pmc_rivals *ri
 	return err;
 }
 
+/*
+ * Whether this is a task lease with one set, and exactly one counter for each
+ * event on every type of core.  Only such a lease can use the read in
+ * iface/own.h.
+ */
 static bool pmc_is_plain(const struct pmc_lease *lease)
 {
 	unsigned int t;
 
 	for (t = 0; t < pmc_hw.nr_types; t++)
-		if (lease->meter.programs[t].end - lease->meter.programs[t].steps != lease->meter.nr_events ||
+		if (lease->meter.programs[t].end - lease->meter.programs[t].steps !=
+		    lease->meter.nr_events ||
 		    hweight64(lease->meter.counters[t]) != lease->meter.nr_events)
 			return false;
 	return lease->meter.nr_sets == 1 && !pmc_lease_is_wide(lease);
 }
 
-/* Fills in the counters and programs of @lease, whose task is @tsk, if any. */
+/**
+ * pmc_place() - choose a lease's counters, and compile its programs
+ * @lease: from pmc_lease_create(), and not yet listed
+ * @tsk: the task that the request names, or NULL if the lease is machine-wide
+ * @req: gets the reason for a refusal, and with -EBUSY the rival in the way
+ *
+ * Context: Under pmc_mutex.
+ * Return: 0, -ENOSPC if the events would not fit even without rivals, -EPERM if
+ * they need counters that are kept for privileged users, -EBUSY if a rival has
+ * the counters, or -EAGAIN if that rival has just gone.
+ */
 int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	      struct pmc_lease_request *req)
 {
@@ -260,7 +297,11 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	if (err != -EBUSY)
 		return err;
 
-	/* Waiting is no remedy if another set, or kind of core, can never fit. */
+	/*
+	 * -EBUSY invites the user to wait, which is no use if a later set or
+	 * type of core can never fit.  So try without rivals, and prefer that
+	 * error.
+	 */
 	rivals = (struct pmc_rivals){};
 	err = pmc_place_around(lease, &rivals, tsk, req);
 	if (err)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hotplug, suspend, reboot and kexec.  Each may lose the registers or hand
- * them to a stranger, so we leave them clean, and set them up again on demand.
+ * CPU hotplug, suspend, reboot and kexec, through callbacks that main.c has us
+ * register.  Each may lose what is in the registers, or hand them to firmware
+ * or another kernel.  So we leave them clean, and set them up again on demand.
  */
 #include <linux/cpu.h>
 #include <linux/random.h>
@@ -23,6 +24,7 @@
 
 static enum cpuhp_state pmc_cpuhp_state;
 
+/* Saves the counts of all that is loaded on this CPU, and cleans its registers. */
 static void pmc_power_down(struct pmc_cpu *cpu)
 {
 	pmc_cpu_unload_all(cpu);
@@ -30,6 +32,7 @@ static void pmc_power_down(struct pmc_cpu *cpu)
 	pmc_pmu_clean(&cpu->pmu);
 }
 
+/* Finds this CPU's type of core, the first time that we see it online. */
 static void pmc_power_identify(struct pmc_cpu *cpu)
 {
 	cpu->identified = true;
@@ -41,7 +44,11 @@ static void pmc_power_identify(struct pmc_cpu *cpu)
 			cpu->id);
 }
 
-/* Tasks still run after we go and before we return; those keep counting. */
+/*
+ * Runs on a CPU that is @leaving or has come online.  Only the contexts of CPU
+ * leases are blocked while it is away.  Tasks still run here after the offline
+ * callback and before the online one, and those keep counting.
+ */
 static void pmc_power_hotplug(bool leaving)
 {
 	struct pmc_context *ctx;
@@ -63,8 +70,9 @@ static void pmc_power_hotplug(bool leaving)
 }
 
 /*
- * A lease of every CPU has no row for one that came after its grant, so its
- * total falls short.  The hotplug lock keeps pmc_attach_cpus() away.
+ * A lease of every CPU has no row for one that comes online after the grant, so
+ * its total falls short and is marked as partial.  We run under the hotplug
+ * lock, which keeps pmc_attach_cpus() from changing the lease meanwhile.
  */
 static void pmc_power_note_new_cpu(unsigned int id)
 {
@@ -86,7 +94,11 @@ static int pmc_power_online(unsigned int id)
 
 	pmc_power_note_new_cpu(id);
 	pmc_power_hotplug(false);
-	/* Only now is the CPU's type known, which tells whose counters they are. */
+	/*
+	 * The CPU could not be primed, so the kernel may yet zero its counters.
+	 * Report that only here, because it takes the CPU's type to tell which
+	 * leases own them.
+	 */
 	if (!safe)
 		pmc_tamper_report(id, U64_MAX);
 	return 0;
@@ -98,7 +110,7 @@ static int pmc_power_offline(unsigned int id)
 	return 0;
 }
 
-/* The boot CPU, which suspend does not take offline. */
+/* For the boot CPU, which suspend does not take offline as it does the others. */
 static int pmc_power_suspend(PMC_SYSCORE_ARGS)
 {
 	struct pmc_cpu *cpu = pmc_cpu_enter();
@@ -119,7 +131,10 @@ static void pmc_power_resume(PMC_SYSCORE_ARGS)
 PMC_DEFINE_SYSCORE(pmc_syscore, .suspend = pmc_power_suspend,
 		   .resume = pmc_power_resume);
 
-/* The next kernel would take a counter left enabled for the firmware's. */
+/*
+ * The next kernel would take a counter that is left enabled for the firmware's.
+ * So clean the registers, and give the CPU the type that counts nothing.
+ */
 static void pmc_power_halt(void *unused)
 {
 	struct pmc_cpu *cpu = pmc_cpu_enter();
@@ -159,7 +174,10 @@ int __init pmc_power_init(void)
 		prandom_seed_state(&per_cpu(pmc_cpus, id).random, get_random_u64());
 	}
 
-	/* By IPI, since the hotplug threads would wait behind any real-time task. */
+	/*
+	 * Identify the online CPUs by IPI.  The online callback would run in
+	 * their hotplug threads, which any real-time task can keep waiting.
+	 */
 	cpus_read_lock();
 	for_each_online_cpu(id)
 		smp_call_function_single(id, pmc_power_identify_here, NULL, 1);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The rows that wait to be read: those of tasks that have exited or moved.  A
- * lease keeps the contexts of its own exited tasks.  Everything else is queued
- * as a finished record, since the context lives on, or is another lease's.
+ * The rows that wait to be read: those of tasks that have exited or changed
+ * cgroup.  reap.c queues them, and read.c hands them out.  A "reader" here is
+ * whatever has a queue: a lease, or a view of one.
+ *
+ * A lease queues the very contexts of its own exited tasks.  Every other row is
+ * queued as a finished record, a struct pmc_copy: after a move the context goes
+ * on counting, and for a view it belongs to another lease.
  */
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -24,10 +28,10 @@ static size_t pmc_copy_size(const struct pmc_lease *reader)
 
 /**
  * pmc_reader_export() - fill in a context's row as one of its readers sees it
- * @reader: the context's lease, or a view of that
- * @ctx: the context, or a copy of it from a move
+ * @reader: the context's lease, or a view of that lease
+ * @ctx: the context, or the copy of it that a move made
  * @rec: zeroed, and of the size that @reader's events need
- * @spreads: whether it has room for them
+ * @spreads: whether @rec has room for spreads, and is to get them
  *
  * Context: Under the mutex of the context's lease; for a view, pmc_mutex too.
  */
@@ -42,6 +46,10 @@ void pmc_reader_export(const struct pmc_lease *reader, const struct pmc_context 
 		rec->row.cgroup = READ_ONCE(ctx->row.cgroup);
 }
 
+/*
+ * Returns NULL if the queue is full, or the reader's holder can have no more
+ * memory.
+ */
 static struct pmc_copy *pmc_copy_create(struct pmc_lease *reader)
 {
 	struct mem_cgroup *memcg;
@@ -59,9 +67,10 @@ static struct pmc_copy *pmc_copy_create(struct pmc_lease *reader)
 }
 
 /**
- * pmc_queue_copy() - queue a row, or count it as lost
- * @reader: gets it, unless it is a move's and @reader did not ask for those
- * @ctx: a context whose task has exited, or a copy from a move
+ * pmc_queue_copy() - queue a row for one reader, or count it as lost
+ * @reader: a lease or a view.  It gets a move's row only if it has
+ *	PMC_LEASE_MOVES
+ * @ctx: a context whose task has exited, or the copy that a move made
  *
  * Context: Under pmc_mutex, and the mutexes of @ctx's lease and of @reader.
  */
@@ -84,7 +93,12 @@ void pmc_queue_copy(struct pmc_lease *reader, const struct pmc_context *ctx)
 		wake_up_interruptible(&reader->wait);
 }
 
-/* The same for each view of the context's lease, whose mutex the caller holds. */
+/**
+ * pmc_queue_for_views() - queue a row for each view that may see it
+ * @ctx: a context whose task has exited, or the copy that a move made
+ *
+ * Context: Under pmc_mutex and the mutex of @ctx's lease.  Takes each view's.
+ */
 void pmc_queue_for_views(const struct pmc_context *ctx)
 {
 	struct pmc_lease *view;
@@ -99,7 +113,13 @@ void pmc_queue_for_views(const struct pmc_context *ctx)
 	}
 }
 
-/* Frees @copies, which were queued for @reader. */
+/**
+ * pmc_copies_destroy() - free a list of queued rows, and uncharge them
+ * @reader: the lease or view that they were queued for
+ * @copies: a list of struct pmc_copy that nobody else can reach; left empty
+ *
+ * Context: Process context.  Takes no lock.
+ */
 void pmc_copies_destroy(struct pmc_lease *reader, struct list_head *copies)
 {
 	struct pmc_copy *copy, *next;
@@ -112,11 +132,12 @@ void pmc_copies_destroy(struct pmc_lease *reader, struct list_head *copies)
 }
 
 /**
- * pmc_moves_count_missed() - count the moves that got no copy as lost rows
- * @reader: @lease or a view of it; only one that asked for moves has lost any
- * @lease: an every-task lease
+ * pmc_moves_count_missed() - count the moves that task/move.c could not copy as lost rows
+ * @reader: @lease or a view of it.  It has lost none unless it has
+ *	PMC_LEASE_MOVES
+ * @lease: the lease whose tasks have moved
  *
- * Context: Under @reader's mutex, after its rows have been filled in.
+ * Context: Under @reader's mutex.  A read calls this after filling in its rows.
  */
 void pmc_moves_count_missed(struct pmc_lease *reader, const struct pmc_lease *lease)
 {

@@ -10,7 +10,7 @@
 struct pmc_context;
 struct pmc_lease;
 
-/* A row that waits to be read, with its spreads.  See queue.c. */
+/* A finished row in pmc_queue.copies.  Its values and spreads follow it in memory. */
 struct pmc_copy {
 	struct list_head node;
 	struct pmc_record record;

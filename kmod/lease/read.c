@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a lease by ioctl: its total, the caller's row, or every row. */
+/*
+ * PMC_IOC_READ, for iface/device.c: a lease's total, the calling thread's row,
+ * or every row.  Records are built in kernel memory under the lease's mutex,
+ * and copied out under no lock.  iface/own.h has a short cut for the thread's
+ * row.
+ */
 #include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -18,12 +23,12 @@
 #include "task/move.h"
 #include "task/task.h"
 
-/* Of the first release. */
+/* The sizes that these structs had in the first release of the ABI. */
 #define PMC_ROW_MIN_SIZE	offsetofend(struct pmc_row, faults)
 #define PMC_VALUE_MIN_SIZE	offsetofend(struct pmc_value, time_running)
 #define PMC_SPREAD_MIN_SIZE	offsetofend(struct pmc_spread, tt)
 
-/* A record of this many events needs no allocation. */
+/* A single record of up to this many events is built on the stack. */
 #define PMC_STACK_EVENTS	8
 
 static size_t pmc_user_record_size(const struct pmc_lease *lease,
@@ -32,7 +37,16 @@ static size_t pmc_user_record_size(const struct pmc_lease *lease,
 	return req->row_size + lease->meter.nr_events * (req->value_size + req->spread_size);
 }
 
-/* Writes an array's next element, which may be of another release's size. */
+/**
+ * pmc_put_struct() - write the next element of an array in user space
+ * @to: where to write; advanced past the element
+ * @user_size: the size of the user's elements, which may be another release's
+ * @from: the struct, which is cut short or padded with zeroes to fit
+ * @size: its size
+ *
+ * Context: May fault and sleep, so under no lock of ours.
+ * Return: 0 or -EFAULT.
+ */
 int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t size)
 {
 	size = min(size, user_size);
@@ -42,7 +56,11 @@ int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t 
 	return 0;
 }
 
-/* Only once the counts are taken is it known that no foreign write came first. */
+/*
+ * Marks @nr records of @size bytes if the lease has been disturbed.  This must
+ * follow the taking of the counts, or a foreign write could come between the
+ * check and the counts, and go unreported.
+ */
 static void pmc_vet_records(const struct pmc_lease *lease, void *records,
 			    unsigned int nr, size_t size)
 {
@@ -52,6 +70,7 @@ static void pmc_vet_records(const struct pmc_lease *lease, void *records,
 			((struct pmc_record *)records)->row.status |= PMC_STATUS_DISTURBED;
 }
 
+/* Copies the records to the user's buffer, in the sizes that the request gives. */
 static int pmc_put_records(const struct pmc_lease *lease,
 			   const struct pmc_read_request *req, void *records)
 {
@@ -81,7 +100,10 @@ static int pmc_put_records(const struct pmc_lease *lease,
 	return err;
 }
 
-/* Whatever the outcome, which is @err so far. */
+/*
+ * Writes the out_ fields even after a failure.  Returns @err, or else its own
+ * error.
+ */
 static int pmc_read_reply(const struct pmc_read_request *req,
 			  struct pmc_read_request __user *user, int err)
 {
@@ -91,7 +113,7 @@ static int pmc_read_reply(const struct pmc_read_request *req,
 	return err;
 }
 
-/* Begins the total with all that is not in a live context. */
+/* Begins the total with the lease's status and the counts of its reaped tasks. */
 static void pmc_total_begin(const struct pmc_lease *lease, struct pmc_record *total,
 			    bool spreads)
 {
@@ -115,6 +137,7 @@ static int pmc_read_thread(struct pmc_lease *lease, struct pmc_record *rec, bool
 	const struct pmc_context *ctx, *own = pmc_task_context(current, &lease->meter);
 	pid_t tid;
 
+	/* An ended lease has left its tasks, so find the context by thread id. */
 	if (unlikely(pmc_lease_ended(lease))) {
 		tid = task_pid_nr_ns(current, lease->holder.pid_ns);
 		pmc_for_each_context(ctx, lease)
@@ -127,6 +150,7 @@ static int pmc_read_thread(struct pmc_lease *lease, struct pmc_record *rec, bool
 	return 0;
 }
 
+/* Serves PMC_READ_TOTAL and PMC_READ_THREAD, which return one record. */
 static int pmc_read_one(struct pmc_lease *lease, struct pmc_read_request *req)
 {
 	u64 small[(sizeof(struct pmc_record) +
@@ -159,13 +183,13 @@ static int pmc_read_one(struct pmc_lease *lease, struct pmc_read_request *req)
 	return err;
 }
 
-/* One PMC_READ_ROWS, from the filling of its records to their delivery. */
+/* The state of one PMC_READ_ROWS, private to the task that is reading. */
 struct pmc_reading {
 	struct pmc_lease *reader;	/* a lease or a view */
 	struct pmc_read_request *req;
 	size_t size;			/* of a record */
 	void *records;			/* the first is the total */
-	unsigned int nr, capacity;
+	unsigned int nr, capacity;	/* records filled in, and allocated */
 
 	/* Taken from the reader's queue, and put back if they cannot be delivered. */
 	struct list_head copies, exited;
@@ -177,7 +201,11 @@ static struct pmc_record *pmc_reading_next(struct pmc_reading *reading)
 	return reading->records + reading->nr++ * reading->size;
 }
 
-/* A task's moves come before its exit, and both are in @copies for a view. */
+/*
+ * Fills in the queued rows, and takes them off the queue.  The copies go first,
+ * so that a task's moves come before its exit.  A view has both kinds of row
+ * among its copies, in that order already.
+ */
 static void pmc_reading_take_queue(struct pmc_reading *reading)
 {
 	struct pmc_lease *reader = reading->reader;
@@ -199,6 +227,11 @@ static void pmc_reading_take_queue(struct pmc_reading *reading)
 	swap(reading->nr_queued, reader->queue.nr);
 }
 
+/*
+ * Fills in the row of a task or CPU that is still a member.  If the task has a
+ * move that is not queued yet, the row shows the counts up to that move, so
+ * that none go to the wrong cgroup.
+ */
 static struct pmc_record *pmc_reading_add_live(struct pmc_reading *reading,
 					       const struct pmc_context *ctx)
 {
@@ -219,8 +252,9 @@ static struct pmc_record *pmc_reading_add_live(struct pmc_reading *reading,
 }
 
 /*
- * Makes room for some more than @nr records, or for as many as the caller can take.
- * Under no lock: the caller's memory cgroup can make it wait for seconds.
+ * Allocates somewhat more than @nr records, but no more than the user's buffer
+ * takes.  No lock may be held, since the caller's memory cgroup can make the
+ * allocation wait for seconds.
  */
 static int pmc_reading_make_room(struct pmc_reading *reading, unsigned int nr)
 {
@@ -234,7 +268,11 @@ static int pmc_reading_make_room(struct pmc_reading *reading, unsigned int nr)
 	return reading->records ? 0 : -ENOMEM;
 }
 
-/* Fills in the rows of the queue.  -EAGAIN if @nr_live more need more room. */
+/*
+ * Reserves the first record for the total, and fills in the queued rows.  Takes
+ * nothing unless @nr_live more rows will fit too: returns -ENOSPC if the user's
+ * buffer is too small for that, or -EAGAIN if only ours is.
+ */
 static int pmc_reading_begin(struct pmc_reading *reading, unsigned int nr_live)
 {
 	struct pmc_lease *reader = reading->reader;
@@ -252,7 +290,7 @@ static int pmc_reading_begin(struct pmc_reading *reading, unsigned int nr_live)
 	return 0;
 }
 
-/* A task born since the rows were counted waits for the next read. */
+/* A task that was born after the rows were counted is left for the next read. */
 static bool pmc_reading_is_full(const struct pmc_reading *reading)
 {
 	return reading->nr == reading->req->out_nr_records;
@@ -265,7 +303,7 @@ static int pmc_fill_from_lease(struct pmc_reading *reading)
 	const struct pmc_context *ctx;
 	int err;
 
-	/* So that a task that has been waited for is seen to have exited. */
+	/* Reap first: a task that the user has waited for must show as exited. */
 	if (mutex_lock_killable(&pmc_mutex))
 		return -EINTR;
 	pmc_reap();
@@ -290,6 +328,7 @@ out:
 	return err;
 }
 
+/* Fills in the rows of a view whose lease is still in force.  Under pmc_mutex. */
 static int pmc_fill_from_viewed(struct pmc_reading *reading, struct pmc_lease *viewed)
 {
 	struct pmc_lease *view = reading->reader;
@@ -320,11 +359,12 @@ static int pmc_fill_from_viewed(struct pmc_reading *reading, struct pmc_lease *v
 	reading->req->out_lost = view->queue.nr_lost;
 	mutex_unlock(&view->mutex);
 	mutex_unlock(&viewed->mutex);
-	/* After the counts, as in pmc_vet_records(). */
+	/* This must follow the counts, for the reason given at pmc_vet_records(). */
 	pmc_view_update_status(view);
 	return err;
 }
 
+/* A view's total has no counts: only its status, and the highest row id so far. */
 static int pmc_fill_from_view(struct pmc_reading *reading)
 {
 	struct pmc_lease *view = reading->reader;
@@ -349,6 +389,7 @@ static int pmc_fill_from_view(struct pmc_reading *reading)
 	return err;
 }
 
+/* Guesses the number of rows without a lock, and tries again if there are more. */
 static int pmc_fill(struct pmc_reading *reading)
 {
 	struct pmc_lease *reader = reading->reader;
@@ -386,7 +427,7 @@ static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req,
 		return pmc_read_reply(req, user, err);
 	}
 
-	/* The rows are consumed only once the caller has been told of them. */
+	/* Free the queued rows only once the user has both them and their number. */
 	req->out_nr_records = reading.nr;
 	err = pmc_read_reply(req, user, pmc_put_records(lease, req, reading.records));
 	kvfree(reading.records);
@@ -405,7 +446,10 @@ static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req,
 	return err;
 }
 
-/* A thread that asks only about itself interrupts no other. */
+/*
+ * Brings the counts up to date.  A thread that asks only for its own row
+ * interrupts no other CPU.
+ */
 static void pmc_read_collect(struct pmc_lease *lease, u32 scope)
 {
 	const struct pmc_context *ctx;
@@ -421,6 +465,18 @@ static void pmc_read_collect(struct pmc_lease *lease, u32 scope)
 	}
 }
 
+/**
+ * pmc_lease_read() - serve PMC_IOC_READ
+ * @lease: a lease or a view, which may have ended
+ * @req: the request, in kernel memory
+ * @user: the original of @req, whose out_ fields are written here
+ *
+ * Context: May sleep.  Takes pmc_mutex and the lease's mutex, and interrupts
+ * the CPUs where the lease is counting.
+ * Return: 0, -ENOSPC if the buffer is too small, -ENOENT if the calling thread
+ * has no row, -ETIMEDOUT if a viewed lease is stuck; -EINVAL, -E2BIG or
+ * -EOPNOTSUPP for a bad request; -EFAULT, -ENOMEM or -EINTR.
+ */
 int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req,
 		   struct pmc_read_request __user *user)
 {
@@ -440,6 +496,14 @@ int pmc_lease_read(struct pmc_lease *lease, struct pmc_read_request *req,
 	return pmc_read_reply(req, user, pmc_read_one(lease, req));
 }
 
+/**
+ * pmc_lease_poll() - get the poll events of a lease, apart from those of its rings
+ * @lease: a lease or a view
+ *
+ * Context: Any.  Takes no lock.
+ * Return: EPOLLPRI if the queue is at least half full, and EPOLLHUP if the
+ * lease has ended or its last task has been reaped.
+ */
 __poll_t pmc_lease_poll(const struct pmc_lease *lease)
 {
 	unsigned int nr_queued = READ_ONCE(lease->queue.nr);

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Moving the counts of exited tasks into their leases' totals.  An exit only
- * retires its record, and readers count it as before until we come by, under
- * both mutexes: so they see each task exactly once.
+ * The reaper, which adds the counts of exited tasks to their leases' totals,
+ * and queues the rows of exits and of moves between cgroups.  It runs as a
+ * worker soon after either, and is called directly by whoever needs that done
+ * at once.
+ *
+ * An exit only retires the task's record.  Readers go on counting its contexts
+ * as members until the reaper moves them, under pmc_mutex and the lease's
+ * mutex.  So a reader that holds either mutex sees each task exactly once.
  */
 #include <linux/hashtable.h>
 #include <linux/sched/mm.h>
@@ -22,6 +27,12 @@
 #include "task/move.h"
 #include "task/task.h"
 
+/**
+ * pmc_thread_sum_destroy() - unlink and free one lease's sum of a process's exited threads
+ * @ctx: an entry of both pmc_process.thread_sums and pmc_lease.thread_sums
+ *
+ * Context: Under pmc_mutex.
+ */
 void pmc_thread_sum_destroy(struct pmc_context *ctx)
 {
 	lockdep_assert_held(&pmc_mutex);
@@ -30,7 +41,10 @@ void pmc_thread_sum_destroy(struct pmc_context *ctx)
 	pmc_context_destroy(ctx);
 }
 
-/* /proc/<pid>/pmc goes on including a thread for as long as others live. */
+/*
+ * Adds @ctx to its lease's sum for @process, so that /proc/<pid>/pmc goes on
+ * including an exited thread for as long as other threads live.
+ */
 static void pmc_reap_into_process(struct pmc_process *process,
 				  const struct pmc_context *ctx)
 {
@@ -56,6 +70,7 @@ static void pmc_reap_into_process(struct pmc_process *process,
 	pmc_context_merge(sum, ctx);
 }
 
+/* Adds an exited task's context to its lease's total, and queues it as a row. */
 static void pmc_reap_context(struct pmc_context *ctx)
 {
 	struct pmc_lease *lease = pmc_context_lease(ctx);
@@ -107,6 +122,10 @@ static void pmc_process_destroy(struct pmc_process *process)
 	kfree_rcu(process, rcu);
 }
 
+/*
+ * Reaps the contexts of a retired record and frees it, with its process if it
+ * is the last.
+ */
 static void pmc_reap_task(struct pmc_task *task)
 {
 	struct pmc_process *process = task->process;
@@ -135,7 +154,7 @@ static void pmc_move_queue(struct pmc_move *move)
 {
 	struct pmc_lease *lease = pmc_context_lease(move->ctx);
 
-	/* Should its IPI still be on the way. */
+	/* The IPI that takes the move's counts may not have arrived yet. */
 	if (!READ_ONCE(move->has_counts))
 		pmc_context_collect(move->ctx);
 
@@ -148,13 +167,12 @@ static void pmc_move_queue(struct pmc_move *move)
 	kfree(move);
 }
 
-/**
- * pmc_moves_queue() - turn the moves so far into rows for their readers
+/*
+ * Turns the moves so far into rows for their readers.  Under pmc_mutex, and no
+ * lease's mutex.
  *
- * A retired task and a closed lease get no more moves, and this runs before
- * either gives up its contexts.
- *
- * Context: Under pmc_mutex, and no lease's mutex.
+ * A move's context is still valid here: a retired task and a closed lease get
+ * no new moves, and this runs before either gives up its contexts.
  */
 static void pmc_moves_queue(void)
 {
@@ -172,7 +190,10 @@ static void pmc_moves_queue(void)
 	}
 }
 
-/* Puts @task back, to be reaped later, if one of its leases would keep us waiting. */
+/*
+ * If the mutex of one of its leases is stuck, puts @task back for a later run
+ * and returns true.
+ */
 static bool pmc_reap_put_off(struct pmc_task *task)
 {
 	struct pmc_context *ctx;
@@ -189,6 +210,14 @@ static bool pmc_reap_put_off(struct pmc_task *task)
 	return true;
 }
 
+/**
+ * pmc_reap() - queue the moves so far, and reap the retired tasks
+ *
+ * A task is left for a later run if one of its leases is stuck: see
+ * pmc_lease_is_stuck().
+ *
+ * Context: Under pmc_mutex, and no lease's mutex.  May sleep.
+ */
 void pmc_reap(void)
 {
 	struct pmc_task *task, *next;
@@ -201,9 +230,12 @@ void pmc_reap(void)
 	list_splice_init(&pmc_retired_tasks, &retired);
 	raw_spin_unlock_irq(&pmc_task_lock);
 
-	/* Their counts are final, and about to be announced. */
+	/* Mark disturbed leases before the tasks' final counts are announced. */
 	pmc_blame_assign();
-	/* After the splice, so that none of those tasks has a move left. */
+	/*
+	 * This follows the splice, so that none of the tasks taken has a move
+	 * left.
+	 */
 	pmc_moves_queue();
 	list_for_each_entry_safe(task, next, &retired, state_node) {
 		list_del(&task->state_node);
@@ -225,7 +257,7 @@ void __init pmc_reap_init(void)
 	pmc_tasks_init(pmc_reap_work_fn);
 }
 
-/* After the last record has been retired. */
+/* Stops the worker and reaps what is left.  Every record must have been retired. */
 void pmc_reap_exit(void)
 {
 	pmc_tasks_exit();

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turning the counts of contexts into the records that a read returns. */
+/*
+ * Turning the counts of contexts into records, which are rows with their values
+ * as user space gets them.  Reads, queues, views, netlink and /proc all use
+ * this.
+ */
 
 #include "base/clock.h"
 #include "count/context.h"
@@ -11,7 +15,7 @@
 #include "lease/record.h"
 #include "task/task.h"
 
-/* The same bytes as the ABI's spread. */
+/* The ABI's struct pmc_spread, in the types that count/rotate.c calculates with. */
 struct pmc_wide_spread {
 	u64 time_eligible;
 	struct pmc_moments moments;
@@ -25,7 +29,10 @@ static struct pmc_wide_spread *pmc_spreads(const struct pmc_lease *lease,
 	return (void *)&rec->values[lease->meter.nr_events];
 }
 
-/* @time is by type of core. */
+/*
+ * Adds the spreads of @ctx to @sum.  @time is its nanoseconds on each type of
+ * core.
+ */
 static void pmc_context_spread(const struct pmc_context *ctx, const u64 *time,
 			       struct pmc_wide_spread *sum)
 {
@@ -42,9 +49,17 @@ static void pmc_context_spread(const struct pmc_context *ctx, const u64 *time,
 	}
 }
 
-/*
- * Adds @ctx, as last collected, to @sum.  Each time is read once, so an event
- * that was always on a counter has run for exactly the time enabled.
+/**
+ * pmc_context_tally() - add the counts and times of a context to a record
+ * @ctx: taken as last collected; no CPU is interrupted for fresher counts
+ * @sum: a record with the events of the context's lease
+ * @spreads: whether @sum has spreads to add to
+ *
+ * The context may be counting meanwhile.  Each of its times is read only once,
+ * so that an event that was always on a counter shows a time_running of exactly
+ * time_enabled.
+ *
+ * Context: Under the lease's mutex.
  */
 void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum, bool spreads)
 {
@@ -74,6 +89,15 @@ void pmc_context_tally(const struct pmc_context *ctx, struct pmc_record *sum, bo
 		pmc_context_spread(ctx, time, pmc_spreads(lease, sum));
 }
 
+/**
+ * pmc_record_add() - add a finished row to a total
+ * @lease: the lease that both records belong to
+ * @sum: the total
+ * @rec: the row
+ * @spreads: whether both have spreads
+ *
+ * Context: Any.
+ */
 void pmc_record_add(const struct pmc_lease *lease, struct pmc_record *sum,
 		    const struct pmc_record *rec, bool spreads)
 {
@@ -95,7 +119,14 @@ void pmc_record_add(const struct pmc_lease *lease, struct pmc_record *sum,
 	}
 }
 
-/* Fills @rec, which is zeroed, with the row of @ctx alone. */
+/**
+ * pmc_context_export() - fill in the record of one context
+ * @ctx: taken as last collected
+ * @rec: zeroed.  Gets process ids as the holder's namespace has them
+ * @spreads: whether @rec has room for spreads, and is to get them
+ *
+ * Context: Under the lease's mutex.
+ */
 void pmc_context_export(const struct pmc_context *ctx, struct pmc_record *rec, bool spreads)
 {
 	struct pmc_row *row = &rec->row;

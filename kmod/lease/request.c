@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a user's request to a lease that is vetted but not granted; and back. */
+/*
+ * Checking a user's request, and building from it a lease that has its events
+ * and memory but no counters yet; and freeing a lease.  admit.c calls this
+ * before it takes any lock.  Checks that depend on the target's task are in
+ * attach.c, and those that depend on other leases in place.c.
+ */
 #include <linux/random.h>
 #include <linux/security.h>
 #include <linux/slab.h>
@@ -29,7 +34,7 @@
 
 #define PMC_DEFAULT_SLICE_US	2000
 
-/* Bytes of a CPU bitmap: more than any kernel has CPUs. */
+/* The most bytes in a request's CPU bitmap: more bits than any kernel has CPUs. */
 #define PMC_MAX_CPUS_SIZE	PAGE_SIZE
 
 static int pmc_request_check_view(struct pmc_lease_request *req)
@@ -42,6 +47,7 @@ static int pmc_request_check_view(struct pmc_lease_request *req)
 	return 0;
 }
 
+/* Checks the request itself, but not the arrays that it points to. */
 static int pmc_request_check(struct pmc_lease_request *req)
 {
 	bool wide = req->target >= PMC_TARGET_ALL_TASKS;
@@ -70,11 +76,15 @@ static int pmc_request_check(struct pmc_lease_request *req)
 	return 0;
 }
 
+/* A name must be terminated, not empty, and printable ASCII without space or '@'. */
 static bool pmc_name_is_valid(const char *name)
 {
 	const char *next = name;
 
-	/* Most end with zeroes, and then the loop needs no bound. */
+	/*
+	 * The loop needs a NUL to stop at.  Usually the last byte is one, so
+	 * try that first.
+	 */
 	if (name[PMC_NAME_SIZE - 1] && !memchr(name, 0, PMC_NAME_SIZE))
 		return false;
 	while ((u8)(*next - '!') <= '~' - '!' && *next != '@')
@@ -82,6 +92,7 @@ static bool pmc_name_is_valid(const char *name)
 	return !*next && next != name;
 }
 
+/* Checks event @i for core type @t, and drops the counters that it cannot use. */
 static int pmc_encoding_check(struct pmc_lease *lease, unsigned int i, unsigned int t,
 			      struct pmc_lease_request *req)
 {
@@ -103,6 +114,10 @@ static int pmc_encoding_check(struct pmc_lease *lease, unsigned int i, unsigned 
 
 	if (sides)
 		lease->has_sides = true;
+	/*
+	 * A fixed counter has neither side registers nor bits that filter the
+	 * event.
+	 */
 	if (sides || (enc->config & ~PMC_SELECT_EVENT))
 		enc->counters &= PMC_ALL_GENERAL;
 	return enc->counters ? 0 : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
@@ -135,6 +150,7 @@ static bool pmc_period_is_valid(const struct pmc_event *event)
 	return event->period <= (flags & PMC_EVENT_FREQUENCY ? PMC_MAX_FREQUENCY : PMC_MAX_PERIOD);
 }
 
+/* Checks event @i, and counts the lease's sets, which must come in order. */
 static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
 			   struct pmc_lease_request *req)
 {
@@ -187,7 +203,8 @@ static int pmc_request_events(struct pmc_lease *lease,
 		err = copy_from_user(lease->meter.events, from, size) ? -EFAULT : 0;
 	else
 		for (i = 0; i < req->nr_events && !err; i++, from += req->event_size)
-			err = copy_struct_from_user(&lease->meter.events[i], sizeof(*lease->meter.events),
+			err = copy_struct_from_user(&lease->meter.events[i],
+						    sizeof(*lease->meter.events),
 						    from, req->event_size);
 
 	for (i = 0; i < req->nr_events && !err; i++)
@@ -195,19 +212,24 @@ static int pmc_request_events(struct pmc_lease *lease,
 	return err;
 }
 
+/*
+ * Works out how many steps the sets can need, and the length of a turn if they
+ * rotate.
+ */
 static void pmc_request_sets(struct pmc_lease *lease, const struct pmc_lease_request *req)
 {
 	unsigned int i;
 
 	lease->meter.nr_sets = max(lease->meter.nr_sets, 1U);
 	for (i = 0; i < lease->meter.nr_events; i++)
-		lease->nr_steps += lease->meter.events[i].set == PMC_SET_EVERY ? lease->meter.nr_sets : 1;
+		lease->nr_steps += lease->meter.events[i].set == PMC_SET_EVERY ?
+				   lease->meter.nr_sets : 1;
 	lease->nr_steps = min(lease->nr_steps, lease->meter.nr_sets * PMC_NR_COUNTERS);
 
 	if (!(req->flags & PMC_LEASE_ROTATE) || lease->meter.nr_sets == 1)
 		return;
 	lease->meter.slice = div_u64((u64)(req->slice_us ?: PMC_DEFAULT_SLICE_US) *
-			       pmc_tsc_khz(), USEC_PER_MSEC);
+				     pmc_tsc_khz(), USEC_PER_MSEC);
 	atomic_set(&lease->meter.seed, get_random_u32());
 }
 
@@ -254,13 +276,17 @@ static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request 
 	return err == -EDQUOT ? pmc_refuse(req, err, PMC_REASON_USER_LEASES, 0) : err;
 }
 
-/* Room for the placement, and for the counts of tasks to come. */
+/*
+ * Makes one allocation for what pmc_place() fills in, the programs and their
+ * steps, and for the context that will sum the counts of exited tasks.
+ */
 static int pmc_request_tables(struct pmc_lease *lease)
 {
 	size_t programs = pmc_meter_nr_programs(&lease->meter) * sizeof(*lease->meter.programs);
 	size_t steps = lease->nr_steps * pmc_hw.nr_types * sizeof(*lease->steps);
 	size_t tables = programs + steps + pmc_context_size(&lease->meter);
-	size_t bytes = sizeof(*lease) + tables + lease->meter.nr_events * sizeof(*lease->meter.events);
+	size_t bytes = sizeof(*lease) + tables +
+		       lease->meter.nr_events * sizeof(*lease->meter.events);
 
 	if (!pmc_holder_charge(&lease->holder, bytes))
 		return -EDQUOT;
@@ -299,7 +325,10 @@ static int pmc_request_rings(struct pmc_lease *lease, struct pmc_lease_request *
 	return 0;
 }
 
-/* Spells out, for the probes on fork, exec and exit, what the target and the flags mean. */
+/*
+ * Spells out the target and the flags for the probes in task/, which see only
+ * the lease's members.
+ */
 static void pmc_request_members(struct pmc_lease *lease, const struct pmc_lease_request *req)
 {
 	struct pmc_members *members = &lease->members;
@@ -317,6 +346,7 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 {
 	int err;
 
+	/* pmc_lease_create() has left room for both masks after the lease. */
 	lease->meter.recent_cpus = (void *)(lease + 1);
 	lease->meter.cpus = (void *)lease->meter.recent_cpus + cpumask_size();
 	lease->meter.on_cpus = req->target == PMC_TARGET_CPUS;
@@ -345,6 +375,15 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 	       pmc_request_rings(lease, req);
 }
 
+/**
+ * pmc_lease_create() - check a request, and build a lease or a view from it
+ * @req: the request, in kernel memory; it gets the reason for a refusal
+ *
+ * The calling process becomes the holder.  Nobody else can see the lease yet.
+ *
+ * Context: May sleep, and reads user memory, so under no lock of ours.
+ * Return: The lease, or an ERR_PTR() with one of the errors in <linux/pmc.h>.
+ */
 struct pmc_lease *pmc_lease_create(struct pmc_lease_request *req)
 {
 	struct pmc_lease *lease;
@@ -376,7 +415,16 @@ static void pmc_lease_free(struct rcu_head *rcu)
 	kfree(lease);
 }
 
-/* It has ended, or was never attached.  A switch or a fork may be passing. */
+/**
+ * pmc_lease_destroy() - free a lease, with its contexts, rows and rings
+ * @lease: one that has ended, or was never attached
+ *
+ * A switch or a fork may still be looking at the lease and its contexts, so
+ * those are freed after a grace period.  The rings go at once: use
+ * pmc_lease_discard() if a probe may be writing to them.
+ *
+ * Context: May sleep.  Without the lease's mutex.
+ */
 void pmc_lease_destroy(struct pmc_lease *lease)
 {
 	if (lease->members.tracks)

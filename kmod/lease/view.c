@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Views: reading the rows of somebody else's every-task lease, with a queue of
- * one's own for the tasks that exit.  A view is a struct pmc_lease without
- * counters or contexts, and is in no list but that of the viewed lease.
+ * Views: files that read the rows of somebody else's every-task lease, each
+ * with its own queue for the tasks that exit.  A view is a struct pmc_lease
+ * without counters or contexts, and is in no list but that of the viewed lease.
+ * admit.c opens views, read.c and queue.c fill in their rows, and lease.c ends
+ * them.
  *
- * Without CAP_PERFMON a view shows the processes that its reader may inspect.
- * The kernel cannot tell that of a task that has exited.  So each read asks
- * about the live ones, and leaves the answer in a bit of their contexts.  The
- * bit then goes as an inherited lease would: a child gets it, and an exec that
- * gains privilege clears it.
+ * Without CAP_PERFMON a view shows only the processes that its reader may
+ * inspect, as ptrace would decide.  The kernel cannot answer that for a task
+ * that has exited.  So each read asks about the live ones, and leaves the
+ * answer in the view's bit of pmc_context.viewers.  task/follow.c then treats
+ * the bit like an inherited lease: a child gets it, and an exec that gains
+ * privilege clears it.
  */
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -28,13 +31,17 @@
 #include "lease/view.h"
 #include "task/task.h"
 
-/* A process, by one of its threads, and the answer about it. */
+/* Whether the reader may inspect a process, which one of its threads stands for. */
 struct pmc_inspection {
 	struct task_struct *tsk;	/* referenced */
-	u64 exec_id;
+	u64 exec_id;			/* its self_exec_id before the check */
 	bool allowed;
 };
 
+/*
+ * Kernel-mode events are for privileged views only, unless the lease publishes
+ * them.
+ */
 static bool pmc_view_has_event(const struct pmc_lease *view, const struct pmc_lease *viewed,
 			       unsigned int i)
 {
@@ -42,13 +49,30 @@ static bool pmc_view_has_event(const struct pmc_lease *view, const struct pmc_le
 	       !(viewed->meter.events[i].flags & PMC_EVENT_KERNEL);
 }
 
-/* Whether @view has a row for @ctx, which is of the viewed lease. */
+/**
+ * pmc_view_shows() - test whether a view may see a task
+ * @view: the view
+ * @ctx: the task's context in the viewed lease, or a move's copy of that
+ *
+ * Context: Under pmc_mutex.
+ * Return: true if @view has a row for @ctx.
+ */
 bool pmc_view_shows(const struct pmc_lease *view, const struct pmc_context *ctx)
 {
 	return view->holder.privileged || test_bit(view->viewer, ctx->viewers);
 }
 
-/* As pmc_context_export(), with the events and the pids that @view sees. */
+/**
+ * pmc_view_export() - pmc_context_export(), with the events and ids that a view sees
+ * @view: the view
+ * @ctx: a context of the viewed lease, or a move's copy; it must still have its
+ *	task
+ * @rec: zeroed, and of the size that the view's events need
+ * @spreads: whether @rec has room for spreads, and is to get them
+ *
+ * Context: Under pmc_mutex, which guards the view's scratch record, and the
+ * viewed lease's mutex.
+ */
 void pmc_view_export(const struct pmc_lease *view, const struct pmc_context *ctx,
 		     struct pmc_record *rec, bool spreads)
 {
@@ -73,8 +97,9 @@ void pmc_view_export(const struct pmc_lease *view, const struct pmc_context *ctx
 }
 
 /*
- * Lists one thread of each process that @view has a pid for, and returns how many.
- * Past @max there are only the newborn, who keep their parent's answer.
+ * Puts in @list one thread of each process that has an id in the view's pid
+ * namespace, with a reference, and returns how many.  Any that do not fit in
+ * @max were born after the caller counted, and keep their parent's answer.
  */
 static int pmc_view_list_processes(const struct pmc_lease *view, struct pmc_inspection *list,
 				   unsigned int max)
@@ -83,7 +108,7 @@ static int pmc_view_list_processes(const struct pmc_lease *view, struct pmc_insp
 	unsigned int nr = 0;
 
 	lockdep_assert_held(&pmc_mutex);
-	/* A process whose first thread has exited goes by the next. */
+	/* A process's first thread stands for it, so clear away those that have exited. */
 	pmc_reap();
 	pmc_for_each_context(ctx, view->viewed) {
 		const struct pmc_task *task = ctx->task;
@@ -95,6 +120,7 @@ static int pmc_view_list_processes(const struct pmc_lease *view, struct pmc_insp
 	return nr;
 }
 
+/* Stores the answer about a process in the contexts of all its threads. */
 static void pmc_view_take_answer(const struct pmc_lease *view, const struct pmc_inspection *asked)
 {
 	struct pmc_task *first, *task;
@@ -109,9 +135,11 @@ static void pmc_view_take_answer(const struct pmc_lease *view, const struct pmc_
 			if (ctx->meter != &view->viewed->meter)
 				continue;
 			/*
-			 * An exiting task is refused to all, and keeps its last
-			 * answer.  An exec by any thread fails one of the tests,
-			 * or else its probe is still to come.
+			 * Nobody may inspect an exiting task, so such a task
+			 * keeps its last answer.  Nor may an answer from before
+			 * an exec be stored after it.  An exec by any thread
+			 * either fails one of these two tests, or has yet to
+			 * reach its probe, which clears the bit if need be.
 			 */
 			raw_spin_lock_irq(&pmc_task_lock);
 			if (!(READ_ONCE(asked->tsk->flags) & PF_EXITING) &&
@@ -128,7 +156,8 @@ out:
  * pmc_view_inspect() - find out anew which processes the caller may see
  * @view: the view that is about to be read
  *
- * Context: Takes pmc_mutex, but asks without it: an exec can keep us waiting.
+ * Context: May sleep.  Takes pmc_mutex, but drops it for the ptrace checks,
+ * since each can wait for an exec.
  * Return: 0, -ENOMEM or -EINTR.
  */
 int pmc_view_inspect(struct pmc_lease *view)
@@ -145,7 +174,10 @@ int pmc_view_inspect(struct pmc_lease *view)
 	if (view->holder.privileged)
 		return 0;
 
-	/* Under no lock: the caller's memory cgroup can make it wait for seconds. */
+	/*
+	 * Allocate under no lock: the caller's memory cgroup can delay us for
+	 * seconds.
+	 */
 	list = kvcalloc(max, sizeof(*list), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!list)
 		return -ENOMEM;
@@ -176,7 +208,14 @@ int pmc_view_inspect(struct pmc_lease *view)
 	return err;
 }
 
-/* Updates the counts that @view shows, and interrupts no CPU for the others. */
+/**
+ * pmc_view_collect() - bring up to date the counts of the tasks that a view shows
+ * @view: a view that has not ended
+ *
+ * No CPU is interrupted for a task that the view may not see.
+ *
+ * Context: Under pmc_mutex, with interrupts on.
+ */
 void pmc_view_collect(const struct pmc_lease *view)
 {
 	const struct pmc_context *ctx;
@@ -187,7 +226,10 @@ void pmc_view_collect(const struct pmc_lease *view)
 			pmc_context_collect(ctx);
 }
 
-/* Finds @view a bit in the contexts of @viewed, and clears it of its last use. */
+/*
+ * Finds @view a free bit in pmc_context.viewers, and clears that bit throughout
+ * @viewed, where an earlier view may have left it set.
+ */
 static int pmc_view_take_bit(struct pmc_lease *view, struct pmc_lease *viewed,
 			     struct pmc_lease_request *req)
 {
@@ -205,7 +247,10 @@ static int pmc_view_take_bit(struct pmc_lease *view, struct pmc_lease *viewed,
 	if (view->viewer == PMC_MAX_VIEWS || own >= PMC_MAX_USER_VIEWS)
 		return pmc_refuse(req, -EDQUOT, PMC_REASON_VIEWS, 0);
 
-	/* Parents come before their children, so a fork cannot bring it back. */
+	/*
+	 * Parents come before their children in the list, so a fork cannot copy
+	 * the old bit into a context that we have already passed.
+	 */
 	pmc_for_each_context(ctx, viewed) {
 		raw_spin_lock_irq(&pmc_task_lock);
 		clear_bit(view->viewer, ctx->viewers);
@@ -219,8 +264,8 @@ static int pmc_view_take_bit(struct pmc_lease *view, struct pmc_lease *viewed,
  * @view: from pmc_lease_create(), and to be destroyed if this fails
  * @req: gets the viewed lease's description, or the reason for a refusal
  *
- * Context: Under pmc_mutex.
- * Return: 0, -ENOENT, -EDQUOT or -ENOMEM.
+ * Context: Under pmc_mutex, and no lease's mutex.
+ * Return: 0, -ENOENT if there is no such every-task lease, -EDQUOT or -ENOMEM.
  */
 int pmc_view_open(struct pmc_lease *view, struct pmc_lease_request *req)
 {
@@ -242,13 +287,16 @@ int pmc_view_open(struct pmc_lease *view, struct pmc_lease_request *req)
 	if (err)
 		return err;
 
-	/* It is taken inside the viewed lease's, so lockdep must tell them apart. */
+	/*
+	 * A view's mutex nests inside the viewed lease's.  Initialising it
+	 * again here gives it a lockdep class of its own.
+	 */
 	mutex_init(&view->mutex);
 	view->members.closed = true;
 	view->viewed = viewed;
 	for (i = 0; i < viewed->meter.nr_events; i++)
 		view->meter.nr_events += pmc_view_has_event(view, viewed, i);
-	/* Tasks that have exited already are none of its business. */
+	/* Reap before the view is listed, so that it gets no rows for earlier exits. */
 	pmc_reap();
 	list_add_tail(&view->node, &viewed->views);
 	WRITE_ONCE(viewed->members.nr_views, viewed->members.nr_views + 1);
@@ -261,14 +309,25 @@ int pmc_view_open(struct pmc_lease *view, struct pmc_lease_request *req)
 	return 0;
 }
 
-/* Gives @view what is wrong with the viewed lease.  Under pmc_mutex alone. */
+/**
+ * pmc_view_update_status() - pass the viewed lease's PMC_STATUS_INEXACT bits on to a view
+ * @view: a view that has not ended
+ *
+ * Context: Under pmc_mutex, and no lease's mutex.
+ */
 void pmc_view_update_status(struct pmc_lease *view)
 {
 	pmc_blame_assign();
-	atomic_or(atomic_read(&view->viewed->meter.status) & PMC_STATUS_INEXACT, &view->meter.status);
+	atomic_or(atomic_read(&view->viewed->meter.status) & PMC_STATUS_INEXACT,
+		  &view->meter.status);
 }
 
-/* At its release, or the viewed lease's end.  Its queue can still be read. */
+/**
+ * pmc_view_end() - detach a view, when it is released or the viewed lease ends
+ * @view: a view that has not ended yet.  Its queue can still be read afterwards
+ *
+ * Context: Under pmc_mutex, and no lease's mutex.
+ */
 void pmc_view_end(struct pmc_lease *view)
 {
 	struct pmc_lease *viewed = view->viewed;
