@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/pmc: the file operations, and the way in and out for every ioctl. */
+/*
+ * /dev/pmc: its file operations, and the entry point of every ioctl.  This file
+ * copies requests from and to user space, and leaves the work to lease/.  A
+ * file's private_data is its lease or view, or NULL until it has been granted
+ * one.
+ */
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
@@ -23,7 +28,10 @@
 #include "owner/owner.h"
 #include "task/permit.h"
 
-/* Each is the sum of its members, so there is no room for a hole. */
+/*
+ * Each size is the sum of the struct's members, which shows that the ABI has no
+ * padding that could leak or differ between compilers.
+ */
 static_assert(sizeof(struct pmc_core_type) == 64);
 static_assert(sizeof(struct pmc_info) == 40 + 4 * 64);
 static_assert(sizeof(struct pmc_event) == 144 + 4 * 24);
@@ -44,6 +52,7 @@ static_assert(sizeof(struct pmc_map_entry) == 24 + 40);
 static_assert(sizeof(struct pmc_task_entry) == 24 + 24);
 static_assert(64 + PMC_MAX_EVENTS * 32 <= PAGE_SIZE);
 
+/* The kernel's copy of an ioctl's argument. */
 struct pmc_request {
 	union {
 		struct pmc_info info;
@@ -54,8 +63,8 @@ struct pmc_request {
 		struct pmc_revoke_request revoke;
 		struct pmc_events_request events;
 	};
-	void __user *user;		/* where that came from */
-	size_t size;			/* the part that both sides know */
+	void __user *user;		/* the original */
+	size_t size;			/* the user's size or ours, whichever is less */
 };
 
 static int pmc_reply(const struct pmc_request *request)
@@ -63,10 +72,13 @@ static int pmc_reply(const struct pmc_request *request)
 	return copy_to_user(request->user, request, request->size) ? -EFAULT : 0;
 }
 
-/* Set once, and kept until the file goes. */
+/*
+ * Returns the file's lease, or NULL.  Once set, it stays until the file is
+ * freed, so the caller needs no lock or reference.
+ */
 static struct pmc_lease *pmc_file_lease(struct file *file)
 {
-	/* Pairs with the stores in admit.c. */
+	/* Pairs with the release stores in lease/admit.c. */
 	return smp_load_acquire(&file->private_data);
 }
 
@@ -161,7 +173,10 @@ static int pmc_ioctl_list(struct file *file, struct pmc_request *request)
 	if (req->flags)
 		return -EOPNOTSUPP;
 
-	/* The capacity alone is no reason to allocate that much. */
+	/*
+	 * Size the array by the number of leases, and retry if that has grown.
+	 * The user's capacity could be huge, so it is only an upper limit.
+	 */
 	do {
 		kvfree(infos);
 		max = min(2U * nr + 1, req->capacity);
@@ -213,23 +228,30 @@ static int pmc_ioctl_events(struct file *file, struct pmc_request *request)
 	return err;
 }
 
-/* @last is the last field of the first release. */
+/*
+ * The sizes of a command's argument, which is @member of struct pmc_request.
+ * @last is the last field that it had in the first release of the ABI.
+ */
 #define PMC_STRUCT(member, last)					\
 	.size = sizeof_field(struct pmc_request, member),		\
 	.min_size = offsetofend(struct pmc_request, member.last)
 
+/* The ioctls, by number. */
 static const struct pmc_command {
 	int (*run)(struct file *file, struct pmc_request *request);
-	bool needs_lease;
-	u16 size;
-	u16 min_size;
+	bool needs_lease;		/* -ENOENT if the file has none */
+	u16 size;			/* of the argument's struct; 0 if it takes none */
+	u16 min_size;			/* the least that a user may pass */
 } pmc_commands[] = {
 	[_IOC_NR(PMC_IOC_INFO)] = {
 		pmc_ioctl_info, PMC_STRUCT(info, out_types) },
 	[_IOC_NR(PMC_IOC_LEASE)] = {
 		pmc_ioctl_lease, PMC_STRUCT(lease, reserved) },
 	[_IOC_NR(PMC_IOC_RELEASE)] = { pmc_ioctl_release, .needs_lease = true },
-	/* These two come here only to be refused; pmc_ioctl() runs them. */
+	/*
+	 * pmc_ioctl() runs these two itself.  They get here only without a
+	 * lease or with an argument, to be refused, and so need no function.
+	 */
 	[_IOC_NR(PMC_IOC_START)] = { .needs_lease = true },
 	[_IOC_NR(PMC_IOC_STOP)] = { .needs_lease = true },
 	[_IOC_NR(PMC_IOC_SELECT)] = {
@@ -242,6 +264,7 @@ static const struct pmc_command {
 	[_IOC_NR(PMC_IOC_EVENTS)] = { pmc_ioctl_events, PMC_STRUCT(events, event_size) },
 };
 
+/* Copies in an argument, which begins with its own size, and runs the command. */
 static int pmc_ioctl_struct(struct file *file, const struct pmc_command *command, void __user *arg)
 {
 	struct pmc_request request;
@@ -280,7 +303,10 @@ static noinline long pmc_ioctl_command(struct file *file, unsigned int cmd, unsi
 	return arg ? -EINVAL : command->run(file, NULL);
 }
 
-/* Each is apart, so as not to pay for the others' registers. */
+/*
+ * The three fast paths are separate functions, so that none of them has to save
+ * the registers that only another needs.
+ */
 static noinline long pmc_ioctl_start(struct pmc_lease *lease)
 {
 	return likely(pmc_own_run(lease, true)) ? 0 : pmc_lease_set_running(lease, true);
@@ -299,7 +325,10 @@ static noinline long pmc_ioctl_own_read(struct file *file, struct pmc_lease *lea
 	return pmc_ioctl_command(file, PMC_IOC_READ, arg, true);
 }
 
-/* What programs do in their inner loops is tried by a short cut first. */
+/*
+ * Programs read, start and stop in their inner loops, so those commands bypass
+ * the table and try a short cut from own.h first.
+ */
 static long pmc_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct pmc_lease *lease = pmc_file_lease(file);
@@ -313,6 +342,7 @@ static long pmc_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	return pmc_ioctl_command(file, cmd, arg, lease);
 }
 
+/* Offset 0 is the calling thread's page, and any other is a CPU's ring. */
 static int pmc_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pmc_lease *lease = pmc_file_lease(file);
@@ -353,7 +383,11 @@ static int pmc_release(struct inode *inode, struct file *file)
 
 	if (!lease)
 		return 0;
-	/* Whoever else ended it has waited for the watchdog, unless that was a worker. */
+	/*
+	 * If this ends the last lease, wait for the NMI watchdog to resume.
+	 * Whoever ended it earlier has waited already, unless it was abandoned:
+	 * the worker that ends those does not wait.
+	 */
 	settle = !pmc_lease_is_view(lease) && (!pmc_lease_ended(lease) || lease->members.abandoned);
 	flags = lease->flags;
 	pmc_lease_close(lease, jiffies + PMC_PATIENCE_TO_END);

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Announcements.  They are unicast, since a multicast group could neither keep
- * one user's counts from another, nor translate ids, nor count what each
- * listener lost.  They go straight to the subscriber's socket, since its port
- * id is free for the taking before we hear of the close.  Sending never waits.
+ * The generic netlink family, which tells subscribers of grants, releases,
+ * disturbances and exits.  lease/announce.c calls pmc_send_all() for each.
+ *
+ * Messages are unicast, since a multicast group could neither keep one user's
+ * counts from another, nor translate ids, nor count what each listener lost.
+ * They are queued straight on the subscriber's socket and not sent by port id,
+ * because another socket can take that id before we hear that the first has
+ * closed.  Sending never waits for a listener.
  */
 #include <linux/cred.h>
 #include <linux/module.h>
@@ -22,23 +26,28 @@
 
 #define PMC_TOPICS	(PMC_TOPIC_LEASES | PMC_TOPIC_EXITS)
 
+/* A socket that has subscribed, and who its owner was when it first did. */
 struct pmc_listener {
 	struct list_head node;
-	struct sock *sk;
-	u32 portid;
-	u32 topics;
-	bool privileged;
+	struct sock *sk;		/* referenced, as are @cred and @pid_ns */
+	u32 portid;			/* only for the header of messages */
+	u32 topics;			/* PMC_TOPIC_* */
+	bool privileged;		/* it hears of every lease */
 	const struct cred *cred;
 	struct pid_namespace *pid_ns;
-	u64 lost;
+	u64 lost;			/* messages that could not be delivered */
 };
 
-/* Guards the list and its entries.  Inside every other mutex of ours. */
+/* Guards the list and its entries.  It nests inside all our other mutexes. */
 static DEFINE_MUTEX(pmc_listeners_mutex);
 static LIST_HEAD(pmc_listeners);
 
 static struct genl_family pmc_family;
 
+/*
+ * An unprivileged listener hears only of leases whose holder has its user,
+ * group and user namespace, and is open to inspection by that user.
+ */
 static bool pmc_listener_hears(const struct pmc_listener *listener,
 			       const struct pmc_lease *lease, u32 topic)
 {
@@ -50,7 +59,10 @@ static bool pmc_listener_hears(const struct pmc_listener *listener,
 		gid_eq(listener->cred->egid, lease->holder.cred->egid));
 }
 
-/* The row goes out in the listener's namespace, not the holder's. */
+/*
+ * Adds an exited task's row, with ids in the listener's namespace and not the
+ * holder's.
+ */
 static int pmc_put_exit(struct sk_buff *skb, const struct pmc_listener *listener,
 			const struct pmc_context *ctx)
 {
@@ -90,7 +102,7 @@ static size_t pmc_message_size(const struct pmc_context *ctx)
 	return size;
 }
 
-/* @lease and @ctx add their parts to the message, if they are given. */
+/* Sends one message.  It describes @lease and has the row of @ctx, unless NULL. */
 static int pmc_listener_send(const struct pmc_listener *listener, u8 cmd, u32 seq,
 			     const struct pmc_lease *lease,
 			     const struct pmc_context *ctx)
@@ -118,13 +130,17 @@ static int pmc_listener_send(const struct pmc_listener *listener, u8 cmd, u32 se
 	}
 	if (err) {
 		nlmsg_free(skb);
-		/* As netlink reports an overrun. */
+		/*
+		 * Report the loss in the way that netlink itself reports an
+		 * overrun.
+		 */
 		WRITE_ONCE(listener->sk->sk_err, ENOBUFS);
 		sk_error_report(listener->sk);
 	}
 	return err;
 }
 
+/* The callback for lease/announce.c: see pmc_announce_fn. */
 static void pmc_send_all(u8 cmd, const struct pmc_lease *lease, const struct pmc_context *ctx)
 {
 	u32 topic = cmd == PMC_CMD_EXIT ? PMC_TOPIC_EXITS : PMC_TOPIC_LEASES;
@@ -186,6 +202,7 @@ static void pmc_listener_destroy(struct pmc_listener *listener)
 	kfree(listener);
 }
 
+/* Serves PMC_CMD_SUBSCRIBE.  Without any topic, it replies and then unsubscribes. */
 static int pmc_subscribe(struct sk_buff *skb, struct genl_info *info)
 {
 	struct pmc_listener *listener;
@@ -212,6 +229,10 @@ static int pmc_subscribe(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
+/*
+ * The notification does not point to the socket, so drop every listener whose
+ * socket is dead.
+ */
 static int pmc_socket_closed(struct notifier_block *nb, unsigned long event,
 			     void *data)
 {

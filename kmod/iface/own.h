@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Short cuts for a thread that starts, stops or reads its own counters, which
- * programs do in their inner loops.  Each takes only the usual case, and
- * otherwise returns false for the general code to do it all.
+ * programs do in their inner loops.  device.c inlines them into its ioctl
+ * paths.  Each handles only the usual case, and otherwise returns false so that
+ * the general code in lease/ does all the work.  See "Short cuts" in
+ * docs/internals.md.
  */
 #ifndef PMC_IFACE_OWN_H
 #define PMC_IFACE_OWN_H
@@ -21,6 +23,7 @@
 #include "lease/record.h"
 #include "task/task.h"
 
+/* Returns the context that @lease has for the task running on @cpu, or NULL. */
 static __always_inline struct pmc_context *pmc_own_context(const struct pmc_cpu *cpu,
 							   const struct pmc_lease *lease)
 {
@@ -33,6 +36,7 @@ static __always_inline struct pmc_context *pmc_own_context(const struct pmc_cpu 
 	return NULL;
 }
 
+/* Stops the lease, if @ctx is loaded with the program that this CPU remembers. */
 static __always_inline bool pmc_own_stop(struct pmc_cpu *cpu, struct pmc_lease *lease,
 					 struct pmc_context *ctx)
 {
@@ -46,6 +50,10 @@ static __always_inline bool pmc_own_stop(struct pmc_cpu *cpu, struct pmc_lease *
 	return true;
 }
 
+/*
+ * Starts the lease, if the program that @ctx last ran is of the selected set,
+ * and this CPU still remembers it.  Backs out if a counter has wrapped.
+ */
 static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease *lease,
 					  struct pmc_context *ctx)
 {
@@ -64,9 +72,16 @@ static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease 
 	return false;
 }
 
-/*
- * PMC_IOC_START or PMC_IOC_STOP.  Only a member's fork adds a member to a
- * lease of one, so if that one is current then no other CPU has to hear of it.
+/**
+ * pmc_own_run() - try the short cut for PMC_IOC_START or PMC_IOC_STOP
+ * @lease: the file's lease
+ * @run: true to start, false to stop
+ *
+ * It applies when current is the lease's only member.  Such a lease can gain
+ * another only by a fork of current, so no other CPU has to hear of the change.
+ *
+ * Context: Process context, with interrupts on.  Only tries the lease's mutex.
+ * Return: true if done; false if the caller must use pmc_lease_set_running().
  */
 static __always_inline bool pmc_own_run(struct pmc_lease *lease, bool run)
 {
@@ -89,7 +104,10 @@ other:
 	return false;
 }
 
-/* As pmc_cpu_audit() would find, for a plain lease. */
+/*
+ * Whether the selectors and the global control still hold what we wrote.  This
+ * is the test of pmc_cpu_audit(), cut down for a lease with pmc_meter.plain.
+ */
 static __always_inline bool pmc_own_intact(const struct pmc_cpu *cpu,
 					   const struct pmc_program *program)
 {
@@ -98,7 +116,8 @@ static __always_inline bool pmc_own_intact(const struct pmc_cpu *cpu,
 	pmc_for_each_step(step, program) {
 		/* The fixed counters come last, and share a register. */
 		if (!step->select_msr) {
-			if (unlikely(pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) != cpu->pmu.fixed_ctrl))
+			if (unlikely(pmc_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL) !=
+				     cpu->pmu.fixed_ctrl))
 				return false;
 			break;
 		}
@@ -108,7 +127,11 @@ static __always_inline bool pmc_own_intact(const struct pmc_cpu *cpu,
 	return !pmc_hw.ctrl_msr || pmc_rdmsr(pmc_hw.ctrl_msr) == cpu->pmu.ctrl;
 }
 
-/* Each event of a plain lease has run for all of this.  Rounded as in a tally. */
+/*
+ * Returns the row's time_enabled, which in a plain lease is each event's
+ * time_running too.  It is rounded as pmc_context_tally() does, so that both
+ * ways to read agree.
+ */
 static __always_inline u64 pmc_own_time(const struct pmc_context *ctx,
 					const struct pmc_program *program)
 {
@@ -117,7 +140,12 @@ static __always_inline u64 pmc_own_time(const struct pmc_context *ctx,
 	return unlikely(pmc_hw.nr_types > 1) ? ns + pmc_time_elsewhere(ctx) : ns;
 }
 
-/* The one user copy with interrupts off.  It cannot stall, as a fault ends it. */
+/*
+ * Writes the record to @to, and the out_ fields to @req, which pmc_own_asked()
+ * has checked.  This is the module's only copy to user space with interrupts
+ * off.  It cannot stall: page faults are disabled, so one just makes it return
+ * false.
+ */
 static __always_inline bool pmc_own_put(const struct pmc_lease *lease,
 					const struct pmc_context *ctx, u64 time,
 					struct pmc_read_request __user *req,
@@ -139,7 +167,8 @@ static __always_inline bool pmc_own_put(const struct pmc_lease *lease,
 
 	unsafe_put_user(time, &to->row.time_enabled, fault);
 	unsafe_put_user(ctx->row.id, &to->row.id, fault);
-	unsafe_put_user(pmc_meter_shared_status(&lease->meter) | ctx->row.status, &to->row.status, fault);
+	unsafe_put_user(pmc_meter_shared_status(&lease->meter) | ctx->row.status,
+			&to->row.status, fault);
 	unsafe_put_user(ctx->row.cpu, &to->row.cpu, fault);
 	unsafe_put_user(ctx->row.pid, &to->row.pid, fault);
 	unsafe_put_user(ctx->row.tid, &to->row.tid, fault);
@@ -160,6 +189,7 @@ fault:
 	return false;
 }
 
+/* Compares @field and the u32 after it in one load.  User access must be open. */
 static __always_inline bool pmc_own_field_is(u32 __user *field, u32 first, u32 second)
 {
 	u64 both;
@@ -170,7 +200,11 @@ fault:
 	return false;
 }
 
-/* Is @req for the thread's record, in this release's layout and with room at @to? */
+/*
+ * Whether @req asks for the calling thread's record, in this release's layout,
+ * without spreads, and with a buffer of at least @size bytes.  If so, @to gets
+ * the buffer's address.
+ */
 static __always_inline bool pmc_own_asked(struct pmc_read_request __user *req, u32 size, u64 *to)
 {
 	u32 room;
@@ -191,7 +225,19 @@ other:
 	return false;
 }
 
-/* PMC_IOC_READ, from the counters straight to the user. */
+/**
+ * pmc_own_read() - try the short cut for PMC_IOC_READ of the caller's own row
+ * @lease: the file's lease
+ * @req: the request, in user space
+ *
+ * The counts go from the counters straight to the user's buffer.  The lease
+ * must be plain and loaded for current, with no sign of a foreign write.
+ *
+ * Context: Process context, with interrupts on.  May fault on @req.  Takes no
+ * lock.
+ * Return: true if done; false if the caller must use pmc_lease_read(), which
+ * overwrites whatever has been written here.
+ */
 static __always_inline bool pmc_own_read(struct pmc_lease *lease,
 					 struct pmc_read_request __user *req)
 {

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The mapped page, through which a thread reads its own counts with rdpmc. */
+/*
+ * The mapped page, through which a thread reads its own counts with rdpmc.
+ * device.c calls this for an mmap() at offset 0.  The page becomes the storage
+ * of the thread's context, and each mapping holds a reference to the address
+ * space's permit to use rdpmc (see task/permit.c).
+ */
 #include <linux/mm.h>
 
 #include "base/holder.h"
@@ -13,7 +18,10 @@
 #include "task/permit.h"
 #include "task/task.h"
 
-/* Moves the counts of @ctx, which is current's, to @page. */
+/*
+ * Moves the counts of @ctx, which is current's, to @page.  Under the lease's
+ * mutex.
+ */
 static int pmc_page_install(struct pmc_context *ctx, struct page *page)
 {
 	const struct pmc_lease *lease = pmc_context_lease(ctx);
@@ -26,6 +34,10 @@ static int pmc_page_install(struct pmc_context *ctx, struct page *page)
 	ctx->page = page;
 	counts->nr_events = lease->meter.nr_events;
 
+	/*
+	 * Keep switches, IPIs and the NMI from updating the counts while they
+	 * move.
+	 */
 	cpu = pmc_cpu_enter_irq();
 	memcpy(counts->slots, ctx->counts->slots, lease->meter.nr_events * sizeof(*counts->slots));
 	ctx->counts = counts;
@@ -35,10 +47,13 @@ static int pmc_page_install(struct pmc_context *ctx, struct page *page)
 	return 0;
 }
 
-/* Returns the calling thread's page, with a reference. */
+/* Returns the calling thread's page with a reference, and makes it if need be. */
 static struct page *pmc_page_get(struct pmc_lease *lease)
 {
-	/* Under no lock of ours: the caller's memory cgroup can make it wait for seconds. */
+	/*
+	 * Allocate before locking: the caller's memory cgroup can delay us for
+	 * seconds.
+	 */
 	struct page *page, *fresh = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	struct pmc_context *ctx;
 	int err;
@@ -59,7 +74,7 @@ static struct page *pmc_page_get(struct pmc_lease *lease)
 	return page;
 }
 
-/* Only mremap() gets here: a fork skips the mapping, and a page cannot split. */
+/* Only mremap() gets here: a fork skips the mapping, and one page cannot be split. */
 static void pmc_vm_open(struct vm_area_struct *vma)
 {
 	struct pmc_permit *permit = vma->vm_private_data;
@@ -77,7 +92,11 @@ static const struct vm_operations_struct pmc_vm_ops = {
 	.close = pmc_vm_close,
 };
 
-/* A reader can load an index, move to a core that lacks it, and would fault. */
+/*
+ * Whether every type of core has all the lease's counters.  If not, a reader
+ * could load an index from the page, migrate to a core that lacks that counter,
+ * and fault in rdpmc.
+ */
 static bool pmc_page_is_safe(const struct pmc_lease *lease)
 {
 	unsigned int i;
@@ -88,6 +107,18 @@ static bool pmc_page_is_safe(const struct pmc_lease *lease)
 	return true;
 }
 
+/**
+ * pmc_page_mmap() - map the calling thread's page, and permit its process to use rdpmc
+ * @lease: the file's lease
+ * @vma: the new mapping, which must be one page and not writable
+ *
+ * Context: Under mmap_lock, held for writing.  Takes the lease's mutex, and may
+ * sleep for many seconds to reach the process's other CPUs.
+ * Return: 0, -EINVAL for a wrong length, -EPERM if @vma is writable or rdpmc is
+ * forbidden, -EOPNOTSUPP if some type of core lacks one of the counters,
+ * -ENOENT if the lease does not count the caller, -EDQUOT, -ENOMEM, -EAGAIN,
+ * -ETIMEDOUT or -EINTR.
+ */
 int pmc_page_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 {
 	struct pmc_permit *permit;
@@ -108,8 +139,8 @@ int pmc_page_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 
 	permit = pmc_permit_get(vma->vm_mm);
 	if (permit)
-		permit->deadline = jiffies +
-				  (lease->flags & PMC_LEASE_PROMPT ? PMC_PROMPT_MAP : PMC_PATIENCE);
+		permit->deadline = jiffies + (lease->flags & PMC_LEASE_PROMPT ?
+					      PMC_PROMPT_MAP : PMC_PATIENCE);
 	err = !permit ? -ENOMEM :
 	      pmc_permit_enable(permit) ?: vm_insert_page(vma, vma->vm_start, page);
 	put_page(page);

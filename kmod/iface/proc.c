@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /proc/pmc: the hardware and the leases.  The same entry is what hooks/proc_dirs.c
- * shows in each task's directory, and an open from there goes to proc_pid.c.
+ * /proc/pmc, which describes the hardware and the leases.  hooks/proc_dirs.c
+ * makes the same procfs entry appear in each task's directory too.  An open is
+ * told apart by its parent directory, and one from there goes to proc_pid.c.
  */
 #include <linux/cred.h>
 #include <linux/proc_fs.h>
@@ -27,7 +28,16 @@ static const char * const pmc_target_names[] = {
 	[PMC_TARGET_CPUS] = "cpus",
 };
 
-/* The opener too, or a privileged program could be tricked into reading. */
+/**
+ * pmc_proc_privileged() - test whether a /proc file may show privileged data
+ * @m: the file that is being read
+ *
+ * The opener must be privileged as well as the reader.  Otherwise a user could
+ * open the file, and trick a privileged program into reading it.
+ *
+ * Context: The reading task.
+ * Return: true if both have CAP_PERFMON or CAP_SYS_ADMIN.
+ */
 bool pmc_proc_privileged(const struct seq_file *m)
 {
 	return pmc_privileged() &&
@@ -46,7 +56,10 @@ static void pmc_proc_show_type(struct seq_file *m, unsigned int t)
 		   type->fixed_width);
 }
 
-/* In octal, whatever could split the word or upset a terminal. */
+/*
+ * Prints @text, with octal escapes for what could split the word or upset a
+ * terminal.
+ */
 static void pmc_proc_show_word(struct seq_file *m, const unsigned char *text)
 {
 	for (; *text; text++)
@@ -81,7 +94,11 @@ static bool pmc_process_uses_perf(struct task_struct *leader)
 	return false;
 }
 
-/* The processes that keep leases from being granted. */
+/*
+ * Lists the processes that use perf, and so may keep leases from being granted.
+ * An unprivileged reader gets only its own user's by name, but the count of
+ * all.
+ */
 static void pmc_proc_show_perf(struct seq_file *m, bool privileged)
 {
 	struct pid_namespace *ns = proc_pid_ns(file_inode(m->file)->i_sb);
@@ -109,7 +126,10 @@ static void pmc_proc_show_perf(struct seq_file *m, bool privileged)
 		seq_printf(m, "perf_users %u\n", nr);
 }
 
-/* Anybody may read this, so it does not list other users' task leases. */
+/*
+ * Anybody may read the file, so only a privileged reader sees other users' task
+ * leases.
+ */
 static int pmc_proc_show(struct seq_file *m, void *unused)
 {
 	bool privileged = pmc_proc_privileged(m);
@@ -154,6 +174,7 @@ static int pmc_proc_release(struct inode *inode, struct file *file)
 {
 	const struct seq_file *m = file->private_data;
 
+	/* Only a file from pmc_proc_pid_open() has private data. */
 	if (m->private)
 		pmc_proc_pid_release(m->private);
 	return single_release(inode, file);
@@ -177,7 +198,7 @@ int __init pmc_proc_init(void)
 	return 0;
 }
 
-/* procfs revokes the files that are still open. */
+/* Files may still be open: procfs releases them when the entry is removed. */
 void pmc_proc_exit(void)
 {
 	pmc_proc_hook_exit();

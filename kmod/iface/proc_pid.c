@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What /proc/<pid>/pmc and /proc/<pid>/task/<tid>/pmc say, and to whom. */
+/*
+ * /proc/<pid>/pmc and /proc/<pid>/task/<tid>/pmc, which show what every lease
+ * has counted for one process or thread, to a reader that may inspect it.
+ * proc.c owns the procfs entry, and calls this for an open in a task's
+ * directory.
+ */
 #include <linux/hashtable.h>
 #include <linux/math64.h>
 #include <linux/proc_fs.h>
@@ -23,36 +28,43 @@
 
 #define PMC_PPM		1000000
 
-/* An open file's subject. */
+/* The thread or process that an open file is about.  Constant. */
 struct pmc_subject {
 	struct pid *pid;
-	bool process;
+	bool process;			/* the whole process, and not one thread */
 };
 
+/* An event name that some line of the report has already. */
 struct pmc_name {
 	struct hlist_node node;
 	const char *text;
 };
 
 /*
- * One reading, made under pmc_mutex.  So there is only one at a time, and its
- * arrays are not charged to the reader's memory cgroup, which could delay us.
+ * The state of one read of the file, which is done under pmc_mutex.  The arrays
+ * are not charged to the reader's memory cgroup, which could delay us with the
+ * mutex held.  That is safe because the mutex allows only one report at a time.
  */
 struct pmc_report {
 	struct seq_file *m;
 	bool privileged;
 	bool whole;			/* the process, and not one thread */
 
+	/* The subject's contexts, sorted by lease.  pmc_mutex keeps them alive. */
 	const struct pmc_context **contexts;
 	unsigned int nr_contexts, max_contexts;
 
-	DECLARE_HASHTABLE(used, 7);
-	struct pmc_name *names;
+	DECLARE_HASHTABLE(used, 7);	/* the names so far */
+	struct pmc_name *names;		/* storage for the entries of @used */
 	unsigned int nr_names;
 
-	struct pmc_record *sum;
+	struct pmc_record *sum;		/* of the lease that is being printed */
 };
 
+/*
+ * Adds the contexts on @head that belong to leases in force.  Those that do not
+ * fit are still counted, so that the caller can try again with more room.
+ */
 static void pmc_report_note(struct pmc_report *report, struct hlist_head *head)
 {
 	const struct pmc_context *ctx;
@@ -96,7 +108,7 @@ static int pmc_compare_leases(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* Lists the contexts, by lease. */
+/* Lists the contexts of @tsk or of its process, with the oldest lease's first. */
 static int pmc_report_gather(struct pmc_report *report, struct task_struct *tsk)
 {
 	do {
@@ -114,7 +126,7 @@ static int pmc_report_gather(struct pmc_report *report, struct task_struct *tsk)
 	return 0;
 }
 
-/* False if an earlier line has the name. */
+/* Takes the name @text for a line.  Returns false if an earlier line has it. */
 static bool pmc_report_claim(struct pmc_report *report, const char *text)
 {
 	u32 hash = full_name_hash(NULL, text, strlen(text));
@@ -139,7 +151,11 @@ static void pmc_report_event(struct pmc_report *report,
 	struct seq_file *m = report->m;
 	char id[24] = "";
 
-	/* Before the next test, so that a line has one name for every reader. */
+	/*
+	 * A name that is taken gets the lease's id as a suffix.  Claim it even
+	 * if this reader may not see the event, so that a line has the same
+	 * name for every reader.
+	 */
 	if (!pmc_report_claim(report, name))
 		snprintf(id, sizeof(id), "@%llu", lease->id);
 	if ((lease->meter.events[i].flags & PMC_EVENT_KERNEL) &&
@@ -159,21 +175,28 @@ static void pmc_report_event(struct pmc_report *report,
 		seq_printf(m, "%s%s@disturbed 1\n", name, id);
 }
 
-/* Prints the lease of context @i, and returns the next lease's first. */
+/*
+ * Sums and prints the contexts of one lease, which begin at index @i.  Returns
+ * the index where the next lease's begin.
+ */
 static unsigned int pmc_report_lease(struct pmc_report *report, unsigned int i)
 {
 	struct pmc_lease *lease = pmc_context_lease(report->contexts[i]);
 	unsigned int event;
 
 	memset(report->sum, 0, pmc_record_size(lease));
-	/* The task that the lease missed may be a thread of this process. */
+	/*
+	 * A process inherits PMC_STATUS_INCOMPLETE from the lease, since the
+	 * task that was missed may be one of its threads.  A single thread does
+	 * not.
+	 */
 	report->sum->row.status = report->whole ? atomic_read(&lease->meter.status) :
 						  pmc_meter_shared_status(&lease->meter);
 	mutex_lock(&lease->mutex);
 	for (; i < report->nr_contexts && report->contexts[i]->meter == &lease->meter; i++)
 		pmc_context_tally(report->contexts[i], report->sum, false);
 	mutex_unlock(&lease->mutex);
-	/* After the counts, as in pmc_vet_records(). */
+	/* This must follow the counts: see pmc_vet_records() in lease/read.c. */
 	pmc_blame_assign();
 	report->sum->row.status |= atomic_read(&lease->meter.status) & PMC_STATUS_DISTURBED;
 
@@ -233,7 +256,10 @@ static int pmc_report(struct seq_file *m, struct task_struct *tsk, bool whole)
 	return err;
 }
 
-/* The check comes last, so that no exec can slip in behind it. */
+/*
+ * The ptrace check follows the report, whose output is dropped if it fails.  If
+ * it came first, the task could exec a privileged program between the two.
+ */
 static int pmc_subject_show(struct seq_file *m, void *unused)
 {
 	const struct pmc_subject *subject = m->private;
@@ -247,7 +273,11 @@ static int pmc_subject_show(struct seq_file *m, void *unused)
 	return err;
 }
 
-/* procfs keeps the directory's task to itself, but its name will do. */
+/*
+ * Returns the pid that @dir stands for, with a reference, or NULL.  procfs does
+ * not let modules get at a directory's task, so we look up the directory's
+ * name.
+ */
 static struct pid *pmc_subject_pid(struct dentry *dir)
 {
 	struct pid *pid;
@@ -259,13 +289,25 @@ static struct pid *pmc_subject_pid(struct dentry *dir)
 	pid = get_pid(find_pid_ns(nr, proc_pid_ns(dir->d_sb)));
 	rcu_read_unlock();
 
-	/* If the directory's task is still there, the number was still its. */
+	/*
+	 * If the directory's task still exists, its number cannot have been
+	 * reused.
+	 */
 	if (pmc_d_revalidate(dir) > 0)
 		return pid;
 	put_pid(pid);
 	return NULL;
 }
 
+/**
+ * pmc_proc_pid_open() - open the pmc file of a process or thread
+ * @file: the file.  Its seq_file gets private data for pmc_proc_pid_release()
+ * @dir: its directory, /proc/<pid> or /proc/<pid>/task/<tid>
+ *
+ * Context: May sleep, for as long as the task is in an exec.
+ * Return: 0, -ESRCH, -EACCES if the caller may not inspect the task, -ENOMEM or
+ * -EINTR.
+ */
 int pmc_proc_pid_open(struct file *file, struct dentry *dir)
 {
 	struct pmc_subject *subject = kmalloc(sizeof(*subject), GFP_KERNEL_ACCOUNT);
@@ -287,6 +329,7 @@ int pmc_proc_pid_open(struct file *file, struct dentry *dir)
 	return err;
 }
 
+/* Frees the private data that pmc_proc_pid_open() gave the seq_file. */
 void pmc_proc_pid_release(void *private)
 {
 	struct pmc_subject *subject = private;

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The holder's end of the rings: mapping them, and polling or reading the file for news. */
+/*
+ * The holder's end of the rings that carry samples: mapping one for each CPU,
+ * polling for entries, and reading how many thresholds have been passed.
+ * device.c calls this for mmap(), poll() and read().  count/ring.c is the
+ * writers' end.
+ */
 #include <linux/mm.h>
 #include <linux/nospec.h>
 #include <linux/poll.h>
@@ -12,15 +17,31 @@
 #include "iface/rings.h"
 #include "lease/lease.h"
 
+/* The distance in pages between the mmap() offsets of two CPUs' rings. */
 #define PMC_RING_STRIDE	(PMC_RING_OFFSET(0) >> PAGE_SHIFT)
 
+/*
+ * Asks for a wake-up, and returns whether a threshold has been passed since the
+ * last read().
+ */
 static bool pmc_rings_has_passed(struct pmc_rings *rings)
 {
-	/* We see what is new, or its writer sees that we wait. */
+	/*
+	 * Pairs with pmc_rings_wake() in count/ring.c: either we see the new
+	 * threshold or entry, or its writer sees that we are waiting.
+	 */
 	smp_store_mb(rings->awaited, true);
 	return atomic64_read(&rings->nr_passed);
 }
 
+/**
+ * pmc_rings_poll() - get the poll events of a lease's rings, and ask for a wake-up
+ * @rings: the rings, or NULL if the lease has none
+ *
+ * Context: After poll_wait() on the lease's wait queue.  Takes no lock.
+ * Return: EPOLLIN | EPOLLRDNORM if a threshold has been passed or some ring is
+ * at least a quarter full; otherwise 0.
+ */
 __poll_t pmc_rings_poll(struct pmc_rings *rings)
 {
 	unsigned int id;
@@ -35,6 +56,18 @@ __poll_t pmc_rings_poll(struct pmc_rings *rings)
 	return 0;
 }
 
+/**
+ * pmc_rings_read() - serve read(): how many thresholds were passed since the last
+ * @lease: the file's lease
+ * @to: gets the number, as a u64
+ * @size: the room at @to
+ * @wait: whether to sleep until there is one, or the lease ends
+ *
+ * Context: May sleep.  Takes no lock.
+ * Return: 8; 0 if the lease has ended and none is left; -EAGAIN if there is
+ * none yet; -EINVAL without rings or room; -ERESTARTSYS; or -EFAULT, and then
+ * the number is kept for the next call.
+ */
 ssize_t pmc_rings_read(struct pmc_lease *lease, char __user *to, size_t size, bool wait)
 {
 	struct pmc_rings *rings = lease->meter.rings;
@@ -44,10 +77,14 @@ ssize_t pmc_rings_read(struct pmc_lease *lease, char __user *to, size_t size, bo
 	if (!rings || size < sizeof(passed))
 		return -EINVAL;
 	do {
-		if (wait && wait_event_interruptible(lease->wait, pmc_rings_has_passed(rings) ||
-								  pmc_lease_ended(lease)))
+		if (wait && wait_event_interruptible(lease->wait,
+						     pmc_rings_has_passed(rings) ||
+						     pmc_lease_ended(lease)))
 			return -ERESTARTSYS;
-		/* In this order, since ending can pass a last one. */
+		/*
+		 * Test for the end first, since ending can pass one last
+		 * threshold.
+		 */
 		ended = pmc_lease_ended(lease);
 		passed = atomic64_xchg(&rings->nr_passed, 0);
 	} while (wait && !passed && !ended);
@@ -60,7 +97,10 @@ ssize_t pmc_rings_read(struct pmc_lease *lease, char __user *to, size_t size, bo
 	return -EFAULT;
 }
 
-/* Returns 0, -EINTR, or -EEXIST if another thread was quicker. */
+/*
+ * Hands @ring, of @size bytes with its first page, to the writers.  Returns 0,
+ * -EINTR, or -EEXIST if another thread has mapped this CPU's ring first.
+ */
 static int pmc_ring_install(struct pmc_rings *rings, struct pmc_buffer *buffer, void *ring,
 			    size_t size)
 {
@@ -71,7 +111,10 @@ static int pmc_ring_install(struct pmc_rings *rings, struct pmc_buffer *buffer, 
 	if (!buffer->ring) {
 		rings->holder->charged += size;
 		buffer->size = size - PAGE_SIZE;
-		/* Writers may use it from here on. */
+		/*
+		 * Pairs with pmc_buffer_ring(): a writer that sees the ring
+		 * sees its size.
+		 */
 		smp_store_release(&buffer->ring, ring);
 		cmpxchg(&rings->first, NULL, ring);
 		err = 0;
@@ -80,7 +123,10 @@ static int pmc_ring_install(struct pmc_rings *rings, struct pmc_buffer *buffer, 
 	return err;
 }
 
-/* Under no lock of ours: the caller's memory cgroup can make it wait for minutes. */
+/*
+ * Allocates a ring and maps it into @vma.  No lock of ours may be held, since
+ * the caller's memory cgroup can make the allocation wait for minutes.
+ */
 static int pmc_ring_create(struct pmc_rings *rings, struct pmc_buffer *buffer,
 			   struct vm_area_struct *vma)
 {
@@ -102,9 +148,20 @@ static int pmc_ring_create(struct pmc_rings *rings, struct pmc_buffer *buffer,
 	return err;
 }
 
-/* So that the mapping is not taken for anonymous memory. */
+/* Without any operations, the kernel would take the mapping for anonymous memory. */
 static const struct vm_operations_struct pmc_ring_vm_ops = {};
 
+/**
+ * pmc_ring_mmap() - create and map the ring of one CPU
+ * @lease: the file's lease
+ * @vma: a shared mapping at PMC_RING_OFFSET() of the CPU: one page for struct
+ *	pmc_ring, and then a power of 2 for the entries
+ *
+ * Context: Under mmap_lock, held for writing.  May sleep.
+ * Return: 0, -EINVAL if the lease has no rings or @vma is wrong, -ENODEV if
+ * there can be no such CPU, -EEXIST if it has a ring already, -EDQUOT, -ENOMEM
+ * or -EINTR.
+ */
 int pmc_ring_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 {
 	unsigned long id = vma->vm_pgoff / PMC_RING_STRIDE - 1, pages = vma_pages(vma) - 1;
