@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* AMD's core counters: four, six, or with PerfMonV2 a number and a gate. */
+/*
+ * The probe for AMD's and Hygon's core counters, which hw.c calls through
+ * pmc_amd.  A CPU has four legacy counters or six extended ones.  With
+ * PerfMonV2, CPUID gives their number and there is a global control.
+ */
 #include <linux/bitfield.h>
 #include <asm/processor.h>
 
@@ -28,7 +32,11 @@ static u32 pmc_amd_legacy_value(unsigned int i)
 	return i < NR_LEGACY ? MSR_K7_PERFCTR0 + i : MSR_F15H_PERF_CTR + 2 * i;
 }
 
-/* These would change, or show, what a counter of somebody else counts. */
+/*
+ * Refuses the events that would change, or reveal, what another user's counter
+ * counts: the merge event from family 0x17 on, and northbridge events before
+ * it.
+ */
 static u32 pmc_amd_check_event(u64 config)
 {
 	u32 event = FIELD_GET(SELECT_EVENT_HIGH, config) << 8 |
@@ -65,7 +73,10 @@ static bool pmc_amd_probe(struct pmc_hw_type *type, bool loading)
 		counter->rdpmc = i;
 		pmc_hw_describe(counter, WIDTH, WIDTH);
 	}
-	/* No CPUID bit promises the legacy counters, so this also looks for them. */
+	/*
+	 * No CPUID bit promises the legacy counters, so this is also the test
+	 * of whether they exist.
+	 */
 	pmc_hw_drop_broken(type);
 	if (!type->counters)
 		return false;
@@ -73,7 +84,7 @@ static bool pmc_amd_probe(struct pmc_hw_type *type, bool loading)
 		return true;
 
 	pmc_hw.version = v2 ? 2 : 1;
-	/* One counter can add only 15 in a cycle. */
+	/* A counter can add only 15 in a cycle, so this event needs a pair. */
 	if (boot_cpu_data.x86 >= 0x17)
 		pmc_hw.pair_event = EVENT_FLOPS;
 	if (v2) {

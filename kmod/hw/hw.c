@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Discovery, and questions about the hardware that no vendor need answer. */
+/*
+ * Finding out what PMU each CPU has, and answering questions about it in a way
+ * that does not depend on the vendor.
+ *
+ * main.c calls pmc_hw_init(), which runs the vendor's probe (intel.c or amd.c)
+ * on every CPU and groups the results into core types in pmc_hw.  The layers
+ * above consult those to check requests, place events and judge foreign writes.
+ */
 #include <linux/cpu.h>
 #include <linux/smp.h>
 #include <asm/asm.h>
@@ -9,10 +16,23 @@
 
 struct pmc_hw pmc_hw __read_mostly;
 
-/* Too big for a stack.  Loading, then the hotplug lock, serialise its users. */
+/*
+ * The result of the latest probe, which is too big for a stack.  The module's
+ * init probes one CPU at a time, and later the hotplug lock serialises probes.
+ */
 static struct pmc_hw_type pmc_probed;
 
-/* A write sets only the low @writable bits, and extends their sign. */
+/**
+ * pmc_hw_describe() - set a counter's mask and the value that it is armed with
+ * @counter: the counter
+ * @width: its width in bits
+ * @writable: how many low bits a write sets; the CPU sign-extends the rest
+ *
+ * The armed value is as far from the wrap as a write can reach while leaving
+ * the top bit set.
+ *
+ * Context: Any.
+ */
 void pmc_hw_describe(struct pmc_counter *counter, unsigned int width,
 		     unsigned int writable)
 {
@@ -22,7 +42,10 @@ void pmc_hw_describe(struct pmc_counter *counter, unsigned int width,
 	counter->armed = -period & counter->mask;
 }
 
-/* What enables counter @i: in its selector, or in the fixed counters' control. */
+/*
+ * The bits that enable counter @i, in its selector or the fixed counters'
+ * control.
+ */
 static u64 pmc_hw_enable_bits(unsigned int i)
 {
 	return i < PMC_FIXED_BASE ? ARCH_PERFMON_EVENTSEL_ENABLE :
@@ -42,7 +65,7 @@ static bool pmc_hw_try_rdpmc(u32 index, u64 *value)
 	return !faulted;
 }
 
-/* Tries another event in a disabled selector, and puts back @old. */
+/* Checks that a disabled selector keeps another event code, then restores @old. */
 static bool pmc_hw_selector_works(const struct pmc_counter *counter, u64 old)
 {
 	u64 got;
@@ -53,7 +76,10 @@ static bool pmc_hw_selector_works(const struct pmc_counter *counter, u64 old)
 	return works;
 }
 
-/* Tries a value like those that we arm a stopped counter with, and puts back @old. */
+/*
+ * Checks that a stopped counter takes a value like those that we arm it with,
+ * and that rdpmc reads it back.  Then restores @old.
+ */
 static bool pmc_hw_value_works(const struct pmc_counter *counter, u64 old)
 {
 	/* The highest bit that a write sets, and from which it extends the sign. */
@@ -75,7 +101,10 @@ static bool pmc_hw_counter_works(const struct pmc_counter *counter, unsigned int
 	    rdmsrq_safe(counter->value_msr, &value))
 		return false;
 
-	/* It is perf's or the firmware's for now, and has taken their writes. */
+	/*
+	 * An enabled counter is in use by perf or the firmware, so we must not
+	 * write to it.  It has evidently accepted their writes.
+	 */
 	if (control & pmc_hw_enable_bits(i))
 		return pmc_hw_try_rdpmc(counter->rdpmc, &value);
 	return (fixed || pmc_hw_selector_works(counter, control)) &&
@@ -87,7 +116,8 @@ static bool pmc_hw_counter_works(const struct pmc_counter *counter, unsigned int
  * @type: its description, with every advertised counter filled in
  *
  * A hypervisor can advertise counters that fault, ignore writes or cannot be
- * read with rdpmc.  Each one that is stopped is tried, and left as it was.
+ * read with rdpmc.  This tests each stopped counter and restores it, and moves
+ * those that fail from @type->counters to @type->broken.
  *
  * Context: Interrupts off, so that perf cannot start a counter meanwhile.
  */
@@ -113,6 +143,10 @@ static void pmc_hw_note_sides(struct pmc_hw_type *type)
 		__set_bit(type->unserved[n] & ARCH_PERFMON_EVENTSEL_EVENT, type->side_codes);
 }
 
+/*
+ * Describes the calling CPU in pmc_probed.  Returns false if it has no usable
+ * PMU.
+ */
 static bool pmc_hw_probe(bool loading)
 {
 	memset(&pmc_probed, 0, sizeof(pmc_probed));
@@ -122,6 +156,7 @@ static bool pmc_hw_probe(bool loading)
 	return true;
 }
 
+/* Returns the known type that equals pmc_probed, or pmc_hw.nr_types. */
 static unsigned int pmc_hw_match(void)
 {
 	unsigned int t;
@@ -133,12 +168,19 @@ static unsigned int pmc_hw_match(void)
 	return t;
 }
 
-/* The calling CPU's type, with interrupts off; nr_types if it has none. */
+/**
+ * pmc_hw_identify() - find which of the known core types the calling CPU is
+ *
+ * Context: Interrupts off.  The caller keeps other CPUs from probing meanwhile,
+ * as a hotplug callback does.
+ * Return: An index into pmc_hw.types, or pmc_hw.nr_types if none matches.
+ */
 unsigned int pmc_hw_identify(void)
 {
 	return pmc_hw_probe(false) ? pmc_hw_match() : pmc_hw.nr_types;
 }
 
+/* Runs on each CPU at load, and adds its type to pmc_hw if that is a new one. */
 static void pmc_hw_learn(void *broken)
 {
 	if (pmc_hw_probe(true) && pmc_hw_match() == pmc_hw.nr_types &&
@@ -147,7 +189,14 @@ static void pmc_hw_learn(void *broken)
 	*(u64 *)broken |= pmc_probed.broken;
 }
 
-/* Leases are laid out by type, so the types are those online now. */
+/**
+ * pmc_hw_init() - fill in pmc_hw from the CPUs that are online
+ *
+ * A lease's tables are laid out by core type, so no type can be added later.
+ * Without a usable PMU, pmc_hw.nr_types stays 0.
+ *
+ * Context: Module load.  Sleeps, and takes the hotplug lock.
+ */
 void __init pmc_hw_init(void)
 {
 	u64 broken = 0;
@@ -168,7 +217,10 @@ void __init pmc_hw_init(void)
 	if (!boot_cpu_has(X86_FEATURE_APIC))
 		pmc_hw.vendor = NULL;
 
-	/* Its kernel runs in ring 3, and gets overflows as events and not as NMIs. */
+	/*
+	 * A Xen PV kernel runs in ring 3, and gets overflows as Xen events
+	 * rather than as NMIs.
+	 */
 	if (boot_cpu_has(X86_FEATURE_XENPV)) {
 		pr_notice("a Xen PV domain has no PMU that this module can drive\n");
 		pmc_hw.vendor = NULL;
@@ -192,7 +244,13 @@ void __init pmc_hw_init(void)
 		pmc_hw.common &= pmc_hw.types[t].counters;
 }
 
-/* The counters that somebody has enabled on the calling CPU. */
+/**
+ * pmc_hw_enabled() - find the counters that anybody has enabled on this CPU
+ * @type: the calling CPU's type
+ *
+ * Context: Preemption off.
+ * Return: A mask of counters.  The global control is not taken into account.
+ */
 u64 pmc_hw_enabled(const struct pmc_hw_type *type)
 {
 	u64 enabled = 0;
@@ -207,7 +265,17 @@ u64 pmc_hw_enabled(const struct pmc_hw_type *type)
 	return enabled;
 }
 
-/* The highest general counters, where machine-wide leases are placed first. */
+/**
+ * pmc_hw_privileged() - find the counters that only privileged holders may lease
+ * @type: the core type
+ *
+ * The module parameter privileged_counters says how many there are.  They are
+ * the highest general counters that the firmware leaves free, because that is
+ * where machine-wide leases are placed first.
+ *
+ * Context: Any.
+ * Return: A mask of counters.
+ */
 u64 pmc_hw_privileged(const struct pmc_hw_type *type)
 {
 	u64 general = type->counters & ~type->firmware & PMC_ALL_GENERAL;
@@ -219,7 +287,14 @@ u64 pmc_hw_privileged(const struct pmc_hw_type *type)
 	return general ^ open;
 }
 
-/* The counters that a write to @msr could upset. */
+/**
+ * pmc_hw_counters_at() - find the counters that a write to an MSR could disturb
+ * @type: the type of the CPU that is written to
+ * @msr: the register's address
+ *
+ * Context: Any.
+ * Return: A mask of counters or side registers; 0 if @msr is none of ours.
+ */
 u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr)
 {
 	unsigned int i, n;
@@ -249,9 +324,18 @@ u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr)
 	return 0;
 }
 
-/*
- * The side registers in which event @config could have @value, whether or not
- * they are present.  Every one that it may use allows 0.
+/**
+ * pmc_hw_sides_for() - find the side registers that could serve an event
+ * @type: the core type
+ * @config: the event's selector bits
+ * @value: what the event wants in its side register
+ *
+ * An off-core event may use either off-core register.  Every register accepts
+ * 0, so that @value asks whether the event needs a side register at all.
+ *
+ * Context: Any.
+ * Return: A mask of PMC_SIDE() bits.  It can include registers that the model
+ * should have but that are missing from @type->sides.
  */
 u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value)
 {
@@ -273,7 +357,15 @@ u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value)
 	return sides;
 }
 
-/* Whether what event @config counts depends on a register that we never set. */
+/**
+ * pmc_hw_is_unserved() - check for an event whose side register we do not offer
+ * @type: the core type
+ * @config: the event's selector bits
+ *
+ * Context: Any.
+ * Return: True if what the event counts depends on a register that we never
+ * set.
+ */
 bool pmc_hw_is_unserved(const struct pmc_hw_type *type, u64 config)
 {
 	const u16 *event = type->unserved;

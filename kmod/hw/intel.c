@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel's architectural PMU, from version 2, which brought the global gate. */
+/*
+ * The probe for Intel's architectural PMU, which hw.c calls through pmc_intel.
+ * It needs version 2 or later, the first with a global control.  The counters
+ * come from CPUID, and the side registers and errata from intel_models.c.
+ */
 #include <linux/bitfield.h>
 #include <asm/processor.h>
 
@@ -30,12 +34,15 @@
 #define STATUS_FROZEN		BIT_ULL(59)
 #define RDPMC_FIXED		BIT(30)
 
-/* Version 6 gives each counter a block of four registers. */
+/*
+ * Version 6 gives each counter a block of four registers: the value, the
+ * selector of a general counter, and the two extras (see PMC_NR_EXTRAS).
+ */
 #define V6_GENERAL(i)		(PMC_MSR_V6_FIRST + 4 * (i))
 #define V6_FIXED(i)		(PMC_MSR_V6_FIRST + 0x80 + 4 * (i))
 #define V6_FIRST_EXTRA		2
 
-/* As far as the original register addresses reach. */
+/* The counters that have addresses before version 6: 8 general and 4 fixed. */
 #define LEGACY_COUNTERS		(0xff | 0xfULL << PMC_FIXED_BASE)
 
 static u32 pmc_intel_legacy_select(unsigned int i)
@@ -59,7 +66,7 @@ static bool pmc_intel_full_width_writes(void)
 	       (caps & CAP_FULL_WIDTH_WRITES);
 }
 
-/* Leaf 0xA.  Returns the version. */
+/* Fills in @type from CPUID leaf 0xA, and returns the PMU's version. */
 static u32 pmc_intel_enumerate(struct pmc_hw_type *type, u32 errata)
 {
 	u32 eax, ebx, ecx, edx, version, nr_general, nr_events;
@@ -77,18 +84,22 @@ static u32 pmc_intel_enumerate(struct pmc_hw_type *type, u32 errata)
 	type->config_mask = PMC_SELECT_EVENT | PMC_SELECT_FILTER;
 	type->counters = (BIT_ULL(nr_general) - 1) | fixed << PMC_FIXED_BASE;
 
-	/* The first Core 2 keeps quiet about its three. */
+	/* The first Core 2 has three fixed counters, but reports none. */
 	if (version == 2 && !fixed && !this_cpu_has(X86_FEATURE_HYPERVISOR)) {
 		type->counters |= PMC_FIXED(0) | PMC_FIXED(1) | PMC_FIXED(2);
 		type->fixed_width = type->general_width;
 	}
+	/*
+	 * The performance cores have more than the leaf lists.  Assume the
+	 * most, and let pmc_hw_drop_broken() remove any that are not there.
+	 */
 	if ((errata & PMC_ERRATUM_COMMON_CPUID) &&
 	    PMC_CORE_KIND(type->id) == PMC_CORE_PERFORMANCE)
 		type->counters |= LEGACY_COUNTERS;
 	return version;
 }
 
-/* Leaf 0x23 speaks of this core alone, and overrides. */
+/* Leaf 0x23, where it exists, describes this very core and overrides leaf 0xA. */
 static void pmc_intel_enumerate_ext(struct pmc_hw_type *type)
 {
 	u32 eax, ebx, ecx, edx, subleaves;
@@ -112,6 +123,7 @@ static void pmc_intel_enumerate_ext(struct pmc_hw_type *type)
 	}
 }
 
+/* Fills in the addresses and the width of counter @i. */
 static void pmc_intel_describe(struct pmc_hw_type *type, unsigned int i, bool v6,
 			       bool full_width)
 {
@@ -137,7 +149,10 @@ static void pmc_intel_describe(struct pmc_hw_type *type, unsigned int i, bool v6
 	pmc_hw_describe(counter, type->general_width, v6 || full_width ? 64 : 32);
 }
 
-/* Only the counters that can be reloaded, or can write PEBS records, have them. */
+/*
+ * Only counters that can be reloaded, or can write PEBS records, have the extra
+ * registers, so try each.
+ */
 static void pmc_intel_find_extras(struct pmc_counter *counter)
 {
 	unsigned int n;
@@ -175,7 +190,10 @@ static void pmc_intel_counters(struct pmc_hw_type *type, bool v6)
 	pmc_hw_drop_broken(type);
 }
 
-/* A hypervisor passes on the model number, but seldom the registers. */
+/*
+ * A hypervisor passes on the model number but seldom the model's side
+ * registers, so offer only those that can be read.
+ */
 static void pmc_intel_sides(struct pmc_hw_type *type, const struct pmc_intel_core *core)
 {
 	const struct pmc_side *sides = core->sides;
@@ -213,7 +231,10 @@ static bool pmc_intel_probe(struct pmc_hw_type *type, bool loading)
 	if (!loading)
 		return true;
 
-	/* A thread has eight counters only if firmware has disabled its sibling. */
+	/*
+	 * A thread of these models has eight counters only if the firmware has
+	 * disabled its sibling, and then there is nobody to corrupt.
+	 */
 	if (type->counters & PMC_GENERAL(7))
 		model.errata &= ~PMC_ERRATUM_HT_LEAK;
 
@@ -225,7 +246,10 @@ static bool pmc_intel_probe(struct pmc_hw_type *type, bool loading)
 	return true;
 }
 
-/* Events D0 to D3 also add to the sibling thread's counter of that number. */
+/*
+ * With PMC_ERRATUM_HT_LEAK, events 0xD0 to 0xD3 also add to the sibling
+ * thread's counter of the same number.
+ */
 static u32 pmc_intel_check_event(u64 config)
 {
 	if ((pmc_hw.errata & PMC_ERRATUM_HT_LEAK) && (config & 0xfc) == 0xd0 &&
@@ -234,7 +258,10 @@ static u32 pmc_intel_check_event(u64 config)
 	return PMC_REASON_NONE;
 }
 
-/* Left on by a predecessor, this would stop every counter at one's wrap. */
+/*
+ * An earlier user of the PMU may have left freeze-on-PMI set, which would stop
+ * every counter when one wraps.  Turn it off, and end any freeze in force.
+ */
 static void pmc_intel_unfreeze(void)
 {
 	u64 debug, frozen;

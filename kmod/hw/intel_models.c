@@ -1,24 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel's side registers and errata.  A model that is not here is given neither. */
+/*
+ * The side registers and errata of each Intel model, for the probe in intel.c.
+ * A model that is not listed is given neither.  See docs/porting.md to add one.
+ */
 #include <asm/processor.h>
 
 #include "hw/hw.h"
 #include "hw/intel.h"
 
 /*
- * Events whose side register we do not offer, each as its unit mask and code.
- * They would count whatever its last user asked for, so they are refused.
- * Load latency is of use only with PEBS; Crestmont adds two for snoops.
+ * Events whose side register we do not offer, each as unit mask << 8 | code.
+ * They would count whatever the register's last user asked for, so they are
+ * refused.  The load latency register is of use only with PEBS.  Crestmont adds
+ * two events for snoops.
  */
 static const u16 load_latency[] = { 0x01cd, 0 };
 static const u16 gracemont_unserved[] = { 0x05d0, 0 };
 static const u16 crestmont_unserved[] = { 0x05d0, 0x0127, 0x0227, 0 };
 
-/* Before Sandy Bridge two threads share the registers, so none is offered. */
+/*
+ * Before Sandy Bridge sibling threads share the side registers, so we offer
+ * none.
+ */
 static const u16 nehalem_unserved[] = { 0x01b7, 0x01bb, 0x100b, 0 };
 static const u16 knights_unserved[] = { 0x01b7, 0x02b7, 0 };
 
-/* On a model that we do not know, whatever needs one on some recent core. */
+/* For an unknown model: every event that needs a side register on a recent core. */
 static const u16 unknown_unserved[] = {
 	0x01b7, 0x02b7, 0x04b7, 0x08b7, 0x01bb,		/* off-core */
 	0x012a, 0x022a, 0x042a, 0x082a, 0x012b,
@@ -33,6 +40,7 @@ static const struct pmc_intel_core nehalem = { .unserved = nehalem_unserved };
 static const struct pmc_intel_core knights = { .unserved = knights_unserved };
 static const struct pmc_intel_core unknown_core = { .unserved = unknown_unserved };
 
+/* Each side register is given as its address, its events and its valid bits. */
 static const struct pmc_intel_core sandybridge = { {
 	{ MSR_OFFCORE_RSP_0, { 0x01b7 }, 0x3f807f8fff },
 	{ MSR_OFFCORE_RSP_1, { 0x01bb }, 0x3f807f8fff },
@@ -98,7 +106,10 @@ static const struct pmc_intel_core crestmont = { {
 	{ MSR_OFFCORE_RSP_1, { 0x02b7 }, 0xff3ffffffffff },
 }, crestmont_unserved };
 
-/* By the model numbers of family 6. */
+/*
+ * By the model numbers of family 6.  @efficient_core is for the efficient cores
+ * of a hybrid, and @core for all others.
+ */
 static const struct pmc_intel_row {
 	u8 models[8];
 	u32 errata;
@@ -129,6 +140,14 @@ static const struct pmc_intel_row {
 	{ { 0xaf, 0xb6, 0xdd }, 0, &crestmont },
 };
 
+/**
+ * pmc_intel_model() - look up the calling CPU's side registers and errata
+ * @id: EAX of its CPUID leaf 0x1A if it is a hybrid, or else 0
+ *
+ * Context: Any.
+ * Return: The description, whose core is never NULL.  An unknown core has no
+ * side registers, and refuses every event that might need one.
+ */
 struct pmc_intel_model pmc_intel_model(u32 id)
 {
 	bool efficient = PMC_CORE_KIND(id) == PMC_CORE_EFFICIENT;

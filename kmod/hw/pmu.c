@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One CPU's counter registers, and what we remember of them.  See pmu.h for the rules. */
+/*
+ * Writing one CPU's counter registers: taking them over, programming them,
+ * checking them for foreign writes, and handing them back to perf.
+ *
+ * The callers are mostly in count/, which knows whose events these are.  Writes
+ * go through the copy in struct pmc_pmu; see pmu.h for who may touch that.
+ */
 #include <linux/jiffies.h>
 #include <asm/apic.h>
 
 #include "hw/hw.h"
 #include "hw/pmu.h"
 
+/* Translates a selector into the control bits of a fixed counter. */
 static u64 pmc_fixed_nibble(u64 select)
 {
 	if (!(select & ARCH_PERFMON_EVENTSEL_ENABLE))
@@ -28,7 +35,7 @@ static void pmc_pmu_write_select(struct pmc_pmu *pmu, unsigned int i, u64 select
 	pmc_wrmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, pmu->fixed_ctrl);
 }
 
-/* A hypervisor may refuse a value.  An audit will then find it missing. */
+/* A hypervisor may refuse the value.  pmc_pmu_audit() will then find it missing. */
 static void pmc_pmu_write_side(struct pmc_pmu *pmu, unsigned int i, u64 value)
 {
 	pmu->sides |= PMC_SIDE(i);
@@ -37,14 +44,23 @@ static void pmc_pmu_write_side(struct pmc_pmu *pmu, unsigned int i, u64 value)
 	wrmsrq_safe(pmc_pmu_type(pmu)->side[i].msr, value);
 }
 
+/* Has the calling CPU's local APIC deliver counter overflows as NMIs. */
 void pmc_pmu_unmask_nmi(void)
 {
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
 }
 
-/*
- * Call this before erasing the evidence of a wrap.  Even in an NMI the wrap's
- * own may be still to come, as this one can be another counter's or foreign.
+/**
+ * pmc_pmu_expect_nmi() - note wraps whose NMI may be still to come
+ * @pmu: the calling CPU's
+ * @wrapped: the counters that have wrapped
+ *
+ * Call this before rewriting a wrapped counter.  Its NMI will find no sign of
+ * the wrap, and would otherwise be left unclaimed.  That holds within an NMI
+ * too, since the one in progress may be another counter's or from another NMI
+ * source.
+ *
+ * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_pmu_expect_nmi(struct pmc_pmu *pmu, u64 wrapped)
 {
@@ -57,6 +73,13 @@ void pmc_pmu_expect_nmi(struct pmc_pmu *pmu, u64 wrapped)
 	local_add(hweight64(wrapped), &pmu->owed);
 }
 
+/**
+ * pmc_pmu_nmi_expected() - check whether a late overflow NMI may still arrive
+ * @pmu: any CPU's
+ *
+ * Context: Any, NMI included.
+ * Return: True if an NMI is owed, and PMC_NMI_PATIENCE has not run out.
+ */
 bool pmc_pmu_nmi_expected(const struct pmc_pmu *pmu)
 {
 	return local_read(&pmu->owed) > 0 &&
@@ -88,8 +111,11 @@ enum pmc_extras_action {
 };
 
 /*
- * perf leaves automatic reload set up when its event goes, and remembers that
- * it did.  So we have to turn it off, and later put back just what was there.
+ * Saves, zeroes or restores the extra registers of Intel's version 6.
+ *
+ * perf leaves automatic reload set up after its event has gone, and remembers
+ * what it wrote.  So we have to turn reload off, and later put back exactly
+ * what was there.
  */
 static void pmc_pmu_handle_extras(struct pmc_pmu *pmu, enum pmc_extras_action action)
 {
@@ -111,14 +137,31 @@ static void pmc_pmu_handle_extras(struct pmc_pmu *pmu, enum pmc_extras_action ac
 	}
 }
 
-/* After a foreign write.  Audits leave these out, as they would slow each read. */
+/**
+ * pmc_pmu_zero_extras() - zero the extra registers again after a foreign write
+ * @pmu: the calling CPU's
+ *
+ * pmc_pmu_audit() does not check these registers, as that would slow each read.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_pmu_zero_extras(struct pmc_pmu *pmu)
 {
 	if (pmu->ready)
 		pmc_pmu_handle_extras(pmu, PMC_EXTRAS_ZERO);
 }
 
-/* Done at first use, so that a CPU on which nothing counts is left in peace. */
+/**
+ * pmc_pmu_prepare() - take over the calling CPU's registers
+ * @pmu: the calling CPU's, which is not ready yet
+ *
+ * Saves what pmc_pmu_clean() will restore, stops and zeroes every counter but
+ * the firmware's, and unmasks the NMI.  It is called when a CPU first loads a
+ * program, so that a CPU on which nothing counts is never disturbed.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave(), with the PMU taken from
+ * perf.
+ */
 void pmc_pmu_prepare(struct pmc_pmu *pmu)
 {
 	const struct pmc_hw_type *type = pmc_pmu_type(pmu);
@@ -139,7 +182,14 @@ void pmc_pmu_prepare(struct pmc_pmu *pmu)
 	WRITE_ONCE(pmu->ready, true);
 }
 
-/* Leaves the registers as perf expects them.  Nothing may be loaded. */
+/**
+ * pmc_pmu_clean() - leave the calling CPU's registers as perf expects them
+ * @pmu: the calling CPU's
+ *
+ * This undoes pmc_pmu_prepare(), and does nothing if that has not run.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave(), with no context loaded.
+ */
 void pmc_pmu_clean(struct pmc_pmu *pmu)
 {
 	if (!pmu->ready)
@@ -164,7 +214,10 @@ static bool pmc_pmu_has_wrapped(const struct pmc_pmu *pmu, unsigned int i)
 	return !(pmc_rdpmc(counter->rdpmc) & pmc_top_bit(counter));
 }
 
-/* Before a write to stopped counter @i, which would hide a wrap from the NMI. */
+/*
+ * Call this before a write to stopped counter @i.  If it has wrapped, the write
+ * will hide that from the NMI handler, so expect the NMI and clear the status.
+ */
 static void pmc_pmu_forget_wrap(struct pmc_pmu *pmu, unsigned int i)
 {
 	if (!pmc_pmu_has_wrapped(pmu, i))
@@ -184,7 +237,10 @@ static void pmc_pmu_merge(struct pmc_pmu *pmu, unsigned int odd)
 	pmc_wrmsr(pmc_pmu_counter(pmu, odd)->value_msr, U16_MAX);
 }
 
-/* Undoes that before either half is put to another use.  The even stops first. */
+/*
+ * Undoes pmc_pmu_merge(), before either half of the pair is put to another use.
+ * The even counter is stopped first.
+ */
 static void pmc_pmu_split(struct pmc_pmu *pmu, unsigned int odd)
 {
 	pmc_pmu_write_select(pmu, odd - 1, pmu->select[odd - 1] & ~ARCH_PERFMON_EVENTSEL_ENABLE);
@@ -192,7 +248,18 @@ static void pmc_pmu_split(struct pmc_pmu *pmu, unsigned int odd)
 	pmu->merged &= ~BIT_ULL(odd);
 }
 
-/* Programs counter @i, which is stopped unless this is to stop it. */
+/**
+ * pmc_pmu_select() - set the event that a counter counts
+ * @pmu: the calling CPU's, which is ready
+ * @i: the counter, which must be stopped unless this call is to stop it
+ * @select: the selector; for a fixed counter only its enable and mode bits
+ *	matter
+ *
+ * This also arms the counter at its first use, and makes or splits an AMD pair
+ * as the event requires.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_pmu_select(struct pmc_pmu *pmu, unsigned int i, u64 select)
 {
 	if (unlikely(pmu->merged & BIT_ULL(i | 1)))
@@ -207,7 +274,14 @@ void pmc_pmu_select(struct pmc_pmu *pmu, unsigned int i, u64 select)
 		pmc_pmu_write_select(pmu, i, select);
 }
 
-/* Changes nothing, so an NMI may ask whatever it interrupted. */
+/**
+ * pmc_pmu_wrapped() - find the armed counters that have wrapped
+ * @pmu: the calling CPU's
+ *
+ * Context: Interrupts off, or NMI.  It changes nothing, so an NMI may call it
+ * whatever code it has interrupted.
+ * Return: A mask of counters.
+ */
 u64 pmc_pmu_wrapped(const struct pmc_pmu *pmu)
 {
 	u64 wrapped = 0;
@@ -219,14 +293,32 @@ u64 pmc_pmu_wrapped(const struct pmc_pmu *pmu)
 	return wrapped;
 }
 
-/* Sets counter @i, which nobody has loaded. */
+/**
+ * pmc_pmu_set() - write a counter, and still claim the NMI of an earlier wrap
+ * @pmu: the calling CPU's
+ * @i: an armed counter that no loaded context is using
+ * @value: its new value
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_pmu_set(struct pmc_pmu *pmu, unsigned int i, u64 value)
 {
 	pmc_pmu_forget_wrap(pmu, i);
 	pmc_pmu_write_value(pmu, i, value);
 }
 
-/* Repairs those of @counters whose controls are not as we set, and returns them. */
+/**
+ * pmc_pmu_audit() - find and repair foreign writes to the control registers
+ * @pmu: the calling CPU's
+ * @counters: the counters and side registers to check; unused ones are skipped
+ *
+ * Compares their selectors, the side registers and the global control with our
+ * copy, and rewrites any that differ.  The counters' values are not checked.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: The counters and side registers that were changed.  A counter that
+ * the global control has stopped is included even if it is not in @counters.
+ */
 u64 pmc_pmu_audit(struct pmc_pmu *pmu, u64 counters)
 {
 	u64 changed = 0, fixed = 0;
@@ -259,7 +351,11 @@ u64 pmc_pmu_audit(struct pmc_pmu *pmu, u64 counters)
 	if (pmc_hw.ctrl_msr) {
 		u64 ctrl = pmc_rdmsr(pmc_hw.ctrl_msr);
 
-		/* A gate left open costs nothing: we take differences. */
+		/*
+		 * Report only counters that were stopped.  One that was started
+		 * does no harm, since counts are differences from a reading at
+		 * the load.
+		 */
 		changed |= pmu->ctrl & pmu->armed & ~ctrl;
 		if (ctrl != pmu->ctrl)
 			pmc_wrmsr(pmc_hw.ctrl_msr, pmu->ctrl);
@@ -267,17 +363,32 @@ u64 pmc_pmu_audit(struct pmc_pmu *pmu, u64 counters)
 	return changed;
 }
 
-/* Gives side register @i a @value, unless it has that already. */
+/**
+ * pmc_pmu_set_side() - set a side register, unless it has the value already
+ * @pmu: the calling CPU's
+ * @i: the side register's number
+ * @value: what it is to hold
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_pmu_set_side(struct pmc_pmu *pmu, unsigned int i, u64 value)
 {
 	if (!(pmu->sides & PMC_SIDE(i)) || pmu->side_value[i] != value)
 		pmc_pmu_write_side(pmu, i, value);
 }
 
-/*
+/**
+ * pmc_pmu_settle() - work around PMC_ERRATUM_RESELECT
+ * @pmu: the calling CPU's
+ *
  * Nehalem and Westmere may miscount after a change of events, until all four
- * counters have run these for a moment (errata AAK100, AAP53 and BD53).  The
- * caller has stopped and rearmed them: only a value near the top can be written back.
+ * general counters have run certain events for a moment (errata AAK100, AAP53
+ * and BD53).  This runs them, and then restores the selectors and the values.
+ *
+ * The caller must have stopped and rearmed PMC_SETTLE_COUNTERS, because these
+ * CPUs can write back only a value near the top of the range.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_pmu_settle(struct pmc_pmu *pmu)
 {

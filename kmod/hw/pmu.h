@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One CPU's counter registers.  This layer does not know whose events are on them. */
+/*
+ * One CPU's counter registers.  This layer does not know whose events are on
+ * them.
+ */
 #ifndef PMC_HW_PMU_H
 #define PMC_HW_PMU_H
 
@@ -7,42 +10,51 @@
 
 #include "hw/hw.h"
 
-/* How long after a wrap its NMI is still believed. */
+/* For how many jiffies after a wrap we still accept an NMI as that wrap's. */
 #define PMC_NMI_PATIENCE	HZ
 
 /* The counters that pmc_pmu_settle() uses. */
 #define PMC_SETTLE_COUNTERS	0xfULL
 
 /*
- * A copy of what we have written to a CPU's registers, so that a write can be
- * skipped.  Only that CPU touches it, by the rules of struct pmc_cpu.
+ * A copy of what we have written to one CPU's registers, so that a write that
+ * would change nothing can be skipped.
+ *
+ * It is part of struct pmc_cpu (count/cpu.h), and follows its rules: only its
+ * own CPU changes it, in the overflow NMI or between pmc_cpu_enter() and
+ * pmc_cpu_leave().  Other CPUs read only @type, @ready and the NMIs owed.
  */
 struct pmc_pmu {
-	u64 ctrl;		/* the counters running, as the global control has them */
-	u64 idle_ctrl;		/* those that run between tasks too */
-	u64 used;		/* those that hold counts */
+	u64 ctrl;		/* the running counters, as in the global control */
+	u64 idle_ctrl;		/* those of CPU leases and firmware: no switch stops them */
+	u64 used;		/* the counters whose values may reveal somebody's counts */
 	/*
-	 * The id of the program that the CPU remembers, or 0.  Its selectors are
-	 * set, enable bits aside where there is no global control, its meter has this
-	 * CPU in recent_cpus, and it needs nothing more at a load.
+	 * The id of the program that the CPU remembers, or 0.  A match shows
+	 * that the program's selectors are set (apart from their enable bits,
+	 * if there is no global control), that its meter has this CPU in
+	 * recent_cpus, and that it needs no other work at a load.
 	 */
 	u64 programmed;
 	unsigned int type;	/* an index of pmc_hw.types, or pmc_hw.nr_types */
-	bool ready;		/* the registers are as we have them here */
+	bool ready;		/* prepared: the registers match this copy */
 
-	u64 select[PMC_NR_COUNTERS];
-	u64 fixed_ctrl;
-	u64 found_ctrl;		/* to restore */
-	u64 armed;
-	u64 merged;		/* odd counters that serve as halves of pairs */
+	u64 select[PMC_NR_COUNTERS];	/* in a selector's layout, even if fixed */
+	u64 fixed_ctrl;		/* the fixed counters' shared control register */
+	u64 found_ctrl;		/* the global control as we found it, to restore */
+	u64 armed;		/* counters in which a clear top bit means a wrap */
+	u64 merged;		/* odd counters that are the upper halves of AMD pairs */
 	u64 sides;		/* the side registers that we have set */
 	u64 side_value[PMC_NR_SIDES];
 
-	/* Wraps already dealt with, whose NMI may yet come. */
+	/*
+	 * How many wraps we have dealt with whose NMI may yet come, and the
+	 * time in jiffies at which we stop expecting them.
+	 */
 	local_t owed;
 	unsigned long owed_until;
 
-	u64 found_extras[PMC_NR_COUNTERS][PMC_NR_EXTRAS];	/* to restore */
+	/* The extra registers of Intel's version 6 as we found them, to restore. */
+	u64 found_extras[PMC_NR_COUNTERS][PMC_NR_EXTRAS];
 };
 
 void pmc_pmu_unmask_nmi(void);
@@ -68,7 +80,16 @@ static inline const struct pmc_counter *pmc_pmu_counter(const struct pmc_pmu *pm
 	return &pmc_hw.types[pmu->type].counter[i];
 }
 
-/* Without a gate this only takes note, and the selectors do the work. */
+/**
+ * pmc_pmu_enable() - run exactly the given counters, and stop all others
+ * @pmu: the calling CPU's
+ * @ctrl: the counters to run
+ *
+ * Without a global control this only records @ctrl, and the caller has to set
+ * or clear the enable bit of each selector.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 static __always_inline void pmc_pmu_enable(struct pmc_pmu *pmu, u64 ctrl)
 {
 	if (pmu->ctrl == ctrl)
@@ -78,9 +99,14 @@ static __always_inline void pmc_pmu_enable(struct pmc_pmu *pmu, u64 ctrl)
 		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
 }
 
-/*
- * Clears the overflow status of @counters.  We never read it, but a bit that
- * is left set can raise the NMI again each time that LVTPC is unmasked.
+/**
+ * pmc_pmu_acknowledge() - clear overflow status bits on the calling CPU
+ * @counters: the counters whose bits to clear
+ *
+ * We never read the status, but a bit that is left set can raise the NMI again
+ * each time that LVTPC is unmasked.
+ *
+ * Context: Interrupts off, or NMI.
  */
 static __always_inline void pmc_pmu_acknowledge(u64 counters)
 {
@@ -88,12 +114,23 @@ static __always_inline void pmc_pmu_acknowledge(u64 counters)
 		pmc_wrmsr(pmc_hw.ack_msr, counters);
 }
 
+/**
+ * pmc_pmu_write_value() - write a counter, and its upper half if it is a pair
+ * @pmu: the calling CPU's
+ * @i: the counter
+ * @value: its new value
+ *
+ * This erases the sign of a wrap.  The caller must have dealt with that, or
+ * else use pmc_pmu_set().
+ *
+ * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 static __always_inline void pmc_pmu_write_value(struct pmc_pmu *pmu, unsigned int i, u64 value)
 {
 	const struct pmc_counter *counter = pmc_pmu_counter(pmu, i);
 
 	pmc_wrmsr(counter->value_msr, value);
-	/* With its top 16 bits set, a pair wraps where one counter would. */
+	/* With its top 16 bits set, a pair wraps where a single counter would. */
 	if (pmu->merged & BIT_ULL(i + 1))
 		pmc_wrmsr(counter[1].value_msr, U16_MAX);
 }
