@@ -15,51 +15,79 @@ struct pmc_sampler;
 struct pmc_task;
 
 /* Reasons for a context not to count although its lease is started. */
-#define PMC_BLOCK_UNTIL_EXEC	BIT(0)
-#define PMC_BLOCK_PRIVILEGE	BIT(1)	/* the task outranks the holder now */
-#define PMC_BLOCK_OFFLINE	BIT(2)
-#define PMC_BLOCK_ABANDONED	BIT(3)	/* the program that it was bound to is gone */
+#define PMC_BLOCK_UNTIL_EXEC	BIT(0)	/* it is to begin at the task's next exec */
+#define PMC_BLOCK_PRIVILEGE	BIT(1)	/* an exec made the task outrank the holder */
+#define PMC_BLOCK_OFFLINE	BIT(2)	/* its CPU is offline, or going */
+#define PMC_BLOCK_ABANDONED	BIT(3)	/* an exec replaced what the lease was bound to */
 
 /*
- * Only the CPU that the task is on, or that the context is for, writes the
- * counts, between pmc_cpu_enter() and pmc_cpu_leave().  Each is one word that
- * only grows, so that readers need no lock against that.
+ * The counts, times and rotation state are written only by the CPU that runs
+ * the task, or that the context is for, by the rules of struct pmc_cpu.  Each
+ * count is one word that only grows, so other CPUs can read it without a lock.
+ *
+ * The same structure also holds sums of contexts, and copies.  Those are never
+ * loaded.
  */
 struct pmc_context {
-	struct hlist_node node;		/* in its task or CPU: pmc_task_lock, RCU */
-	struct pmc_meter *meter;
-	const struct pmc_program *program;	/* on the hardware now; or NULL */
-	/* Whose indexes and masks @counts has: @program, whenever the task runs. */
-	const struct pmc_program *shown;
-	const struct pmc_program *last_shown;	/* outlasts an own stop, as its indexes do */
-	/* The counts: within this allocation, until the task maps them. */
-	struct pmc_page *counts;
-	u64 tsc_mark;
-	u64 faults_mark;
-	unsigned long turn;		/* programs from meter->running to its set */
-	unsigned int blocked;
-	bool partial;			/* onto a CPU left out; anybody may set it */
 	/*
-	 * The name and the cgroup are filled in when @task is cleared.  But in an
-	 * every-task lease move.c keeps the cgroup up, under pmc_task_lock.
+	 * In the list of its task or CPU.  Changed under pmc_task_lock, read
+	 * under RCU.
+	 */
+	struct hlist_node node;
+	struct pmc_meter *meter;
+	const struct pmc_program *program;	/* loaded on the counters; or NULL */
+	/*
+	 * The program whose rdpmc indexes and masks are in the slots of
+	 * @counts, or NULL.  It equals @program whenever the task runs, and
+	 * stays set while the task is switched out.
+	 */
+	const struct pmc_program *shown;
+	/*
+	 * The program whose indexes are in the slots.  It differs from @shown
+	 * after the stop short cut in iface/own.h, which clears only the masks.
+	 */
+	const struct pmc_program *last_shown;
+	/* Within this allocation, until the task maps the counts; then in @page. */
+	struct pmc_page *counts;
+	u64 tsc_mark;			/* the TSC at the last load or fold */
+	u64 faults_mark;		/* the task's page faults at that time */
+	/*
+	 * The distance, in programs, from meter->running to the set whose turn
+	 * it is.  0 unless the lease rotates.
+	 */
+	unsigned long turn;
+	unsigned int blocked;		/* PMC_BLOCK_* */
+	bool partial;			/* ran outside meter->cpus; any CPU may set it */
+	/*
+	 * What a read returns besides counts and times.  The task's name and
+	 * cgroup are stored here when @task is cleared.  In an every-task
+	 * lease, task/move.c also keeps the cgroup up to date, under
+	 * pmc_task_lock.
 	 */
 	struct pmc_row row;
 	struct pmc_rotation *rotation;	/* within this allocation; or NULL */
-	struct pmc_sampler *samplers;	/* the same; by event */
+	struct pmc_sampler *samplers;	/* likewise; one for each event */
 
-	/* The rest is for the layers above, and no switch looks at it. */
+	/* From here to @rcu is for the layers above, and no switch looks at it. */
 	struct pmc_members *members;	/* constant; NULL in a sum or a copy */
-	struct pmc_task *task;		/* pmc_mutex and the lease's mutex */
-	struct page *page;		/* the lease's mutex */
-	struct list_head lease_node;
-	/* In an every-task lease; written under pmc_task_lock. */
-	struct list_head moves;		/* to other cgroups, until they are queued */
+	/*
+	 * NULL for a CPU, and once the task is reaped or the lease detached.
+	 * Cleared under both pmc_mutex and the lease's mutex.
+	 */
+	struct pmc_task *task;
+	struct page *page;		/* the mapped page; set under the lease's mutex */
+	struct list_head lease_node;	/* in its lease's members, exited rows or sums */
+	/* These two are for an every-task lease, and written under pmc_task_lock. */
+	struct list_head moves;		/* its changes of cgroup, until queued as rows */
 	DECLARE_BITMAP(viewers, PMC_MAX_VIEWS);	/* the views that may show it */
 	struct rcu_head rcu;
-	u64 ticks[];			/* of the TSC, by program */
+	u64 ticks[];			/* TSC ticks for which each program was loaded */
 };
 
-/* The contexts of a task, of a CPU, or of a process's thread_sums. */
+/*
+ * Walks the contexts of a task, of a CPU, or of a process's thread_sums.  The
+ * caller holds RCU or the list's lock, or has interrupts off.
+ */
 #define pmc_for_each_context_in(ctx, head) \
 	hlist_for_each_entry_rcu(ctx, head, node, true)
 
@@ -74,19 +102,26 @@ void pmc_context_copy(struct pmc_context *copy, const struct pmc_context *ctx);
 u64 pmc_time_elsewhere(const struct pmc_context *ctx);
 void pmc_context_destroy_all(struct list_head *list);
 
-/* Tells the thread that has the page.  Its own CPU may be doing so too. */
+/*
+ * Adds @status to what the thread sees in its mapped page.  It is atomic
+ * because the thread's own CPU may be adding other bits at the same time.
+ */
 static inline void pmc_context_mark(struct pmc_context *ctx, u32 status)
 {
 	atomic_or(status, (atomic_t *)&ctx->counts->status);
 }
 
-/* One instruction, so that readers on other CPUs see before or after. */
+/* Adds in one instruction, so that another CPU reads the old value or the new. */
 static __always_inline void pmc_grow(u64 *count, u64 gain)
 {
 	asm("addq %1, %0" : "+m"(*count) : "r"(gain));
 }
 
-/* Credits what the counter has gained, up to its present value @raw. */
+/*
+ * Adds to the slot's count what its counter has gained between slot->start and
+ * its present value @raw.  If counting goes on, the caller must reset the
+ * start.
+ */
 static __always_inline void pmc_slot_fold(struct pmc_slot *slot, u64 raw)
 {
 	pmc_grow(&slot->offset, (raw - slot->start) & slot->mask);

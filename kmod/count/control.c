@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Putting the global control, our gate, back after perf has rewritten it. */
+/*
+ * Putting the global control register back after perf has rewritten it.
+ *
+ * Even with no event on the counters, perf stops them all to serve Intel PT or
+ * to copy the branch records for BPF.  It then enables all those that it knows
+ * of, and a kernel that is older than the CPU does not know of some of ours.
+ * The NMI handler in overflow.c reports the first case, and hooks/snapshot.c
+ * the second.
+ */
 #include <linux/irq_work.h>
 
 #include "base/params.h"
@@ -22,12 +30,11 @@ static void pmc_control_work_fn(struct irq_work *work)
 /**
  * pmc_control_restore() - undo perf's write to this CPU's global control
  *
- * Even with no event on the counters, perf stops them all to serve Intel PT or
- * to copy the branch records for BPF.  It then enables all those that it knows
- * of, and a kernel that is older than the CPU does not know of some of ours.
- * Our write follows as soon as interrupts are on, so before any user code.
+ * The write is left to an irq_work.  That runs as soon as interrupts are on,
+ * and so before any user code.
  *
- * Context: Any with interrupts off, NMI included.  The PMU must have a gate.
+ * Context: Any with interrupts off, NMI included.  The PMU must have a global
+ * control.
  */
 void pmc_control_restore(void)
 {
@@ -42,7 +49,10 @@ void __init pmc_control_init(void)
 	for_each_possible_cpu(id)
 		per_cpu(pmc_control_work, id) = IRQ_WORK_INIT_HARD(pmc_control_work_fn);
 
-	/* The hook slows perf a little, so it is set only where a count could stop. */
+	/*
+	 * The hook slows perf a little, so set it only on CPUs where a snapshot
+	 * could leave one of our counters stopped.
+	 */
 	if (!(pmc_hw.errata & PMC_ERRATUM_UNLISTED) || !boot_cpu_has(X86_FEATURE_ARCH_LBR))
 		return;
 	if (!pmc_param_proc_pid || pmc_snapshot_watch(pmc_control_restore))

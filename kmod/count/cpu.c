@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A CPU's counters and the contexts that are on them.  See cpu.h for the rules. */
+/*
+ * Work on one CPU's counters that needs to know about programs and contexts:
+ * setting the selectors for a program, crediting a counter to its context and
+ * arming it again, and keeping one address space's counts from another's rdpmc.
+ *
+ * The callers are the load path, the overflow NMI and task/switch.c.  See cpu.h
+ * for who may touch a struct pmc_cpu.
+ */
 #include <linux/smp.h>
 
 #include "count/context.h"
@@ -25,13 +32,21 @@ static void pmc_cpu_clean_here(void *unused)
 	pmc_cpu_leave(cpu);
 }
 
-/* After the last lease has ended, when no CPU can become ready any more. */
+/**
+ * pmc_cpu_clean_all() - hand back the registers of every CPU that we have used
+ *
+ * Context: Interrupts on; it waits for IPIs but does not sleep.  The last lease
+ * must have ended, so that no CPU can become ready any more.
+ */
 void pmc_cpu_clean_all(void)
 {
 	on_each_cpu_cond(pmc_cpu_is_ready, pmc_cpu_clean_here, NULL, true);
 }
 
-/* Works around PMC_ERRATUM_RESELECT, if we have the counters for that. */
+/*
+ * Works around PMC_ERRATUM_RESELECT, unless one of the four counters that this
+ * takes is missing or is the firmware's.
+ */
 static void pmc_cpu_settle(struct pmc_cpu *cpu)
 {
 	const struct pmc_hw_type *type = pmc_pmu_type(&cpu->pmu);
@@ -45,7 +60,17 @@ static void pmc_cpu_settle(struct pmc_cpu *cpu)
 	pmc_pmu_enable(&cpu->pmu, ctrl);
 }
 
-/* Writes whatever of @program the registers lack. */
+/**
+ * pmc_cpu_program() - set the selectors and side registers for a program
+ * @cpu: the calling CPU, whose registers are taken over if this is their first
+ *	use
+ * @program: the program, whose counters are stopped, apart from steady ones
+ *
+ * Only the registers that differ are written.  Without a global control, this
+ * also starts the counters.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
 {
 	const struct pmc_step *step;
@@ -68,7 +93,10 @@ void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
 		pmc_cpu_settle(cpu);
 }
 
-/* The one of @contexts that has counter @i loaded, and for which @event. */
+/*
+ * Returns the one of @contexts that is loaded on counter @i, or NULL.  @event
+ * gets the index of the event that it has there.
+ */
 static struct pmc_context *pmc_owner_among(struct hlist_head *contexts, unsigned int i,
 					   unsigned int *event)
 {
@@ -88,7 +116,12 @@ static struct pmc_context *pmc_owner_among(struct hlist_head *contexts, unsigned
 	return NULL;
 }
 
-/* Stops counter @i, if it is running, for as few instructions as can be. */
+/*
+ * Credits counter @i to the context that is loaded on it, if any, arms it
+ * again, and takes a sample if one is due.  A running counter misses events
+ * while it is stopped for this, so it is stopped for as few instructions as
+ * possible.
+ */
 static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs *regs)
 {
 	const struct pmc_counter *counter = pmc_pmu_counter(&cpu->pmu, i);
@@ -126,9 +159,15 @@ static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs 
 		pmc_sampler_report(cpu, ctx, event, &expiry, regs);
 }
 
-/*
- * Credits @counters to whoever has them loaded, takes the samples that are
- * due, and restarts them.  @regs are the NMI's, or NULL.
+/**
+ * pmc_cpu_rearm() - fold counters into their contexts, and arm them again
+ * @cpu: the calling CPU
+ * @counters: armed counters, which need not have wrapped or be in use
+ * @regs: the registers that the NMI interrupted, or NULL outside an NMI
+ *
+ * This also takes the samples that are due, and clears the overflow status.
+ *
+ * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs)
 {
@@ -139,9 +178,17 @@ void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs)
 	pmc_pmu_acknowledge(counters);
 }
 
-/*
- * A task of another @domain is about to run.  If it is guarded it can read
- * every counter, so none may tell of anybody else.
+/**
+ * pmc_cpu_enter_domain() - erase the counts of others before a task runs
+ * @cpu: the calling CPU
+ * @domain: that of the task, which differs from @cpu->domain; 0 without a
+ *	permit
+ *
+ * A task with a permit can read every counter with rdpmc, and not only its own.
+ * So each counter that has counted is rearmed, which loses no counts but leaves
+ * nothing about anybody else in its value.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
 {
@@ -149,11 +196,20 @@ void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
 		pmc_cpu_rearm(cpu, cpu->pmu.used & cpu->pmu.armed, NULL);
 		cpu->pmu.used = cpu->pmu.ctrl & cpu->pmu.armed;
 	}
-	/* A CPU lease goes on to count strangers, with no switch that we see. */
+	/*
+	 * A CPU lease goes on to count other tasks, whose switches we do not
+	 * see.  While one is loaded, the counters belong to no domain.
+	 */
 	cpu->domain = cpu->pmu.idle_ctrl & cpu->pmu.armed ? 0 : domain;
 }
 
-/* Reports and repairs those of @counters whose controls are not as we set. */
+/**
+ * pmc_cpu_audit() - repair foreign writes to the controls, and report them
+ * @cpu: the calling CPU
+ * @counters: the counters and side registers to check
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters)
 {
 	u64 changed = pmc_pmu_audit(&cpu->pmu, counters);

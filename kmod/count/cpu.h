@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One CPU's counters.
+ * One CPU's counters, and the contexts that are loaded on them.
  *
- * A switch never writes a counter.  It opens or shuts the gate, and takes
- * differences with rdpmc.  A counter is armed in the upper half of its range,
- * so the difference is unambiguous until long after the wrap, and it does not
- * matter when, or in whose time, the NMI comes to arm it again.
+ * A switch never writes a counter.  It enables or disables the counters, and
+ * takes differences with rdpmc.  A counter is armed in the upper half of its
+ * range, so a difference stays unambiguous until long after the wrap.  It
+ * therefore does not matter when, or in which task, the NMI comes to arm it
+ * again.
  */
 #ifndef PMC_COUNT_CPU_H
 #define PMC_COUNT_CPU_H
@@ -21,41 +22,71 @@ struct pmc_program;
 
 /* The part of a task's record that a CPU needs while it runs the task. */
 struct pmc_task_base {
-	struct hlist_head contexts;	/* pmc_task_lock, RCU; removal takes pmc_mutex */
+	/*
+	 * Changed under pmc_task_lock, and read under RCU.  Removing a context
+	 * also takes pmc_mutex.
+	 */
+	struct hlist_head contexts;
 	u64 domain;			/* of its permit to use rdpmc, or 0 */
-	struct task_struct *tsk;	/* constant, and referenced */
+	struct task_struct *tsk;	/* constant; we hold a reference */
 };
 
 /*
- * Only its own CPU touches this: in the NMI, or with interrupts off between
- * pmc_cpu_enter() and pmc_cpu_leave().  An NMI that lands between those two
- * leaves its work to the latter, and looks only at @pmu.armed and @pmu.owed.
+ * Unless a member says otherwise, only its own CPU touches this: in the
+ * overflow NMI, or with interrupts off between pmc_cpu_enter() and
+ * pmc_cpu_leave().
+ *
+ * An NMI that lands between those two calls leaves its work to the latter.  It
+ * only decides whether the NMI is ours, from @pmu.armed and @pmu.owed.
  */
 struct pmc_cpu {
-	/* Whose contexts are loaded.  Around a switch, current is not that. */
+	/*
+	 * The task whose contexts are loaded, or NULL.  Around a switch, this
+	 * is not current.
+	 */
 	struct pmc_task_base *task;
-	u64 domain;		/* if not 0, all of the counts in @pmu.used are its own */
-	unsigned int id;
-	bool busy;
-	bool deferred;
-	bool leaving;		/* from going offline until back */
+	/*
+	 * If not 0, every count that the counters in @pmu.used could reveal
+	 * belongs to this domain.  See pmc_cpu_enter_domain().
+	 */
+	u64 domain;
+	unsigned int id;	/* the CPU's number; constant */
+	bool busy;		/* between pmc_cpu_enter() and pmc_cpu_leave() */
+	bool deferred;		/* an NMI came while @busy, and left its work */
+	bool leaving;		/* from when it starts to go offline until it is back */
 	struct pmc_pmu pmu;
 
-	struct hrtimer timer;	/* ends turns */
-	u64 timer_due;		/* by the TSC; 0 if it is not set */
-	struct rnd_state random;
-	u64 sample_cost;	/* all by the TSC: see pmc_sampler_pace() */
-	u64 sample_due;
-	u64 sample_end;
+	struct hrtimer timer;	/* ends the turns of rotating contexts */
+	u64 timer_due;		/* the TSC at which it fires; 0 if it is not set */
+	struct rnd_state random;	/* for the order of turns, and for jitter */
+	/* For throttling, all in TSC ticks.  See pmc_sampler_pace(). */
+	u64 sample_cost;	/* a moving mean of the time that a sample takes */
+	u64 sample_due;		/* when the CPU will have had its rest from samples */
+	u64 sample_end;		/* when the last sample was finished */
 
-	u64 heard;		/* wraps whose NMI is the one in progress */
-	/* NMIs only.  What the last one interrupted, if ours may be right behind it. */
+	/*
+	 * The wrapped counters whose NMI is the one in progress, so that no
+	 * other is to be expected for them.
+	 */
+	u64 heard;
+	/*
+	 * For the NMI handler alone: the address that the last NMI interrupted,
+	 * and whether an overflow NMI may be pending right behind that one.
+	 */
 	unsigned long nmi_ip;
 	bool nmi_ip_valid;
 
-	struct hlist_head contexts;	/* of CPU leases: pmc_task_lock, RCU */
-	struct task_struct *exempt;	/* loads nothing for now; see task/prime.c */
-	bool identified;
+	/*
+	 * Those of CPU leases.  Any CPU changes the list, under pmc_task_lock,
+	 * and it is read under RCU.
+	 */
+	struct hlist_head contexts;
+	/*
+	 * A task whose contexts must stay unloaded while it primes this CPU.
+	 * task/prime.c sets and clears it.
+	 */
+	struct task_struct *exempt;
+	bool identified;	/* @pmu.type has been looked up */
 };
 
 DECLARE_PER_CPU(struct pmc_cpu, pmc_cpus);
@@ -66,6 +97,15 @@ void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs);
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain);
 void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters);
 
+/**
+ * pmc_cpu_enter() - begin work on the calling CPU's counters
+ *
+ * Until pmc_cpu_leave(), the overflow NMI keeps off the counters and the
+ * contexts.  Calls do not nest.
+ *
+ * Context: Interrupts off, and not in an NMI.
+ * Return: The calling CPU's state.
+ */
 static __always_inline struct pmc_cpu *pmc_cpu_enter(void)
 {
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
@@ -76,6 +116,12 @@ static __always_inline struct pmc_cpu *pmc_cpu_enter(void)
 	return cpu;
 }
 
+/**
+ * pmc_cpu_leave() - end that work, and do that of any NMI that came meanwhile
+ * @cpu: what pmc_cpu_enter() returned
+ *
+ * Context: Interrupts have been off since pmc_cpu_enter().
+ */
 static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
 {
 	barrier();
@@ -85,6 +131,7 @@ static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
 		pmc_overflow_deferred(cpu);
 }
 
+/* The same pair, for a caller that has interrupts on. */
 static __always_inline struct pmc_cpu *pmc_cpu_enter_irq(void)
 {
 	local_irq_disable();

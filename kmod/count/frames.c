@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where the current task is, and how it got there.  Safe in an NMI. */
+/*
+ * Finding the address and the call chain of a sample, for sample.c.  All of it
+ * is about current, and is safe in an NMI.  User frames are found by frame
+ * pointer.
+ */
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <asm/unwind.h>
@@ -7,7 +11,7 @@
 #include "count/frames.h"
 #include "count/meter.h"
 
-/* The rest are left for the task's own. */
+/* The rest of a sample's PMC_MAX_FRAMES are kept for user frames. */
 #define PMC_MAX_KERNEL_FRAMES	64
 
 static unsigned int pmc_kernel_frames(u64 *frames, unsigned long ip, struct pt_regs *regs)
@@ -28,7 +32,11 @@ static unsigned int pmc_kernel_frames(u64 *frames, unsigned long ip, struct pt_r
 	return nr;
 }
 
-/* A frame holds the last one's address and then the return address. */
+/*
+ * Reads the user frame at @at, which holds the address of the caller's frame
+ * and then the return address.  @wide is for 64-bit code.  Returns false on a
+ * fault.
+ */
 static __always_inline bool pmc_user_frame(unsigned long at, bool wide, u64 *next, u64 *ip)
 {
 	const void __user *frame = (void __user *)at;
@@ -57,7 +65,10 @@ static unsigned int pmc_user_frames(u64 *frames, unsigned int max, struct pt_reg
 	char byte;
 
 	frames[nr++] = regs->ip;
-	/* Only this can tell that we have not caught a change of address space. */
+	/*
+	 * The NMI may have interrupted a change of address space, and we would
+	 * then read the wrong one.  This call is a module's only way to check.
+	 */
 	if (copy_from_user_nmi(&byte, (void __user *)at, 1))
 		return nr;
 
@@ -72,21 +83,33 @@ static unsigned int pmc_user_frames(u64 *frames, unsigned int max, struct pt_reg
 	return nr;
 }
 
-/* The registers that current last had in user mode, if @meter may see them. */
+/*
+ * The registers that current last had in user mode; or NULL if it has none, or
+ * the holder of @meter may not see them.
+ */
 static struct pt_regs *pmc_user_regs(const struct pmc_meter *meter)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
-	/* They may be a privileged program's already. */
+	/* During an exec they may already be those of a privileged program. */
 	if (current->in_execve && !meter->holder->privileged)
 		return NULL;
 	return !(current->flags & PF_KTHREAD) && user_mode(regs) &&
 	       regs->ip < TASK_SIZE_MAX ? regs : NULL;
 }
 
-/*
- * Fills in the address and the frames, and returns the sample's size.  If an
- * event of user mode has skidded into the kernel, it is placed where it left.
+/**
+ * pmc_sample_locate() - fill in a sample's address and call chain
+ * @sample: the sample; for a call chain, room for PMC_MAX_FRAMES must follow it
+ * @meter: the meter that it is for
+ * @flags: the event's PMC_EVENT_*
+ * @regs: the registers that the NMI interrupted, or NULL outside an NMI
+ *
+ * If the NMI of a user-only event has skidded into the kernel, the sample gets
+ * the address at which the task left user mode.
+ *
+ * Context: Interrupts off, or NMI.
+ * Return: The size of the sample with its frames, in bytes.
  */
 size_t pmc_sample_locate(struct pmc_sample *sample, const struct pmc_meter *meter,
 			 u32 flags, struct pt_regs *regs)

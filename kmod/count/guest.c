@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stopping a CPU's counters while it runs a KVM guest.  hooks/kvm.c calls this around
- * each run.  KVM keeps interrupts off from the one call to the other.
+ * Stopping a CPU's counters while it runs a KVM guest.  hooks/kvm.c calls this
+ * before and after each run, and KVM keeps interrupts off between the two
+ * calls.
  *
  * Only the registers change.  The contexts stay loaded, so their times run on,
- * and struct pmc_cpu still says what to start again.  The whole run lies between
- * pmc_cpu_enter() and pmc_cpu_leave(), which keeps the NMI from restarting a
- * counter under the guest.
+ * and struct pmc_cpu still says what to start again.  The whole run lies
+ * between pmc_cpu_enter() and pmc_cpu_leave(), which keeps the NMI from
+ * restarting a counter under the guest.
  */
 #include "count/context.h"
 #include "count/cpu.h"
@@ -17,10 +18,13 @@
 
 /* The counters that are stopped for a guest.  The rules of struct pmc_cpu apply. */
 DEFINE_PER_CPU(u64, pmc_guest_stopped);
-/* What pmc_cpu.programmed was before that. */
+/* The value of pmc_pmu.programmed to restore when they are started again. */
 static DEFINE_PER_CPU(u64, pmc_guest_programmed);
 
-/* Sets @counters as @cpu has them, but stopped unless @run. */
+/*
+ * Stops @counters, or with @run starts them again.  Only the registers are
+ * written, and not our copy of them in @cpu.
+ */
 static __always_inline void pmc_guest_run_counters(const struct pmc_cpu *cpu, u64 counters,
 						   bool run)
 {
@@ -80,6 +84,7 @@ static void pmc_guest_mode_enter(void)
 
 	if (!running || __this_cpu_read(pmc_guest_stopped))
 		return;
+	/* We would not hear when to restart them, so let them count the guest. */
 	if (PMC_KVM_NEEDS_HOOKS && unlikely(READ_ONCE(pmc_kvm_exits_unseen))) {
 		pmc_guest_mark(cpu);
 		return;
@@ -88,7 +93,11 @@ static void pmc_guest_mode_enter(void)
 	pmc_cpu_enter();
 	pmc_guest_run_counters(cpu, running, false);
 	__this_cpu_write(pmc_guest_stopped, running);
-	/* If the entry fails, no short cut must get past pmc_guest_mode_check(). */
+	/*
+	 * If the entry fails, the counters stay stopped until somebody calls
+	 * pmc_guest_mode_check().  The short cuts do not, so make the CPU
+	 * forget its program, which disables them.
+	 */
 	__this_cpu_write(pmc_guest_programmed, cpu->pmu.programmed);
 	cpu->pmu.programmed = 0;
 }
@@ -116,9 +125,9 @@ static void pmc_guest_mode_leave(void)
 	pmc_guest_run_counters(cpu, stopped, true);
 
 	/*
-	 * A period that ended just before the entry has a late NMI, which is what
-	 * ends the guest's run.  KVM may have yet to pass it on.  Take the sample
-	 * now, or it would blame the place where KVM does that.
+	 * If a period ended just before the entry, its late NMI is what ended
+	 * the guest's run, and KVM may have yet to pass that NMI on.  Take the
+	 * sample now, or it would get the address at which KVM does so.
 	 */
 	if (unlikely(pmc_guest_samples_among(&cpu->contexts) ||
 		     (cpu->task && pmc_guest_samples_among(&cpu->task->contexts)))) {
@@ -133,7 +142,8 @@ static void pmc_guest_mode_leave(void)
  * pmc_guest_mode_recover() - start the counters after an entry that had no exit
  * @cpu: the calling CPU
  *
- * They have missed some of the host's work, so their leases are marked.
+ * They have missed some of the host's work, so their leases are marked as
+ * disturbed.
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
@@ -147,7 +157,10 @@ noinline void pmc_guest_mode_recover(struct pmc_cpu *cpu)
 		pmc_guest_run_counters(cpu, stopped, true);
 }
 
-/* KVM may try again at once after an entry that failed. */
+/*
+ * KVM sets out to run a guest.  It may do so straight after an entry that
+ * failed, with the counters still stopped.
+ */
 static void pmc_guest_mode_begin(void)
 {
 	if (unlikely(__this_cpu_read(pmc_guest_stopped))) {

@@ -15,9 +15,14 @@ void pmc_guest_mode_recover(struct pmc_cpu *cpu);
 int pmc_guest_init(void);
 void pmc_guest_exit(void);
 
-/*
+/**
+ * pmc_guest_mode_check() - restart the counters if a failed guest entry left them off
+ * @cpu: the calling CPU
+ *
  * KVM reports no exit from a guest that it failed to enter, so the counters may
- * still be stopped.  Call this after pmc_cpu_enter(), before trusting a count.
+ * still be stopped.  Call this before trusting a count.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 static __always_inline void pmc_guest_mode_check(struct pmc_cpu *cpu)
 {
@@ -25,7 +30,10 @@ static __always_inline void pmc_guest_mode_check(struct pmc_cpu *cpu)
 		pmc_guest_mode_recover(cpu);
 }
 
-/* Might a period that ends now be a guest's?  Safe in an NMI. */
+/*
+ * Whether a period that ends now might have been counted in a guest.  That can
+ * happen only if we cannot stop the counters for guests.  Safe in an NMI.
+ */
 static inline bool pmc_guest_in_sample(void)
 {
 	return PMC_KVM_NEEDS_HOOKS && unlikely(READ_ONCE(pmc_kvm_exits_unseen)) &&

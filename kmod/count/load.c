@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading and unloading a context in full generality.  See load.h. */
+/*
+ * Loading a context on the counters and unloading it, in the general case.
+ *
+ * task/switch.c calls this at a task switch, and update.c between switches.
+ * Both write the global control themselves, so that a switch needs only one
+ * write for all of a task's contexts.  The short cuts for the usual case are in
+ * load.h.
+ */
 #include "count/context.h"
 #include "count/cpu.h"
 #include "count/load.h"
@@ -9,7 +16,18 @@
 #include "hw/hw.h"
 #include "hw/pmu.h"
 
-/* The lease does not know that it is here.  Returns the type to count as. */
+/**
+ * pmc_arrive() - tell a meter that one of its contexts has come to this CPU
+ * @cpu: the calling CPU, which is not in the meter's recent_cpus
+ * @ctx: the context
+ *
+ * Adds the CPU to recent_cpus, so that a start, stop or read will interrupt it.
+ * If the lease may not count on this CPU, it marks @ctx as partial instead.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: The core type whose program to load; pmc_hw.nr_types for the empty
+ * one.
+ */
 unsigned int pmc_arrive(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
 	if (!cpumask_test_cpu(cpu->id, ctx->meter->cpus)) {
@@ -21,12 +39,25 @@ unsigned int pmc_arrive(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 	if (cpu->pmu.type == pmc_hw.nr_types)
 		WRITE_ONCE(ctx->meter->plain, false);
 	cpumask_set_cpu(cpu->id, ctx->meter->recent_cpus);
-	/* We see the new state, or pmc_meter_update() sees the bit. */
+	/*
+	 * Either our caller sees the new meter->running, or pmc_meter_update()
+	 * sees this bit and interrupts us.
+	 */
 	smp_mb__after_atomic();
 	return cpu->pmu.type;
 }
 
-/* Has the counts follow @program's counters, or none. */
+/**
+ * pmc_show() - point a context's slots at the counters of a program
+ * @ctx: a context that is not loaded
+ * @program: the program that is about to be loaded, or NULL for none
+ *
+ * A slot's index and mask tell a reader of the mapped page which counter to add
+ * to the count, and a fold uses the mask too.  Events outside @program get a
+ * mask of 0, so their counts stand still.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_show(struct pmc_context *ctx, const struct pmc_program *program)
 {
 	const struct pmc_step *step;
@@ -44,7 +75,15 @@ void pmc_show(struct pmc_context *ctx, const struct pmc_program *program)
 	WRITE_ONCE(ctx->shown, program);
 }
 
-/* Returns what @ctx, which is not loaded, runs in its next turn. */
+/**
+ * pmc_next_turn() - move a rotating context on to its next event set
+ * @cpu: the calling CPU
+ * @ctx: the context, which is not loaded
+ * @program: its program for the turn that has ended
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: The program for the new turn, on the same type of core.
+ */
 const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_context *ctx,
 					const struct pmc_program *program)
 {
@@ -53,6 +92,7 @@ const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_context 
 	return program + ctx->turn;
 }
 
+/* Sets each sampled counter to wrap where the period that @ctx is in will end. */
 static void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
 			       const struct pmc_program *program)
 {
@@ -62,17 +102,23 @@ static void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
 		if (pmc_is_sampled(ctx, step->event))
 			pmc_pmu_set(&cpu->pmu, step->counter,
 				    pmc_sampler_advance(cpu, ctx, step->event,
-							pmc_pmu_counter(&cpu->pmu, step->counter), NULL));
+							pmc_pmu_counter(&cpu->pmu, step->counter),
+							NULL));
 }
 
 /*
- * A program that needs more at each load is never remembered, and so comes
- * here.  Returns the one to load.
+ * The part of a load that is needed if the CPU does not remember @program.  A
+ * program that rotates or samples needs work at every load, so it is never
+ * remembered, and always comes here.  Returns the program to load, which is
+ * another one if the turn is over.
  */
 static const struct pmc_program *
 pmc_choose(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program)
 {
-	/* The timer seldom catches a task that runs in short bursts. */
+	/*
+	 * The timer seldom catches a task that runs in short bursts, so an
+	 * overdue turn ends here.
+	 */
 	if (ctx->rotation && pmc_rotation_due(ctx)) {
 		program = pmc_next_turn(cpu, ctx, program);
 		pmc_show(ctx, program);
@@ -82,12 +128,19 @@ pmc_choose(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_progra
 		pmc_rotation_expect(cpu, ctx);
 	if (ctx->samplers)
 		pmc_resume_periods(cpu, ctx, program);
-	if (!ctx->rotation && !ctx->samplers && program->counters && (pmc_hw.ctrl_msr || !cpu->pmu.merged))
+	if (!ctx->rotation && !ctx->samplers && program->counters &&
+	    (pmc_hw.ctrl_msr || !cpu->pmu.merged))
 		cpu->pmu.programmed = program->id;
 	return program;
 }
 
-/* Its NMI is late or lost, or perf has zeroed it.  A period has only just ended. */
+/*
+ * A load has found the counter's top bit clear: its NMI is late or lost, or
+ * perf has zeroed it.  Arms it again, and returns the value to count from.
+ *
+ * A sampled counter was set a moment ago, so its period has only just ended.
+ * That one is left for the NMI.
+ */
 static u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_context *ctx,
 			    const struct pmc_step *step)
 {
@@ -96,10 +149,19 @@ static u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_context *ctx,
 	return pmc_rdpmc(step->rdpmc);
 }
 
-/*
- * The caller has shown @program, and opens the gate afterwards.  The @steady
- * counters have run on since the unloading of another set.  Returns the
- * counters to open it for.
+/**
+ * pmc_load() - put a context on the counters
+ * @cpu: the calling CPU
+ * @ctx: a context that is not loaded
+ * @program: the program to load, which the caller has passed to pmc_show()
+ * @faults: the task's page faults so far, or 0 for a CPU's context
+ * @steady: counters that have run on since another set of @ctx was unloaded
+ *
+ * If the context's turn is over, the next set's program is loaded instead.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: The counters that the caller must then add to pmc_pmu.used, and
+ * enable with pmc_pmu_enable().
  */
 u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program,
 	     u64 faults, u64 steady)
@@ -125,6 +187,7 @@ u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_prog
 	return program->counters;
 }
 
+/* Without a global control: stops the counters, and splits any that are pairs. */
 static void pmc_disable_each(struct pmc_cpu *cpu, const struct pmc_program *program, u64 steady)
 {
 	const struct pmc_step *step;
@@ -152,7 +215,17 @@ static void pmc_fold_counts(struct pmc_page *counts, const struct pmc_program *p
 	}
 }
 
-/* The caller has shut the gate, on all but the @steady counters. */
+/**
+ * pmc_unload() - take a context off the counters, and bring its counts up to date
+ * @cpu: the calling CPU
+ * @ctx: a context that is loaded here
+ * @faults: the task's page faults so far, or 0 for a CPU's context
+ * @steady: counters to leave running, for the set that is loaded next
+ *
+ * The caller has already disabled the other counters with pmc_pmu_enable().
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_unload(struct pmc_cpu *cpu, struct pmc_context *ctx, u64 faults, u64 steady)
 {
 	if (!pmc_hw.ctrl_msr)
@@ -161,7 +234,13 @@ void pmc_unload(struct pmc_cpu *cpu, struct pmc_context *ctx, u64 faults, u64 st
 	pmc_unload_end(ctx, ctx->counts, ctx->program, faults);
 }
 
-/* Brings the counts up to date without stopping them. */
+/**
+ * pmc_fold() - bring a context's counts and time up to date without stopping it
+ * @ctx: a context that is loaded on the calling CPU
+ * @faults: the task's page faults so far, or 0 for a CPU's context
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_fold(struct pmc_context *ctx, u64 faults)
 {
 	pmc_fold_counts(ctx->counts, ctx->program);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Putting one context on the hardware and taking it off.  All of it runs between
- * pmc_cpu_enter() and pmc_cpu_leave(), and takes no lock.
+ * Putting one context on the counters and taking it off.  The inline parts are
+ * here for the short cuts in task/switch.c and iface/own.h.  All of it runs
+ * between pmc_cpu_enter() and pmc_cpu_leave(), and takes no lock.
  */
 #ifndef PMC_COUNT_LOAD_H
 #define PMC_COUNT_LOAD_H
@@ -27,6 +28,18 @@ static __always_inline u64 pmc_faults(const struct task_struct *tsk)
 	return tsk->min_flt + tsk->maj_flt;
 }
 
+/**
+ * pmc_wanted() - decide which program a context should have loaded on this CPU
+ * @cpu: the calling CPU
+ * @ctx: a context of this CPU, or of the task that it runs
+ *
+ * This also sees to it that a later start or stop will interrupt this CPU, if
+ * the lease may count here.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: The program, which is an empty one where the lease may not count.
+ * NULL if the lease is stopped or the context is blocked.
+ */
 static __always_inline const struct pmc_program *
 pmc_wanted(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
@@ -46,7 +59,11 @@ static __always_inline struct pmc_slot *pmc_slot(struct pmc_page *counts,
 	return (void *)counts + step->slot;
 }
 
-/* Without a gate, a load ends with this and an unload begins with it. */
+/*
+ * Starts or stops the counters of @program, other than the @steady ones, by
+ * their selectors.  This stands in for the write to the global control on a CPU
+ * that has none.
+ */
 static __always_inline void pmc_enable_each(struct pmc_cpu *cpu, const struct pmc_program *program,
 					    bool enable, u64 steady)
 {
@@ -62,6 +79,7 @@ static __always_inline void pmc_enable_each(struct pmc_cpu *cpu, const struct pm
 	}
 }
 
+/* Finishes a load: starts the time, and tells a reader of the page to retry. */
 static __always_inline void pmc_load_end(struct pmc_context *ctx, struct pmc_page *counts,
 					 const struct pmc_program *program, u64 faults)
 {
@@ -71,6 +89,7 @@ static __always_inline void pmc_load_end(struct pmc_context *ctx, struct pmc_pag
 	WRITE_ONCE(ctx->program, program);
 }
 
+/* Adds the time and the page faults since the marks were set.  Returns the TSC. */
 static __always_inline u64 pmc_fold_time(struct pmc_context *ctx,
 					 const struct pmc_program *program, u64 faults)
 {
@@ -86,14 +105,26 @@ static __always_inline void pmc_unload_end(struct pmc_context *ctx, struct pmc_p
 {
 	counts->sequence++;
 	pmc_fold_time(ctx, program, faults);
-	/* Whoever sees it unloaded sees the counts, and need not interrupt. */
+	/*
+	 * Pairs with pmc_context_cpu().  A reader that sees the context
+	 * unloaded sees its counts too, and need not interrupt this CPU.
+	 */
 	smp_store_release(&ctx->program, NULL);
 }
 
-/*
- * The usual load, which calls nothing: current's context, with the @program that
- * the CPU remembers.  It opens the gate too, and may @show the program again
- * as it goes.  It fails if a counter has wrapped.
+/**
+ * pmc_reload() - load current's context by the short cut, and start its counters
+ * @cpu: the calling CPU
+ * @ctx: the context, whose slots still have the indexes of @program
+ * @program: the program that @cpu remembers
+ * @show: also restore the slots' masks, which pmc_suspend() has cleared
+ *
+ * This is the usual load, and makes no function call.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: False if a counter has wrapped.  Nothing is loaded then, although
+ * some masks may have been restored, and the caller must fall back on
+ * pmc_load().
  */
 static __always_inline bool pmc_reload(struct pmc_cpu *cpu, struct pmc_context *ctx,
 				       const struct pmc_program *program, bool show)
@@ -123,7 +154,17 @@ static __always_inline bool pmc_reload(struct pmc_cpu *cpu, struct pmc_context *
 	return true;
 }
 
-/* Its opposite, for a @program that the CPU still remembers. */
+/**
+ * pmc_suspend() - stop the counters of current's context, and unload it
+ * @cpu: the calling CPU
+ * @ctx: the context
+ * @program: its loaded program, which @cpu must still remember
+ * @hide: also clear the slots' masks, since the task runs on without counting
+ *
+ * This is the short cut for pmc_unload(), and the opposite of pmc_reload().
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 static __always_inline void pmc_suspend(struct pmc_cpu *cpu, struct pmc_context *ctx,
 					const struct pmc_program *program, bool hide)
 {

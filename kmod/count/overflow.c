@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The overflow NMI, which keeps every count within reach of its counter. */
+/*
+ * The handler of the overflow NMI.  It folds each wrapped counter into its
+ * context's 64-bit count and arms it again, long before a difference could
+ * become ambiguous.  Samples are taken on the way.
+ *
+ * The kernel calls the handler for every local NMI, so it also has to decide
+ * which are ours.  One of ours that nobody claims is reported as unknown, even
+ * if its wrap has been dealt with already.
+ */
 #include <linux/delay.h>
 #include <linux/jiffies.h>
 #include <asm/apic.h>
@@ -13,15 +21,30 @@
 #include "hw/pmu.h"
 
 /*
- * A counter that ignores writes must not hold the CPU for ever.  But a period
- * that ends within its own NMI needs this many to be throttled past that.
+ * The most times that one NMI rearms the counters.  Without a limit, a counter
+ * that ignores writes would hold the CPU for ever.  It is this high because a
+ * period can be so short that it ends within its own NMI, and throttling needs
+ * that many rounds to lengthen it enough.
  */
 #define PMC_NMI_ROUNDS		100
 
-/* An NMI may be the stopped watchdog's.  One worker writes it, and NMIs read it. */
+/*
+ * Until this time in jiffies, an overflow NMI may be the stopped watchdog's,
+ * and we claim it even on a CPU that we have not used.  One worker writes this,
+ * and NMIs read it.
+ */
 static unsigned long pmc_adopt_until;
 
-/* On Intel, perf disowns an NMI that is on its way when its last event goes. */
+/**
+ * pmc_overflow_stop_watchdog() - turn the NMI watchdog off, and claim its last NMIs
+ *
+ * On Intel, perf does not claim an NMI that is already on its way when its last
+ * event is removed, so our handler does that for a while.
+ *
+ * Context: Sleeps, uninterruptibly.  One caller at a time: see
+ * owner/watchdog.c.
+ * Return: 0, or the error of pmc_watchdog_set().
+ */
 int pmc_overflow_stop_watchdog(void)
 {
 	int err;
@@ -33,15 +56,19 @@ int pmc_overflow_stop_watchdog(void)
 }
 
 /*
- * Delivering the NMI masks LVTPC on Intel.  On AMD only some hypervisors do
- * that, so a machine without one is spared the access.
+ * Whether LVTPC is masked.  Delivering the NMI masks it on Intel.  On AMD only
+ * some hypervisors do that, so bare metal is spared the APIC access.
  */
 static bool pmc_overflow_masked(void)
 {
 	return pmc_hw.may_mask_lvt && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED);
 }
 
-/* A wrap while LVTPC is @masked raises nothing, so look again after. */
+/*
+ * Rearms the @wrapped counters, and unmasks LVTPC if it is @masked.  A counter
+ * that wraps while it is masked raises no NMI, so look for wraps again
+ * afterwards.
+ */
 static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped, bool masked,
 						 struct pt_regs *regs)
 {
@@ -58,6 +85,15 @@ static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrappe
 	} while (wrapped && ++round < PMC_NMI_ROUNDS);
 }
 
+/**
+ * pmc_overflow_deferred() - do the work of an NMI that found the CPU busy
+ * @cpu: the calling CPU
+ *
+ * It marks the CPU as busy again while it works, and repeats if another NMI
+ * comes.
+ *
+ * Context: From pmc_cpu_leave(), with interrupts off.
+ */
 void pmc_overflow_deferred(struct pmc_cpu *cpu)
 {
 	do {
@@ -71,7 +107,11 @@ void pmc_overflow_deferred(struct pmc_cpu *cpu)
 	} while (READ_ONCE(cpu->deferred));
 }
 
-/* Where delivery masks LVTPC, that tells our NMI from a stranger's. */
+/*
+ * Whether a counter has raised an NMI that is ours to claim.  Where delivery
+ * masks LVTPC, the mask tells that from any other NMI source.  Elsewhere this
+ * is always false.
+ */
 static bool pmc_overflow_delivered(const struct pmc_cpu *cpu)
 {
 	if (!READ_ONCE(cpu->pmu.ready) && !time_before(jiffies, READ_ONCE(pmc_adopt_until)))
@@ -90,19 +130,29 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 	cpu->nmi_ip_valid = wrapped && delivered;
 
 	/*
-	 * While Intel PT is in use, perf's handler runs before ours at every NMI.
-	 * It rewrites the gate, and it unmasks LVTPC, which is how we can tell.
+	 * While Intel PT is in use, perf's handler runs before ours at every
+	 * NMI, and rewrites the global control.  It also unmasks LVTPC, which
+	 * is how we can tell that it may have run.
 	 */
 	if (unlikely(!delivered) && pmc_hw.vendor->masks_lvt)
 		pmc_control_restore();
 
 	if (unlikely(!wrapped)) {
-		/* If the last was a stranger's, ours has waited right behind it. */
+		/*
+		 * No counter shows a wrap, but the NMI can still be ours.  It
+		 * may be late for a wrap that we have dealt with.  Or the last
+		 * NMI was from another source, and we served our wrap in it
+		 * while ours was pending: ours then interrupts the same
+		 * instruction.
+		 */
 		if (pmc_pmu_nmi_expected(&cpu->pmu))
 			local_dec(&cpu->pmu.owed);
 		else if (!delivered && !right_behind)
 			return NMI_DONE;
-		/* Whoever erased the wrap, its status must not bring us back for ever. */
+		/*
+		 * Whoever erased the wrap may have left its status bit set,
+		 * which would raise this NMI again for ever.
+		 */
 		if (delivered)
 			pmc_pmu_acknowledge(READ_ONCE(cpu->pmu.armed));
 	}
@@ -117,8 +167,9 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 }
 
 /*
- * An NMI can outlive the last lease, so the handler stays until unloading.
- * Without a PMU no NMI is ours, and the handler would have no vendor to ask.
+ * An NMI can arrive after the last lease has ended, so the handler stays until
+ * the module is unloaded.  Without a PMU it is not registered: no NMI is ours,
+ * and it would find pmc_hw.vendor NULL.
  */
 int __init pmc_overflow_init(void)
 {
@@ -128,6 +179,7 @@ int __init pmc_overflow_init(void)
 				    KBUILD_MODNAME);
 }
 
+/* Sleeps until no CPU expects a late NMI, and then removes the handler. */
 void pmc_overflow_exit(void)
 {
 	int id;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The overflow NMI. */
+/* The NMI that a counter raises when it wraps. */
 #ifndef PMC_COUNT_OVERFLOW_H
 #define PMC_COUNT_OVERFLOW_H
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A lease's rings and thresholds, and waking whoever waits for them. */
+/*
+ * The writing end of a lease's rings and thresholds, and waking whoever waits
+ * for them.  sample.c writes the samples, and task/track.c the entries about
+ * tasks and mappings.  The holder's end is in iface/rings.c.
+ */
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
@@ -30,7 +34,15 @@ static void pmc_rings_wake_now(struct irq_work *work)
 		wake_up_interruptible(rings->wait);
 }
 
-/* Makes the table of rings, with none in it yet.  @holder pays, and is woken at @wait. */
+/**
+ * pmc_rings_create() - make a lease's table of rings, with no ring in it yet
+ * @holder: who is charged for it, until the holder itself is released
+ * @wait: the queue to wake when there is something to read
+ *
+ * Context: Sleeps.  The lease is not visible to others yet.
+ * Return: The table, or an ERR_PTR(): -EDQUOT if the holder's user is over the
+ * limit, or -ENOMEM.
+ */
 struct pmc_rings *pmc_rings_create(struct pmc_holder *holder, wait_queue_head_t *wait)
 {
 	struct pmc_rings *rings;
@@ -45,14 +57,23 @@ struct pmc_rings *pmc_rings_create(struct pmc_holder *holder, wait_queue_head_t 
 	rings->wait = wait;
 	mutex_init(&rings->mutex);
 	init_irq_work(&rings->wakeup, pmc_rings_wake_now);
-	/* PREEMPT_RT's thread would strand it on a CPU that is going down. */
+	/*
+	 * PREEMPT_RT runs an ordinary irq_work in a per-CPU thread, which would
+	 * leave it stranded on a CPU that is going down.
+	 */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		rings->wakeup = IRQ_WORK_INIT_HARD(pmc_rings_wake_now);
 	INIT_WORK(&rings->rt_wakeup, pmc_rings_wake_rt);
 	return rings;
 }
 
-/* The lease has ended, its mappings are gone, and no fork or mapping is writing. */
+/**
+ * pmc_rings_destroy() - free the table and every ring in it
+ * @rings: the table, or NULL
+ *
+ * Context: Sleeps.  The lease must have ended and its rings be unmapped, and
+ * task/track.c must have finished writing about forks and mappings.
+ */
 void pmc_rings_destroy(struct pmc_rings *rings)
 {
 	unsigned int id;
@@ -68,21 +89,42 @@ void pmc_rings_destroy(struct pmc_rings *rings)
 
 static void pmc_rings_wake(struct pmc_rings *rings)
 {
-	/* Pairs with pmc_rings_has_passed(). */
+	/*
+	 * Pairs with pmc_rings_has_passed() in iface/rings.c.  Either the
+	 * poller sees what we have written, or we see that it waits.
+	 */
 	smp_mb();
 	if (READ_ONCE(rings->awaited) && xchg(&rings->awaited, false))
 		irq_work_queue(&rings->wakeup);
 }
 
+/**
+ * pmc_rings_pass() - count thresholds that have been passed, and wake the holder
+ * @rings: the lease's
+ * @thresholds: how many to add to what read() returns
+ *
+ * Context: Any, NMI included.
+ */
 void pmc_rings_pass(struct pmc_rings *rings, u64 thresholds)
 {
 	atomic64_add(thresholds, &rings->nr_passed);
 	pmc_rings_wake(rings);
 }
 
+/**
+ * pmc_ring_lose() - count an entry that could not be written
+ * @cpu: the calling CPU
+ * @rings: the lease's
+ * @type: the entry's PMC_ENTRY_*
+ *
+ * A CPU without a ring counts its losses in the first ring that was mapped.
+ *
+ * Context: Interrupts off, or NMI.
+ */
 void pmc_ring_lose(struct pmc_cpu *cpu, struct pmc_rings *rings, u16 type)
 {
-	struct pmc_ring *ring = pmc_buffer_ring(&rings->buffers[cpu->id]) ?: READ_ONCE(rings->first);
+	struct pmc_ring *ring = pmc_buffer_ring(&rings->buffers[cpu->id]) ?:
+				READ_ONCE(rings->first);
 
 	if (ring)
 		atomic64_inc((atomic64_t *)(type == PMC_ENTRY_SAMPLE ? &ring->lost_samples :
@@ -94,7 +136,21 @@ static struct pmc_entry *pmc_buffer_next(const struct pmc_buffer *buffer)
 	return (void *)buffer->ring + PAGE_SIZE + (buffer->head & (buffer->size - 1));
 }
 
-/* Room for an entry about @tsk, with its head begun; or NULL, counted as lost. */
+/**
+ * pmc_ring_begin() - make room for an entry in this CPU's ring
+ * @cpu: the calling CPU
+ * @rings: the lease's
+ * @type: the entry's PMC_ENTRY_*
+ * @max_size: the most bytes that it may take
+ * @tsk: the task that it is about
+ *
+ * An entry never wraps, so the end of the ring is padded if it is too short.
+ * The caller fills in the body, and then calls pmc_ring_commit().
+ *
+ * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: The entry, with its type, task ids and time set.  NULL if the ring is
+ * full or not mapped, and then the entry has been counted as lost.
+ */
 void *pmc_ring_begin(struct pmc_cpu *cpu, struct pmc_rings *rings, u16 type, size_t max_size,
 		     struct task_struct *tsk)
 {
@@ -129,6 +185,16 @@ lost:
 	return NULL;
 }
 
+/**
+ * pmc_ring_commit() - publish an entry, and wake the holder if the ring is filling
+ * @cpu: the calling CPU
+ * @rings: the lease's
+ * @entry: what pmc_ring_begin() returned
+ * @tail: where the entry's frames or path begin, in bytes from its start
+ * @size: its whole size, which is no more than pmc_ring_begin() was told
+ *
+ * Context: That of pmc_ring_begin(), which must not have been left meanwhile.
+ */
 void pmc_ring_commit(struct pmc_cpu *cpu, struct pmc_rings *rings, struct pmc_entry *entry,
 		     size_t tail, size_t size)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The rings that carry samples to a lease's holder.  A CPU writes only its own ring,
- * in the NMI or between pmc_cpu_enter() and pmc_cpu_leave(), so writers never nest.
+ * The rings that carry samples to a lease's holder.  A CPU writes only its own
+ * ring, in the NMI or between pmc_cpu_enter() and pmc_cpu_leave(), so writers
+ * never nest.
  */
 #ifndef PMC_COUNT_RING_H
 #define PMC_COUNT_RING_H
@@ -16,23 +17,27 @@
 
 struct pmc_cpu;
 
-/* The user can write anything to @ring, so only its tail is ever read. */
+/*
+ * The kernel's side of one CPU's ring.  User space can write anything to the
+ * mapping, so we keep the size and the head here, and read only the tail from
+ * it.
+ */
 struct pmc_buffer {
-	struct pmc_ring *ring;	/* set once, under pmc_rings.mutex */
-	u64 size;
-	u64 head;
+	struct pmc_ring *ring;	/* NULL until mapped; set once, under pmc_rings.mutex */
+	u64 size;		/* of the data after the first page; a power of 2 */
+	u64 head;		/* bytes ever written; only its CPU changes it */
 } ____cacheline_aligned;
 
-/* What a lease has to tell its holder. */
+/* A lease's rings and its count of thresholds: all that wakes its holder. */
 struct pmc_rings {
 	struct pmc_holder *holder;
 	wait_queue_head_t *wait;	/* where the holder polls */
-	struct mutex mutex;		/* held to add a ring; inside mmap_lock */
-	struct irq_work wakeup;
-	struct work_struct rt_wakeup;
-	bool awaited;		/* somebody has polled since the last wake-up */
-	atomic64_t nr_passed;	/* thresholds, since the last read() */
-	struct pmc_ring *first;	/* for the losses of CPUs without a ring */
+	struct mutex mutex;		/* held to add a ring; nests inside mmap_lock */
+	struct irq_work wakeup;		/* since a writer cannot wake a task itself */
+	struct work_struct rt_wakeup;	/* on PREEMPT_RT, @wakeup hands over to this */
+	bool awaited;			/* somebody has polled since the last wake-up */
+	atomic64_t nr_passed;		/* thresholds passed since the last read() */
+	struct pmc_ring *first;		/* counts the losses of CPUs without a ring */
 	struct pmc_buffer buffers[];	/* by CPU */
 };
 
@@ -47,16 +52,27 @@ void pmc_ring_commit(struct pmc_cpu *cpu, struct pmc_rings *rings, struct pmc_en
 
 static inline struct pmc_ring *pmc_buffer_ring(const struct pmc_buffer *buffer)
 {
-	/* Pairs with pmc_ring_install(). */
+	/*
+	 * Pairs with pmc_ring_install() in iface/rings.c, which sets the size
+	 * first.
+	 */
 	return smp_load_acquire(&buffer->ring);
 }
 
+/*
+ * The bytes not yet consumed.  User space sets the tail, so this can be
+ * anything.
+ */
 static inline u64 pmc_buffer_used(const struct pmc_buffer *buffer)
 {
-	/* The reader has finished with what is before its tail. */
+	/*
+	 * Pairs with the reader's release: it has finished with all before its
+	 * tail.
+	 */
 	return READ_ONCE(buffer->head) - smp_load_acquire(&buffer->ring->tail);
 }
 
+/* Whether the ring is full enough to wake the holder. */
 static inline bool pmc_buffer_is_ripe(const struct pmc_buffer *buffer)
 {
 	return pmc_buffer_used(buffer) >= buffer->size / 4;

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Taking a lease's sets in turn.  Each context goes by its own running time.
+ * Rotation: deciding which of a lease's event sets a context counts next, and
+ * for how long.  Each context goes by its own running time.  load.c and
+ * update.c make the change, at a load or when the per-CPU timer in this file
+ * fires.
  *
- * A round is every set once, in order, from a random first one; and each set
- * is first once before any is again.  So every set sees every phase of a
- * program that keeps step with the rounds, and no period can alias with them.
- * The turns end near the points of a grid, so that jitter does not add up.
+ * A round gives every set one turn, in order, starting from a random set.  Each
+ * set starts a round once before any does so again.  So even if the measured
+ * code repeats in step with the rounds, every set sees each of its phases, and
+ * no period of that code can alias with the rotation.
+ *
+ * Turns vary in length at random.  Each ends near a point of a regular grid,
+ * one slice apart, so that the jitter does not add up.
  */
 #include <linux/jhash.h>
 #include <linux/math64.h>
@@ -20,8 +26,9 @@
 
 #define PMC_TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
 
+/* Picks the set that begins a round, among those that have yet to begin one. */
 static unsigned int pmc_rotation_first(struct pmc_rotation *rotation, unsigned int nr_sets,
-				    u32 random)
+				       u32 random)
 {
 	unsigned int skip;
 	u64 left;
@@ -35,7 +42,11 @@ static unsigned int pmc_rotation_first(struct pmc_rotation *rotation, unsigned i
 	return __ffs64(left);
 }
 
-/* Chooses the next turn, which begins @late.  The two words are random. */
+/*
+ * Chooses the set and the length of the next turn.  The last one overran by
+ * @late ticks, which this one makes up for.  @order and @jitter are random
+ * numbers.
+ */
 static void pmc_rotation_draw(struct pmc_context *ctx, u64 late, u32 order, u32 jitter)
 {
 	const struct pmc_meter *meter = ctx->meter;
@@ -54,10 +65,21 @@ static void pmc_rotation_draw(struct pmc_context *ctx, u64 late, u32 order, u32 
 	rotation->length = max_t(s64, meter->slice + rotation->jitter - past, meter->slice / 4);
 }
 
-/* Short-lived tasks must not all begin with one set. */
+/**
+ * pmc_rotation_init() - choose a new context's first turn
+ * @ctx: the context, whose rotation state is zeroed
+ *
+ * The set is random, or tasks that live for less than a round would all count
+ * the same sets.
+ *
+ * Context: Any.
+ */
 void pmc_rotation_init(struct pmc_context *ctx)
 {
-	/* A fork may be where the kernel's generator must not be called. */
+	/*
+	 * This can run in a fork's tracepoint, where the kernel's random number
+	 * generator must not be called.
+	 */
 	u32 seed = atomic_inc_return(&ctx->meter->seed);
 
 	seqcount_init(&ctx->rotation->seq);
@@ -81,7 +103,10 @@ static u64 pmc_turn_age(const struct pmc_context *ctx)
 	return ticks;
 }
 
-/* Adds what event @i of the present set has counted in this turn. */
+/*
+ * Adds the present turn of event @i to @sum.  Only time on the types of core
+ * that have the event is included, and a turn with no such time is left out.
+ */
 static void pmc_turn_add(const struct pmc_context *ctx, unsigned int i,
 			 struct pmc_moments *sum)
 {
@@ -103,7 +128,16 @@ static void pmc_turn_add(const struct pmc_context *ctx, unsigned int i,
 	sum->tt += (u128)time * time;
 }
 
-/* Between the unloading of one set and the loading of the next. */
+/**
+ * pmc_rotation_turn() - end a context's turn, and choose the next
+ * @cpu: the calling CPU
+ * @ctx: the context, between the unloading of one set and the loading of the
+ *	next
+ *
+ * Adds the turn to the moments of its events, and changes @ctx->turn.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_rotation_turn(struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
 	const struct pmc_meter *meter = ctx->meter;
@@ -124,16 +158,21 @@ void pmc_rotation_turn(struct pmc_cpu *cpu, struct pmc_context *ctx)
 	raw_write_seqcount_end(&rotation->seq);
 }
 
-/* As of the last fold. */
+/* Whether the turn of @ctx was over at its last fold.  For the CPU that has it. */
 bool pmc_rotation_due(const struct pmc_context *ctx)
 {
 	return pmc_turn_age(ctx) >= ctx->rotation->length;
 }
 
-/*
- * Has the timer fire by the end of this turn; @ctx has just been folded or is
- * being loaded.  Nothing stops the timer at a switch: one interrupt too many
- * costs less than programming it each time.
+/**
+ * pmc_rotation_expect() - have the CPU's timer fire by the end of a context's turn
+ * @cpu: the calling CPU
+ * @ctx: a rotating context that has just been folded, or is being loaded
+ *
+ * The timer is set only if it would otherwise fire too late, and a switch never
+ * stops it.  One needless interrupt costs less than programming it each time.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_rotation_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx)
 {
@@ -142,14 +181,24 @@ void pmc_rotation_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx)
 
 	if (cpu->leaving || (cpu->timer_due && cpu->timer_due <= due))
 		return;
-	/* A CPU that is left out has nothing to rotate, and would never hear of a stop. */
+	/*
+	 * Where the lease may not count there is nothing to rotate.  A stop
+	 * would not interrupt this CPU either, so the timer would go on firing.
+	 */
 	if (!cpumask_test_cpu(cpu->id, ctx->meter->cpus))
 		return;
 	cpu->timer_due = due;
 	hrtimer_start(&cpu->timer, ns_to_ktime(pmc_ticks_to_ns(left)), PMC_TIMER_MODE);
 }
 
-/* Before the CPU goes down, which would move the timer to another. */
+/**
+ * pmc_rotate_halt() - stop the rotation timer of a CPU that is going down
+ * @cpu: the calling CPU
+ *
+ * The kernel would otherwise move the timer to another CPU.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_rotate_halt(struct pmc_cpu *cpu)
 {
 	hrtimer_try_to_cancel(&cpu->timer);
@@ -166,9 +215,17 @@ static enum hrtimer_restart pmc_rotate_tick(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* Adds the turns of event @i.  Once it is @over, the last has ended too. */
+/**
+ * pmc_rotation_tally() - add the finished turns of one event to a sum
+ * @ctx: a rotating context, which may be counting on another CPU
+ * @i: the event's index
+ * @over: @ctx will not count again, so take its present turn as finished too
+ * @sum: what to add to
+ *
+ * Context: Any but NMI.  It retries while the context's CPU is changing turns.
+ */
 void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over,
-		     struct pmc_moments *sum)
+			struct pmc_moments *sum)
 {
 	const struct pmc_rotation *rotation = ctx->rotation;
 	struct pmc_moments own;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Taking a lease's event sets in turn. */
+/* Rotation: giving each of a lease's event sets a turn on the counters. */
 #ifndef PMC_COUNT_ROTATE_H
 #define PMC_COUNT_ROTATE_H
 
@@ -8,24 +8,35 @@
 struct pmc_context;
 struct pmc_cpu;
 
-/* As in struct pmc_spread. */
+/*
+ * Sums over an event's finished turns, from which user space estimates the
+ * error of a scaled count.  The layout is that of the end of struct pmc_spread.
+ */
 struct pmc_moments {
-	u64 slices;
-	u128 cc, ct, tt;
+	u64 slices;		/* the number of turns */
+	u128 cc, ct, tt;	/* count * count, count * ns, and ns * ns */
 } __packed __aligned(8);
 
-/* Where a context is in its lease's rotation.  Times are in TSC ticks. */
+/*
+ * Where a context is in its lease's rotation.  Times are in TSC ticks of the
+ * context's own running time.  Only the CPU that has the context writes this.
+ */
 struct pmc_rotation {
-	seqcount_t seq;			/* its CPU writes; readers hold the mutex */
-	bool is_sum;			/* of others' turns, and has none itself */
-	u8 set;
+	/*
+	 * Lets other CPUs read a consistent state.  They hold the lease's mutex
+	 * or pmc_task_lock, neither of which keeps the writer out.
+	 */
+	seqcount_t seq;
+	bool is_sum;			/* it adds up others' turns, and has none itself */
+	u8 set;				/* whose turn it is */
 	u8 to_go;			/* turns after this one in the round */
-	u64 not_first_yet;			/* sets that have yet to begin a round */
+	u64 not_first_yet;		/* sets that have yet to begin a round */
 	u64 length;			/* of this turn */
-	u64 jitter;			/* how far past the grid it is to end */
+	u64 jitter;			/* how far past its grid point this turn is to end */
+	/* The set's pmc_context.ticks, by core type, when this turn began. */
 	u64 ticks_mark[PMC_MAX_CORE_TYPES + 1];
 	struct {
-		u64 mark;		/* the count after its last turn */
+		u64 mark;		/* the event's count after its last turn */
 		struct pmc_moments moments;
 	} events[];
 };
@@ -36,7 +47,7 @@ bool pmc_rotation_due(const struct pmc_context *ctx);
 void pmc_rotation_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx);
 void pmc_rotate_halt(struct pmc_cpu *cpu);
 void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over,
-		     struct pmc_moments *sum);
+			struct pmc_moments *sum);
 void pmc_rotate_init(void);
 void pmc_rotate_exit(void);
 

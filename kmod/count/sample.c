@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * When to sample.  A period is a stretch of the context's own 64-bit count, so
- * it follows the task, and what passes before a late NMI belongs to the next.
- * The counter is merely set to wrap at its end.
+ * Deciding when to take a sample, and writing it to the ring.  cpu.c calls this
+ * as it rearms a counter, and load.c and update.c as they load and unload a
+ * context.
+ *
+ * A period is a stretch of the context's own 64-bit count, and the counter is
+ * merely set to wrap where it ends.  So a period follows its task through
+ * switches, and the events that pass before a late NMI belong to the next one.
  */
 #include <linux/math64.h>
 
@@ -18,18 +22,26 @@
 #include "hw/hw.h"
 #include "hw/pmu.h"
 
-/* By frequency, the first period.  It can grow eightfold at each sample. */
+/*
+ * An event that is sampled by frequency starts with this period, which can grow
+ * at most eightfold at each sample.
+ */
 #define PMC_FIRST_PERIOD	16
 #define PMC_MAX_GROWTH		8
 
-/* A CPU rests this many times as long as a sample took, but allows a burst. */
+/*
+ * Throttling has a CPU rest, between samples, for PMC_REST_FACTOR times as long
+ * as one takes, but allows a burst of PMC_BURST samples.  Throttling and tuning
+ * stop lengthening a period at PMC_LONG_PERIOD.
+ */
 #define PMC_REST_FACTOR		8
 #define PMC_BURST		32
 #define PMC_LONG_PERIOD		BIT_ULL(40)
 
-/* In TSC ticks. */
+/* Added to each rest: the TSC ticks between samples at PMC_MAX_FREQUENCY. */
 #define PMC_LEAST_REST		(pmc_tsc_khz() / (u32)(PMC_MAX_FREQUENCY / MSEC_PER_SEC))
 
+/* Sets the first period of each event in @ctx, whose samplers are zeroed. */
 void pmc_samplers_init(struct pmc_context *ctx)
 {
 	const struct pmc_meter *meter = ctx->meter;
@@ -56,7 +68,11 @@ static u64 pmc_running_ticks(const struct pmc_context *ctx, u64 now)
 	return ticks;
 }
 
-/* Aims at @frequency samples in each second of running time. */
+/*
+ * Adjusts the base period towards @frequency samples in each second of running
+ * time.  @events have passed since the last sample, and the running time is
+ * @ticks.
+ */
 static void pmc_sampler_tune(struct pmc_sampler *sampler, u64 frequency, u64 events, u64 ticks)
 {
 	u64 wanted = div64_u64((u64)pmc_tsc_khz() * MSEC_PER_SEC, frequency);
@@ -64,11 +80,18 @@ static void pmc_sampler_tune(struct pmc_sampler *sampler, u64 frequency, u64 eve
 	u64 fitting = mul_u64_u64_div_u64(min(events, PMC_LONG_PERIOD), wanted, took);
 
 	sampler->ticks = ticks;
-	/* One fast stretch must not set the pace alone. */
+	/*
+	 * Go only half way, so that one fast stretch does not set the period
+	 * alone.
+	 */
 	sampler->base = clamp((sampler->base + fitting) / 2, 1ULL, PMC_LONG_PERIOD);
 }
 
-/* For all but a plain period that has ended on time. */
+/*
+ * Fills in @expiry and chooses the next period, in every case but that of a
+ * constant period that has ended on time.  @behind is the events since the
+ * period began.  If they span several periods, one sample stands for them all.
+ */
 static noinline void pmc_sampler_vary(struct pmc_cpu *cpu, struct pmc_context *ctx,
 				      unsigned int event, u64 behind, struct pmc_expiry *expiry)
 {
@@ -94,6 +117,11 @@ static noinline void pmc_sampler_vary(struct pmc_cpu *cpu, struct pmc_context *c
 	sampler->period = period;
 }
 
+/*
+ * Returns the value from which @counter wraps at the end of the period, given
+ * the event's present @count.  It is never below the armed value, so a long
+ * period takes several wraps.
+ */
 static u64 pmc_sampler_aim(const struct pmc_sampler *sampler, u64 count,
 			   const struct pmc_counter *counter)
 {
@@ -104,10 +132,21 @@ static u64 pmc_sampler_aim(const struct pmc_sampler *sampler, u64 count,
 	return max(-left, (s64)(counter->armed | ~counter->mask)) & counter->mask;
 }
 
-/*
- * Returns what to set @counter to, so that it wraps as the period of @event
- * ends.  If that is over already, it ends it in @expiry and begins the next;
- * without @expiry, the counter is to wrap at once.
+/**
+ * pmc_sampler_advance() - end an event's period if it is over, and aim its counter
+ * @cpu: the calling CPU
+ * @ctx: the context, with the event's count just folded
+ * @event: the index of a sampled event
+ * @counter: the counter that it is on
+ * @expiry: zeroed by the caller, and filled in if the period is over; or NULL
+ *
+ * If @expiry is filled in, the next period has begun, and the caller must call
+ * pmc_sampler_report().  Without @expiry, a period that is over stays open, and
+ * the counter is aimed to wrap at once so that the NMI ends it.
+ *
+ * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: The value to write to the counter, so that it wraps as the period
+ * ends.
  */
 u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
 			const struct pmc_counter *counter, struct pmc_expiry *expiry)
@@ -127,9 +166,10 @@ u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned i
 }
 
 /*
- * Doubles the period while this CPU's samples come too fast for what they
- * cost, and halves it again once they leave it rested.  So however short the
- * period and slow the machine, a few dozen samples restore its progress.
+ * Throttling.  Doubles the period while this CPU's samples come too fast for
+ * what they cost, and halves it again once the CPU has had enough rest.  So
+ * however short the period and slow the machine, the CPU makes progress again
+ * after a few dozen samples.  This sample's work lasted from @began to @now.
  */
 static noinline void pmc_sampler_pace(struct pmc_cpu *cpu, struct pmc_sampler *sampler,
 				      u64 began, u64 now)
@@ -137,7 +177,10 @@ static noinline void pmc_sampler_pace(struct pmc_cpu *cpu, struct pmc_sampler *s
 	u64 rest, burst;
 	s64 debt;
 
-	/* A mean that one pause of a virtual CPU cannot move far. */
+	/*
+	 * A moving mean, capped so that one pause of a virtual CPU cannot move
+	 * it far.
+	 */
 	cpu->sample_cost += min(now - began, 2 * cpu->sample_cost + 1024) / 8 -
 			    cpu->sample_cost / 8;
 	rest = PMC_REST_FACTOR * cpu->sample_cost + PMC_LEAST_REST;
@@ -149,7 +192,10 @@ static noinline void pmc_sampler_pace(struct pmc_cpu *cpu, struct pmc_sampler *s
 	debt = clamp_t(s64, debt, -burst, burst) + rest;
 	if (debt > 0 && sampler->throttle < ilog2(PMC_LONG_PERIOD)) {
 		sampler->throttle++;
-		/* Or the old debt would double it further than need be. */
+		/*
+		 * Forgive the debt, or it would double the period more than
+		 * needed.
+		 */
 		debt = 0;
 	}
 	cpu->sample_due = now + debt;
@@ -183,7 +229,20 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
 	pmc_ring_commit(cpu, meter->rings, &sample->entry, sizeof(*sample), size);
 }
 
-/* @regs are the NMI's; without them, the period ended in this module. */
+/**
+ * pmc_sampler_report() - deliver a period that has ended
+ * @cpu: the calling CPU
+ * @ctx: the context
+ * @event: the event's index
+ * @expiry: what pmc_sampler_advance() filled in
+ * @regs: the registers that the NMI interrupted; or NULL if the end was noticed
+ *	outside an NMI, and a kernel address is then one in this module
+ *
+ * Writes a sample, or counts the thresholds passed if the event asks for that.
+ * Then throttles the event if samples are taking too much of this CPU's time.
+ *
+ * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
 			const struct pmc_expiry *expiry, struct pt_regs *regs)
 {
@@ -209,7 +268,17 @@ void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned i
 	cpu->sample_end = now;
 }
 
-/* @program has been unloaded, perhaps for good, and an NMI may be late. */
+/**
+ * pmc_samplers_flush() - report the periods that ended just before an unload
+ * @cpu: the calling CPU
+ * @ctx: a sampling context that has just been unloaded
+ * @program: the program that it had loaded
+ *
+ * Their NMIs may be late, and would not find the context.  It may never be
+ * loaded again, so the samples cannot wait for that.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
 			const struct pmc_program *program)
 {
@@ -220,8 +289,8 @@ void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
 
 		if (!pmc_is_sampled(ctx, step->event))
 			continue;
-		pmc_sampler_advance(cpu, ctx, step->event, pmc_pmu_counter(&cpu->pmu, step->counter),
-				    &expiry);
+		pmc_sampler_advance(cpu, ctx, step->event,
+				    pmc_pmu_counter(&cpu->pmu, step->counter), &expiry);
 		if (expiry.events)
 			pmc_sampler_report(cpu, ctx, step->event, &expiry, NULL);
 	}

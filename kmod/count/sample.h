@@ -11,21 +11,24 @@ struct pmc_counter;
 struct pmc_cpu;
 struct pmc_program;
 
-/* One event's periods in one context, in terms of its count.  Like the counts. */
+/*
+ * The sampling state of one event in one context.  Periods are measured on the
+ * event's 64-bit count.  Like the counts, only the context's CPU writes it.
+ */
 struct pmc_sampler {
-	u64 last;		/* where the present period began */
+	u64 last;		/* the count at which the present period began */
 	u64 period;		/* its length; 0 if the event is not sampled */
 	u64 base;		/* the length before jitter and throttling */
-	u64 ticks;		/* the running time at the last sample */
-	u8 throttle;		/* times that the length is doubled */
-	bool varies;		/* by frequency or jitter */
+	u64 ticks;		/* by frequency: the running time at the last sample */
+	u8 throttle;		/* how many times throttling has doubled the length */
+	bool varies;		/* the event is sampled by frequency, or with jitter */
 };
 
 /* A period that has ended, and is yet to be reported. */
 struct pmc_expiry {
-	u64 events;		/* 0 if none has */
-	u64 began;		/* the work on it, by the TSC */
-	bool throttled;
+	u64 events;		/* that the sample stands for; 0 if no period has ended */
+	u64 began;		/* the TSC when we began work on it */
+	bool throttled;		/* the period was longer than the lease asked for */
 };
 
 void pmc_samplers_init(struct pmc_context *ctx);

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Foreign writes to our registers.  Reads and releases audit the controls, and
- * kprobes watch the msr driver, whose write a switch could undo unseen.  Either
- * reports here from any context but NMI; the blame is assigned under pmc_mutex.
- * An rdpmc that a hypervisor has stopped allowing is reported in the same way.
+ * Collecting reports that our registers were written from outside this module.
+ *
+ * Reads and releases audit the control registers.  A switch could undo a write
+ * before any audit saw it, so owner/foreign.c also watches the msr driver with
+ * kprobes.  Both report here, from any context but NMI.  An rdpmc that faults,
+ * because a hypervisor has stopped allowing it, is reported in the same way.
+ *
+ * A report names only a CPU and counters.  Finding and marking the leases that
+ * own them needs pmc_mutex, so lease/blame.c does that later.
  */
 #include <linux/irq_work.h>
 #include <linux/kdebug.h>
@@ -19,16 +24,22 @@
 #include "hw/pmu.h"
 
 /*
- * Jiffies, for which a mapped page is none the wiser.  Not 0: the scheduler
- * reports too, and can set a timer but wake nobody.
+ * The worker's delay in jiffies, during which a mapped page does not yet show
+ * the disturbance.  It cannot be 0, because reports also come from inside the
+ * scheduler, where we may set a timer but not wake a task.
  */
 #define PMC_REPAIR_DELAY	1
 
+/* Each CPU's counters that have been reported, and not yet drained. */
 static DEFINE_PER_CPU(atomic64_t, pmc_tampered);
+/* The CPUs whose registers the worker has to check.  Changed by atomic bit ops. */
 static struct cpumask pmc_suspect_cpus;
 static void (*pmc_tamper_callback)(void) __ro_after_init;
 
-/* Equal while nothing is unassigned.  The second is written under pmc_mutex. */
+/*
+ * The number of reports made, and of those drained.  They are equal while none
+ * is pending.  The second is written under pmc_mutex.
+ */
 static atomic_t pmc_nr_reported;
 static int pmc_nr_assigned;
 
@@ -57,6 +68,13 @@ void pmc_tamper_drain(void (*blame)(unsigned int id, u64 counters))
 	smp_store_release(&pmc_nr_assigned, reported);
 }
 
+/**
+ * pmc_tamper_pending() - check for reports whose leases may not be marked yet
+ *
+ * Context: Any.
+ * Return: False if every report so far has been drained, in which case the
+ * caller also sees the marks on the leases.
+ */
 bool pmc_tamper_pending(void)
 {
 	/* Pairs with pmc_tamper_drain(). */
@@ -74,7 +92,10 @@ static void pmc_tamper_repair(void *unused)
 	pmc_cpu_leave(cpu);
 }
 
-/* Repairs promptly, so that the next lease does not inherit the damage. */
+/*
+ * Repairs the registers promptly, so that the next lease does not inherit the
+ * damage, and then has the reports drained.
+ */
 static void pmc_tamper_work_fn(struct work_struct *work)
 {
 	int id;
@@ -94,13 +115,28 @@ static void pmc_tamper_note(unsigned int cpu, u64 counters)
 	atomic_inc_return(&pmc_nr_reported);
 }
 
+/**
+ * pmc_tamper_report() - report counters whose counts can no longer be trusted
+ * @cpu: the CPU that has them, which need not be the caller's
+ * @counters: a mask of counters and side registers; U64_MAX for all
+ *
+ * Context: Any but NMI, including inside the scheduler.
+ */
 void pmc_tamper_report(unsigned int cpu, u64 counters)
 {
 	pmc_tamper_note(cpu, counters);
 	queue_delayed_work(pmc_wq, &pmc_tamper_work, PMC_REPAIR_DELAY);
 }
 
-/* The same, and has the worker check and repair the registers of that CPU. */
+/**
+ * pmc_tamper_report_write() - report a foreign write, and have it repaired
+ * @cpu: the CPU that is written to
+ * @counters: the counters and side registers that the write could disturb
+ *
+ * As pmc_tamper_report(), but the worker also audits that CPU's registers.
+ *
+ * Context: Any but NMI.
+ */
 void pmc_tamper_report_write(unsigned int cpu, u64 counters)
 {
 	cpumask_set_cpu(cpu, &pmc_suspect_cpus);
@@ -115,7 +151,10 @@ static void pmc_fault_work_fn(struct irq_work *work)
 
 static struct irq_work pmc_fault_work;
 
-/* For the read that is under way, which has already looked for reports. */
+/*
+ * A read that is under way has already looked for reports, and would miss this
+ * one.  So mark the rows of the loaded contexts directly.
+ */
 static void pmc_tamper_mark_loaded(struct hlist_head *contexts)
 {
 	struct pmc_context *ctx;
@@ -126,10 +165,14 @@ static void pmc_tamper_mark_loaded(struct hlist_head *contexts)
 }
 
 /*
+ * A die notifier, which the kernel calls before it turns a #GP into an oops.
+ * It makes a faulting rdpmc of ours return 0, and reports all of the CPU's
+ * counters.
+ *
  * rdpmc worked when the module was loaded, but a virtual machine can move to a
- * host that forbids it.  The kernel asks here before it makes an oops of a #GP.
- * Unlike an exception table entry, this can mark the counts, and it adds
- * nothing to the hot paths.  They run with interrupts off, or in the NMI.
+ * host that forbids it.  Unlike an exception table entry, a notifier can mark
+ * the counts, and it adds nothing to the hot paths.  Those run with interrupts
+ * off or in the NMI, so we are still on the CPU that faulted.
  */
 static int pmc_tamper_fault(struct notifier_block *nb, unsigned long what, void *data)
 {
@@ -159,7 +202,13 @@ static struct notifier_block pmc_fault_notifier = {
 	.notifier_call = pmc_tamper_fault,
 };
 
-/* A worker calls @reported soon after each report, to have it drained. */
+/**
+ * pmc_tamper_init() - start catching faults of rdpmc, and say who drains reports
+ * @reported: called by a worker, with no lock held, soon after each report; it
+ *	should take pmc_mutex and call pmc_tamper_drain()
+ *
+ * Context: Module load.
+ */
 void __init pmc_tamper_init(void (*reported)(void))
 {
 	pmc_tamper_callback = reported;

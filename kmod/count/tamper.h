@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reports of counters that somebody else has disturbed. */
+/* Reports of counters that were disturbed from outside this module. */
 #ifndef PMC_COUNT_TAMPER_H
 #define PMC_COUNT_TAMPER_H
 

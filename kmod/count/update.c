@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Changing what is loaded between two switches: for a timer, for current, or for
- * another CPU that asks.  Interrupts are off, but for the last four functions.
+ * Changing what is loaded on a CPU between two task switches.
+ *
+ * The first part runs on that CPU with interrupts off: for the rotation timer,
+ * for a change to current's record in task/, or for hotplug and suspend in
+ * lease/power.c.  The functions at the end are for a start, stop or read in
+ * lease/.  They send an IPI to have the CPUs concerned update themselves.
  */
 #include <linux/smp.h>
 
@@ -16,15 +20,18 @@
 #include "count/update.h"
 #include "hw/pmu.h"
 
-/* A CPU's context has no task, and counts none. */
+/* A CPU's context has no task, and counts no page faults. */
 static u64 pmc_task_faults(const struct pmc_task_base *task)
 {
 	return task ? pmc_faults(task->tsk) : 0;
 }
 
-/* Here and below, @ctx is of @task or else of the CPU. */
+/*
+ * Stops the counters of @ctx, other than the @steady ones, and unloads it.
+ * Here and below, @ctx belongs to @task, or to the CPU if @task is NULL.
+ */
 static void pmc_update_unload(struct pmc_cpu *cpu, const struct pmc_task_base *task,
-			 struct pmc_context *ctx, u64 steady)
+			      struct pmc_context *ctx, u64 steady)
 {
 	const struct pmc_program *program = ctx->program;
 	u64 stopped = program->counters & ~steady;
@@ -37,8 +44,8 @@ static void pmc_update_unload(struct pmc_cpu *cpu, const struct pmc_task_base *t
 }
 
 static void pmc_update_load(struct pmc_cpu *cpu, const struct pmc_task_base *task,
-		       struct pmc_context *ctx, const struct pmc_program *program,
-		       u64 steady)
+			    struct pmc_context *ctx, const struct pmc_program *program,
+			    u64 steady)
 {
 	u64 counters;
 
@@ -56,9 +63,9 @@ static void pmc_update_load(struct pmc_cpu *cpu, const struct pmc_task_base *tas
 	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl | counters);
 }
 
+/* Makes @program the one that @ctx has loaded.  NULL leaves it unloaded. */
 static void pmc_replace(struct pmc_cpu *cpu, const struct pmc_task_base *task,
-			struct pmc_context *ctx,
-			const struct pmc_program *program)
+			struct pmc_context *ctx, const struct pmc_program *program)
 {
 	u64 steady = 0;
 
@@ -87,7 +94,15 @@ static void pmc_rotate(struct pmc_cpu *cpu, const struct pmc_task_base *task,
 	pmc_update_load(cpu, task, ctx, pmc_next_turn(cpu, ctx, program), program->steady);
 }
 
-/* The timer has fired, perhaps for a task that has since left. */
+/**
+ * pmc_cpu_rotate() - end the turns that are over, and set the timer for the next
+ * @cpu: the calling CPU, whose rotation timer has fired
+ *
+ * The task that set the timer may have left since, so there may be nothing to
+ * do.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_cpu_rotate(struct pmc_cpu *cpu)
 {
 	struct pmc_context *ctx;
@@ -122,9 +137,14 @@ static void pmc_load_task(struct pmc_cpu *cpu)
 		pmc_replace(cpu, task, ctx, pmc_wanted(cpu, ctx));
 }
 
-/*
- * Does by hand what the notifier would, after a change to current's record
- * @task.  NULL means that it no longer has one.
+/**
+ * pmc_cpu_set_task() - make the counters follow a change to current's record
+ * @task: the record, or NULL if current no longer has one or must not count
+ *
+ * Loads and unloads current's contexts as the preempt notifiers in
+ * task/switch.c would, without waiting for a switch.
+ *
+ * Context: Interrupts off.  It calls pmc_cpu_enter() itself.
  */
 void pmc_cpu_set_task(struct pmc_task_base *task)
 {
@@ -142,6 +162,12 @@ void pmc_cpu_set_task(struct pmc_task_base *task)
 	pmc_cpu_leave(cpu);
 }
 
+/**
+ * pmc_cpu_unload_all() - unload the contexts of a CPU and of the task that it runs
+ * @cpu: the calling CPU
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_cpu_unload_all(struct pmc_cpu *cpu)
 {
 	struct pmc_context *ctx;
@@ -152,6 +178,12 @@ void pmc_cpu_unload_all(struct pmc_cpu *cpu)
 		pmc_replace(cpu, NULL, ctx, NULL);
 }
 
+/**
+ * pmc_cpu_load_all() - load those contexts again, if they should be counting
+ * @cpu: the calling CPU
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
 void pmc_cpu_load_all(struct pmc_cpu *cpu)
 {
 	struct pmc_context *ctx;
@@ -161,6 +193,12 @@ void pmc_cpu_load_all(struct pmc_cpu *cpu)
 	pmc_load_task(cpu);
 }
 
+/*
+ * Brings this CPU's context of @meter into line with meter->running.  With
+ * @collect, it also audits the registers and folds the counts.  If there is no
+ * such context here, the CPU leaves recent_cpus, and gets no more of these
+ * IPIs.
+ */
 static __always_inline void pmc_update(struct pmc_meter *meter, bool collect)
 {
 	struct pmc_cpu *cpu = pmc_cpu_enter();
@@ -172,7 +210,10 @@ static __always_inline void pmc_update(struct pmc_meter *meter, bool collect)
 		if (ctx->meter == meter)
 			break;
 
-	/* With the bit goes the reason to come back, so look now. */
+	/*
+	 * Once the CPU has left recent_cpus, no read will come back to audit
+	 * it, so this is the last chance.
+	 */
 	if ((collect || !ctx) && cpu->pmu.ready)
 		pmc_cpu_audit(cpu, meter->counters[cpu->pmu.type]);
 
@@ -199,24 +240,46 @@ static void pmc_update_collect(void *meter)
 
 static void pmc_meter_update(struct pmc_meter *meter, smp_call_func_t func)
 {
-	/* Orders meter->running before the mask; see pmc_arrive(). */
+	/*
+	 * Orders the caller's write of meter->running before the read of
+	 * recent_cpus.  Pairs with pmc_arrive().
+	 */
 	smp_mb();
 	on_each_cpu_mask(meter->recent_cpus, func, meter, true);
 }
 
-/* Makes a change of meter->running take effect everywhere. */
+/**
+ * pmc_meter_apply() - make a change of meter->running take effect on every CPU
+ * @meter: the meter
+ *
+ * Context: Under the lease's mutex, with interrupts on.  It waits for IPIs.
+ */
 void pmc_meter_apply(struct pmc_meter *meter)
 {
 	pmc_meter_update(meter, pmc_update_apply);
 }
 
-/* The same, and also updates every count and checks the registers. */
+/**
+ * pmc_meter_collect() - bring the counts of all of a meter's contexts up to date
+ * @meter: the meter
+ *
+ * This does all that pmc_meter_apply() does, and also audits the registers.
+ *
+ * Context: Process context, with interrupts on.  It waits for IPIs.
+ */
 void pmc_meter_collect(struct pmc_meter *meter)
 {
 	pmc_meter_update(meter, pmc_update_collect);
 }
 
-/* The CPU that has counts of @ctx in its registers, or -1 if none has. */
+/**
+ * pmc_context_cpu() - find the CPU whose counters hold counts of a context
+ * @ctx: the context
+ *
+ * Context: Any.  The task can switch at any time, so the answer may be stale.
+ * Return: The CPU, or -1 if @ctx is not loaded or is on a CPU where its lease
+ * may not count.
+ */
 int pmc_context_cpu(const struct pmc_context *ctx)
 {
 	int id;
@@ -228,9 +291,14 @@ int pmc_context_cpu(const struct pmc_context *ctx)
 	return cpumask_test_cpu(id, ctx->meter->cpus) ? id : -1;
 }
 
-/*
- * Updates one context.  If it has moved by the time we arrive, the switch did
- * that for us.
+/**
+ * pmc_context_collect() - bring the counts of one context up to date
+ * @ctx: the context
+ *
+ * If its task has left the CPU by the time that the IPI arrives, that switch
+ * has folded the counts for us.
+ *
+ * Context: Process context, with interrupts on.  It waits for an IPI.
  */
 void pmc_context_collect(const struct pmc_context *ctx)
 {
