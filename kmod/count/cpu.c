@@ -97,8 +97,8 @@ void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
  * Returns the one of @contexts that is loaded on counter @i, or NULL.  @event
  * gets the index of the event that it has there.
  */
-static struct pmc_context *pmc_owner_among(struct hlist_head *contexts, unsigned int i,
-					   unsigned int *event)
+static struct pmc_context *pmc_loaded_on(struct hlist_head *contexts, unsigned int i,
+					 unsigned int *event)
 {
 	const struct pmc_step *step;
 	struct pmc_context *ctx;
@@ -134,13 +134,13 @@ static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs 
 	unsigned int event;
 
 	if (cpu->task)
-		ctx = pmc_owner_among(&cpu->task->contexts, i, &event);
-	ctx = ctx ?: pmc_owner_among(&cpu->contexts, i, &event);
+		ctx = pmc_loaded_on(&cpu->task->contexts, i, &event);
+	ctx = ctx ?: pmc_loaded_on(&cpu->contexts, i, &event);
 
 	if (on != off)
 		pmc_wrmsr(msr, off);
 	raw = pmc_rdpmc(counter->rdpmc);
-	if (!(cpu->heard & BIT_ULL(i)) && !(raw & pmc_top_bit(counter)))
+	if (!(cpu->nmi_wraps & BIT_ULL(i)) && !(raw & pmc_top_bit(counter)))
 		pmc_pmu_expect_nmi(&cpu->pmu, BIT_ULL(i));
 	if (ctx) {
 		struct pmc_slot *slot = &ctx->counts->slots[event];

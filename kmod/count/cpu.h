@@ -68,7 +68,7 @@ struct pmc_cpu {
 	 * The wrapped counters whose NMI is the one in progress, so that no
 	 * other is to be expected for them.
 	 */
-	u64 heard;
+	u64 nmi_wraps;
 	/*
 	 * For the NMI handler alone: the address that the last NMI interrupted,
 	 * and whether an overflow NMI may be pending right behind that one.

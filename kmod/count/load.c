@@ -113,7 +113,7 @@ static void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
  * another one if the turn is over.
  */
 static const struct pmc_program *
-pmc_choose(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program)
+pmc_load_prepare(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program)
 {
 	/*
 	 * The timer seldom catches a task that runs in short bursts, so an
@@ -169,7 +169,7 @@ u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_prog
 	const struct pmc_step *step;
 
 	if (cpu->pmu.programmed != program->id)
-		program = pmc_choose(cpu, ctx, program);
+		program = pmc_load_prepare(cpu, ctx, program);
 	else if (!pmc_hw.ctrl_msr)
 		pmc_enable_each(cpu, program, true, steady);
 

@@ -113,11 +113,11 @@ static __always_inline void pmc_unload_end(struct pmc_context *ctx, struct pmc_p
 }
 
 /**
- * pmc_reload() - load current's context by the short cut, and start its counters
+ * pmc_load_fast() - load current's context by the short cut, and start its counters
  * @cpu: the calling CPU
  * @ctx: the context, whose slots still have the indexes of @program
  * @program: the program that @cpu remembers
- * @show: also restore the slots' masks, which pmc_suspend() has cleared
+ * @show: also restore the slots' masks, which pmc_unload_fast() has cleared
  *
  * This is the usual load, and makes no function call.
  *
@@ -126,8 +126,8 @@ static __always_inline void pmc_unload_end(struct pmc_context *ctx, struct pmc_p
  * some masks may have been restored, and the caller must fall back on
  * pmc_load().
  */
-static __always_inline bool pmc_reload(struct pmc_cpu *cpu, struct pmc_context *ctx,
-				       const struct pmc_program *program, bool show)
+static __always_inline bool pmc_load_fast(struct pmc_cpu *cpu, struct pmc_context *ctx,
+					  const struct pmc_program *program, bool show)
 {
 	const struct pmc_step *step = program->steps, *end = program->end;
 	struct pmc_page *counts = ctx->counts;
@@ -155,18 +155,18 @@ static __always_inline bool pmc_reload(struct pmc_cpu *cpu, struct pmc_context *
 }
 
 /**
- * pmc_suspend() - stop the counters of current's context, and unload it
+ * pmc_unload_fast() - stop the counters of current's context, and unload it
  * @cpu: the calling CPU
  * @ctx: the context
  * @program: its loaded program, which @cpu must still remember
  * @hide: also clear the slots' masks, since the task runs on without counting
  *
- * This is the short cut for pmc_unload(), and the opposite of pmc_reload().
+ * This is the short cut for pmc_unload(), and the opposite of pmc_load_fast().
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
-static __always_inline void pmc_suspend(struct pmc_cpu *cpu, struct pmc_context *ctx,
-					const struct pmc_program *program, bool hide)
+static __always_inline void pmc_unload_fast(struct pmc_cpu *cpu, struct pmc_context *ctx,
+					    const struct pmc_program *program, bool hide)
 {
 	const struct pmc_step *step = program->steps, *end = program->end;
 	struct pmc_page *counts = ctx->counts;

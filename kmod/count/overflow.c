@@ -77,7 +77,7 @@ static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrappe
 	do {
 		if (wrapped)
 			pmc_cpu_rearm(cpu, wrapped, regs);
-		cpu->heard = 0;
+		cpu->nmi_wraps = 0;
 		if (!masked)
 			return;
 		pmc_pmu_unmask_nmi();
@@ -161,7 +161,7 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 		WRITE_ONCE(cpu->deferred, true);
 		return NMI_HANDLED;
 	}
-	cpu->heard = delivered ? wrapped : 0;
+	cpu->nmi_wraps = delivered ? wrapped : 0;
 	pmc_overflow_service(cpu, wrapped, pmc_hw.vendor->masks_lvt || delivered, regs);
 	return NMI_HANDLED;
 }

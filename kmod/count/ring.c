@@ -205,6 +205,6 @@ void pmc_ring_commit(struct pmc_cpu *cpu, struct pmc_rings *rings, struct pmc_en
 	WRITE_ONCE(buffer->head, buffer->head + size);
 	/* The reader's acquire then sees the whole entry. */
 	smp_store_release(&buffer->ring->head, buffer->head);
-	if (pmc_buffer_is_ripe(buffer))
+	if (pmc_buffer_is_due(buffer))
 		pmc_rings_wake(rings);
 }

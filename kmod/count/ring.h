@@ -73,7 +73,7 @@ static inline u64 pmc_buffer_used(const struct pmc_buffer *buffer)
 }
 
 /* Whether the ring is full enough to wake the holder. */
-static inline bool pmc_buffer_is_ripe(const struct pmc_buffer *buffer)
+static inline bool pmc_buffer_is_due(const struct pmc_buffer *buffer)
 {
 	return pmc_buffer_used(buffer) >= buffer->size / 4;
 }

@@ -41,7 +41,7 @@ static void (*pmc_tamper_callback)(void) __ro_after_init;
  * is pending.  The second is written under pmc_mutex.
  */
 static atomic_t pmc_nr_reported;
-static int pmc_nr_assigned;
+static int pmc_nr_drained;
 
 /**
  * pmc_tamper_drain() - hand over what has been reported so far
@@ -55,7 +55,7 @@ void pmc_tamper_drain(void (*blame)(unsigned int id, u64 counters))
 	int id;
 
 	lockdep_assert_held(&pmc_mutex);
-	if (reported == pmc_nr_assigned)
+	if (reported == pmc_nr_drained)
 		return;
 
 	for_each_possible_cpu(id) {
@@ -65,7 +65,7 @@ void pmc_tamper_drain(void (*blame)(unsigned int id, u64 counters))
 			blame(id, counters);
 	}
 	/* Pairs with pmc_tamper_pending(), whose caller then trusts the marks. */
-	smp_store_release(&pmc_nr_assigned, reported);
+	smp_store_release(&pmc_nr_drained, reported);
 }
 
 /**
@@ -78,7 +78,7 @@ void pmc_tamper_drain(void (*blame)(unsigned int id, u64 counters))
 bool pmc_tamper_pending(void)
 {
 	/* Pairs with pmc_tamper_drain(). */
-	int assigned = smp_load_acquire(&pmc_nr_assigned);
+	int assigned = smp_load_acquire(&pmc_nr_drained);
 
 	return atomic_read(&pmc_nr_reported) != assigned;
 }

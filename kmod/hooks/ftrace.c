@@ -18,7 +18,7 @@
  * empty filters are the same object, so we detect that case by emptying the
  * filter first, and checking that its address changes.
  */
-static int pmc_hook_aim(struct pmc_hook *hook)
+static int pmc_hook_set_filter(struct pmc_hook *hook)
 {
 	struct ftrace_ops *ops = &hook->ops;
 	const struct ftrace_hash *empty;
@@ -55,7 +55,7 @@ int pmc_hook_register(struct pmc_hook *hook)
 		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT |
 			 (hook->diverts ? FTRACE_OPS_FL_IPMODIFY : 0),
 	};
-	err = pmc_hook_aim(hook) ?: register_ftrace_function(&hook->ops);
+	err = pmc_hook_set_filter(hook) ?: register_ftrace_function(&hook->ops);
 	if (err)
 		ftrace_free_filter(&hook->ops);
 	return err;

@@ -19,7 +19,7 @@
 /* The directory position after our entry: beyond any that procfs itself uses there. */
 #define PMC_POS_END	0x10000
 
-static bool pmc_hooked;			/* constant after load */
+static bool pmc_dirs_hooked;			/* constant after load */
 static atomic_t pmc_nr_listing;		/* calls inside pmc_readdir() */
 
 /* Stands between procfs and the reader, to learn why a listing stopped. */
@@ -127,19 +127,19 @@ void __init pmc_proc_hook_init(void)
 			return;
 		}
 	}
-	pmc_hooked = true;
+	pmc_dirs_hooked = true;
 }
 
 void pmc_proc_hook_exit(void)
 {
-	if (pmc_hooked)
+	if (pmc_dirs_hooked)
 		pmc_proc_unhook(ARRAY_SIZE(pmc_proc_hooks));
 }
 
 /* Whether /proc/<pid>/pmc exists.  Any context. */
 bool pmc_proc_hooked(void)
 {
-	return pmc_hooked;
+	return pmc_dirs_hooked;
 }
 
 #else

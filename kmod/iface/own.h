@@ -44,7 +44,7 @@ static __always_inline bool pmc_own_stop(struct pmc_cpu *cpu, struct pmc_lease *
 
 	if (unlikely(!program || program->id != cpu->pmu.programmed))
 		return false;
-	pmc_suspend(cpu, ctx, program, true);
+	pmc_unload_fast(cpu, ctx, program, true);
 	WRITE_ONCE(ctx->shown, NULL);
 	WRITE_ONCE(lease->meter.running, NULL);
 	return true;
@@ -65,7 +65,7 @@ static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease 
 	ctx->row.cpu = cpu->id;
 	WRITE_ONCE(lease->meter.running, set);
 	WRITE_ONCE(ctx->shown, program);
-	if (likely(pmc_reload(cpu, ctx, program, true)))
+	if (likely(pmc_load_fast(cpu, ctx, program, true)))
 		return true;
 	pmc_context_hide(ctx);
 	WRITE_ONCE(lease->meter.running, NULL);

@@ -196,7 +196,7 @@ static unsigned int pmc_report_lease(struct pmc_report *report, unsigned int i)
 	for (; i < report->nr_contexts && report->contexts[i]->meter == &lease->meter; i++)
 		pmc_context_tally(report->contexts[i], report->sum, false);
 	mutex_unlock(&lease->mutex);
-	/* This must follow the counts: see pmc_vet_records() in lease/read.c. */
+	/* This must follow the counts: see pmc_mark_disturbed() in lease/read.c. */
 	pmc_blame_assign();
 	report->sum->row.status |= atomic_read(&lease->meter.status) & PMC_STATUS_DISTURBED;
 

@@ -51,7 +51,7 @@ __poll_t pmc_rings_poll(struct pmc_rings *rings)
 	if (pmc_rings_has_passed(rings))
 		return EPOLLIN | EPOLLRDNORM;
 	for (id = 0; id < nr_cpu_ids; id++)
-		if (pmc_buffer_ring(&rings->buffers[id]) && pmc_buffer_is_ripe(&rings->buffers[id]))
+		if (pmc_buffer_ring(&rings->buffers[id]) && pmc_buffer_is_due(&rings->buffers[id]))
 			return EPOLLIN | EPOLLRDNORM;
 	return 0;
 }

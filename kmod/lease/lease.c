@@ -56,7 +56,7 @@ static int pmc_lease_run(struct pmc_lease *lease, bool run)
  * wait until that is wholly true: whoever is ending it holds pmc_mutex until
  * then.
  */
-static int pmc_lease_answer(int err)
+static int pmc_lease_await_end(int err)
 {
 	if (err && !mutex_lock_killable(&pmc_mutex))
 		mutex_unlock(&pmc_mutex);
@@ -79,7 +79,7 @@ int pmc_lease_set_running(struct pmc_lease *lease, bool run)
 		return -EINTR;
 	err = pmc_lease_run(lease, run);
 	mutex_unlock(&lease->mutex);
-	return pmc_lease_answer(err);
+	return pmc_lease_await_end(err);
 }
 
 /**
@@ -107,7 +107,7 @@ int pmc_lease_select(struct pmc_lease *lease, unsigned int set, bool start)
 		lease->selected = pmc_meter_set(&lease->meter, set);
 	err = pmc_lease_run(lease, start || lease->meter.running);
 	mutex_unlock(&lease->mutex);
-	return pmc_lease_answer(err);
+	return pmc_lease_await_end(err);
 }
 
 /**

@@ -61,8 +61,8 @@ int pmc_put_struct(char __user **to, size_t user_size, const void *from, size_t 
  * follow the taking of the counts, or a foreign write could come between the
  * check and the counts, and go unreported.
  */
-static void pmc_vet_records(const struct pmc_lease *lease, void *records,
-			    unsigned int nr, size_t size)
+static void pmc_mark_disturbed(const struct pmc_lease *lease, void *records,
+			       unsigned int nr, size_t size)
 {
 	pmc_blame_flush();
 	if (unlikely(atomic_read(&lease->meter.status) & PMC_STATUS_DISTURBED))
@@ -79,7 +79,7 @@ static int pmc_put_records(const struct pmc_lease *lease,
 	unsigned int n, i;
 	int err = 0;
 
-	pmc_vet_records(lease, records, req->out_nr_records, size);
+	pmc_mark_disturbed(lease, records, req->out_nr_records, size);
 	if (likely(req->row_size == sizeof(struct pmc_row) &&
 		   req->value_size == sizeof(struct pmc_value) &&
 		   (!req->spread_size || req->spread_size == sizeof(struct pmc_spread))))
@@ -359,7 +359,7 @@ static int pmc_fill_from_viewed(struct pmc_reading *reading, struct pmc_lease *v
 	reading->req->out_lost = view->queue.nr_lost;
 	mutex_unlock(&view->mutex);
 	mutex_unlock(&viewed->mutex);
-	/* This must follow the counts, for the reason given at pmc_vet_records(). */
+	/* This must follow the counts, for the reason given at pmc_mark_disturbed(). */
 	pmc_view_update_status(view);
 	return err;
 }

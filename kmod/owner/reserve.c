@@ -15,8 +15,8 @@
 #include "hw/hw.h"
 #include "owner/reserve.h"
 
-/* Whether the probe that calls pmc_guard_refuses() is set.  Constant after load. */
-static bool pmc_guarded;
+/* Whether the probe that calls pmc_reserve_refuses() is set.  Constant after load. */
+static bool pmc_reserve_probed;
 /* Whether we hold the reservation.  The probe reads it from any task, without a lock. */
 static bool pmc_perf_blocked;
 
@@ -25,7 +25,7 @@ static bool pmc_perf_blocked;
  * version 6, and lets everybody have them.  So while we have the PMU, a probe
  * (hooks/reservations.c) makes perf's requests for them fail.
  */
-static bool pmc_guard_refuses(u32 msr)
+static bool pmc_reserve_refuses(u32 msr)
 {
 	return msr >= PMC_MSR_V6_FIRST && msr <= PMC_MSR_V6_LAST && READ_ONCE(pmc_perf_blocked);
 }
@@ -105,7 +105,7 @@ bool pmc_reserve(void)
 	}
 
 	WRITE_ONCE(pmc_perf_blocked, true);
-	if (pmc_guarded && pmc_perf_is_active()) {
+	if (pmc_reserve_probed && pmc_perf_is_active()) {
 		pmc_unreserve();
 		return false;
 	}
@@ -159,13 +159,13 @@ void __init pmc_reserve_init(void)
 {
 	if (!(pmc_hw.errata & PMC_ERRATUM_UNRESERVED))
 		return;
-	pmc_guarded = !pmc_reservations_watch(pmc_guard_refuses);
-	if (!pmc_guarded)
+	pmc_reserve_probed = !pmc_reservations_watch(pmc_reserve_refuses);
+	if (!pmc_reserve_probed)
 		pr_notice("no kprobes, or full LTO: perf cannot be kept off this PMU, and will disturb leases\n");
 }
 
 void pmc_reserve_exit(void)
 {
-	if (pmc_guarded)
+	if (pmc_reserve_probed)
 		pmc_reservations_unwatch();
 }

@@ -37,7 +37,7 @@ static bool pmc_inherits(const struct pmc_context *ctx, u64 clone_flags)
  * Whether @err means that a child goes unfollowed.  It does not if an attach
  * found the child first, or if the lease or permit is ending.
  */
-static bool pmc_missed(int err)
+static bool pmc_child_lost(int err)
 {
 	return err && err != -EEXIST && err != -ESHUTDOWN;
 }
@@ -45,7 +45,7 @@ static bool pmc_missed(int err)
 static void pmc_inherit(struct task_struct *child, struct pmc_members *members,
 			unsigned int blocked)
 {
-	if (pmc_missed(pmc_task_add_context(child, members, blocked, GFP_ATOMIC)))
+	if (pmc_child_lost(pmc_task_add_context(child, members, blocked, GFP_ATOMIC)))
 		atomic_or(PMC_STATUS_INCOMPLETE, &members->meter->status);
 }
 
@@ -76,7 +76,7 @@ static void pmc_inherit_from(struct pmc_task *parent, struct task_struct *child,
 	struct pmc_context *ctx;
 
 	if (permit && (clone_flags & CLONE_VM) &&
-	    pmc_missed(pmc_task_join_permit(child, permit, GFP_ATOMIC)))
+	    pmc_child_lost(pmc_task_join_permit(child, permit, GFP_ATOMIC)))
 		pmc_permit_lose_guard(permit);
 
 	pmc_for_each_context_in(ctx, &parent->base.contexts)
@@ -215,7 +215,7 @@ static void pmc_follow_exec(void *data, struct task_struct *tsk, pid_t old_pid,
 }
 
 /* Runs in the exiting task.  What the kernel does for it after this is not counted. */
-static void pmc_follow_death(void *data, PMC_EXIT_PROBE_ARGS(tsk))
+static void pmc_follow_task_exit(void *data, PMC_EXIT_PROBE_ARGS(tsk))
 {
 	bool abandons = false;
 	struct pmc_task *task;
@@ -242,7 +242,7 @@ static void pmc_follow_death(void *data, PMC_EXIT_PROBE_ARGS(tsk))
 }
 
 static struct pmc_probe pmc_probes[] = {
-	{ "sched_process_exit", pmc_follow_death },
+	{ "sched_process_exit", pmc_follow_task_exit },
 	{ "sched_process_exec", pmc_follow_exec },
 	{ "task_newtask", pmc_follow_fork },
 	{ "task_rename", pmc_follow_rename },

@@ -42,7 +42,7 @@ static __always_inline bool pmc_switch_in_again(struct pmc_cpu *cpu, struct pmc_
 		     program->set != READ_ONCE(ctx->meter->running) ||
 		     ctx->row.cpu != id || cpu->domain != READ_ONCE(task->base.domain)))
 		return false;
-	return pmc_reload(cpu, ctx, program, false);
+	return pmc_load_fast(cpu, ctx, program, false);
 }
 
 static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
@@ -129,7 +129,7 @@ static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct 
 		return;
 	}
 	ctx->row.switches++;
-	pmc_suspend(cpu, ctx, program, false);
+	pmc_unload_fast(cpu, ctx, program, false);
 	cpu->task = NULL;
 	pmc_cpu_leave(cpu);
 }

@@ -190,7 +190,7 @@ inline take_start()
 	ONLY_IF(WITH(load_start), start[cpu_task] = raw)
 }
 
-/* pmc_reload(); or pmc_load() and pmc_pmu_enable(), as when that finds a wrap. */
+/* pmc_load_fast(); or pmc_load() and pmc_pmu_enable(), as when that finds a wrap. */
 inline load()
 {
 	if
@@ -213,7 +213,7 @@ inline load()
 	set_running(true)
 }
 
-inline unload()			/* pmc_suspend(); or pmc_pmu_enable() and pmc_unload() */
+inline unload()			/* pmc_unload_fast(); or pmc_pmu_enable() and pmc_unload() */
 {
 	d_step { cpu_gate = false; cpu_enable = HAS_GATE }
 	d_step { set_running(false) }
