@@ -9,9 +9,10 @@
  * All deadlines are in jiffies.
  *
  * A task can still be starved while it holds one of those mutexes, so system
- * calls take them killably.  The only wait under pmc_mutex is in
- * pmc_lease_is_stuck().  It waits a second for a lease's mutex, once, so that
- * its callers can skip that lease rather than hold up everybody.
+ * calls take them killably.  Under pmc_mutex, the reaper and other users' reads
+ * first ask pmc_lease_is_stuck(), which waits a second for a lease's mutex, once,
+ * so that they can skip that lease rather than hold up everybody.  Ending a
+ * lease, marking it and queueing rows for it cannot be skipped, and do wait.
  */
 #ifndef PMC_BASE_WAIT_H
 #define PMC_BASE_WAIT_H

@@ -224,7 +224,8 @@ static void pmc_reading_take_queue(struct pmc_reading *reading)
 
 	list_splice_init(&reader->queue.copies, &reading->copies);
 	list_splice_init(&reader->queue.exited, &reading->exited);
-	swap(reading->nr_queued, reader->queue.nr);
+	reading->nr_queued = reader->queue.nr;
+	WRITE_ONCE(reader->queue.nr, 0);
 }
 
 /*
@@ -240,6 +241,7 @@ static struct pmc_record *pmc_reading_add_live(struct pmc_reading *reading,
 	bool spreads = reading->req->spread_size;
 	const struct pmc_context *earlier;
 
+	lockdep_assert_held(&pmc_context_lease(ctx)->mutex);
 	pmc_reader_export(reader, ctx, rec, spreads);
 	if (!(reader->flags & PMC_LEASE_MOVES))
 		return rec;
@@ -440,7 +442,7 @@ static int pmc_read_rows(struct pmc_lease *lease, struct pmc_read_request *req,
 	mutex_lock(&lease->mutex);
 	list_splice(&reading.copies, &lease->queue.copies);
 	list_splice(&reading.exited, &lease->queue.exited);
-	lease->queue.nr += reading.nr_queued;
+	WRITE_ONCE(lease->queue.nr, lease->queue.nr + reading.nr_queued);
 	mutex_unlock(&lease->mutex);
 	wake_up_interruptible(&lease->wait);
 	return err;

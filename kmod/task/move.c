@@ -19,6 +19,7 @@
 #include "base/memory.h"
 #include "count/context.h"
 #include "count/cpu.h"
+#include "count/guest.h"
 #include "count/load.h"
 #include "count/meter.h"
 #include "count/update.h"
@@ -75,6 +76,7 @@ static void pmc_move_ipi(void *unused)
 	struct pmc_cpu *cpu = pmc_cpu_enter();
 	struct pmc_context *ctx;
 
+	pmc_guest_mode_check(cpu);
 	if (cpu->task)
 		pmc_for_each_context_in(ctx, &cpu->task->contexts)
 			if (ctx->program && ctx->members->every_task)

@@ -165,6 +165,16 @@ static int pmc_prime_lock(unsigned long deadline)
 	return err;
 }
 
+/*
+ * The kicker may be finishing just now, and clear the bit before we set it.
+ * No later lease would clear it then, since primed CPUs are skipped.
+ */
+static void pmc_prime_note_missed(unsigned int id)
+{
+	if (!cpumask_test_and_set_cpu(id, &pmc_missed_cpus) && pmc_is_primed(id))
+		cpumask_clear_cpu(id, &pmc_missed_cpus);
+}
+
 /**
  * pmc_prime_begin() - prime the CPUs of a machine-wide lease that is being granted
  * @cpus: where the lease will count, even between tasks or in a kernel thread
@@ -211,7 +221,7 @@ int pmc_prime_begin(const struct cpumask *cpus, unsigned long deadline)
 		if (xchg(&per_cpu(pmc_prime_mm, id), NULL))
 			mmput(current->mm);
 		if (err && !pmc_is_primed(id))
-			cpumask_set_cpu(id, &pmc_missed_cpus);
+			pmc_prime_note_missed(id);
 	}
 
 	if (err != -EINTR)

@@ -99,7 +99,7 @@ void __init pmc_trap_init(void)
 	int err = pmc_gp_watch(pmc_trap_emulate);
 
 	if (err)
-		pr_notice("denying rdpmc will kill the programs that use it: ftrace refused (%d)\n",
+		pr_notice("denying rdpmc will kill the programs that use it: no ftrace hook (%d)\n",
 			  err);
 }
 

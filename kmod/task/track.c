@@ -225,6 +225,8 @@ int pmc_track_get(void)
 {
 	int err = 0;
 
+	if (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS))
+		return -EOPNOTSUPP;
 	if (!READ_ONCE(pmc_track_hooked))
 		err = pmc_job_run(&pmc_track_job, jiffies + PMC_PATIENCE);
 	if (!err)
