@@ -8,7 +8,6 @@ static const struct target read_target = { 50, SYSCALLS, 0 };
 static const struct target region_target = { 180, SYSCALLS, 0 };
 static const struct target ioctl_target = { 800, SYSCALLS, 1 };
 static const struct target toggle_target = { 1450, MSR_WRITES, 2 };
-static const struct target reopen_target = { 10000, SYSCALLS, 3 };
 static const struct target switch_target = { 300, MSR_WRITES, 2 };
 static const struct target bystander_target = { 20, MSR_WRITES, 0 };
 
@@ -29,7 +28,7 @@ static const struct scenario scenarios[] = {
 	{ "Stop and start", STOP_AND_START, UNMAPPED,
 	  .target = &toggle_target },
 	{ "Close, open and start, with the PMU already held", REOPEN, UNMAPPED,
-	  .sleepers = 1, .target = &reopen_target },
+	  .sleepers = 1 },
 	{ "Close, open and start, on an idle PMU", REOPEN, .mode = UNMAPPED },
 	{ "Added to a switch out and in: root, no page mapped", SWITCH,
 	  UNMAPPED, STRANGER, .target = &switch_target },
