@@ -5,19 +5,34 @@
  */
 #include <mpi.h>
 #include <omp.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include <pmcdev.h>
 
 #include "spin.h"
 
-/* Not inlined, so that all regions have the same instructions around them. */
+static void set_policy(int policy)
+{
+	struct sched_param param = { sched_get_priority_min(policy) };
+
+	if (sched_setscheduler(0, policy, &param))
+		abort();
+}
+
+/*
+ * Not inlined, so that all regions have the same instructions around them. A
+ * read that is switched out repeats, and that shows in a count, so the other
+ * ranks are kept off the CPU meanwhile.
+ */
 static __attribute__((noipa)) void work(const char *name,
 					unsigned long instructions)
 {
+	set_policy(SCHED_FIFO);
 	pmc_region_begin(name);
 	spin(instructions);
 	pmc_region_end(name);
+	set_policy(SCHED_OTHER);
 }
 
 int main(int argc, char **argv)
