@@ -56,8 +56,10 @@ static const uid_t users[NR_PROCESSES] = { 0, 61020, 61021, 61020 };
 static struct {
 	_Atomic pid_t tids[NR_PROCESSES][NR_THREADS];
 	atomic_bool over;
+	struct revokes revokes;
 } *shared;
 
+struct revokes *revokes;
 bool privileged, slow_events;
 
 static struct file files[NR_FILES];
@@ -283,6 +285,7 @@ int main(int argc, char **argv)
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	MUST(shared != MAP_FAILED && soak.nr_cpus <= MAX_CPUS);
+	revokes = &shared->revokes;
 
 	for (unsigned int i = 0; i < NR_PROCESSES; i++)
 		pids[i] = start_process(i);

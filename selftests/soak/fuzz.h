@@ -71,6 +71,12 @@ struct target {
 	bool forbidden; /* to the caller */
 };
 
+/* The calls of PMC_IOC_REVOKE so far, by any of root's processes. */
+struct revokes {
+	atomic_uint begun, ended;
+};
+
+extern struct revokes *revokes;
 extern bool privileged;
 extern bool slow_events;
 

@@ -80,9 +80,12 @@ void fuzz_revoke(struct file *file)
 		      one_in(4) ? odd_number() :
 				  known.id,
 	};
-	int result = submit(file->fd, PMC_IOC_REVOKE, &req, sizeof(req));
 	bool may = privileged && !req.flags;
+	int result;
 
+	revokes->begun += may;
+	result = submit(file->fd, PMC_IOC_REVOKE, &req, sizeof(req));
+	revokes->ended += may;
 	if (result == BOUNCED)
 		return;
 	EXPECT("revoke", result, IF(may, 0), IF(may, ENOENT),

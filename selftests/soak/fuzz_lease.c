@@ -13,6 +13,7 @@ struct wish {
 	bool forbidden; /* its target, to this user */
 	bool spoiled;
 	bool doomed; /* so spoiled that it must fail */
+	bool met_revoke; /* root was revoking some lease while we asked */
 };
 
 /*
@@ -285,6 +286,7 @@ static void judge_refusal(const struct wish *wish, int result)
 	if (reason == PMC_REASON_NONE) {
 		EXPECT("a lease, with no reason", result, EEXIST,
 		       IF(req->pid || req->target != PMC_TARGET_THREAD, EAGAIN),
+		       IF(wish->met_revoke, ESHUTDOWN),
 		       IF(wish->spoiled, EFAULT), IF(wish->spoiled, E2BIG));
 		return;
 	}
@@ -354,19 +356,24 @@ static void note_grant(struct file *file, const struct wish *wish)
 }
 
 /* Every lease is in a machine-wide one's way, so root revokes some for it. */
-static int insist(const struct file *file, struct pmc_lease_request *req)
+static int insist(const struct file *file, struct wish *wish)
 {
+	struct pmc_lease_request *req = &wish->req;
 	struct pmc_revoke_request revoke = { .size = sizeof(revoke) };
 	bool wide = req->target >= PMC_TARGET_ALL_TASKS;
 
 	for (unsigned int tries = privileged && wide ? below(16) : 0;;
 	     tries--) {
+		unsigned int ended = revokes->ended;
 		int result = submit(file->fd, PMC_IOC_LEASE, req, sizeof(*req));
 
+		wish->met_revoke = revokes->begun != ended;
 		if (!tries || result != -EBUSY || !req->out_holder.id)
 			return result;
 		revoke.id = req->out_holder.id;
+		revokes->begun++;
 		result = call(file->fd, PMC_IOC_REVOKE, &revoke);
+		revokes->ended++;
 		EXPECT("revoking the lease in the way", result, 0, ENOENT);
 	}
 }
@@ -388,7 +395,7 @@ void fuzz_lease(struct file *file)
 		tally(SPOILED);
 
 	file->asked = true;
-	result = insist(file, &wish.req);
+	result = insist(file, &wish);
 	if (result == BOUNCED)
 		return;
 	if (result) {

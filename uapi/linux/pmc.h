@@ -521,7 +521,8 @@ struct pmc_list_request {
  * struct pmc_revoke_request - PMC_IOC_REVOKE: end any lease; CAP_SYS_ADMIN
  * @size: sizeof(struct pmc_revoke_request)
  * @flags: none yet
- * @id: the lease.  Its holder keeps the counts, with PMC_STATUS_REVOKED
+ * @id: the lease.  Its holder keeps the counts, with PMC_STATUS_REVOKED.  If it
+ *	is still being granted, its PMC_IOC_LEASE fails with ESHUTDOWN instead
  */
 struct pmc_revoke_request {
 	__u32 size;
