@@ -10,7 +10,7 @@
 #include "lease/lease.h"
 
 /* Set while the module loads, before there can be a lease. */
-static pmc_announce_fn *pmc_announcer __ro_after_init;
+static pmc_announce_fn pmc_announcer __ro_after_init;
 
 /* Listeners hear nothing of a lease before it is published: it may yet be refused. */
 static void pmc_announce_granted(u8 cmd, const struct pmc_lease *lease,
@@ -44,7 +44,7 @@ void pmc_announce_exit(const struct pmc_context *ctx)
 	pmc_announce_granted(PMC_CMD_EXIT, pmc_context_lease(ctx), ctx);
 }
 
-void __init pmc_announce_init(pmc_announce_fn *announcer)
+void __init pmc_announce_init(pmc_announce_fn announcer)
 {
 	pmc_announcer = announcer;
 }

@@ -12,10 +12,11 @@ struct pmc_lease;
  * Called under pmc_mutex with a PMC_CMD_*.  For PMC_CMD_EXIT, @ctx is the
  * task's context and the lease's mutex is held too; otherwise @ctx is NULL.
  */
-typedef void pmc_announce_fn(u8 cmd, const struct pmc_lease *lease, const struct pmc_context *ctx);
+typedef void (*pmc_announce_fn)(u8 cmd, const struct pmc_lease *lease,
+				const struct pmc_context *ctx);
 
 void pmc_announce(const struct pmc_lease *lease, u8 cmd);
 void pmc_announce_exit(const struct pmc_context *ctx);
-void pmc_announce_init(pmc_announce_fn *announcer);
+void pmc_announce_init(pmc_announce_fn announcer);
 
 #endif /* PMC_LEASE_ANNOUNCE_H */
