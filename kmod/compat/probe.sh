@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: compat-probe.sh MODULE.SYMVERS COMPILER [FLAG...]
+# Usage: probe.sh MODULE.SYMVERS COMPILER [FLAG...]
 # Prints a #define for each feature that the kernel has, or fails and says that
 # it is too old or which options it lacks.
 #

@@ -139,9 +139,9 @@ class Probe(unittest.TestCase):
             "latest", "make", "-sC", CHECKOUT, f"O={out}",
             f"KDIR={headers('latest')}", "CONFIG_WERROR=y", "module")
         self.assertEqual(status, 0, err)
-        command, = out.rglob(".compat-probed.h.cmd")
+        command, = out.rglob(".probed.h.cmd")
         self.assertIn(" -Werror ", command.read_text())
-        probed, = out.rglob("compat-probed.h")
+        probed, = out.rglob("probed.h")
         self.assertEqual(set(re.findall(r"HAVE_(\w+)", probed.read_text())),
                          self.features("latest", "gcc"))
 
