@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+# Where the product's test programs are. build.mk has the same list.
+FOLDERS = ["kmod", "library", "tools", "docs", "release"]
+
 KERNELS = ["6.12", "6.1", "6.12-rt", "latest", "5.10"]
 CPUS = ["skylake", "zen2"]
 MODELS = ["core2", "haswell", "skylake", "sapphirerapids", "alderlake",
@@ -58,11 +61,18 @@ class Boot:
 
 
 def sources() -> dict[str, str]:
+    """The text of each test program, by the name that it is run under."""
     here = Path(__file__).parent
-    paths = [*sorted([*here.glob("*_test.c"), *here.glob("*_test.py")]),
-             *sorted(here.glob("rig/*_test.c"))]
-    return {str(path.relative_to(here)).rpartition("_test")[0]:
-            path.read_text() for path in paths}
+    product = sorted((path for folder in FOLDERS for ending in ("c", "py")
+                      for path in (here / folder).rglob(f"*_test.{ending}")),
+                     key=lambda path: path.name)
+    paths = {path.stem: path for path in product}
+    if len(paths) != len(product):
+        raise SystemExit("selftests: two test programs have the same name")
+    paths |= {f"rig/{path.stem}": path
+              for path in sorted(here.glob("rig/*_test.c"))}
+    return {name.removesuffix("_test"): path.read_text()
+            for name, path in paths.items()}
 
 
 def wishes(source: str, suite: str) -> list[str]:

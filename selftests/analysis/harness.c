@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "../cpus.h"
+#include "../lib/cpus.h"
 #include "harness.h"
 
 #define EXIT_REFUSED 125

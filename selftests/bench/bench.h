@@ -2,7 +2,7 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
-#include "common.h"
+#include "lib/common.h"
 #include "meter.h"
 
 /* Every contestant counts these, in this order and in user mode only. */

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "bench.h"
-#include "lease.h"
+#include "lib/lease.h"
 
 static const uint64_t configs[NR_EVENTS] = {
 	PERF_COUNT_HW_CPU_CYCLES,

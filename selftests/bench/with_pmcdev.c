@@ -3,7 +3,7 @@
 #include <pmcdev.h>
 
 #include "bench.h"
-#include "lease.h"
+#include "lib/lease.h"
 
 static const char *const names[NR_EVENTS] = {
 	"cycles:u",

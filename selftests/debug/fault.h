@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_FAULT_H
 #define SELFTESTS_FAULT_H
 
-#include "common.h"
+#include "lib/common.h"
 
 #define FAULT_DIRECTORY "/sys/kernel/debug/"
 

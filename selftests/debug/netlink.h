@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <sys/socket.h>
 
-#include "common.h"
+#include "lib/common.h"
 
 struct message {
 	struct nlmsghdr header;

@@ -5,7 +5,7 @@
 OBJCOPY ?= objcopy
 
 SHARES := $(TEST_OUT)/profile
-SHARES_HEADERS := selftests/profile/shares.h selftests/common.h
+SHARES_HEADERS := selftests/profile/shares.h selftests/lib/common.h
 # At -O2, functions with the same code would be merged, and tail calls vanish.
 SHARES_CC = $(CC) $(PMC_CPPFLAGS) $(PMC_CFLAGS) -Wno-unused-parameter -O1 -g \
 	-fno-omit-frame-pointer -pthread -Wl,-z,now

@@ -2,7 +2,7 @@
 #ifndef SELFTESTS_SHARES_H
 #define SELFTESTS_SHARES_H
 
-#include "../common.h"
+#include "../lib/common.h"
 
 #define NOINLINE __attribute__((noinline))
 

@@ -5,7 +5,7 @@
  */
 #include <pmcdev.h>
 
-#include "hog.h"
+#include "lib/hog.h"
 
 static void *work(void *took)
 {

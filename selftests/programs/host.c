@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "perf.h"
+#include "lib/perf.h"
 #include "scenes.h"
 
 static char **plug_ins;

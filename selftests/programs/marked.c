@@ -8,7 +8,7 @@
 
 #include <pmcdev.h>
 
-#include "common.h"
+#include "lib/common.h"
 
 int main(int argc, char **argv)
 {

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <x86intrin.h>
 
-#include "common.h"
+#include "lib/common.h"
 
 #define CHUNK 4000 /* instructions between looks at the clock */
 #define LOOK_BRANCHES 2

@@ -8,7 +8,7 @@
 
 #include <pmcdev.h>
 
-#include "stepper.h"
+#include "lib/stepper.h"
 
 int main(int argc, char **argv)
 {

@@ -28,7 +28,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common.h"
+#include "lib/common.h"
 
 #define MAX_THREADS 16
 #define PAGE_BYTES 4096

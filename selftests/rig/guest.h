@@ -22,7 +22,7 @@
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wclobbered"
 #endif
-#include "harness.h"
+#include "lib/harness.h"
 #include "oracle.h"
 
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"

@@ -3,8 +3,8 @@
 #ifndef SOAK_BRIEF_H
 #define SOAK_BRIEF_H
 
-#include "../common.h"
-#include "harness.h"
+#include "../lib/common.h"
+#include "lib/harness.h"
 
 /* Longer than their own patience, so that they say what was stuck. */
 #define BRIEF_TIMEOUT 900

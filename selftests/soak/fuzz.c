@@ -4,7 +4,7 @@
  * not how the threads interleave, so a fault may need several runs to recur.
  */
 #include "fuzz.h"
-#include "perf.h"
+#include "lib/perf.h"
 
 #define NR_FILES 4
 #define DOOMED \

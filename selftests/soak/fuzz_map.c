@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mapped page, the rings, and what else can be done to a mapping. */
 #include "fuzz.h"
-#include "ring.h"
+#include "lib/ring.h"
 
 #define PAGE 4096
 

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-#include "lease.h"
+#include "lib/lease.h"
 
 /* Seconds after which something that has not happened never will. */
 #define PATIENCE 300

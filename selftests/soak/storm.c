@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 
-#include "perf.h"
+#include "lib/perf.h"
 #include "storm.h"
 
 #define WINDY (GALE | SWELL)

@@ -5,7 +5,7 @@
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 
-#include "ring.h"
+#include "lib/ring.h"
 #include "storm.h"
 #include "subject.h"
 

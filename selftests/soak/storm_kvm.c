@@ -4,7 +4,7 @@
  * as the module does, each run stops and starts whatever counts on its CPU, and
  * NMIs that land in a guest take another way in.
  */
-#include "kvm.h"
+#include "lib/kvm.h"
 #include "storm.h"
 
 #define MOST_OVERHEAD 200

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The actors that take no lease: what else goes on in a machine. */
-#include "perf.h"
+#include "lib/perf.h"
 #include "storm.h"
 
 #define MOST_OVERHEAD 100

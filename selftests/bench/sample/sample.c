@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <linux/perf_event.h>
 
-#include "../../common.h"
+#include "../../lib/common.h"
 
 #define WORK 200000000UL
 #define LONG_PERIOD "400000"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Linked with plug_in.c, it has a static function of the same name. */
-#include "common.h"
+#include "lib/common.h"
 
 static __attribute__((noinline)) void heavy(void)
 {

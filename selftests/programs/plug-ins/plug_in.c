@@ -2,7 +2,7 @@
 /* A plug-in for the program "host".  build.mk builds it in several ways. */
 #include <pmcdev.h>
 
-#include "common.h"
+#include "lib/common.h"
 
 void run(void);
 void while_loading(void);
