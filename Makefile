@@ -41,7 +41,7 @@ $(foreach place,$(PLACES),$(if $(word 2,$($(place))),\
 endif
 
 CFLAGS ?= -O2 -g
-PMC_CPPFLAGS := -D_GNU_SOURCE -DPMCDEV_VERSION='"$(VERSION)"' -Iuapi -Ilibpmcdev
+PMC_CPPFLAGS := -D_GNU_SOURCE -DPMCDEV_VERSION='"$(VERSION)"' -Iuapi -Ilibpmcdev/include -Ilibpmcdev
 # Other compilers have other warnings, so only the rig's build sets WERROR=1.
 PMC_CFLAGS := -std=gnu11 -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
 COMPILE = $(CC) $(PMC_CPPFLAGS) $(CPPFLAGS) $(PMC_CFLAGS) $(CFLAGS) -MMD -MP

@@ -1,53 +1,83 @@
 # SPDX-License-Identifier: GPL-2.0
 
 PKG_CONFIG ?= pkg-config
+TOOL_OUT := $(O)/tools
 
-# Each optional library serves one file. Without it, the command that needs the
-# file says what to install.
+# Each optional library serves one file or one program. Without it, the command
+# that needs it says what to install.
 pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 LIBNL_LIBS := $(call pkg_libs,libnl-genl-3.0)
 NCURSES_LIBS := $(call pkg_libs,ncurses)
 JANSSON_LIBS := $(call pkg_libs,jansson)
+LIBDW_LIBS := $(call pkg_libs,libdw libelf)
+MICROHTTPD_LIBS := $(call pkg_libs,libmicrohttpd)
 TOOL_OMITTED := $(if $(LIBNL_LIBS),,tools/monitor/netlink.c) \
 	$(if $(NCURSES_LIBS),,tools/top/live.c) \
 	$(if $(JANSSON_LIBS),,$(wildcard tools/lib/results/json*.c))
 # Their headers are not ours to fix.
 TOOL_CPPFLAGS := $(patsubst -I%,-isystem %,$(foreach pkg,libnl-genl-3.0 ncurses,\
 	$(shell $(PKG_CONFIG) --cflags-only-I $(pkg) 2>/dev/null)))
+TOOL_LIBS := $(LIB_LIBS) -Wl,--as-needed -lm $(LIBNL_LIBS) $(NCURSES_LIBS) \
+	$(JANSSON_LIBS) $(LIBDW_LIBS) $(MICROHTTPD_LIBS)
 
 # $(call tool_objs,FOLDER...)
 tool_objs = $(patsubst %.c,$(O)/%.o,$(filter-out $(TOOL_OMITTED),$(wildcard $(1:%=tools/%/*.c))))
 
-# A command is a folder with a main.c. It is part of the program pmcdev, unless
-# its own build.mk makes it a program.
-SUBCOMMANDS := $(filter-out $(patsubst tools/%/build.mk,%,$(wildcard tools/*/build.mk)),\
-	$(patsubst tools/%/main.c,%,$(wildcard tools/*/main.c)))
-TOOL_LIB_OBJS := $(call tool_objs,lib lib/results)
-TOOL_OBJS := $(O)/tools/pmcdev.o $(call tool_objs,$(SUBCOMMANDS)) $(TOOL_LIB_OBJS)
-PROFILE_OBJS := $(call tool_objs,lib/profile)
-TOOL_LIBS := $(LIB_LIBS) -lm $(LIBNL_LIBS) $(NCURSES_LIBS) $(JANSSON_LIBS)
-
-all: $(O)/tools/pmcdev
-
-$(O)/tools/%.o: tools/%.c
+$(TOOL_OUT)/%.o: tools/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(TOOL_CPPFLAGS) -c -o $@ $<
 
-# With the static library, so that the command runs from the build tree too.
-$(O)/tools/pmcdev: $(TOOL_OBJS) $(O)/libpmcdev/libpmcdev.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+# What the commands share. A program takes from it only what it uses.
+TOOL_COMMON := $(TOOL_OUT)/libcommon.a
 
-# What the other programs share with it.
-TOOL_COMMON := $(O)/tools/libcommon.a $(O)/libpmcdev/libpmcdev.a
-
-$(O)/tools/libcommon.a: $(TOOL_LIB_OBJS)
+$(TOOL_COMMON): $(call tool_objs,lib lib/*) $(call lib_objs,support)
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
-.PHONY: install-tools
+# A command is a folder with a main.c, and is part of the program pmcdev. Those
+# named here are programs of their own, pmcdev-NAME, since they need large
+# libraries or have a name of their own.
+SEPARATE := export rabbit record report
+SUBCOMMANDS := $(filter-out $(SEPARATE),$(patsubst tools/%/main.c,%,$(wildcard tools/*/main.c)))
+PROGRAMS := pmcdev pmcdev-rabbit pmcdev-record $(if $(LIBDW_LIBS),pmcdev-report) \
+	$(if $(MICROHTTPD_LIBS),pmcdev-export)
+
+# The reader of JSON is optional, so nothing would draw it from the archive.
+pmcdev_OBJS := $(TOOL_OUT)/pmcdev.o $(call tool_objs,$(SUBCOMMANDS) lib/results)
+$(foreach name,$(SEPARATE),$(eval pmcdev-$(name)_OBJS := $(call tool_objs,$(name))))
+
+# $(call link_tool,PROGRAM,FILE,where it finds libpmcdev.so if the loader would not)
+link_tool = $(CC) $(CFLAGS) $(LDFLAGS) -o $(2) $($(1)_OBJS) $(TOOL_COMMON) \
+	$(LIB_OUT)/libpmcdev.so $(if $(3),-Xlinker -rpath='$(3)') $(TOOL_LIBS)
+
+all: $(PROGRAMS:%=$(TOOL_OUT)/%)
+$(foreach program,$(PROGRAMS),$(eval $(TOOL_OUT)/$(program): $($(program)_OBJS)))
+
+$(PROGRAMS:%=$(TOOL_OUT)/%): $(TOOL_OUT)/%: $(TOOL_COMMON) $(LIB_OUT)/libpmcdev.so
+	$(call link_tool,$*,$@,$(abspath $(LIB_OUT)))
+
+# The programs above use the library in the build tree, so those that are installed
+# are linked anew. The loader always looks in the distribution's own places.
+INSTALLED_RPATH := $(filter-out /lib /lib64 /usr/lib /usr/lib64 /usr/lib/x86_64-linux-gnu,$(LIBDIR))
+
+.PHONY: install-tools $(PROGRAMS:%=install-%)
 install-user: install-tools
-install-tools: $(O)/tools/pmcdev
-	install -D -m 755 $< $(DESTDIR)$(BINDIR)/pmcdev
 
--include $(TOOL_OBJS:.o=.d) $(PROFILE_OBJS:.o=.d)
--include $(wildcard tools/*/build.mk)
+$(PROGRAMS:%=install-%): install-%: $(TOOL_OUT)/%
+	install -d $(DESTDIR)$(BINDIR)
+	$(call link_tool,$*,$(DESTDIR)$(BINDIR)/$*,$(INSTALLED_RPATH))
+	chmod 755 $(DESTDIR)$(BINDIR)/$*
+
+# $(call link_rabbit,DIR,SUFFIX): an unrelated program has the name too.
+link_rabbit = link=$(DESTDIR)$(1)/rabbit$(2); \
+	if [ ! -e $$link ] || grep -q pmcdev $$link; then ln -sf pmcdev-rabbit$(2) $$link; fi
+
+install-tools: $(PROGRAMS:%=install-%)
+	$(call link_rabbit,$(BINDIR),)
+ifneq ($(MICROHTTPD_LIBS),)
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/pmcdev \
+		tools/export/alerts.yml tools/export/dashboard.json
+endif
+
+-include $(patsubst %.o,%.d,$(TOOL_OUT)/pmcdev.o $(call tool_objs,* lib/*))
+include tools/install/build.mk

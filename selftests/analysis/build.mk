@@ -15,9 +15,10 @@ $(FUZZ_OUT)/%.o: selftests/analysis/%.c
 
 $(FUZZERS): %: %.o $(FUZZ_OUT)/harness.o
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -no-pie -Wl,--wrap=exit -o $@ \
-		$(filter %.o,$^) $(TOOL_COMMON) $(TOOL_LIBS)
+		$(filter %.o,$^) $(filter %.a,$^) $(TOOL_LIBS)
 
-$(FUZZERS): $(O)/tools/libcommon.a $(O)/libpmcdev/libpmcdev.a
+# Without libpfm4, which is not ours, and knows the CPU that runs the fuzzer.
+$(FUZZERS): $(LIB_OUT)/event/pfm_absent.o $(TOOL_COMMON) $(LIB_OUT)/libpmcdev.a
 $(FUZZ_OUT)/fuzz_elf: $(O)/tools/lib/profile/binary.o
 $(FUZZ_OUT)/fuzz_results: $(O)/tools/lib/results/json.o $(COMPARE_PARTS)
 $(FUZZ_OUT)/fuzz_values: $(COMPARE_PARTS)

@@ -130,23 +130,6 @@ struct pmc_info cpu_for(char choice)
 	return info;
 }
 
-/* In place of libpfm4, which is not ours, and knows the CPU that runs the fuzzer. */
-int pmci_pfm_encode(const struct pmc_info *info, unsigned int type,
-		    const char *name, struct pmc_encoding *encoding,
-		    const char **why)
-{
-	*why = "libpfm4 is not installed";
-	return -ENOENT;
-}
-
-int pmci_pfm_walk(const struct pmc_info *info, unsigned int type,
-		  int (*visit)(const struct pmc_name *name, void *context),
-		  void *context, const char **why)
-{
-	*why = "libpfm4 is not installed";
-	return 0;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = malloc(size + 1);

@@ -15,7 +15,7 @@ bound_flags = $$(PKG_CONFIG_PATH=$(BOUND_PREFIX)/lib/pkgconfig pkg-config \
 selftests: $(BOUND)
 
 # The programs find the library in the build tree, so its changes leave them be.
-$(BOUND_STAMP): $(wildcard libpmcdev/pmcdev.h libpmcdev/pmcdev/*.h \
+$(BOUND_STAMP): $(wildcard libpmcdev/include/*.h libpmcdev/include/*/*.h \
 		$(BINDINGS)/*.* $(BINDINGS)/*/*.h) | $(LIB_OUT)/libpmcdev.a \
 		$(LIB_OUT)/libpmcdev.so $(BINDINGS_OUT)/libpmcdev-fortran.a
 	$(MAKE) DESTDIR= LIBDIR=$(BOUND_PREFIX)/lib PREFIX=$(BOUND_PREFIX) \

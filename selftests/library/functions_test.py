@@ -52,21 +52,31 @@ class Functions(Case):
         self.assertGreaterEqual(found["handler"]["calls"], 1)
         self.assert_count(count(found["interrupted"]), MILLION, 5000)
 
-    def test_a_program_that_only_reads_links_no_reporting(self) -> None:
-        def symbols(*paths: Path) -> set[str]:
-            self.run_program("nm", "-gjU", *paths)
-            return set(self.out.split())
+    def symbols(self, *paths: Path) -> set[str]:
+        self.run_program("nm", "-gjU", *paths)
+        return {name for name in self.out.split() if "pmc" in name}
 
-        reporting = symbols(*(
-            BUILD / "libpmcdev" / f"{name}.o"
-            for name in ("fields", "output", "text", "counter_print", "region",
-                         "region_report", "region_setup", "region_share",
-                         "report_file", "symbols")))
-        reader = symbols(EXAMPLES / "hello")
+    def defined_in(self, *patterns: str) -> set[str]:
+        return self.symbols(*(path for pattern in patterns for path
+                              in (BUILD / "libpmcdev").glob(f"{pattern}.o")))
+
+    def test_a_program_that_only_reads_links_no_reporting(self) -> None:
+        reporting = self.defined_in("report/*", "region/*", "support/writer",
+                                    "support/text", "support/report_file")
+        reader = self.symbols(EXAMPLES / "hello")
         self.assertIn("pmc_accumulate", reader)
         self.assertEqual(reader & reporting, set())
-        self.assertIn("pmci_json_string",
-                      symbols(EXAMPLES / "choose") & reporting)
+        self.assertIn("pmcs_json_string",
+                      self.symbols(EXAMPLES / "choose") & reporting)
+
+    def test_a_program_that_uses_only_the_core_links_only_that(self) -> None:
+        linked = self.symbols(EXAMPLES / "lease")
+        self.assertIn("pmc_lease_read", linked)
+        self.assertEqual(
+            linked - self.defined_in("core/*", "support/words", "support/cpu*",
+                                     "support/perf_users"), set())
+        self.run_program(EXAMPLES / "lease")
+        self.assertRegex(self.out, r"^20\d{5} instructions \(exact\)\n$")
 
 
 tap.main()

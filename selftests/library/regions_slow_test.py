@@ -81,7 +81,7 @@ class Slow(Case):
         for output in ("missing/r.json", "/dev/full"):
             done = self.run_program("regions", "loops", PMC_OUTPUT=output)
             self.assertRegex(done.stderr, f"^libpmcdev: cannot .*{output}")
-            self.assertIn("region long: 1 call\n", done.stderr)
+            self.assertIn("region 'long'\n", done.stderr)
 
 
 tap.main()

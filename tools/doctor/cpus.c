@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 #define CPUID_CORE_TYPE 0x1a
@@ -106,7 +104,7 @@ static void find_kinds(const void *unused __attribute__((unused)))
 		if (!core)
 			continue;
 		core->cpu = doctor->cpus[i];
-		core->advertised = pmci_advertised_counters();
+		core->advertised = pmcs_advertised_counters();
 		doctor->cpus[i] = doctor->cpus[found];
 		doctor->cpus[found++] = core->cpu;
 	}

@@ -5,6 +5,7 @@
 
 #include <sched.h>
 
+#include "../lib/diagnosis/diagnosis.h"
 #include "../lib/print.h"
 
 #define MAX_ROWS 128
@@ -98,10 +99,10 @@ void report_progress(void);
 /* Returns the exit status. */
 int report_end(void);
 
-char *grouped_signed(int64_t value, char text[PMCI_GROUPED_SIZE + 1]);
+char *grouped_signed(int64_t value, char text[PMCS_GROUPED_SIZE + 1]);
 
 /* These strings last until the end of the block. */
-#define GROUPED(value) grouped_signed(value, (char[PMCI_GROUPED_SIZE + 1]){ 0 })
+#define GROUPED(value) grouped_signed(value, (char[PMCS_GROUPED_SIZE + 1]){ 0 })
 #define COUNTERS(mask) pmc_format_counters(mask, (char[128]){ 0 }, 128)
 
 /* facts.c */

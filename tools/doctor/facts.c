@@ -11,8 +11,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 #define CPUID_HYPERVISOR 0x40000000
@@ -21,7 +19,7 @@ bool is_on(const char *path)
 {
 	char text[4];
 
-	pmci_read_line(path, text, sizeof(text));
+	pmcs_read_line(path, text, sizeof(text));
 	return *text == '1' || *text == 'Y';
 }
 
@@ -30,7 +28,7 @@ const char *hypervisor_id(void)
 	static unsigned int words[4];
 	unsigned int last_leaf;
 
-	if (!pmci_cpu_is_virtual())
+	if (!pmcs_cpu_is_virtual())
 		return NULL;
 	__cpuid(CPUID_HYPERVISOR, last_leaf, words[0], words[1], words[2]);
 	return last_leaf && words[0] ? (const char *)words : "unnamed";
@@ -61,7 +59,7 @@ static void add_file(const char *name, const char *label, const char *path)
 {
 	char text[128];
 
-	if (pmci_read_line(path, text, sizeof(text)))
+	if (pmcs_read_line(path, text, sizeof(text)))
 		add(name, "%s%s", label, text);
 }
 
@@ -96,9 +94,9 @@ static void add_cpuinfo(const char *name, const char *label, const char *key)
 
 static void add_cpu(void)
 {
-	char name[PMCI_CPU_NAME_SIZE];
+	char name[PMCS_CPU_NAME_SIZE];
 
-	add("cpu", "%s", pmci_cpu_name(name));
+	add("cpu", "%s", pmcs_cpu_name(name));
 	add_cpuinfo("cpuid", "", "vendor_id");
 	add_cpuinfo("cpuid", "family ", "cpu family");
 	add_cpuinfo("cpuid", "model ", "model\t");
@@ -117,16 +115,16 @@ static void add_module(void)
 {
 	glob_t parameters = { 0 };
 
-	add_file("module", "", PMCI_MODULE_SYSFS "/version");
-	add_file("module", "source ", PMCI_MODULE_SYSFS "/srcversion");
+	add_file("module", "", PMCS_MODULE_SYSFS "/version");
+	add_file("module", "source ", PMCS_MODULE_SYSFS "/srcversion");
 	if (doctor->device >= 0)
 		add("module", "ABI level %u", doctor->info.out_abi_level);
-	if (!glob(PMCI_MODULE_SYSFS "/parameters/*", 0, NULL, &parameters))
+	if (!glob(PMCS_MODULE_SYSFS "/parameters/*", 0, NULL, &parameters))
 		for (size_t i = 0; i < parameters.gl_pathc; i++) {
 			const char *path = parameters.gl_pathv[i];
 			char value[32];
 
-			if (pmci_read_line(path, value, sizeof(value)))
+			if (pmcs_read_line(path, value, sizeof(value)))
 				add("parameters", "%s=%s", basename(path),
 				    value);
 		}
@@ -156,7 +154,7 @@ static void add_boot_arguments(void)
 	char line[4096], *rest = line;
 	const char *word;
 
-	pmci_read_line("/proc/cmdline", line, sizeof(line));
+	pmcs_read_line("/proc/cmdline", line, sizeof(line));
 	while ((word = strsep(&rest, " ")))
 		for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
 			if (strcspn(word, "=") == strlen(wanted[i]) &&

@@ -4,18 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 static bool is_loaded(void)
 {
-	return doctor->device >= 0 || pmci_module_is_loaded();
+	return doctor->device >= 0 || pmcs_module_is_loaded();
 }
 
-static void row_obstacle(enum result result, const char *obstacle)
+static void row_diagnosis(enum result result, const struct diagnosis *diagnosis)
 {
-	row_finding(result, obstacle, "%s", pmc_error());
+	row_finding(result, diagnosis->name, "%s", diagnosis->sentence);
 }
 
 /* A field of the installed module, which may be compressed; empty if none. */
@@ -42,8 +40,8 @@ static bool other_build_is_installed(void)
 {
 	char path[PATH_MAX], loaded[64], installed[64];
 
-	return pmci_module_file(path) &&
-	       pmci_read_line(PMCI_MODULE_SYSFS "/srcversion", loaded,
+	return find_module_file(path) &&
+	       pmcs_read_line(PMCS_MODULE_SYSFS "/srcversion", loaded,
 			      sizeof(loaded)) &&
 	       modinfo("srcversion", installed, sizeof(installed)) &&
 	       *installed && strcmp(loaded, installed);
@@ -53,20 +51,20 @@ static void check_versions(void)
 {
 	uint32_t level = doctor->device < 0 ? PMC_ABI_LEVEL :
 					      doctor->info.out_abi_level;
-	const char *stale = pmci_stale_obstacle();
-	char version[PMCI_VERSION_SIZE];
+	const struct diagnosis *stale = diagnose_stale();
+	char version[VERSION_SIZE];
 
-	pmci_read_line(PMCI_MODULE_SYSFS "/version", version, sizeof(version));
+	pmcs_read_line(PMCS_MODULE_SYSFS "/version", version, sizeof(version));
 	if (stale)
-		row_obstacle(WARN, stale);
+		row_diagnosis(WARN, stale);
 	else if (other_build_is_installed())
 		row_finding(
 			WARN, "module-stale",
-			"the module that is loaded is not the build that is installed; " PMCI_RELOAD);
+			"the module that is loaded is not the build that is installed; " PMCS_RELOAD);
 	else if (level < PMC_ABI_LEVEL)
 		row_finding(
 			WARN, "module-older",
-			"the module has ABI level %u and this program %d, so newer features will be refused; upgrade the module and, " PMCI_RELOAD,
+			"the module has ABI level %u and this program %d, so newer features will be refused; upgrade the module and, " PMCS_RELOAD,
 			level, PMC_ABI_LEVEL);
 	else if (level > PMC_ABI_LEVEL)
 		row_finding(
@@ -88,17 +86,17 @@ void check_module(void)
 
 	if (is_loaded())
 		check_versions();
-	else if (pmci_module_file(path) && pmci_signatures_enforced() &&
-		 !pmci_modprobe_obstacle())
+	else if (find_module_file(path) && signatures_enforced() &&
+		 !diagnose_modprobe())
 		row_finding(
 			FAIL, "module-not-loaded",
 			"the pmcdev module is built for this kernel, but not loaded; follow the remedy for its signature in this report, then run 'sudo modprobe pmcdev'");
 	else
-		row_obstacle(FAIL, pmci_module_obstacle());
+		row_diagnosis(FAIL, diagnose_module());
 
 	if (doctor->device >= 0 &&
 	    !(doctor->info.out_state & PMC_INFO_PROC_PID) &&
-	    is_on(PMCI_MODULE_SYSFS "/parameters/proc_pid"))
+	    is_on(PMCS_MODULE_SYSFS "/parameters/proc_pid"))
 		row_finding(
 			WARN, "no-proc-pid",
 			"the kernel refused the ftrace hook behind /proc/<pid>/pmc, though all else works; see why with 'sudo dmesg | grep pmcdev'");
@@ -108,8 +106,8 @@ void check_signature(void)
 {
 	char path[PATH_MAX], kind[32], taint[32];
 
-	pmci_read_line(PMCI_MODULE_SYSFS "/taint", taint, sizeof(taint));
-	if (!pmci_signatures_enforced())
+	pmcs_read_line(PMCS_MODULE_SYSFS "/taint", taint, sizeof(taint));
+	if (!signatures_enforced())
 		row_pass(
 			"this kernel demands none%s",
 			strchr(taint, 'E') ?
@@ -121,12 +119,12 @@ void check_signature(void)
 			"the kernel now demands a signature, and the module was loaded without one that it trusts, so it would not load again; see Secure Boot in install.md");
 	else if (is_loaded())
 		row_pass("this kernel demands one, and took the module's");
-	else if (!pmci_module_file(path))
+	else if (!find_module_file(path))
 		row_blocked("this kernel demands one, but has no module yet");
 	else if (modinfo("sig_id", kind, sizeof(kind)) && !*kind)
-		row_obstacle(FAIL, pmci_unsigned_obstacle());
+		row_diagnosis(FAIL, diagnose_unsigned());
 	else
-		row_obstacle(FAIL, pmci_signature_obstacle(path));
+		row_diagnosis(FAIL, diagnose_signature(path));
 }
 
 void check_permissions(void)
@@ -138,13 +136,13 @@ void check_permissions(void)
 		return;
 	}
 	if (doctor->device < 0 || fstat(doctor->device, &device)) {
-		row_obstacle(FAIL, pmci_open_obstacle(doctor->open_error));
+		row_diagnosis(FAIL, diagnose_open(doctor->open_error));
 		return;
 	}
 	if (!(device.st_mode & S_IWOTH) && !device.st_uid &&
-	    pmci_is_roots_alone(&device))
+	    is_roots_alone(&device))
 		row_finding(WARN, "device-root-only",
-			    PMC_DEVICE " is root's alone; " PMCI_GIVE_TO_GROUP);
+			    PMC_DEVICE " is root's alone; " GIVE_TO_GROUP);
 	else
 		row_pass(PMC_DEVICE " has mode %04o, and you may count %s",
 			 device.st_mode & 07777,

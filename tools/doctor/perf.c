@@ -7,8 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 #define PMU_TYPE_SHIFT 32 /* older headers lack PERF_PMU_TYPE_SHIFT */
@@ -24,11 +22,11 @@ static uint64_t hybrid_pmu(int cpu)
 		char path[96], text[4096];
 
 		snprintf(path, sizeof(path), PERF_PMUS "%s/cpus", names[i]);
-		if (pmci_read_line(path, text, sizeof(text)) && *text)
+		if (pmcs_read_line(path, text, sizeof(text)) && *text)
 			parse_cpus(path, text, &cpus);
 		snprintf(path, sizeof(path), PERF_PMUS "%s/type", names[i]);
 		if (has_cpu(&cpus, cpu) &&
-		    pmci_read_line(path, text, sizeof(text)))
+		    pmcs_read_line(path, text, sizeof(text)))
 			return strtoull(text, NULL, 10);
 	}
 	return 0;
@@ -38,7 +36,7 @@ static _Noreturn void give_up(int error)
 {
 	char level[8];
 
-	pmci_read_line(PARANOID_SYSCTL, level, sizeof(level));
+	pmcs_read_line(PARANOID_SYSCTL, level, sizeof(level));
 	if (error == EACCES || error == EPERM)
 		row_finding(
 			NOT_CHECKED, "perf-forbidden",

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 /* A thread that has not slept for this long occupies its CPU. */
@@ -49,7 +47,7 @@ static bool read_stat(struct thread *thread)
 	char path[64], line[1024], *comm, *rest, *fields[STAT_POLICY + 1];
 
 	snprintf(path, sizeof(path), "%s/stat", thread->directory);
-	pmci_read_line(path, line, sizeof(line));
+	pmcs_read_line(path, line, sizeof(line));
 	/* The name is in brackets, and may hold brackets and spaces itself. */
 	comm = strchr(line, '(');
 	rest = strrchr(line, ')');
@@ -158,7 +156,7 @@ static bool throttling_is_off(void)
 {
 	char runtime[16];
 
-	pmci_read_line("/proc/sys/kernel/sched_rt_runtime_us", runtime,
+	pmcs_read_line("/proc/sys/kernel/sched_rt_runtime_us", runtime,
 		       sizeof(runtime));
 	return !strcmp(runtime, "-1");
 }

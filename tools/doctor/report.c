@@ -75,17 +75,17 @@ void row_figure(const char *name, int64_t value)
 		}
 }
 
-char *grouped_signed(int64_t value, char text[PMCI_GROUPED_SIZE + 1])
+char *grouped_signed(int64_t value, char text[PMCS_GROUPED_SIZE + 1])
 {
 	*text = '-';
-	pmci_grouped(value < 0 ? -(uint64_t)value : (uint64_t)value,
+	pmcs_grouped(value < 0 ? -(uint64_t)value : (uint64_t)value,
 		     text + (value < 0));
 	return text;
 }
 
 static void print_line(const char *text)
 {
-	pmci_plain_text(stdout, text);
+	pmcs_plain_text(stdout, text);
 	putchar('\n');
 }
 
@@ -128,7 +128,7 @@ static void json_text(const char *name, const char *text)
 {
 	printf(",\"%s\":", name);
 	if (text)
-		pmci_json_string(stdout, text);
+		pmcs_json_string(stdout, text);
 	else
 		fputs("null", stdout);
 }
@@ -160,7 +160,7 @@ static void print_json(enum verdict verdict)
 	       JSON_VERSION, names[verdict]);
 	for (unsigned int i = 0; i < doctor->nr_facts; i++) {
 		printf("%s\"%s\":", i ? "," : "", doctor->facts[i].name);
-		pmci_json_string(stdout, doctor->facts[i].value);
+		pmcs_json_string(stdout, doctor->facts[i].value);
 	}
 	fputs("},\"checks\":[", stdout);
 	for (unsigned int i = 0; i < doctor->nr_rows; i++) {

@@ -3,13 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 bool lacks_pmu(void)
 {
-	return doctor->device < 0 ? pmci_cpu_lacks_pmu() :
+	return doctor->device < 0 ? pmcs_cpu_lacks_pmu() :
 				    !doctor->info.out_nr_types;
 }
 
@@ -18,7 +16,7 @@ static void describe_core(const struct core_kind *core)
 	const struct pmc_core_type *type = &doctor->info.out_types[core->type];
 
 	row_pass("%s version %u, %s: %u CPU%s with counters %s, of %u bits",
-		 pmci_vendor_name(doctor->info.out_vendor),
+		 pmcs_vendor_name(doctor->info.out_vendor),
 		 doctor->info.out_version, core->name, type->nr_cpus,
 		 type->nr_cpus == 1 ? "" : "s", COUNTERS(type->counters),
 		 type->general_width);
@@ -52,15 +50,15 @@ void check_pmu(void)
 /* The module needs nothing of the policy, but a confined user may. */
 void check_selinux(void)
 {
-	char domain[PMCI_DOMAIN_SIZE];
-	enum pmci_selinux mode = pmci_selinux_mode(domain);
+	char domain[DOMAIN_SIZE];
+	enum selinux mode = selinux_mode(domain);
 
-	if (mode == PMCI_SELINUX_ENFORCING)
+	if (mode == SELINUX_ENFORCING)
 		row_pass(
 			"enforcing, with this process in domain %s ('sudo ausearch -m avc -ts recent' lists what it denies)",
 			domain);
 	else
-		row_pass(mode == PMCI_SELINUX_OFF ? "off" : "permissive");
+		row_pass(mode == SELINUX_OFF ? "off" : "permissive");
 }
 
 static const char unexpected[] = "lease-refused";

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 static const struct hypervisor {
@@ -53,12 +51,12 @@ void check_hypervisor(void)
 
 	while (id && known->id && strcmp(known->id, id))
 		known++;
-	if (pmci_is_xen_pv())
-		row_finding(FAIL, "xen-pv", PMCI_XEN_PV);
-	else if (id && lacks_pmu() && pmci_advertised_counters())
+	if (pmcs_is_xen_pv())
+		row_finding(FAIL, "xen-pv", PMCS_XEN_PV);
+	else if (id && lacks_pmu() && pmcs_advertised_counters())
 		row_finding(FAIL, "pmu-broken",
 			    "%s advertises counters %s, and none works; %s",
-			    known->name, COUNTERS(pmci_advertised_counters()),
+			    known->name, COUNTERS(pmcs_advertised_counters()),
 			    known->remedy);
 	else if (id && lacks_pmu())
 		row_finding(FAIL, "pmu-hidden",
@@ -83,7 +81,7 @@ static bool read_kvm(const char *name, char *text, size_t size)
 	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
 		snprintf(path, sizeof(path), "/sys/module/%s/%s", modules[i],
 			 name);
-		if (pmci_read_line(path, text, size))
+		if (pmcs_read_line(path, text, size))
 			return true;
 	}
 	return false;

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include <obstacle.h>
-
 #include "doctor.h"
 
 #define WATCHDOG_SYSCTL "/proc/sys/kernel/nmi_watchdog"
@@ -20,7 +18,7 @@ static void read_settings(const void *unused __attribute__((unused)))
 	close(STDOUT_FILENO);
 	close(STDERR_FILENO);
 	watchdog->on = is_on(WATCHDOG_SYSCTL);
-	if (pmci_read_line(CPUMASK_SYSCTL, cpus, sizeof(cpus)) && *cpus)
+	if (pmcs_read_line(CPUMASK_SYSCTL, cpus, sizeof(cpus)) && *cpus)
 		parse_cpus(CPUMASK_SYSCTL, cpus, &watchdog->cpus);
 }
 
@@ -52,7 +50,7 @@ void check_watchdog(void)
 {
 	char may_pause[4];
 
-	pmci_read_line(PMCI_MODULE_SYSFS "/parameters/pause_watchdog",
+	pmcs_read_line(PMCS_MODULE_SYSFS "/parameters/pause_watchdog",
 		       may_pause, sizeof(may_pause));
 	if (doctor->watchdog.stuck)
 		row_stuck(WARN);

@@ -56,7 +56,7 @@ char *label_value(const char *text)
 		int length = (int)strcspn(text, "\\\"\n");
 		char *run = must_format("%.*s", length, text);
 
-		pmci_plain_text(out, run);
+		pmcs_plain_text(out, run);
 		free(run);
 		text += length;
 		if (*text) {
@@ -258,7 +258,7 @@ static void print_events(FILE *out, const struct exporter *exporter)
 			       must_format(
 				       "target=\"%s\",event=\"%s\",mode=\"%s\"",
 				       lease->name, event,
-				       has ? pmci_mode_name(pmc_plan_mode(
+				       has ? pmcs_mode_name(pmc_plan_mode(
 						     lease->plan, j)) :
 					     ""),
 			       has);

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include <obstacle.h>
-
 #include "../commands.h"
+#include "../lib/diagnosis/diagnosis.h"
 #include "../lib/options.h"
 #include "../lib/print.h"
+#include "support/perf_users.h"
 
 #define COUNTERS_SIZE 128
 
@@ -64,7 +64,7 @@ static void print_owner(const struct snapshot *now)
 	} else if (now->nr_perf_users) {
 		fputs("can grant no lease while perf has the PMU, for ",
 		      stdout);
-		pmci_plain_text(stdout, now->perf_users);
+		pmcs_plain_text(stdout, now->perf_users);
 	} else {
 		fputs("idle, so perf may use the PMU", stdout);
 	}
@@ -77,21 +77,21 @@ static void print_pmu(const struct snapshot *now)
 {
 	const struct pmc_info *info = &now->info;
 	uint32_t state = info->out_state;
-	char name[PMCI_CPU_NAME_SIZE];
+	char name[PMCS_CPU_NAME_SIZE];
 
 	fputs("CPU:        ", stdout);
-	pmci_plain_text(stdout, pmci_cpu_name(name));
+	pmcs_plain_text(stdout, pmcs_cpu_name(name));
 	printf("\nMachine:    %s\n", state & PMC_INFO_HYPERVISOR ?
 					     "virtual or emulated" :
 					     "physical");
 	printf("PMU:        %s version %u, family %#x, model %#x\n",
-	       pmci_vendor_name(info->out_vendor), info->out_version,
+	       pmcs_vendor_name(info->out_vendor), info->out_version,
 	       info->out_family, info->out_model);
 	for (uint32_t i = 0; i < info->out_nr_types; i++)
 		print_type(info, &info->out_types[i]);
 	print_owner(now);
-	if (pmci_stale_obstacle())
-		printf("Note:       %s\n", pmc_error());
+	if (diagnose_stale())
+		printf("Note:       %s\n", diagnose_stale()->sentence);
 	printf("Per task:   /proc/<pid>/pmc is %s\n",
 	       state & PMC_INFO_PROC_PID ? "available" : "not available");
 	printf("You may:    count %s; read by %s\n",
@@ -120,7 +120,7 @@ static void print_lease(const struct pmc_info *info,
 	printf("%5llu  %7u  %-10s  %-16s  %-10s  ", lease->id, lease->pid,
 	       user ? user->pw_name : who, target,
 	       pmc_status_name(lease->status));
-	pmci_plain_text(stdout, lease->comm);
+	pmcs_plain_text(stdout, lease->comm);
 	for (uint32_t i = 0; i < info->out_nr_types; i++)
 		printf("%s%s", i ? " | " : ": ",
 		       pmc_format_counters(lease->counters[i], counters,
@@ -179,7 +179,7 @@ static void json_lease(const struct pmc_info *info,
 {
 	printf("{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":", lease->id,
 	       lease->pid, lease->uid);
-	pmci_json_string(stdout, lease->comm);
+	pmcs_json_string(stdout, lease->comm);
 	printf(",\"target\":\"%s\",\"target_pid\":%u,\"members\":%u,\"nr_events\":%u,\"status\":\"%s\"",
 	       target_name(lease->target), lease->target_pid, lease->nr_members,
 	       lease->nr_events, pmc_status_name(lease->status));
@@ -195,8 +195,10 @@ static void print_json(const struct snapshot *now)
 {
 	const struct pmc_info *info = &now->info;
 
-	fputs("{\"machine\":", stdout);
-	pmci_json_machine(stdout, info);
+	putchar('{');
+	pmcs_put_machine(&(struct pmcs_writer){ .out = stdout,
+						.format = PMC_FORMAT_JSON },
+			 info);
 	printf(",\"abi_level\":%u,\"pmu_version\":%u", info->out_abi_level,
 	       info->out_version);
 	json_flag("owned", info->out_state & PMC_INFO_OWNED);
@@ -241,7 +243,7 @@ int info_main(int argc, char **argv)
 	must(pmc_check_pmu(&now.info));
 	now.leases = list_leases(fd, &now.nr_leases);
 	close(fd);
-	now.nr_perf_users = pmci_perf_users(now.perf_users,
+	now.nr_perf_users = pmcs_perf_users(now.perf_users,
 					    sizeof(now.perf_users));
 	if (json)
 		print_json(&now);

@@ -11,11 +11,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include <pmcdev.h>
-
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF(format_at) \
-	__attribute__((format(printf, format_at, (format_at) + 1)))
+#include "support/base.h"
+#include "support/words.h"
 
 /* Our own failures; lower statuses belong to a measured command. */
 #define EXIT_PMCDEV 125
@@ -102,7 +99,9 @@ const char *status_advice(uint32_t status);
 
 /* device.c */
 
-/* Opens /dev/pmc and fills @info, or dies. */
+/* Opens /dev/pmc, or dies with a diagnosis. */
+int must_open_device(void);
+/* The same, and fills @info. */
 int open_device(struct pmc_info *info);
 /* The leases in force, in an array to free. */
 struct pmc_lease_info *list_leases(int fd, size_t *count);

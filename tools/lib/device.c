@@ -5,13 +5,23 @@
 #include <string.h>
 
 #include "common.h"
+#include "diagnosis/diagnosis.h"
 
 /* For the leases or tasks that appear between asking and asking again. */
 #define SPARE 16
 
+int must_open_device(void)
+{
+	int fd = pmc_device_open();
+
+	if (fd < 0)
+		die("%s", why_no_device(fd));
+	return fd;
+}
+
 int open_device(struct pmc_info *info)
 {
-	int fd = must(pmc_device_open());
+	int fd = must_open_device();
 
 	*info = (struct pmc_info){ .size = sizeof(*info) };
 	must(pmc_device_info(fd, info));

@@ -3,20 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <event_internal.h>
-
 #include "common.h"
 
 void events_parse(const struct pmc_info *info,
 		  const char (*names)[PMC_NAME_SIZE], uint32_t count,
 		  struct pmc_event *events)
 {
+	pmc_plan_t *plan = pmc_plan_new(info);
+
+	if (!plan)
+		die("%s", pmc_error());
 	for (uint32_t i = 0; i < count; i++) {
 		must(pmc_event_parse(info, names[i], &events[i],
 				     sizeof(*events)));
-		for (uint32_t other = 0; other < i; other++)
-			must(pmci_check_labels(info, names[other], names[i]));
+		/* The plan checks the labels. */
+		must(pmc_plan_add_events(plan, names[i], 0));
 	}
+	pmc_plan_free(plan);
 }
 
 char *events_caveats(const struct pmc_info *info,

@@ -30,7 +30,7 @@ void csv_row(FILE *out, char separator, const char *const *fields, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			fputc(separator, out);
-		pmci_csv_field(out, separator, fields[i] ? fields[i] : "");
+		pmcs_csv_field(out, separator, fields[i] ? fields[i] : "");
 	}
 	fputs("\r\n", out);
 }

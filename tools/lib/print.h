@@ -3,9 +3,11 @@
 #ifndef TOOLS_LIB_PRINT_H
 #define TOOLS_LIB_PRINT_H
 
-#include <text.h>
-
 #include "common.h"
+#include "support/cpu.h"
+#include "support/origin.h"
+#include "support/text.h"
+#include "support/writer.h"
 
 /* Writes all of @text, or sets errno; returns the bytes written. */
 size_t write_text(int fd, const char *text, size_t size);

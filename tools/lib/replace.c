@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <report_file.h>
+#include "support/report_file.h"
 
 #include "print.h"
 #include "replace.h"
@@ -66,7 +66,7 @@ static bool replace(int fd, const char *path, const struct stat *old,
 		    const char *text, size_t size)
 {
 	/* A new file would be another for those who have links to this one. */
-	if (old->st_size && old->st_nlink == 1 && pmci_file_is_private(fd)) {
+	if (old->st_size && old->st_nlink == 1 && pmcs_file_is_private(fd)) {
 		errno = write_beside(fd, path, old, text, size);
 		/* Where there is only no way to rename, it is done in place. */
 		if (!errno || errno == ENOSPC || errno == EDQUOT ||

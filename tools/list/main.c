@@ -8,6 +8,7 @@
 
 #include "../commands.h"
 #include "list.h"
+#include "../lib/diagnosis/diagnosis.h"
 #include "../lib/options.h"
 #include "../lib/print.h"
 #include "../lib/socket.h"
@@ -285,10 +286,13 @@ static int run(struct search *search)
 	if (search->fd < 0 || pmc_device_info(search->fd, &search->info) ||
 	    pmc_check_pmu(&search->info))
 		die("%s; the list depends on the counters, and 'pmcdev doctor' says more",
-		    pmc_error());
+		    search->fd < 0 ? why_no_device(search->fd) : pmc_error());
 	if (search->json) {
-		fputs("{\"machine\":", stdout);
-		pmci_json_machine(stdout, &search->info);
+		putchar('{');
+		pmcs_put_machine(
+			&(struct pmcs_writer){ .out = stdout,
+					       .format = PMC_FORMAT_JSON },
+			&search->info);
 		fputs(",\"names\":[", stdout);
 	}
 	visit_all(search);

@@ -56,7 +56,7 @@ static void print_line(const char *label, const char *text)
 	if (!*text)
 		return;
 	printf(INDENT "%s", label);
-	pmci_plain_text(stdout, text);
+	pmcs_plain_text(stdout, text);
 	putchar('\n');
 }
 
@@ -119,7 +119,7 @@ static void print_events(const struct listing *listing)
 		return;
 	for (unsigned int i = 0; i < nr_events(listing); i++) {
 		fputs(i ? ", " : INDENT "from ", stdout);
-		pmci_plain_text(stdout, pmc_formula_event_name(formula, i));
+		pmcs_plain_text(stdout, pmc_formula_event_name(formula, i));
 	}
 	putchar('\n');
 }
@@ -142,10 +142,10 @@ void list_print_text(const struct listing *listing)
 	bool preset = name->kind == PMC_KIND_PRESET;
 
 	fputs("  ", stdout);
-	pmci_plain_text(stdout, name->name);
+	pmcs_plain_text(stdout, name->name);
 	if (*listing->unit) {
 		fputs(" [", stdout);
-		pmci_plain_text(stdout, listing->unit);
+		pmcs_plain_text(stdout, listing->unit);
 		putchar(']');
 	}
 	if (*name->aliases)
@@ -171,7 +171,7 @@ static void json_field(const char *key, const char *text)
 {
 	printf(",\"%s\":", key);
 	if (*text)
-		pmci_json_string(stdout, text);
+		pmcs_json_string(stdout, text);
 	else
 		fputs("null", stdout);
 }
@@ -219,7 +219,7 @@ static void json_event(const struct listing *listing, unsigned int index)
 	int64_t weight = pmc_formula_weight(listing->formula, index);
 
 	fputs(index ? ",{\"event\":" : "{\"event\":", stdout);
-	pmci_json_string(stdout,
+	pmcs_json_string(stdout,
 			 pmc_formula_event_name(listing->formula, index));
 	if (listing->name->kind == PMC_KIND_METRIC)
 		fputs(",\"weight\":null", stdout);
@@ -262,7 +262,7 @@ void list_print_json(const struct listing *listing)
 	       formula && pmc_formula_is_estimate(formula) ? "true" : "false");
 	for (unsigned int i = 0; caveat(listing, i); i++) {
 		fputs(i ? "," : "", stdout);
-		pmci_json_string(stdout, caveat(listing, i));
+		pmcs_json_string(stdout, caveat(listing, i));
 	}
 	fputs("],\"events\":[", stdout);
 	for (unsigned int i = 0; i < nr_events(listing); i++)

@@ -50,7 +50,7 @@ static void listener_open(struct listener *listener)
 	listener->family = genl_ctrl_resolve(socket, PMC_GENL_NAME);
 	/* The library knows whether it is the module or the PMU that is missing. */
 	if (listener->family == -NLE_OBJ_NOTFOUND)
-		must(pmc_device_open());
+		must_open_device();
 	must_nl(listener->family, "find the module");
 
 	nl_socket_disable_auto_ack(socket);

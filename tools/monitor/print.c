@@ -61,7 +61,7 @@ static void text_lease(const struct pmc_lease_info *lease)
 	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
 		counters |= lease->counters[type];
 	printf("lease %llu of pid %u (", lease->id, lease->pid);
-	pmci_plain_text(stdout, lease->comm);
+	pmcs_plain_text(stdout, lease->comm);
 	printf("), uid %u, on %s", lease->uid, target_name(lease->target));
 	if (lease->target == PMC_TARGET_THREAD ||
 	    lease->target == PMC_TARGET_PROCESS)
@@ -74,20 +74,20 @@ static void text_lease(const struct pmc_lease_info *lease)
 
 static void text_exit(const struct announcement *news)
 {
-	char text[PMCI_GROUPED_SIZE];
+	char text[PMCS_GROUPED_SIZE];
 
 	printf("lease %llu, pid %u, tid %u (", news->lease.id, news->row.pid,
 	       news->row.tid);
-	pmci_plain_text(stdout, news->row.comm);
+	pmcs_plain_text(stdout, news->row.comm);
 	fputs("):", stdout);
 	for (size_t i = 0; i < news->nr_events; i++) {
 		const char *status = count_status(news, i);
 
 		fputs(i ? "; " : " ", stdout);
-		pmci_plain_text(stdout, news->names[i]);
+		pmcs_plain_text(stdout, news->names[i]);
 		if (is_counted(news, i))
 			printf(" %s",
-			       pmci_grouped(news->values[i].count, text));
+			       pmcs_grouped(news->values[i].count, text));
 		if (strcmp(status, "exact") != 0)
 			printf(" (%s)", status);
 	}
@@ -97,7 +97,7 @@ static void json_lease(const struct pmc_lease_info *lease)
 {
 	printf(",\"lease\":{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":",
 	       lease->id, lease->pid, lease->uid);
-	pmci_json_string(stdout, lease->comm);
+	pmcs_json_string(stdout, lease->comm);
 	printf(",\"target\":\"%s\",\"target_pid\":%u,\"nr_events\":%u,\"status\":\"%s\",\"inherit\":%s,\"whole_pmu\":%s}",
 	       target_name(lease->target), lease->target_pid, lease->nr_events,
 	       pmc_status_name(lease->status),
@@ -108,14 +108,14 @@ static void json_lease(const struct pmc_lease_info *lease)
 static void json_event(const struct announcement *news, size_t event)
 {
 	fputs("{\"event\":", stdout);
-	pmci_json_string(stdout, news->names[event]);
+	pmcs_json_string(stdout, news->names[event]);
 	if (is_counted(news, event))
 		printf(",\"count\":%llu", news->values[event].count);
 	else
 		fputs(",\"count\":null", stdout);
 	printf(",\"coverage\":%g,\"mode\":",
 	       coverage_of(&news->row, &news->values[event]));
-	pmci_json_string(stdout, pmci_mode_name(news->flags[event]));
+	pmcs_json_string(stdout, pmcs_mode_name(news->flags[event]));
 	printf(",\"status\":\"%s\"}", count_status(news, event));
 }
 
@@ -123,7 +123,7 @@ static void json_exit(const struct announcement *news)
 {
 	printf(",\"pid\":%u,\"tid\":%u,\"comm\":", news->row.pid,
 	       news->row.tid);
-	pmci_json_string(stdout, news->row.comm);
+	pmcs_json_string(stdout, news->row.comm);
 	printf(",\"cgroup_id\":%llu,\"run_time_ns\":%llu,\"events\":[",
 	       news->row.cgroup, news->row.time_enabled);
 	for (size_t i = 0; i < news->nr_events; i++) {

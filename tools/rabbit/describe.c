@@ -15,15 +15,15 @@
 
 static void describe_machine(char **facts, const struct pmc_info *info)
 {
-	char cpu[PMCI_CPU_NAME_SIZE];
+	char cpu[PMCS_CPU_NAME_SIZE];
 	struct utsname system;
 
 	uname(&system);
 	facts[FACT_HOST] = must_format("%s", system.nodename);
 	facts[FACT_KERNEL] = must_format("%s", system.release);
-	facts[FACT_CPU] = must_format("%s", pmci_cpu_name(cpu));
+	facts[FACT_CPU] = must_format("%s", pmcs_cpu_name(cpu));
 	facts[FACT_VENDOR] = must_format("%s",
-					 pmci_vendor_name(info->out_vendor));
+					 pmcs_vendor_name(info->out_vendor));
 	facts[FACT_FAMILY] = must_format("%u", info->out_family);
 	facts[FACT_MODEL] = must_format("%u", info->out_model);
 	facts[FACT_ONLINE] = must_format("%ld", sysconf(_SC_NPROCESSORS_ONLN));
@@ -84,7 +84,7 @@ static void add_columns(struct run *run, const struct meter *meter)
 		struct column *column = &run->columns[run->nr_columns++];
 
 		column->name = column_name(meter->plan, i);
-		column->mode = must_format("%s", pmci_mode_name(event->flags));
+		column->mode = must_format("%s", pmcs_mode_name(event->flags));
 		column->rotates = pmc_plan_sets(meter->plan) > 1 &&
 				  event->set != PMC_SET_EVERY;
 		for (uint32_t type = 0; type < meter->info.out_nr_types; type++)

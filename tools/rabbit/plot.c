@@ -83,7 +83,7 @@ void plot_write_data(FILE *out, struct plot *plot)
 	fputs("time_s", out);
 	for (size_t i = 0; i < plot->nr_panels; i++) {
 		fputc(',', out);
-		pmci_csv_field(out, ',', plot->panels[i].item->name);
+		pmcs_csv_field(out, ',', plot->panels[i].item->name);
 	}
 	fputc('\n', out);
 

@@ -56,7 +56,7 @@ void samples_write_header(FILE *out, const struct run *run)
 	for (size_t i = 0; i < names.count; i++) {
 		if (i)
 			fputc(',', out);
-		pmci_csv_field(out, ',', names.at[i]);
+		pmcs_csv_field(out, ',', names.at[i]);
 	}
 	fputc('\n', out);
 	free_names(&names);

@@ -31,7 +31,7 @@ static void put_string(FILE *out, const char *text)
 	struct draft plain;
 	bool escaped = false;
 
-	pmci_plain_text(draft_open(&plain), text);
+	pmcs_plain_text(draft_open(&plain), text);
 	fputc('"', out);
 	for (const char *c = draft_close(&plain); *c; c++) {
 		escaped = strchr("\"'`\\@#$", *c) ||

@@ -56,7 +56,7 @@ char *target_text(const struct run *run)
 static void put_line(FILE *out, const char *label, char *text)
 {
 	fprintf(out, "%-10s", label);
-	pmci_plain_text(out, text);
+	pmcs_plain_text(out, text);
 	fputc('\n', out);
 	free(text);
 }
@@ -78,7 +78,7 @@ static void put_run(FILE *out, const struct series *series)
 	const struct run *run = series->run;
 	const struct span *total = series->total;
 	char *const *facts = run->facts;
-	char samples[PMCI_GROUPED_SIZE];
+	char samples[PMCS_GROUPED_SIZE];
 
 	put_line(out, "Command:", command_line(run));
 	put_line(out, "Counted:", target_text(run));
@@ -89,7 +89,7 @@ static void put_run(FILE *out, const struct series *series)
 	put_line(out, "Started:", must_format("%s", facts[FACT_STARTED]));
 	put_line(out, "Samples:",
 		 must_format("%s in %.3f s; %.3f s of CPU time counted",
-			     pmci_grouped(total->samples, samples),
+			     pmcs_grouped(total->samples, samples),
 			     (double)total->elapsed / NS_PER_S,
 			     (double)total->enabled / NS_PER_S));
 	if (strcmp(facts[FACT_SETS], "1") != 0)
@@ -111,7 +111,7 @@ static char *format_value(const struct item *item, const struct value *value,
 {
 	const char *mark = value->estimated ? "~" : "";
 	long double size = fabsl(value->number);
-	char digits[PMCI_GROUPED_SIZE];
+	char digits[PMCS_GROUPED_SIZE];
 
 	if (!value->defined)
 		snprintf(text, NUMBER_SIZE, "-");
@@ -122,7 +122,7 @@ static char *format_value(const struct item *item, const struct value *value,
 	else
 		snprintf(text, NUMBER_SIZE, "%s%s%s", mark,
 			 value->number < 0 ? "-" : "",
-			 pmci_grouped((uint64_t)roundl(size), digits));
+			 pmcs_grouped((uint64_t)roundl(size), digits));
 	return text;
 }
 
@@ -188,7 +188,7 @@ static void put_item(FILE *out, const struct series *series,
 			  value.counted && !value.defined ?
 				  "nothing to divide by" :
 				  value_status(&value, status));
-	pmci_plain_text(out, row);
+	pmcs_plain_text(out, row);
 	fputc('\n', out);
 	free(row);
 	free(label);

@@ -102,7 +102,7 @@ static void put_events(FILE *out, const struct prologue *prologue)
 static void put_feature(FILE *out, enum feature feature,
 			const struct writer *writer, char **argv)
 {
-	char name[PMCI_CPU_NAME_SIZE];
+	char name[PMCS_CPU_NAME_SIZE];
 	struct utsname host;
 
 	uname(&host);
@@ -128,7 +128,7 @@ static void put_feature(FILE *out, enum feature feature,
 		put_number(out, sysconf(_SC_NPROCESSORS_ONLN));
 		break;
 	case FEATURE_CPU_NAME:
-		put_string(out, pmci_cpu_name(name));
+		put_string(out, pmcs_cpu_name(name));
 		break;
 	case FEATURE_COMMAND_LINE:
 		put_command_line(out, argv);

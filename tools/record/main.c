@@ -85,7 +85,7 @@ static void take_leases(struct run *run)
 		struct pmc_lease_request request = request_for(run, i);
 		struct lease *lease = &run->leases[i];
 
-		lease->fd = must(pmc_device_open());
+		lease->fd = must_open_device();
 		must(pmc_lease_fit(lease->fd, &request, 0, NULL, 0));
 		must(pmc_rings_open(lease->fd, run->options.pages,
 				    &lease->rings));
@@ -272,12 +272,12 @@ static void end_leases(struct run *run)
 static void tell_result(const struct run *run)
 {
 	const struct writer *writer = &run->writer;
-	char number[PMCI_GROUPED_SIZE];
+	char number[PMCS_GROUPED_SIZE];
 
 	if (run->options.quiet)
 		return;
 	complain("wrote %s sample%s to '%s'",
-		 pmci_grouped(writer->samples, number),
+		 pmcs_grouped(writer->samples, number),
 		 writer->samples == 1 ? "" : "s", writer->path);
 	for (uint32_t i = 0; i < run->options.nr_events; i++) {
 		const struct summary_event *event = &writer->prologue.events[i];
@@ -285,8 +285,8 @@ static void tell_result(const struct run *run)
 		if (!is_counted(&writer->prologue, i))
 			continue;
 		complain("counted %s %s (mode %s, %s)",
-			 pmci_grouped(event->count, number), event->name,
-			 pmci_mode_name(event->flags),
+			 pmcs_grouped(event->count, number), event->name,
+			 pmcs_mode_name(event->flags),
 			 count_status(&writer->prologue, i));
 	}
 }

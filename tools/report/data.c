@@ -122,7 +122,7 @@ static void json_entry(FILE *out, const struct entry *entry)
 		if (entry->values[i] == entry->numbers[i])
 			fputs(entry->values[i], out);
 		else
-			pmci_json_string(out, entry->values[i]);
+			pmcs_json_string(out, entry->values[i]);
 	}
 	fputc('}', out);
 }
@@ -137,14 +137,14 @@ static void json_count(FILE *out, const struct prologue *prologue,
 	const struct pmc_value value = { event->count, event->time_running };
 
 	fputs("\"event\":", out);
-	pmci_json_string(out, event->name);
+	pmcs_json_string(out, event->name);
 	if (is_counted(prologue, index))
 		fprintf(out, ",\"count\":%" PRIu64 ",\"coverage\":%g",
 			event->count, coverage_of(&row, &value));
 	else
 		fputs(",\"count\":null,\"coverage\":0", out);
 	fprintf(out, ",\"mode\":\"%s\",\"status\":\"%s\"",
-		pmci_mode_name(event->flags), count_status(prologue, index));
+		pmcs_mode_name(event->flags), count_status(prologue, index));
 }
 
 static void json_event(FILE *out, const struct report *report, uint32_t index)
@@ -188,7 +188,7 @@ void print_report_json(FILE *out, const struct report *report)
 		summary->machine & PMC_INFO_HYPERVISOR ? "true" : "false");
 	for (size_t i = 0; i < report->notes.count; i++) {
 		fputs(i ? "," : "", out);
-		pmci_json_string(out, table_key(&report->notes,
+		pmcs_json_string(out, table_key(&report->notes,
 						report->notes.values[i]));
 	}
 	fputs("],\"events\":[", out);
@@ -210,7 +210,7 @@ void print_report_folded(FILE *out, const struct report *report)
 		for (size_t i = 0; i < stacks->count; i++) {
 			const uint64_t *weight = stacks->values[i];
 
-			pmci_escaped_text(out, table_key(stacks, weight));
+			pmcs_escaped_text(out, table_key(stacks, weight));
 			fprintf(out, " %" PRIu64 "\n", *weight);
 		}
 	}

@@ -15,17 +15,17 @@ static void print_title(FILE *out, const struct report *report, uint32_t index)
 	const struct prologue *prologue = &report->recording.prologue;
 	const struct summary_event *event = &prologue->events[index];
 	const struct tally *tally = &report->tallies[index];
-	char samples[PMCI_GROUPED_SIZE], number[PMCI_GROUPED_SIZE];
+	char samples[PMCS_GROUPED_SIZE], number[PMCS_GROUPED_SIZE];
 
-	pmci_plain_text(out, event->name);
+	pmcs_plain_text(out, event->name);
 	fprintf(out, " (mode %s): %s sample%s for %s events",
-		pmci_mode_name(event->flags),
-		pmci_grouped(tally->samples, samples),
+		pmcs_mode_name(event->flags),
+		pmcs_grouped(tally->samples, samples),
 		tally->samples == 1 ? "" : "s",
-		pmci_grouped(tally->weight, number));
+		pmcs_grouped(tally->weight, number));
 	if (is_counted(prologue, index))
 		fprintf(out, ", of %s counted",
-			pmci_grouped(event->count, number));
+			pmcs_grouped(event->count, number));
 	fprintf(out, " (%s)\n", count_status(prologue, index));
 	if (!tally->samples && is_counted(prologue, index) && event->count &&
 	    !(prologue->summary.status & PMC_STATUS_INEXACT))
@@ -37,7 +37,7 @@ static void print_title(FILE *out, const struct report *report, uint32_t index)
 static void print_text(FILE *out, const char *text, size_t width, bool last)
 {
 	fputs("  ", out);
-	pmci_plain_text(out, text);
+	pmcs_plain_text(out, text);
 	for (size_t i = strlen(text); !last && i < width; i++)
 		fputc(' ', out);
 }
@@ -79,12 +79,12 @@ static void print_row(FILE *out, const struct report *report,
 		      size_t library_width)
 {
 	unsigned int keys = report->options.keys;
-	char samples[PMCI_GROUPED_SIZE];
+	char samples[PMCS_GROUPED_SIZE];
 
 	fprintf(out, "%7.2f%%", percent(row->weight, whole));
 	if (report_has_totals(report))
 		fprintf(out, "%8.2f%%", percent(row->total, whole));
-	fprintf(out, " %11s", pmci_grouped(row->samples, samples));
+	fprintf(out, " %11s", pmcs_grouped(row->samples, samples));
 	if (keys & KEY_CPU)
 		fprintf(out, " %5" PRIu64, row->key.cpu);
 	if (keys & KEY_PROCESS)
@@ -124,7 +124,7 @@ void print_report_table(FILE *out, const struct report *report)
 		fprintf(out, "Status: %s\n", status);
 	for (size_t i = 0; i < report->notes.count; i++) {
 		fputs("Note: ", out);
-		pmci_plain_text(out, table_key(&report->notes,
+		pmcs_plain_text(out, table_key(&report->notes,
 					       report->notes.values[i]));
 		fputs(".\n", out);
 	}

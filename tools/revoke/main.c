@@ -33,7 +33,7 @@ int revoke_main(int argc, char **argv)
 	for (int i = optind; i < argc; i++)
 		parse_id(argv[i]);
 
-	fd = must(pmc_device_open());
+	fd = must_open_device();
 	for (int i = optind; i < argc; i++)
 		if (pmc_device_revoke(fd, parse_id(argv[i]))) {
 			complain("%s", pmc_error());

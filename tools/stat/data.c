@@ -160,7 +160,7 @@ static bool entry_fill(struct entry *entry, const struct session *session,
 		return false;
 	memset((void *)entry->values, 0, sizeof(entry->values));
 	entry->values[FIELD_EVENT] = event->name;
-	entry->values[FIELD_MODE] = pmci_mode_name(event->mode);
+	entry->values[FIELD_MODE] = pmcs_mode_name(event->mode);
 	entry->values[FIELD_STATUS] = result_status(result);
 	entry->values[FIELD_UNIT] = event->unit;
 	entry->values[FIELD_WHY] = result_why(result);
@@ -209,7 +209,7 @@ static void csv_entry(FILE *out, char separator, const struct entry *entry)
 	for (int i = 0; i < NR_FIELDS; i++) {
 		if (i)
 			fputc(separator, out);
-		(fields[i].is_text ? pmci_csv_field : pmci_csv_number)(
+		(fields[i].is_text ? pmcs_csv_field : pmcs_csv_number)(
 			out, separator, entry->values[i] ?: "");
 	}
 	fputs("\r\n", out);
@@ -255,7 +255,7 @@ void print_csv(FILE *out, const struct session *session,
 static void json_entry(FILE *out, const struct entry *entry, bool is_metric)
 {
 	fprintf(out, "{\"%s\":", is_metric ? "metric" : "event");
-	pmci_json_string(out, entry->values[FIELD_EVENT]);
+	pmcs_json_string(out, entry->values[FIELD_EVENT]);
 	for (int i = FIELD_EVENT + 1; i < NR_FIELDS; i++) {
 		const char *value = entry->values[i];
 
@@ -265,7 +265,7 @@ static void json_entry(FILE *out, const struct entry *entry, bool is_metric)
 		if (value == unknown)
 			fputs("null", out);
 		else if (fields[i].is_text)
-			pmci_json_string(out, value);
+			pmcs_json_string(out, value);
 		else
 			fputs(value, out);
 	}
@@ -311,15 +311,15 @@ static const char *aslr(const struct stat_options *options)
 
 static void json_origin(FILE *out)
 {
-	const char *rank = pmci_rank(), *job = pmci_job();
+	const char *rank = pmcs_rank(), *job = pmcs_job();
 	char host[HOST_NAME_MAX + 1];
 
 	fputs(",\"host\":", out);
-	pmci_json_string(out, pmci_host(host, sizeof(host)));
+	pmcs_json_string(out, pmcs_host(host, sizeof(host)));
 	fprintf(out, ",\"pid\":%d,\"rank\":%s,\"job\":", getpid(),
 		rank ? rank : "null");
 	if (job)
-		pmci_json_string(out, job);
+		pmcs_json_string(out, job);
 	else
 		fputs("null", out);
 }
@@ -348,12 +348,12 @@ void print_json(FILE *out, const struct session *session,
 		report->time, tally_mean(&report->elapsed), report->lost);
 	for (size_t i = 0; (note = report_note(report, session, i)); i++) {
 		fputs(i ? "," : "", out);
-		pmci_json_string(out, note);
+		pmcs_json_string(out, note);
 	}
 	fputs("],\"command\":[", out);
 	for (size_t i = 0; options->command && options->command[i]; i++) {
 		fputs(i ? "," : "", out);
-		pmci_json_string(out, options->command[i]);
+		pmcs_json_string(out, options->command[i]);
 	}
 	if (session->ending < 0)
 		fputs("],\"exit_status\":null", out);
@@ -361,10 +361,12 @@ void print_json(FILE *out, const struct session *session,
 		fprintf(out, "],\"exit_status\":%d", session->ending);
 	fprintf(out, ",\"start_us\":%" PRIu64 ",\"ended\":", session->start_us);
 	if (session->how_ended)
-		pmci_json_string(out, ending_name(session->how_ended));
+		pmcs_json_string(out, ending_name(session->how_ended));
 	else
 		fputs("null", out);
-	fprintf(out, ",\"aslr\":%s,\"machine\":", aslr(options));
-	pmci_json_machine(out, &session->info);
+	fprintf(out, ",\"aslr\":%s,", aslr(options));
+	pmcs_put_machine(
+		&(struct pmcs_writer){ .out = out, .format = PMC_FORMAT_JSON },
+		&session->info);
 	fputs("}\n", out);
 }

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/queue.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -16,10 +17,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <totals.h>
+#include "support/totals.h"
 
 #include "../lib/results/data.h"
 #include "stat.h"
+#include "support/clock.h"
 
 /* One process, from its connection until its totals have been read. */
 struct member {
@@ -77,7 +79,7 @@ struct gatherer *gatherer_open(struct results *results, const char *name,
 		    strerror(errno));
 	watch(gatherer, gatherer->listener, EPOLLIN | EPOLLET, NULL);
 	make_token(gatherer->token);
-	pmci_clock_init();
+	pmcs_clock_init();
 	*setting = must_format("%d %u %s %s", COLLECTOR_LAYOUT, geteuid(), name,
 			       gatherer->token);
 	return gatherer;

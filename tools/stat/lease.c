@@ -68,7 +68,7 @@ static int take_all(struct leases *leases, struct session *session, pid_t child,
 	leases->fds = must_calloc(count, sizeof(*leases->fds));
 	leases->count = count;
 	for (size_t i = 0; i < count; i++) {
-		leases->fds[i] = must(pmc_device_open());
+		leases->fds[i] = must_open_device();
 		requests[i] = request_for(options, i, child);
 		each[i] = &requests[i];
 	}

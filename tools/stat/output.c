@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <report_file.h>
+#include "support/report_file.h"
 
 #include "../lib/print.h"
 #include "../lib/replace.h"
@@ -42,8 +42,8 @@ static void check_append(const struct output *output,
 {
 	struct report_file file = file_of(output);
 
-	if (pmci_file_check(&file, header))
-		die("cannot append to '%s': %s", output->path, pmc_error());
+	if (pmcs_file_check(&file, header))
+		die("cannot append to '%s': %s", output->path, file.why);
 	/* Only JSON says which run an interval belongs to. */
 	if (options->interval && output->format != FORMAT_JSON &&
 	    !file_lock(output->fd))
@@ -68,7 +68,7 @@ void output_open(struct output *output, const struct stat_options *options,
 	must(pmc_output_name(options->output, path, sizeof(path)));
 	is_new = lstat(path, &file);
 	if (options->append && (stat(path, &file) || S_ISREG(file.st_mode)))
-		output->fd = pmci_file_open(path);
+		output->fd = pmcs_file_open(path);
 	else
 		output->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	if (output->fd < 0 || fstat(output->fd, &file))
@@ -96,9 +96,10 @@ void output_open(struct output *output, const struct stat_options *options,
 /* Returns NULL, or why not.  The earlier counts stay until these are there. */
 static const char *write_to_file(struct output *output, char *text, size_t size)
 {
-	struct report_file file = file_of(output);
+	static struct report_file file;
 	int ret = 0;
 
+	file = file_of(output);
 	if (output->has_name && file_has_no_name(output->fd))
 		return "their file was removed";
 	if (!output->path)
@@ -106,14 +107,14 @@ static const char *write_to_file(struct output *output, char *text, size_t size)
 			       NULL :
 			       strerror(errno);
 	if (!output->is_stale)
-		ret = pmci_file_add(&file, &(struct text){ text, size });
+		ret = pmcs_file_add(&file, &(struct text){ text, size });
 	else if (!replace_open_file(output->fd, output->path, text, size))
 		return strerror(errno);
 	output->is_stale = false;
 	*unclaimed = '\0';
 	if (!ret)
 		return NULL;
-	return ret == -EILSEQ || ret == -EAGAIN ? pmc_error() : strerror(-ret);
+	return ret == -EILSEQ || ret == -EAGAIN ? file.why : strerror(-ret);
 }
 
 /* A reader that has left wants no more, but a full disk should cost no counts. */

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <totals.h>
+#include "support/totals.h"
 
 #include "../lib/deadline.h"
 #include "../lib/results/data.h"

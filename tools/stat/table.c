@@ -114,11 +114,11 @@ static void format_ratio(const struct table *table, const struct line *line,
 static void format_value(char *text, size_t size, double value,
 			 const char *unit)
 {
-	char digits[PMCI_GROUPED_SIZE];
+	char digits[PMCS_GROUPED_SIZE];
 
 	if (value >= 1e4 && value < 1e19)
 		snprintf(text, size, "%s",
-			 pmci_grouped((uint64_t)round(value), digits));
+			 pmcs_grouped((uint64_t)round(value), digits));
 	else
 		snprintf(text, size,
 			 fabs(value) >= 0.1 && fabs(value) < 1e4 ? "%.3f" :
@@ -132,7 +132,7 @@ static void print_number(FILE *out, const struct stat_event *event,
 			 const struct result *result)
 {
 	uint64_t count = event->is_metric ? 0 : tally_mean(&result->value);
-	char digits[PMCI_GROUPED_SIZE], text[PMC_NAME_SIZE];
+	char digits[PMCS_GROUPED_SIZE], text[PMC_NAME_SIZE];
 
 	if (!result->value.runs)
 		snprintf(text, sizeof(text),
@@ -142,12 +142,12 @@ static void print_number(FILE *out, const struct stat_event *event,
 			     event->unit);
 	else if (has_unit(event, "ns") || has_unit(event, "uJ"))
 		snprintf(text, sizeof(text), "%s.%03u %s",
-			 pmci_grouped(count / 1000000, digits),
+			 pmcs_grouped(count / 1000000, digits),
 			 (unsigned int)(count / 1000 % 1000),
 			 has_unit(event, "ns") ? "ms" : "J");
 	else
 		snprintf(text, sizeof(text), "%s%s",
-			 pmci_grouped(count, digits),
+			 pmcs_grouped(count, digits),
 			 has_unit(event, "bytes") ? " B" : "");
 	fprintf(out, "%*s", COUNT_WIDTH, text);
 }
@@ -173,7 +173,7 @@ static void print_doubt(FILE *out, const struct session *session,
 			const struct stat_event *event,
 			const struct result *result)
 {
-	char from[PMCI_GROUPED_SIZE], to[PMCI_GROUPED_SIZE];
+	char from[PMCS_GROUPED_SIZE], to[PMCS_GROUPED_SIZE];
 	double percent = 100 * result_coverage(result);
 	uint64_t low, high;
 
@@ -193,7 +193,7 @@ static void print_doubt(FILE *out, const struct session *session,
 			percent < 0.1 || percent > 99.9 ? 4 : 1, percent);
 	if (result_interval(result, &low, &high))
 		fprintf(out, ", 95%% interval %s to %s",
-			pmci_grouped(low, from), pmci_grouped(high, to));
+			pmcs_grouped(low, from), pmcs_grouped(high, to));
 	else if (is_estimated_by_formula(session, event))
 		fputs(", see the note", out);
 	else if ((result->status & PMC_RESULT_ESTIMATED) && !event->is_metric &&
@@ -208,7 +208,7 @@ static void print_result(const struct table *table, const struct line *line,
 	const struct stat_event *event = &table->session->events.at[index];
 	const struct result *result = &line->results[index];
 	const char *mode = event->source == SOURCE_COUNTER ?
-				   pmci_mode_name(event->mode) :
+				   pmcs_mode_name(event->mode) :
 				   "";
 	char ratio[RATIO_SIZE];
 	FILE *out = table->out;
@@ -242,7 +242,7 @@ static void print_row_owner(FILE *out, enum split split,
 		fprintf(out, "Thread %u of process %u (", row->tid, row->pid);
 	else
 		fprintf(out, "Process %u (", row->pid);
-	pmci_plain_text(out, row->comm);
+	pmcs_plain_text(out, row->comm);
 	fputs(")\n", out);
 }
 
@@ -304,7 +304,7 @@ static void print_title(FILE *out, const struct session *session,
 	} else {
 		for (size_t i = 0; options->command[i]; i++) {
 			fputc(i ? ' ' : '\'', out);
-			pmci_plain_text(out, options->command[i]);
+			pmcs_plain_text(out, options->command[i]);
 		}
 		fputc('\'', out);
 	}

@@ -63,7 +63,7 @@ static int column_width(const struct source *source, int column, int width)
 	return title > least ? title : least;
 }
 
-static void abbreviate(uint64_t count, char text[PMCI_GROUPED_SIZE])
+static void abbreviate(uint64_t count, char text[PMCS_GROUPED_SIZE])
 {
 	const char *prefix = "kMGTPE";
 	double value = (double)count / 1000;
@@ -71,26 +71,26 @@ static void abbreviate(uint64_t count, char text[PMCI_GROUPED_SIZE])
 	for (; value >= 999.95; prefix++)
 		value /= 1000;
 	if (count < 10000)
-		pmci_grouped(count, text);
+		pmcs_grouped(count, text);
 	else
-		snprintf(text, PMCI_GROUPED_SIZE, "%.1f%c", value, *prefix);
+		snprintf(text, PMCS_GROUPED_SIZE, "%.1f%c", value, *prefix);
 }
 
 static void format_cell(const struct source *source,
 			const struct record *record, int column, int width,
-			char text[PMCI_GROUPED_SIZE])
+			char text[PMCS_GROUPED_SIZE])
 {
 	double ratio;
 
-	snprintf(text, PMCI_GROUPED_SIZE, "-");
+	snprintf(text, PMCS_GROUPED_SIZE, "-");
 	if (column >= COLUMN_IPC) {
 		if (record_ratio(source, record, column, &ratio))
-			snprintf(text, PMCI_GROUPED_SIZE, "%.2f", ratio);
+			snprintf(text, PMCS_GROUPED_SIZE, "%.2f", ratio);
 	} else if (record_is_counted(record, column)) {
 		if (width)
 			abbreviate(record->values[column].count, text);
 		else
-			pmci_grouped(record->values[column].count, text);
+			pmcs_grouped(record->values[column].count, text);
 	}
 }
 
@@ -135,7 +135,7 @@ static void print_path(FILE *out, const char *path, int room)
 		fputs(ELLIPSIS, out);
 		path += length - room + dots;
 	}
-	pmci_plain_text(out, path);
+	pmcs_plain_text(out, path);
 }
 
 void top_print_row(FILE *out, const struct source *source,
@@ -143,7 +143,7 @@ void top_print_row(FILE *out, const struct source *source,
 		   int width)
 {
 	bool is_total = record == total_of(view);
-	char text[PMCI_GROUPED_SIZE] = "";
+	char text[PMCS_GROUPED_SIZE] = "";
 	int used = 0;
 
 	if (!is_total)
@@ -165,7 +165,7 @@ void top_print_row(FILE *out, const struct source *source,
 	else if (view->by_cgroup)
 		print_path(out, cgroup_path(record->row.cgroup), width - used);
 	else
-		pmci_plain_text(out, record->row.pid ? record->row.comm :
+		pmcs_plain_text(out, record->row.pid ? record->row.comm :
 						       "(other namespaces)");
 	fputc('\n', out);
 }
@@ -187,21 +187,21 @@ static void json_entry(const struct source *source, const struct view *view,
 		       const struct record *record, int event)
 {
 	fputs("{\"event\":", stdout);
-	pmci_json_string(stdout, source->lease.events[event].name);
+	pmcs_json_string(stdout, source->lease.events[event].name);
 	if (record_is_counted(record, event))
 		printf(",\"count\":%llu", record->values[event].count);
 	else
 		fputs(",\"count\":null", stdout);
 	printf(",\"coverage\":%g,\"mode\":\"%s\",\"status\":\"%s\"",
 	       coverage_of(&record->row, &record->values[event]),
-	       pmci_mode_name(source->lease.events[event].flags),
+	       pmcs_mode_name(source->lease.events[event].flags),
 	       count_status(record, event));
 	if (record != total_of(view) && view->by_cgroup) {
 		fputs(",\"cgroup\":", stdout);
-		pmci_json_string(stdout, cgroup_path(record->row.cgroup));
+		pmcs_json_string(stdout, cgroup_path(record->row.cgroup));
 	} else if (record != total_of(view)) {
 		printf(",\"pid\":%u,\"comm\":", record->row.pid);
-		pmci_json_string(stdout, record->row.comm);
+		pmcs_json_string(stdout, record->row.comm);
 	}
 	putchar('}');
 }
@@ -232,10 +232,12 @@ void top_print_json(const struct source *source, const struct view *view)
 	       source->lost_rows);
 	for (size_t i = 0; i < source->nr_notes; i++) {
 		fputs(i ? "," : "", stdout);
-		pmci_json_string(stdout, source->notes[i]);
+		pmcs_json_string(stdout, source->notes[i]);
 	}
-	fputs("],\"machine\":", stdout);
-	pmci_json_machine(stdout, &source->lease.info);
+	fputs("],", stdout);
+	pmcs_put_machine(&(struct pmcs_writer){ .out = stdout,
+						.format = PMC_FORMAT_JSON },
+			 &source->lease.info);
 	fputs("}\n", stdout);
 }
 
@@ -261,7 +263,7 @@ static void csv_entry(const struct source *source, const struct view *view,
 		source->lease.events[event].name,
 		count,
 		share,
-		pmci_mode_name(source->lease.events[event].flags),
+		pmcs_mode_name(source->lease.events[event].flags),
 		count_status(record, event),
 		pid,
 		record->row.comm,

@@ -39,15 +39,15 @@ bool summary_flaws(const struct prologue *prologue,
 {
 	const struct summary *summary = &prologue->summary;
 	bool flawed = summary->lost_samples || summary->lost_others;
-	char number[PMCI_GROUPED_SIZE];
+	char number[PMCS_GROUPED_SIZE];
 	const char *advice = status_advice(summary->status);
 
 	if (summary->lost_samples)
 		tell("samples lost to a full ring: %s; record with a larger -m or -c, or a smaller -F",
-		     pmci_grouped(summary->lost_samples, number));
+		     pmcs_grouped(summary->lost_samples, number));
 	if (summary->lost_others)
 		tell("forks, names or mappings lost to a full ring: %s, so samples may be misnamed; record with a larger -m",
-		     pmci_grouped(summary->lost_others, number));
+		     pmcs_grouped(summary->lost_others, number));
 	/* A foreign write can look like a period that was too short. */
 	if (is_throttled(prologue) &&
 	    !(summary->status & PMC_STATUS_DISTURBED)) {

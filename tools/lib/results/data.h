@@ -5,16 +5,13 @@
 
 #include <stdlib.h>
 
-#include <period.h>
+#include "support/period.h"
 
 #include "results.h"
 
 #define RESULTS_VERSION 1
 /* For a pid, rank or thread. */
 #define NO_NUMBER (-1)
-
-/* The sum of a large job's counts can outgrow 64 bits. */
-typedef unsigned __int128 sum_t;
 
 /* The gravest comes last. */
 enum exactness {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include <totals.h>
+#include "support/totals.h"
 
 #include "json.h"
 

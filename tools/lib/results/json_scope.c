@@ -139,7 +139,7 @@ static void read_period(struct reader *reader, const json_t *object,
 	uint64_t last = has(object, "last_ns") ?
 				get_ns(reader, object, "last_ns") :
 				reader->elapsed;
-	struct period period = pmci_period_of(
+	struct period period = pmcs_period_of(
 		reader->base + get_ns(reader, object, "first_ns"),
 		reader->base + last,
 		get_ns(reader, object, is_sum ? "passed_ns" : "time_ns"));
@@ -157,7 +157,7 @@ static void guess_periods(struct reader *reader, struct scope *scope)
 
 	if (results->origins[0]->rank == NO_NUMBER)
 		together /= MAX(scope->reports, 1);
-	period = pmci_period_of(
+	period = pmcs_period_of(
 		reader->base, 0,
 		MIN(scope->amounts[AMOUNT_TIME].sum / MAX(together, 1),
 		    MAX_NS));
@@ -293,7 +293,7 @@ static void read_total(struct reader *reader)
 	read_entries(reader, reader->top, reader->merged, total);
 	total->reports = total->first_without = reader->results->nr_origins;
 	reader->elapsed = get_ns(reader, reader->top, "elapsed_ns");
-	period = pmci_period_of(first, 0, reader->elapsed);
+	period = pmcs_period_of(first, 0, reader->elapsed);
 	period.is_estimate = reader->is_untimed;
 	if (reader->merged)
 		read_periods(reader, reader->top, total);

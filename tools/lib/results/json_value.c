@@ -11,7 +11,7 @@
 
 /* Far above any sum of real counts, and far below what would overflow. */
 #define MAX_DIGITS 27
-#define BLANKS " \t\r\n"
+#define JSON_BLANKS " \t\r\n"
 
 void reject(struct reader *reader, char *why)
 {
@@ -147,7 +147,7 @@ const json_t *next_item(struct reader *reader, struct items *items)
 		return json_array_get(items->array, items->at++);
 	json_decref(reader->item);
 	reader->item = NULL;
-	items->at += strspn(bytes + items->at, BLANKS);
+	items->at += strspn(bytes + items->at, JSON_BLANKS);
 	if (items->at >= items->end)
 		return NULL;
 	reader->item = json_loadb(bytes + items->at, items->end - items->at,
@@ -157,7 +157,7 @@ const json_t *next_item(struct reader *reader, struct items *items)
 	items->at += error.position;
 	if (!reader->item)
 		bad_syntax(reader, items->at, error.text);
-	items->at += strspn(bytes + items->at, BLANKS);
+	items->at += strspn(bytes + items->at, JSON_BLANKS);
 	if (items->at < items->end && bytes[items->at] != ',')
 		bad_syntax(reader, items->at, "',' expected");
 	items->at += items->at < items->end;

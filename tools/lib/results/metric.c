@@ -23,7 +23,7 @@ static struct pmc_info info_of(const struct machine *machine)
 	};
 
 	for (uint32_t v = PMC_VENDOR_INTEL; v <= PMC_VENDOR_AMD; v++)
-		if (!strcmp(machine->vendor, pmci_vendor_name(v)))
+		if (!strcmp(machine->vendor, pmcs_vendor_name(v)))
 			info.out_vendor = v;
 	return info;
 }
@@ -40,7 +40,7 @@ static const struct amount *find_event(const struct pmc_info *info,
 		return amount;
 	for (size_t i = FIRST_EVENT; i < scope->nr_amounts; i++) {
 		amount = &scope->amounts[i];
-		if (!strcmp(amount->mode, pmci_mode_name(wanted.flags)) &&
+		if (!strcmp(amount->mode, pmcs_mode_name(wanted.flags)) &&
 		    !pmc_event_parse(info, amount->name, &event,
 				     sizeof(event)) &&
 		    !memcmp(event.encoding, wanted.encoding,

@@ -21,7 +21,7 @@ void periods_settle(struct periods *periods)
 	qsort(periods->at, periods->count, sizeof(*periods->at), by_beginning);
 	for (size_t i = 1; i < periods->count; i++)
 		if (periods->at[i].first < periods->at[kept].last)
-			pmci_period_add(&periods->at[kept], periods->at[i]);
+			pmcs_period_add(&periods->at[kept], periods->at[i]);
 		else
 			periods->at[++kept] = periods->at[i];
 	periods->count = kept + 1;
@@ -47,7 +47,7 @@ double periods_seconds(const struct periods *periods, bool *is_estimate)
 	/* That changes their order, and not their meaning. */
 	periods_settle((struct periods *)periods);
 	for (size_t i = 0; i < periods->count; i++)
-		passed += (double)pmci_period_length(&periods->at[i],
+		passed += (double)pmcs_period_length(&periods->at[i],
 						     is_estimate);
 	return passed / NS_PER_S;
 }

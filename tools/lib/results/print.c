@@ -163,7 +163,7 @@ void print_notes(FILE *out, const struct strings *notes)
 {
 	for (size_t i = 0; i < notes->count; i++) {
 		fputs(i ? "Note: " : "\nNote: ", out);
-		pmci_plain_text(out, notes->at[i]);
+		pmcs_plain_text(out, notes->at[i]);
 		fputc('\n', out);
 	}
 }
@@ -193,7 +193,7 @@ static void print_summary(FILE *out, const struct results *results)
 		char *cpu = machine_describe(&results->origins[0]->machine);
 
 		fputs(" from ", out);
-		pmci_plain_text(out, cpu);
+		pmcs_plain_text(out, cpu);
 		free(cpu);
 	}
 	fputs(results->subtracted ? ", less the cost of measuring" : "", out);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include <totals.h>
+#include "support/totals.h"
 
 #include "data.h"
 

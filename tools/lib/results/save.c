@@ -10,7 +10,7 @@ void save_text(FILE *out, const char *key, const char *text)
 {
 	fprintf(out, ",\"%s\":", key);
 	if (text)
-		pmci_json_string(out, text);
+		pmcs_json_string(out, text);
 	else
 		fputs("null", out);
 }
@@ -40,7 +40,7 @@ static void put_strings(FILE *out, const struct strings *strings, bool first)
 {
 	for (size_t i = 0; i < strings->count; i++) {
 		fputs(first && !i ? "" : ",", out);
-		pmci_json_string(out, strings->at[i]);
+		pmcs_json_string(out, strings->at[i]);
 	}
 }
 
@@ -55,7 +55,7 @@ void save_strings(FILE *out, const char *key, const struct strings *strings)
 static void open_entry(FILE *out, bool first, const char *key, const char *text)
 {
 	fprintf(out, "%s{\"%s\":", first ? "" : ",", key);
-	pmci_json_string(out, text);
+	pmcs_json_string(out, text);
 }
 
 static void save_machine(FILE *out, const struct machine *machine)

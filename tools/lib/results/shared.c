@@ -9,10 +9,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include <totals.h>
+#include "support/totals.h"
 
 #include "../print.h"
 #include "data.h"
+#include "support/clock.h"
 
 #define MAX_PREFACE (16 << 20)
 
@@ -84,7 +85,7 @@ static bool read_preface(struct process *process)
 static uint64_t time_of(const struct process *process, uint64_t ticks)
 {
 	return process->head->scheme.start_us * 1000 +
-	       pmci_nanoseconds(ticks - process->head->scheme.started);
+	       pmcs_nanoseconds(ticks - process->head->scheme.started);
 }
 
 /* Returns the event's amount, or NULL if it has a count already, or can have none. */
@@ -133,10 +134,10 @@ static void set_sums(struct amount *amount, const struct sums *sums,
 {
 	amount->counted = amount->has_exclusive = amount->has_costliest_call =
 		true;
-	amount->sum = convert(pmci_at_least_0(sums->inclusive));
+	amount->sum = convert(pmcs_at_least_0(sums->inclusive));
 	amount->exclusive = convert(
-		pmci_at_least_0((uint64_t)sums->inclusive - sums->nested));
-	amount->costliest_call = convert(pmci_at_least_0(sums->max));
+		pmcs_at_least_0((uint64_t)sums->inclusive - sums->nested));
+	amount->costliest_call = convert(pmcs_at_least_0(sums->max));
 	amount->costliest_call = MIN(amount->costliest_call, amount->sum);
 }
 
@@ -144,17 +145,17 @@ static void fill_part(const struct process *process, struct scope *part,
 		      const struct totals *totals)
 {
 	const struct shared_head *head = process->head;
-	struct period period = pmci_totals_period(totals);
+	struct period period = pmcs_totals_period(totals);
 	bool is_estimate = totals->threads;
-	uint64_t passed = pmci_period_length(&period, &is_estimate);
+	uint64_t passed = pmcs_period_length(&period, &is_estimate);
 	uint32_t status = totals->status | process->status;
 	struct amount *amount;
 
 	part->threads = totals->threads ?: 1;
-	part->open = pmci_totals_open(totals);
+	part->open = pmcs_totals_open(totals);
 	part->amounts[AMOUNT_CALLS].counted = true;
 	part->amounts[AMOUNT_CALLS].sum = totals->begun;
-	set_sums(&part->amounts[AMOUNT_TIME], totals->sums, pmci_nanoseconds);
+	set_sums(&part->amounts[AMOUNT_TIME], totals->sums, pmcs_nanoseconds);
 	if (part->open) {
 		part->amounts[AMOUNT_TIME].exactness = IS_INCOMPLETE;
 		status |= PMC_STATUS_INCOMPLETE;
@@ -162,9 +163,9 @@ static void fill_part(const struct process *process, struct scope *part,
 	for (uint32_t i = 1; i < head->scheme.width; i++)
 		if ((amount = count_event(part, &head->counted, i - 1, status)))
 			set_sums(amount, &totals->sums[i], as_is);
-	period = pmci_period_of(time_of(process, period.begin),
+	period = pmcs_period_of(time_of(process, period.begin),
 				time_of(process, period.last),
-				pmci_nanoseconds(passed));
+				pmcs_nanoseconds(passed));
 	period.is_estimate = is_estimate;
 	periods_add(&part->periods, period);
 }
@@ -176,7 +177,7 @@ static char *readable(const char *name, bool is_function)
 	size_t size;
 	FILE *out = must_open_text(&text, &size);
 
-	pmci_utf8_text(out, plain ?: name);
+	pmcs_utf8_text(out, plain ?: name);
 	must_close_text(out);
 	free(plain);
 	if (size > PMC_REGION_NAME_MAX && is_function)
@@ -191,14 +192,14 @@ static bool read_record(const struct process *process,
 	struct results *results = process->piece.results;
 	const struct totals *totals = (const struct totals *)(record + 1);
 	size_t fixed = sizeof(*record) +
-		       pmci_totals_size(process->head->scheme.width);
+		       pmcs_totals_size(process->head->scheme.width);
 	const char *name = (const char *)record + fixed,
 		   *end = (const char *)record + record->size;
 	bool is_function = record->kind == KIND_FUNCTION;
 	const char *file = record->size > fixed ?
 				   memchr(name, '\0', end - name) :
 				   NULL;
-	struct scope_key key = { .kind = pmci_kind_name(record->kind),
+	struct scope_key key = { .kind = pmcs_kind_name(record->kind),
 				 .address = record->address };
 	struct scope *part, *region;
 
@@ -281,13 +282,13 @@ static void read_total(struct process *process,
 	uint64_t ended = head->exited	       ?:
 				 shared->ended ?:
 						 __builtin_ia32_rdtsc();
-	uint64_t elapsed = pmci_nanoseconds(ended - head->scheme.started);
+	uint64_t elapsed = pmcs_nanoseconds(ended - head->scheme.started);
 	pmc_counter_t *counted = &head->counted;
 	struct amount *amount;
 
 	total->amounts[AMOUNT_TIME].sum = elapsed;
 	periods_add(&total->periods,
-		    pmci_period_of(process->head->scheme.start_us * 1000, 0,
+		    pmcs_period_of(process->head->scheme.start_us * 1000, 0,
 				   elapsed));
 	for (size_t i = 0; i < total->nr_metrics; i++)
 		total->metrics[i].stale = true;
@@ -295,7 +296,7 @@ static void read_total(struct process *process,
 	if (counted->status ||
 	    !(head->has_after || read_lease(shared->lease, &head->after)))
 		return;
-	pmci_counter_of_records(counted, &head->scheme.before, &head->after);
+	pmcs_counter_of_records(counted, &head->scheme.before, &head->after);
 	process->status = counted->status & PMC_STATUS_DISTURBED;
 	for (uint32_t i = 0; i < counted->nr_events; i++)
 		if ((amount = count_event(total, counted, i, counted->status)))

@@ -102,7 +102,7 @@ static void print_row(FILE *out, const struct sheet *sheet,
 		blanks += 2 + (column->is_number ? padding : 0);
 		if (*text) {
 			fprintf(out, "%*s", (int)blanks, "");
-			pmci_plain_text(out, text);
+			pmcs_plain_text(out, text);
 			blanks = 0;
 		}
 		blanks += column->is_number ? 0 : padding;
@@ -121,7 +121,7 @@ void sheet_print(FILE *out, struct sheet *sheet)
 	for (size_t r = 0; r < sheet->nr_rows; r++) {
 		if (sheet->rows[r].heading) {
 			fputs(r ? "\n" : "", out);
-			pmci_plain_text(out, sheet->rows[r].heading);
+			pmcs_plain_text(out, sheet->rows[r].heading);
 			fputc('\n', out);
 		}
 		print_row(out, sheet, widths, sheet->rows[r].cells);
@@ -138,7 +138,7 @@ void sheet_print_csv(FILE *out, struct sheet *sheet, char separator)
 
 			if (c)
 				fputc(separator, out);
-			(column->is_number ? pmci_csv_number : pmci_csv_field)(
+			(column->is_number ? pmcs_csv_number : pmcs_csv_field)(
 				out, separator,
 				r ? sheet->rows[r - 1].cells[c] ?: "" :
 				    column->title);
@@ -159,7 +159,7 @@ void sheet_print_json(FILE *out, struct sheet *sheet)
 			fprintf(out, "%s\"%s\":", c ? "," : "",
 				sheet->columns[c].title);
 			if (cell && !sheet->columns[c].is_number)
-				pmci_json_string(out, cell);
+				pmcs_json_string(out, cell);
 			else
 				fputs(cell ?: "null", out);
 		}

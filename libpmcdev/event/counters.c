@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Which counters and side registers can count an event. On any other it would
+ * not fault, but count wrongly or not at all.
+ */
+#include "event/event.h"
+
+#define UNIT_MASK(config) ((config) >> 8 & 0xff)
+#define ANY_UNIT 0x100
+
+#define LIONS SPAN(LION, COUGAR)
+
+/* Where event 3C/01 ticks with the TSC, as fixed counter 2 always does. */
+#define TSC_RATE (SPAN(GOLDEN_SP, PANTHER) | SPAN(TREMONT, ARCTIC))
+
+/* clang-format off */
+#define EVENTS(designs, first, last, counters) { designs, first, last, ANY_UNIT, counters }
+#define ONE(designs, event, counters) EVENTS(designs, event, event, counters)
+#define UNIT(designs, event, unit, counters) { designs, event, event, unit, counters }
+
+/* The first row that applies wins; with none, any general counter serves. */
+static const struct constraint {
+	uint64_t designs;
+	uint16_t first, last, unit;
+	uint32_t counters;
+} constraints[] = {
+	ONE(CORE2, 0x10, 0x1), ONE(CORE2, 0x14, 0x1), ONE(CORE2, 0x18, 0x1), ONE(CORE2, 0xa1, 0x1),
+	ONE(CORE2, 0xc9, 0x1), ONE(CORE2, 0xcb, 0x1), EVENTS(CORE2, 0x11, 0x13, 0x2), ONE(CORE2, 0x19, 0x2),
+
+	EVENTS(NEHALEM, 0x40, 0x43, 0x3), ONE(NEHALEM, 0x48, 0x3), ONE(NEHALEM, 0x53, 0x3),
+	ONE(NEHALEMS, 0x4c, 0x3), ONE(NEHALEMS, 0x4e, 0x3), EVENTS(NEHALEMS, 0x51, 0x52, 0x3), ONE(NEHALEMS, 0x63, 0x3),
+	ONE(WESTMERE, 0x60, 0x1), ONE(WESTMERE, 0xb3, 0x1),
+
+	ONE(SANDY | SANDY_EP, 0x48, 0x4), UNIT(SPAN(IVY, BROADWELL), 0x48, 0x01, 0x4),
+	UNIT(IVY | IVY_EP, 0x79, 0x02, 0xf), UNIT(IVY | IVY_EP, 0x9c, 0x01, 0xf),
+	UNIT(SANDY | SANDY_EP, 0xa3, 0x02, 0x4), UNIT(SANDY | SANDY_EP, 0xa3, 0x06, 0x4),
+	UNIT(SPAN(IVY, BROADWELL), 0xa3, 0x08, 0x4), UNIT(SPAN(IVY, BROADWELL), 0xa3, 0x0c, 0x4),
+	ONE(SPAN(SANDY, BROADWELL), 0xa3, 0xf), UNIT(SPAN(SANDY, SKYLAKE_SP), 0xc0, 0x01, 0x2),
+	ONE(BRIDGES | HASWELL, 0xcd, 0x8), ONE(SPAN(BROADWELL, SKYLAKE_SP), 0xcd, 0xf),
+	EVENTS(SPAN(SANDY, SKYLAKE_SP), 0xd0, 0xd3, 0xf), ONE(SKYLAKE | SKYLAKE_SP, 0xc6, 0xf),
+
+	EVENTS(ICELAKES, 0x03, 0x0a, 0xf), EVENTS(ICELAKES, 0x1f, 0x28, 0xf), ONE(ICELAKES, 0x32, 0xf),
+	EVENTS(ICELAKES, 0x48, 0x56, 0xf), EVENTS(ICELAKES, 0x60, 0x8b, 0xf),
+	UNIT(ICELAKES, 0xa3, 0x04, 0xff), UNIT(ICELAKES, 0xa3, 0x10, 0xff), UNIT(ICELAKES, 0xa3, 0x14, 0xff),
+	ONE(ICELAKES, 0xa3, 0xf), EVENTS(ICELAKES, 0xa8, 0xb0, 0xf), EVENTS(ICELAKES, 0xb7, 0xbd, 0xf),
+	EVENTS(ICELAKES, 0xd0, 0xe6, 0xf), EVENTS(ICELAKES, 0xef, 0xf4, 0xf),
+
+	ONE(GOLDENS, 0x2e, 0xff), ONE(GOLDENS, 0x3c, 0xff), EVENTS(GOLDENS, 0x01, 0x8f, 0xf),
+	UNIT(GOLDENS, 0xa3, 0x01, 0xf), UNIT(GOLDENS, 0xa3, 0x02, 0xf), UNIT(GOLDENS, 0xa3, 0x05, 0xf),
+	UNIT(GOLDENS, 0xa3, 0x06, 0xf), UNIT(GOLDENS, 0xa3, 0x08, 0xf), UNIT(GOLDENS, 0xa3, 0x0c, 0xf),
+	UNIT(SPAN(GOLDEN_SP, PANTHER), 0xa4, 0x04, 0x1), UNIT(SPAN(GOLDEN_SP, PANTHER), 0xa4, 0x08, 0x1),
+	UNIT(GOLDENS, 0xcd, 0x02, 0x1), ONE(GOLDENS | PANTHER, 0xce, 0x1),
+
+	ONE(LIONS | PANTHER, 0x20, 0xf), UNIT(LIONS, 0x48, 0x01, 0x4), UNIT(LIONS, 0x75, 0x01, 0x4),
+	UNIT(LIONS, 0xa3, 0x08, 0x4), UNIT(LIONS, 0xa3, 0x0c, 0x4), UNIT(LIONS | PANTHER, 0xa4, 0x10, 0x8),
+	UNIT(LIONS | PANTHER, 0xb1, 0x01, 0x8), UNIT(LIONS | PANTHER, 0xcd, 0x02, 0x3),
+	UNIT(LIONS, 0xd0, 0x87, 0x3ff), EVENTS(GOLDENS | LIONS, 0xd0, 0xdf, 0xf),
+
+	UNIT(PANTHER, 0x46, 0x04, 0xf), UNIT(PANTHER, 0x46, 0x08, 0xf), UNIT(PANTHER, 0x47, 0x08, 0xf),
+	UNIT(PANTHER, 0x48, 0x01, 0xf), UNIT(PANTHER, 0x75, 0x02, 0xf), UNIT(PANTHER, 0x76, 0x01, 0xf),
+	ONE(PANTHER, 0x79, 0xf), UNIT(PANTHER, 0xb2, 0x01, 0xf), UNIT(PANTHER, 0xb2, 0x02, 0xf),
+	EVENTS(PANTHER, 0xd0, 0xd1, 0xf), ONE(PANTHER, 0xd4, 0xf), ONE(PANTHER, 0xd6, 0xf), ONE(PANTHER, 0xdf, 0xf),
+
+	UNIT(ARCTIC, 0x75, 0x01, 0x1), UNIT(ARCTIC, 0x75, 0x02, 0x2),
+	UNIT(ARCTIC, 0xd3, 0x21, 0x1), UNIT(ARCTIC, 0xd3, 0x22, 0x1),
+
+	/* Family 15h: first the exceptions, then by the unit that has the event. */
+	ONE(BULLDOZER, 0x003, 0x08), ONE(BULLDOZER, 0x00b, 0x08), ONE(BULLDOZER, 0x00d, 0x08),
+	ONE(BULLDOZER, 0x023, 0x07), ONE(BULLDOZER, 0x02d, 0x08), ONE(BULLDOZER, 0x02e, 0x09),
+	ONE(BULLDOZER, 0x031, 0x07), ONE(BULLDOZER, 0x043, 0x07), EVENTS(BULLDOZER, 0x045, 0x046, 0x07),
+	EVENTS(BULLDOZER, 0x054, 0x055, 0x07), ONE(BULLDOZER, 0x08f, 0x01), EVENTS(BULLDOZER, 0x0db, 0x0df, 0x3f),
+	EVENTS(BULLDOZER, 0x187, 0x188, 0x01), ONE(BULLDOZER, 0x1c0, 0x38), ONE(BULLDOZER, 0x1d6, 0x3f),
+	ONE(BULLDOZER, 0x1d8, 0x3f),
+	EVENTS(BULLDOZER, 0x000, 0x01f, 0x38), EVENTS(BULLDOZER, 0x060, 0x09f, 0x07), EVENTS(BULLDOZER, 0x0d0, 0x0df, 0x07),
+	EVENTS(BULLDOZER, 0x100, 0x11f, 0x38), EVENTS(BULLDOZER, 0x160, 0x19f, 0x07), EVENTS(BULLDOZER, 0x1d0, 0x1df, 0x07),
+};
+
+/* In the order of CPUID's bits, with the fixed counter that counts the same. */
+static const struct architectural {
+	uint64_t config, fixed;
+} architectural[] = {
+	{ 0x003c, PMC_FIXED(1) }, { 0x00c0, PMC_FIXED(0) }, { 0x013c, 0 }, { 0x4f2e, 0 }, { 0x412e, 0 },
+	{ 0x00c4, 0 }, { 0x00c5, 0 }, { 0x01a4, PMC_FIXED(3) }, { 0x02a4, 0 }, { 0x0073, PMC_FIXED(4) },
+	{ 0x019c, PMC_FIXED(5) }, { 0x02c2, PMC_FIXED(6) },
+};
+/* clang-format on */
+
+/* Listed cores had the later ones before CPUID did, or other events there. */
+#define NR_ORIGINAL 7
+
+/* Event 0 with these unit masks is how perf and libpfm4 name fixed counters. */
+#define PSEUDO_REF_CYCLES 0x0300
+static const uint64_t pseudo[] = { 0, 0x00c0, 0x003c, 0x013c, 0x01a4 };
+
+static uint64_t constrained(uint64_t design, uint64_t config)
+{
+	unsigned int event = config & SELECT_EVENT, unit = UNIT_MASK(config);
+
+	if (design & AMD)
+		event |= (config >> 32 & 0xf) << 8;
+	/* These two depend on how many unit mask bits are set. */
+	if (design == BULLDOZER && ((event == 0 && unit & 0xf0 && unit & 0xf) ||
+				    (event == 4 && unit & (unit - 1))))
+		return PMC_GENERAL(3);
+	for (size_t i = 0; i < ARRAY_SIZE(constraints); i++) {
+		const struct constraint *row = &constraints[i];
+
+		if (row->designs & design && row->first <= event &&
+		    event <= row->last &&
+		    (row->unit == ANY_UNIT || row->unit == unit))
+			return row->counters;
+	}
+	return PMC_ALL_GENERAL;
+}
+
+static uint64_t intel_counters(const struct pmc_core_type *type,
+			       uint64_t design, uint64_t config)
+{
+	uint64_t counters = constrained(design, config);
+
+	if (config == PSEUDO_REF_CYCLES && !(design & TSC_RATE))
+		return PMC_FIXED(2);
+	if (config == PSEUDO_REF_CYCLES ||
+	    (config == 0x013c && design & TSC_RATE))
+		return counters | PMC_FIXED(2);
+	for (unsigned int i = 0; i < ARRAY_SIZE(architectural); i++) {
+		if (architectural[i].config != config)
+			continue;
+		if (!(type->arch_events & 1U << i) &&
+		    (i < NR_ORIGINAL || design == INTEL_OTHER))
+			counters = 0;
+		return counters | architectural[i].fixed;
+	}
+	return counters;
+}
+
+bool pmci_ruled_out(const struct pmc_info *info, unsigned int type,
+		    uint64_t config)
+{
+	const struct pmc_core_type *core = &info->out_types[type];
+	uint64_t design = pmci_core(info, type)->design;
+
+	return design & INTEL &&
+	       !(intel_counters(core, design, config) & core->counters);
+}
+
+const char *pmci_choose_counters(const struct pmc_info *info, unsigned int type,
+				 bool raw, struct pmc_encoding *encoding)
+{
+	const struct pmc_core_type *core = &info->out_types[type];
+	uint64_t design = pmci_core(info, type)->design;
+	uint64_t config = encoding->config, counters;
+
+	if (design & INTEL && !(config & SELECT_EVENT)) {
+		uint64_t unit = config >> 8;
+
+		if (!unit || unit >= ARRAY_SIZE(pseudo))
+			return "a fixed counter has no umask, cmask, inv or edge";
+		encoding->config = pseudo[unit];
+		if (config != PSEUDO_REF_CYCLES)
+			config = encoding->config;
+	}
+	if (config & ~core->config_mask)
+		return "it needs selector bits that are not allowed here";
+	/* A raw event is a selector, and a fixed counter has none. */
+	counters = design & INTEL && !raw ?
+			   intel_counters(core, design, config) :
+			   constrained(design, config);
+	encoding->counters = counters & core->counters;
+	if (!counters)
+		return "CPUID says that the event is missing";
+	return encoding->counters ? NULL :
+				    "the counter that it needs is missing";
+}
+
+/* The first of the two off-core events, if @code is either. */
+static uint64_t offcore_event(uint64_t design, uint64_t code)
+{
+	if (design & SPAN(NEHALEM, ICELAKE_SP))
+		return code == 0x01b7 || code == 0x01bb ? 0x01b7 : 0;
+	if (design & SPAN(GOLDEN_SP, PANTHER))
+		return code == 0x012a || code == 0x012b ? 0x012a : 0;
+	if (design & SPAN(SILVERMONT, ARCTIC))
+		return code == 0x01b7 || code == 0x02b7 ? 0x01b7 : 0;
+	return 0;
+}
+
+static bool is_frontend(uint64_t design, uint64_t code)
+{
+	if (design & SPAN(GOLDEN_SP, PANTHER) &&
+	    (code == 0x40ad || code == 0x04c2))
+		return true;
+	return design & SPAN(SKYLAKE, PANTHER) && (code & SELECT_EVENT) == 0xc6;
+}
+
+static bool is_load_latency(uint64_t design, uint64_t code)
+{
+	return (design & NEHALEMS && code == 0x100b) ||
+	       (design & SPAN(SANDY, PANTHER) && code == 0x01cd);
+}
+
+const char *pmci_check_side(const struct pmc_info *info, unsigned int type,
+			    const struct spelling *spelling,
+			    struct pmc_encoding *encoding)
+{
+	uint64_t design = pmci_core(info, type)->design;
+	uint64_t code = encoding->config & SELECT_CODE;
+	uint64_t offcore = offcore_event(design, code);
+	bool frontend = is_frontend(design, code);
+	uint64_t needed = offcore ? PMC_SIDE(0) : PMC_SIDE(2);
+
+	if (is_load_latency(design, code))
+		return "load latency needs PEBS, which the module does not offer";
+	if (spelling->offcore && !offcore)
+		return "offcore_rsp= goes only with the core's off-core event";
+	if (spelling->frontend && !frontend)
+		return "frontend= goes only with the core's front-end event";
+	if (spelling->offcore || spelling->frontend)
+		encoding->side = spelling->offcore | spelling->frontend;
+	if (!offcore && !frontend)
+		return encoding->side ?
+			       "it needs a side register that the module does not offer" :
+			       NULL;
+	if (!(info->out_types[type].sides & needed))
+		return "its side register is missing, as it is in most virtual machines";
+	if (!encoding->side)
+		return offcore ? "it counts nothing without offcore_rsp=" :
+				 "it counts nothing without frontend=";
+	if (offcore)
+		encoding->config ^= code ^ offcore;
+	return NULL;
+}

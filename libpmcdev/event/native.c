@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Native events. Those behind the presets are built in, so they work without
+ * libpfm4 and on CPUs newer than it; it supplies the rest.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "event/event.h"
+#include "support/words.h"
+
+/* From perf's ocr.demand_data_rd.l3_miss to ocr:demand_data_rd_l3_miss. */
+static void respell(char *to, const char *from, char later_dots)
+{
+	char dot = ':';
+
+	for (; *from; from++) {
+		*to++ = (char)(*from == '.' ? dot : *from);
+		if (*from == '.')
+			dot = later_dots;
+	}
+	*to = '\0';
+}
+
+static const struct meaning *find_built_in(const struct pmc_info *info,
+					   unsigned int type, const char *name)
+{
+	uint64_t design = pmci_core(info, type)->design;
+
+	for (const struct meaning *row = pmci_meanings(info); row->designs;
+	     row++) {
+		if (!row->config || !(row->designs & design) ||
+		    !pmcs_same_name(name, row->native))
+			continue;
+		/* A wide row may be for other cores than its mask suggests. */
+		for (const struct preset *p = pmci_presets; p->id; p++)
+			if (row->presets & p->id &&
+			    pmci_preset_meaning(info, type, p) == row)
+				return row;
+		if (!row->presets)
+			return row;
+	}
+	return NULL;
+}
+
+static int ask_pfm(const struct pmc_info *info, unsigned int type,
+		   const char *name, struct pmc_encoding *encoding,
+		   const char **why)
+{
+	char text[PMC_NAME_SIZE + 32];
+	int ret;
+
+	respell(text, name, ':');
+	ret = pmci_pfm_encode(info, type, text, encoding, why);
+	if (ret != -ENOENT)
+		return ret;
+	respell(text, name, '_');
+	ret = pmci_pfm_encode(info, type, text, encoding, why);
+	if (ret != -ENOENT || strncmp(text, "ocr:", 4))
+		return ret;
+	/* libpfm4 numbers this event on some cores. */
+	memmove(text + 4, text + 3, strlen(text + 3) + 1);
+	text[3] = '0';
+	return pmci_pfm_encode(info, type, text, encoding, why);
+}
+
+/*
+ * libpfm4 gives several events the code of a fixed counter that counts
+ * something else. The fixed counters' true names are built in.
+ */
+static int check_fixed(const struct pmc_info *info, const char *name,
+		       const struct pmc_encoding *encoding, const char **why)
+{
+	if (info->out_vendor != PMC_VENDOR_INTEL ||
+	    encoding->config & SELECT_EVENT ||
+	    (encoding->config == 0x0100 && strstr(name, "inst_retired")))
+		return 0;
+	*why = "libpfm4 has only a code for a fixed counter or PERF_METRICS; try a preset, or the topdown metrics";
+	return -EOPNOTSUPP;
+}
+
+static int encode(const struct pmc_info *info, unsigned int type,
+		  const char *name, struct pmc_encoding *encoding,
+		  const char **why)
+{
+	const char *pmu_end = strstr(name, "::");
+	const char *bare = pmu_end ? pmu_end + 2 : name;
+	const struct meaning *row;
+	char text[PMC_NAME_SIZE];
+
+	respell(text, bare, '_');
+	row = find_built_in(info, type, text);
+	/* A preset's side value is perf's, so for that libpfm4 comes first. */
+	if (!row || row->side || pmu_end) {
+		int ret = ask_pfm(info, type, name, encoding, why);
+
+		if (!row)
+			return ret ?: check_fixed(info, bare, encoding, why);
+		if (ret ? pmu_end != NULL : row->side != 0)
+			return ret;
+	}
+	encoding->config = row->config;
+	encoding->side = row->side;
+	return 0;
+}
+
+int pmci_native_encode(const struct pmc_info *info, unsigned int type,
+		       const char *name, struct pmc_encoding *encoding,
+		       const char **why)
+{
+	int ret = encode(info, type, name, encoding, why);
+
+	return ret ?: pmci_correct_dotted(info, type, name, encoding, why);
+}
+
+struct walk {
+	const struct pmc_info *info;
+	unsigned int type;
+	name_visitor visit;
+	void *context;
+};
+
+static bool in_pfm(const struct pmc_info *info, unsigned int types,
+		   const char *name)
+{
+	struct pmc_encoding encoding;
+	const char *why;
+
+	for_each_type(type, types) {
+		if (pmci_pfm_encode(info, type, name, &encoding, &why) !=
+		    -ENOENT)
+			return true;
+	}
+	return false;
+}
+
+/* A name that several kinds of core have is visited for the first. */
+static int visit_once(const struct pmc_name *name, void *context)
+{
+	const struct walk *walk = context;
+
+	if (in_pfm(walk->info, (1U << walk->type) - 1, name->name))
+		return 0;
+	return walk->visit(name, walk->context);
+}
+
+static bool first_built_in(const struct pmc_info *info,
+			   const struct meaning *row)
+{
+	for_each_type(type, pmci_types(info, CORES_ALL)) {
+		const struct meaning *found = find_built_in(info, type,
+							    row->native);
+
+		if (found)
+			return found == row;
+	}
+	return false;
+}
+
+static int walk_built_in(const struct walk *walk)
+{
+	const struct pmc_info *info = walk->info;
+	int ret = 0;
+
+	for (const struct meaning *row = pmci_meanings(info);
+	     row->designs && !ret; row++) {
+		const struct preset *preset = pmci_presets;
+		struct pmc_name name;
+
+		if (!row->config || !first_built_in(info, row) ||
+		    in_pfm(info, pmci_types(info, CORES_ALL), row->native))
+			continue;
+		while (preset->id && !(preset->id & row->presets))
+			preset++;
+		name = pmci_name(PMC_KIND_NATIVE, row->native,
+				 preset->id ? preset->description : "");
+		ret = walk->visit(&name, walk->context);
+	}
+	return ret;
+}
+
+int pmci_native_walk(const struct pmc_info *info, name_visitor visit,
+		     void *context)
+{
+	struct walk walk = { info, 0, visit, context };
+	const char *why = NULL;
+	int ret = walk_built_in(&walk);
+
+	for (; walk.type < info->out_nr_types && !ret; walk.type++)
+		ret = pmci_pfm_walk(info, walk.type, visit_once, &walk, &why);
+	if (ret || !why)
+		return ret;
+	return pmci_fail(ELIBACC, "most native events are missing: %s", why);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The portable names: perf's, some of our own, and PAPI's. One of PAPI's is an
+ * alias only if it is the same event on every core.
+ */
+#include "event/event.h"
+#include "support/words.h"
+
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+const char pmci_executed[] = "branches executed, some of which never retire";
+const char pmci_dispatched[] =
+	"operations dispatched, some of which never retire";
+
+/* clang-format off */
+#define PAPI(name, otherwise, description) { otherwise, #name, "", description, name }
+
+const struct preset pmci_presets[] = {
+	{ CYCLES, "cycles", "cpu-cycles PAPI_TOT_CYC", "Core clock cycles, while not halted" },
+	{ REF_CYCLES, "ref-cycles", "PAPI_REF_CYC", "Cycles at the nominal frequency, while not halted" },
+	{ BUS_CYCLES, "bus-cycles", "", "Cycles of a constant clock whose rate depends on the model" },
+	{ INSTRUCTIONS, "instructions", "PAPI_TOT_INS", "Instructions retired" },
+	{ INTERRUPTS, "interrupts", "PAPI_HW_INT", "Hardware interrupts taken" },
+	{ LESS_INTERRUPTS, "instructions-minus-irqs", "",
+	  "User instructions less interrupts, each of which a real CPU counts as one more" },
+	{ BRANCHES, "branches", "branch-instructions branch-loads", "Branches retired" },
+	{ BRANCH_MISSES, "branch-misses", "branch-load-misses", "Mispredicted branches" },
+	{ LOADS, "loads", "PAPI_LD_INS", "Loads from memory" },
+	{ STORES, "stores", "PAPI_SR_INS", "Stores to memory" },
+	{ CACHE_REFS, "cache-references", "", "Requests to the last-level cache on Intel, and to L2 on AMD" },
+	{ CACHE_MISSES, "cache-misses", "", "Misses of the last-level cache on Intel, and of L2 on AMD" },
+	{ L1D_ACCESSES, "L1-dcache-accesses", "L1D-accesses", "Loads and stores at the L1 data cache (L1D)" },
+	{ L1D_LOADS, "L1-dcache-loads", "L1D-loads", "Loads at the L1 data cache (L1D)" },
+	{ L1D_LOAD_MISSES, "L1-dcache-load-misses", "L1-dcache-misses L1D-misses L1D-load-misses",
+	  "Misses of the L1 data cache (L1D)" },
+	{ L1D_MISSED_LOADS, "L1-dcache-missed-loads", "", "Those of L1-dcache-loads that missed, and no prefetches" },
+	{ L1D_STORES, "L1-dcache-stores", "L1D-stores", "Stores at the L1 data cache (L1D)" },
+	{ L1D_STORE_MISSES, "L1-dcache-store-misses", "L1D-store-misses",
+	  "Stores that miss the L1 data cache (L1D)" },
+	{ L1I_LOADS, "L1-icache-loads", "L1I-loads L1I-accesses PAPI_L1_ICA", "Fetches from the L1 instruction cache (L1I)" },
+	{ L1I_MISSES, "L1-icache-load-misses", "L1-icache-misses L1I-misses L1I-load-misses",
+	  "Misses of the L1 instruction cache (L1I)" },
+	{ L2_ACCESSES, "L2-accesses", "L2-references", "Requests to the L2 cache" },
+	{ L2_MISSES, "L2-misses", "", "Misses of the L2 cache" },
+	{ LLC_ACCESSES, "LLC-accesses", "LLC-references L3-accesses PAPI_L3_TCA", "Requests to the last-level cache, usually L3" },
+	{ LLC_MISSES, "LLC-misses", "L3-misses PAPI_L3_TCM", "Misses of the last-level cache, usually L3" },
+	{ LLC_LOADS, "LLC-loads", "", "Loads that reach the last-level cache, usually L3" },
+	{ LLC_LOAD_MISSES, "LLC-load-misses", "", "Loads that miss the last-level cache, usually L3" },
+	{ LLC_STORES, "LLC-stores", "", "Stores that reach the last-level cache, usually L3" },
+	{ LLC_STORE_MISSES, "LLC-store-misses", "PAPI_L3_STM", "Stores that miss the last-level cache, usually L3" },
+	{ DTLB_MISSES, "dTLB-misses", "", "Loads and stores that miss every level of the data TLB" },
+	{ DTLB_LOADS, "dTLB-loads", "", "Loads at the data TLB" },
+	{ DTLB_LOAD_MISSES, "dTLB-load-misses", "", "Loads that miss every level of the data TLB" },
+	{ DTLB_MISSED_LOADS, "dTLB-missed-loads", "", "Those of dTLB-loads that missed every level" },
+	{ DTLB_STORES, "dTLB-stores", "", "Stores at the data TLB" },
+	{ DTLB_STORE_MISSES, "dTLB-store-misses", "", "Stores that miss every level of the data TLB" },
+	{ ITLB_MISSES, "iTLB-load-misses", "iTLB-misses", "Fetches that miss every level of the instruction TLB" },
+	{ STALLS, "stalled-cycles", "stalls", "Cycles in which nothing began to execute" },
+	{ STALLS_FRONT, "stalled-cycles-frontend", "idle-cycles-frontend",
+	  "Cycles in which the front end delivered nothing" },
+	{ STALLS_BACK, "stalled-cycles-backend", "idle-cycles-backend", "Cycles in which the back end was stalled" },
+	{ FLOPS, "flops", "", "Floating-point operations of SSE and AVX; a fused multiply-add is two" },
+	{ FLOPS_SINGLE, "flops-sp", "PAPI_SP_OPS", "Floating-point operations in single precision" },
+	{ FLOPS_DOUBLE, "flops-dp", "PAPI_DP_OPS", "Floating-point operations in double precision" },
+	{ SLOTS, "slots", "topdown-total-slots", "Top-down: chances to issue an operation" },
+	{ SLOTS_RETIRING, "topdown-retiring", "topdown-slots-retired", "Top-down: slots whose operation retired" },
+	{ SLOTS_WASTED, "topdown-bad-spec", "", "Top-down: slots lost to bad speculation" },
+	{ SLOTS_FRONT, "topdown-fe-bound", "topdown-fetch-bubbles", "Top-down: slots that the front end left empty" },
+	{ SLOTS_BACK, "topdown-be-bound", "", "Top-down: slots that the back end could not take" },
+	{ SLOTS_SIBLING, "topdown-smt", "", "Top-down: slots given to the core's other thread" },
+	{ SLOTS_DROPPED, "topdown-dropped", "", "Top-down: slots that Intel's formulas move from the front end to bad speculation" },
+
+	PAPI(PAPI_BR_INS, BRANCHES, "As in PAPI: branches"),
+	PAPI(PAPI_BR_MSP, BRANCH_MISSES, "As in PAPI: mispredicted branches, on most Intel cores only conditional ones"),
+	PAPI(PAPI_L1_DCA, L1D_ACCESSES, "As in PAPI: accesses to the L1 data cache"),
+	PAPI(PAPI_L1_DCR, L1D_LOADS, "As in PAPI: reads of the L1 data cache"),
+	PAPI(PAPI_L1_DCW, L1D_STORES, "As in PAPI: writes to the L1 data cache"),
+	PAPI(PAPI_L1_DCM, L1D_LOAD_MISSES, "As in PAPI: misses of the L1 data cache, for loads, stores and prefetches"),
+	PAPI(PAPI_L1_STM, L1D_STORE_MISSES, "As in PAPI: stores that miss the L1 data cache"),
+	PAPI(PAPI_L1_ICM, L1I_MISSES, "As in PAPI: misses of the L1 instruction cache"),
+	PAPI(PAPI_L2_TCA, L2_ACCESSES, "As in PAPI: accesses to the L2 cache"),
+	PAPI(PAPI_L2_TCM, L2_MISSES, "As in PAPI: misses of the L2 cache"),
+	PAPI(PAPI_L3_DCR, LLC_LOADS, "As in PAPI: reads of data that reach the L3 cache"),
+	PAPI(PAPI_L3_DCW, LLC_STORES, "As in PAPI: writes that reach the L3 cache"),
+	PAPI(PAPI_L3_LDM, LLC_LOAD_MISSES, "As in PAPI: loads that miss the L3 cache"),
+	PAPI(PAPI_TLB_DM, DTLB_MISSES, "As in PAPI: misses of the data TLB, on Zen of its first level"),
+	PAPI(PAPI_TLB_IM, ITLB_MISSES, "As in PAPI: misses of the instruction TLB, on Zen of its first level"),
+	PAPI(PAPI_STL_ICY, STALLS_FRONT, "As in PAPI: cycles in which no instruction was issued"),
+	PAPI(PAPI_RES_STL, STALLS_BACK, "As in PAPI: cycles stalled for lack of any resource"),
+	PAPI(PAPI_FP_OPS, FLOPS, "As in PAPI: floating-point operations"),
+	{ 0 },
+};
+/* clang-format on */
+
+const struct preset *pmci_preset_find(const char *name)
+{
+	for (const struct preset *preset = pmci_presets; preset->id; preset++)
+		if (pmcs_same_name(name, preset->name) ||
+		    pmcs_has_word(preset->aliases, name))
+			return preset;
+	return NULL;
+}
+
+const struct meaning *pmci_meanings(const struct pmc_info *info)
+{
+	return info->out_vendor == PMC_VENDOR_INTEL ? pmci_intel_meanings :
+						      pmci_amd_meanings;
+}
+
+static bool applies(const struct pmc_info *info, const struct meaning *row,
+		    uint64_t preset, uint64_t design)
+{
+	return row->presets & preset && row->designs & design &&
+	       (!(row->flags & WITH_SMT) || info->out_state & PMC_INFO_SMT);
+}
+
+const struct meaning *pmci_preset_meaning(const struct pmc_info *info,
+					  unsigned int type,
+					  const struct preset *preset)
+{
+	static const struct meaning denied = {
+		.note = "CPUID says that the event is missing"
+	};
+	static const struct meaning unlisted = {
+		.note = "pmcdev knows only its architectural events"
+	};
+	static const struct meaning lacking = {
+		.note = "no documented event counts that"
+	};
+	uint64_t design = pmci_core(info, type)->design;
+	const struct meaning *row, *fallback = &lacking;
+
+	for (row = pmci_papi_meanings; preset->papi && row->designs; row++)
+		if (applies(info, row, preset->papi, design))
+			return row;
+	if (design & (INTEL_OTHER | AMD_OTHER))
+		fallback = &unlisted;
+	for (row = pmci_meanings(info); row->designs; row++) {
+		if (!applies(info, row, preset->id, design))
+			continue;
+		if (!pmci_ruled_out(info, type, row->config))
+			return row;
+		fallback = &denied;
+	}
+	return fallback;
+}

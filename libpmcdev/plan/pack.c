@@ -1,0 +1,591 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Packs a plan's items into sets. Only the module knows what fits, given the
+ * other leases, pairs and side registers, so each step is put to it. It seats
+ * each set by itself, so it is shown only the one that a step changes.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "plan/plan.h"
+
+#define ANY_COST UINT_MAX
+#define NR_REFUSALS 61
+/* The event that takes a pair of counters, where any does. */
+#define PAIR_EVENT 0x03
+
+/* Masks of sets. */
+#define SET_BIT(set) (1ULL << (set))
+#define ALL_SETS UINT64_MAX
+_Static_assert(PMC_MAX_SETS <= 64, "a set is a bit");
+
+/* An event of the lease to be. */
+struct slot {
+	const struct term *term;
+	uint32_t set;
+	unsigned int item; /* that orders it within the set */
+	bool is_claimed; /* by an event that was asked for by name */
+};
+
+struct layout {
+	struct slot slots[PMC_MAX_EVENTS];
+	unsigned int count, nr_sets;
+};
+
+/* Neighbouring items that stay together. */
+struct group {
+	struct item *first, *end;
+	unsigned int nr_terms;
+	int choices; /* the counters open to its choosiest event */
+	bool is_optional, is_fixed;
+};
+
+/* Sets only gain events, so these will never have room for such needs. */
+struct refusal {
+	uint64_t needs, sets;
+};
+
+struct packer {
+	pmc_plan_t *plan;
+	const struct targets *targets;
+	struct layout layout; /* the last that fitted */
+	unsigned int position[PMC_MAX_EVENTS]; /* of its slots in the lease */
+	struct refusal refusals[NR_REFUSALS]; /* a cache, by their needs */
+	uint32_t reason; /* of the last refusal */
+	int last_error; /* that left a group out */
+	bool may_borrow; /* an event from PMC_SET_EVERY, for use in one set */
+};
+
+static bool comes_before(const struct layout *layout, unsigned int a,
+			 unsigned int b)
+{
+	const struct slot *x = &layout->slots[a], *y = &layout->slots[b];
+
+	if (x->set != y->set && layout->nr_sets > 1)
+		return x->set < y->set;
+	return x->item != y->item ? x->item < y->item : a < b;
+}
+
+/* Lists the slots that count while @set does, in the lease's order. */
+static unsigned int list_slots(const struct layout *layout, uint32_t set,
+			       unsigned int *order)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < layout->count; i++) {
+		uint32_t own = layout->slots[i].set;
+		unsigned int at = count;
+
+		if (own != set && own != PMC_SET_EVERY && set != PMC_SET_EVERY)
+			continue;
+		for (; at && comes_before(layout, i, order[at - 1]); at--)
+			order[at] = order[at - 1];
+		order[at] = i;
+		count++;
+	}
+	return count;
+}
+
+/* Makes @set of @layout the plan's events; PMC_SET_EVERY makes all of it. */
+static void emit(struct packer *packer, const struct layout *layout,
+		 uint32_t set)
+{
+	bool has_sets = layout->nr_sets > 1;
+	unsigned int order[PMC_MAX_EVENTS];
+	pmc_plan_t *plan = packer->plan;
+
+	plan->nr_events = list_slots(layout, set, order);
+	plan->nr_sets = has_sets && set == PMC_SET_EVERY ? layout->nr_sets : 1;
+	for (unsigned int at = 0; at < plan->nr_events; at++) {
+		const struct slot *slot = &layout->slots[order[at]];
+		struct pmc_event *event = &plan->events[at];
+
+		packer->position[order[at]] = at;
+		/* NOLINTNEXTLINE(*NullDereference): only slots in use are listed. */
+		*event = slot->term->event;
+		event->set = plan->nr_sets > 1 ? slot->set : 0;
+		if (slot->set != PMC_SET_EVERY)
+			continue;
+		event->set = has_sets ? PMC_SET_EVERY : 0;
+		for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+			event->encoding[type].counters &= PMC_ALL_FIXED;
+	}
+}
+
+static bool drop_kernel_mode(pmc_plan_t *plan)
+{
+	bool dropped = false;
+
+	for (unsigned int i = 0; i < plan->nr_items; i++)
+		for (unsigned int t = 0; t < plan->items[i].nr_terms; t++) {
+			const struct item *item = &plan->items[i];
+			struct pmc_event *event = &item->terms[t].event;
+
+			if (pmci_event_names_mode(
+				    pmc_formula_event_name(item->formula, t)))
+				continue;
+			dropped |= event->flags & PMC_EVENT_KERNEL;
+			event->flags &= ~PMC_EVENT_KERNEL;
+		}
+	return dropped;
+}
+
+/* Keeps @layout, in which only @set has changed, if it fits. */
+static int propose(struct packer *packer, const struct layout *layout,
+		   uint32_t set)
+{
+	int ret;
+
+	/* A limit is on the counters of all the sets together. */
+	if (packer->plan->limit != NO_LIMIT)
+		set = PMC_SET_EVERY;
+	do {
+		emit(packer, layout, set);
+		ret = pmci_plan_try(packer->plan, packer->targets,
+				    &packer->reason);
+	} while (pmci_forbids_kernel_mode(packer->reason) &&
+		 drop_kernel_mode(packer->plan));
+	if (!ret)
+		packer->layout = *layout;
+	return ret;
+}
+
+static bool count_alike(const struct pmc_event *a, const struct pmc_event *b)
+{
+	return a->flags == b->flags &&
+	       !memcmp(a->encoding, b->encoding, sizeof(a->encoding));
+}
+
+/* Whether @slot, which counts while @wanted would, can stand in for it. */
+static bool can_serve(const struct slot *slot, const struct slot *wanted)
+{
+	return !(wanted->is_claimed && slot->is_claimed &&
+		 slot->set == wanted->set) &&
+	       count_alike(&slot->term->event, &wanted->term->event);
+}
+
+static int add_term(struct packer *packer, struct layout *layout,
+		    const struct item *item, struct term *term, uint32_t set)
+{
+	bool claims = !item->is_metric && item->nr_terms == 1;
+	struct slot wanted = { term, set, item - packer->plan->items, claims };
+	uint32_t lender = packer->may_borrow ? PMC_SET_EVERY : set;
+
+	for (unsigned int i = 0; i < layout->count; i++) {
+		struct slot *slot = &layout->slots[i];
+
+		if ((slot->set != set && slot->set != lender) ||
+		    !can_serve(slot, &wanted))
+			continue;
+		if (claims && slot->set == set)
+			*slot = wanted;
+		term->index = i;
+		return 0;
+	}
+	if (layout->count == PMC_MAX_EVENTS || set == PMC_MAX_SETS) {
+		packer->reason = PMC_REASON_NO_FIT;
+		return pmci_fail(
+			E2BIG,
+			"no room for '%s': a lease holds %d events in %d sets; count fewer at a time",
+			item->name, PMC_MAX_EVENTS, PMC_MAX_SETS);
+	}
+	term->index = layout->count++;
+	layout->slots[term->index] = wanted;
+	if (set == layout->nr_sets)
+		layout->nr_sets++;
+	return 0;
+}
+
+static int add_group(struct packer *packer, struct layout *layout,
+		     const struct group *group, uint32_t set)
+{
+	int ret = 0;
+
+	for (struct item *item = group->first; item < group->end; item++)
+		for (unsigned int t = 0; !ret && t < item->nr_terms; t++)
+			ret = add_term(packer, layout, item, &item->terms[t],
+				       set);
+	return ret;
+}
+
+static bool lacked_room(const struct packer *packer, int ret)
+{
+	return ret && packer->reason == PMC_REASON_NO_FIT;
+}
+
+/* Tries @set, unless the events that it would gain are not @cost in number. */
+static int place_in(struct packer *packer, const struct group *group,
+		    uint32_t set, unsigned int cost)
+{
+	struct layout layout = packer->layout;
+	int ret = add_group(packer, &layout, group, set);
+
+	if (ret)
+		return ret;
+	if (cost != ANY_COST && layout.count != packer->layout.count + cost) {
+		packer->reason = PMC_REASON_NO_FIT;
+		return -ENOSPC;
+	}
+	ret = propose(packer, &layout, set);
+	for (struct item *item = group->first; item < group->end; item++)
+		item->set = ret || !item->nr_terms ? PMC_SET_NONE : set;
+	return ret;
+}
+
+/* The sets that could do without one of the events of @alone. */
+static uint64_t find_sharing(const struct packer *packer,
+			     const struct layout *alone)
+{
+	const struct layout *layout = &packer->layout;
+	uint64_t sets = 0;
+
+	for (unsigned int a = 0; a < alone->count; a++) {
+		struct slot wanted = alone->slots[a];
+
+		for (unsigned int i = 0; i < layout->count; i++) {
+			const struct slot *slot = &layout->slots[i];
+
+			if (slot->set != PMC_SET_EVERY) {
+				wanted.set = slot->set;
+				if (can_serve(slot, &wanted))
+					sets |= SET_BIT(slot->set);
+			} else if (packer->may_borrow &&
+				   can_serve(slot, &wanted)) {
+				return ALL_SETS;
+			}
+		}
+	}
+	return sets;
+}
+
+/* Hashes all that decides where an event fits. */
+static uint64_t add_needs(uint64_t needs, const struct pmc_encoding *encoding)
+{
+	needs = pmcs_hash_word(needs, encoding->counters);
+	if (encoding->side || (encoding->config & SELECT_EVENT) == PAIR_EVENT)
+		needs = pmcs_hash_word(pmcs_hash_word(needs, encoding->config),
+				       encoding->side);
+	return needs;
+}
+
+static struct refusal *find_refusal(struct packer *packer,
+				    const struct layout *alone)
+{
+	uint64_t needs = HASH_START;
+	struct refusal *refusal;
+
+	for (unsigned int i = 0; i < alone->count; i++)
+		for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+			needs = add_needs(
+				needs,
+				&alone->slots[i].term->event.encoding[type]);
+	refusal = &packer->refusals[needs % NR_REFUSALS];
+	/* Under a limit, what other sets gain can make room in this one. */
+	if (refusal->needs != needs || packer->plan->limit != NO_LIMIT)
+		*refusal = (struct refusal){ needs, 0 };
+	return refusal;
+}
+
+static uint64_t sets_below(uint32_t set)
+{
+	return set < PMC_MAX_SETS ? SET_BIT(set) - 1 : ALL_SETS;
+}
+
+/* In the set that shares most of its events, and failing all in a new one. */
+static int place_anywhere(struct packer *packer, const struct group *group)
+{
+	unsigned int nr_sets = packer->layout.nr_sets;
+	uint64_t open = sets_below(nr_sets) &
+			~sets_below(packer->plan->nr_own_sets);
+	struct layout alone = { 0 };
+	struct refusal *refusal;
+	uint64_t sharing;
+	int ret = add_group(packer, &alone, group, 0);
+
+	if (ret)
+		return ret;
+	sharing = find_sharing(packer, &alone);
+	refusal = find_refusal(packer, &alone);
+	for (unsigned int cost = 0; cost <= alone.count; cost++) {
+		/* The sets that share nothing would gain all of @alone. */
+		uint64_t sets = sharing |
+				(cost == alone.count ? ~refusal->sets : 0);
+
+		for (sets &= open; sets; sets &= sets - 1) {
+			uint32_t set = __builtin_ctzll(sets);
+
+			ret = place_in(packer, group, set, cost);
+			if (!lacked_room(packer, ret))
+				return ret;
+			refusal->sets |= SET_BIT(set) & ~sharing;
+		}
+	}
+	return place_in(packer, group, nr_sets, ANY_COST);
+}
+
+static int place_term(struct packer *packer, struct item *item,
+		      struct term *term)
+{
+	uint32_t set = packer->plan->nr_own_sets;
+	int ret;
+
+	do {
+		struct layout layout = packer->layout;
+
+		ret = add_term(packer, &layout, item, term, set);
+		if (!ret)
+			ret = propose(packer, &layout, set);
+	} while (lacked_room(packer, ret) && set++ < packer->layout.nr_sets);
+	if (!ret && (item->set == PMC_SET_NONE || set > item->set))
+		item->set = set;
+	return ret;
+}
+
+/* The last resort for an item that no set can hold. */
+static int split(struct packer *packer, struct item *item)
+{
+	struct layout before = packer->layout;
+	int ret = 0;
+
+	for (unsigned int t = 0; !ret && t < item->nr_terms; t++)
+		ret = place_term(packer, item, &item->terms[t]);
+	item->is_split = !ret;
+	if (ret) {
+		packer->layout = before;
+		item->set = PMC_SET_NONE;
+	}
+	return ret;
+}
+
+/*
+ * A set gets its own copy of what PMC_SET_EVERY counts, so that a ratio is of
+ * counts over the very same time. It borrows only if it would not fit else.
+ */
+static int place_among_sets(struct packer *packer, const struct group *group)
+{
+	int ret;
+
+	if (group->is_fixed) {
+		ret = place_in(packer, group, PMC_SET_EVERY, ANY_COST);
+		if (!lacked_room(packer, ret))
+			return ret;
+	}
+	ret = place_anywhere(packer, group);
+	packer->may_borrow = true;
+	if (lacked_room(packer, ret))
+		ret = place_anywhere(packer, group);
+	if (lacked_room(packer, ret) && group->end == group->first + 1 &&
+	    group->nr_terms > 1)
+		ret = split(packer, group->first);
+	packer->may_borrow = false;
+	return ret;
+}
+
+static bool has_many_sets(const struct packer *packer)
+{
+	return packer->targets->flags & (PMC_PLAN_ROTATE | PMC_PLAN_SELECT);
+}
+
+static bool may_leave_out(const struct packer *packer,
+			  const struct group *group)
+{
+	if (packer->reason == PMC_REASON_HT_LEAK)
+		return group->is_optional;
+	return packer->reason == PMC_REASON_NO_FIT &&
+	       (group->is_optional ||
+		(packer->targets->flags & PMC_PLAN_SHRINK));
+}
+
+static int place(struct packer *packer, const struct group *group)
+{
+	uint32_t own_set = group->first->own_set;
+	int ret;
+
+	if (own_set != PMC_SET_NONE)
+		ret = place_in(packer, group, own_set, ANY_COST);
+	else if (has_many_sets(packer))
+		ret = place_among_sets(packer, group);
+	else
+		ret = place_in(packer, group, 0, ANY_COST);
+	if (!ret || !may_leave_out(packer, group))
+		return ret;
+	packer->last_error = ret;
+	for (struct item *item = group->first; item < group->end; item++) {
+		if (!item->nr_terms)
+			continue;
+		item->why = strdup(pmc_error());
+		if (!item->why)
+			return pmci_fail_no_memory();
+	}
+	return 0;
+}
+
+static void weigh(struct group *group, const struct pmc_event *event)
+{
+	group->nr_terms++;
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++) {
+		uint64_t counters = event->encoding[type].counters;
+		int choices = __builtin_popcountll(counters);
+
+		if (choices && choices < group->choices)
+			group->choices = choices;
+		if (counters && !(counters & PMC_ALL_FIXED))
+			group->is_fixed = false;
+	}
+}
+
+/* Returns how many there are that have events. */
+static size_t find_groups(const pmc_plan_t *plan, struct group *groups)
+{
+	struct item *item = plan->items, *end = item + plan->nr_items;
+	size_t count = 0;
+
+	while (item < end) {
+		struct group group = { .first = item,
+				       .choices = INT_MAX,
+				       .is_optional = true,
+				       .is_fixed = true };
+
+		do {
+			group.is_optional &= item->is_optional;
+			for (unsigned int t = 0; t < item->nr_terms; t++)
+				weigh(&group, &item->terms[t].event);
+			item++;
+		} while (item < end && item->is_joined);
+		group.end = item;
+		if (group.nr_terms)
+			groups[count++] = group;
+	}
+	return count;
+}
+
+static int compare(int64_t a, int64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* For one set: what may be left out goes last, and otherwise as given. */
+static int by_need(const void *a, const void *b)
+{
+	const struct group *x = a, *y = b;
+
+	if (x->first->own_set != y->first->own_set)
+		return compare(x->first->own_set, y->first->own_set);
+	if (x->is_optional != y->is_optional)
+		return compare(x->is_optional, y->is_optional);
+	return compare(x->first - y->first, 0);
+}
+
+/* For several: the fixed counters' own first, then the hardest to place. */
+static int by_difficulty(const void *a, const void *b)
+{
+	const struct group *x = a, *y = b;
+
+	if (x->first->own_set != PMC_SET_NONE ||
+	    y->first->own_set != PMC_SET_NONE)
+		return by_need(a, b);
+	if (x->is_fixed != y->is_fixed)
+		return compare(y->is_fixed, x->is_fixed);
+	if (x->nr_terms != y->nr_terms)
+		return compare(y->nr_terms, x->nr_terms);
+	if (x->choices != y->choices)
+		return compare(x->choices, y->choices);
+	return by_need(a, b);
+}
+
+/* If a set that has to exist is left empty, the last refusal says why. */
+static int place_all(struct packer *packer, struct group *groups, size_t count)
+{
+	qsort(groups, count, sizeof(*groups),
+	      has_many_sets(packer) ? by_difficulty : by_need);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t own_set = groups[i].first->own_set;
+		bool is_last = i + 1 == count ||
+			       groups[i + 1].first->own_set != own_set;
+		int ret = place(packer, &groups[i]);
+
+		if (ret)
+			return ret;
+		if (is_last && (own_set == PMC_SET_NONE ?
+					!packer->layout.count :
+					packer->layout.nr_sets <= own_set))
+			return packer->last_error;
+	}
+	return 0;
+}
+
+static int pack(struct packer *packer, struct group *groups)
+{
+	pmc_plan_t *plan = packer->plan;
+	const struct group all = { .first = plan->items,
+				   .end = plan->items + plan->nr_items };
+	size_t count = find_groups(plan, groups);
+
+	if (!count)
+		return pmci_fail(
+			EOPNOTSUPP, "%s",
+			plan->nr_items && plan->items[0].why ?
+				plan->items[0].why :
+				"there is nothing to count; choose events that this CPU has, from 'pmcdev list'");
+	if (plan->nr_own_sets > 1 && !has_many_sets(packer))
+		return pmci_fail_literal(
+			EINVAL,
+			"there are several event sets, but only one can be counted here; give one");
+	if (!plan->nr_own_sets && !place_in(packer, &all, 0, ANY_COST))
+		return 0;
+	return place_all(packer, groups, count);
+}
+
+static void forget(pmc_plan_t *plan)
+{
+	plan->nr_events = plan->nr_sets = 0;
+	for (unsigned int i = 0; i < plan->nr_items; i++) {
+		struct item *item = &plan->items[i];
+
+		item->set = PMC_SET_NONE;
+		item->is_split = false;
+		if (item->formula) {
+			free(item->why);
+			item->why = NULL;
+		}
+	}
+}
+
+static void settle(struct packer *packer)
+{
+	pmc_plan_t *plan = packer->plan;
+
+	emit(packer, &packer->layout, PMC_SET_EVERY);
+	for (unsigned int i = 0; i < plan->nr_items; i++) {
+		struct item *item = &plan->items[i];
+
+		if (item->set == PMC_SET_NONE)
+			continue;
+		if (plan->nr_sets == 1)
+			item->set = 0;
+		for (unsigned int t = 0; t < item->nr_terms; t++)
+			item->terms[t].index =
+				packer->position[item->terms[t].index];
+	}
+}
+
+int pmci_plan_pack(pmc_plan_t *plan, const struct targets *targets)
+{
+	struct packer packer = { .plan = plan, .targets = targets };
+	struct group *groups = calloc(plan->nr_items + 1, sizeof(*groups));
+	int ret;
+
+	if (!groups)
+		return pmci_fail_no_memory();
+	forget(plan);
+	ret = pack(&packer, groups);
+	free(groups);
+	if (ret)
+		forget(plan);
+	else
+		settle(&packer);
+	return ret;
+}

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: MIT
+/* A plan's items, from the lists that users type. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "plan/plan.h"
+#include "support/words.h"
+
+#define ADD_FLAGS                                                      \
+	(PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT | PMC_PLAN_OWN_SET | \
+	 PMC_PLAN_JOIN)
+#define MEMBERS_SIZE 4096
+
+/* A list that is being added. */
+struct adding {
+	pmc_plan_t *plan;
+	uint32_t flags;
+	bool metrics;
+	uint32_t own_set;
+	bool joined; /* the next item, to the one before */
+	bool in_group;
+};
+
+pmc_plan_t *pmc_plan_new(const struct pmc_info *info)
+{
+	int ret = pmc_check_pmu(info);
+	pmc_plan_t *plan = ret ? NULL : calloc(1, sizeof(*plan));
+
+	if (!plan) {
+		errno = -(ret ? ret : pmci_fail_no_memory());
+		return NULL;
+	}
+	plan->info = *info;
+	plan->limit = NO_LIMIT;
+	return plan;
+}
+
+static void drop_items(pmc_plan_t *plan, unsigned int keep)
+{
+	while (plan->nr_items > keep) {
+		struct item *item = &plan->items[--plan->nr_items];
+
+		pmc_formula_free(item->formula);
+		free(item->terms);
+		free(item->why);
+	}
+}
+
+void pmc_plan_free(pmc_plan_t *plan)
+{
+	if (!plan)
+		return;
+	drop_items(plan, 0);
+	free(plan->items);
+	free(plan->notice);
+	free(plan);
+}
+
+static int fail_braces(void)
+{
+	return pmci_fail_literal(
+		EINVAL,
+		"the list has a misplaced brace; write groups as {cycles,branches}:u,{a,b}, none empty or inside another");
+}
+
+/* @suffix is what follows the group's closing brace. */
+static int add_group_mode(char *name, size_t size, const char *suffix)
+{
+	size_t length = pmcs_trimmed(suffix, strcspn(suffix, ","));
+
+	if (length && *suffix != ':')
+		return fail_braces();
+	if (!length || pmci_event_names_mode(name))
+		return 0;
+	if (strlen(name) + length >= size)
+		return pmci_fail(E2BIG,
+				 "event '%.32s...' is too long; shorten it",
+				 name);
+	strncat(name, suffix, length);
+	return 0;
+}
+
+int pmc_plan_next(const char **list, const char **group, char *name,
+		  size_t name_size)
+{
+	const char *at = *list + strspn(*list, BLANKS);
+	size_t length;
+	int ret;
+
+	/* A group is known by its closing brace. */
+	if (*group && at > *group)
+		*group = NULL;
+	if (*at == '{' && !*group) {
+		*group = strchr(at++, '}');
+		if (!*group)
+			return fail_braces();
+	}
+	ret = pmc_event_next(&at, name, name_size);
+	if (ret)
+		return ret;
+	*list = at;
+	length = strcspn(name, "{}");
+	if (!*group)
+		return name[length] ? fail_braces() : 0;
+	if (name[length] == '{' || !length)
+		return fail_braces();
+	name[pmcs_trimmed(name, length)] = '\0';
+	return add_group_mode(name, name_size, *group + 1);
+}
+
+static int encode(const struct pmc_info *info, struct item *item)
+{
+	int ret = (item->is_metric ? pmc_formula_metric : pmc_formula_event)(
+		info, item->name, &item->formula);
+
+	if (ret)
+		return ret;
+	snprintf(item->name, sizeof(item->name), "%s",
+		 pmc_formula_name(item->formula));
+	item->nr_terms = pmc_formula_events(item->formula);
+	item->terms = calloc(item->nr_terms, sizeof(*item->terms));
+	if (!item->terms)
+		return pmci_fail_no_memory();
+	for (unsigned int i = 0; !ret && i < item->nr_terms; i++) {
+		struct pmc_event *event = &item->terms[i].event;
+
+		ret = pmc_event_parse(info,
+				      pmc_formula_event_name(item->formula, i),
+				      event, sizeof(*event));
+		/* Samples that nobody reads would only add their own cost. */
+		event->flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
+		event->period = 0;
+	}
+	return ret;
+}
+
+static int keep_absent(struct item *item)
+{
+	pmc_formula_free(item->formula);
+	item->formula = NULL;
+	item->nr_terms = 0;
+	item->why = strdup(pmc_error());
+	return item->why ? 0 : pmci_fail_no_memory();
+}
+
+static int check_label(const pmc_plan_t *plan, const struct item *item)
+{
+	int ret = 0;
+
+	for (const struct item *other = plan->items; !ret && other < item;
+	     other++)
+		if (!other->is_metric && !strcmp(other->name, item->name))
+			ret = pmci_check_labels(&plan->info, other->typed,
+						item->typed);
+	return ret;
+}
+
+static int add_item(struct adding *adding, const char *name)
+{
+	pmc_plan_t *plan = adding->plan;
+	struct item *item = reallocarray(plan->items, plan->nr_items + 1,
+					 sizeof(*item));
+	int ret;
+
+	if (!item)
+		return pmci_fail_no_memory();
+	plan->items = item;
+	item += plan->nr_items++;
+	*item = (struct item){
+		.is_metric = adding->metrics,
+		.is_optional = adding->flags & PMC_PLAN_OPTIONAL,
+		.is_joined = adding->joined,
+		.own_set = adding->own_set,
+		.set = PMC_SET_NONE,
+	};
+	pmcs_append(item->typed, sizeof(item->typed), "%s", name);
+	memcpy(item->name, item->typed, sizeof(item->name));
+	ret = encode(&plan->info, item);
+	if (ret == -EOPNOTSUPP && (adding->flags & PMC_PLAN_KEEP_ABSENT)) {
+		ret = keep_absent(item);
+	} else if (ret == -EOPNOTSUPP && item->is_optional) {
+		drop_items(plan, plan->nr_items - 1);
+		return 0;
+	}
+	adding->joined = adding->in_group;
+	return ret || item->is_metric ? ret : check_label(plan, item);
+}
+
+static int add_members(struct adding *adding, const char *name)
+{
+	char members[MEMBERS_SIZE], member[PMC_NAME_SIZE];
+	const char *list = members;
+	int ret = pmc_metric_members(&adding->plan->info, name, members,
+				     sizeof(members));
+
+	if (ret == -EOPNOTSUPP)
+		return add_item(adding, name);
+	while (ret >= 0 && list) {
+		ret = pmc_event_next(&list, member, sizeof(member));
+		if (!ret)
+			ret = add_item(adding, member);
+	}
+	return ret;
+}
+
+static int add_names(struct adding *adding, const char *list)
+{
+	bool join = adding->flags & PMC_PLAN_JOIN;
+	const char *group = NULL;
+	int ret = 0;
+
+	while (!ret && list) {
+		const char *before = group;
+		char name[PMC_NAME_SIZE];
+
+		ret = pmc_plan_next(&list, &group, name, sizeof(name));
+		if (ret)
+			break;
+		adding->in_group = group || join;
+		if (!join && (!group || group != before))
+			adding->joined = false;
+		ret = adding->metrics ? add_members(adding, name) :
+					add_item(adding, name);
+	}
+	return ret;
+}
+
+static int add_list(pmc_plan_t *plan, const char *list, uint32_t flags,
+		    bool metrics)
+{
+	struct adding adding = { .plan = plan,
+				 .flags = flags,
+				 .metrics = metrics,
+				 .own_set = PMC_SET_NONE };
+	unsigned int first = plan->nr_items;
+	int ret;
+
+	if (!list || (flags & ~ADD_FLAGS) ||
+	    ((flags & PMC_PLAN_JOIN) && (flags & PMC_PLAN_OWN_SET)))
+		return pmci_fail_literal(
+			EINVAL,
+			"no list, or bad flags for one; check them against <pmcdev/plan.h>");
+	if (flags & PMC_PLAN_OWN_SET)
+		adding.own_set = plan->nr_own_sets;
+	if ((flags & PMC_PLAN_JOIN) && first) {
+		adding.own_set = plan->items[first - 1].own_set;
+		adding.joined = true;
+	}
+	ret = add_names(&adding, list);
+	if (ret) {
+		drop_items(plan, first);
+		return ret;
+	}
+	/* A set cannot be empty, so a list of absent events makes none. */
+	for (unsigned int i = first; i < plan->nr_items; i++)
+		if (plan->items[i].nr_terms &&
+		    adding.own_set == plan->nr_own_sets)
+			plan->nr_own_sets++;
+	return 0;
+}
+
+int pmc_plan_add_events(pmc_plan_t *plan, const char *list, uint32_t flags)
+{
+	return add_list(plan, list, flags, false);
+}
+
+int pmc_plan_add_metrics(pmc_plan_t *plan, const char *list, uint32_t flags)
+{
+	return add_list(plan, list, flags, true);
+}
+
+int pmc_plan_limit(pmc_plan_t *plan, unsigned int general)
+{
+	plan->limit = general;
+	return 0;
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+/* From a plan to its leases. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "plan/plan.h"
+#include "support/words.h"
+
+#define TAKE_FLAGS \
+	(PMC_PLAN_ROTATE | PMC_PLAN_SELECT | PMC_PLAN_SHRINK | PMC_PLAN_AGAIN)
+/* Between planning and taking, others come and firmware is found out. */
+#define ATTEMPTS 4
+
+static int ask(const pmc_plan_t *plan, const struct targets *targets,
+	       size_t index, struct pmc_lease_request *request)
+{
+	request->events = (uintptr_t)plan->events;
+	request->nr_events = plan->nr_events;
+	request->event_size = sizeof(*plan->events);
+	request->flags &= ~PMC_LEASE_ROTATE;
+	if (plan->nr_sets > 1 && (targets->flags & PMC_PLAN_ROTATE))
+		request->flags |= PMC_LEASE_ROTATE;
+	else
+		request->slice_us = 0;
+	return pmc_lease_take(targets->fds[index], request);
+}
+
+static int check_limit(const pmc_plan_t *plan,
+		       const struct pmc_lease_request *request)
+{
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++) {
+		unsigned int used = __builtin_popcountll(
+			request->out_holder.counters[type] & PMC_ALL_GENERAL);
+
+		if (used > plan->limit &&
+		    !(request->flags & PMC_LEASE_WHOLE_PMU))
+			return pmci_fail(
+				ENOSPC,
+				"the events need more than the %u general counters that they may use; count fewer at a time",
+				plan->limit);
+	}
+	return 0;
+}
+
+int pmci_plan_try(pmc_plan_t *plan, const struct targets *targets,
+		  uint32_t *reason)
+{
+	for (size_t i = 0; i < targets->count; i++) {
+		struct pmc_lease_request *asked = targets->requests[i];
+		struct pmc_lease_request request = *asked;
+		int ret;
+
+		request.size = sizeof(request);
+		request.flags |= PMC_LEASE_DRY_RUN;
+		ret = ask(plan, targets, i, &request);
+		asked->out_reason = request.out_reason;
+		asked->out_index = request.out_index;
+		asked->out_holder = request.out_holder;
+
+		*reason = PMC_REASON_NO_FIT;
+		if (ret && !pmci_lacks_a_counter(&request))
+			*reason = request.out_reason;
+		if (!ret)
+			ret = check_limit(plan, &request);
+		if (ret)
+			return ret;
+	}
+	*reason = PMC_REASON_NONE;
+	return 0;
+}
+
+static bool is_left_out(const struct item *item)
+{
+	return item->formula && item->why;
+}
+
+/* The events of a sum need not be counted together. */
+static bool is_split_metric(const struct item *item)
+{
+	return item->is_metric && item->is_split;
+}
+
+static void notice_add(const pmc_plan_t *plan, size_t size,
+		       bool (*applies)(const struct item *), const char *before,
+		       const char *after)
+{
+	bool any = false;
+
+	for (unsigned int i = 0; i < plan->nr_items; i++) {
+		if (!applies(&plan->items[i]))
+			continue;
+		if (!any)
+			pmcs_append(plan->notice, size, "%s%s",
+				    *plan->notice ? "; " : "", before);
+		pmcs_append(plan->notice, size, "%s%s", any ? ", " : "",
+			    plan->items[i].name);
+		any = true;
+	}
+	if (any)
+		pmcs_append(plan->notice, size, "%s", after);
+}
+
+static int write_notice(pmc_plan_t *plan)
+{
+	size_t size = PMC_MESSAGE_SIZE + plan->nr_items * (PMC_NAME_SIZE + 2UL);
+
+	free(plan->notice);
+	plan->notice = calloc(1, size);
+	if (!plan->notice)
+		return pmci_fail_no_memory();
+	notice_add(plan, size, is_left_out, LEFT_OUT_BEFORE, LEFT_OUT_AFTER);
+	notice_add(plan, size, is_split_metric,
+		   "too few counters are free for all the events of ",
+		   " at once, so they are counted at different times");
+	return 0;
+}
+
+static int make(pmc_plan_t *plan, const struct targets *targets)
+{
+	int ret = pmci_plan_pack(plan, targets);
+
+	return ret ? ret : write_notice(plan);
+}
+
+static int take_first(pmc_plan_t *plan, const struct targets *targets)
+{
+	struct pmc_lease_request *request = targets->requests[0];
+	uint32_t slice_us = request->slice_us;
+	int ret, attempts = ATTEMPTS;
+
+	if (targets->flags & PMC_PLAN_AGAIN)
+		return ask(plan, targets, 0, request);
+	do {
+		request->slice_us = slice_us;
+		ret = make(plan, targets);
+		if (ret)
+			return ret;
+		ret = ask(plan, targets, 0, request);
+	} while (ret && pmci_lacks_a_counter(request) && --attempts);
+	return ret;
+}
+
+static bool is_valid(const pmc_plan_t *plan, const struct targets *targets)
+{
+	uint32_t flags = targets->flags;
+
+	for (size_t i = 0; i < targets->count; i++)
+		if (targets->requests[i]->size < sizeof(**targets->requests))
+			return false;
+	return targets->count && !(flags & ~TAKE_FLAGS) &&
+	       !((flags & PMC_PLAN_ROTATE) && (flags & PMC_PLAN_SELECT)) &&
+	       !((flags & PMC_PLAN_AGAIN) && !plan->nr_events);
+}
+
+int pmc_plan_take_all(pmc_plan_t *plan, const int *fds,
+		      struct pmc_lease_request *const *requests, size_t count,
+		      uint32_t flags)
+{
+	const struct targets targets = { fds, requests, count, flags };
+	int ret;
+
+	if (!is_valid(plan, &targets))
+		return pmci_fail_literal(
+			EINVAL,
+			"bad flags or requests for taking a plan; check them against <pmcdev/plan.h>");
+	ret = take_first(plan, &targets);
+	for (size_t i = 1; !ret && i < count; i++)
+		ret = ask(plan, &targets, i, requests[i]);
+	return ret;
+}
+
+int pmc_plan_take(pmc_plan_t *plan, int fd, struct pmc_lease_request *request,
+		  uint32_t flags)
+{
+	return pmc_plan_take_all(plan, &fd, &request, 1, flags);
+}
+
+const char *pmc_plan_notice(const pmc_plan_t *plan)
+{
+	return plan->nr_events && plan->notice && *plan->notice ? plan->notice :
+								  NULL;
+}
+
+unsigned int pmc_plan_sets(const pmc_plan_t *plan)
+{
+	return plan->nr_sets;
+}
+
+unsigned int pmc_plan_events(const pmc_plan_t *plan)
+{
+	return plan->nr_events;
+}
+
+const struct pmc_event *pmc_plan_event(const pmc_plan_t *plan,
+				       unsigned int index)
+{
+	return index < plan->nr_events ? &plan->events[index] : NULL;
+}

@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: MIT
+/* The public calls of regions, and begin and end for every case. */
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "core/error.h"
+#include "region/region.h"
+
+/* Of a name in a sentence. */
+#define SHOWN 128
+
+int pmc_region_begin(const char *name)
+{
+	return pmci_thread->operations.begin(name, pmci_thread);
+}
+
+int pmc_region_end(const char *name)
+{
+	return pmci_thread->operations.end(name, pmci_thread);
+}
+
+int pmc_region_begin_n(const char *name, size_t length)
+{
+	return pmci_thread->operations.begin_n(name, length, pmci_thread);
+}
+
+int pmc_region_end_n(const char *name, size_t length)
+{
+	return pmci_thread->operations.end_n(name, length, pmci_thread);
+}
+
+/*
+ * A thread's first call sets up and starts over, as does its first after a fork,
+ * and its first begin after a report.  Every way to a begin's reading is a chain of tail calls, so that no region
+ * counts more of the library than another.
+ */
+static int first_begin_n(const char *name, size_t length, struct thread *thread)
+{
+	int ret = pmci_thread_set_up();
+
+	if (ret)
+		return ret;
+	thread = pmci_thread;
+	if (length == TERMINATED)
+		return thread->operations.begin(name, thread);
+	return thread->operations.begin_n(name, length, thread);
+}
+
+static int first_end_n(const char *name, size_t length, struct thread *thread)
+{
+	int ret = pmci_thread_set_up();
+
+	thread = pmci_thread;
+	return ret ?: thread->operations.end_n(name, length, thread);
+}
+
+static int first_begin(const char *name, struct thread *thread)
+{
+	return first_begin_n(name, TERMINATED, thread);
+}
+
+static int first_end(const char *name, struct thread *thread)
+{
+	return first_end_n(name, TERMINATED, thread);
+}
+
+const struct thread pmci_no_thread = {
+	.operations = { .begin = first_begin,
+			.end = first_end,
+			.begin_n = first_begin_n,
+			.end_n = first_end_n },
+};
+
+THREAD_LOCAL struct thread *pmci_thread = (struct thread *)&pmci_no_thread;
+
+static int check_strict(uint32_t status)
+{
+	if (!status || !(pmci_regions.choice.ctl.flags & PMC_CONTROL_STRICT))
+		return 0;
+	if (pmci_regions.error)
+		return pmci_fail(EIO, "%s", pmci_regions.why);
+	return pmci_fail_inexact(status);
+}
+
+static size_t length_of(const char *name, size_t length)
+{
+	return name ? strnlen(name, MIN(length, PMC_REGION_NAME_MAX + 1)) : 0;
+}
+
+/* Returns NULL, with the thread's error set, on failure. */
+static struct region *look_up(const char *name, size_t length,
+			      struct thread *thread)
+{
+	struct region *region;
+
+	length = length_of(name, length);
+	if (!length || length > PMC_REGION_NAME_MAX) {
+		thread->error = pmci_regions_note_failure(pmci_fail(
+			length ? ENAMETOOLONG : EINVAL,
+			"cannot begin the region '%.32s%s'; give it a name of 1 to %d bytes",
+			length ? name : "", length ? "..." : "",
+			PMC_REGION_NAME_MAX));
+		return NULL;
+	}
+	region = pmci_region_get(thread->ledger, KIND_REGION, name, length);
+	if (!region)
+		thread->error =
+			pmci_regions_note_failure(pmci_fail_no_memory());
+	return region;
+}
+
+static int enter(struct region *region, struct thread *thread,
+		 const uint64_t *now)
+{
+	if (pmci_track_enter(thread, KIND_REGION, region, now))
+		return check_strict(thread->status);
+	return pmci_regions_note_failure(pmci_fail(
+		ENOMEM,
+		"cannot begin the region '%.*s' within itself again; end each region that you begin",
+		SHOWN, region->name));
+}
+
+static int leave(const char *name, size_t length, struct thread *thread,
+		 const uint64_t *now)
+{
+	const struct region *top = thread->tracks[KIND_REGION].top;
+
+	length = length_of(name, length);
+	if (!top->parent)
+		return pmci_regions_note_failure(pmci_fail(
+			EINVAL,
+			"cannot end the region '%.*s', since none is open; end each on the thread that began it",
+			(int)MIN(length, SHOWN), name ?: ""));
+	if (name &&
+	    (length != top->length || memcmp(name, top->name, length) != 0))
+		return pmci_regions_note_failure(pmci_fail(
+			EINVAL,
+			"cannot end the region '%.*s' while '%.*s' is the innermost; end regions in reverse order",
+			(int)MIN(length, SHOWN), name, SHOWN, top->name));
+	return check_strict(pmci_track_leave(thread, KIND_REGION, now));
+}
+
+int pmci_enter_plain(struct region *region, struct thread *thread)
+{
+	uint64_t now[MAX_WIDTH];
+
+	if (!thread->view->origin)
+		return first_begin(region->name, thread);
+	pmci_thread_read(thread, now);
+	return enter(region, thread, now);
+}
+
+int pmci_begin_plain(const char *name, size_t length, struct thread *thread)
+{
+	uintptr_t outer = pmci_inside;
+	struct region *region;
+
+	if (!thread->view->origin)
+		return first_begin_n(name, length, thread);
+	/* An instrumented signal handler would allocate from the same ledger. */
+	pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
+	region = look_up(name, length, thread);
+	pmci_inside = outer;
+	if (!region)
+		return thread->error;
+	thread->hints[(uintptr_t)name % NR_HINTS] = region;
+	return thread->operations.enter(region, thread);
+}
+
+int pmci_end_plain(const char *name, size_t length, struct thread *thread)
+{
+	uint64_t now[MAX_WIDTH];
+
+	if (!thread->view->origin)
+		return first_end_n(name, length, thread);
+	pmci_thread_read(thread, now);
+	return leave(name, length, thread, now);
+}
+
+static int begin_plain(const char *name, struct thread *thread)
+{
+	return pmci_begin_plain(name, TERMINATED, thread);
+}
+
+static int end_plain(const char *name, struct thread *thread)
+{
+	return pmci_end_plain(name, TERMINATED, thread);
+}
+
+const struct operations pmci_plain_operations = {
+	begin_plain,	end_plain,	  pmci_begin_plain,
+	pmci_end_plain, pmci_enter_plain,
+};
+
+/* One body for all four, so that they arrive and depart at the same cost. */
+static NO_COPIES int subtracting(const char *name, size_t length,
+				 struct thread *thread, enum door door,
+				 bool begins)
+{
+	uintptr_t outer = pmci_inside;
+	struct region *region;
+	int ret = 0;
+
+	if (!thread->view->origin || !thread->calibrated[door])
+		return (begins ? first_begin_n : first_end_n)(name, length,
+							      thread);
+	pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
+	pmci_thread_arrive(thread, door);
+	if (thread->calibrating)
+		ret = 0;
+	else if (!begins)
+		ret = leave(name, length, thread, thread->clock);
+	else if ((region = look_up(name, length, thread)))
+		ret = enter(region, thread, thread->clock);
+	else
+		ret = thread->error;
+	pmci_thread_depart(thread);
+	pmci_inside = outer;
+	return ret;
+}
+
+static int begin_subtracting(const char *name, struct thread *thread)
+{
+	return subtracting(name, TERMINATED, thread, DOOR_NAME, true);
+}
+
+static int end_subtracting(const char *name, struct thread *thread)
+{
+	return subtracting(name, TERMINATED, thread, DOOR_NAME, false);
+}
+
+static int begin_n_subtracting(const char *name, size_t length,
+			       struct thread *thread)
+{
+	return subtracting(name, length, thread, DOOR_LENGTH, true);
+}
+
+static int end_n_subtracting(const char *name, size_t length,
+			     struct thread *thread)
+{
+	return subtracting(name, length, thread, DOOR_LENGTH, false);
+}
+
+const struct operations pmci_subtracting_operations = {
+	.begin = begin_subtracting,
+	.end = end_subtracting,
+	.begin_n = begin_n_subtracting,
+	.end_n = end_n_subtracting,
+};
+
+static bool tally_all(const char *name, bool exclusive, pmc_counter_t *counter)
+{
+	uintptr_t outer = pmci_regions_enter();
+	bool found = false;
+
+	for (const struct ledger *ledger = pmci_regions.ledgers; ledger;
+	     ledger = ledger->next) {
+		const struct region *region = pmci_region_find(
+			&ledger->tables[KIND_REGION], name, strlen(name));
+
+		if (region)
+			pmci_totals_tally(region->totals, exclusive, counter);
+		found |= region != NULL;
+	}
+	pmci_regions_leave(outer);
+	return found;
+}
+
+/* A child's thread may have a ledger that is still full of its parent's. */
+static struct thread *own_thread(void)
+{
+	if (pmci_thread == &pmci_no_thread ||
+	    (!pmci_thread_if_any() && pmci_thread_set_up()))
+		return NULL;
+	return pmci_thread;
+}
+
+static struct region *own_region(const char *name)
+{
+	const struct thread *thread = own_thread();
+
+	return thread ? pmci_region_find(&thread->ledger->tables[KIND_REGION],
+					 name, strlen(name)) :
+			NULL;
+}
+
+static int fail_unknown(const char *name)
+{
+	return pmci_fail(ENOENT, "there is no region '%.*s'; begin it first",
+			 SHOWN, name);
+}
+
+static int read_totals(const char *name, uint32_t flags, pmc_counter_t *counter)
+{
+	bool exclusive = flags & PMC_REGION_EXCLUSIVE;
+	const struct region *region;
+
+	if (!name || (flags & ~(PMC_REGION_EXCLUSIVE | PMC_REGION_ALL_THREADS)))
+		return pmci_fail_literal(
+			EINVAL,
+			"give a region's name, and only PMC_REGION_* flags");
+	region = own_region(name);
+	if (!pmci_regions_are_set_up())
+		return fail_unknown(name);
+	*counter = pmci_regions.blank;
+	if (flags & PMC_REGION_ALL_THREADS)
+		return tally_all(name, exclusive, counter) ? 0 :
+							     fail_unknown(name);
+	if (!region)
+		return fail_unknown(name);
+	pmci_totals_tally(region->totals, exclusive, counter);
+	return 0;
+}
+
+int pmc_region_read(const char *name, uint32_t flags, pmc_counter_t *counter)
+{
+	int ret = read_totals(name, flags, counter);
+
+	if (!ret)
+		return check_strict(counter->status);
+	memset(counter, 0, sizeof(*counter));
+	counter->status = PMC_STATUS_NOT_COUNTED;
+	return ret;
+}
+
+const char *pmc_region_name(unsigned int index)
+{
+	const struct thread *thread = own_thread();
+	const struct region *region =
+		thread ? pmci_region_at(&thread->ledger->tables[KIND_REGION],
+					index) :
+			 NULL;
+
+	return region ? region->name : NULL;
+}
+
+int pmc_region_reset(const char *name)
+{
+	struct thread *thread = own_thread();
+	struct region *region = NULL;
+	uintptr_t outer;
+
+	if (name && !(region = own_region(name)))
+		return fail_unknown(name);
+	if (!thread)
+		return 0;
+	region = region ?: thread->tracks[KIND_REGION].top;
+	if (region->parent)
+		return pmci_fail(
+			EBUSY,
+			"cannot reset the region '%.*s' while it is open; end it first",
+			SHOWN, region->name);
+	outer = pmci_regions_enter();
+	if (name)
+		pmci_region_zero(region);
+	else
+		for (region = thread->ledger->tables[KIND_REGION].first; region;
+		     region = region->next)
+			pmci_region_zero(region);
+	pmci_regions_leave(outer);
+	return 0;
+}

@@ -1,0 +1,372 @@
+// SPDX-License-Identifier: MIT
+/* Where a report goes: a stream, or a file that its settings name. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "handle/control.h"
+#include "report/output.h"
+#include "support/origin.h"
+#include "support/totals.h"
+#include "support/words.h"
+
+static const char *expansion(char letter, char *text, size_t size)
+{
+	switch (letter) {
+	case 'h':
+		return pmcs_host(text, size);
+	case 'p':
+		snprintf(text, size, "%d", getpid());
+		return text;
+	case 'r':
+		return pmcs_rank() ?: "0";
+	case 'j':
+		return pmcs_job() ?: "0";
+	case '%':
+		return "%";
+	default:
+		return NULL;
+	}
+}
+
+int pmc_output_name(const char *pattern, char *name, size_t size)
+{
+	size_t used = 0;
+
+	for (const char *c = pattern; *c && used < size; c++) {
+		char text[HOST_NAME_MAX + 1];
+		const char *value;
+
+		if (*c != '%') {
+			name[used++] = *c;
+			continue;
+		}
+		value = expansion(*++c, text, sizeof(text));
+		if (!value)
+			return pmci_fail(
+				EINVAL,
+				"'%.128s' has '%.2s'; use %%h, %%p, %%r or %%j, and %%%% for a percent sign",
+				pattern, c - 1);
+		/* Only the pattern chooses the directory. */
+		for (; *value && used < size; value++)
+			name[used++] = *value == '/' ? '_' : *value;
+	}
+	if (used >= size)
+		return pmci_fail(ENAMETOOLONG,
+				 "'%.128s' makes too long a name; shorten it",
+				 pattern);
+	name[used] = '\0';
+	return 0;
+}
+
+bool pmci_collector(struct collector_address *collector)
+{
+	const char *value = secure_getenv(COLLECTOR_VARIABLE);
+	char *rest;
+
+	if (!value || strtoul(value, &rest, 10) != COLLECTOR_LAYOUT)
+		return false;
+	*collector =
+		(struct collector_address){ .uid = strtoul(rest, &rest, 10) };
+	return sscanf(rest, "%63s %32s", collector->name, collector->token) ==
+	       2;
+}
+
+bool pmci_output_is_collected(const pmc_control_t *ctl)
+{
+	struct collector_address collector;
+
+	return pmci_collector(&collector) &&
+	       strstr(ctl->output, collector.name);
+}
+
+/* A pipe with no reader, or a file at its limit, must not kill the program. */
+struct shield {
+	sigset_t signals, callers;
+};
+
+static void shield_raise(struct shield *shield)
+{
+	sigemptyset(&shield->signals);
+	sigaddset(&shield->signals, SIGPIPE);
+	sigaddset(&shield->signals, SIGXFSZ);
+	pthread_sigmask(SIG_BLOCK, &shield->signals, &shield->callers);
+}
+
+/* Drops what our writes raised.  What the caller had blocked is its business. */
+static void shield_lower(struct shield *shield)
+{
+	const struct timespec no_wait = { 0 };
+
+	if (sigismember(&shield->callers, SIGPIPE))
+		sigdelset(&shield->signals, SIGPIPE);
+	if (sigismember(&shield->callers, SIGXFSZ))
+		sigdelset(&shield->signals, SIGXFSZ);
+	while (sigtimedwait(&shield->signals, NULL, &no_wait) > 0)
+		;
+	pthread_sigmask(SIG_SETMASK, &shield->callers, NULL);
+}
+
+/* In memory first, so that it can leave in one piece.  Free @text in any case. */
+int pmci_compose(struct text *text, uint32_t format, composer_t *composer,
+		 const void *subject)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers;
+	FILE *out = plain ? open_memstream(&text->bytes, &text->size) : NULL;
+	bool failed = !out;
+
+	if (out) {
+		struct pmcs_writer writer = {
+			.out = out,
+			.format = format & ~PMC_FORMAT_NO_HEADER,
+		};
+
+		callers = uselocale(plain);
+		failed = !composer(&writer, format == PMC_FORMAT_CSV, subject);
+		uselocale(callers);
+		failed |= ferror(out);
+		failed |= fclose(out) != 0;
+	}
+	if (plain)
+		freelocale(plain);
+	return failed ? pmci_fail_no_memory() : 0;
+}
+
+int pmci_write(FILE *out, uint32_t format, composer_t *composer,
+	       const void *subject)
+{
+	struct text text = { 0 };
+	struct shield shield;
+	int ret;
+
+	if ((format & ~PMC_FORMAT_NO_HEADER) > PMC_FORMAT_JSON)
+		return pmci_fail(EINVAL,
+				 "unknown format %#x; use a PMC_FORMAT_*",
+				 format);
+	ret = pmci_compose(&text, format, composer, subject);
+	shield_raise(&shield);
+	if (!ret &&
+	    (fflush(out) ||
+	     fwrite(text.bytes, 1, text.size, out) != text.size || fflush(out)))
+		ret = pmci_fail(errno, "cannot write the report: %m");
+	shield_lower(&shield);
+	free(text.bytes);
+	return ret;
+}
+
+uint32_t pmci_output_format(const pmc_control_t *ctl)
+{
+	const char *ending = strrchr(ctl->output, '.') ?: "";
+	size_t length = strlen(ending);
+
+	if (ctl->format != FORMAT_BY_NAME)
+		return ctl->format;
+	if (pmcs_is_word(ending, length, ".json") ||
+	    pmcs_is_word(ending, length, ".jsonl"))
+		return PMC_FORMAT_JSON;
+	return pmcs_is_word(ending, length, ".csv") ? PMC_FORMAT_CSV :
+						      PMC_FORMAT_TEXT;
+}
+
+/* NULL for a file. */
+static FILE *stream_of(const pmc_control_t *ctl)
+{
+	if (!*ctl->output || !strcmp(ctl->output, "stderr"))
+		return stderr;
+	return !strcmp(ctl->output, "stdout") || !strcmp(ctl->output, "-") ?
+		       stdout :
+		       NULL;
+}
+
+/* Returns a string to free, or NULL. */
+static char *path_of(const struct destination *to)
+{
+	char *path = to->path ? strdup(to->path) : calloc(2, PATH_MAX);
+
+	if (!path)
+		pmci_fail_no_memory();
+	if (!path || to->path)
+		return path;
+	if (*to->ctl->output != '/' && *to->directory)
+		snprintf(path, PATH_MAX, "%s/", to->directory);
+	if (!pmc_output_name(to->ctl->output, path + strlen(path), PATH_MAX))
+		return path;
+	free(path);
+	return NULL;
+}
+
+/* The program may have closed it, and opened something else in its place. */
+static bool is_still_kept(const struct kept_file *kept)
+{
+	struct stat file;
+
+	return kept->path_hash && !fstat(kept->fd, &file) &&
+	       file.st_dev == kept->device && file.st_ino == kept->inode &&
+	       (fcntl(kept->fd, F_GETFL) & O_NONBLOCK);
+}
+
+/* A forked child has a name and a placeholder of its own. */
+void pmci_output_forget(struct destination *to)
+{
+	free(to->path);
+	free(to->placeholder.bytes);
+	*to = (struct destination){ to->ctl, to->directory, .kept = to->kept };
+}
+
+void pmci_output_let_go(struct destination *to)
+{
+	if (is_still_kept(&to->kept))
+		close(to->kept.fd);
+	to->kept.path_hash = 0;
+	pmci_output_forget(to);
+}
+
+/*
+ * A placeholder of root's makes the file root's.  If the program then gives up
+ * its privilege, it and its children can still write through this descriptor.
+ */
+static void keep_if_root(struct kept_file *kept, const char *path, int fd)
+{
+	struct stat file;
+
+	if (geteuid() || is_still_kept(kept) || fstat(fd, &file))
+		return;
+	kept->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	kept->path_hash = pmcs_hash_text(HASH_START, path);
+	kept->device = file.st_dev;
+	kept->inode = file.st_ino;
+}
+
+/* Sets errno if the result has no descriptor. */
+static struct report_file open_file(struct destination *to, const char *path,
+				    unsigned int patience_ms)
+{
+	struct report_file file = { .format = pmci_output_format(to->ctl),
+				    .own = &to->place,
+				    .others = to->others,
+				    .nr_others = to->nr_others };
+	unsigned int waited_ms = 0;
+	int error;
+
+	/* A FIFO's reader may be a moment late. */
+	do {
+		file.fd = pmcs_file_open(path);
+		error = errno;
+	} while (file.fd < 0 && error == ENXIO &&
+		 pmcs_be_patient(&waited_ms, patience_ms));
+	if (file.fd < 0 && is_still_kept(&to->kept) &&
+	    to->kept.path_hash == pmcs_hash_text(HASH_START, path)) {
+		file.fd = to->kept.fd;
+		file.is_inherited = true;
+	}
+	errno = error;
+	return file;
+}
+
+static int write_file(struct destination *to, const char *path,
+		      const struct text *text)
+{
+	struct report_file file = open_file(to, path, PATIENCE_MS);
+	struct shield shield;
+	int ret;
+
+	if (file.fd < 0)
+		return pmci_fail(
+			errno,
+			"%m; name a file in a directory that exists, has room and may be written");
+	shield_raise(&shield);
+	ret = pmcs_file_add(&file, text);
+	shield_lower(&shield);
+	if (ret)
+		pmci_fail(-ret, "%s", file.why);
+	if (!file.is_inherited && close(file.fd) && !ret)
+		ret = pmci_fail(errno, "%m; make room, or name another file");
+	return ret;
+}
+
+int pmci_write_output(struct destination *to, composer_t *composer,
+		      const void *subject)
+{
+	uint32_t format = pmci_output_format(to->ctl);
+	struct text text = { 0 };
+	char *path;
+	int ret;
+
+	if (stream_of(to->ctl))
+		return pmci_write(stream_of(to->ctl), format, composer,
+				  subject);
+	path = path_of(to);
+	if (!path)
+		return -EINVAL;
+	ret = pmci_compose(&text, format, composer, subject);
+	if (!ret && (ret = write_file(to, path, &text)))
+		pmci_fail_within(-ret, "cannot write the report to '%.256s'",
+				 path);
+	free(text.bytes);
+	free(path);
+	return ret;
+}
+
+static bool is_regular_or_absent(const char *path)
+{
+	struct stat found;
+
+	return stat(path, &found) || S_ISREG(found.st_mode);
+}
+
+/* Whether a write goes through without waiting for a reader. */
+bool pmci_output_is_regular(const struct destination *to)
+{
+	FILE *stream = stream_of(to->ctl);
+	char *path = stream ? NULL : path_of(to);
+	bool is_regular = path && is_regular_or_absent(path);
+	struct stat found;
+
+	free(path);
+	return stream ? !fstat(fileno(stream), &found) &&
+				S_ISREG(found.st_mode) :
+			is_regular;
+}
+
+/* Makes the next placeholder ready, if the output is a file of JSON. */
+void pmci_output_draft(struct destination *to, composer_t *composer,
+		       const void *subject)
+{
+	free(to->placeholder.bytes);
+	to->placeholder = (struct text){ 0 };
+	if (stream_of(to->ctl) ||
+	    pmci_output_format(to->ctl) != PMC_FORMAT_JSON)
+		return;
+	to->path = to->path ?: path_of(to);
+	if (to->path &&
+	    pmci_compose(&to->placeholder, PMC_FORMAT_JSON, composer, subject))
+		to->placeholder.size = 0;
+}
+
+/* Adds that one if it can, and sets the place.  Allocates nothing. */
+void pmci_output_hold_place(struct destination *to)
+{
+	struct report_file file;
+	struct shield shield;
+
+	/* A FIFO's reader would take our close for the end. */
+	if (!to->placeholder.size || !is_regular_or_absent(to->path))
+		return;
+	file = open_file(to, to->path, 0);
+	if (file.fd < 0)
+		return;
+	shield_raise(&shield);
+	to->place = pmcs_file_hold_place(&file, &to->placeholder);
+	shield_lower(&shield);
+	if (to->place.size)
+		keep_if_root(&to->kept, to->path, file.fd);
+	if (!file.is_inherited)
+		close(file.fd);
+}

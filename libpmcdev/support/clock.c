@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/*
+ * From time-stamp ticks to nanoseconds. The rate is measured against the
+ * kernel's clock over the life of the process, so start-up waits for nothing.
+ * It is measured again each time that this life has doubled.
+ */
+#include <time.h>
+
+#include "support/clock.h"
+
+#define BILLION 1000000000ULL
+
+struct moment {
+	uint64_t ticks, ns;
+};
+
+static struct moment base;
+static _Atomic double ns_per_tick;
+static _Atomic uint64_t valid_until;
+
+/* The tightest of a few tries is one that nothing interrupted. */
+static struct moment take_moment(void)
+{
+	uint64_t least = UINT64_MAX;
+	struct moment best = { 0 };
+
+	for (int i = 0; i < 4; i++) {
+		uint64_t before = __builtin_ia32_rdtsc(), width;
+		struct timespec now;
+
+		clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+		width = __builtin_ia32_rdtsc() - before;
+		if (width >= least)
+			continue;
+		least = width;
+		best.ticks = before + width / 2;
+		best.ns = now.tv_sec * BILLION + now.tv_nsec;
+	}
+	return best;
+}
+
+void pmcs_clock_init(void)
+{
+	base = take_moment();
+}
+
+static void measure_rate(void)
+{
+	struct moment now = take_moment();
+	uint64_t ticks = now.ticks - base.ticks, ns = now.ns - base.ns;
+
+	if ((int64_t)ticks <= 0)
+		return;
+	ns_per_tick = (double)ns / (double)ticks;
+	/* After a second it is good enough, and a suspend would only spoil it. */
+	valid_until = ns > BILLION ? UINT64_MAX : now.ticks + ticks;
+}
+
+uint64_t pmcs_nanoseconds(uint64_t ticks)
+{
+	/* Where CPUs' clocks disagree, a short interval can come out negative. */
+	if ((int64_t)ticks <= 0)
+		return 0;
+	if (__builtin_ia32_rdtsc() >= valid_until)
+		measure_rate();
+	return (uint64_t)((double)ticks * ns_per_tick);
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+/* Who has perf's events open on the cores' counters, as /proc/pmc tells it. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/perf_users.h"
+#include "support/words.h"
+
+#define MAX_NAMED 6
+
+/* What follows @start in @line; NULL if it begins otherwise. */
+static char *after(char *line, const char *start)
+{
+	return strncmp(line, start, strlen(start)) ? NULL :
+						     line + strlen(start);
+}
+
+/* In place, from \040 to a space. */
+static char *unescape(char *word)
+{
+	char *to = word;
+
+	for (const char *from = word; *from && *from != '\n'; from++) {
+		if (*from != '\\' || strspn(from + 1, "01234567") < 3) {
+			*to++ = *from;
+			continue;
+		}
+		*to++ = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 |
+			       (from[3] - '0'));
+		from += 3;
+	}
+	*to = '\0';
+	return word;
+}
+
+unsigned int pmcs_perf_users(char *text, size_t size)
+{
+	FILE *file = fopen("/proc/pmc", "re");
+	unsigned int users = 0, named = 0;
+	char line[256], *rest, *comm;
+
+	*text = '\0';
+	if (!file)
+		return 0;
+	while (fgets(line, sizeof(line), file)) {
+		if ((rest = after(line, "perf_users ")))
+			users = strtoul(rest, NULL, 10);
+		rest = after(line, "perf pid=");
+		comm = rest ? strstr(rest, " comm=") : NULL;
+		if (comm && named < MAX_NAMED)
+			pmcs_append(text, size, "%spid %lu (%s)",
+				    named++ ? ", " : "",
+				    strtoul(rest, NULL, 10),
+				    unescape(after(comm, " comm=")));
+	}
+	fclose(file);
+	if (named && users > named)
+		pmcs_append(text, size, " and %u more", users - named);
+	else if (users > named)
+		pmcs_append(text, size,
+			    "%u process%s that this user cannot see", users,
+			    users == 1 ? "" : "es");
+	return users;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The table that shows regions to people.  A process prints its own through the
+ * library, and pmcdev merge prints those of many, in this one layout.
+ */
+#ifndef PMCDEV_SUPPORT_SUMMARY_H
+#define PMCDEV_SUPPORT_SUMMARY_H
+
+#include "support/writer.h"
+
+/* The calls, the time, an event or a metric of one region. */
+struct pmcs_summary_line {
+	const char *name, *unit;
+	const char *flaw; /* the name of its status, or NULL if it is exact */
+	bool has_value; /* it is a metric, and this is its value: */
+	double value;
+
+	bool has_sum, has_exclusive, has_costliest_call;
+	sum_t sum, exclusive, costliest_call;
+
+	/* How the sum is spread, if it is over several reports. */
+	bool has_spread;
+	sum_t min, max;
+	const char *min_at, *max_at; /* the labels of those reports */
+	double imbalance; /* how far @max is above the mean: 0.25 is 25% */
+};
+
+/* Writes a whole row of the table. */
+void pmcs_put_summary_line(struct pmcs_writer *writer,
+			   const struct pmcs_summary_line *line);
+
+#endif /* PMCDEV_SUPPORT_SUMMARY_H */

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* From a lease's counts to those of the events that the user asked for. */
+#include "support/totals.h"
+
+void pmcs_sum_terms(const pmc_counter_t *counter, const uint64_t *terms,
+		    uint64_t *events)
+{
+	uint32_t i = 0;
+
+	for (; i < counter->nr_events; i++)
+		events[i] = terms[i] * counter->terms[i].weight;
+	for (; i < counter->nr_terms; i++)
+		events[counter->terms[i].event] += terms[i] *
+						   counter->terms[i].weight;
+}
+
+/* Calibration has tried the other sets before regions begin to count. */
+static uint64_t time_off(const struct lease_record *record, uint32_t term)
+{
+	return record->row.time_enabled - record->values[term].time_running;
+}
+
+void pmcs_counter_of_records(pmc_counter_t *counter,
+			     const struct lease_record *before,
+			     const struct lease_record *now)
+{
+	uint64_t terms[PMC_SET_EVENTS] = { 0 }, events[PMC_SET_EVENTS];
+
+	counter->status = now->row.status & PMC_STATUS_INEXACT;
+	for (uint32_t i = 0; i < counter->nr_terms; i++) {
+		terms[i] = now->values[i].count - before->values[i].count;
+		if (time_off(now, i) > time_off(before, i))
+			counter->status |= PMC_STATUS_PARTIAL;
+	}
+	pmcs_sum_terms(counter, terms, events);
+	for (uint32_t i = 0; i < counter->nr_events; i++)
+		counter->events[i].total = pmcs_at_least_0(events[i]);
+}
