@@ -138,7 +138,7 @@ def odd(kernel: str, cpu: str) -> Boot:
 
 
 def quirks(programs: list[str]) -> Boot:
-    """SMIs that open the gate, a freeze left on, a bad counter, two widths."""
+    """SMIs that enable counters, a stuck freeze, a bad counter, two widths."""
     return Boot("quirks", "6.12", "skylake", programs,
                 ["--smi", "300000", "--freeze-on-pmi", "--tsx-force-abort",
                  "--width", "22", "--fixed-width", "21"])

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One counter of one CPU, under switches, visits, late NMIs and a thread that
+ * One counter of one CPU, under switches, updates, late NMIs and a thread that
  * reads it with rdpmc. The names are those of kmod/ and libpmcdev/read.S.
  * docs/analysis.md says what is left out.
  *
@@ -46,19 +46,19 @@ mtype:step = {
 mtype:machine machine;
 mtype:step omitted;
 #define WITH(step) (omitted != step)
-#define HAS_GATE (machine != amd)
+#define HAS_GLOBAL (machine != amd)
 
 /* The hardware. */
 byte counter = HALF;
-bool gate, enable;
+bool global_on, enable;
 bool neighbour_wrapped;		/* another counter, of which that is all */
 bool lvt_masked;
 bool nmi_on_way, nmi_latched;
 bool in_kernel, in_nmi;
-#define COUNTING (enable && (gate || !HAS_GATE))
+#define COUNTING (enable && (global_on || !HAS_GLOBAL))
 
 /* struct pmc_cpu */
-bool busy, deferred, cpu_gate, cpu_enable;
+bool busy, deferred, cpu_global, cpu_enable;
 byte cpu_task = NOBODY;
 
 /* The contexts. Only one is loaded at a time, and only one is read in place. */
@@ -109,11 +109,11 @@ inline read_anew()
 
 inline set_running(on)
 {
-	gate = (HAS_GATE -> on : gate);
-	enable = (HAS_GATE -> enable : on)
+	global_on = (HAS_GLOBAL -> on : global_on);
+	enable = (HAS_GLOBAL -> enable : on)
 }
 
-#define WAS_ON (HAS_GATE -> cpu_gate : cpu_enable)
+#define WAS_ON (HAS_GLOBAL -> cpu_global : cpu_enable)
 #define IS_OWNED (loaded != NOBODY && loaded == cpu_task)
 
 inline restart()		/* pmc_cpu_restart() */
@@ -194,8 +194,8 @@ inline take_start()
 inline load()
 {
 	if
-	:: HAS_GATE && cpu_enable
-	:: !HAS_GATE
+	:: HAS_GLOBAL && cpu_enable
+	:: !HAS_GLOBAL
 	:: cpu_enable = true; enable = true	/* pmc_cpu_program() */
 	fi;
 	take_start();
@@ -209,13 +209,13 @@ inline load()
 	d_step { mask[cpu_task] = true; raw = 0 }
 	NEXT_SEQUENCE(cpu_task, switch_sequence);
 	loaded = cpu_task;
-	d_step { cpu_gate = HAS_GATE; cpu_enable = true }
+	d_step { cpu_global = HAS_GLOBAL; cpu_enable = true }
 	set_running(true)
 }
 
 inline unload()			/* pmc_unload_fast(); or pmc_pmu_enable() and pmc_unload() */
 {
-	d_step { cpu_gate = false; cpu_enable = HAS_GATE }
+	d_step { cpu_global = false; cpu_enable = HAS_GLOBAL }
 	d_step { set_running(false) }
 	d_step { raw = counter; true_owner = NOBODY }
 	d_step { ONLY_IF(WITH(unload_credit), credit(cpu_task)); raw = 0 }

@@ -29,10 +29,12 @@ static struct costs {
 	unsigned int nr;
 	struct phase {
 		const char *name;
-		uint64_t instructions, kilobytes;
+		uint64_t instructions;
+		int64_t kilobytes;
+		bool has_size;
 	} phases[MAX_PHASES];
 } *costs;
-static bool has_sleepers;
+static bool has_sleepers, sleepers_changed;
 
 /* Of both CPUs and both modes, whoever ran them. */
 static uint64_t instructions(void)
@@ -52,20 +54,40 @@ static void settle(void)
 	usleep(50000);
 }
 
-/* Beside the stacks of our own threads nothing would show, even after an exec. */
-static uint64_t size_of(const struct rusage *usage)
+/* What the kernel has allocated and cannot reclaim, the module's memory among it. */
+static int64_t kernel_kilobytes(void)
 {
-	return has_sleepers ? 0 : usage->ru_maxrss;
+	static const char *const keys[] = { "SUnreclaim:", "VmallocUsed:" };
+	const char *meminfo = read_text("/proc/meminfo");
+	int64_t sum = 0;
+
+	for (int i = 0; i < 2; i++) {
+		const char *line = strstr(meminfo, keys[i]);
+
+		MUST(line);
+		sum += strtol(line + strlen(keys[i]), NULL, 10);
+	}
+	return sum;
 }
 
 static void begin(const char *name)
 {
+	struct phase *phase = &costs->phases[costs->nr];
+
 	MUST(costs->nr < MAX_PHASES);
 	settle();
-	costs->phases[costs->nr] = (struct phase){ name, instructions(), 0 };
+	sleepers_changed = false;
+	phase->name = name;
+	phase->kilobytes = kernel_kilobytes();
+	phase->instructions = instructions();
 }
 
-static void end(void)
+/*
+ * A phase's size is the peak of this process.  With sleepers, that would show only
+ * their stacks, and the memory that matters is the module's.  So then it is what
+ * the kernel gained, and a phase that starts or ends threads has no size.
+ */
+static struct phase *end(void)
 {
 	struct phase *phase = &costs->phases[costs->nr++];
 	struct rusage usage;
@@ -73,23 +95,46 @@ static void end(void)
 	settle();
 	phase->instructions = instructions() - phase->instructions;
 	getrusage(RUSAGE_SELF, &usage);
-	phase->kilobytes = size_of(&usage);
+	phase->kilobytes = has_sleepers ?
+				   kernel_kilobytes() - phase->kilobytes :
+				   usage.ru_maxrss;
+	phase->has_size = !sleepers_changed;
+	return phase;
+}
+
+/*
+ * A command's peak begins at the size of the process that forked it.  So one that
+ * is to run among sleepers is forked before them, and held until run_held().
+ */
+static pid_t hold(const char *command)
+{
+	struct job job;
+
+	job_start(&job, "kill -STOP $$; %s", command);
+	MUST(waitpid(job.pid, NULL, WUNTRACED) == job.pid);
+	return job.pid;
+}
+
+static void run_held(const char *name, pid_t pid)
+{
+	struct rusage usage;
+	int status;
+
+	begin(name);
+	MUST(!kill(pid, SIGCONT));
+	MUST(wait4(pid, &status, 0, &usage) == pid && !status);
+	end()->kilobytes = usage.ru_maxrss;
 }
 
 static JOB_PRINTF(2) void command(const char *name, const char *format, ...)
 {
-	struct rusage usage;
-	struct job job;
+	char text[256];
 	va_list args;
-	int status;
 
-	begin(name);
 	va_start(args, format);
-	job_startv(&job, format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	MUST(wait4(job.pid, &status, 0, &usage) == job.pid && !status);
-	end();
-	costs->phases[costs->nr - 1].kilobytes = size_of(&usage);
+	run_held(name, hold(text));
 }
 
 /* In a process of its own, which begins with nothing allocated. */
@@ -128,7 +173,9 @@ static void expect_proportion(struct __test_metadata *_metadata,
 		       gain_a, gain_b);
 		EXPECT_GE(FACTOR * a->instructions + SLACK, b->instructions);
 		/* The kernel counts a process's pages in batches. */
-		EXPECT_GE(FACTOR * ((gain_a > 0 ? gain_a : 0) + 256), gain_b);
+		if (a->has_size)
+			EXPECT_GE(FACTOR * ((gain_a > 0 ? gain_a : 0) + 256),
+				  gain_b);
 	}
 }
 
@@ -179,7 +226,7 @@ static void start_sleepers(int n)
 	pthread_attr_t small;
 
 	sem_init(&asleep, 0, 0);
-	has_sleepers = true;
+	has_sleepers = sleepers_changed = true;
 	pthread_attr_init(&small);
 	for (int i = 0; i < n; i++) {
 		sem_init(&sleepers[i].may_exit, 0, 0);
@@ -193,6 +240,7 @@ static void start_sleepers(int n)
 /* One at a time: a long run queue has costs of its own. */
 static void end_sleepers(int n)
 {
+	sleepers_changed = true;
 	for (int i = 0; i < n; i++) {
 		sem_post(&sleepers[i].may_exit);
 		pthread_join(sleepers[i].thread, NULL);
@@ -232,13 +280,15 @@ TEST_F_TIMEOUT(growth, tasks_of_one_lease, 600)
 
 static void tasks_with_a_lease_each(int n)
 {
+	pid_t info = hold("exec pmcdev info >/dev/null");
+
 	start_sleepers(n);
 	begin("grant");
 	for (int i = 0; i < n; i++)
 		sleepers[i].fd = lease_instructions(
 			PMC_TARGET_THREAD, sleepers[i].tid, PMC_LEASE_START);
 	end();
-	command("pmcdev info", "exec pmcdev info >/dev/null");
+	run_held("pmcdev info", info);
 	begin("exit");
 	end_sleepers(n);
 	end();
@@ -257,10 +307,12 @@ TEST_F_TIMEOUT(growth, tasks_with_a_lease_each, 600)
 
 static void tasks_in_reports(int n)
 {
+	pid_t top = hold("exec pmcdev top --own-lease -n 1 -I 1 >table");
+
 	command("pmcdev stat",
 		"exec pmcdev stat --per-thread -o table workload churn %d", n);
 	start_sleepers(n);
-	command("pmcdev top", "exec pmcdev top --own-lease -n 1 -I 1 >table");
+	run_held("pmcdev top", top);
 }
 
 TEST_F_TIMEOUT(growth, tasks_in_reports, 600)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The tests of a machine that cannot count. The including file defines the
- * CAUSE and REMEDY that users must be told, doctor's FINDING and pmc_open()'s
- * ERROR.
+ * CAUSE and REMEDY that users must be told, doctor's FINDING, and pmc_open()'s
+ * ERROR and the LIBRARY_CAUSE that it gives, which may go less deep.
  */
 #ifndef SELFTESTS_UNAVAILABLE_H
 #define SELFTESTS_UNAVAILABLE_H
@@ -60,7 +60,7 @@ TEST(a_program_that_checks_nothing_runs_on)
 	EXPECT_EQ(0U, pmc_count(&work, 0));
 	EXPECT_STREQ("incomplete", pmc_status_name(pmc_counter_status(&work)));
 	EXPECT_EQ(0, pmc_close(pmc));
-	EXPECT_HAS(pmc_error(), CAUSE);
+	EXPECT_HAS(pmc_error(), LIBRARY_CAUSE);
 }
 
 #endif /* SELFTESTS_UNAVAILABLE_H */

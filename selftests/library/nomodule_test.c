@@ -4,6 +4,8 @@
 #define REMEDY "pmcdev-dkms"
 #define FINDING "module-not-installed"
 #define ERROR ENOENT
+#define LIBRARY_CAUSE \
+	"not loaded (no /dev/pmc); load it with 'sudo modprobe pmcdev', and if that fails, 'pmcdev doctor' says why"
 
 #include "lib/unavailable.h"
 

@@ -22,7 +22,7 @@ FIXTURE_VARIANT(tamper)
 FIXTURE_VARIANT_ADD(tamper, selector) { 0x186, 0xc0010200, PMC_GENERAL(0) };
 FIXTURE_VARIANT_ADD(tamper, counter) { 0x4c1, 0xc0010201, PMC_GENERAL(0) };
 FIXTURE_VARIANT_ADD(tamper, alias) { 0xc1, 0xc0010004, PMC_GENERAL(0) };
-FIXTURE_VARIANT_ADD(tamper, gate) { 0x38f, 0xc0010000, PMC_GENERAL(0) };
+FIXTURE_VARIANT_ADD(tamper, global_control) { 0x38f, 0xc0010000, PMC_GENERAL(0) };
 FIXTURE_VARIANT_ADD(tamper, fixed) { 0x38d, 0xc0010200, PMC_GENERAL(0) | PMC_FIXED(0) };
 /* clang-format on */
 

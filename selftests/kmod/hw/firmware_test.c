@@ -23,7 +23,7 @@ TEST(the_firmware_keeps_its_counter)
 	EXPECT_EQ(PMC_GENERAL(number), query().out_types[0].firmware);
 	EXPECT_FALSE(ask.req.out_holder.counters[0] & PMC_GENERAL(number));
 
-	/* It runs on, whether our gate is open or shut. */
+	/* It runs on, whether our counters are enabled or not. */
 	for (int i = 0; i < 2; i++) {
 		call(fd, i ? PMC_IOC_STOP : PMC_IOC_START, NULL);
 		before = rig_peek_msr(msr);

@@ -4,6 +4,7 @@
 #define REMEDY "virtual PMU"
 #define FINDING "no-pmu"
 #define ERROR ENODEV
+#define LIBRARY_CAUSE CAUSE
 
 #include "lib/foreign_nmi.h"
 #include "lib/unavailable.h"

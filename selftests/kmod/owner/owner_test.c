@@ -52,13 +52,13 @@ TEST_F(owner, from_the_first_lease_to_the_last)
 TEST_F(owner, the_registers_go_back_clean)
 {
 	bool intel = is_intel();
-	uint64_t gate;
+	uint64_t global_control;
 	int fd;
 
 	REQUIRE_RIG();
 	pin(0, 0);
 	ASSERT_TRUE(write_text(WATCHDOG, "0"));
-	gate = rig_peek_msr(0x38f);
+	global_control = rig_peek_msr(0x38f);
 
 	ask_instructions(&self->ask);
 	ask_branches(&self->ask);
@@ -77,7 +77,7 @@ TEST_F(owner, the_registers_go_back_clean)
 	if (intel) {
 		EXPECT_EQ(0U, rig_peek_msr(0x38d));
 		EXPECT_EQ(0U, rig_peek_msr(0x38e) & 0x70000000f);
-		EXPECT_EQ(gate, rig_peek_msr(0x38f));
+		EXPECT_EQ(global_control, rig_peek_msr(0x38f));
 	}
 	/* It was off, and we had no business turning it on. */
 	EXPECT_FALSE(watchdog_reads_on());

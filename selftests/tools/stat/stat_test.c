@@ -194,10 +194,18 @@ TEST(software_events_count_what_happened)
 	EXPECT_BETWEEN(20, csv_number(job.err, 1, "count"),
 		       all.ru_nvcsw + all.ru_nivcsw);
 	EXPECT_BETWEEN(2000, csv_number(job.err, 3, "count"), 2300);
+}
+
+TEST(migrations_are_counted)
+{
+	struct job job;
+
 	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
-		return;
-	ASSERT_RUNS(0, &job, "taskset 1 %s workload hop 30", stat);
-	EXPECT_EQ(30, csv_number(job.err, 2, "count"));
+		SKIP(return, "needs two CPUs");
+	ASSERT_RUNS(
+		0, &job,
+		"taskset 1 pmcdev stat -x, -e cpu-migrations workload hop 30");
+	EXPECT_EQ(30, csv_number(job.err, 0, "count"));
 }
 
 TEST(intervals_add_up_to_the_whole)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A lease's mask of visited CPUs. One CPU starts and stops the lease, while
+ * A lease's mask of recent CPUs. One CPU starts and stops the lease, while
  * its task moves between two others. When a start or a stop returns, it has
  * taken effect. The changer's stores wait in a buffer, as they do on x86.
  */
@@ -17,8 +17,8 @@ mtype:step = {
 	barrier,		/* in pmc_meter_update() */
 	arrival,		/* pmc_arrive() sets the bit */
 	bit_first,		/* before pmc_wanted() reads meter->running */
-	bit_kept,		/* by a visit that finds the context there */
-	forgetting,		/* of the program, by a visit that clears the bit */
+	bit_kept,		/* by an update that finds the context there */
+	forgetting,		/* of the program, by an update that clears the bit */
 	waiting			/* for the other CPU's answer */
 };
 mtype:machine machine;
@@ -27,7 +27,7 @@ mtype:step omitted;
 
 bool running;			/* meter->running, as others see it */
 bool stored;			/* and as the changer does */
-bool visited[CPUS], called[CPUS];
+bool recent[CPUS], called[CPUS];
 bool remembered[CPUS];		/* cpu->programmed */
 bool changing;
 
@@ -51,7 +51,7 @@ proctype changer()		/* pmc_lease_run() */
 	   for (id : 0 .. CPUS - 1) {
 		if
 		/* Queueing the call is a barrier. */
-		:: visited[id] -> running == stored; called[id] = true
+		:: recent[id] -> running == stored; called[id] = true
 		:: else
 		fi
 	   }
@@ -68,7 +68,7 @@ inline wanted()			/* pmc_wanted() */
 	:: else
 	fi;
 	if
-	:: !visited[id] && WITH(arrival) -> visited[id] = true
+	:: !recent[id] && WITH(arrival) -> recent[id] = true
 	:: else
 	fi;
 	if
@@ -92,8 +92,8 @@ proctype cpu(byte id)
 	:: atomic { task_cpu == id -> counting = false; task_cpu = NOWHERE }
 	:: called[id] ->	/* pmc_update() */
 	   if
-	   :: task_cpu == id -> wanted(); visited[id] = WITH(bit_kept)
-	   :: else -> visited[id] = false; remembered[id] = remembered[id] && !WITH(forgetting)
+	   :: task_cpu == id -> wanted(); recent[id] = WITH(bit_kept)
+	   :: else -> recent[id] = false; remembered[id] = remembered[id] && !WITH(forgetting)
 	   fi;
 	   called[id] = false
 	:: assert(changing || task_cpu != id || counting == stored)
