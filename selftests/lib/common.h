@@ -19,7 +19,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "rig/oracle.h"
+#include "../rig/oracle.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
