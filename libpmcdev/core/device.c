@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Plain wrappers of the ioctls. */
+/*
+ * Opens /dev/pmc and wraps its ioctls, for <pmcdev/device.h>.  The commands call
+ * these, and so do the layers above.  Each wrapper turns a failure into a message
+ * for pmc_error(); refusal.c and unavailable.c write the harder ones.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -47,6 +51,7 @@ static const char *remedy(int error)
 	}
 }
 
+/* Makes an ioctl.  If it fails, the message begins "cannot @verb". */
 static int call(int fd, unsigned long command, void *argument, const char *verb)
 {
 	int ret = pmci_ioctl(fd, command, argument);
@@ -60,7 +65,10 @@ int pmc_device_open(void)
 {
 	int fd = open(PMC_DEVICE, O_RDWR | O_CLOEXEC);
 
-	/* A program that has closed a standard stream will open it again. */
+	/*
+	 * Keep off descriptors 0 to 2.  A program that has closed a standard
+	 * stream will open it again, and expects to get that number.
+	 */
 	if (fd >= 0 && fd <= STDERR_FILENO) {
 		int low = fd;
 
@@ -84,7 +92,6 @@ int pmc_check_pmu(const struct pmc_info *info)
 	return info->out_nr_types ? 0 : pmci_explain_no_pmu();
 }
 
-/* Fills @info, or fails if there is nothing to count with. */
 int pmci_query_pmu(struct pmc_info *info)
 {
 	int fd = pmc_device_open(), ret;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Each thread's sentence about its last failure. */
+/*
+ * Keeps each thread's message about its last failure.  Every layer sets it
+ * through error.h, and programs read it with pmc_error().  The public
+ * pmc_status_name() and pmc_version() are here too.
+ */
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,12 +14,16 @@
 #include "core/error.h"
 #include "support/words.h"
 
-static THREAD_LOCAL const char *last_sentence;
+/*
+ * The message is a constant string, or is in @own_buffer.  That is allocated when
+ * the thread first formats a message, and freed when the thread ends.
+ */
+static THREAD_LOCAL const char *last_message;
 static THREAD_LOCAL char *own_buffer;
 
 static void free_buffer(void)
 {
-	last_sentence = NULL;
+	last_message = NULL;
 	free(own_buffer);
 	own_buffer = NULL;
 }
@@ -28,9 +36,9 @@ static char *thread_buffer(void)
 	return own_buffer;
 }
 
-int pmci_fail_literal(int error, const char *sentence)
+int pmci_fail_literal(int error, const char *message)
 {
-	last_sentence = sentence;
+	last_message = message;
 	return -error;
 }
 
@@ -45,7 +53,7 @@ int pmci_fail(int error, const char *format, ...)
 	vsnprintf(buffer, PMC_MESSAGE_SIZE, format, args);
 	va_end(args);
 
-	/* It may quote input or a command's name, and has to stay one line. */
+	/* The message may quote input or a command's name, and must stay one line. */
 	pmcs_make_one_line(buffer);
 	return pmci_fail_literal(error, buffer);
 }
@@ -67,10 +75,9 @@ int pmci_fail_no_memory(void)
 	return pmci_fail_literal(ENOMEM, "out of memory");
 }
 
-/* Why pmc_open() failed is of more use than that it did. */
 int pmci_fail_no_handle(void)
 {
-	if (last_sentence)
+	if (last_message)
 		return -EBADF;
 	return pmci_fail_literal(
 		EBADF, "the handle is NULL; check the result of pmc_open()");
@@ -94,7 +101,7 @@ int pmci_fail_too_long(const char *name, size_t size)
 
 const char *pmc_error(void)
 {
-	return last_sentence ? last_sentence : "no error";
+	return last_message ? last_message : "no error";
 }
 
 const char *pmc_status_name(uint32_t status)

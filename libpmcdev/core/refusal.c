@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Turns each way of not getting a lease into a cause and a remedy. */
+/*
+ * Turns the module's reason for refusing a lease into a message with the cause
+ * and the remedy.  pmc_lease_take() calls this after each failure.
+ * pmc_format_counters() is here because those messages name counters.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,6 +27,7 @@ static int explain_perf(int error)
 		users);
 }
 
+/* Appends the bits of @mask as ranges after the word @kind, as in "general 0-1,3". */
 static void append_ranges(char *text, size_t size, const char *kind,
 			  uint64_t mask)
 {
@@ -54,6 +59,7 @@ char *pmc_format_counters(uint64_t counters, char *text, size_t size)
 	return text;
 }
 
+/* Names another lease that has the counters, and the process that holds it. */
 static int explain_holder(const struct pmc_lease_request *request,
 			  const char *event, int error)
 {
@@ -93,7 +99,7 @@ static int explain_no_fit(int fd, const char *event, int error)
 }
 
 struct plain_reason {
-	bool about_event;
+	bool about_event; /* @text follows the words "event 'NAME'" */
 	const char *text;
 };
 
@@ -149,6 +155,7 @@ static const struct plain_reason reasons[] = {
 };
 /* clang-format on */
 
+/* Explains a reason from the table above or, failing that, the errno. */
 static int explain_plain(uint32_t reason, const char *event, int error)
 {
 	if (reason < ARRAY_SIZE(reasons) && reasons[reason].text) {
@@ -183,7 +190,10 @@ int pmci_explain_refusal(int fd, const struct pmc_lease_request *request,
 	uint32_t reason = request->out_reason, index = request->out_index;
 	char event[PMC_NAME_SIZE] = "";
 
-	/* With an earlier reason, the module has not vouched for the array. */
+	/*
+	 * With a reason up to PMC_REASON_LIMIT the module has not read the array
+	 * of events, so its address may be invalid.
+	 */
 	if (reason > PMC_REASON_LIMIT && request->events &&
 	    index < request->nr_events)
 		memcpy(event, pmci_request_event(request, index)->name,

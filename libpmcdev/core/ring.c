@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Maps a lease's rings, and walks through them. */
+/*
+ * Implements <pmcdev/ring.h>, which pmcdev record uses: maps a lease's ring of
+ * samples for each CPU, and hands out the entries where they lie.
+ *
+ * A ring is read in spans.  The ring's tail, which tells the module what it may
+ * overwrite, moves only when a span is finished, so most calls just advance a
+ * pointer.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,19 +17,23 @@
 
 #define RING_PAGE 4096UL
 #define DEFAULT_PAGES 128
-/* What the default may come to over all CPUs: a quarter of a user's limit. */
+/* By default, all the rings together take at most a quarter of a user's limit. */
 #define DEFAULT_BYTES (PMC_MAX_USER_BYTES / 4)
-/* Room goes back to the module after each such part of a ring. */
+/* A ring has at least this many spans, so the module gets room back early. */
 #define SPANS 8
 
 struct pmc_rings {
-	/* The span being read: the entries that begin before @end. */
+	/*
+	 * The span being read, or NULL between passes over the CPUs.  It has the
+	 * entries that begin before @end; the last may reach beyond it.
+	 */
 	const char *begin, *next, *end;
-	uint64_t head; /* of that ring, when this pass came to it */
-	uint32_t cpu;
+	/* The head of that ring when this pass came to it.  Later entries wait. */
+	uint64_t head;
+	uint32_t cpu; /* whose ring is being read */
 	uint32_t nr_cpus;
-	size_t size;
-	struct pmc_ring **of;
+	size_t size; /* of each ring in bytes, without its first page */
+	struct pmc_ring **per_cpu;
 };
 
 static uint32_t default_pages(void)
@@ -53,20 +64,21 @@ static const char *remedy(int error)
 	}
 }
 
+/* Returns 0 or a positive errno. */
 static int map_next_cpu(pmc_rings_t *rings, int fd)
 {
-	struct pmc_ring **of, *ring;
+	struct pmc_ring **per_cpu, *ring;
 
-	of = reallocarray(rings->of, rings->nr_cpus + 1,
-			  sizeof(struct pmc_ring *));
-	if (!of)
+	per_cpu = reallocarray(rings->per_cpu, rings->nr_cpus + 1,
+			       sizeof(struct pmc_ring *));
+	if (!per_cpu)
 		return ENOMEM;
-	rings->of = of;
+	rings->per_cpu = per_cpu;
 	ring = mmap64(NULL, RING_PAGE + rings->size, PROT_READ | PROT_WRITE,
 		      MAP_SHARED, fd, PMC_RING_OFFSET(rings->nr_cpus));
 	if (ring == MAP_FAILED)
 		return errno;
-	of[rings->nr_cpus++] = ring;
+	per_cpu[rings->nr_cpus++] = ring;
 	return 0;
 }
 
@@ -91,7 +103,7 @@ int pmc_rings_open(int fd, uint32_t pages, pmc_rings_t **result)
 	do
 		error = map_next_cpu(rings, fd);
 	while (!error);
-	/* The module knows best which CPUs there can be. */
+	/* ENODEV is how the module says that we are past the last possible CPU. */
 	if (error == ENODEV && rings->nr_cpus) {
 		*result = rings;
 		return 0;
@@ -107,15 +119,15 @@ void pmc_rings_close(pmc_rings_t *rings)
 	if (!rings)
 		return;
 	for (uint32_t cpu = 0; cpu < rings->nr_cpus; cpu++)
-		munmap(rings->of[cpu], RING_PAGE + rings->size);
-	free(rings->of);
+		munmap(rings->per_cpu[cpu], RING_PAGE + rings->size);
+	free(rings->per_cpu);
 	free(rings);
 }
 
-/* Begins a span at the tail of this CPU's ring, unless that is at its head. */
+/* Begins a span at the tail of the current ring.  Returns false if it is empty. */
 static bool open_span(pmc_rings_t *rings)
 {
-	const struct pmc_ring *ring = rings->of[rings->cpu];
+	const struct pmc_ring *ring = rings->per_cpu[rings->cpu];
 	uint64_t length = rings->head - ring->tail;
 	size_t offset = ring->tail & (rings->size - 1);
 
@@ -130,9 +142,13 @@ static bool open_span(pmc_rings_t *rings)
 	return true;
 }
 
+/*
+ * Gives the finished span back to the module, and begins the next, in this ring
+ * or a later CPU's.  Returns false at the end of a pass.
+ */
 static __attribute__((noinline)) bool next_span(pmc_rings_t *rings)
 {
-	struct pmc_ring *ring = rings->of[rings->cpu];
+	struct pmc_ring *ring = rings->per_cpu[rings->cpu];
 
 	if (rings->begin) {
 		__atomic_store_n(&ring->tail,
@@ -143,7 +159,7 @@ static __attribute__((noinline)) bool next_span(pmc_rings_t *rings)
 		rings->cpu++;
 	}
 	for (; rings->cpu < rings->nr_cpus; rings->cpu++) {
-		ring = rings->of[rings->cpu];
+		ring = rings->per_cpu[rings->cpu];
 		rings->head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 		if (open_span(rings))
 			return true;
@@ -175,7 +191,7 @@ uint64_t pmc_rings_lost_samples(const pmc_rings_t *rings)
 	uint64_t lost = 0;
 
 	for (uint32_t cpu = 0; cpu < rings->nr_cpus; cpu++)
-		lost += __atomic_load_n(&rings->of[cpu]->lost_samples,
+		lost += __atomic_load_n(&rings->per_cpu[cpu]->lost_samples,
 					__ATOMIC_RELAXED);
 	return lost;
 }
@@ -185,7 +201,7 @@ uint64_t pmc_rings_lost_others(const pmc_rings_t *rings)
 	uint64_t lost = 0;
 
 	for (uint32_t cpu = 0; cpu < rings->nr_cpus; cpu++)
-		lost += __atomic_load_n(&rings->of[cpu]->lost_others,
+		lost += __atomic_load_n(&rings->per_cpu[cpu]->lost_others,
 					__ATOMIC_RELAXED);
 	return lost;
 }

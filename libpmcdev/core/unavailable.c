@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * One sentence on why /dev/pmc cannot be used: the CPU, the device or the module's
- * age.  The search for deeper causes, such as DKMS or Secure Boot, is left to the
+ * Says in one message why /dev/pmc cannot be used: the CPU has no PMU, the device
+ * cannot be opened, or the module is too old.  device.c and refusal.c call this.
+ * The search for deeper causes, such as DKMS or Secure Boot, is left to the
  * commands; see tools/lib/diagnosis.
  */
 #include <errno.h>
@@ -31,7 +32,10 @@ int pmci_explain_open(int error)
 {
 	bool is_absent = pmcs_means_no_device(error);
 
-	/* Then neither a module nor a group would help. */
+	/*
+	 * Without a PMU, neither loading the module nor joining a group would
+	 * help.
+	 */
 	if ((is_absent || error == EACCES) && pmcs_cpu_lacks_pmu())
 		return pmci_explain_no_pmu();
 	if (is_absent && pmcs_module_is_loaded())
@@ -52,8 +56,9 @@ int pmci_explain_open(int error)
 }
 
 /*
- * The ABI only grows. So a module of a higher level does all that we ask, and
- * one of a lower level serves until it meets something that it does not know.
+ * The ABI only grows.  So a newer module does all that we ask, and an older one
+ * works until we ask for something that it does not know.  That is why the level
+ * is checked only after a failure.
  */
 bool pmci_explain_old_module(int fd, int error)
 {

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * What the presets mean on AMD and Hygon. Bits 11:8 of an event's number are
- * bits 35:32 here. docs/events.md lists where these differ from perf's and
- * libpfm4's.
+ * What the presets mean on AMD's and Hygon's cores.  presets.c searches this
+ * table, and native.c finds the built-in native names in it.  tables.h explains
+ * the rows, whose order matters.
+ *
+ * Bits 11:8 of an event's number are bits 35:32 of its selector.  docs/events.md
+ * lists where these rows differ from perf's and libpfm4's.
  */
 #include "event/tables.h"
 
@@ -18,7 +21,8 @@
 #define DEMAND_FILLS "DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM:"
 #define ANY_FILLS "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:"
 
-static const char both[] = "stores too";
+/* Caveats.  Each completes the sentence "on this core, the preset counts ...". */
+static const char stores_too[] = "stores too";
 static const char with_prefetches[] = "stores and prefetches too";
 static const char demand[] = "none of L2's own prefetches";
 static const char l2_prefetches[] =
@@ -28,7 +32,10 @@ static const char l1_fills[] =
 
 /* clang-format off */
 const struct meaning pmci_amd_meanings[] = {
-	/* These four have been the same since K7, so a newer core gets them. */
+	/*
+	 * These four have been the same since K7, so an unlisted core gets them
+	 * too.
+	 */
 	EVENT(CYCLES, BEFORE_ZEN, 0x0076, "CPU_CLK_UNHALTED"),
 	EVENT(CYCLES, AMD, 0x0076, "CYCLES_NOT_IN_HALT"),
 	EVENT(INSTRUCTIONS, AMD, 0x00c0, "RETIRED_INSTRUCTIONS"),
@@ -44,26 +51,26 @@ const struct meaning pmci_amd_meanings[] = {
 
 	/* Loads and stores. */
 	EVENT(L1D_ACCESSES, SPAN(K10, ZEN3), 0x0040, "DATA_CACHE_ACCESSES"),
-	EVENT(L1D_LOADS, SPAN(K10, ZEN3), 0x0040, "DATA_CACHE_ACCESSES", both),
-	EVENT(DTLB_LOADS, BEFORE_ZEN, 0x0040, "DATA_CACHE_ACCESSES", both),
+	EVENT(L1D_LOADS, SPAN(K10, ZEN3), 0x0040, "DATA_CACHE_ACCESSES", stores_too),
+	EVENT(DTLB_LOADS, BEFORE_ZEN, 0x0040, "DATA_CACHE_ACCESSES", stores_too),
 	EVENT(LOADS, BULLDOZER | JAGUAR, 0x0529, "LS_DISPATCH:LOADS:LOAD_OP_STORES", pmci_dispatched),
 	EVENT(STORES | L1D_STORES, BULLDOZER | JAGUAR, 0x0629, "LS_DISPATCH:STORES:LOAD_OP_STORES", pmci_dispatched),
 	EVENT(LOADS | L1D_LOADS, ZEN, 0x0529, "LS_DISPATCH:LD_DISPATCH:LD_ST_DISPATCH", pmci_dispatched),
 	EVENT(STORES | L1D_STORES, ZEN, 0x0629, "LS_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH", pmci_dispatched),
 	EVENT(L1D_ACCESSES, ZEN, 0x0729, "LS_DISPATCH:LD_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH", pmci_dispatched),
-	EVENT(DTLB_LOADS, ZEN, 0x0729, "LS_DISPATCH:LD_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH", both),
+	EVENT(DTLB_LOADS, ZEN, 0x0729, "LS_DISPATCH:LD_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH", stores_too),
 	ABSENT(LOADS | STORES | L1D_STORES, BEFORE_ZEN,
 	       "it counts loads and stores together; try L1-dcache-accesses"),
 
-	/* The first level. */
-	EVENT(L1D_LOAD_MISSES | L1D_MISSED_LOADS, BULLDOZER, 0x0141, "DATA_CACHE_MISSES:DC_MISS_STREAMING_STORE", both),
-	EVENT(L1D_LOAD_MISSES | L1D_MISSED_LOADS, BEFORE_ZEN, 0x0141, "DATA_CACHE_MISSES", both),
+	/* The L1 caches. */
+	EVENT(L1D_LOAD_MISSES | L1D_MISSED_LOADS, BULLDOZER, 0x0141, "DATA_CACHE_MISSES:DC_MISS_STREAMING_STORE", stores_too),
+	EVENT(L1D_LOAD_MISSES | L1D_MISSED_LOADS, BEFORE_ZEN, 0x0141, "DATA_CACHE_MISSES", stores_too),
 	EVENT(L1D_LOAD_MISSES, SPAN(ZEN1, ZEN4), 0xc860, TO_L2 "RD_BLK_L:RD_BLK_X:CHANGE_TO_X", with_prefetches),
 	EVENT(L1D_LOAD_MISSES, ZEN5 | ZEN6, 0xc060, TO_L2 "RD_BLK_L:RD_BLK_X", with_prefetches),
-	EVENT(L1D_MISSED_LOADS, ZEN1, 0x0341, "MAB_ALLOCATION_BY_PIPE:0x03", both),
-	EVENT(L1D_MISSED_LOADS, ZEN2, 0x5b43, ZEN2_FILLS "0x5b", both),
-	EVENT(L1D_MISSED_LOADS, ZEN3, 0x5f43, DEMAND_FILLS "0x5f", both),
-	EVENT(L1D_MISSED_LOADS, SPAN(ZEN4, ZEN6), 0xdf43, DEMAND_FILLS "0xdf", both),
+	EVENT(L1D_MISSED_LOADS, ZEN1, 0x0341, "MAB_ALLOCATION_BY_PIPE:0x03", stores_too),
+	EVENT(L1D_MISSED_LOADS, ZEN2, 0x5b43, ZEN2_FILLS "0x5b", stores_too),
+	EVENT(L1D_MISSED_LOADS, ZEN3, 0x5f43, DEMAND_FILLS "0x5f", stores_too),
+	EVENT(L1D_MISSED_LOADS, SPAN(ZEN4, ZEN6), 0xdf43, DEMAND_FILLS "0xdf", stores_too),
 	EVENT(L1I_LOADS, BEFORE_ZEN, 0x0080, "INSTRUCTION_CACHE_FETCHES"),
 	EVENT(L1I_MISSES, BEFORE_ZEN, 0x0081, "INSTRUCTION_CACHE_MISSES"),
 	EVENT(L1I_LOADS, SPAN(ZEN1, ZEN3), 0x0080, "32_BYTE_INSTRUCTION_CACHE_FETCH"),
@@ -72,7 +79,7 @@ const struct meaning pmci_amd_meanings[] = {
 	EVENT(L1I_MISSES, ZEN4 | ZEN5, 0x10000188e, "IC_TAG_HIT_MISS:IC_MISS"),
 	EVENT(L1I_MISSES, ZEN6, 0x1060, TO_L2 "CACHEABLE_IC_READ"),
 
-	/* The second. */
+	/* The L2 cache. */
 	EVENT(CACHE_REFS | L2_ACCESSES | LLC_ACCESSES, BOBCAT, 0x037d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA"),
 	EVENT(CACHE_MISSES | L2_MISSES | LLC_MISSES, BOBCAT, 0x037e, "L2_CACHE_MISS:INSTRUCTIONS:DATA"),
 	EVENT(CACHE_REFS | L2_ACCESSES, SPAN(K10, BULLDOZER), 0x077d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA:TLB_WALK"),
@@ -86,20 +93,21 @@ const struct meaning pmci_amd_meanings[] = {
 	EVENT(CACHE_MISSES, ZEN, 0x0964, L2_STATUS "IC_FILL_MISS:LS_RD_BLK_C"),
 
 	/*
-	 * The last. L3 is no core's own, but Zen 2 and later tell where a line
-	 * came from. One from another core complex, or from CXL, has missed it.
+	 * The last-level cache.  A core's counters do not see L3, but from Zen 2
+	 * on they tell where a line came from.  A line from another core complex,
+	 * or from CXL, counts as a miss.
 	 */
 	EVENT(LLC_ACCESSES, NO_L3, 0x077d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA:TLB_WALK"),
 	EVENT(LLC_MISSES, NO_L3, 0x077e, "L2_CACHE_MISS:INSTRUCTIONS:DATA:TLB_WALK"),
-	EVENT(LLC_LOADS, NO_L3, 0x037d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA", both),
-	EVENT(LLC_LOAD_MISSES, NO_L3, 0x037e, "L2_CACHE_MISS:INSTRUCTIONS:DATA", both),
+	EVENT(LLC_LOADS, NO_L3, 0x037d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA", stores_too),
+	EVENT(LLC_LOAD_MISSES, NO_L3, 0x037e, "L2_CACHE_MISS:INSTRUCTIONS:DATA", stores_too),
 	ABSENT(ANY_LLC, K10 | BULLDOZER | ZEN1, "a core's own counters do not see L3; try L2-misses or L2-accesses"),
-	EVENT(LLC_LOADS, ZEN2, 0x5a43, ZEN2_FILLS "0x5a", both),
-	EVENT(LLC_LOADS, ZEN3, 0x5e43, DEMAND_FILLS "0x5e", both),
-	EVENT(LLC_LOADS, SPAN(ZEN4, ZEN6), 0xde43, DEMAND_FILLS "0xde", both),
-	EVENT(LLC_LOAD_MISSES, ZEN2, 0x5843, ZEN2_FILLS "0x58", both),
-	EVENT(LLC_LOAD_MISSES, ZEN3, 0x5c43, DEMAND_FILLS "0x5c", both),
-	EVENT(LLC_LOAD_MISSES, SPAN(ZEN4, ZEN6), 0xdc43, DEMAND_FILLS "0xdc", both),
+	EVENT(LLC_LOADS, ZEN2, 0x5a43, ZEN2_FILLS "0x5a", stores_too),
+	EVENT(LLC_LOADS, ZEN3, 0x5e43, DEMAND_FILLS "0x5e", stores_too),
+	EVENT(LLC_LOADS, SPAN(ZEN4, ZEN6), 0xde43, DEMAND_FILLS "0xde", stores_too),
+	EVENT(LLC_LOAD_MISSES, ZEN2, 0x5843, ZEN2_FILLS "0x58", stores_too),
+	EVENT(LLC_LOAD_MISSES, ZEN3, 0x5c43, DEMAND_FILLS "0x5c", stores_too),
+	EVENT(LLC_LOAD_MISSES, SPAN(ZEN4, ZEN6), 0xdc43, DEMAND_FILLS "0xdc", stores_too),
 	EVENT(LLC_ACCESSES, ZEN2, 0x5a43, ZEN2_FILLS "0x5a", l1_fills),
 	EVENT(LLC_ACCESSES, ZEN3, 0x5e44, ANY_FILLS "0x5e", l1_fills),
 	EVENT(LLC_ACCESSES, ZEN4, 0xde44, ANY_FILLS "0xde", l1_fills),
@@ -111,11 +119,11 @@ const struct meaning pmci_amd_meanings[] = {
 
 	/* The TLBs. */
 	EVENT(DTLB_MISSES, K10 | LLANO, 0x0746, "L1_DTLB_AND_L2_DTLB_MISS:ALL"),
-	EVENT(DTLB_LOADS_MISSING, K10 | LLANO, 0x0746, "L1_DTLB_AND_L2_DTLB_MISS:ALL", both),
+	EVENT(DTLB_LOADS_MISSING, K10 | LLANO, 0x0746, "L1_DTLB_AND_L2_DTLB_MISS:ALL", stores_too),
 	EVENT(DTLB_MISSES, TURION, 0x0046, "L1_DTLB_AND_L2_DTLB_MISS"),
-	EVENT(DTLB_LOADS_MISSING, TURION, 0x0046, "L1_DTLB_AND_L2_DTLB_MISS", both),
+	EVENT(DTLB_LOADS_MISSING, TURION, 0x0046, "L1_DTLB_AND_L2_DTLB_MISS", stores_too),
 	EVENT(DTLB_MISSES, BULLDOZER, 0x0746, "UNIFIED_TLB_MISS:4K_DATA:2M_DATA:1GB_DATA"),
-	EVENT(DTLB_LOADS_MISSING, BULLDOZER, 0x0746, "UNIFIED_TLB_MISS:4K_DATA:2M_DATA:1GB_DATA", both),
+	EVENT(DTLB_LOADS_MISSING, BULLDOZER, 0x0746, "UNIFIED_TLB_MISS:4K_DATA:2M_DATA:1GB_DATA", stores_too),
 	EVENT(DTLB_MISSES, BOBCAT, 0x0c46, "DTLB_MISS:LOADS_L2TLB_MISS:STORES_L2TLB_MISS"),
 	EVENT(DTLB_LOADS_MISSING, BOBCAT, 0x0846, "DTLB_MISS:LOADS_L2TLB_MISS"),
 	EVENT(DTLB_STORE_MISSES, BOBCAT, 0x0446, "DTLB_MISS:STORES_L2TLB_MISS"),
@@ -123,7 +131,7 @@ const struct meaning pmci_amd_meanings[] = {
 	EVENT(DTLB_LOADS_MISSING, JAGUAR, 0x0846, "DTLB_MISS:LOADS_L2TLB"),
 	EVENT(DTLB_STORE_MISSES, JAGUAR, 0x0446, "DTLB_MISS:STORES_L2TLB"),
 	EVENT(DTLB_MISSES, ZEN, 0xf045, "L1_DTLB_MISS:0xf0"),
-	EVENT(DTLB_LOADS_MISSING, ZEN, 0xf045, "L1_DTLB_MISS:0xf0", both),
+	EVENT(DTLB_LOADS_MISSING, ZEN, 0xf045, "L1_DTLB_MISS:0xf0", stores_too),
 	EVENT(ITLB_MISSES, TURION, 0x0085, "L1_ITLB_MISS_AND_L2_ITLB_MISS"),
 	EVENT(ITLB_MISSES, JAGUAR, 0x0385, "ITLB_MISS:ALL"),
 	EVENT(ITLB_MISSES, BULLDOZER, 0x0785, "L1_ITLB_MISS_AND_L2_ITLB_MISS:ALL"),

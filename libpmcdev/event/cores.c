@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* From a CPU's family and model to the design of each of its cores. */
+/*
+ * Identifies the design of each kind of core, from the CPU's family and model.
+ * All the other tables of event/ and formula/ are keyed by that design, so a new
+ * CPU needs a row here first.
+ */
 #include "event/event.h"
 
 /* CPUID leaf 0x1A: the kind of core in the top byte, then its generation. */
@@ -7,12 +11,16 @@
 #define ID_KIND_ATOM 0x20
 #define ID_CRESTMONT 0x20000002
 
+/* Packs a range of model numbers into one entry of &model.models. */
 #define RANGE(first, last) ((last) << 8 | (first))
 
 struct model {
-	unsigned int family;
-	uint16_t models[6]; /* numbers and ranges */
-	/* The only or the performance core, the efficient, the low-power. */
+	unsigned int family; /* 0 in the last row, which matches any CPU */
+	uint16_t models[6]; /* single numbers and RANGE()s */
+	/*
+	 * The only kind of core or, on a hybrid CPU, the performance core, the
+	 * efficient core, and the low-power one if that has another design.
+	 */
 	struct core cores[3];
 };
 

@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: MIT
 /*
- * Which counters and side registers can count an event. On any other it would
- * not fault, but count wrongly or not at all.
+ * Finds the counters that can count an event, and checks its use of side
+ * registers.  event.c calls this for each type of core.  The module leaves this
+ * knowledge to us: on the wrong counter an event does not fault, but counts
+ * wrongly or not at all.
  */
 #include "event/event.h"
 
 #define UNIT_MASK(config) ((config) >> 8 & 0xff)
+/* As &constraint.unit: the row is for every unit mask. */
 #define ANY_UNIT 0x100
 
 #define LIONS SPAN(LION, COUGAR)
 
-/* Where event 3C/01 ticks with the TSC, as fixed counter 2 always does. */
+/*
+ * The designs on which event 0x3c with unit mask 1 ticks at the rate of the TSC,
+ * as fixed counter 2 does everywhere.  Only there can one stand in for the other.
+ */
 #define TSC_RATE (SPAN(GOLDEN_SP, PANTHER) | SPAN(TREMONT, ARCTIC))
 
 /* clang-format off */
@@ -18,7 +24,12 @@
 #define ONE(designs, event, counters) EVENTS(designs, event, event, counters)
 #define UNIT(designs, event, unit, counters) { designs, event, event, unit, counters }
 
-/* The first row that applies wins; with none, any general counter serves. */
+/*
+ * The events that only some general counters can count.  On the @designs, the
+ * event numbers from @first to @last with unit mask @unit need one of the mask
+ * @counters.  The first row that applies wins; with none, any general counter
+ * will do.
+ */
 static const struct constraint {
 	uint64_t designs;
 	uint16_t first, last, unit;
@@ -75,7 +86,10 @@ static const struct constraint {
 	EVENTS(BULLDOZER, 0x100, 0x11f, 0x38), EVENTS(BULLDOZER, 0x160, 0x19f, 0x07), EVENTS(BULLDOZER, 0x1d0, 0x1df, 0x07),
 };
 
-/* In the order of CPUID's bits, with the fixed counter that counts the same. */
+/*
+ * Intel's architectural events, in the order of their bits in CPUID.  @fixed is
+ * the fixed counter that counts the same, if there is one.
+ */
 static const struct architectural {
 	uint64_t config, fixed;
 } architectural[] = {
@@ -85,20 +99,28 @@ static const struct architectural {
 };
 /* clang-format on */
 
-/* Listed cores had the later ones before CPUID did, or other events there. */
+/*
+ * On a core that cores.c lists, CPUID is believed only about the first seven
+ * architectural events.  Such a core may have the later ones without a bit for
+ * them, or use their codes for other events.
+ */
 #define NR_ORIGINAL 7
 
-/* Event 0 with these unit masks is how perf and libpfm4 name fixed counters. */
+/*
+ * perf and libpfm4 name a fixed counter by event 0 with a unit mask from 1 to 4.
+ * The array has the real event for each of those unit masks.
+ */
 #define PSEUDO_REF_CYCLES 0x0300
-static const uint64_t pseudo[] = { 0, 0x00c0, 0x003c, 0x013c, 0x01a4 };
+static const uint64_t pseudo_events[] = { 0, 0x00c0, 0x003c, 0x013c, 0x01a4 };
 
-static uint64_t constrained(uint64_t design, uint64_t config)
+/* Returns the general counters that may count @config, whether or not they exist. */
+static uint64_t general_counters(uint64_t design, uint64_t config)
 {
 	unsigned int event = config & SELECT_EVENT, unit = UNIT_MASK(config);
 
 	if (design & AMD)
 		event |= (config >> 32 & 0xf) << 8;
-	/* These two depend on how many unit mask bits are set. */
+	/* For events 0 and 4 it depends on a combination of unit mask bits. */
 	if (design == BULLDOZER && ((event == 0 && unit & 0xf0 && unit & 0xf) ||
 				    (event == 4 && unit & (unit - 1))))
 		return PMC_GENERAL(3);
@@ -113,10 +135,14 @@ static uint64_t constrained(uint64_t design, uint64_t config)
 	return PMC_ALL_GENERAL;
 }
 
+/*
+ * The same on Intel, but with the fixed counter that counts the same event, and
+ * with no general counters if CPUID says that the event is missing.
+ */
 static uint64_t intel_counters(const struct pmc_core_type *type,
 			       uint64_t design, uint64_t config)
 {
-	uint64_t counters = constrained(design, config);
+	uint64_t counters = general_counters(design, config);
 
 	if (config == PSEUDO_REF_CYCLES && !(design & TSC_RATE))
 		return PMC_FIXED(2);
@@ -154,18 +180,21 @@ const char *pmci_choose_counters(const struct pmc_info *info, unsigned int type,
 	if (design & INTEL && !(config & SELECT_EVENT)) {
 		uint64_t unit = config >> 8;
 
-		if (!unit || unit >= ARRAY_SIZE(pseudo))
+		if (!unit || unit >= ARRAY_SIZE(pseudo_events))
 			return "a fixed counter has no umask, cmask, inv or edge";
-		encoding->config = pseudo[unit];
+		encoding->config = pseudo_events[unit];
 		if (config != PSEUDO_REF_CYCLES)
 			config = encoding->config;
 	}
 	if (config & ~core->config_mask)
 		return "it needs selector bits that are not allowed here";
-	/* A raw event is a selector, and a fixed counter has none. */
+	/*
+	 * A raw event asks for a selector's value, and a fixed counter has no
+	 * selector.
+	 */
 	counters = design & INTEL && !raw ?
 			   intel_counters(core, design, config) :
-			   constrained(design, config);
+			   general_counters(design, config);
 	encoding->counters = counters & core->counters;
 	if (!counters)
 		return "CPUID says that the event is missing";
@@ -173,7 +202,10 @@ const char *pmci_choose_counters(const struct pmc_info *info, unsigned int type,
 				    "the counter that it needs is missing";
 }
 
-/* The first of the two off-core events, if @code is either. */
+/*
+ * A core has two codes for its off-core event, one for each side register.  If
+ * @code is either, returns the first; otherwise 0.
+ */
 static uint64_t offcore_event(uint64_t design, uint64_t code)
 {
 	if (design & SPAN(NEHALEM, ICELAKE_SP))
@@ -226,6 +258,10 @@ const char *pmci_check_side(const struct pmc_info *info, unsigned int type,
 	if (!encoding->side)
 		return offcore ? "it counts nothing without offcore_rsp=" :
 				 "it counts nothing without frontend=";
+	/*
+	 * Always ask for the first code.  The module chooses which register to
+	 * use.
+	 */
 	if (offcore)
 		encoding->config ^= code ^ offcore;
 	return NULL;

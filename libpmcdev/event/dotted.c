@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * A name with dots is perf's, and means what it does in the vendor's list.
- * libpfm4 encodes most of them alike. These are the ones that it does not, as
- * "make test-vendors" finds them; its own spellings, with colons, stay its own.
+ * Corrects the native names on which perf and libpfm4 disagree.  native.c calls
+ * this after each lookup.
+ *
+ * A name with dots is perf's, and must mean what it does in the vendor's list.
+ * libpfm4 encodes most such names the same way.  The table has the exceptions, as
+ * "make test-vendors" finds them.  A name with colons is libpfm4's own, and keeps
+ * libpfm4's meaning.
  */
 #include <errno.h>
 #include <string.h>
@@ -17,8 +21,8 @@
 /* clang-format off */
 static const struct correction {
 	uint64_t designs;
-	const char *names;
-	uint64_t config, side; /* with no config they are refused */
+	const char *names; /* with blanks between them */
+	uint64_t config, side; /* perf's encoding; if 0, the names are refused */
 } corrections[] = {
 	{ NEHALEMS, "br_inst_retired.all_branches", 0x04c4 },
 	{ WESTMERE, "br_misp_retired.all_branches", 0x04c5 },
@@ -84,7 +88,10 @@ int pmci_correct_dotted(const struct pmc_info *info, unsigned int type,
 		if (!(row->designs & design) ||
 		    !pmcs_has_word(row->names, bare))
 			continue;
-		/* libpfm4's modifiers went on top of its own event. */
+		/*
+		 * Refuse a name with modifiers too.  libpfm4 applied them to its
+		 * own event, and replacing the encoding would lose them.
+		 */
 		if (!row->config || name[length]) {
 			*why = "libpfm4 has another event of that name than perf does; give perf's as a raw event, or libpfm4's with colons for the dots";
 			return -EOPNOTSUPP;

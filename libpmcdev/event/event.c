@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* From an event's name to its encoding on each kind of core. */
+/*
+ * Turns an event's name into its encoding on each type of core, for
+ * pmc_event_parse() and formula/.  It also splits lists of events, and compares
+ * two events.  event.h has an outline of the steps.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -7,7 +11,11 @@
 #include "event/event.h"
 #include "support/words.h"
 
-/* Why no core has an event. Of several causes, the most telling is kept. */
+/*
+ * Why one type of core lacks an event, to report if all do.  The first cause is
+ * kept, except that any other cause says more than an unknown name, and replaces
+ * it.
+ */
 struct failure {
 	int error;
 	unsigned int type;
@@ -30,6 +38,7 @@ uint32_t pmci_default_modes(const struct pmc_info *info)
 	return PMC_EVENT_USER;
 }
 
+/* Sets the selector and the side value for a preset or a native @name. */
 static int look_up(const struct pmc_info *info, unsigned int type,
 		   const char *name, struct pmc_encoding *encoding,
 		   const char **why)
@@ -50,6 +59,7 @@ static int look_up(const struct pmc_info *info, unsigned int type,
 	return -EOPNOTSUPP;
 }
 
+/* Encodes the event for one @type of core: its name first, then its terms on top. */
 static int encode_type(const struct pmc_info *info, unsigned int type,
 		       const struct spelling *spelling,
 		       struct pmc_encoding *encoding, const char **why)
@@ -69,12 +79,16 @@ static int encode_type(const struct pmc_info *info, unsigned int type,
 	return *why ? -EOPNOTSUPP : 0;
 }
 
+/* Refuses selector bits that the user typed, if none of the @types can use them. */
 static int check_typed_bits(const struct pmc_info *info, unsigned int types,
 			    const struct spelling *spelling)
 {
 	uint64_t allowed = 0;
 
-	/* Such codes are perf's names for fixed counters, and would read 0. */
+	/*
+	 * perf uses event 0 to name fixed counters.  But a raw event goes on a
+	 * general counter, where it would always read 0.
+	 */
 	if (info->out_vendor == PMC_VENDOR_INTEL && !spelling->base[0] &&
 	    !(spelling->config & SELECT_EVENT))
 		return pmci_fail(
@@ -105,6 +119,7 @@ static int explain(const struct pmc_info *info, const struct spelling *spelling,
 	if (failure->error == -EINVAL)
 		return pmci_fail(EINVAL, "event '%s' is not valid: %s",
 				 spelling->text, failure->why);
+	/* A reason with a semicolon brings its own remedy. */
 	if (failure->why && strchr(failure->why, ';'))
 		remedy = "";
 	return pmci_fail(-failure->error,
@@ -113,6 +128,7 @@ static int explain(const struct pmc_info *info, const struct spelling *spelling,
 			 failure->why, remedy);
 }
 
+/* Succeeds if any of the @types has the event.  The others' encodings stay zero. */
 static int encode_types(const struct pmc_info *info, unsigned int types,
 			const struct spelling *spelling,
 			struct pmc_event *event)

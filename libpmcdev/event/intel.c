@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * What the presets mean on Intel. Event 0 names a fixed counter, as in perf.
- * docs/events.md lists where these differ from perf's and libpfm4's.
+ * What the presets mean on Intel's cores.  presets.c searches this table, and
+ * native.c finds the built-in native names in it.  tables.h explains the rows,
+ * whose order matters.
+ *
+ * Event 0 names a fixed counter, as in perf.  docs/events.md lists where these
+ * rows differ from perf's and libpfm4's.
  */
 #include "event/tables.h"
 
@@ -11,7 +15,7 @@
 #define IVYS (IVY | IVY_EP)
 #define COVES SPAN(GOLDEN_SP, PANTHER)
 #define GOLDMONTS (GOLDMONT | GOLDMONT_PLUS)
-#define BY_CYCLES SPAN(SANDY, SKYLAKE_SP) /* no event counts the slots */
+#define NO_SLOTS_EVENT SPAN(SANDY, SKYLAKE_SP) /* so cycles stand in */
 #define NO_AVX512 (BROADWELL | SKYLAKE | SPAN(GOLDEN, COUGAR))
 #define AVX512 (SKYLAKE_SP | ICELAKES | GOLDEN_SP)
 
@@ -19,13 +23,16 @@
 #define ANY_STORES (STORES | L1D_STORES | DTLB_STORES)
 #define ANY_FLOPS (FLOPS | FLOPS_SINGLE | FLOPS_DOUBLE)
 
+/* Operations of all five weights, on four counters: see the rows for FLOPS. */
 #define C7_IN_FOUR "2 * r87c7 + 5 * r98c7 + 9 * re0c7 - r7bc7"
-#define WASTED \
+/* Up to Skylake: the slots of bad speculation, and those that are back-end bound. */
+#define BAD_SPECULATION \
 	"uops_issued.any - topdown-retiring + 4 * int_misc.recovery_cycles"
-#define NOT_TAKEN \
+#define BACKEND_BOUND \
 	"slots - topdown-fe-bound - uops_issued.any - 4 * int_misc.recovery_cycles"
 #define OCR0 "OFFCORE_RESPONSE_0:"
 
+/* Caveats.  Each completes the sentence "on this core, the preset counts ...". */
 static const char fills[] = "lines filled, for stores and prefetches too";
 static const char demand[] = "no prefetches";
 static const char to_l2[] = "requests to L2, speculative ones too";
@@ -90,7 +97,7 @@ const struct meaning pmci_intel_meanings[] = {
 	EVENT(ANY_STORES, SILVERMONT, 0x8004, "MEM_UOP_RETIRED:ANY_ST"),
 	SUM(L1D_ACCESSES, SPAN(CORE2, DARKMONT), "L1-dcache-loads + L1-dcache-stores"),
 
-	/* The first level. */
+	/* The L1 caches. */
 	EVENT(L1D_LOAD_MISSES | L1D_MISSED_LOADS, CORE2, 0x0140, "L1D_CACHE_LD:I_STATE"),
 	EVENT(L1D_LOAD_MISSES, NEHALEMS, 0x0151, "L1D:REPL", fills),
 	EVENT(L1D_LOAD_MISSES, SPAN(SANDY, ICELAKE_SP), 0x0151, "L1D:REPLACEMENT", fills),
@@ -114,7 +121,7 @@ const struct meaning pmci_intel_meanings[] = {
 	EVENT(L1I_MISSES, SKYLAKES | ICELAKES, 0x0283, "ICACHE_64B:IFTAG_MISS"),
 	EVENT(L1I_MISSES, COVES, 0xe424, "L2_RQSTS:ALL_CODE_RD"),
 
-	/* The second. */
+	/* The L2 cache. */
 	EVENT(L2_ACCESSES, CORE2 | BONNELL | SILVERMONT, 0x4f2e, "LLC_REFERENCES"),
 	EVENT(L2_MISSES, CORE2 | BONNELL | SILVERMONT, 0x412e, "LLC_MISSES"),
 	EVENT(L2_ACCESSES, GOLDMONTS, 0x4f2e, "LONGEST_LAT_CACHE:REFERENCE"),
@@ -132,7 +139,7 @@ const struct meaning pmci_intel_meanings[] = {
 	EVENT(L2_ACCESSES, DARKMONT_SP | DARKMONT, 0x1000000ff24, "L2_REQUEST:ALL"),
 	EVENT(L2_MISSES, DARKMONT_SP | DARKMONT, 0x10000007f24, "L2_REQUEST:MISS"),
 
-	/* The last, by kind of request. */
+	/* The last-level cache, by kind of request. */
 	EVENT(LLC_LOADS, CORE2 | BONNELL, 0x4f29, "L2_LD:0x4f"),
 	EVENT(LLC_LOAD_MISSES, CORE2 | BONNELL, 0x4129, "L2_LD:0x41"),
 	EVENT(LLC_STORES, CORE2 | BONNELL, 0x4f2a, "L2_ST:SELF:MESI"),
@@ -244,10 +251,14 @@ const struct meaning pmci_intel_meanings[] = {
 	       "it counts stalls in slots; try the topdown metrics"),
 
 	/*
-	 * Event C7 has a unit mask bit for each width and precision, and CF the
-	 * same for half precision. Each has five weights. Where a counter for
-	 * each weight would be too many, four serve: their masks overlap, such
-	 * that the weights of each bit add up to its operations.
+	 * Event 0xc7 counts instructions, with a unit mask bit for each vector
+	 * width and precision; 0xcf does the same for half precision.  Each bit
+	 * has a weight, the operations in one such instruction, and each event
+	 * has five different weights.
+	 *
+	 * Where a counter for each weight would be too many, four are enough.
+	 * Their unit masks overlap, and are chosen so that the factors of the
+	 * terms that have a bit add up to that bit's weight.
 	 */
 	SUM(FLOPS, NO_AVX512, "r03c7 + 2 * r04c7 + 4 * r18c7 + 8 * r20c7"),
 	SUM(FLOPS, SKYLAKE_SP, C7_IN_FOUR),
@@ -266,20 +277,23 @@ const struct meaning pmci_intel_meanings[] = {
 	 * Top-down, level 1. Up to Skylake a core has four slots a cycle, and
 	 * a thread has half of them for as long as the other thread runs too.
 	 */
-	SUM(SLOTS, BY_CYCLES, "2 * cycles * (1 + cpu_clk_unhalted.one_thread_active / bus-cycles)",
+	SUM(SLOTS, NO_SLOTS_EVENT, "2 * cycles * (1 + cpu_clk_unhalted.one_thread_active / bus-cycles)",
 	    NULL, WITH_SMT | NOT_LINEAR),
-	SUM(SLOTS, BY_CYCLES, "4 * cycles"),
-	EVENT(0, BY_CYCLES, 0x023c, "CPU_CLK_UNHALTED:ONE_THREAD_ACTIVE"),
+	SUM(SLOTS, NO_SLOTS_EVENT, "4 * cycles"),
+	EVENT(0, NO_SLOTS_EVENT, 0x023c, "CPU_CLK_UNHALTED:ONE_THREAD_ACTIVE"),
 	EVENT(SLOTS_FRONT, SPAN(SANDY, GOLDEN), 0x019c, "IDQ_UOPS_NOT_DELIVERED:CORE"),
-	EVENT(SLOTS_RETIRING, BY_CYCLES, 0x02c2, "UOPS_RETIRED:RETIRE_SLOTS"),
-	EVENT(0, BY_CYCLES, 0x010e, "UOPS_ISSUED:ANY"),
+	EVENT(SLOTS_RETIRING, NO_SLOTS_EVENT, 0x02c2, "UOPS_RETIRED:RETIRE_SLOTS"),
+	EVENT(0, NO_SLOTS_EVENT, 0x010e, "UOPS_ISSUED:ANY"),
 	EVENT(0, SPAN(SANDY, BROADWELL), 0x100030d, "INT_MISC:RECOVERY_CYCLES"),
 	EVENT(0, SKYLAKES, 0x010d, "INT_MISC:RECOVERY_CYCLES"),
-	/* Intel counts both threads' recovery, but no lease may see the other's. */
-	SUM(SLOTS_WASTED, BY_CYCLES, WASTED, own_recovery, WITH_SMT | ESTIMATE),
-	SUM(SLOTS_WASTED, BY_CYCLES, WASTED),
-	SUM(SLOTS_BACK, BY_CYCLES, NOT_TAKEN, own_recovery, WITH_SMT | ESTIMATE | NOT_LINEAR),
-	SUM(SLOTS_BACK, BY_CYCLES, NOT_TAKEN),
+	/*
+	 * Intel's formula counts both threads' cycles of recovery.  No lease may
+	 * see the other thread's work, so with two threads we can only estimate.
+	 */
+	SUM(SLOTS_WASTED, NO_SLOTS_EVENT, BAD_SPECULATION, own_recovery, WITH_SMT | ESTIMATE),
+	SUM(SLOTS_WASTED, NO_SLOTS_EVENT, BAD_SPECULATION),
+	SUM(SLOTS_BACK, NO_SLOTS_EVENT, BACKEND_BOUND, own_recovery, WITH_SMT | ESTIMATE | NOT_LINEAR),
+	SUM(SLOTS_BACK, NO_SLOTS_EVENT, BACKEND_BOUND),
 
 	EVENT(SLOTS, SPAN(ICELAKE, PANTHER) | INTEL_OTHER, 0x01a4, "TOPDOWN:SLOTS_P"),
 	EVENT(SLOTS_FRONT, SPAN(LION, PANTHER) | INTEL_OTHER, 0x019c, "IDQ_BUBBLES:CORE"),
@@ -291,8 +305,9 @@ const struct meaning pmci_intel_meanings[] = {
 	EVENT(SLOTS_DROPPED, ICELAKES, 0x100d, "INT_MISC:UOP_DROPPING"),
 	EVENT(SLOTS_DROPPED, GOLDENS, 0x10ad, "INT_MISC:UOP_DROPPING"),
 	/*
-	 * Intel moves none on the efficient cores beside those. No cycle has
-	 * 255 branches, so this counts 0, and one formula covers both kinds.
+	 * On the efficient cores of the same hybrid CPUs, Intel's formulas move
+	 * no slots.  One formula has to cover both kinds of core, so these get an
+	 * event that always counts 0: the cycles with 255 branches or more.
 	 */
 	EVENT(SLOTS_DROPPED, SPAN(TREMONT, CRESTMONT), 0xff0000c4, "BR_INST_RETIRED:ALL_BRANCHES:c=255"),
 	ABSENT(SLOTS_DROPPED, INTEL, "Intel's formulas move no slots there"),

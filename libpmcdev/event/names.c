@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* pmc_names_walk(): every preset, metric and native event that a user may type. */
+/*
+ * pmc_names_walk(), which lists every preset, metric and native event that a user
+ * may type.  pmcdev list prints them, and unknown.c searches them for a
+ * suggestion.
+ */
 #include <errno.h>
 #include <string.h>
 

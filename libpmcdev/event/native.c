@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Native events. Those behind the presets are built in, so they work without
- * libpfm4 and on CPUs newer than it; it supplies the rest.
+ * Looks up native events, which are those with the vendor's names, for event.c,
+ * and lists them for names.c.  The events behind the presets are built in, so
+ * they work without libpfm4 and on CPUs newer than it.  libpfm4 supplies the
+ * rest.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -11,8 +13,12 @@
 #include "event/event.h"
 #include "support/words.h"
 
-/* From perf's ocr.demand_data_rd.l3_miss to ocr:demand_data_rd_l3_miss. */
-static void respell(char *to, const char *from, char later_dots)
+/*
+ * Turns perf's spelling into libpfm4's.  The first dot becomes a colon, and any
+ * others become @later_dots.  With '_', ocr.demand_data_rd.l3_miss gives
+ * ocr:demand_data_rd_l3_miss.
+ */
+static void replace_dots(char *to, const char *from, char later_dots)
 {
 	char dot = ':';
 
@@ -24,6 +30,7 @@ static void respell(char *to, const char *from, char later_dots)
 	*to = '\0';
 }
 
+/* Returns the row of the vendor's table that has the native event @name, or NULL. */
 static const struct meaning *find_built_in(const struct pmc_info *info,
 					   unsigned int type, const char *name)
 {
@@ -34,7 +41,11 @@ static const struct meaning *find_built_in(const struct pmc_info *info,
 		if (!row->config || !(row->designs & design) ||
 		    !pmcs_same_name(name, row->native))
 			continue;
-		/* A wide row may be for other cores than its mask suggests. */
+		/*
+		 * A row for many designs may be overridden on this one by an
+		 * earlier row.  Its name is valid only if some preset really uses
+		 * it here.
+		 */
 		for (const struct preset *p = pmci_presets; p->id; p++)
 			if (row->presets & p->id &&
 			    pmci_preset_meaning(info, type, p) == row)
@@ -45,6 +56,7 @@ static const struct meaning *find_built_in(const struct pmc_info *info,
 	return NULL;
 }
 
+/* Tries each way in which libpfm4 may spell @name. */
 static int ask_pfm(const struct pmc_info *info, unsigned int type,
 		   const char *name, struct pmc_encoding *encoding,
 		   const char **why)
@@ -52,23 +64,24 @@ static int ask_pfm(const struct pmc_info *info, unsigned int type,
 	char text[PMC_NAME_SIZE + 32];
 	int ret;
 
-	respell(text, name, ':');
+	replace_dots(text, name, ':');
 	ret = pmci_pfm_encode(info, type, text, encoding, why);
 	if (ret != -ENOENT)
 		return ret;
-	respell(text, name, '_');
+	replace_dots(text, name, '_');
 	ret = pmci_pfm_encode(info, type, text, encoding, why);
 	if (ret != -ENOENT || strncmp(text, "ocr:", 4))
 		return ret;
-	/* libpfm4 numbers this event on some cores. */
+	/* On some cores, libpfm4 calls this event ocr0. */
 	memmove(text + 4, text + 3, strlen(text + 3) + 1);
 	text[3] = '0';
 	return pmci_pfm_encode(info, type, text, encoding, why);
 }
 
 /*
- * libpfm4 gives several events the code of a fixed counter that counts
- * something else. The fixed counters' true names are built in.
+ * Refuses an encoding from libpfm4 that has event number 0.  libpfm4 gives
+ * several events the code of a fixed counter that counts something else.  The
+ * true names of the fixed counters are built in, so they do not depend on this.
  */
 static int check_fixed(const struct pmc_info *info, const char *name,
 		       const struct pmc_encoding *encoding, const char **why)
@@ -90,9 +103,14 @@ static int encode(const struct pmc_info *info, unsigned int type,
 	const struct meaning *row;
 	char text[PMC_NAME_SIZE];
 
-	respell(text, bare, '_');
+	replace_dots(text, bare, '_');
 	row = find_built_in(info, type, text);
-	/* A preset's side value is perf's, so for that libpfm4 comes first. */
+	/*
+	 * A built-in event wins, with two exceptions.  If it has a side value,
+	 * that is perf's choice for the preset, so libpfm4's is preferred when
+	 * there is one.  And a name with a PMU, as in skl::NAME, fails unless
+	 * libpfm4 accepts it.
+	 */
 	if (!row || row->side || pmu_end) {
 		int ret = ask_pfm(info, type, name, encoding, why);
 
@@ -115,6 +133,7 @@ int pmci_native_encode(const struct pmc_info *info, unsigned int type,
 	return ret ?: pmci_correct_dotted(info, type, name, encoding, why);
 }
 
+/* The state of pmci_native_walk().  @type is the type of core being listed. */
 struct walk {
 	const struct pmc_info *info;
 	unsigned int type;
@@ -122,6 +141,7 @@ struct walk {
 	void *context;
 };
 
+/* Whether libpfm4 knows @name on any of the @types of core. */
 static bool in_pfm(const struct pmc_info *info, unsigned int types,
 		   const char *name)
 {
@@ -136,7 +156,7 @@ static bool in_pfm(const struct pmc_info *info, unsigned int types,
 	return false;
 }
 
-/* A name that several kinds of core have is visited for the first. */
+/* Skips a name that an earlier type of core has too, since it was visited then. */
 static int visit_once(const struct pmc_name *name, void *context)
 {
 	const struct walk *walk = context;
@@ -146,6 +166,10 @@ static int visit_once(const struct pmc_name *name, void *context)
 	return walk->visit(name, walk->context);
 }
 
+/*
+ * Whether @row is what its name means on the first type of core that has that
+ * name.  This picks one row for each name.
+ */
 static bool first_built_in(const struct pmc_info *info,
 			   const struct meaning *row)
 {
@@ -159,6 +183,7 @@ static bool first_built_in(const struct pmc_info *info,
 	return false;
 }
 
+/* Visits the built-in events that libpfm4 will not list. */
 static int walk_built_in(const struct walk *walk)
 {
 	const struct pmc_info *info = walk->info;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Where one of PAPI's presets is not the nearest of ours. A program that moves
- * over from PAPI should get the numbers that it had, so each row is the event
- * that PAPI 7.1 chooses, or that event's successor on a later core. On a core
- * with no row here, the name means the preset that event_presets.c gives it.
+ * The rows for PAPI's presets, on the cores where PAPI counts another event than
+ * our nearest preset does.  pmci_preset_meaning() tries these first.
+ *
+ * A program that moves over from PAPI should get the numbers that it had.  So
+ * each row is the event that PAPI 7.1 chooses, or that event's successor on a
+ * later core.  On a core with no row here, the name means the preset that
+ * presets.c pairs it with.
  */
 #include "event/tables.h"
 
@@ -26,7 +29,7 @@ const struct meaning pmci_papi_meanings[] = {
 	EVENT(PAPI_BR_MSP, SPAN(GOLDMONT, TREMONT), 0x7ec5, "BR_MISP_RETIRED:JCC"),
 	EVENT(PAPI_BR_MSP, SPAN(GRACEMONT, SKYMONT), 0x7ec5, "BR_MISP_RETIRED:COND"),
 
-	/* The first level. */
+	/* The L1 caches. */
 	EVENT(PAPI_L1_DCA, CORE2, 0x0143, "L1D_ALL_REF"),
 	EVENT(PAPI_L1_DCA, NEHALEM, 0x0143, "L1D_ALL_REF:ANY"),
 	EVENT(PAPI_L1_DCA, ZEN3, 0x0729, "LS_DISPATCH:LD_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH", pmci_dispatched),
@@ -50,7 +53,7 @@ const struct meaning pmci_papi_meanings[] = {
 	EVENT(PAPI_L1_ICM, SPAN(HASWELL, ICELAKE_SP), 0xe424, "L2_RQSTS:ALL_CODE_RD"),
 	EVENT(PAPI_L1_ICM, ZEN2, 0x1060, "REQUESTS_TO_L2_GROUP1:CACHEABLE_IC_READ"),
 
-	/* The second. */
+	/* The L2 cache. */
 	EVENT(PAPI_L2_TCA, CORE2 | BONNELL, 0x7f2e, "L2_RQSTS:SELF:ANY:MESI"),
 	SUM(PAPI_L2_TCA, BRIDGES, "r0151 + r3024"),
 	SUM(PAPI_L2_TCA, SPAN(HASWELL, ICELAKE_SP), "re724 + re424", "reads of code twice, as it does in PAPI"),
@@ -65,7 +68,7 @@ const struct meaning pmci_papi_meanings[] = {
 	EVENT(PAPI_L2_TCM, SPAN(NEHALEM, PANTHER), 0x4f2e, "LONGEST_LAT_CACHE:REFERENCE"),
 	EVENT(PAPI_L2_TCM, SPAN(K10, BULLDOZER), 0x037e, "L2_CACHE_MISS:INSTRUCTIONS:DATA"),
 
-	/* The third. */
+	/* The L3 cache. */
 	EVENT(PAPI_L3_DCR, NEHALEMS, 0x0224, "L2_RQSTS:LD_MISS"),
 	EVENT(PAPI_L3_DCR, SPAN(SANDY, ICELAKE_SP), 0x01b0, "OFFCORE_REQUESTS:DEMAND_DATA_RD"),
 	EVENT(PAPI_L3_DCR, SPAN(GOLDEN_SP, COUGAR), 0x0121, "OFFCORE_REQUESTS:DEMAND_DATA_RD"),

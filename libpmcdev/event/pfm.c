@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * libpfm4, loaded when a name first needs it. It is always told which PMU is
- * meant, so its LIBPFM_ variables cannot bring another CPU's encodings. Once
- * initialised it is only read, and needs no lock.
+ * Asks libpfm4 about the native events that are not built in, for native.c.
+ * libpfm4 is loaded when a name first needs it, so programs run without it.
+ *
+ * We always tell it which PMU is meant, so its LIBPFM_ variables cannot bring in
+ * another CPU's encodings.  Once it is initialised it is only read, and needs no
+ * lock.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,10 +23,10 @@
 #include "event/event.h"
 #include "support/words.h"
 
-/* Before version 2.34, glibc has it only for programs that link libdl. */
+/* Before version 2.34, glibc has dlsym() only for programs that link libdl. */
 #pragma weak dlsym
 
-/* Room for the PMUs of cores among those that libpfm4 knows. */
+/* Room for all the core PMUs that libpfm4 knows; we ignore its other kinds. */
 #define MAX_CORE_PMUS 128
 /* The library that is installed may know more PMUs than the header does. */
 #define MAX_PMU_ID 2048
@@ -32,10 +35,12 @@
 #define SELECT_MODES (3ULL << 16)
 #define SELECT_CONTROL (SELECT_MODES | 1ULL << 20 | 1ULL << 22)
 
+/* The loaded libpfm4, and the functions of it that we call. */
 struct library {
-	const char *failure;
-	locale_t locale; /* it compares names by the caller's, otherwise */
-	size_t nr_pmus;
+	const char *failure; /* why it cannot be used, or NULL */
+	/* The "C" locale.  libpfm4 compares names by the calling thread's. */
+	locale_t locale;
+	size_t nr_pmus; /* in core_pmus[] */
 	__typeof__(pfm_initialize) *initialize;
 	__typeof__(pfm_get_pmu_info) *pmu;
 	__typeof__(pfm_get_event_next) *next;
@@ -44,15 +49,16 @@ struct library {
 	__typeof__(pfm_get_os_event_encoding) *encode;
 };
 
-/* Constant once @is_loaded. */
+/* These do not change once @is_loaded is set. */
 static struct library pfm;
 static pfm_pmu_info_t core_pmus[MAX_CORE_PMUS];
 static _Atomic bool is_loaded;
 
-/* What the calling thread has bound, for start(). */
+/* The argument of load_once(), which pthread_once() has no way to pass. */
 static THREAD_LOCAL const struct library *bound;
 
-static bool steered_while_privileged(void)
+/* Whether a privileged program's caller has set a variable that libpfm4 obeys. */
+static bool has_unsafe_environment(void)
 {
 	for (char **entry = environ; getauxval(AT_SECURE) && entry && *entry;
 	     entry++)
@@ -61,6 +67,7 @@ static bool steered_while_privileged(void)
 	return false;
 }
 
+/* Opens libpfm4 and looks up its functions.  Returns NULL, or why it cannot. */
 static const char *bind_symbols(struct library *to)
 {
 	void *(*open_library)(const char *file, int flags) = NULL;
@@ -71,7 +78,7 @@ static const char *bind_symbols(struct library *to)
 		open_library = dlsym(RTLD_DEFAULT, "dlopen");
 	if (!open_library)
 		return "a static program cannot load libpfm4";
-	if (steered_while_privileged())
+	if (has_unsafe_environment())
 		return "a set-user-ID program does not load libpfm4 while a LIBPFM_ variable is set";
 	library = open_library("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
 	if (!library)
@@ -85,7 +92,8 @@ static const char *bind_symbols(struct library *to)
 	return NULL;
 }
 
-static void start(void)
+/* Publishes the calling thread's symbols, starts libpfm4 and lists its core PMUs. */
+static void load_once(void)
 {
 	pfm = *bound;
 	pfm.locale = newlocale(LC_ALL_MASK, "C", NULL);
@@ -104,8 +112,10 @@ static void start(void)
 }
 
 /*
- * Each thread that comes early binds it for itself.  None may wait for another
- * that waits for the loader: it may be in a constructor, and hold the loader's lock.
+ * Each thread that finds libpfm4 not yet loaded opens it for itself, outside
+ * pthread_once().  Opening it inside could deadlock: dlopen() needs the dynamic
+ * loader's lock, and a thread that waits in pthread_once() may be in a
+ * constructor, and hold that lock.
  */
 static void load(void)
 {
@@ -116,11 +126,14 @@ static void load(void)
 		return;
 	own.failure = bind_symbols(&own);
 	bound = &own;
-	pthread_once(&once, start);
+	pthread_once(&once, load_once);
 	bound = NULL;
 }
 
-/* For a CPU that is newer than our table, libpfm4's own choice. */
+/*
+ * For a core that cores.c has no libpfm4 name for: whether libpfm4 has itself
+ * detected @pmu on this CPU, and can be believed.
+ */
 static bool is_detected(const struct pmc_info *info, const pfm_pmu_info_t *pmu)
 {
 	return pmu->is_present && info->out_nr_types == 1 &&
@@ -129,7 +142,7 @@ static bool is_detected(const struct pmc_info *info, const pfm_pmu_info_t *pmu)
 		       (info->out_vendor == PMC_VENDOR_AMD);
 }
 
-/* Returns NULL, or why libpfm4 has no list for this core. */
+/* Finds libpfm4's PMU for this @type of core.  Returns NULL, or why there is none. */
 static const char *find_pmu(const struct pmc_info *info, unsigned int type,
 			    pfm_pmu_info_t *found)
 {
@@ -138,7 +151,10 @@ static const char *find_pmu(const struct pmc_info *info, unsigned int type,
 	load();
 	if (pfm.failure)
 		return pfm.failure;
-	/* Nothing, unless the program uses it too and has shut it down. */
+	/*
+	 * This does nothing, unless the program uses libpfm4 too and has shut it
+	 * down.
+	 */
 	pfm.initialize();
 	found->name = NULL;
 	for (size_t i = 0; i < pfm.nr_pmus; i++) {
@@ -159,6 +175,10 @@ static const char *find_pmu(const struct pmc_info *info, unsigned int type,
 	return "the installed libpfm4 does not know this CPU";
 }
 
+/*
+ * Has libpfm4 encode @name for @pmu, and returns libpfm4's status.  A name that
+ * begins with another PMU's, as in skl::NAME, is not found.
+ */
 static int call_encode(const char *pmu, const char *name, uint64_t codes[4])
 {
 	pfm_pmu_encode_arg_t request = { .codes = codes,
@@ -205,6 +225,7 @@ int pmci_pfm_encode(const struct pmc_info *info, unsigned int type,
 	return 0;
 }
 
+/* Visits EVENT:MASK for each unit mask of an event, or just EVENT if it has none. */
 static int walk_event(int index, name_visitor visit, void *context)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
@@ -233,7 +254,6 @@ static int walk_event(int index, name_visitor visit, void *context)
 	return visit(&name, context);
 }
 
-/* Having no list is no error here, but sets @why. */
 int pmci_pfm_walk(const struct pmc_info *info, unsigned int type,
 		  name_visitor visit, void *context, const char **why)
 {

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * The portable names: perf's, some of our own, and PAPI's. One of PAPI's is an
- * alias only if it is the same event on every core.
+ * The presets, which are the portable names of events: perf's, some of our own,
+ * and PAPI's.  This file has their names, and finds the row of papi.c, intel.c or
+ * amd.c that says what one means on a core.  event.c and formula/ look them up
+ * here.
+ *
+ * One of PAPI's names is an alias of ours only if it is the same event on every
+ * core.  Otherwise it is a preset of its own.
  */
 #include "event/event.h"
 #include "support/words.h"
@@ -13,6 +18,7 @@ const char pmci_dispatched[] =
 	"operations dispatched, some of which never retire";
 
 /* clang-format off */
+/* A preset of PAPI's.  On a core with no row in papi.c, it means @otherwise. */
 #define PAPI(name, otherwise, description) { otherwise, #name, "", description, name }
 
 const struct preset pmci_presets[] = {

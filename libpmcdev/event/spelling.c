@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Takes apart what a user typed: NAME, rNNN, PMU/TERMS/ or NAME/TERMS/, and a mode. */
+/*
+ * Takes apart an event as a user typed it, for event.c and formula/.  These are
+ * the forms, each of which may end with a mode such as :u:
+ *
+ *	NAME         cycles, MEM_LOAD_RETIRED:L1_MISS
+ *	rNNN         r412e
+ *	PMU/TERMS/   cpu/event=0x2e,umask=0x41/, cpu_core/cycles/
+ *	NAME/TERMS/  cycles/period=100000/
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -11,6 +19,11 @@
 const char *const pmci_cores_prefix[NR_CORES] = { "cpu", "cpu_core",
 						  "cpu_atom" };
 
+/*
+ * What a term sets.  TO_SELECTOR is one field of the selector, and TO_CONFIG all
+ * of it.  set_term() relies on the order: those after TO_CONFIG may not be 0, and
+ * from TO_PERIOD on, limits are shown in decimal.
+ */
 enum target {
 	TO_SELECTOR,
 	TO_CONFIG,
@@ -21,7 +34,11 @@ enum target {
 	TO_LABEL
 };
 
-/* Bits 11:8 of an event go to 35:32 on AMD, and 15:8 of a unit mask to 47:40 on Intel. */
+/*
+ * The terms, with the greatest value of each by vendor.  The low 8 bits of a
+ * selector's field go at @shift, and the rest at @high_shift: bits 11:8 of an
+ * event go to 35:32 on AMD, and 15:8 of a unit mask to 47:40 on Intel.
+ */
 static const struct term {
 	const char *name;
 	enum target target;
@@ -107,6 +124,10 @@ static int fail_modifier(const struct spelling *spelling)
 		spelling->text);
 }
 
+/*
+ * Sets the selector's field @mask to @config, unless that clashes with an earlier
+ * term.  A @mask of all ones is a whole selector, from rNNN or config=.
+ */
 static int set_bits(struct spelling *spelling, uint64_t config, uint64_t mask)
 {
 	if (mask == UINT64_MAX ? spelling->given & (config | SELECT_EVENT) :
@@ -120,6 +141,7 @@ static int set_bits(struct spelling *spelling, uint64_t config, uint64_t mask)
 	return 0;
 }
 
+/* Takes the part that is not a term: a raw rNNN, a preset or a native name. */
 static int set_base(struct spelling *spelling, char *name)
 {
 	char *colon = strchr(name, ':');
@@ -135,6 +157,10 @@ static int set_base(struct spelling *spelling, char *name)
 	pmcs_copy_lower(spelling->base, name);
 	if (!colon)
 		return 0;
+	/*
+	 * Only native names have colons.  After any other, it is a bad mode
+	 * suffix.
+	 */
 	*colon = '\0';
 	if (pmci_preset_find(name) || parse_raw(name, &config))
 		return fail_modifier(spelling);
@@ -145,7 +171,7 @@ static int set_label(struct spelling *spelling, char *label)
 {
 	size_t length = label ? strlen(label) : 0;
 
-	/* perf wants quotes around some labels. */
+	/* perf needs quotes around some labels, so accept them. */
 	if (length > 2 && label[0] == '\'' && label[length - 1] == '\'') {
 		label[length - 1] = '\0';
 		label++;
@@ -162,11 +188,13 @@ static int set_label(struct spelling *spelling, char *label)
 	return 0;
 }
 
-static uint64_t spread(const struct term *term, uint64_t value)
+/* Moves @value to where the selector has the field of @term. */
+static uint64_t to_field(const struct term *term, uint64_t value)
 {
 	return (value & 0xff) << term->shift | value >> 8 << term->high_shift;
 }
 
+/* Sets a numeric term. @text is NULL if it had no '=', as inv and edge may. */
 static int set_term(const struct pmc_info *info, struct spelling *spelling,
 		    const struct term *term, const char *text)
 {
@@ -185,8 +213,8 @@ static int set_term(const struct pmc_info *info, struct spelling *spelling,
 			spelling->text, term->name, intel ? "Intel" : "AMD",
 			min, max);
 	if (term->target == TO_SELECTOR)
-		return set_bits(spelling, spread(term, value),
-				spread(term, max));
+		return set_bits(spelling, to_field(term, value),
+				to_field(term, max));
 	if (term->target == TO_CONFIG)
 		return set_bits(spelling, value, UINT64_MAX);
 	if (term->target == TO_OFFCORE)
@@ -205,6 +233,7 @@ static int set_term(const struct pmc_info *info, struct spelling *spelling,
 	return 0;
 }
 
+/* Parses one item between the slashes.  *@seen has a bit for each term so far. */
 static int parse_term(const struct pmc_info *info, struct spelling *spelling,
 		      char *text, unsigned int *seen)
 {
@@ -235,6 +264,7 @@ static int parse_term(const struct pmc_info *info, struct spelling *spelling,
 	return set_base(spelling, name);
 }
 
+/* Parses PMU/TERMS/ or NAME/TERMS/.  The mode has been cut off @text already. */
 static int parse_terms(const struct pmc_info *info, struct spelling *spelling,
 		       char *text)
 {

@@ -1,11 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* The designs of core, one bit each, and the tables that are keyed by them. */
-#ifndef PMCDEV_EVENT_CORES_H
-#define PMCDEV_EVENT_CORES_H
+/*
+ * The layout of the tables that say what each preset means on each core.  A
+ * preset is a portable name for an event, such as "cycles".  A design is a
+ * microarchitecture, or several that count alike.
+ *
+ * Each design and each preset is one bit, so that a row of a table can apply to
+ * many of both.  intel.c, amd.c and papi.c have the rows, and presets.c searches
+ * them.  docs/porting.md says how to add a CPU.
+ */
+#ifndef PMCDEV_EVENT_TABLES_H
+#define PMCDEV_EVENT_TABLES_H
 
 #include "support/base.h"
 
-/* In order of age within each line, so that SPAN() can name a run of them. */
+/*
+ * The designs: Intel's performance cores, its Atoms, then AMD's cores.  Each line
+ * of products is in order of age, so that SPAN() can name a run of generations.
+ * _EP and _SP mark the server parts, and _OTHER is any core that cores.c does not
+ * list.
+ */
 #define CORE2 (1ULL << 0)
 #define NEHALEM (1ULL << 1)
 #define WESTMERE (1ULL << 2)
@@ -20,8 +33,8 @@
 #define ICELAKE (1ULL << 11)
 #define TIGERLAKE (1ULL << 12) /* and Rocket Lake */
 #define ICELAKE_SP (1ULL << 13)
-#define GOLDEN_SP (1ULL << 14) /* and Redwood Cove, as is the next */
-#define GOLDEN (1ULL << 15)
+#define GOLDEN_SP (1ULL << 14) /* Golden and Redwood Cove, in servers */
+#define GOLDEN (1ULL << 15) /* the same, in hybrid CPUs */
 #define LION (1ULL << 16)
 #define LION_ARROW (1ULL << 17)
 #define COUGAR (1ULL << 18)
@@ -56,6 +69,7 @@
 
 #define AMD_OTHER (1ULL << 62)
 
+/* A mask of all the bits from @first to @last, both included. */
 #define SPAN(first, last) (2 * (last) - (first))
 #define INTEL SPAN(CORE2, INTEL_OTHER)
 #define NEHALEMS (NEHALEM | WESTMERE)
@@ -68,13 +82,14 @@
 #define BEFORE_ZEN SPAN(K10, JAGUAR)
 #define ZEN SPAN(ZEN1, ZEN6)
 
+/* One kind of core in a CPU. */
 struct core {
-	uint64_t design;
+	uint64_t design; /* one of the bits above */
 	const char *name;
 	const char *pfm; /* libpfm4's names for its PMU, separated by spaces */
 };
 
-/* One bit each, so that a row can serve several. */
+/* The presets.  presets.c has their names and descriptions. */
 #define CYCLES (1ULL << 0)
 #define REF_CYCLES (1ULL << 1)
 #define BUS_CYCLES (1ULL << 2)
@@ -124,7 +139,7 @@ struct core {
 #define L1D_MISSED_LOADS (1ULL << 46)
 #define DTLB_MISSED_LOADS (1ULL << 47)
 
-/* The same for the rows of event_papi.c. */
+/* PAPI's presets.  These bits are a separate series, used only in papi.c's rows. */
 #define PAPI_BR_INS (1ULL << 0)
 #define PAPI_BR_MSP (1ULL << 1)
 #define PAPI_L1_DCA (1ULL << 2)
@@ -144,33 +159,44 @@ struct core {
 #define PAPI_RES_STL (1ULL << 16)
 #define PAPI_FP_OPS (1ULL << 17)
 
+/* A preset and its names.  @aliases is a list with blanks between the names. */
 struct preset {
-	uint64_t id;
+	uint64_t id; /* its bit in the rows of intel.c and amd.c */
 	const char *name, *aliases, *description;
-	uint64_t papi; /* its rows in event_papi.c come before those of @id */
+	/* Its bit in the rows of papi.c, or 0.  Those rows are tried first. */
+	uint64_t papi;
 };
 
-/* The row is only for a CPU whose cores run two threads each. */
+/* Flags of a row. */
+
+/* The row applies only to a CPU whose cores run two threads each. */
 #define WITH_SMT (1U << 0)
 /* Its value is an estimate, however exactly its events are counted. */
 #define ESTIMATE (1U << 1)
-/* It has no weights, so it can be a part of a metric but not an event. */
+/* Its formula is no weighted sum, so a metric can use it, but it is no event. */
 #define NOT_LINEAR (1U << 2)
 
 /*
- * What some presets mean on some designs. The first row that applies, and that
- * CPUID does not rule out, wins. With no presets it only builds in a name.
+ * A row of a table: what the @presets mean on the @designs, both of which are
+ * masks.  The first row that applies, and that CPUID does not rule out, wins.  A
+ * row with no presets only makes its native name known without libpfm4.
  */
 struct meaning {
 	uint64_t presets, designs;
-	uint64_t config, side; /* config is 0 unless it is one event */
-	const char *native; /* as libpfm4 has it, or a sum; NULL if absent */
-	/* Why it is absent; or a caveat, which follows the words "it counts". */
+	/* The selector and the side register's value. 0 unless it is one event. */
+	uint64_t config, side;
+	/* libpfm4's name for the event, or the formula of a sum; NULL if absent. */
+	const char *native;
+	/*
+	 * If the preset is absent, the reason.  Otherwise NULL, or a caveat that
+	 * completes the sentence "on this core, the preset counts ...".
+	 */
 	const char *note;
-	unsigned int flags;
+	unsigned int flags; /* WITH_SMT, ESTIMATE and NOT_LINEAR */
 };
 
 /* clang-format off */
+/* The kinds of row.  The last arguments are @native and, if any, @note and @flags. */
 #define EVENT(presets, designs, config, ...) { presets, designs, config, 0, __VA_ARGS__ }
 #define OFFCORE(presets, designs, config, side, ...) { presets, designs, config, side, __VA_ARGS__ }
 #define SUM(presets, designs, ...) { presets, designs, 0, 0, __VA_ARGS__ }
@@ -182,16 +208,30 @@ extern const struct preset pmci_presets[];
 extern const struct meaning pmci_intel_meanings[], pmci_amd_meanings[],
 	pmci_papi_meanings[];
 
-/* event_presets.c: caveats that several tables have. */
+/* Caveats that more than one table uses, defined in presets.c. */
 extern const char pmci_executed[], pmci_dispatched[];
 
-/* event_cores.c */
+/* cores.c */
+
+/*
+ * Returns the kind of core at index @type of &pmc_info.out_types.  Never NULL: a
+ * CPU that is not listed gets the design INTEL_OTHER or AMD_OTHER.
+ */
 const struct core *pmci_core(const struct pmc_info *info, unsigned int type);
 
-/* event_presets.c: names are in lower case. */
+/* presets.c */
+
+/* Returns the preset with this name or alias, in any letter case, or NULL. */
 const struct preset *pmci_preset_find(const char *name);
+
+/* Returns the table of this CPU's vendor. */
 const struct meaning *pmci_meanings(const struct pmc_info *info);
-/* Never NULL: at worst a row that says why the preset is absent. */
+
+/*
+ * Returns the row that says what @preset means on this @type of core.  Never
+ * NULL: if the core lacks the preset, the row has no @native, and its @note says
+ * why.
+ */
 const struct meaning *pmci_preset_meaning(const struct pmc_info *info,
 					  unsigned int type,
 					  const struct preset *preset);
@@ -201,4 +241,4 @@ static inline bool pmci_is_sum(const struct meaning *meaning)
 	return meaning->native && !meaning->config;
 }
 
-#endif /* PMCDEV_EVENT_CORES_H */
+#endif /* PMCDEV_EVENT_TABLES_H */

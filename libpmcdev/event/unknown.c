@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* What to tell a user who typed a name that is no event's or metric's. */
+/*
+ * Writes the message for a name that is no event's or metric's, for event.c and
+ * formula/.  It says where else the name belongs, if it is known, or suggests the
+ * name that the user most likely meant.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -8,35 +12,41 @@
 #include "support/words.h"
 
 #define SEPARATORS "-_.:"
-/* In a shorter word another letter makes another name, as in DCM and TCM. */
+/*
+ * A changed letter counts as a typo only in a word of this length or more.  In a
+ * shorter one it makes another name, as with DCM and TCM.
+ */
 #define LONG_WORD 5
 
-static const char perfs_only[] =
+/* Generic events of perf's for which we have no preset. */
+static const char perf_only_events[] =
 	"iTLB-loads L1-dcache-prefetches L1-dcache-prefetch-misses "
 	"L1-icache-prefetches LLC-prefetches LLC-prefetch-misses node-loads "
 	"node-load-misses node-stores node-store-misses node-prefetches "
 	"node-prefetch-misses";
 
-static const char kernels_own[] =
+/* Events that the commands count by other means than the cores' counters. */
+static const char kernel_events[] =
 	"task-clock context-switches cs cpu-migrations migrations page-faults faults";
-static const char sockets_own[] =
+static const char socket_events[] =
 	"memory-reads memory-writes memory-traffic memory-bandwidth energy-pkg energy-cores energy-ram";
 
-/* The better match is the greater. */
+/* How well two names match, from worst to best. */
 enum likeness {
 	UNLIKE,
-	ONE_SLIP,
+	ONE_TYPO,
 	ALIKE
 };
 
+/* The search for the known name that is closest to what was typed. */
 struct guess {
-	char typed[PMC_NAME_SIZE]; /* folded */
+	char typed[PMC_NAME_SIZE]; /* after normalize() */
 	enum likeness likeness;
-	char name[PMC_NAME_SIZE];
+	char name[PMC_NAME_SIZE]; /* the best so far, if any */
 };
 
-/* People mix up the separators, so they all become one. */
-static void fold(char *to, const char *from)
+/* Copies a name in lower case, with '-' for every separator: people mix them up. */
+static void normalize(char *to, const char *from)
 {
 	for (; *from; from++)
 		*to++ = (char)(strchr(SEPARATORS, *from) ? '-' :
@@ -44,7 +54,10 @@ static void fold(char *to, const char *from)
 	*to = '\0';
 }
 
-/* Not the first letter, which tells icache from dcache. */
+/*
+ * Whether letter @at of @name is in a long word, and is not its first.  A first
+ * letter is no typo, since it is all that tells icache from dcache.
+ */
 static bool is_inside_long_word(const char *name, size_t at)
 {
 	size_t start = at;
@@ -54,12 +67,15 @@ static bool is_inside_long_word(const char *name, size_t at)
 	return start < at && strcspn(name + start, "-") >= LONG_WORD;
 }
 
-/* Whether @longer is @shorter with a letter at @at, or with a plural's end. */
+/*
+ * Whether @longer is @shorter with one more letter at @at, or with "es" at the
+ * end.  The two are the same before @at.
+ */
 static bool adds_to(const char *longer, const char *shorter, size_t at)
 {
 	if (!longer[at] || pmcs_is_digit(longer[at]))
 		return false;
-	/* The letter after a cache's level says which cache it is. */
+	/* A letter after a cache's level is no typo: L1D and L1I are not L1. */
 	if (at && pmcs_is_digit(longer[at - 1]) && longer[at] != '-')
 		return false;
 	return !strcmp(longer + at + 1, shorter + at) ||
@@ -67,8 +83,8 @@ static bool adds_to(const char *longer, const char *shorter, size_t at)
 }
 
 /*
- * A slip of the finger adds, drops or changes one letter, or swaps two. A name
- * that is further off, or has another number, more likely means something else,
+ * A typo adds, drops or changes one letter, or swaps two neighbours.  A name that
+ * is further off, or has another number, more likely means something else,
  * and a suggestion would lead the user to count the wrong thing.
  */
 static enum likeness compare(const char *typed, const char *name)
@@ -80,27 +96,27 @@ static enum likeness compare(const char *typed, const char *name)
 	if (typed[at] == name[at])
 		return ALIKE;
 	if (adds_to(typed, name, at) || adds_to(name, typed, at))
-		return ONE_SLIP;
+		return ONE_TYPO;
 	if (!typed[at] || !name[at] || pmcs_is_digit(typed[at]) ||
 	    pmcs_is_digit(name[at]))
 		return UNLIKE;
 	if (!strcmp(typed + at + 1, name + at + 1))
-		return is_inside_long_word(name, at) ? ONE_SLIP : UNLIKE;
+		return is_inside_long_word(name, at) ? ONE_TYPO : UNLIKE;
 	if (typed[at] == name[at + 1] && typed[at + 1] == name[at] &&
 	    !strcmp(typed + at + 2, name + at + 2))
-		return ONE_SLIP;
+		return ONE_TYPO;
 	return UNLIKE;
 }
 
 static void try_words(struct guess *guess, const char *list)
 {
-	char word[PMC_NAME_SIZE], folded[PMC_NAME_SIZE];
+	char word[PMC_NAME_SIZE], normalized[PMC_NAME_SIZE];
 
 	while (pmcs_next_word(&list, word)) {
 		enum likeness likeness;
 
-		fold(folded, word);
-		likeness = compare(guess->typed, folded);
+		normalize(normalized, word);
+		likeness = compare(guess->typed, normalized);
 		if (likeness > guess->likeness) {
 			guess->likeness = likeness;
 			memcpy(guess->name, word, strlen(word) + 1);
@@ -116,32 +132,36 @@ static int try_name(const struct pmc_name *name, void *guess)
 	return 0;
 }
 
+/* Finds the name of these @kinds that is most like @name. */
 static struct guess nearest(const struct pmc_info *info, uint32_t kinds,
 			    const char *name)
 {
 	struct guess guess = { .likeness = UNLIKE };
 
-	fold(guess.typed, name);
+	normalize(guess.typed, name);
 	pmc_names_walk(info, kinds, try_name, &guess);
 	return guess;
 }
 
 const char *pmci_counted_by(const char *name)
 {
-	if (pmcs_has_word(kernels_own, name))
+	if (pmcs_has_word(kernel_events, name))
 		return "the kernel";
-	return pmcs_has_word(sockets_own, name) ? "a socket" : NULL;
+	return pmcs_has_word(socket_events, name) ? "a socket" : NULL;
 }
 
-/* Returns 0 unless @name is something that could be taken for an event. */
+/*
+ * Fails with a message of its own if @name is one that users may well expect to
+ * be an event of the cores.  Otherwise returns 0.
+ */
 static int fail_not_event(const char *typed, const char *name)
 {
-	if (pmcs_has_word(perfs_only, name))
+	if (pmcs_has_word(perf_only_events, name))
 		return pmci_fail(
 			EOPNOTSUPP,
 			"perf's event '%s' has no preset, as its meaning varies too much; find a native event with 'pmcdev list WORD'",
 			typed);
-	if (pmcs_has_word(kernels_own, name))
+	if (pmcs_has_word(kernel_events, name))
 		return pmci_fail(
 			ENOENT,
 			"'%s' is counted by the kernel and not by the CPU; only 'pmcdev stat' has it",
@@ -151,7 +171,7 @@ static int fail_not_event(const char *typed, const char *name)
 			ENOENT,
 			"'%s' is a rate of a whole socket; only 'pmcdev stat' has it",
 			typed);
-	if (pmcs_has_word(sockets_own, name))
+	if (pmcs_has_word(socket_events, name))
 		return pmci_fail(
 			ENOENT,
 			"'%s' is counted by a socket and not by a core; only 'pmcdev stat', 'pmcdev export' and rabbit have it, with no mode",
@@ -185,7 +205,10 @@ int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,
 			ENOENT,
 			"unknown event '%s': pmcdev has only some of PAPI's presets; 'pmcdev list papi' shows which, and 'pmcdev list WORD' finds native events",
 			typed);
-	/* The remark is about native events, whose names have separators. */
+	/*
+	 * The remark is about native events, so drop it unless the name looks
+	 * like one.
+	 */
 	if (!strpbrk(name, "_.:"))
 		remark = NULL;
 	if (guess.likeness != UNLIKE)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * What a report must say beside a formula's value. formula.c adds the caveats
- * of each preset that it meets, however deep in a sum or a metric.
+ * A formula's caveats: sentences that a report must show because a preset counts
+ * more or less on this CPU than its name says.  formula.c adds those of each
+ * preset that it meets, however deep in a sum or a metric.
  */
 #include <errno.h>
 #include <string.h>

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
 /*
- * The built-in metrics that some cores work out in a way of their own. There
- * the formula in built-in.metrics would lack a correction that the vendor
- * makes, or would divide counts of different things. formula.c asks here first.
+ * The built-in metrics that need a formula of their own on some cores.  On those,
+ * the one in built-in.metrics would lack a correction that the vendor makes, or
+ * would divide counts of different things.  formula.c asks here first.
  */
 #include "formula/formula.h"
 #include "support/words.h"
 
-#define DROPPING SPAN(ICELAKE, GOLDEN)
-#define LIONS_ON SPAN(LION, PANTHER)
+/* The designs on which Intel moves dropped operations out of frontend-bound. */
+#define DROPS_UOPS SPAN(ICELAKE, GOLDEN)
+#define LION_AND_LATER SPAN(LION, PANTHER)
 
+/* A top-down @part in percent: of the slots as counted, or of the four parts' sum. */
 #define OF_SLOTS(part) "100 * (" part ") / slots"
 #define REST "slots - topdown-retiring - topdown-fe-bound - topdown-be-bound"
 #define OF_PARTS(part)                           \
@@ -19,18 +21,21 @@
 
 /*
  * Zen 2 to 4 tell where L1's data came from, which leaves out whatever L2 had
- * prefetched. Events 71 and 72 are those prefetches: L3's hits, and its misses.
+ * prefetched.  So we add those prefetches: event 0x71 counts the ones that hit
+ * L3, and 0x72 the ones that missed it.
  */
 #define L3_MISS_RATIO(misses, fills) \
 	"100 * (" misses " + rff72) / (" fills " + rff71 + rff72)"
 #define L3_MPKI(misses) "1000 * (" misses " + rff72) / instructions"
 
 /* clang-format off */
+/* The first row that applies to all the cores in question wins. */
 static const struct core_formula {
 	const char *metric;
 	uint64_t designs;
 	const char *text;
-	uint64_t unless; /* an event: the row is for CPUs whose CPUID denies it */
+	/* If not 0, the row applies only where CPUID rules this event out. */
+	uint64_t unless;
 } formulas[] = {
 	{ "branch-miss-ratio", NEHALEM, "100 * PAPI_BR_MSP / PAPI_BR_INS", 0x00c5 },
 	{ "l1d-miss-ratio", SPAN(ZEN4, ZEN6), "100 * L1-dcache-missed-loads / L1-dcache-accesses", 0 },
@@ -46,21 +51,22 @@ static const struct core_formula {
 	{ "llc-mpki", ZEN4, L3_MPKI("rdc44"), 0 },
 
 	/* Bad speculation is what the other three leave, and Intel stops it at 0. */
-	{ "frontend-bound", DROPPING, OF_SLOTS("topdown-fe-bound - topdown-dropped"), 0 },
+	{ "frontend-bound", DROPS_UOPS, OF_SLOTS("topdown-fe-bound - topdown-dropped"), 0 },
 	{ "backend-bound", ICELAKES, OF_SLOTS("topdown-be-bound + 5 * int_misc.clears_count"), 0 },
 	{ "bad-speculation", ICELAKES,
 	  "100 * max(0, " REST " + topdown-dropped - 5 * int_misc.clears_count) / slots", 0 },
-	{ "bad-speculation", DROPPING, "100 * max(0, " REST " + topdown-dropped) / slots", 0 },
+	{ "bad-speculation", DROPS_UOPS, "100 * max(0, " REST " + topdown-dropped) / slots", 0 },
 	{ "bad-speculation", GRACEMONT, OF_SLOTS(REST), 0 },
-	{ "retiring", LIONS_ON, OF_PARTS("topdown-retiring"), 0 },
-	{ "bad-speculation", LIONS_ON, OF_PARTS("topdown-bad-spec"), 0 },
-	{ "frontend-bound", LIONS_ON, OF_PARTS("topdown-fe-bound"), 0 },
-	{ "backend-bound", LIONS_ON, OF_PARTS("topdown-be-bound"), 0 },
+	{ "retiring", LION_AND_LATER, OF_PARTS("topdown-retiring"), 0 },
+	{ "bad-speculation", LION_AND_LATER, OF_PARTS("topdown-bad-spec"), 0 },
+	{ "frontend-bound", LION_AND_LATER, OF_PARTS("topdown-fe-bound"), 0 },
+	{ "backend-bound", LION_AND_LATER, OF_PARTS("topdown-be-bound"), 0 },
 };
 /* clang-format on */
 
-static bool holds_for(const struct core_formula *row,
-		      const struct pmc_info *info, unsigned int types)
+/* Whether @row applies to each of the @types of core, and there is at least one. */
+static bool applies_to_all(const struct core_formula *row,
+			   const struct pmc_info *info, unsigned int types)
 {
 	for_each_type(type, types) {
 		if (!(row->designs & pmci_core(info, type)->design) ||
@@ -77,7 +83,7 @@ const char *pmci_core_formula(const struct pmc_info *info, enum cores cores,
 
 	for (size_t i = 0; metric->is_built_in && i < ARRAY_SIZE(formulas); i++)
 		if (pmcs_same_name(formulas[i].metric, metric->name) &&
-		    holds_for(&formulas[i], info, types))
+		    applies_to_all(&formulas[i], info, types))
 			return formulas[i].text;
 	return NULL;
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * From a sum's or a metric's definition to the events behind it on this CPU.
+ * Builds a pmc_formula_t from the name of an event or from a metric, and has the
+ * public calls that query one.  metric/program.c compiles the definition, and
+ * calls add_name() for each name in it.  That adds an event, or expands a sum or
+ * another metric in the name's place.
  *
- * On a hybrid CPU the events must all cover the same cores, or a ratio would
- * mean nothing. So a definition is tried on every core, then on the
- * performance cores alone, then on the efficient ones.
+ * On a hybrid CPU the events must all cover the same cores, or a ratio would mean
+ * nothing.  So a definition is tried on every core, then on the performance cores
+ * alone, then on the efficient ones.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -15,20 +18,26 @@
 #include "formula/formula.h"
 #include "support/words.h"
 
+/* How deeply metrics may use other metrics.  This also stops a circle of them. */
 #define MAX_DEPTH 16
-/* Alternatives within alternatives multiply. */
+/* Metrics with several formulas that use one another multiply the combinations. */
 #define MAX_TRIES 1000
 
+/*
+ * The state of one level of expansion.  add_name() makes a copy for each name, so
+ * that a name's own cores and modes apply only to what it expands to.
+ */
 struct builder {
 	const struct pmc_info *info;
-	const struct metrics *metrics; /* NULL for a sum */
+	const struct metrics *metrics; /* NULL when building a sum */
 	pmc_formula_t *formula;
-	enum cores cores;
-	uint32_t modes; /* for events that name none */
+	enum cores cores; /* that every event must cover */
+	uint32_t modes; /* PMC_EVENT_*, for events that name none */
 	unsigned int depth;
-	unsigned int *tries; /* formulas of metrics, at all depths */
-	const char *text; /* the definition that was last finished */
-	bool keeps_sums; /* as single operands, where they only add */
+	unsigned int *tries; /* of metrics' formulas, at all depths */
+	/* The definition that was finished last.  In the end, the outermost one. */
+	const char *text;
+	bool keeps_sums; /* see pmci_formula_metric() */
 };
 
 static int add_name(const char *name, void *context);
@@ -40,7 +49,10 @@ static const char *mode_letters(uint32_t modes)
 	return modes & PMC_EVENT_KERNEL ? "k" : "";
 }
 
-/* Spells an event with the builder's cores and modes. */
+/*
+ * Respells @name in @text with the builder's cores and modes, as in
+ * cpu_core/cycles/u, so that it means the same outside the formula.
+ */
 static int qualify(const struct builder *builder, const char *name,
 		   char text[PMC_NAME_SIZE])
 {
@@ -62,6 +74,7 @@ static int qualify(const struct builder *builder, const char *name,
 					pmci_fail_too_long(text, PMC_NAME_SIZE);
 }
 
+/* Adds a step that pushes the count of @name, and lists that event if it is new. */
 static int add_count(pmc_formula_t *formula, const char *name)
 {
 	unsigned int i = 0;
@@ -79,6 +92,7 @@ static int add_count(pmc_formula_t *formula, const char *name)
 	return pmci_program_add_count(&formula->program, i);
 }
 
+/* Adds one event.  Fails with -EOPNOTSUPP unless all the builder's cores have it. */
 static int add_event(const struct builder *builder, const char *name)
 {
 	const struct pmc_info *info = builder->info;
@@ -98,7 +112,11 @@ static int add_event(const struct builder *builder, const char *name)
 	return add_count(builder->formula, text);
 }
 
-/* The sum that a preset is on some of these cores, if it is one on any. */
+/*
+ * If @preset is a sum on any of these @cores, returns that row; otherwise, or if
+ * @preset is NULL, returns NULL.  *@everywhere says whether they all have one
+ * row.
+ */
 static const struct meaning *find_sum(const struct pmc_info *info,
 				      enum cores cores,
 				      const struct preset *preset,
@@ -120,6 +138,7 @@ static const struct meaning *find_sum(const struct pmc_info *info,
 	return sum;
 }
 
+/* Compiles a definition into the formula, expanding the names in it. */
 static int add_text(struct builder *builder, const char *text)
 {
 	int ret = pmci_program_compile(&builder->formula->program, text,
@@ -129,6 +148,7 @@ static int add_text(struct builder *builder, const char *text)
 	return ret;
 }
 
+/* Expands a preset into the events of its @sum. */
 static int add_sum(struct builder *builder, const struct preset *preset,
 		   const struct meaning *sum, bool everywhere)
 {
@@ -153,7 +173,10 @@ static int add_sum(struct builder *builder, const struct preset *preset,
 	return add_text(builder, sum->native);
 }
 
-/* Returns false, and adds nothing, unless @name is a sum of events that only adds. */
+/*
+ * Adds the sum @name as if it were one event.  Returns false, and adds nothing,
+ * unless it is a sum whose weights are all positive.
+ */
 static bool add_whole_sum(const struct builder *builder, const char *name)
 {
 	char text[PMC_NAME_SIZE];
@@ -168,35 +191,41 @@ static bool add_whole_sum(const struct builder *builder, const char *name)
 }
 
 /* How far a formula had got, to go back to when an alternative fails. */
-struct mark {
+struct checkpoint {
 	unsigned int nr_steps, nr_events;
 	size_t length, caveats_size;
 	bool is_estimate;
 };
 
-static struct mark mark_of(const pmc_formula_t *formula)
+static struct checkpoint checkpoint_of(const pmc_formula_t *formula)
 {
-	return (struct mark){ formula->program.nr_steps, formula->nr_events,
-			      strlen(formula->program.text),
-			      formula->caveats_size, formula->is_estimate };
+	return (struct checkpoint){ formula->program.nr_steps,
+				    formula->nr_events,
+				    strlen(formula->program.text),
+				    formula->caveats_size,
+				    formula->is_estimate };
 }
 
-static void go_back(pmc_formula_t *formula, struct mark mark)
+static void roll_back(pmc_formula_t *formula, struct checkpoint checkpoint)
 {
-	formula->program.nr_steps = mark.nr_steps;
-	formula->program.text[mark.length] = '\0';
-	formula->nr_events = mark.nr_events;
-	formula->caveats_size = mark.caveats_size;
-	formula->is_estimate = mark.is_estimate;
+	formula->program.nr_steps = checkpoint.nr_steps;
+	formula->program.text[checkpoint.length] = '\0';
+	formula->nr_events = checkpoint.nr_events;
+	formula->caveats_size = checkpoint.caveats_size;
+	formula->is_estimate = checkpoint.is_estimate;
 }
 
-/* Takes the first of its formulas whose events these cores have. */
+/*
+ * Expands a metric.  If cores.c has a formula for these cores, that is the only
+ * one tried.  Otherwise it takes the first of the metric's whose events they
+ * have.
+ */
 static int add_metric(struct builder *builder, const struct metric *metric)
 {
 	pmc_formula_t *formula = builder->formula;
-	const char *own = pmci_core_formula(builder->info, builder->cores,
-					    metric);
-	struct mark start = mark_of(formula);
+	const char *for_cores = pmci_core_formula(builder->info, builder->cores,
+						  metric);
+	struct checkpoint start = checkpoint_of(formula);
 	unsigned int i = 0;
 	int ret;
 
@@ -211,16 +240,19 @@ static int add_metric(struct builder *builder, const struct metric *metric)
 				EINVAL,
 				"metric '%s' leads to too many formulas to try; give the metrics that it uses fewer",
 				formula->name);
-		go_back(formula, start);
-		ret = add_text(builder, own ?: metric->formulas[i].text);
-	} while (ret == -EOPNOTSUPP && !own && ++i < metric->nr_formulas);
+		roll_back(formula, start);
+		ret = add_text(builder, for_cores ?: metric->formulas[i].text);
+	} while (ret == -EOPNOTSUPP && !for_cores && ++i < metric->nr_formulas);
 	if (ret && ret != -EOPNOTSUPP && !builder->depth)
 		return pmci_fail_within(EINVAL, "%s:%u", metric->file,
 					metric->formulas[i].line);
 	return ret;
 }
 
-/* Returns 0 unless a formula names what only a command line can have. */
+/*
+ * For a @name that is no event: fails with a better message if it is valid on a
+ * command line but not in a formula.  Otherwise returns 0.
+ */
 static int check_operand(const struct metrics *metrics, const char *name)
 {
 	const char *counter = pmci_counted_by(name);
@@ -237,6 +269,10 @@ static int check_operand(const struct metrics *metrics, const char *name)
 	return 0;
 }
 
+/*
+ * The name_resolver for the compiler.  A name is a preset if there is one, else a
+ * metric, else a native or raw event.
+ */
 static int add_name(const char *name, void *context)
 {
 	struct builder *outer = context, builder = *outer;
@@ -272,13 +308,20 @@ static int add_name(const char *name, void *context)
 	ret = add_event(&builder, name);
 	if (ret == -ENOENT && builder.metrics)
 		ret = check_operand(builder.metrics, spelling.base) ?: ret;
-	/* What looks like a native name may well be another CPU's. */
+	/*
+	 * An unknown name that looks native may well be another CPU's.  Call it
+	 * unsupported, so that the metric's next formula is tried.
+	 */
 	if (ret == -ENOENT && strpbrk(spelling.base, "_.:"))
 		return -EOPNOTSUPP;
 	return ret;
 }
 
-/* Builds from @metric, or else from @name. */
+/*
+ * Builds the formula from @metric or, if that is NULL, from the sum @name.  Tries
+ * each choice of cores in turn.  If none has the events, the message is that of
+ * the first try, which was on all cores.
+ */
 static int build(struct builder *builder, const struct metric *metric,
 		 const char *name)
 {
@@ -291,7 +334,7 @@ static int build(struct builder *builder, const struct metric *metric,
 		if (cores && builder->info->out_nr_types == 1)
 			break;
 		builder->cores = cores;
-		go_back(formula, (struct mark){ 0 });
+		roll_back(formula, (struct checkpoint){ 0 });
 		ret = metric ? add_metric(builder, metric) :
 			       add_name(name, builder);
 		if (ret && !cores)
@@ -305,7 +348,10 @@ static int build(struct builder *builder, const struct metric *metric,
 	return ret;
 }
 
-/* A sum is linear, so an event's weight is its value with a count of 1. */
+/*
+ * A sum is linear, so an event's weight is the value of the sum when that event's
+ * count is 1 and all the others are 0.
+ */
 static void find_weights(pmc_formula_t *formula)
 {
 	for (unsigned int i = 0; i < formula->nr_events; i++) {
@@ -317,7 +363,7 @@ static void find_weights(pmc_formula_t *formula)
 	}
 }
 
-static int finish(int ret, pmc_formula_t **formula)
+static int free_on_error(int ret, pmc_formula_t **formula)
 {
 	if (ret) {
 		free(*formula);
@@ -359,7 +405,7 @@ int pmc_formula_event(const struct pmc_info *info, const char *name,
 	}
 	if (!ret)
 		find_weights(new);
-	return finish(ret, formula);
+	return free_on_error(ret, formula);
 }
 
 int pmci_formula_of_metric(const struct pmc_info *info,
@@ -389,7 +435,7 @@ int pmci_formula_of_metric(const struct pmc_info *info,
 		ret = pmci_fail(EINVAL,
 				"%s:%u: metric '%s' has no event; add one",
 				metric->file, metric->line, metric->name);
-	return finish(ret, formula);
+	return free_on_error(ret, formula);
 }
 
 void pmc_formula_free(pmc_formula_t *formula)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Metrics and their groups, by name. Each call reads the files afresh. */
+/*
+ * Looks up a metric or a group of metrics by name, for pmc_formula_metric() and
+ * pmc_metric_members().  formula.c then builds the formula.  Nothing is cached:
+ * each call reads the metrics' files again.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -7,7 +11,11 @@
 #include "formula/formula.h"
 #include "support/words.h"
 
-/* Loads the metrics, and checks that @typed without its suffix is known. */
+/*
+ * Loads the metrics, copies @typed to @name without its mode suffix, and checks
+ * that it is a metric or a group.  The caller frees @metrics, even after a
+ * failure.
+ */
 static int prepare(const struct pmc_info *info, const char *typed,
 		   struct metrics *metrics, char name[PMC_NAME_SIZE])
 {
@@ -35,6 +43,10 @@ static int add_member(char *list, size_t size, const char *name,
 	return 0;
 }
 
+/*
+ * Appends to @list the metrics of @group that this CPU has, each with @suffix.
+ * If it has none, fails with -EOPNOTSUPP and the first one's reason.
+ */
 static int list_group(const struct pmc_info *info,
 		      const struct metrics *metrics, const char *group,
 		      const char *suffix, char *list, size_t size)
@@ -63,7 +75,11 @@ static int list_group(const struct pmc_info *info,
 			 group, why);
 }
 
-/* That this CPU has none of it is the more useful thing to say. */
+/*
+ * Fails for a group that was given where one metric is needed.  If this CPU has
+ * none of the group's metrics, the message says that instead, as it is of more
+ * use.
+ */
 static int fail_group(const struct pmc_info *info,
 		      const struct metrics *metrics, const char *group)
 {

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Where metrics come from: built in, the machine's files, then the user's. */
+/*
+ * Finds and reads the files that define metrics, for pmci_metrics_load(), and
+ * hands their text to parse.c.  The built-in file comes first, then those in
+ * /etc/pmcdev, then the user's, so that each can override the ones before.
+ */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +22,7 @@
 #define EXTENSION ".metrics"
 #define MAX_FILE_SIZE (1 << 20)
 
+/* Embeds built-in.metrics in the library, as a string. */
 __asm__(".pushsection .rodata\n"
 	".local built_in\n"
 	"built_in: .incbin \"libpmcdev/metric/built-in.metrics\"\n"
@@ -25,13 +30,17 @@ __asm__(".pushsection .rodata\n"
 	".popsection");
 extern const char built_in[] __attribute__((visibility("hidden")));
 
+/* A file's path and text, in one allocation.  Its metrics point into both. */
 struct metric_file {
 	struct metric_file *next;
 	char *text;
 	char path[];
 };
 
-/* With room for @size bytes of text, all zero. */
+/*
+ * Adds a file with zeroed room for @size bytes and a NUL.  NULL if memory is
+ * short.
+ */
 static struct metric_file *add_file(struct metrics *metrics, const char *path,
 				    size_t size)
 {
@@ -46,7 +55,7 @@ static struct metric_file *add_file(struct metrics *metrics, const char *path,
 	return file;
 }
 
-/* Always EINVAL, since ENOENT would say that the metric is unknown. */
+/* The errno is always EINVAL: callers would take ENOENT for an unknown metric. */
 static int fail_file(const char *path, const char *why)
 {
 	return pmci_fail(
@@ -61,7 +70,10 @@ static int read_file(struct metrics *metrics, const char *path, int fd)
 	struct stat status;
 	ssize_t size;
 
-	/* Not a pipe, which could be read only once. */
+	/*
+	 * The files are read again for each lookup, and a pipe can be read only
+	 * once.
+	 */
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return fail_file(path, "it is not a regular file");
 	if (status.st_size > MAX_FILE_SIZE)
@@ -96,13 +108,16 @@ static int is_metrics(const struct dirent *entry)
 	return entry->d_name[0] != '.' && dot && !strcmp(dot, EXTENSION);
 }
 
-/* Not alphasort(), which follows the locale. */
+/* alphasort() would make the order depend on the host program's locale. */
 static int by_name(const struct dirent **a, const struct dirent **b)
 {
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-/* A directory that is missing, or another user's, has no metrics. */
+/*
+ * Loads the *.metrics files of the directory whose path is @parent followed by
+ * @rest.  It is no error if that is missing, or is another user's and unreadable.
+ */
 static int load_directory(struct metrics *metrics, const char *parent,
 			  const char *rest)
 {
@@ -124,6 +139,7 @@ static int load_directory(struct metrics *metrics, const char *parent,
 	return ret;
 }
 
+/* Loads each file of a @list of paths that are separated by colons. */
 static int load_list(struct metrics *metrics, const char *list)
 {
 	char *copy = strdup(list), *rest = copy;
@@ -139,7 +155,10 @@ static int load_list(struct metrics *metrics, const char *list)
 	return ret;
 }
 
-/* secure_getenv() keeps a set-user-ID program from its caller's files. */
+/*
+ * secure_getenv() keeps a set-user-ID program from reading files that its caller
+ * chose.
+ */
 static int load_user_files(struct metrics *metrics)
 {
 	const char *config = secure_getenv("XDG_CONFIG_HOME");

@@ -1,41 +1,72 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Metrics as their files define them.  Which events a definition needs on this CPU
- * is the business of formula/.
+ * Metrics as their files define them: names, descriptions and the text of
+ * formulas.  formula/ loads them to find out which events a metric needs on this
+ * CPU, and event/names.c to list them.  Nothing here knows the CPU, or keeps any
+ * state between calls.
  */
 #ifndef PMCDEV_METRIC_METRIC_H
 #define PMCDEV_METRIC_METRIC_H
 
 #include "support/base.h"
 
+/* The most formulas that one metric may have. */
 #define METRIC_FORMULAS 8
 #define METRIC_UNIT_SIZE 32
 
-/* Its strings point into its file's text. */
+/*
+ * One [section] of a file.  The strings belong to the struct metrics that holds
+ * it.  @description, @unit and @groups are NULL if the file leaves them out.
+ * @groups is a list of names with blanks between them.
+ */
 struct metric {
 	const char *name, *description, *unit, *groups, *file;
 	bool is_built_in;
-	unsigned int line, nr_formulas;
+	unsigned int line, nr_formulas; /* @line is that of its [NAME] */
+	/* Alternatives: the first whose events the CPU has is used. */
 	struct {
 		const char *text;
 		unsigned int line;
 	} formulas[METRIC_FORMULAS];
 };
 
+/* The metrics of all the files, with each name once. */
 struct metrics {
 	size_t count;
 	struct metric *all;
-	struct metric_file *files;
+	struct metric_file *files; /* hold the metrics' strings */
 };
 
-/* file.c: free @metrics whether or not loading succeeds. */
+/* file.c */
+
+/*
+ * Initialises @metrics, and reads the built-in metrics, the machine's and the
+ * user's into it.  Returns 0, -ENOMEM, or -EINVAL if a file cannot be read or has
+ * a mistake.  Call pmci_metrics_free() afterwards, even after a failure.
+ */
 int pmci_metrics_load(struct metrics *metrics);
 void pmci_metrics_free(struct metrics *metrics);
-/* parse.c: cuts up @text, and keeps pointers to it and to @file. */
+
+/* parse.c */
+
+/*
+ * Adds the metrics in @text, which replace earlier ones of the same names.  It
+ * cuts @text up in place, and keeps pointers into it and to the path @file, so
+ * both must last as long as @metrics.  Returns 0, -ENOMEM, or -EINVAL with the
+ * file and the line in the message.
+ *
+ * While @metrics is empty, @text is taken to be the built-in file.
+ */
 int pmci_metrics_parse(struct metrics *metrics, const char *file, char *text);
+
+/* Returns the metric called @name, in any letter case, or NULL. */
 struct metric *pmci_metrics_find(const struct metrics *metrics,
 				 const char *name);
+
+/* Whether @metric lists @group among its groups. */
 bool pmci_metric_is_in_group(const struct metric *metric, const char *group);
+
+/* Whether any metric is in a group called @name. */
 bool pmci_metrics_is_group(const struct metrics *metrics, const char *name);
 
 #endif /* PMCDEV_METRIC_METRIC_H */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The format of a metrics file, which docs/metrics.md describes. */
+/*
+ * Parses the text of a metrics file for file.c, and looks up the metrics that it
+ * found.  docs/metrics.md describes the format.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +17,7 @@
 
 struct reader {
 	struct metrics *metrics;
-	struct metric *metric; /* whose section this is */
+	struct metric *metric; /* of the current section, if any */
 	const char *file;
 	unsigned int line;
 	bool built_in;
@@ -51,7 +54,7 @@ static char *trim(char *text)
 	return text + strspn(text, BLANKS);
 }
 
-/* Other files of this look have quotes around their values. */
+/* Similar formats put values in double quotes, so we accept those too. */
 static char *unquote(char *value)
 {
 	char *closing = *value == '"' ? strchr(value + 1, '"') : NULL;
@@ -73,6 +76,10 @@ static int check_name(const char *name)
 		name, MAX_NAME);
 }
 
+/*
+ * Checks that the metric just read has a formula.  If not, the error names its
+ * line.
+ */
 static int end_section(struct reader *reader)
 {
 	const struct metric *metric = reader->metric;
@@ -86,7 +93,10 @@ static int end_section(struct reader *reader)
 		metric->name);
 }
 
-/* A later file's metric takes the place of an earlier one's. */
+/*
+ * Handles a line "[NAME]".  A metric of that name from an earlier file is
+ * replaced.
+ */
 static int begin_section(struct reader *reader, char *text)
 {
 	struct metrics *metrics = reader->metrics;
@@ -124,7 +134,10 @@ static int begin_section(struct reader *reader, char *text)
 	return 0;
 }
 
-/* Whether a name is an event depends on the CPU, so that waits for its use. */
+/*
+ * Accepts any name, so that only a formula's syntax is checked here.  Whether a
+ * name is an event depends on the CPU, and is found out when the metric is used.
+ */
 static int accept_name(const char *name, void *program)
 {
 	(void)name;
@@ -147,10 +160,14 @@ static int add_formula(struct reader *reader, const char *text)
 				 METRIC_FORMULAS);
 	metric->formulas[metric->nr_formulas].text = text;
 	metric->formulas[metric->nr_formulas++].line = reader->line;
-	/* The built-in file comes first, and every use would pay for its check. */
+	/*
+	 * The built-in file is read at every lookup, so do not spend time
+	 * checking it.
+	 */
 	return reader->built_in ? 0 : check_formula(text);
 }
 
+/* Turns the commas in @groups into blanks, and checks each name. */
 static int check_groups(char *groups)
 {
 	char name[PMC_NAME_SIZE];
@@ -212,7 +229,7 @@ static int set_key(struct reader *reader, const char *key, char *value)
 	return set_once(&metric->unit, key, value);
 }
 
-/* A comment begins a line or follows a blank. */
+/* A '#' starts a comment only at the beginning of the line, or after a blank. */
 static void cut_comment(char *line)
 {
 	for (char *c = line; *c; c++) {

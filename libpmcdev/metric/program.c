@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Arithmetic on counts: from text to steps, and from steps to a value. */
+/*
+ * Compiles and runs the arithmetic of formulas; see program.h.  The parser
+ * descends recursively through this grammar:
+ *
+ *	sum     = product { ("+" | "-") product }
+ *	product = factor { ("*" | "/") factor }
+ *	factor  = "-" factor | "(" sum ")" | value
+ *	value   = number | name | ("min" | "max") "(" sum "," sum ")"
+ *
+ * It also reads stored text, for the public pmc_formula_compute().  That is what
+ * pmc_formula_text() gave: it has no blanks, and {i} in place of each event.
+ */
 #include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -12,10 +23,10 @@
 #define MAX_NESTING 64
 
 struct parser {
-	const char *at;
-	unsigned int nr_counts;
+	const char *at; /* the next character to read */
+	unsigned int nr_counts; /* the bound on {i} in stored text */
 	struct program *program;
-	name_resolver resolve; /* NULL in stored text, which has {i} instead */
+	name_resolver resolve; /* NULL when reading stored text */
 	void *context;
 };
 
@@ -26,7 +37,11 @@ static int fail_length(void)
 	return pmci_fail_literal(EINVAL, "the formula is too long; split it");
 }
 
-static void echo(struct program *program, const char *text, size_t length)
+/*
+ * Adds to the program's text.  If that overflows, pmci_program_compile() notices
+ * at the end that it is full.
+ */
+static void add_text(struct program *program, const char *text, size_t length)
 {
 	size_t used = strlen(program->text);
 
@@ -63,12 +78,13 @@ static int expected(const struct parser *parser, const char *what)
 			 parser->at);
 }
 
-static bool take(struct parser *parser, char c)
+/* Skips blanks.  If @c comes next, consumes it and adds it to the program's text. */
+static bool consume(struct parser *parser, char c)
 {
 	parser->at += strspn(parser->at, BLANKS);
 	if (*parser->at != c)
 		return false;
-	echo(parser->program, parser->at++, 1);
+	add_text(parser->program, parser->at++, 1);
 	return true;
 }
 
@@ -91,13 +107,15 @@ static const char *scan_number(const char *at, double *number)
 		return NULL;
 	*number = strtod_l(at, &end, plain);
 	freelocale(plain);
-	/* Some native names begin with a digit. */
+	/* Some native names begin with digits, and are no numbers. */
 	return is_letter(*end) ? NULL : end;
 }
 
 /*
- * A '-' inside a name is part of it; a '/' only after a PMU's name. Stored text
- * has lost its blanks, but names no event, so there a '-' is always a minus.
+ * Copies the next name, and moves past it.  A '-' inside a name is part of it, as
+ * in branch-misses.  A '/' is a division, unless it follows a PMU's name, as in
+ * cpu/event=0x3c/.  Stored text has lost its blanks, but names no event, so there
+ * a '-' is always a minus.
  */
 static int scan_name(struct parser *parser, char name[PMC_NAME_SIZE])
 {
@@ -130,11 +148,12 @@ static int scan_name(struct parser *parser, char name[PMC_NAME_SIZE])
 	return 0;
 }
 
-static int parse_closed(struct parser *parser, char closer, const char *what)
+/* Parses a sum and the character @closer after it.  @what names that in an error. */
+static int parse_until(struct parser *parser, char closer, const char *what)
 {
 	int ret = parse_sum(parser);
 
-	return ret || take(parser, closer) ? ret : expected(parser, what);
+	return ret || consume(parser, closer) ? ret : expected(parser, what);
 }
 
 static int parse_name(struct parser *parser)
@@ -145,24 +164,25 @@ static int parse_name(struct parser *parser)
 	if (ret)
 		return ret;
 	if (!pmcs_has_word("seconds min max", name)) {
-		if (!parser->resolve || take(parser, '('))
+		if (!parser->resolve || consume(parser, '('))
 			return pmci_fail(
 				EINVAL, "unknown function '%s'; use min or max",
 				name);
 		return parser->resolve(name, parser->context);
 	}
-	echo(parser->program, name, strlen(name));
+	add_text(parser->program, name, strlen(name));
 	if (pmcs_same_name(name, "seconds"))
 		return emit(parser, PUSH_SECONDS, 0);
-	if (!take(parser, '('))
+	if (!consume(parser, '('))
 		return expected(parser, "'('");
-	ret = parse_closed(parser, ',', "','") ?:
-						 parse_closed(parser, ')', "')'");
+	ret = parse_until(parser, ',', "','") ?:
+						parse_until(parser, ')', "')'");
 	return ret   ?:
 		       emit(parser,
 			    pmcs_same_name(name, "min") ? MINIMUM : MAXIMUM, 0);
 }
 
+/* Parses the {i} of stored text. */
 static int parse_count(struct parser *parser)
 {
 	double index;
@@ -185,7 +205,7 @@ static int parse_value(struct parser *parser)
 		return parse_count(parser);
 	if (!end)
 		return parse_name(parser);
-	echo(parser->program, parser->at, end - parser->at);
+	add_text(parser->program, parser->at, end - parser->at);
 	parser->at = end;
 	return emit(parser, PUSH_NUMBER, number);
 }
@@ -198,11 +218,11 @@ static int parse_factor(struct parser *parser)
 		return pmci_fail_literal(
 			EINVAL, "the formula is nested too deeply; split it");
 	parser->program->depth++;
-	if (take(parser, '-')) {
+	if (consume(parser, '-')) {
 		ret = emit(parser, PUSH_NUMBER, 0) ?: parse_factor(parser);
 		ret = ret ?: emit(parser, SUBTRACT, 0);
-	} else if (take(parser, '(')) {
-		ret = parse_closed(parser, ')', "')'");
+	} else if (consume(parser, '(')) {
+		ret = parse_until(parser, ')', "')'");
 	} else {
 		ret = parse_value(parser);
 	}
@@ -215,9 +235,9 @@ static int parse_product(struct parser *parser)
 	int ret = parse_factor(parser);
 
 	while (!ret) {
-		bool times = take(parser, '*');
+		bool times = consume(parser, '*');
 
-		if (!times && !take(parser, '/'))
+		if (!times && !consume(parser, '/'))
 			break;
 		ret = parse_factor(parser) ?:
 			      emit(parser, times ? MULTIPLY : DIVIDE, 0);
@@ -230,9 +250,9 @@ static int parse_sum(struct parser *parser)
 	int ret = parse_product(parser);
 
 	while (!ret) {
-		bool plus = take(parser, '+');
+		bool plus = consume(parser, '+');
 
-		if (!plus && !take(parser, '-'))
+		if (!plus && !consume(parser, '-'))
 			break;
 		ret = parse_product(parser) ?:
 			      emit(parser, plus ? ADD : SUBTRACT, 0);
@@ -247,9 +267,13 @@ int pmci_program_compile(struct program *program, const char *text,
 	bool nested = program->depth;
 	int ret;
 
-	echo(program, "(", nested);
-	ret = parse_closed(&parser, '\0', "one of + - * /");
-	echo(program, ")", nested);
+	/*
+	 * A formula inside another goes in parentheses.  Otherwise these add 0
+	 * bytes.
+	 */
+	add_text(program, "(", nested);
+	ret = parse_until(&parser, '\0', "one of + - * /");
+	add_text(program, ")", nested);
 	if (!ret && strlen(program->text) == sizeof(program->text) - 1)
 		return fail_length();
 	return ret;
@@ -289,7 +313,10 @@ int pmci_program_run(const struct program *program, const double *counts,
 			result = seconds;
 		} else if (step->operation != PUSH_NUMBER && top >= 2) {
 			top -= 2;
-			/* Checked first: the program may have unmasked the trap. */
+			/*
+			 * Do not try it: the host program may have unmasked the
+			 * floating-point trap.
+			 */
 			if (step->operation == DIVIDE && stack[top + 1] == 0)
 				return -EDOM;
 			result = apply(step->operation, stack[top],
@@ -308,7 +335,7 @@ int pmc_formula_compute(const char *text, const double *counts,
 {
 	struct program program = { 0 };
 	struct parser parser = { text, nr_counts, &program, NULL, NULL };
-	int ret = parse_closed(&parser, '\0', "one of + - * /");
+	int ret = parse_until(&parser, '\0', "one of + - * /");
 
 	if (ret)
 		return ret;

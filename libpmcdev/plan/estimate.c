@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: MIT
-/* From a count over part of the time to the whole, with its 95% interval. */
+/*
+ * Scales a count that covers only part of the time up to the whole, and finds its
+ * 95% confidence interval.  result.c calls pmc_estimate() for each event of an
+ * item.  A slice is one turn of the event on a counter.  "The estimate" in
+ * docs/multiplexing.md gives the formulas and the reasons for them.
+ */
 #include <errno.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "plan/plan.h"
 
+/* The 97.5% point of the normal distribution. */
 #define Z_975 1.959964L
 
-/* Student's t at 97.5%. Past the table, its expansion is good to 0.1%. */
-static long double student(uint64_t degrees)
+/*
+ * The 97.5% point of Student's t, for 1 or more @degrees of freedom.  Past the
+ * table, a series in 1 / @degrees is good to 0.1%.
+ */
+static long double student_t(uint64_t degrees)
 {
 	static const long double table[] = { 12.706L, 4.303L, 3.182L, 2.776L,
 					     2.571L,  2.447L, 2.365L, 2.306L };
@@ -19,7 +28,8 @@ static long double student(uint64_t degrees)
 	return Z_975 + (2.3723L + 2.8225L / degrees) / degrees;
 }
 
-static long double wide(const __u64 words[2])
+/* Converts a 128-bit sum from struct pmc_spread, whose low word comes first. */
+static long double from_128_bits(const __u64 words[2])
 {
 	return words[1] * 0x1p64L + words[0];
 }
@@ -30,22 +40,27 @@ static uint64_t saturate(long double x)
 }
 
 /*
- * Against independent draws, n sets in a Latin square can vary n / (n - 1)
- * times as much, at the worst period. Above one half the share no longer comes
- * from taking turns, and the doubt shrinks with what was missed.
+ * The factor that widens the variance because slices are not drawn independently.
+ * @share is the part of the time that was counted.
+ *
+ * The module schedules n sets as a Latin square.  If the program's phases have
+ * the worst period, that varies n / (n - 1) times as much as independent draws,
+ * which is 1 / (1 - share).  A share above one half cannot come from taking equal
+ * turns, and there the factor shrinks with the time that was missed.
  */
 static long double design_factor(long double share)
 {
 	return share <= 0.5L ? 1 / (1 - share) : 4 * (1 - share);
 }
 
-/* Of the raw count, from how far each slice lies from the mean rate. */
+/* The variance of the raw count, from how far each slice lies from the mean rate. */
 static long double variance(const struct pmc_value *value,
 			    const struct pmc_spread *spread)
 {
 	long double rate = (long double)value->count / value->time_running;
-	long double squares = wide(spread->cc) - 2 * rate * wide(spread->ct) +
-			      rate * rate * wide(spread->tt);
+	long double squares = from_128_bits(spread->cc) -
+			      2 * rate * from_128_bits(spread->ct) +
+			      rate * rate * from_128_bits(spread->tt);
 
 	return squares > 0 ? squares * spread->slices / (spread->slices - 1) :
 			     0;
@@ -58,15 +73,18 @@ static void set_interval(const struct pmc_value *value,
 	long double count = value->count;
 	long double share = (long double)value->time_running /
 			    spread->time_eligible;
-	long double spread_of = design_factor(share) * variance(value, spread);
-	/* Slices that all agree do not make a rare event certain. */
+	long double widened = design_factor(share) * variance(value, spread);
+	/*
+	 * The variance has a floor: a rare event is not certain because its
+	 * slices agree.
+	 */
 	long double least = (1 - share) * (count + 1);
-	long double v = spread_of > least ? spread_of : least;
-	long double t = student(spread->slices - 1);
+	long double v = widened > least ? widened : least;
+	long double t = student_t(spread->slices - 1);
 	long double half = t * __builtin_sqrtl(v);
 	/*
 	 * Counts come in bursts, and a sample that missed some also shows too
-	 * little spread. So reach higher, as a Poisson interval does.
+	 * little spread.  So raise the upper end, as a Poisson interval does.
 	 */
 	long double skew = (t * t + 1) / 2 * v / (count + 1);
 	long double low = (count - half) / share;
@@ -76,6 +94,7 @@ static void set_interval(const struct pmc_value *value,
 	result->high = saturate((count + half + skew) / share + 1);
 }
 
+/* Scales the count from the time that it was on a counter to @time, and rounds it. */
 static uint64_t scale(const struct pmc_value *value, uint64_t time)
 {
 	unsigned __int128 scaled = (unsigned __int128)value->count * time;

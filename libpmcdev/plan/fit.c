@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Takes a lease, giving way on what the user did not ask for by name. */
+/*
+ * pmc_lease_fit(), which takes a lease on events that are already encoded, and
+ * settles for less if it is refused.  It drops kernel mode from events that did
+ * not ask for it and, if allowed, drops events that find no counter.  pmc_open()
+ * and the commands that need no plan use it.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +14,10 @@
 #include "plan/plan.h"
 #include "support/words.h"
 
+/*
+ * If @request was refused for the kernel mode of an event that names no mode,
+ * makes that event count user mode only, and returns true.
+ */
 static bool drop_kernel_mode(struct pmc_lease_request *request)
 {
 	struct pmc_event *event;
@@ -38,6 +47,7 @@ bool pmci_lacks_a_counter(const struct pmc_lease_request *request)
 	}
 }
 
+/* Removes the refused event from @request, and appends its name to @dropped. */
 static void drop_event(struct pmc_lease_request *request, char *dropped)
 {
 	uint32_t index = request->out_index;
@@ -50,8 +60,9 @@ static void drop_event(struct pmc_lease_request *request, char *dropped)
 		(size_t)(request->nr_events - index) * request->event_size);
 }
 
-static int take_giving_way(int fd, struct pmc_lease_request *request,
-			   uint32_t flags, char *dropped)
+/* Asks again with less after each refusal, until there is nothing more to give up. */
+static int take_with_fallback(int fd, struct pmc_lease_request *request,
+			      uint32_t flags, char *dropped)
 {
 	int ret;
 
@@ -79,14 +90,18 @@ int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
 		return pmci_fail(EINVAL,
 				 "unknown flags %#x; use only PMC_FIT_SHRINK",
 				 flags);
-	/* Each real try may have to wait for the watchdog, so aim at having one. */
+	/*
+	 * The caller is in a hurry, and each real attempt may have to wait for
+	 * the NMI watchdog.  So find what fits by dry runs, which should leave
+	 * just one.
+	 */
 	if ((asked & PMC_LEASE_PROMPT) && (flags & PMC_FIT_SHRINK)) {
 		request->flags |= PMC_LEASE_DRY_RUN;
-		ret = take_giving_way(fd, request, flags, dropped);
+		ret = take_with_fallback(fd, request, flags, dropped);
 		request->flags = asked;
 	}
 	if (ret != -ETIMEDOUT)
-		ret = take_giving_way(fd, request, flags, dropped);
+		ret = take_with_fallback(fd, request, flags, dropped);
 	if (ret || !notice || !notice_size)
 		return ret;
 	*notice = '\0';

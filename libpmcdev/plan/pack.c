@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
- * Packs a plan's items into sets. Only the module knows what fits, given the
- * other leases, pairs and side registers, so each step is put to it. It seats
- * each set by itself, so it is shown only the one that a step changes.
+ * Packs a plan's items into event sets, for take.c.
+ *
+ * First we try all the items in one set.  If that fails, we divide them into
+ * groups that must stay together, and place one group at a time, never moving it
+ * again.  If several sets are allowed, the hardest groups go first, each into the
+ * set to which it adds the fewest events.
+ *
+ * Only the module knows what fits, given the other leases, pairs of counters and
+ * side registers.  So each step is checked by a dry run of the lease.  The module
+ * assigns each set to counters separately, so it is shown only the set that the
+ * step changes.
  */
 #include <errno.h>
 #include <limits.h>
@@ -12,9 +20,11 @@
 #include "core/error.h"
 #include "plan/plan.h"
 
+/* A group's cost in a set is the number of events that it would add to that set. */
 #define ANY_COST UINT_MAX
+/* The size of the hash table of refusals. */
 #define NR_REFUSALS 61
-/* The event that takes a pair of counters, where any does. */
+/* The event that takes a pair of counters on some CPUs: FLOPs on AMD's Zen. */
 #define PAIR_EVENT 0x03
 
 /* Masks of sets. */
@@ -22,28 +32,38 @@
 #define ALL_SETS UINT64_MAX
 _Static_assert(PMC_MAX_SETS <= 64, "a set is a bit");
 
-/* An event of the lease to be. */
+/* One event of the future lease.  Several terms may share it. */
 struct slot {
 	const struct term *term;
-	uint32_t set;
-	unsigned int item; /* that orders it within the set */
-	bool is_claimed; /* by an event that was asked for by name */
+	uint32_t set; /* a set's number, or PMC_SET_EVERY */
+	unsigned int item; /* the item whose number orders it within the set */
+	/*
+	 * It is for an item that is a single event.  Sums and metrics may share
+	 * it, but a second such item in the same set gets a slot of its own.
+	 */
+	bool is_claimed;
 };
 
+/* A division of events into sets.  Each step is tried on a copy. */
 struct layout {
 	struct slot slots[PMC_MAX_EVENTS];
 	unsigned int count, nr_sets;
 };
 
-/* Neighbouring items that stay together. */
+/* Neighbouring items that must be in one set, such as those of {a,b}. */
 struct group {
 	struct item *first, *end;
 	unsigned int nr_terms;
-	int choices; /* the counters open to its choosiest event */
+	int choices; /* the fewest counters that any of its events can use */
+	/* Whether all its items are optional, and all its events fit fixed counters. */
 	bool is_optional, is_fixed;
 };
 
-/* Sets only gain events, so these will never have room for such needs. */
+/*
+ * Remembers the @sets that had no room for a group, by a hash of what its events
+ * need.  Sets only gain events, so they will have no room for another group with
+ * the same @needs either, and we can save those dry runs.
+ */
 struct refusal {
 	uint64_t needs, sets;
 };
@@ -52,13 +72,16 @@ struct packer {
 	pmc_plan_t *plan;
 	const struct targets *targets;
 	struct layout layout; /* the last that fitted */
-	unsigned int position[PMC_MAX_EVENTS]; /* of its slots in the lease */
-	struct refusal refusals[NR_REFUSALS]; /* a cache, by their needs */
-	uint32_t reason; /* of the last refusal */
-	int last_error; /* that left a group out */
-	bool may_borrow; /* an event from PMC_SET_EVERY, for use in one set */
+	unsigned int
+		position[PMC_MAX_EVENTS]; /* of each slot in plan->events */
+	struct refusal refusals[NR_REFUSALS]; /* indexed by their needs */
+	uint32_t reason; /* PMC_REASON_* of the last try */
+	int last_error; /* the error for which a group was last left out */
+	/* A term may use a slot of PMC_SET_EVERY instead of one in its own set. */
+	bool may_borrow;
 };
 
+/* Whether slot @a precedes slot @b in the lease: by set, and then by item. */
 static bool comes_before(const struct layout *layout, unsigned int a,
 			 unsigned int b)
 {
@@ -69,7 +92,10 @@ static bool comes_before(const struct layout *layout, unsigned int a,
 	return x->item != y->item ? x->item < y->item : a < b;
 }
 
-/* Lists the slots that count while @set does, in the lease's order. */
+/*
+ * Fills @order with the slots that count while @set does, in the lease's order,
+ * and returns their number.  For PMC_SET_EVERY it lists all the slots.
+ */
 static unsigned int list_slots(const struct layout *layout, uint32_t set,
 			       unsigned int *order)
 {
@@ -89,9 +115,12 @@ static unsigned int list_slots(const struct layout *layout, uint32_t set,
 	return count;
 }
 
-/* Makes @set of @layout the plan's events; PMC_SET_EVERY makes all of it. */
-static void emit(struct packer *packer, const struct layout *layout,
-		 uint32_t set)
+/*
+ * Makes the plan's events those of one @set of @layout, as a lease with just that
+ * set.  For PMC_SET_EVERY it makes them the whole layout, with all its sets.
+ */
+static void write_events(struct packer *packer, const struct layout *layout,
+			 uint32_t set)
 {
 	bool has_sets = layout->nr_sets > 1;
 	unsigned int order[PMC_MAX_EVENTS];
@@ -110,11 +139,16 @@ static void emit(struct packer *packer, const struct layout *layout,
 		if (slot->set != PMC_SET_EVERY)
 			continue;
 		event->set = has_sets ? PMC_SET_EVERY : 0;
+		/* On a general counter, it would take room from every set. */
 		for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
 			event->encoding[type].counters &= PMC_ALL_FIXED;
 	}
 }
 
+/*
+ * Makes every event that names no mode count user mode only.  Returns whether
+ * that changed any.
+ */
 static bool drop_kernel_mode(pmc_plan_t *plan)
 {
 	bool dropped = false;
@@ -133,17 +167,20 @@ static bool drop_kernel_mode(pmc_plan_t *plan)
 	return dropped;
 }
 
-/* Keeps @layout, in which only @set has changed, if it fits. */
-static int propose(struct packer *packer, const struct layout *layout,
-		   uint32_t set)
+/*
+ * Asks the module about @layout, in which only @set has changed.  If it fits, it
+ * becomes the packer's layout.  Otherwise packer->reason says why not.
+ */
+static int try_layout(struct packer *packer, const struct layout *layout,
+		      uint32_t set)
 {
 	int ret;
 
-	/* A limit is on the counters of all the sets together. */
+	/* A limit is on the counters of all the sets together, so show them all. */
 	if (packer->plan->limit != NO_LIMIT)
 		set = PMC_SET_EVERY;
 	do {
-		emit(packer, layout, set);
+		write_events(packer, layout, set);
 		ret = pmci_plan_try(packer->plan, packer->targets,
 				    &packer->reason);
 	} while (pmci_forbids_kernel_mode(packer->reason) &&
@@ -159,14 +196,21 @@ static bool count_alike(const struct pmc_event *a, const struct pmc_event *b)
 	       !memcmp(a->encoding, b->encoding, sizeof(a->encoding));
 }
 
-/* Whether @slot, which counts while @wanted would, can stand in for it. */
-static bool can_serve(const struct slot *slot, const struct slot *wanted)
+/*
+ * Whether @wanted can use @slot instead of a new one.  The caller has checked
+ * that @slot counts whenever @wanted would.
+ */
+static bool can_share(const struct slot *slot, const struct slot *wanted)
 {
 	return !(wanted->is_claimed && slot->is_claimed &&
 		 slot->set == wanted->set) &&
 	       count_alike(&slot->term->event, &wanted->term->event);
 }
 
+/*
+ * Gives @term a slot in @set of @layout, sharing one if it can.  @set may be one
+ * past the last, which begins a new set.  This does not ask the module.
+ */
 static int add_term(struct packer *packer, struct layout *layout,
 		    const struct item *item, struct term *term, uint32_t set)
 {
@@ -178,7 +222,7 @@ static int add_term(struct packer *packer, struct layout *layout,
 		struct slot *slot = &layout->slots[i];
 
 		if ((slot->set != set && slot->set != lender) ||
-		    !can_serve(slot, &wanted))
+		    !can_share(slot, &wanted))
 			continue;
 		if (claims && slot->set == set)
 			*slot = wanted;
@@ -216,7 +260,10 @@ static bool lacked_room(const struct packer *packer, int ret)
 	return ret && packer->reason == PMC_REASON_NO_FIT;
 }
 
-/* Tries @set, unless the events that it would gain are not @cost in number. */
+/*
+ * Tries to put @group in @set.  Unless @cost is ANY_COST, it fails as if for lack
+ * of room if the group would not add exactly that many events.
+ */
 static int place_in(struct packer *packer, const struct group *group,
 		    uint32_t set, unsigned int cost)
 {
@@ -229,13 +276,16 @@ static int place_in(struct packer *packer, const struct group *group,
 		packer->reason = PMC_REASON_NO_FIT;
 		return -ENOSPC;
 	}
-	ret = propose(packer, &layout, set);
+	ret = try_layout(packer, &layout, set);
 	for (struct item *item = group->first; item < group->end; item++)
 		item->set = ret || !item->nr_terms ? PMC_SET_NONE : set;
 	return ret;
 }
 
-/* The sets that could do without one of the events of @alone. */
+/*
+ * Returns a mask of the sets that could share at least one event of @alone, which
+ * is the layout of a group by itself.
+ */
 static uint64_t find_sharing(const struct packer *packer,
 			     const struct layout *alone)
 {
@@ -250,10 +300,10 @@ static uint64_t find_sharing(const struct packer *packer,
 
 			if (slot->set != PMC_SET_EVERY) {
 				wanted.set = slot->set;
-				if (can_serve(slot, &wanted))
+				if (can_share(slot, &wanted))
 					sets |= SET_BIT(slot->set);
 			} else if (packer->may_borrow &&
-				   can_serve(slot, &wanted)) {
+				   can_share(slot, &wanted)) {
 				return ALL_SETS;
 			}
 		}
@@ -261,7 +311,7 @@ static uint64_t find_sharing(const struct packer *packer,
 	return sets;
 }
 
-/* Hashes all that decides where an event fits. */
+/* Adds to the hash @needs everything that decides where an event fits. */
 static uint64_t add_needs(uint64_t needs, const struct pmc_encoding *encoding)
 {
 	needs = pmcs_hash_word(needs, encoding->counters);
@@ -271,6 +321,7 @@ static uint64_t add_needs(uint64_t needs, const struct pmc_encoding *encoding)
 	return needs;
 }
 
+/* Returns the table's entry for the needs of @alone, emptied if it was for others. */
 static struct refusal *find_refusal(struct packer *packer,
 				    const struct layout *alone)
 {
@@ -283,7 +334,10 @@ static struct refusal *find_refusal(struct packer *packer,
 				needs,
 				&alone->slots[i].term->event.encoding[type]);
 	refusal = &packer->refusals[needs % NR_REFUSALS];
-	/* Under a limit, what other sets gain can make room in this one. */
+	/*
+	 * Under a limit no refusal is final, because what other sets gain can
+	 * make room in this one.
+	 */
 	if (refusal->needs != needs || packer->plan->limit != NO_LIMIT)
 		*refusal = (struct refusal){ needs, 0 };
 	return refusal;
@@ -294,7 +348,11 @@ static uint64_t sets_below(uint32_t set)
 	return set < PMC_MAX_SETS ? SET_BIT(set) - 1 : ALL_SETS;
 }
 
-/* In the set that shares most of its events, and failing all in a new one. */
+/*
+ * Puts @group in the set to which it adds the fewest events, among those that
+ * have room, or else in a new set.  The sets of PMC_PLAN_OWN_SET take no other
+ * groups.
+ */
 static int place_anywhere(struct packer *packer, const struct group *group)
 {
 	unsigned int nr_sets = packer->layout.nr_sets;
@@ -310,7 +368,10 @@ static int place_anywhere(struct packer *packer, const struct group *group)
 	sharing = find_sharing(packer, &alone);
 	refusal = find_refusal(packer, &alone);
 	for (unsigned int cost = 0; cost <= alone.count; cost++) {
-		/* The sets that share nothing would gain all of @alone. */
+		/*
+		 * A set that shares no event costs the most, so try those in the
+		 * last round, unless they have refused such a group.
+		 */
 		uint64_t sets = sharing |
 				(cost == alone.count ? ~refusal->sets : 0);
 
@@ -326,6 +387,7 @@ static int place_anywhere(struct packer *packer, const struct group *group)
 	return place_in(packer, group, nr_sets, ANY_COST);
 }
 
+/* Puts one @term of an item that is being split in the first set that has room. */
 static int place_term(struct packer *packer, struct item *item,
 		      struct term *term)
 {
@@ -337,14 +399,14 @@ static int place_term(struct packer *packer, struct item *item,
 
 		ret = add_term(packer, &layout, item, term, set);
 		if (!ret)
-			ret = propose(packer, &layout, set);
+			ret = try_layout(packer, &layout, set);
 	} while (lacked_room(packer, ret) && set++ < packer->layout.nr_sets);
 	if (!ret && (item->set == PMC_SET_NONE || set > item->set))
 		item->set = set;
 	return ret;
 }
 
-/* The last resort for an item that no set can hold. */
+/* Spreads an item over several sets, as the last resort if no one set can hold it. */
 static int split(struct packer *packer, struct item *item)
 {
 	struct layout before = packer->layout;
@@ -361,8 +423,12 @@ static int split(struct packer *packer, struct item *item)
 }
 
 /*
- * A set gets its own copy of what PMC_SET_EVERY counts, so that a ratio is of
- * counts over the very same time. It borrows only if it would not fit else.
+ * Places @group when the lease may have several sets.  If fixed counters can
+ * count all of it, it goes in PMC_SET_EVERY, and counts all the time.
+ *
+ * Otherwise its set gets its own copy even of an event that PMC_SET_EVERY has, so
+ * that a ratio is of counts over the very same time.  Only if it would not fit
+ * that way does it borrow those events, and only after that is it split.
  */
 static int place_among_sets(struct packer *packer, const struct group *group)
 {
@@ -399,6 +465,10 @@ static bool may_leave_out(const struct packer *packer,
 		(packer->targets->flags & PMC_PLAN_SHRINK));
 }
 
+/*
+ * Places @group, or leaves it out if that is allowed, with the reason in its
+ * items.  Both of those return 0.
+ */
 static int place(struct packer *packer, const struct group *group)
 {
 	uint32_t own_set = group->first->own_set;
@@ -423,7 +493,8 @@ static int place(struct packer *packer, const struct group *group)
 	return 0;
 }
 
-static void weigh(struct group *group, const struct pmc_event *event)
+/* Takes one more @event into the members that say how hard @group is to place. */
+static void note_event(struct group *group, const struct pmc_event *event)
 {
 	group->nr_terms++;
 	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++) {
@@ -437,7 +508,7 @@ static void weigh(struct group *group, const struct pmc_event *event)
 	}
 }
 
-/* Returns how many there are that have events. */
+/* Divides the items into @groups, and returns how many.  Empty ones are skipped. */
 static size_t find_groups(const pmc_plan_t *plan, struct group *groups)
 {
 	struct item *item = plan->items, *end = item + plan->nr_items;
@@ -452,7 +523,7 @@ static size_t find_groups(const pmc_plan_t *plan, struct group *groups)
 		do {
 			group.is_optional &= item->is_optional;
 			for (unsigned int t = 0; t < item->nr_terms; t++)
-				weigh(&group, &item->terms[t].event);
+				note_event(&group, &item->terms[t].event);
 			item++;
 		} while (item < end && item->is_joined);
 		group.end = item;
@@ -467,8 +538,11 @@ static int compare(int64_t a, int64_t b)
 	return (a > b) - (a < b);
 }
 
-/* For one set: what may be left out goes last, and otherwise as given. */
-static int by_need(const void *a, const void *b)
+/*
+ * The order of placing for one set: optional groups last, and otherwise as the
+ * user gave them.  Groups with a set of their own come before all the others.
+ */
+static int by_priority(const void *a, const void *b)
 {
 	const struct group *x = a, *y = b;
 
@@ -479,28 +553,35 @@ static int by_need(const void *a, const void *b)
 	return compare(x->first - y->first, 0);
 }
 
-/* For several: the fixed counters' own first, then the hardest to place. */
+/*
+ * The order for several sets.  After the groups with a set of their own come
+ * those for the fixed counters, then the largest, then those with the fewest
+ * counters to choose from.
+ */
 static int by_difficulty(const void *a, const void *b)
 {
 	const struct group *x = a, *y = b;
 
 	if (x->first->own_set != PMC_SET_NONE ||
 	    y->first->own_set != PMC_SET_NONE)
-		return by_need(a, b);
+		return by_priority(a, b);
 	if (x->is_fixed != y->is_fixed)
 		return compare(y->is_fixed, x->is_fixed);
 	if (x->nr_terms != y->nr_terms)
 		return compare(y->nr_terms, x->nr_terms);
 	if (x->choices != y->choices)
 		return compare(x->choices, y->choices);
-	return by_need(a, b);
+	return by_priority(a, b);
 }
 
-/* If a set that has to exist is left empty, the last refusal says why. */
+/*
+ * Sorts and places the groups.  Leaving groups out must not empty the lease, or a
+ * set of PMC_PLAN_OWN_SET.  If it does, this fails with the last one's error.
+ */
 static int place_all(struct packer *packer, struct group *groups, size_t count)
 {
 	qsort(groups, count, sizeof(*groups),
-	      has_many_sets(packer) ? by_difficulty : by_need);
+	      has_many_sets(packer) ? by_difficulty : by_priority);
 	for (size_t i = 0; i < count; i++) {
 		uint32_t own_set = groups[i].first->own_set;
 		bool is_last = i + 1 == count ||
@@ -539,7 +620,8 @@ static int pack(struct packer *packer, struct group *groups)
 	return place_all(packer, groups, count);
 }
 
-static void forget(pmc_plan_t *plan)
+/* Undoes any earlier packing.  An item that this CPU lacks keeps its reason. */
+static void clear_packing(pmc_plan_t *plan)
 {
 	plan->nr_events = plan->nr_sets = 0;
 	for (unsigned int i = 0; i < plan->nr_items; i++) {
@@ -554,11 +636,12 @@ static void forget(pmc_plan_t *plan)
 	}
 }
 
-static void settle(struct packer *packer)
+/* Makes the final layout the plan's events, and points each term at its event. */
+static void commit_layout(struct packer *packer)
 {
 	pmc_plan_t *plan = packer->plan;
 
-	emit(packer, &packer->layout, PMC_SET_EVERY);
+	write_events(packer, &packer->layout, PMC_SET_EVERY);
 	for (unsigned int i = 0; i < plan->nr_items; i++) {
 		struct item *item = &plan->items[i];
 
@@ -580,12 +663,12 @@ int pmci_plan_pack(pmc_plan_t *plan, const struct targets *targets)
 
 	if (!groups)
 		return pmci_fail_no_memory();
-	forget(plan);
+	clear_packing(plan);
 	ret = pack(&packer, groups);
 	free(groups);
 	if (ret)
-		forget(plan);
+		clear_packing(plan);
 	else
-		settle(&packer);
+		commit_layout(&packer);
 	return ret;
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* A plan's items, from the lists that users type. */
+/*
+ * Creates and frees plans, and turns the lists that users type into items, for
+ * <pmcdev/plan.h>.  Each item gets its formula and its encoded events here.  They
+ * are put in sets later, by pack.c.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,14 +18,14 @@
 	 PMC_PLAN_JOIN)
 #define MEMBERS_SIZE 4096
 
-/* A list that is being added. */
+/* The state while one list is being added to a plan. */
 struct adding {
 	pmc_plan_t *plan;
-	uint32_t flags;
-	bool metrics;
-	uint32_t own_set;
-	bool joined; /* the next item, to the one before */
-	bool in_group;
+	uint32_t flags; /* PMC_PLAN_* */
+	bool metrics; /* the names are metrics, not events */
+	uint32_t own_set; /* for &item.own_set */
+	bool joined; /* the next item shares a set with the one before it */
+	bool in_group; /* the current name is in braces, or PMC_PLAN_JOIN is set */
 };
 
 pmc_plan_t *pmc_plan_new(const struct pmc_info *info)
@@ -38,6 +42,7 @@ pmc_plan_t *pmc_plan_new(const struct pmc_info *info)
 	return plan;
 }
 
+/* Frees all the items but the first @keep. */
 static void drop_items(pmc_plan_t *plan, unsigned int keep)
 {
 	while (plan->nr_items > keep) {
@@ -66,7 +71,10 @@ static int fail_braces(void)
 		"the list has a misplaced brace; write groups as {cycles,branches}:u,{a,b}, none empty or inside another");
 }
 
-/* @suffix is what follows the group's closing brace. */
+/*
+ * Appends the mode of a group, as in {a,b}:u, to a @name that has none of its
+ * own.  @suffix is what follows the closing brace.
+ */
 static int add_group_mode(char *name, size_t size, const char *suffix)
 {
 	size_t length = pmcs_trimmed(suffix, strcspn(suffix, ","));
@@ -90,7 +98,7 @@ int pmc_plan_next(const char **list, const char **group, char *name,
 	size_t length;
 	int ret;
 
-	/* A group is known by its closing brace. */
+	/* *@group points at the group's closing brace, so past that it has ended. */
 	if (*group && at > *group)
 		*group = NULL;
 	if (*at == '{' && !*group) {
@@ -111,6 +119,7 @@ int pmc_plan_next(const char **list, const char **group, char *name,
 	return add_group_mode(name, name_size, *group + 1);
 }
 
+/* Gives @item its formula and its terms. */
 static int encode(const struct pmc_info *info, struct item *item)
 {
 	int ret = (item->is_metric ? pmc_formula_metric : pmc_formula_event)(
@@ -130,13 +139,17 @@ static int encode(const struct pmc_info *info, struct item *item)
 		ret = pmc_event_parse(info,
 				      pmc_formula_event_name(item->formula, i),
 				      event, sizeof(*event));
-		/* Samples that nobody reads would only add their own cost. */
+		/*
+		 * A plan only counts.  Samples that nobody reads would just add
+		 * cost.
+		 */
 		event->flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
 		event->period = 0;
 	}
 	return ret;
 }
 
+/* Keeps an item that this CPU lacks, with the last error as its reason. */
 static int keep_absent(struct item *item)
 {
 	pmc_formula_free(item->formula);
@@ -146,6 +159,7 @@ static int keep_absent(struct item *item)
 	return item->why ? 0 : pmci_fail_no_memory();
 }
 
+/* Fails if an earlier item is a different event with the same label. */
 static int check_label(const pmc_plan_t *plan, const struct item *item)
 {
 	int ret = 0;
@@ -189,6 +203,7 @@ static int add_item(struct adding *adding, const char *name)
 	return ret || item->is_metric ? ret : check_label(plan, item);
 }
 
+/* Adds an item for the metric @name or, if it is a group, for each of its members. */
 static int add_members(struct adding *adding, const char *name)
 {
 	char members[MEMBERS_SIZE], member[PMC_NAME_SIZE];
@@ -196,6 +211,7 @@ static int add_members(struct adding *adding, const char *name)
 	int ret = pmc_metric_members(&adding->plan->info, name, members,
 				     sizeof(members));
 
+	/* This CPU has none of the group.  Treat that like any other absent name. */
 	if (ret == -EOPNOTSUPP)
 		return add_item(adding, name);
 	while (ret >= 0 && list) {
@@ -254,7 +270,7 @@ static int add_list(pmc_plan_t *plan, const char *list, uint32_t flags,
 		drop_items(plan, first);
 		return ret;
 	}
-	/* A set cannot be empty, so a list of absent events makes none. */
+	/* A set cannot be empty, so the list gets one only if it has an event. */
 	for (unsigned int i = first; i < plan->nr_items; i++)
 		if (plan->items[i].nr_terms &&
 		    adding.own_set == plan->nr_own_sets)

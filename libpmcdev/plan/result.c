@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* What a plan's items are, and what they come to in a record. */
+/*
+ * The calls of <pmcdev/plan.h> that describe a plan's items, and
+ * pmc_plan_result(), which works out an item from the counts that were read.
+ * estimate.c scales each event, and this file combines them into sums and
+ * metrics.
+ */
 #include <errno.h>
 
 #include "core/error.h"
@@ -7,6 +12,7 @@
 
 #define NS_PER_S 1e9
 
+/* The record that pmc_plan_result() was given.  @spreads may be NULL. */
 struct reading {
 	const pmc_plan_t *plan;
 	const struct pmc_row *row;
@@ -14,6 +20,7 @@ struct reading {
 	const struct pmc_spread *spreads;
 };
 
+/* Returns an empty item if @index is out of range, so that callers need not check. */
 static const struct item *item_at(const pmc_plan_t *plan, unsigned int index)
 {
 	static const struct item none = { .set = PMC_SET_NONE };
@@ -80,8 +87,9 @@ const pmc_formula_t *pmc_plan_formula(const pmc_plan_t *plan, unsigned int item)
 	return item_at(plan, item)->formula;
 }
 
-static bool told_before(const pmc_plan_t *plan, const struct item *item,
-			const char *sentence)
+/* Whether an item before @item, and not left out, has the same caveat. */
+static bool is_repeat(const pmc_plan_t *plan, const struct item *item,
+		      const char *sentence)
 {
 	for (const struct item *other = plan->items; other < item; other++)
 		if (!other->why &&
@@ -100,7 +108,7 @@ const char *pmc_plan_caveat(const pmc_plan_t *plan, unsigned int index)
 		     !item->why &&
 		     (sentence = pmc_formula_caveat(item->formula, n));
 		     n++)
-			if (!told_before(plan, item, sentence) && !index--)
+			if (!is_repeat(plan, item, sentence) && !index--)
 				return sentence;
 	}
 	return NULL;
@@ -117,6 +125,7 @@ int pmc_plan_index(const pmc_plan_t *plan, unsigned int item, unsigned int term)
 	return (int)found->terms[term].index;
 }
 
+/* The result of one event of an item. */
 static struct pmc_result estimate(const struct reading *reading,
 				  const struct term *term)
 {
@@ -126,9 +135,12 @@ static struct pmc_result estimate(const struct reading *reading,
 	struct pmc_result result = { .size = sizeof(result) };
 	const struct pmc_spread *spread = NULL;
 
+	/*
+	 * An event that takes no turns is off its counter only on cores that lack
+	 * it.  So even without spreads we know that it must not be scaled up.
+	 */
 	if (reading->spreads)
 		spread = &reading->spreads[term->index];
-	/* What takes no turns is off its counter only where the core lacks it. */
 	else if (reading->plan->nr_sets == 1 ||
 		 reading->plan->events[term->index].set == PMC_SET_EVERY)
 		spread = &whole;
@@ -136,7 +148,10 @@ static struct pmc_result estimate(const struct reading *reading,
 	return result;
 }
 
-/* An item is as doubtful as the worst of its events. */
+/*
+ * Takes the result of one event into its item's.  The item gets the status bits
+ * of all its events, and the lowest coverage and the fewest slices of any.
+ */
 static void merge(struct pmc_result *result, const struct pmc_result *part)
 {
 	result->status |= part->status;
@@ -155,13 +170,16 @@ static uint64_t clamp(__int128 sum)
 	return sum > UINT64_MAX ? UINT64_MAX : (uint64_t)sum;
 }
 
-/* The ends add up as if the events erred together, which they may well do. */
+/*
+ * The result of an event or a sum.  The ends of the events' intervals are added
+ * as if the events all erred in the same direction, which they may well do.
+ */
 static void add_up(const struct reading *reading, const struct item *item,
 		   struct pmc_result *result)
 {
 	__int128 raw = 0, sum = 0, low = 0, high = 0;
 	/* An interval would not allow for the error of the formula itself. */
-	bool bounded = !pmc_formula_is_estimate(item->formula);
+	bool has_interval = !pmc_formula_is_estimate(item->formula);
 
 	for (unsigned int i = 0; i < item->nr_terms; i++) {
 		struct pmc_result part = estimate(reading, &item->terms[i]);
@@ -171,7 +189,7 @@ static void add_up(const struct reading *reading, const struct item *item,
 		if (!(part.status & PMC_RESULT_ESTIMATED))
 			part.low = part.high = part.estimate;
 		else if (!(part.flags & PMC_RESULT_INTERVAL))
-			bounded = false;
+			has_interval = false;
 		raw += weight * part.raw;
 		sum += weight * part.estimate;
 		low += weight * (weight > 0 ? part.low : part.high);
@@ -183,14 +201,17 @@ static void add_up(const struct reading *reading, const struct item *item,
 	result->raw = clamp(raw);
 	result->estimate = clamp(sum);
 	result->value = (double)result->estimate;
-	if (!bounded || !(result->status & PMC_RESULT_ESTIMATED))
+	if (!has_interval || !(result->status & PMC_RESULT_ESTIMATED))
 		return;
 	result->flags |= PMC_RESULT_INTERVAL;
 	result->low = clamp(low);
 	result->high = clamp(high);
 }
 
-/* Events of one set scale alike, so their ratio is that of the raw counts. */
+/*
+ * The result of a metric, from its events' estimates.  Events of one set are
+ * scaled by the same factor, so their ratio is still that of the raw counts.
+ */
 static void evaluate(const struct reading *reading, const struct item *item,
 		     struct pmc_result *result)
 {

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* From a plan to its leases. */
+/*
+ * Takes a plan's leases, for pmc_plan_take() and pmc_plan_take_all().  It has
+ * pack.c make the sets, makes the dry runs that pack.c needs for that, and writes
+ * the notice of what had to be left out.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +14,17 @@
 
 #define TAKE_FLAGS \
 	(PMC_PLAN_ROTATE | PMC_PLAN_SELECT | PMC_PLAN_SHRINK | PMC_PLAN_AGAIN)
-/* Between planning and taking, others come and firmware is found out. */
+
+/*
+ * Sets that fitted in a dry run may still be refused, and we then pack again.
+ * Another lease may have come in between, and the module finds out which counters
+ * firmware holds only when it takes the PMU.
+ */
 #define ATTEMPTS 4
 
-static int ask(const pmc_plan_t *plan, const struct targets *targets,
-	       size_t index, struct pmc_lease_request *request)
+/* Puts the plan's events in @request, and sends it for target number @index. */
+static int send_request(const pmc_plan_t *plan, const struct targets *targets,
+			size_t index, struct pmc_lease_request *request)
 {
 	request->events = (uintptr_t)plan->events;
 	request->nr_events = plan->nr_events;
@@ -27,6 +37,7 @@ static int ask(const pmc_plan_t *plan, const struct targets *targets,
 	return pmc_lease_take(targets->fds[index], request);
 }
 
+/* Fails if the dry run @request used more general counters than the plan may. */
 static int check_limit(const pmc_plan_t *plan,
 		       const struct pmc_lease_request *request)
 {
@@ -54,7 +65,7 @@ int pmci_plan_try(pmc_plan_t *plan, const struct targets *targets,
 
 		request.size = sizeof(request);
 		request.flags |= PMC_LEASE_DRY_RUN;
-		ret = ask(plan, targets, i, &request);
+		ret = send_request(plan, targets, i, &request);
 		asked->out_reason = request.out_reason;
 		asked->out_index = request.out_index;
 		asked->out_holder = request.out_holder;
@@ -76,12 +87,16 @@ static bool is_left_out(const struct item *item)
 	return item->formula && item->why;
 }
 
-/* The events of a sum need not be counted together. */
+/* A split sum needs no notice, since its events need not be counted together. */
 static bool is_split_metric(const struct item *item)
 {
 	return item->is_metric && item->is_split;
 }
 
+/*
+ * Appends to the notice the names of the items that pass the test @applies,
+ * between @before and @after.  If there are none, it appends nothing.
+ */
 static void notice_add(const pmc_plan_t *plan, size_t size,
 		       bool (*applies)(const struct item *), const char *before,
 		       const char *after)
@@ -117,13 +132,14 @@ static int write_notice(pmc_plan_t *plan)
 	return 0;
 }
 
-static int make(pmc_plan_t *plan, const struct targets *targets)
+static int pack_with_notice(pmc_plan_t *plan, const struct targets *targets)
 {
 	int ret = pmci_plan_pack(plan, targets);
 
 	return ret ? ret : write_notice(plan);
 }
 
+/* Packs the plan for all the targets, and takes the lease of the first. */
 static int take_first(pmc_plan_t *plan, const struct targets *targets)
 {
 	struct pmc_lease_request *request = targets->requests[0];
@@ -131,13 +147,13 @@ static int take_first(pmc_plan_t *plan, const struct targets *targets)
 	int ret, attempts = ATTEMPTS;
 
 	if (targets->flags & PMC_PLAN_AGAIN)
-		return ask(plan, targets, 0, request);
+		return send_request(plan, targets, 0, request);
 	do {
 		request->slice_us = slice_us;
-		ret = make(plan, targets);
+		ret = pack_with_notice(plan, targets);
 		if (ret)
 			return ret;
-		ret = ask(plan, targets, 0, request);
+		ret = send_request(plan, targets, 0, request);
 	} while (ret && pmci_lacks_a_counter(request) && --attempts);
 	return ret;
 }
@@ -167,7 +183,7 @@ int pmc_plan_take_all(pmc_plan_t *plan, const int *fds,
 			"bad flags or requests for taking a plan; check them against <pmcdev/plan.h>");
 	ret = take_first(plan, &targets);
 	for (size_t i = 1; !ret && i < count; i++)
-		ret = ask(plan, &targets, i, requests[i]);
+		ret = send_request(plan, &targets, i, requests[i]);
 	return ret;
 }
 

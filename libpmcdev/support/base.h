@@ -12,16 +12,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The library is built with hidden symbols, and exports what this declares. */
+/*
+ * The library is built with hidden symbols, and exports only what <pmcdev.h>
+ * declares.
+ */
 #pragma GCC visibility push(default)
 #include <pmcdev.h>
 #pragma GCC visibility pop
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+/* Has the compiler check a printf() format, which is argument number @format_at. */
 #define PRINTF(format_at) \
 	__attribute__((format(printf, format_at, (format_at) + 1)))
 
-/* The sum of a large job's counts can outgrow 64 bits. */
+/* For sums of counts, which over a large parallel job can outgrow 64 bits. */
 typedef unsigned __int128 sum_t;
 
 /*

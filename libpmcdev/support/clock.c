@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * From time-stamp ticks to nanoseconds. The rate is measured against the
- * kernel's clock over the life of the process, so start-up waits for nothing.
- * It is measured again each time that this life has doubled.
+ * Converts time-stamp ticks to nanoseconds; clock.h describes each call.  The
+ * rate is measured against the kernel's clock over the life of the process, so
+ * start-up need not wait for a calibration.  It is measured again each time that
+ * this life has doubled.
  */
 #include <time.h>
 
@@ -10,15 +11,19 @@
 
 #define BILLION 1000000000ULL
 
+/* Both clocks, read at the same time. */
 struct moment {
 	uint64_t ticks, ns;
 };
 
-static struct moment base;
+static struct moment base; /* when pmcs_clock_init() was called */
 static _Atomic double ns_per_tick;
-static _Atomic uint64_t valid_until;
+static _Atomic uint64_t valid_until; /* the tick at which to measure again */
 
-/* The tightest of a few tries is one that nothing interrupted. */
+/*
+ * Tries a few times and keeps the quickest, which nothing is likely to have
+ * interrupted.
+ */
 static struct moment take_moment(void)
 {
 	uint64_t least = UINT64_MAX;
@@ -52,7 +57,10 @@ static void measure_rate(void)
 	if ((int64_t)ticks <= 0)
 		return;
 	ns_per_tick = (double)ns / (double)ticks;
-	/* After a second it is good enough, and a suspend would only spoil it. */
+	/*
+	 * A rate over a second is exact enough to keep for good.  Measuring again
+	 * would only give a suspend the chance to spoil it.
+	 */
 	valid_until = ns > BILLION ? UINT64_MAX : now.ticks + ticks;
 }
 

@@ -58,7 +58,7 @@ void pmcs_identify_cpu(struct pmc_info *info)
 		info->out_state |= PMC_INFO_HYPERVISOR;
 }
 
-/* Not by CPUID, which may give such a domain the real CPU's answers. */
+/* This asks sysfs, since CPUID may give such a domain the real CPU's answers. */
 bool pmcs_is_xen_pv(void)
 {
 	char type[8];
@@ -75,8 +75,9 @@ bool pmcs_cpu_is_virtual(void)
 }
 
 /*
- * AMD's four oldest counters have no CPUID bit. Real CPUs all have them, and
- * in a guest the kernel's own driver has tried them.
+ * Intel's counters show in CPUID, but AMD's four oldest have no bit there.  Real
+ * AMD CPUs all have them.  In a guest, the kernel's own driver has tried them,
+ * and appears in sysfs only if they work.
  */
 bool pmcs_cpu_lacks_pmu(void)
 {
@@ -96,9 +97,10 @@ bool pmcs_cpu_lacks_pmu(void)
 }
 
 /*
- * A container may lack /sys. The cores whose formulas depend on this give a
- * thread eight general counters only if it has the core to itself; with fewer,
- * the formulas for two threads are right either way.
+ * A container may lack /sys, and then we judge by the number of counters.  The
+ * cores whose formulas depend on the answer give a thread eight general counters
+ * only if it has the core to itself.  With fewer we assume two threads, since
+ * those formulas are right for one as well.
  */
 bool pmcs_has_smt(const struct pmc_info *info)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The counters that CPUID promises.  A hypervisor may promise more than it
- * provides, which shows as a difference from those that the module offers.
+ * The counters that CPUID promises, for pmcdev doctor and for the message that
+ * there is no PMU.  A hypervisor may promise more than it provides, which shows
+ * as a difference from those that the module offers.
  */
 #include <cpuid.h>
 
@@ -37,6 +38,7 @@ static struct leaf read_leaf(unsigned int number, unsigned int sub)
 	return leaf;
 }
 
+/* A mask of the first @count counters. */
 static uint64_t first(unsigned int count)
 {
 	return count < 32 ? (1ULL << count) - 1 : UINT32_MAX;
@@ -52,14 +54,14 @@ static uint64_t intel_counters(void)
 
 	if (version < 2)
 		return 0;
-	/* This leaf speaks of one kind of core, and overrides the other. */
+	/* Leaf 0x23 describes this kind of core alone, and overrides leaf 0xA. */
 	if ((read_leaf(INTEL_FEATURES, 1).eax & EAX_HAS_PERFMON_EXT) &&
 	    (read_leaf(INTEL_PERFMON_EXT, 0).eax & EAX_LISTS_COUNTERS)) {
 		leaf = read_leaf(INTEL_PERFMON_EXT, 1);
 		general = leaf.eax;
 		fixed = leaf.ebx;
 	}
-	/* Such microcode borrows counter 3, so the module leaves it alone. */
+	/* Microcode with TSX_FORCE_ABORT uses counter 3, so the module does not. */
 	if ((tsx & EDX_TSX_FORCE_ABORT) && !(tsx & EDX_RTM_ALWAYS_ABORT))
 		general &= ~PMC_GENERAL(3);
 	return (general | fixed << PMC_FIXED_BASE) &

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What the library and the commands both say about the module and its device. */
+/*
+ * Checks and messages about the module and its device, which the library and the
+ * commands share so that they give the same advice.
+ */
 #ifndef PMCDEV_SUPPORT_MODULE_H
 #define PMCDEV_SUPPORT_MODULE_H
 
@@ -10,7 +13,7 @@
 
 #define PMCS_MODULE_SYSFS "/sys/module/pmcdev"
 
-/* The remedy for a module that is not the one that is installed. */
+/* What to do when the loaded module is not the one that is installed. */
 #define PMCS_RELOAD                                              \
 	"once nothing uses it, run 'sudo modprobe -r pmcdev && " \
 	"sudo modprobe pmcdev', or reboot"
@@ -26,7 +29,7 @@ static inline bool pmcs_means_no_device(int error)
 	return error == ENOENT || error == ENODEV || error == ENXIO;
 }
 
-/* A container may lack either file. */
+/* Looks in both /sys and /proc, since a container may lack either. */
 static inline bool pmcs_module_is_loaded(void)
 {
 	return !access(PMCS_MODULE_SYSFS, F_OK) || !access("/proc/pmc", F_OK);

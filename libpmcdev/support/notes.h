@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The sentences that a report has for its reader, beside the numbers. */
+/*
+ * A list of notes: the sentences that a report shows beside its numbers, such as
+ * why an event was not counted.  The reports of counters and regions collect
+ * theirs in one.
+ */
 #ifndef PMCDEV_SUPPORT_NOTES_H
 #define PMCDEV_SUPPORT_NOTES_H
 
@@ -9,7 +13,7 @@
 
 /* All zeros is the empty list. */
 struct pmcs_notes {
-	char **at;
+	char **at; /* the sentences, which the list owns */
 	size_t count;
 	char *joined; /* the last result of pmcs_notes_joined() */
 };
@@ -17,11 +21,17 @@ struct pmcs_notes {
 /* Adds a sentence, unless the list has it.  Returns false if memory is short. */
 bool pmcs_notes_add(struct pmcs_notes *notes, const char *format, ...)
 	PRINTF(2);
-/* Prints a line "Note: ..." for each, beginning with number @first. */
+
+/* Prints a line "Note: ..." for each note, beginning with the one at index @first. */
 void pmcs_notes_print(FILE *out, const struct pmcs_notes *notes, size_t first);
-/* All in one string, which lasts until the list changes; NULL if memory is short. */
+
+/*
+ * Returns all the notes as one string, or NULL if memory is short.  The string
+ * belongs to the list, and lasts until the list changes.
+ */
 const char *pmcs_notes_joined(struct pmcs_notes *notes);
-/* Leaves the list empty. */
+
+/* Frees the notes.  The list is then empty, and can be used again. */
 void pmcs_notes_free(struct pmcs_notes *notes);
 
 #endif /* PMCDEV_SUPPORT_NOTES_H */

@@ -8,6 +8,10 @@
 #include "support/cpu.h"
 #include "support/origin.h"
 
+/*
+ * The value of the first of these environment variables that is not empty, or
+ * NULL.
+ */
 static const char *first_variable(const char *const *names)
 {
 	for (; *names; names++) {
@@ -19,7 +23,10 @@ static const char *first_variable(const char *const *names)
 	return NULL;
 }
 
-/* MPI's come first: mpirun under Slurm starts many ranks from one task. */
+/*
+ * MPI's variables come before Slurm's, because mpirun under Slurm starts many
+ * ranks from one task, and they all have the same SLURM_PROCID.
+ */
 const char *pmcs_rank(void)
 {
 	static const char *const names[] = {
@@ -79,6 +86,7 @@ void pmcs_put_machine(struct pmcs_writer *writer, const struct pmc_info *info)
 	pmcs_put_count(writer, "model", true, info->out_model);
 	pmcs_put_bool(writer, "virtual", true,
 		      info->out_state & PMC_INFO_HYPERVISOR);
+	/* This member is either true or left out. */
 	pmcs_put_bool(writer, "smt", (info->out_state & PMC_INFO_SMT) != 0,
 		      true);
 	pmcs_end_object(writer);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a report comes from: the process, its place in a parallel job, the CPU. */
+/*
+ * Where a report comes from: the host, the process, its place in a parallel job,
+ * and the CPU.  The library and the commands put these in reports, and in the
+ * names of output files.
+ */
 #ifndef PMCDEV_SUPPORT_ORIGIN_H
 #define PMCDEV_SUPPORT_ORIGIN_H
 
@@ -8,15 +12,20 @@
 /* The version of the library's reports and of those of pmcdev stat. */
 #define REPORT_VERSION 1
 
-/* Returns @name, or "unknown". */
+/* Writes the host's name to @name and returns it; returns "unknown" if that fails. */
 const char *pmcs_host(char *name, size_t size);
-/* These two are NULL outside MPI or a batch job.  A rank is all digits. */
+
+/*
+ * The MPI rank and the batch job's id, from the environment.  Each is NULL if no
+ * variable gives it, or if the program is set-user-ID.  A rank is all digits.
+ */
 const char *pmcs_rank(void);
 const char *pmcs_job(void);
 
-/* The members that open a report in JSON: version, type, host, pid, rank and job. */
+/* Writes the members that open a JSON report: version, type, host, pid, rank, job. */
 void pmcs_put_origin(struct pmcs_writer *writer, const char *type);
-/* The member "machine". */
+
+/* Writes the JSON member "machine", which describes the CPU. */
 void pmcs_put_machine(struct pmcs_writer *writer, const struct pmc_info *info);
 
 #endif /* PMCDEV_SUPPORT_ORIGIN_H */

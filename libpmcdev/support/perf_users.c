@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Who has perf's events open on the cores' counters, as /proc/pmc tells it. */
+/* Reads from /proc/pmc who is using perf.  perf_users.h describes the call. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static char *after(char *line, const char *start)
 						     line + strlen(start);
 }
 
-/* In place, from \040 to a space. */
+/* Decodes octal escapes such as \040 in place, and cuts off the newline. */
 static char *unescape(char *word)
 {
 	char *to = word;

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Who has perf's events open on the cores' counters. */
+/*
+ * Who has perf's events open on the cores' counters, and so keeps leases from
+ * being granted.  The message for such a refusal names them, and so does pmcdev
+ * info.
+ */
 #ifndef PMCDEV_SUPPORT_PERF_USERS_H
 #define PMCDEV_SUPPORT_PERF_USERS_H
 

@@ -30,18 +30,29 @@ uint64_t pmcs_period_length(const struct period *period, bool *is_estimate)
 	uint64_t most = MIN(period->busy, span), likely;
 
 	*is_estimate |= period->is_estimate;
+	/*
+	 * The stretch took at least @longest and at most @most.  The answer is
+	 * certain if no thread paused, or if those two bounds meet.
+	 */
 	if (is_within_a_percent(period->spans, period->busy) ||
 	    is_within_a_percent(most, period->longest))
 		return period->earlier + most;
 
-	/* Threads that are there together mostly work together, as in a loop. */
+	/*
+	 * Threads that overlap mostly work at the same time, as in a parallel
+	 * loop.  So take the share of their spans that they worked, and apply it
+	 * to the stretch.
+	 */
 	*is_estimate = true;
 	likely = (uint64_t)((double)period->busy * (double)span /
 			    (double)MAX(period->spans, span));
 	return period->earlier + MIN(MAX(likely, period->longest), most);
 }
 
-/* Forgets where its gaps are, as if it were one thread that paused. */
+/*
+ * Makes one stretch of the whole period, as if it were a single thread that
+ * paused.  Its length stays the same, but where its gaps were is forgotten.
+ */
 static struct period flatten(const struct period *period)
 {
 	bool is_estimate = false;
@@ -64,10 +75,15 @@ void pmcs_period_add(struct period *to, struct period from)
 		return;
 	}
 	if (late.begin >= early.last) {
+		/* They do not overlap, so only the length of the earlier matters. */
 		early = flatten(&early);
 		*to = late;
 		to->earlier += early.busy;
 	} else {
+		/*
+		 * They overlap.  Only latest stretches can be joined, so a period
+		 * is flattened if the overlap reaches into its earlier ones.
+		 */
 		if (late.earlier)
 			late = flatten(&late);
 		*to = late.first < early.first ? flatten(&early) : early;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A file of reports stays readable, whoever adds what.  See report_file.h. */
+/*
+ * Appends reports to a shared file under a lock.  report_file.h describes each
+ * call.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -13,15 +16,16 @@
 #include "support/report_file.h"
 #include "support/words.h"
 
-/* A program's first region must not wait long. */
+/* A program's first region writes the placeholder, and must not wait long. */
 #define PLACEHOLDER_PATIENCE_MS 500
-/* It has the command line, and little else. */
+/* A placeholder has the command line, and little else. */
 #define MAX_PLACEHOLDER (16 << 20)
+/* Every placeholder has this in it. */
 #define UNREPORTED ",\"ended\":\"unreported\","
 
 /* As much of a file as is read to tell its format. */
 #define HEAD_SIZE 2048
-/* Beside PMC_FORMAT_*. */
+/* What format_in() can return beside PMC_FORMAT_*. */
 #define FORMAT_EMPTY 10
 #define FORMAT_UNKNOWN 11
 
@@ -47,7 +51,10 @@ int pmcs_file_open(const char *path)
 		fd = open(path, O_RDWR | flags, 0666);
 	if (fd < 0)
 		return open(path, O_WRONLY | O_APPEND | flags, 0666);
-	/* Told at the open, a 9P server would append each page that is written back. */
+	/*
+	 * O_APPEND is set only now.  If a 9P server saw it at the open, it would
+	 * append each page that is written back, instead of writing it in place.
+	 */
 	fcntl(fd, F_SETFL, O_APPEND | O_NONBLOCK);
 	return fd;
 }
@@ -88,14 +95,19 @@ static int set_lock(const struct report_file *file, short type)
 {
 	struct flock whole = { .l_type = type };
 
-	/* A lock of the open file would not keep out those that share it. */
+	/*
+	 * Processes that share an open file description share its OFD locks too,
+	 * so they need a lock that belongs to the process.
+	 */
 	return fcntl(file->fd, file->is_inherited ? F_SETLK : F_OFD_SETLK,
 		     &whole);
 }
 
 /*
- * Waits its turn for as long as others keep adding to the file, but not for a
- * holder that has stopped.  -ENOLCK where the file system has no locks.
+ * Locks the whole file.  Returns 0, -ENOLCK if the file system has no locks, or
+ * -EAGAIN after @limit_ms.  With the full PATIENCE_MS, the wait starts again if
+ * the file has changed in size: we queue behind any number of writers, but give
+ * up on one that has stopped.
  */
 static int lock(const struct report_file *file, unsigned int limit_ms)
 {
@@ -115,7 +127,10 @@ static int lock(const struct report_file *file, unsigned int limit_ms)
 	return 0;
 }
 
-/* By its first line that is not blank or a comment, which it sets @line to. */
+/*
+ * Tells the file's format from its first line that is not blank or a comment.
+ * Reads the start of the file into @head, and points *@line at that line.
+ */
 static uint32_t format_in(int fd, char *head, size_t size, const char **line)
 {
 	ssize_t got = pread(fd, head, size - 1, 0);
@@ -126,7 +141,7 @@ static uint32_t format_in(int fd, char *head, size_t size, const char **line)
 	if (got < 0 || !pmcs_file_is_private(fd))
 		return FORMAT_UNKNOWN;
 	head[got] = '\0';
-	/* What is left of placeholders. */
+	/* A long run of blanks is what blank_out() leaves, and only in JSON. */
 	if (strspn(head, " ") > size / 2)
 		return PMC_FORMAT_JSON;
 	for (rest = pmcs_lines_begin(head); *rest;) {
@@ -145,7 +160,11 @@ static uint32_t format_in(int fd, char *head, size_t size, const char **line)
 	return got == size_of(fd) ? FORMAT_EMPTY : FORMAT_UNKNOWN;
 }
 
-/* Returns how many bytes of @text the file has already: a header, or none. */
+/*
+ * Returns a negative errno if @text does not belong in this file.  Otherwise
+ * returns how many of its bytes to skip: those of a CSV header that the file has
+ * already.
+ */
 static int check_format(struct report_file *file, const char *text)
 {
 	static const char names[][5] = { "text", "CSV", "JSON" };
@@ -197,7 +216,10 @@ static int write_all(int fd, const char *bytes, size_t size)
 	return 0;
 }
 
-/* Half a report would spoil the next one too, so under the lock it is undone. */
+/*
+ * Half a report would spoil the next one too, so after a failed write the file is
+ * cut back.  That is safe only if it is @locked.
+ */
 static int append(int fd, bool locked, const char *bytes, size_t size)
 {
 	off_t before = size_of(fd);
@@ -223,8 +245,9 @@ static uint64_t hash_of(const char *bytes, size_t size)
 }
 
 /*
- * Returns its text, to free; or NULL.  The file may have been replaced or emptied
- * since, and another process may have told us of the place.
+ * Returns the placeholder's text for the caller to free, or NULL if it is not at
+ * @place.  That needs checking because the file may have been replaced or emptied
+ * since, and because @place may have come from another process.
  */
 static char *read_placeholder(int fd, const struct place_in_file *place)
 {
@@ -244,8 +267,9 @@ static char *read_placeholder(int fd, const struct place_in_file *place)
 }
 
 /*
- * JSON allows blanks before the report that follows, so nothing has to move.  If
- * this fails, that report is there, and only seems to lack another.
+ * Overwrites a placeholder with blanks.  JSON allows those before the report that
+ * follows, so nothing has to move.  If this fails, no report is lost: the
+ * placeholder just makes one seem to be missing.
  */
 static void blank_out(int fd, const struct place_in_file *place)
 {
@@ -261,7 +285,10 @@ static void blank_out(int fd, const struct place_in_file *place)
 	free(bytes);
 }
 
-/* A process that has the file to itself leaves no trace of its placeholder. */
+/*
+ * Appends a report and removes its placeholders.  If our own is at the end of the
+ * file it is cut off, so a process that has the file to itself leaves no blanks.
+ */
 static int append_in_place(const struct report_file *file, const char *bytes,
 			   size_t size)
 {
@@ -282,7 +309,10 @@ static int append_in_place(const struct report_file *file, const char *bytes,
 	return ret;
 }
 
-/* Where a file system has no locks, O_APPEND and a single write must do. */
+/*
+ * Where a file system has no locks, only O_APPEND and a single write keep reports
+ * apart, and placeholders stay.
+ */
 static int add(struct report_file *file, bool locked, const struct text *text)
 {
 	int skip = check_format(file, text->bytes), ret;
@@ -310,7 +340,7 @@ int pmcs_file_add(struct report_file *file, const struct text *text)
 			file, EAGAIN,
 			"another process keeps it locked; let that one go on, or name another file");
 	ret = add(file, !ret, text);
-	/* A child forked meanwhile shares the lock, and would keep it. */
+	/* Closing would not unlock it if a child, forked meanwhile, had the file. */
 	set_lock(file, F_UNLCK);
 	return ret;
 }

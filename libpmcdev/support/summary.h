@@ -8,13 +8,14 @@
 
 #include "support/writer.h"
 
-/* The calls, the time, an event or a metric of one region. */
+/* One line of the table: the calls, the time, an event or a metric of one region. */
 struct pmcs_summary_line {
 	const char *name, *unit;
 	const char *flaw; /* the name of its status, or NULL if it is exact */
-	bool has_value; /* it is a metric, and this is its value: */
+	bool has_value; /* it is a metric, and @value is shown in place of @sum */
 	double value;
 
+	/* Each flag says whether the number of that name is known. */
 	bool has_sum, has_exclusive, has_costliest_call;
 	sum_t sum, exclusive, costliest_call;
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Keeps the rows of a table until the widths of its columns are known. */
+/*
+ * Keeps the rows of a table until the widths of its columns are known, and then
+ * prints them.  table.h describes each call.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,7 +13,10 @@
 #define MAX_COLUMNS 64
 #define GAP 2
 
-/* What is kept is a series of strings, each of which begins with one of these. */
+/*
+ * The table is stored as a series of strings, each of which begins with one of
+ * these.
+ */
 enum mark {
 	MARK_CELL = 'c',
 	MARK_END_OF_ROW = 'r',
@@ -29,7 +35,11 @@ struct pmcs_table {
 	} columns[MAX_COLUMNS];
 	size_t nr_columns;
 	size_t next_column; /* in the row that is being added or printed */
-	size_t blanks; /* owed before the next cell, and dropped at a line's end */
+	/*
+	 * Padding that is printed only if a cell follows, so no line ends in
+	 * blanks.
+	 */
+	size_t blanks;
 };
 
 struct pmcs_table *pmcs_table_new(void)

@@ -5,9 +5,10 @@
 
 #include "support/text.h"
 
+/* U+FFFD, in UTF-8. */
 #define REPLACEMENT "\xef\xbf\xbd"
 
-/* The bytes of the character at @text, or 0 if it is not UTF-8. */
+/* The length in bytes of the character at @text, or 0 if it is not valid UTF-8. */
 static size_t utf8_length(const char *text)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -63,7 +64,7 @@ void pmcs_json_string(FILE *out, const char *text)
 	fputc('"', out);
 }
 
-/* The bytes of the control character at @text, or 0 if it is none. */
+/* The length in bytes of the control character at @text, or 0 if it is none. */
 static size_t control_length(const char *text)
 {
 	const unsigned char *c = (const unsigned char *)text;
@@ -103,13 +104,13 @@ void pmcs_plain_text(FILE *out, const char *text)
 
 void pmcs_csv_field(FILE *out, char separator, const char *text)
 {
-	/* What we add below may hold the separator too. */
+	/* The ' and the \xNN that we may add below could hold the separator too. */
 	bool quoted = strchr(text, separator) || strchr(text, '"') ||
 		      (*text && strchr("'\\x0123456789abcdef", separator));
 
 	if (quoted)
 		fputc('"', out);
-	/* A spreadsheet would run it as a formula. */
+	/* Without the ', a spreadsheet would run such a field as a formula. */
 	if (*text && strchr("=+-@", *text))
 		fputc('\'', out);
 	while (*text) {

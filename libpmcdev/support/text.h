@@ -11,18 +11,27 @@
 
 #include "support/base.h"
 
-/* With no other change. */
+/* Writes @text with no other change. */
 void pmcs_utf8_text(FILE *out, const char *text);
-/* For a terminal: each control character becomes a '?'. */
+
+/* Writes @text for a terminal: each control character becomes a '?'. */
 void pmcs_plain_text(FILE *out, const char *text);
-/* For a file of lines: each control character becomes \xNN. */
+
+/* Writes @text for a file of lines: each control character becomes \xNN. */
 void pmcs_escaped_text(FILE *out, const char *text);
 
-/* These three are for writer.c, through which all JSON and CSV is written. */
+/* The next three are for writer.c.  Write JSON and CSV through writer.h. */
+
+/* Writes @text as a JSON string, with its quotes. */
 void pmcs_json_string(FILE *out, const char *text);
-/* Escaped, quoted, and after a ' if it begins as a spreadsheet's formula does. */
+
+/*
+ * Writes a CSV field, with control characters as \xNN, and in quotes if it needs
+ * them.  If it begins as a spreadsheet's formula does, a ' goes before it.
+ */
 void pmcs_csv_field(FILE *out, char separator, const char *text);
-/* For a field that we formatted ourselves, so that its sign stays a sign. */
+
+/* Writes a number that we formatted ourselves.  A minus sign gets no ' before it. */
 void pmcs_csv_number(FILE *out, char separator, const char *number);
 
 /* Room for any sum_t, with its commas. */
@@ -36,7 +45,7 @@ static inline char *pmcs_grouped(sum_t value, char text[PMCS_GROUPED_SIZE])
 	return pmcs_digits(value, true, text);
 }
 
-/* The ending of a noun of which there are @count. */
+/* The "s" to put after a noun, unless @count is 1. */
 static inline const char *pmcs_plural(sum_t count)
 {
 	return count == 1 ? "" : "s";

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The writer of CSV and JSON.  It hands tables on to table.c. */
+/* Writes cells as CSV or JSON, or hands them to table.c.  See writer.h. */
 #include <stdarg.h>
 
 #include "support/table.h"
@@ -43,7 +43,10 @@ static void put_csv(struct pmcs_writer *writer, const char *value, bool is_text)
 		pmcs_csv_number(writer->out, separator, value);
 }
 
-/* NULL if memory is short, and pmcs_finish() will say so. */
+/*
+ * Makes the table at its first use.  Returns NULL if memory is short, which
+ * pmcs_finish() will report.
+ */
 static struct pmcs_table *table_of(struct pmcs_writer *writer)
 {
 	if (!writer->table && !writer->lost_table)

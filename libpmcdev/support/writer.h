@@ -33,10 +33,10 @@ struct pmcs_writer {
 	uint32_t format; /* PMC_FORMAT_TEXT, which is a table, _CSV or _JSON */
 	char separator; /* of CSV; 0 is a comma */
 
-	bool follows_cell; /* so that the next needs a separator */
+	bool follows_cell; /* a cell was just written, so the next needs a separator */
 	bool is_header; /* this row shows the cells' names */
-	struct pmcs_table *table; /* its rows, until their widths are known */
-	bool lost_table; /* there was no memory for them */
+	struct pmcs_table *table; /* holds a table's rows until pmcs_finish() */
+	bool lost_table; /* there was no memory for @table */
 };
 
 /*
@@ -49,6 +49,7 @@ enum pmcs_presence {
 	PMCS_NULL, /* it applies but is not known, so JSON has null */
 };
 
+/* The presence of a cell that always applies, but whose value may be unknown. */
 static inline enum pmcs_presence pmcs_or_null(bool is_known)
 {
 	return is_known ? PMCS_KNOWN : PMCS_NULL;
@@ -59,15 +60,20 @@ static inline enum pmcs_presence pmcs_or_null(bool is_known)
  * pmcs_finish(), and is NULL for an element of an array.
  */
 
-/* A NULL @text is absent for the first, and null for the second. */
+/* If @text is NULL, the first of these makes the cell absent, and the second null. */
 void pmcs_put_text(struct pmcs_writer *writer, const char *name,
 		   const char *text);
 void pmcs_put_text_or_null(struct pmcs_writer *writer, const char *name,
 			   const char *text);
-/* A table groups its digits with commas. */
+
+/* Puts a whole number.  In a table, its digits are grouped with commas. */
 void pmcs_put_count(struct pmcs_writer *writer, const char *name,
 		    enum pmcs_presence presence, sum_t count);
-/* @format must give a number, or in a table any text to align as one. */
+
+/*
+ * Puts a number as printf() would.  In a table, @format may give any text, which
+ * is aligned as a number is.
+ */
 void pmcs_put_number(struct pmcs_writer *writer, const char *name,
 		     enum pmcs_presence presence, const char *format, ...)
 	PRINTF(4);

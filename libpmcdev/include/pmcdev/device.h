@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The device, as <linux/pmc.h> describes it. The caller sets every size in a
- * request, so that a program keeps working when the structs grow.
+ * Direct access to /dev/pmc, for programs that take leases themselves. A lease is
+ * the exclusive use of some counters on some tasks or CPUs. Most of these calls
+ * are one ioctl each, and <linux/pmc.h> describes their requests and errors.
+ *
+ * Unless it says otherwise, a call returns 0 or a negative errno, and after a
+ * failure pmc_error() has the cause. The caller sets every size in a request, so
+ * that a program keeps working when the structs grow.
  */
 #ifndef PMCDEV_DEVICE_H
 #define PMCDEV_DEVICE_H
@@ -15,34 +20,64 @@
 extern "C" {
 #endif
 
-/* Returns a close-on-exec descriptor. */
+/*
+ * Opens the device. Returns a descriptor for the caller to close, or a negative
+ * errno. The descriptor is close-on-exec, and never has the number of a standard
+ * stream. Each one can become one lease.
+ */
 int pmc_device_open(void);
+
+/* Describes the module and the CPU's counters. Set @info->size first. */
 int pmc_device_info(int fd, struct pmc_info *info);
 
-/* The module loads without a PMU too. This fails with -ENODEV if it did. */
+/*
+ * Fails with -ENODEV if @info shows no usable PMU. The module loads on such a
+ * machine too, so opening the device does not prove that it can count.
+ */
 int pmc_check_pmu(const struct pmc_info *info);
 
-/* Returns the number of leases in force, which may exceed @capacity. */
+/*
+ * Fills @leases with up to @capacity of the leases in force, whoever holds them.
+ * Returns how many are in force, which may exceed @capacity.
+ */
 int pmc_device_list(int fd, struct pmc_lease_info *leases, uint32_t capacity);
+
+/* Gets the events of any lease. Unless it is machine-wide, that needs CAP_PERFMON. */
 int pmc_device_events(int fd, struct pmc_events_request *request);
+
+/* Ends the lease with this @id, whoever holds it. Needs CAP_SYS_ADMIN. */
 int pmc_device_revoke(int fd, uint64_t id);
 
-/* After a refusal pmc_error() explains it, and names who is in the way. */
+/*
+ * Makes @fd a lease. After a refusal, pmc_error() explains it and names whoever
+ * has the counters, and @fd can be used to ask again.
+ */
 int pmc_lease_take(int fd, struct pmc_lease_request *request);
+
+/* These start and stop counting, and have taken effect on every CPU on return. */
 int pmc_lease_start(int fd);
 int pmc_lease_stop(int fd);
+
+/* Chooses which of the lease's event sets counts. @flags are PMC_SELECT_*. */
 int pmc_lease_select(int fd, uint32_t set, uint32_t flags);
+
+/* Reads the counts so far into the buffer that @request names. */
 int pmc_lease_read(int fd, struct pmc_read_request *request);
+
+/* Gives the counters back. @fd stays open, and its counts can still be read. */
 int pmc_lease_release(int fd);
 
 /* Leave out events that find no free counter, as long as one remains. */
 #define PMC_FIT_SHRINK (1U << 0)
 
 /*
- * pmc_lease_take() for events from pmc_event_parse(). Those that name no mode
- * fall back to user mode if the kernel's is refused. On success the request
- * and its events are what was granted, and @notice, unless NULL, is empty or
- * says what was left out.
+ * Like pmc_lease_take(), but settles for less if it has to. The events must come
+ * from pmc_event_parse(). An event whose name has no mode suffix falls back to
+ * user mode if kernel mode is refused. @flags is 0 or PMC_FIT_SHRINK.
+ *
+ * The call edits the request and its events, so that on success they are what was
+ * granted. @notice, unless NULL, then says which events were left out, or is
+ * empty.
  */
 int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
 		  char *notice, size_t notice_size);

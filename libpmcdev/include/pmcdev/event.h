@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Events and metrics by name, and what they mean on this CPU.
+ * Finds out what the name of an event or a metric means on this CPU. An event's
+ * name is a portable preset such as "cycles", a vendor's native name, or a raw
+ * selector. Letter case does not matter.
  *
- * These calls need no lease, and any thread may make them. For a name they
- * return -ENOENT if it is unknown, -EOPNOTSUPP if this CPU lacks it, and
- * -EINVAL if it is written wrongly. Letter case does not matter.
+ * These calls need no lease, and any thread may make them. @info comes from
+ * pmc_device_info(). Those that look a name up return 0 on success, -ENOENT if it
+ * is unknown, -EOPNOTSUPP if this CPU lacks it, and -EINVAL if it is written
+ * wrongly. pmc_error() then has the details.
  */
 #ifndef PMCDEV_EVENT_H
 #define PMCDEV_EVENT_H
@@ -25,26 +28,42 @@ extern "C" {
 #define PMC_INFO_SMT (1U << 31)
 
 /*
- * Copies the next event of a comma-separated list to @name and moves *@list
- * past it, to NULL after the last.
+ * Copies the next event of a comma-separated list to @name, and moves *@list past
+ * it. After the last event, *@list is NULL. A comma between slashes, as in
+ * cpu/event=0x2e,umask=0x41/, does not end an event. Returns 0, -EINVAL for an
+ * empty entry, or -E2BIG if @name is too small.
  */
 int pmc_event_next(const char **list, char *name, size_t name_size);
 
 /*
- * Encodes one event for the PMU of @info. Without a suffix it counts both
- * modes if @info says that the caller may, and otherwise user mode. A preset
- * that is a sum here gives -EOPNOTSUPP: see pmc_formula_event().
+ * Encodes one event for a lease request. @event_size is sizeof(*@event). Without
+ * a suffix such as :u, the event counts both modes if @info says that the caller
+ * may, and otherwise user mode. On a hybrid CPU it is enough that one kind of
+ * core has the event.
+ *
+ * A preset that is a sum of events on this CPU gives -EOPNOTSUPP: use
+ * pmc_formula_event() for those.
  */
 int pmc_event_parse(const struct pmc_info *info, const char *name,
 		    struct pmc_event *event, size_t event_size);
 
-/* Such as "Golden Cove", for an index of &pmc_info.out_types; else NULL. */
+/*
+ * Returns a name such as "Golden Cove" for the kind of core at index @type of
+ * &pmc_info.out_types, or NULL if there is no such index.
+ */
 const char *pmc_core_name(const struct pmc_info *info, unsigned int type);
 
-/* What a name stands for: one event, a weighted sum of events, or a metric. */
+/*
+ * A formula says which events to count for a name, and how to work its value out
+ * from their counts. It is one event, a weighted sum of events, or a metric.
+ */
 typedef struct pmc_formula pmc_formula_t;
 
-/* These two set *@formula to NULL on failure. A mode suffix goes to the events. */
+/*
+ * These make the formula of an event, which may be a sum, and of a metric. A mode
+ * suffix on @name applies to the formula's events. The caller frees *@formula
+ * with pmc_formula_free(). After a failure it is NULL, which may be freed too.
+ */
 int pmc_formula_event(const struct pmc_info *info, const char *name,
 		      pmc_formula_t **formula);
 int pmc_formula_metric(const struct pmc_info *info, const char *name,
@@ -52,52 +71,80 @@ int pmc_formula_metric(const struct pmc_info *info, const char *name,
 void pmc_formula_free(pmc_formula_t *formula);
 
 /*
- * For a group, writes a comma-separated list of those of its metrics that this
- * CPU has, each with the suffix of @name. For a metric, writes @name.
+ * Expands a group of metrics, such as "topdown". Writes to @list those of its
+ * metrics that this CPU has, separated by commas, and each with the mode suffix
+ * of @name. If @name is a single metric, writes just @name. Fails with -E2BIG if
+ * @size is too small.
  */
 int pmc_metric_members(const struct pmc_info *info, const char *name,
 		       char *list, size_t size);
 
-/* Strings last as long as the formula. The name is as typed, or by name=. */
+/* The strings that these calls return last as long as the formula. */
+
+/* Its name as it was typed, or the label that a name= term gave it. */
 const char *pmc_formula_name(const pmc_formula_t *formula);
-/* Such as "%"; empty for a count or a plain ratio. */
+
+/* Its unit, such as "%". Empty for a count or a plain ratio. */
 const char *pmc_formula_unit(const pmc_formula_t *formula);
+
 /* Its definition on this CPU, for people to read. */
 const char *pmc_formula_definition(const pmc_formula_t *formula);
-/* Its arithmetic, to store: "100*{0}/{1}", where {i} is the count of event i. */
+
+/*
+ * Its arithmetic, in a form to store and give to pmc_formula_compute() later. An
+ * example is "100*{0}/{1}", where {i} stands for the count of event i.
+ */
 const char *pmc_formula_text(const pmc_formula_t *formula);
-/* At least 1, and no event comes twice. */
+
+/* The number of its events. There is at least one, and none comes twice. */
 unsigned int pmc_formula_events(const pmc_formula_t *formula);
-/* For pmc_event_parse(); NULL past the last. */
+
+/* The name of event @index, to give to pmc_event_parse(). NULL past the last. */
 const char *pmc_formula_event_name(const pmc_formula_t *formula,
 				   unsigned int index);
-/* In a sum, where it may be negative; 1 for a lone event, 0 in a metric. */
-int64_t pmc_formula_weight(const pmc_formula_t *formula, unsigned int index);
+
 /*
- * A sentence for each preset in it that, on this CPU, counts more or less than
- * its name says. A report should show them. NULL past the last.
+ * What the count of event @index is multiplied by in a sum; it may be negative.
+ * The weight is 1 for a lone event, and 0 in a metric.
+ */
+int64_t pmc_formula_weight(const pmc_formula_t *formula, unsigned int index);
+
+/*
+ * Returns caveat number @index, or NULL past the last. A caveat is a sentence
+ * about a preset in the formula that, on this CPU, counts more or less than its
+ * name says. A report should show them all.
  */
 const char *pmc_formula_caveat(const pmc_formula_t *formula,
 			       unsigned int index);
-/* Whether it is an estimate even from exact counts. A caveat then says why. */
+
+/* Whether its value is an estimate even from exact counts. A caveat says why. */
 int pmc_formula_is_estimate(const pmc_formula_t *formula);
+
 /*
- * From one count for each event. A division by zero gives -EDOM, and a number
- * too large for a double -ERANGE.
+ * Works out *@value. @counts has one count for each of the formula's events, and
+ * @seconds is the time that they cover. Returns 0, -EDOM for a division by zero,
+ * or -ERANGE for a number too large for a double.
  */
 int pmc_formula_value(const pmc_formula_t *formula, const double *counts,
 		      double seconds, double *value);
-/* The same from pmc_formula_text(), on any machine and in any later release. */
+
+/*
+ * Does the same with a @text from pmc_formula_text(), on any machine and in any
+ * later release. Also fails with -EINVAL, if @text is malformed or needs more
+ * than @nr_counts counts.
+ */
 int pmc_formula_compute(const char *text, const double *counts,
 			unsigned int nr_counts, double seconds, double *value);
 
+/* The kinds of name, for pmc_names_walk(). */
 #define PMC_KIND_PRESET (1U << 0)
 #define PMC_KIND_METRIC (1U << 1)
 #define PMC_KIND_NATIVE (1U << 2)
 
 /*
- * A name that a user may type. It may grow at the end, and lasts for one
- * visit. No string is NULL, and lists are separated by spaces.
+ * A name that a user may type. The struct and its strings are valid only until
+ * the visitor returns. No string is NULL, and lists are separated by spaces. A
+ * later release may add members at the end, which @size then shows.
  */
 struct pmc_name {
 	uint32_t size;
@@ -106,17 +153,22 @@ struct pmc_name {
 	const char *description;
 	const char *aliases; /* of a preset */
 	const char *groups; /* of a metric */
-	/* Of a preset, by core type: its native event or sum, if it has one, */
+	/* For a preset, by core type: the native event or sum that it is, if any. */
 	const char *native[PMC_MAX_CORE_TYPES];
-	/* and a caveat; or else why it has none. */
+	/*
+	 * Its caveat on that type of core or, if @native is empty, why it is
+	 * absent.
+	 */
 	const char *note[PMC_MAX_CORE_TYPES];
 };
 
 /*
- * Visits the names of some @kinds: every preset and metric, whether or not
- * this CPU has it, and this CPU's native events. A visit that returns other
- * than 0 ends the walk with that result. Without libpfm4's list for some core,
- * it visits the native events that are built in, and then gives -ELIBACC.
+ * Calls @visit for each name of the given @kinds: every preset and metric,
+ * whether or not this CPU has it, and this CPU's native events. If @visit returns
+ * other than 0, the walk ends and returns that value.
+ *
+ * If libpfm4 has no list for some kind of core, the walk still visits the native
+ * events that are built in, and then fails with -ELIBACC.
  */
 int pmc_names_walk(const struct pmc_info *info, uint32_t kinds,
 		   int (*visit)(const struct pmc_name *name, void *context),

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * From what a user asked for, to a lease, to results.
+ * A plan turns the lists of events and metrics that a user typed into a lease,
+ * and the lease's counts into results. Add the lists, call pmc_plan_take(), read
+ * the lease with pmc_lease_read(), and call pmc_plan_result() for each item.
  *
- * A plan is a list of items, numbered from 0 in the order they were added. An
- * item is an event, a preset that is a sum of events, or a metric. One thread
- * at a time may change a plan; any number may query it. Its strings last until
- * it is changed or freed.
+ * An item is an event, a preset that is a sum of events, or a metric. Items are
+ * numbered from 0 in the order they were added. If their events outnumber the
+ * free counters, the plan can pack them into several sets, of which one counts at
+ * a time.
+ *
+ * A call that can fail returns a negative errno, and pmc_error() has the cause.
+ * One thread at a time may change a plan; any number may query it. The strings
+ * that it returns last until it is changed or freed.
  */
 #ifndef PMCDEV_PLAN_H
 #define PMCDEV_PLAN_H
@@ -23,163 +29,209 @@ extern "C" {
 
 typedef struct pmc_plan pmc_plan_t;
 
-/* Returns NULL and sets errno on failure. */
+/*
+ * Makes an empty plan for the CPU of @info, which it copies. On failure returns
+ * NULL and sets errno.
+ */
 pmc_plan_t *pmc_plan_new(const struct pmc_info *info);
+
+/* Frees @plan, which may be NULL. A lease that it took stays in force. */
 void pmc_plan_free(pmc_plan_t *plan);
 
 /* What to count */
 
-/* What this CPU lacks makes no item. Otherwise it is -EOPNOTSUPP. */
+/*
+ * Skip a name that this CPU lacks, instead of failing with -EOPNOTSUPP. Later,
+ * pmc_plan_take() leaves out those of these items that do not fit.
+ */
 #define PMC_PLAN_OPTIONAL (1U << 0)
-/* What this CPU lacks makes an item that is not counted, and says why. */
+/* Keep such a name as an item that is not counted. pmc_plan_why() explains it. */
 #define PMC_PLAN_KEEP_ABSENT (1U << 1)
 /* The list is a set of its own. Such sets come first, in the order added. */
 #define PMC_PLAN_OWN_SET (1U << 2)
-/* The list shares a set with the item before it. */
+/* The whole list shares a set with the item before it. */
 #define PMC_PLAN_JOIN (1U << 3)
 
 /*
- * These take a comma-separated list, in which {a,b} keeps items in one set and
- * {a,b}:u gives them a mode. A group of metrics, such as topdown, makes an item
- * of each member. Two different events with one label are -EINVAL. On failure
+ * These add an item for each name of a comma-separated @list, with the flags
+ * above. In the list, {a,b} keeps items in one set, and {a,b}:u also gives them a
+ * mode. A group of metrics, such as topdown, adds an item for each member.
+ *
+ * Two different events with the same label fail with -EINVAL. After any failure
  * the plan is as it was.
  */
 int pmc_plan_add_events(pmc_plan_t *plan, const char *list, uint32_t flags);
 int pmc_plan_add_metrics(pmc_plan_t *plan, const char *list, uint32_t flags);
 
 /*
- * pmc_event_next() for such a list, for callers with events of their own.
- * *@group starts as NULL. It is NULL after a name outside braces, and has one
- * value for all the names within a pair.
+ * Like pmc_event_next(), but for a list that may have braces. It is for callers
+ * that pick some names out of a list to count by other means.
+ *
+ * Set *@group to NULL before the first call. It is NULL after a name outside
+ * braces, and has the same value for all the names within one pair. A mode that
+ * follows the closing brace is appended to each @name that has none.
  */
 int pmc_plan_next(const char **list, const char **group, char *name,
 		  size_t name_size);
 
-/* Use at most this many general counters. */
+/* Lets the lease use at most this many general counters, over all its sets. */
 int pmc_plan_limit(pmc_plan_t *plan, unsigned int general);
 
-/* Taking the lease. Without one of the first three it is one set or none. */
+/*
+ * Taking the lease. Without one of the first three flags, all the items that are
+ * not optional must fit in one set.
+ */
 
-/* As many sets as it takes, and the module rotates them. */
+/* Make as many sets as it takes, and have the module rotate them. */
 #define PMC_PLAN_ROTATE (1U << 8)
-/* As many sets as it takes, and the caller uses pmc_lease_select(). */
+/* Make as many sets as it takes. The caller switches with pmc_lease_select(). */
 #define PMC_PLAN_SELECT (1U << 9)
 /*
- * Leave out the items that do not fit, the later first, as long as one remains.
- * With one of the above, only those that fit no set.
+ * Leave out the items that do not fit, the later ones first, as long as one
+ * remains. With one of the two flags above, only items that fit no set are left
+ * out.
  */
 #define PMC_PLAN_SHRINK (1U << 10)
-/* Ask for just what the last call was granted. */
+/* Do not pack again, but ask for the same sets that the last call was granted. */
 #define PMC_PLAN_AGAIN (1U << 11)
 
 /*
- * Packs the items into few sets on the counters that are free, and takes the
- * lease. The caller fills @request but for its events and PMC_LEASE_ROTATE;
- * afterwards its events are the plan's, as granted. With PMC_LEASE_DRY_RUN the
- * plan is made and nothing is taken.
+ * Packs the items into few sets on the counters that are free, and makes @fd a
+ * lease. The caller fills in @request, except for its events and
+ * PMC_LEASE_ROTATE. Afterwards it points to the plan's events, as they were
+ * granted. With PMC_LEASE_DRY_RUN the sets are worked out, but no lease is taken.
  *
- * Each event that was asked for has a counter of its own, and within a set they
- * come in the order of their items. Sums and metrics share what they can. Among
- * several sets, items that need only fixed counters get PMC_SET_EVERY. Events
- * that name no mode fall back to user mode if the kernel's is refused.
+ * Each item that is a single event has a counter of its own, and within a set
+ * these come in the order of their items. Sums and metrics share counters where
+ * they can. If there are several sets, items that need only fixed counters get
+ * PMC_SET_EVERY, and count all the time. An event that names no mode falls back
+ * to user mode if kernel mode is refused.
  */
 int pmc_plan_take(pmc_plan_t *plan, int fd, struct pmc_lease_request *request,
 		  uint32_t flags);
 
 /*
- * The same sets on several targets, so that their records can be added. After
- * a failure some of @fds may be leases: close them all.
+ * Does the same for @count targets, each with a descriptor and a request. All get
+ * the same sets, so that their counts can be added. After a failure some of @fds
+ * may be leases already: close them all.
  */
 int pmc_plan_take_all(pmc_plan_t *plan, const int *fds,
 		      struct pmc_lease_request *const *requests, size_t count,
 		      uint32_t flags);
 
-/* A sentence if less was granted than asked for, else NULL. */
+/*
+ * A sentence that names the items that were left out, and the metrics that had to
+ * be split over several sets. NULL if there are none.
+ */
 const char *pmc_plan_notice(const pmc_plan_t *plan);
 
 /*
- * pmc_formula_caveat() of all the items that were not left out, each sentence
- * once. NULL past the last.
+ * Returns caveat number @index, or NULL past the last. These are the sentences of
+ * pmc_formula_caveat() for all the items that were not left out, without repeats.
  */
 const char *pmc_plan_caveat(const pmc_plan_t *plan, unsigned int index);
 
-/* The lease's sets and events; 0 and NULL until it is taken. */
+/*
+ * The lease's number of sets, its number of events, and event @index. These give
+ * 0 or NULL until the lease is taken.
+ */
 unsigned int pmc_plan_sets(const pmc_plan_t *plan);
 unsigned int pmc_plan_events(const pmc_plan_t *plan);
 const struct pmc_event *pmc_plan_event(const pmc_plan_t *plan,
 				       unsigned int index);
 
-/* Items. One out of range gives 0, NULL, PMC_SET_NONE or -EINVAL. */
+/* Items. An @item that is out of range gives 0, NULL, PMC_SET_NONE or -EINVAL. */
 
 unsigned int pmc_plan_items(const pmc_plan_t *plan);
+
+/* Its name as it was typed, or the label that a name= term gave it. */
 const char *pmc_plan_name(const pmc_plan_t *plan, unsigned int item);
-/* Empty for a plain count or ratio. */
+
+/* Its unit, such as "%". Empty for a count or a plain ratio. */
 const char *pmc_plan_unit(const pmc_plan_t *plan, unsigned int item);
+
 int pmc_plan_is_metric(const pmc_plan_t *plan, unsigned int item);
-/* PMC_EVENT_USER, PMC_EVENT_KERNEL or both. */
+
+/* The modes that it counts: PMC_EVENT_USER, PMC_EVENT_KERNEL or both. */
 uint32_t pmc_plan_mode(const pmc_plan_t *plan, unsigned int item);
-/* Why this CPU lacks it or it was left out; otherwise NULL. */
+
+/* Why it is not counted, if this CPU lacks it or it was left out; else NULL. */
 const char *pmc_plan_why(const pmc_plan_t *plan, unsigned int item);
 
 #define PMC_SET_NONE 0xfffffffeU
 
 /*
- * Its set, PMC_SET_EVERY, or PMC_SET_NONE if it is not in the lease. A sum or
- * a metric too large for any set is spread over several; this is their last.
+ * The number of its set, PMC_SET_EVERY, or PMC_SET_NONE if it is not in the
+ * lease. A sum or a metric that is too large for any set is spread over several,
+ * and this gives the last of them.
  */
 uint32_t pmc_plan_set(const pmc_plan_t *plan, unsigned int item);
 
-/* NULL if this CPU lacks it. */
+/* Its formula, which belongs to the plan. NULL if this CPU lacks the item. */
 const pmc_formula_t *pmc_plan_formula(const pmc_plan_t *plan,
 				      unsigned int item);
-/* Where the lease has event @term of that formula. */
+
+/* Returns the index among the lease's events of event @term of that formula. */
 int pmc_plan_index(const pmc_plan_t *plan, unsigned int item,
 		   unsigned int term);
 
 /* Results */
 
-/* In &pmc_result.status, beside the bits of PMC_STATUS_INEXACT. */
-#define PMC_RESULT_ESTIMATED (1U << 30) /* by turns, or by its formula */
+/*
+ * In &pmc_result.status, beside the bits of PMC_STATUS_INEXACT. A result is
+ * estimated if its events took turns on the counters, or if its formula is itself
+ * an estimate.
+ */
+#define PMC_RESULT_ESTIMATED (1U << 30)
 #define PMC_RESULT_NOT_COUNTED (1U << 31)
 
-/* In &pmc_result.flags. */
+/* In &pmc_result.flags. A metric that divides by zero or overflows has no value. */
 #define PMC_RESULT_INTERVAL (1U << 0) /* @low and @high are valid */
-#define PMC_RESULT_VALUE (1U << 1) /* @value is; a ratio over zero has none */
-#define PMC_RESULT_OVERFLOW (1U << 2) /* nor has a metric that overflows */
+#define PMC_RESULT_VALUE (1U << 1) /* @value is valid */
+#define PMC_RESULT_OVERFLOW (1U << 2) /* the metric overflowed */
 
 struct pmc_result {
-	/* The caller sets these two. */
+	/* The caller sets @size, to sizeof(struct pmc_result), and @elapsed. */
 	uint64_t size;
-	uint64_t elapsed; /* ns that a rate is over; 0 is the row's own time */
+	/* The nanoseconds that a rate is over. With 0, it is the row's own time. */
+	uint64_t elapsed;
 
 	uint32_t status; /* 0 if exact */
-	uint32_t flags;
+	uint32_t flags; /* PMC_RESULT_INTERVAL, _VALUE and _OVERFLOW */
 	uint32_t mode; /* PMC_EVENT_*, as really counted */
 	uint32_t reserved;
-	uint64_t raw; /* what was seen; 0 for a metric, as are the next three */
+	/* For a metric, @raw, @estimate, @low and @high are 0. */
+	uint64_t raw; /* what was counted, before any scaling */
 	uint64_t estimate; /* the count to report: @raw unless estimated */
 	uint64_t low, high; /* an estimate's 95% interval */
-	uint64_t slices; /* the turns that it rests on */
-	double value; /* a metric, or @estimate */
+	uint64_t slices; /* how many turns an estimate is based on */
+	double value; /* the value of a metric; otherwise @estimate */
 	double coverage; /* the part of the row's time that it was counted */
 	const char *why; /* if not counted, a sentence; otherwise NULL */
 };
 
 /*
- * One item of a record, or of a sum or difference of records. @values and
- * @spreads have an entry for each of the lease's events. Without @spreads there
- * are no intervals.
+ * Works out one @item from a record that pmc_lease_read() gave, or from a sum or
+ * difference of records. @values and @spreads have an entry for each of the
+ * lease's events. @spreads may be NULL, and estimates then have no interval.
+ *
+ * An item that was not counted is no failure: @result says so. Fails with -EINVAL
+ * if there is no such item, or if @result->size is too small.
  */
 int pmc_plan_result(const pmc_plan_t *plan, unsigned int item,
 		    const struct pmc_row *row, const struct pmc_value *values,
 		    const struct pmc_spread *spreads,
 		    struct pmc_result *result);
 
-/* One event of any lease. Without @spread all of the row's time is eligible. */
+/*
+ * Does the same for one event of any lease, without a plan. A count that covers
+ * only part of the time is scaled up to @spread->time_eligible or, if @spread is
+ * NULL, to all of the row's time.
+ */
 int pmc_estimate(const struct pmc_row *row, const struct pmc_value *value,
 		 const struct pmc_spread *spread, struct pmc_result *result);
 
-/* As pmc_status_name(), with "estimated" and "not counted". */
+/* Names a &pmc_result.status as pmc_status_name() does, such as "estimated". */
 const char *pmc_result_status_name(uint32_t status);
 
 #ifdef __cplusplus
