@@ -266,7 +266,7 @@ class WithOutput(Endings):
             self.call("pmcdev", "stat", option, "-o", path, "true")
             before = (self.dir / path).read_bytes()
             self.assertRegex(self.run_to(path, "endings", "whole")[1],
-                             f"(?s){why}.*region work: 3 calls")
+                             f"(?s){why}.*calls +3")
             self.assertEqual((self.dir / path).read_bytes(), before)
 
 

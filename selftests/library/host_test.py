@@ -129,7 +129,7 @@ class Host(Case):
                 (["prlimit", "--fsize=9", "host", "has_no_reader"], "r.json",
                  "too large")):
             done = self.run_program(*command, PMC_OUTPUT=output)
-            self.assertRegex(done.stderr, f"(?s)^libpmcdev: .*{why}.*work: 1")
+            self.assertRegex(done.stderr, f"(?s)^libpmcdev: .*{why}.*calls +1")
 
 
 tap.main()

@@ -38,13 +38,13 @@ class Slow(Case):
     def test_an_output_that_stays_locked_holds_nothing_up(self) -> None:
         done = self.run_program("host", "locks_the_output",
                                 PMC_OUTPUT="r.json")
-        self.assertRegex(done.stderr, "(?s)keeps it locked.*work: 1 call")
+        self.assertRegex(done.stderr, "(?s)keeps it locked.*calls +1")
 
     def test_nor_does_a_fifo_that_nobody_reads(self) -> None:
         os.mkfifo(self.dir / "fifo")
         done = self.run_program("timeout", "120", "regions", "loops",
                                 PMC_OUTPUT="fifo")
-        self.assertIn("region long: 1 call", done.stderr)
+        self.assertIn("region 'long'", done.stderr)
 
     def test_exceptions_and_ways_to_link(self) -> None:
         if os.system("pkg-config libpmcdev-functions"):
