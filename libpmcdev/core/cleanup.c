@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Tidying up when a thread ends, and when the library does.
+ * Running the cleanups that the other layers register; cleanup.h describes each
+ * call.  The C library calls in here, through a thread key's destructor and through
+ * the library's own destructor.
  *
- * A plug-in that is linked with libpmcdev.a can be unloaded while the process
- * and its threads go on.  Nothing may then point into its code, and its lease
- * must end, or the next plug-in would find the counters taken.
+ * A plug-in that is linked with libpmcdev.a can be unloaded while the process and
+ * its threads go on.  Nothing may then point into its code, and its lease must end,
+ * or the next plug-in would find the counters taken.
  */
 #include <link.h>
 #include <pthread.h>
@@ -18,19 +20,25 @@
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
 #pragma weak _DYNAMIC
 
-/* Each is set before anything needs it, always to the same function. */
+/* These need no lock, since each is only ever set to one function. */
 static void (*_Atomic cleanups[NR_CLEANUPS])(void);
 
 static bool (*_Atomic may_clean_up)(void);
 
 int pmci_exit_status = -1;
-/* False if dlmopen() has given us a C library of our own, which never exits. */
+/*
+ * Whether our on_exit() handler would run.  It would not if dlmopen() has given us
+ * a C library of our own, whose exit() is never called.
+ */
 static bool sees_exit;
 
 static pthread_key_t thread_key;
 static _Atomic bool has_key;
 
-/* Held for reading by each thread that is running the key's destructor. */
+/*
+ * Each thread holds this for reading while it runs the key's destructor, so that an
+ * unload can wait until no thread is in our code.
+ */
 static pthread_rwlock_t exiting = PTHREAD_RWLOCK_INITIALIZER;
 
 static void run(enum cleanup first, enum cleanup last)
@@ -73,6 +81,7 @@ void pmci_unload_only_if(bool (*is_idle)(void))
 
 bool pmci_can_be_unloaded(void)
 {
+	/* If our program headers are the program's, we are linked into it. */
 	if ((uintptr_t)&__ehdr_start + __ehdr_start.e_phoff ==
 	    getauxval(AT_PHDR))
 		return false;
@@ -82,7 +91,11 @@ bool pmci_can_be_unloaded(void)
 	return true;
 }
 
-/* Not for ever: a forked child has the lock without the threads that hold it. */
+/*
+ * Returns false if threads are still running their cleanups after a second.  The
+ * wait is limited because a forked child may inherit the lock held, without the
+ * threads that would release it.
+ */
 static bool wait_for_exiting_threads(void)
 {
 	struct timespec deadline;
@@ -93,7 +106,10 @@ static bool wait_for_exiting_threads(void)
 	       !pthread_rwlock_unlock(&exiting);
 }
 
-/* Stops at the first object of the caller's namespace. */
+/*
+ * A callback that stops at the first object in our namespace of the loader.  That
+ * is the program, unless dlmopen() loaded us.
+ */
 static int is_the_program(struct dl_phdr_info *object, size_t size, void *data)
 {
 	(void)size, (void)data;
@@ -112,10 +128,12 @@ static void after_destructors(int status, void *unused __attribute__((unused)))
 }
 
 /*
- * If we stay loaded, the process is in exit().  A handler that is added now runs
- * after every library's destructors, and learns the status.  A plug-in cannot
- * tell dlclose() from exit(), at which other threads may still be reading, so
- * it frees no memory of theirs.
+ * If the library cannot be unloaded, the process is in exit().  The report is then
+ * left to a handler, since one that is added now runs after every library's
+ * destructors, and is told the exit status.
+ *
+ * In a plug-in we cannot tell dlclose() from exit(), during which other threads may
+ * still be reading.  So the cleanups free no memory that those threads use.
  */
 static __attribute__((destructor(101))) void at_end(void)
 {

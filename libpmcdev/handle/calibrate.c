@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* What two reads in a row count. */
+/*
+ * Measuring what two reads in a row count, so that pmc_accumulate() can subtract it
+ * from each interval.  The program calls pmc_calibrate(), and pmc_open() calibrates
+ * every set if the settings ask for subtraction.
+ */
 #include <sys/param.h>
 
 #include "handle/control.h"
@@ -37,7 +41,7 @@ int pmc_calibrate(pmc_t *pmc, pmc_counter_t *counter)
 	return 0;
 }
 
-/* From the last set to the first, which then stays selected. */
+/* Goes from the last set to the first, so that the first stays selected. */
 int pmci_calibrate_control(pmc_t *pmc)
 {
 	pmc_control_t *ctl = &pmc->ctl;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* pmc_control_t: what to measure, and the settings that change it. */
+/*
+ * Filling in a pmc_control_t: the public pmc_control_*() functions, and the table
+ * of settings through which getargs.c and option files change one.  control.h
+ * describes the members.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,7 +78,6 @@ uint64_t pmci_signature(const pmc_control_t *ctl, uint32_t set)
 	return (hash & ~SIGNATURE_EVENTS) | span.count;
 }
 
-/* Of all that decides what pmc_open() does. */
 uint64_t pmci_control_hash(const pmc_control_t *ctl)
 {
 	uint64_t hash = pmcs_hash_text(HASH_START, ctl->metrics);
@@ -86,8 +89,7 @@ uint64_t pmci_control_hash(const pmc_control_t *ctl)
 	return pmcs_hash_word(hash, ctl->flags);
 }
 
-/* Keeps a failure for pmc_open(), which must not count something else. */
-int pmci_control_remember(pmc_control_t *ctl, int ret)
+int pmci_control_keep_error(pmc_control_t *ctl, int ret)
 {
 	if (ret < 0) {
 		ctl->error = -ret;
@@ -114,7 +116,10 @@ static int fail_length(int limit, const char *what)
 			 limit, what);
 }
 
-/* A set is counted all together, so perf's braces have nothing to add. */
+/*
+ * Appends the events of @list to @ctl as set number @set.  perf's braces for groups
+ * are accepted and ignored, since a set is always counted together.
+ */
 static int add_set(pmc_control_t *ctl, const char *list, uint32_t set)
 {
 	const char *group = NULL;
@@ -232,7 +237,10 @@ static int apply_lines(pmc_control_t *ctl, const struct option_file *file,
 			return pmci_fail_within(-ret, "%s:%u", path,
 						file->lines[key]);
 	}
-	/* Only pmc_open() can tell whether the events exist. */
+	/*
+	 * Only pmc_open() can tell whether the events exist, so keep their file and
+	 * lines for its error message.
+	 */
 	if (file->nr_events)
 		snprintf(ctl->file, sizeof(ctl->file), "%s", path);
 	for (unsigned int i = 0; i < file->nr_events; i++)
@@ -240,7 +248,6 @@ static int apply_lines(pmc_control_t *ctl, const struct option_file *file,
 	return 0;
 }
 
-/* @source is how the user named the setting, for a sentence. */
 int pmci_apply(pmc_control_t *ctl, enum key key, const char *value,
 	       const char *source)
 {
@@ -261,14 +268,14 @@ int pmc_control_set(pmc_control_t *ctl, const char *name, const char *value)
 	int key = pmci_find_key(name, strlen(name));
 
 	if (key < 0)
-		return pmci_control_remember(
+		return pmci_control_keep_error(
 			ctl,
 			pmci_fail(
 				EINVAL,
 				"there is no setting '%.64s'; pmc_help() lists them",
 				name));
-	return pmci_control_remember(ctl,
-				     pmci_apply(ctl, key, value ?: "", name));
+	return pmci_control_keep_error(ctl,
+				       pmci_apply(ctl, key, value ?: "", name));
 }
 
 int pmc_control_set_events(pmc_control_t *ctl, const char *list)
@@ -298,7 +305,10 @@ int pmc_control_set_threshold(pmc_control_t *ctl, unsigned int event,
 				 "there is no event %u; the control has %u",
 				 event, ctl->nr_events);
 	ctl->events[event].threshold = period;
-	/* It must not be left out. */
+	/*
+	 * The lease may leave out events of a default list, and this one has to
+	 * stay.
+	 */
 	ctl->is_default = false;
 	return 0;
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* pmc_counter_t and pmc_data_t: totals, and the readings that feed them. */
+/*
+ * The public functions of pmc_counter_t and pmc_data_t: adding the interval between
+ * two readings to a counter, merging counters, and getting the results.  Nothing
+ * here touches the device.  counter.h describes the members.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -16,6 +20,7 @@ _Static_assert(sizeof(pmc_data_t) == 384, "the size is ABI");
 _Static_assert(sizeof(struct period) == sizeof(((pmc_counter_t *)0)->period),
 	       "the public header has no struct period");
 
+/* The sum of the intervals' squares, for the deviation, is kept in two halves. */
 static sum_t get_squares(const struct pmc_tally *tally)
 {
 	return (sum_t)tally->squares[1] << 64 | tally->squares[0];
@@ -109,7 +114,7 @@ int pmc_counter_init(pmc_counter_t *counter, const pmc_control_t *ctl,
 static int check_interval(const pmc_counter_t *counter, const pmc_data_t *start,
 			  const pmc_data_t *end)
 {
-	/* The failed pmc_read() has left its own sentence. */
+	/* One of the reads failed.  Keep its error message, which says why. */
 	if (!start->origin || !end->origin)
 		return -EINVAL;
 	if (start->origin != end->origin)
@@ -175,7 +180,7 @@ void pmci_counter_add_period(pmc_counter_t *counter, struct period period)
 	memcpy(counter->period, &merged, sizeof(merged));
 }
 
-/* Of the intervals that were accumulated here, and of all that were merged in. */
+/* Returns the period of the counter's own intervals and of all that was merged in. */
 static struct period period_of(const pmc_counter_t *counter)
 {
 	struct period period;
@@ -264,7 +269,7 @@ double pmc_counter_mean(const pmc_counter_t *counter, unsigned int event)
 	return (double)pmc_count(counter, event) / (double)counter->calls;
 }
 
-/* In integers for as long as it can, so that equal intervals give exactly 0. */
+/* Works in integers for as long as it can, so that equal intervals give exactly 0. */
 double pmc_counter_deviation(const pmc_counter_t *counter, unsigned int event)
 {
 	const struct pmc_tally *tally = tally_of(counter, event);
@@ -314,7 +319,10 @@ uint32_t pmc_counter_status(const pmc_counter_t *counter)
 
 uint64_t pmc_data_count(const pmc_data_t *data, unsigned int event)
 {
-	/* A reading fills only as many counts as its signature tells. */
+	/*
+	 * Counts past the number of events in the signature may never have been
+	 * written.
+	 */
 	return event < (data->signature & SIGNATURE_EVENTS) ?
 		       data->counts[event] :
 		       0;

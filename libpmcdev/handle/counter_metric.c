@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Metrics of a counter's totals. */
+/*
+ * Computing a metric from a counter's totals, for pmc_counter_metric() and for the
+ * lines of a report.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -45,7 +48,6 @@ static int try_match(const pmc_counter_t *counter, const char *metric,
 	return ret < 0 ? ret : 0;
 }
 
-/* Fails if the counter's events do not make @metric.  Free the formula anyway. */
 int pmci_counter_match(const pmc_counter_t *counter, const char *metric,
 		       struct match *match)
 {
@@ -54,12 +56,15 @@ int pmci_counter_match(const pmc_counter_t *counter, const char *metric,
 	*match = (struct match){ 0 };
 	if (!counter->nr_terms)
 		return fail_no_counts(metric);
-	/* It may have a sum such as flops, or else the events in that. */
+	/*
+	 * The counter may have a preset such as flops as one event, or it may have
+	 * the events that make up that sum.  Try both.
+	 */
 	ret = try_match(counter, metric, true, match);
 	return ret == -ENODATA ? try_match(counter, metric, false, match) : ret;
 }
 
-int pmci_counter_work_out(const pmc_counter_t *counter,
+int pmci_counter_evaluate(const pmc_counter_t *counter,
 			  const struct match *match, double *value,
 			  bool *is_estimate)
 {
@@ -85,7 +90,7 @@ int pmc_counter_metric(const pmc_counter_t *counter, const char *metric,
 
 	*value = __builtin_nan("");
 	ret = pmci_counter_match(counter, metric, &match) ?:
-		      pmci_counter_work_out(counter, &match, value,
+		      pmci_counter_evaluate(counter, &match, value,
 					    &is_estimate);
 	pmc_formula_free(match.formula);
 	return ret;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* pmc_getargs(): settings from the environment and the command line. */
+/*
+ * pmc_getargs(), which fills in a control from the environment and the command
+ * line.  Programs call it, and regions call it for the environment alone.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +37,10 @@ const char *pmc_help(void)
 	       "variables, and each of the two beats the file that it names.\n";
 }
 
-/* Returns how many of the @left arguments at @args the option takes up. */
+/*
+ * Parses the option at @args, where @left arguments remain.  Returns how many of
+ * them it takes up, or a negative errno.
+ */
 static int take_option(struct options *options, char **args, int left)
 {
 	const char *name = args[0] + strlen(PREFIX);
@@ -60,7 +66,10 @@ static int take_option(struct options *options, char **args, int left)
 	return 2;
 }
 
-/* Takes out bad options too, so that a program that goes on never sees them. */
+/*
+ * Moves our options from @argv to @options.  Wrong ones are removed too, so that a
+ * program that ignores the failure never sees them.
+ */
 static int take_options(struct options *options, int *argc, char **argv)
 {
 	int from = 1, to = 1, ret = 0;
@@ -86,20 +95,23 @@ static int take_options(struct options *options, int *argc, char **argv)
 	return ret;
 }
 
-/* A privileged program does not take orders from its caller's environment. */
+/* A setuid or otherwise privileged program ignores its caller's environment. */
 static int apply_variable(pmc_control_t *ctl, enum key key)
 {
 	const char *name = pmci_settings[key].variable;
 	const char *value = secure_getenv(name);
 	int ret = value && *value ? pmci_apply(ctl, key, value, name) : 0;
 
-	/* The report tells of a wrong setting, so it has to go somewhere. */
+	/*
+	 * The report is what tells the user of a wrong setting, so it needs
+	 * somewhere to go even if that setting was to name the output.
+	 */
 	if (ret && (key == KEY_FILE || key == KEY_OUTPUT) && !*ctl->output)
 		pmci_apply(ctl, KEY_OUTPUT, "stderr", name);
 	return ret;
 }
 
-/* Nor does it open files that its caller names. */
+/* A privileged program must not open files that its caller names. */
 static int apply_option(pmc_control_t *ctl, enum key key, const char *value)
 {
 	char option[32];
@@ -119,14 +131,17 @@ int pmc_getargs(pmc_control_t *ctl, int *argc, char **argv)
 	struct options options = { 0 };
 	int ret = argc && argv ? take_options(&options, argc, argv) : 0;
 
-	/* Go on after a failure: the output is where it will be reported. */
+	/*
+	 * Apply the other settings even after a failure, since they may name the
+	 * output in which it is to be reported.
+	 */
 	pmc_control_init(ctl);
-	pmci_control_remember(ctl, ret);
+	pmci_control_keep_error(ctl, ret);
 	for (int key = 0; key < NR_KEYS; key++)
-		pmci_control_remember(ctl, apply_variable(ctl, key));
+		pmci_control_keep_error(ctl, apply_variable(ctl, key));
 	for (int key = 0; key < NR_KEYS; key++)
 		if (options.values[key])
-			pmci_control_remember(
+			pmci_control_keep_error(
 				ctl,
 				apply_option(ctl, key, options.values[key]));
 	if (!options.help)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* pmc_t: a lease on the calling process. */
+/*
+ * Opening and closing a handle, and the public calls on one other than pmc_read().
+ * Programs call these, and regions call pmci_open().  handle.h describes the handle
+ * and its locks.
+ */
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -9,9 +13,12 @@
 
 #include "core/device.h"
 #include "core/error.h"
-#include "handle/view.h"
+#include "handle/reader.h"
 
-/* Only the ioctl tells how long a thread ran on a core that lacks an event. */
+/*
+ * Whether some type of core cannot count @event.  The handle must then read by
+ * ioctl, since only that tells how long a thread ran on such a core.
+ */
 static bool some_core_lacks(const struct pmc_info *info,
 			    const struct pmc_event *event)
 {
@@ -41,7 +48,10 @@ static void record_grant(pmc_t *pmc, const struct pmc_event *events,
 	}
 }
 
-/* Not under the lock: a name can need libpfm4, and so the loader's lock. */
+/*
+ * Turns the names in @ctl into the lease's @events.  That may load libpfm4, so the
+ * caller must not hold the handles lock.
+ */
 static int encode(pmc_control_t *ctl, struct pmc_event *events)
 {
 	return pmci_query_pmu(&ctl->info)    ?:
@@ -49,7 +59,11 @@ static int encode(pmc_control_t *ctl, struct pmc_event *events)
 					       pmci_encode_terms(ctl, events);
 }
 
-/* A refusal names the lease's event, which may be a term that nobody has typed. */
+/*
+ * A refusal names an event of the lease, which may be a term of a sum and so a name
+ * that the user never typed.  If so, this puts the typed name before the error
+ * message.  Returns @ret.
+ */
 static int name_the_sum(const pmc_control_t *ctl,
 			const struct pmc_lease_request *request, int ret)
 {
@@ -79,11 +93,15 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 	};
 	int ret;
 
-	/* The child of a fork that runs no handlers keeps the descriptor. */
+	/*
+	 * The child of a fork that runs no atfork handlers keeps the descriptor.
+	 * Binding the lease to this process ends it at our exit or exec all the
+	 * same.
+	 */
 	pmc->is_bound = ctl->info.out_abi_level >= 2;
 	if (pmc->is_bound)
 		request.flags |= PMC_LEASE_BOUND;
-	/* A program that only has regions would rather go without counts. */
+	/* Regions should go without counts rather than keep the program waiting. */
 	if (user == USER_REGIONS && ctl->info.out_abi_level >= 2)
 		request.flags |= PMC_LEASE_PROMPT;
 	if (ctl->flags & PMC_CONTROL_WHOLE_PMU)
@@ -97,7 +115,11 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 	return pmci_descriptor_mark(pmc, request.out_holder.id);
 }
 
-/* Under the lock, so that no fork copies a descriptor that is not listed. */
+/*
+ * Opens the device, takes the lease and lists the handle.  The caller holds the
+ * handles lock throughout, so that no fork copies a descriptor which is not listed
+ * yet, and which the child would therefore not close.
+ */
 static int grant_handle(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 {
 	int ret = pmc_device_open();
@@ -122,14 +144,18 @@ static bool has_threshold(const pmc_control_t *ctl)
 }
 
 /*
- * A program and its regions read the same variables, and the PMU seldom has
- * room for those events twice. So they share a handle when they ask alike.
+ * Returns a handle that @user can share, or NULL.  A program and its regions read
+ * the same variables, and the PMU seldom has room for those events twice, so they
+ * share a handle if their settings are the same.  Under the handles lock.
  */
 static pmc_t *find_shared(const pmc_control_t *ctl, uint32_t user)
 {
 	uint64_t hash = pmci_control_hash(ctl);
 
-	/* Regions can live with the program's thresholds, but not supply them. */
+	/*
+	 * Regions can use a lease that has the program's thresholds, but a lease
+	 * that regions took has none to offer the program.
+	 */
 	if (user == USER_PROGRAM && has_threshold(ctl))
 		return NULL;
 	for (pmc_t *pmc = pmci_process_handles(); pmc;
@@ -142,7 +168,7 @@ static pmc_t *find_shared(const pmc_control_t *ctl, uint32_t user)
 	return NULL;
 }
 
-/* Where the report goes is the caller's own business. */
+/* Copies what was granted, but leaves the caller its own output and format. */
 static void copy_grant(pmc_control_t *ctl, const pmc_control_t *granted)
 {
 	ctl->nr_events = granted->nr_events;
@@ -159,11 +185,11 @@ static pmc_t *share_handle(const pmc_control_t *ctl, uint32_t user)
 {
 	pmc_t *pmc;
 
-	pmci_lock();
+	pmci_handles_lock();
 	pmc = find_shared(ctl, user);
 	if (pmc)
 		pmc->users |= user;
-	pmci_unlock();
+	pmci_handles_unlock();
 	return pmc;
 }
 
@@ -180,9 +206,9 @@ static int create_handle(const pmc_control_t *ctl, uint32_t user,
 		ret = encode(&pmc->ctl, events);
 	}
 	if (pmc && !ret) {
-		pmci_lock();
+		pmci_handles_lock();
 		ret = grant_handle(pmc, events, user);
-		pmci_unlock();
+		pmci_handles_unlock();
 	}
 	free(events);
 	if (ret)
@@ -205,10 +231,13 @@ static int open_handle(pmc_control_t *ctl, uint32_t user, pmc_t **opened)
 		pmc_close(pmc);
 		return ret;
 	}
-	/* Not before now could a new handle be shared. */
-	pmci_lock();
+	/*
+	 * Only a handle with users can be shared, so a new one gets its first user
+	 * only now that it is calibrated.
+	 */
+	pmci_handles_lock();
 	pmc->users |= user;
-	pmci_unlock();
+	pmci_handles_unlock();
 	copy_grant(ctl, &pmc->ctl);
 	*opened = pmc;
 	return 0;
@@ -237,7 +266,10 @@ pmc_t *pmc_open(pmc_control_t *ctl)
 	return pmc;
 }
 
-/* The caller holds the lock. Readers are turned away before the set changes. */
+/*
+ * Under the handles lock.  The readers are invalidated before the set changes, so
+ * that no thread goes on reading the old set as though it still counted.
+ */
 static int select_set(pmc_t *pmc, uint32_t set)
 {
 	int fd = pmci_descriptor(pmc), ret;
@@ -246,7 +278,7 @@ static int select_set(pmc_t *pmc, uint32_t set)
 		return fd;
 	if (set != pmc->set) {
 		pmc->selections++;
-		pmci_views_interrupt(pmc);
+		pmci_readers_invalidate(pmc);
 	}
 	ret = pmc_lease_select(fd, set, PMC_SELECT_START);
 	if (!ret)
@@ -264,9 +296,9 @@ int pmc_select(pmc_t *pmc, const pmc_counter_t *counter)
 		return pmci_fail_literal(
 			EINVAL,
 			"the counter is of other events than the handle; initialise it from the same control, after pmc_open()");
-	pmci_lock();
+	pmci_handles_lock();
 	ret = select_set(pmc, counter->set);
-	pmci_unlock();
+	pmci_handles_unlock();
 	return ret;
 }
 
@@ -329,22 +361,28 @@ static int check_exact(pmc_t *pmc)
 	return ret;
 }
 
-/* Returns whether regions go on using it. */
-static bool leave(pmc_t *pmc)
+/*
+ * Ends the program's use of @pmc.  Returns true if regions still use it, in which
+ * case they get the first set back.  Otherwise ends the lease.
+ */
+static bool end_program_use(pmc_t *pmc)
 {
 	bool shared;
 
-	pmci_lock();
+	pmci_handles_lock();
 	pmc->users &= ~USER_PROGRAM;
 	shared = pmc->users;
 	if (shared && pmc->set)
 		select_set(pmc, 0);
 	if (!shared) {
-		/* Closing is not enough: a raw fork's child may share the file. */
+		/*
+		 * Closing the descriptor would not end the lease if a child still
+		 * has the file open, as after a fork that ran no atfork handlers.
+		 */
 		pmci_descriptor_release(pmc);
-		pmci_views_close(pmc);
+		pmci_readers_close(pmc);
 	}
-	pmci_unlock();
+	pmci_handles_unlock();
 	return shared;
 }
 
@@ -357,15 +395,15 @@ int pmc_close(pmc_t *pmc)
 		return 0;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	if (pmci_process_owns(pmc)) {
-		shared = leave(pmc);
+		shared = end_program_use(pmc);
 		ret = check_exact(pmc);
 	}
 	if (!shared) {
-		pmci_lock();
+		pmci_handles_lock();
 		if (pmci_process_owns(pmc))
 			pmci_process_remove(pmc);
-		pmci_process_disown(pmc);
-		pmci_unlock();
+		pmci_process_close_unlisted(pmc);
+		pmci_handles_unlock();
 		free(pmc);
 	}
 	pthread_setcancelstate(cancel, NULL);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Option files: "name = value" lines, sections, and bare lists of events. */
+/*
+ * Parsing option files, which hold "name = value" lines, sections, and bare lists
+ * of events.  control.c calls this for --pmc-file and PMC_FILE, and the commands
+ * call pmc_events_from_file().  docs/library.md has the syntax.  It is lenient
+ * about form, but whatever could be read in two ways is an error.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,13 +20,17 @@
 struct parser {
 	struct option_file *file;
 	unsigned int line;
-	enum key list; /* that bare names belong to */
-	bool continues; /* the line before asked for more names */
-	bool has_backslash; /* this line ended with one, which is cut off */
+	enum key list; /* KEY_EVENTS or KEY_METRICS: where bare names go */
+	bool continues; /* the last list of names was left unfinished */
+	bool has_backslash; /* this line ended with one, now cut off */
 	bool is_pasted; /* this line is written as for a shell */
-	bool in_section; /* [events] or [metrics], so there is no doubt */
-	bool new_set; /* begun, and still empty */
-	bool seen[NR_KEYS]; /* as "name =", in this set */
+	bool in_section; /* a heading has said what bare names are */
+	bool new_set; /* a [set] has begun, and has no events yet */
+	/*
+	 * The settings that were given as "name =".  Each [set] may give events
+	 * anew.
+	 */
+	bool seen[NR_KEYS];
 };
 
 static char *trim(char *text)
@@ -44,7 +53,10 @@ static char *skip_prefix(char *text, const char *prefix)
 	return has_prefix(text, prefix) ? trim(text + strlen(prefix)) : text;
 }
 
-/* A comment's mark stands first or after a blank, and outside quotes. */
+/*
+ * Cuts a comment off @line.  One begins with # or //, outside quotes, at the start
+ * of the line or after a blank or a comma.  So does a ';' at the start.
+ */
 static void cut_comment(char *line)
 {
 	char quote = 0;
@@ -190,7 +202,7 @@ static bool has_second_setting(const char *value)
 	return false;
 }
 
-/* Of these marks, the first that @value has; or NULL. */
+/* Returns the first string of @marks that occurs in @value, or NULL. */
 static const char *find_mark(const char *value, const char *const *marks)
 {
 	while (*marks && !strstr(value, *marks))
@@ -198,7 +210,11 @@ static const char *find_mark(const char *value, const char *const *marks)
 	return *marks;
 }
 
-/* A shell or a word processor would have made something else of these. */
+/*
+ * Refuses a value with characters that a shell would expand or a word processor has
+ * put in, since the user cannot have meant them literally.  @quote is the quotation
+ * mark that was around the value, or 0.
+ */
 static int check_literal(const struct parser *parser, const char *value,
 			 char quote)
 {
@@ -388,6 +404,7 @@ int pmci_read_option_file(const char *path, struct option_file **file)
 	return parse(*file, path);
 }
 
+/* Several sets become perf's groups, as in "{a,b},{c,d}". */
 static int copy_lists(struct option_file *file, const char *path, char *events,
 		      size_t events_size, char *metrics, size_t metrics_size)
 {

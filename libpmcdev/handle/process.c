@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The process's open handles, and what a fork does to them. */
+/*
+ * What the library keeps for the whole process: its two mutexes and the list of
+ * open handles.  This file also deals with the handles at a fork, and when a
+ * plug-in that contains the library is unloaded.  handle.h describes each call.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,33 +15,39 @@
 #include "support/clock.h"
 
 /*
- * The kernel zeroes this in a child, even one whose fork ran no handlers.
- * That frees the lock, empties the list and disowns every inherited handle.
+ * This is in a page that the kernel zeroes in a forked child, even if the fork ran
+ * no atfork handlers.  That frees the locks, empties the list, and resets the
+ * epoch, so that no inherited handle counts as the child's own.
  */
 static struct process {
-	pthread_mutex_t regions_lock; /* comes first */
+	pthread_mutex_t regions_lock;
+	/* The handles lock, which guards @handles. */
 	pthread_mutex_t lock;
+	/* 0 until pmci_process_epoch() is first called in this process. */
 	_Atomic uint64_t epoch;
 	LIST_HEAD(, pmc_handle) handles;
 } *process;
 
-/* Inherited, so that a child's epoch differs from those of its ancestors. */
+/* A child inherits this, so its epoch differs from those of its ancestors. */
 static _Atomic uint64_t last_epoch;
 
-/* The parent's handles, for the child that is being forked. */
+/* The parent's list of handles, saved for the child, whose own is wiped. */
 static THREAD_LOCAL pmc_t *forked_handles;
 
-void pmci_lock(void)
+void pmci_handles_lock(void)
 {
 	pthread_mutex_lock(&process->lock);
 }
 
-void pmci_unlock(void)
+void pmci_handles_unlock(void)
 {
 	pthread_mutex_unlock(&process->lock);
 }
 
-/* False if a thread has the lock, as one whose signal handler exits may. */
+/*
+ * Whether the handles lock is free.  If a signal handler calls exit() while its
+ * thread holds the lock, cleanups that waited for it would wait for ever.
+ */
 static bool is_idle(void)
 {
 	return !process || (!pthread_mutex_trylock(&process->lock) &&
@@ -56,11 +66,14 @@ void pmci_regions_unlock(void)
 
 static void before_fork(void)
 {
-	pmci_lock();
+	pmci_handles_lock();
 	forked_handles = LIST_FIRST(&process->handles);
 }
 
-/* The child has no use for them, and they would keep the module loaded. */
+/*
+ * Closes the inherited descriptors.  The child cannot use them, and they would keep
+ * the module loaded.
+ */
 static void in_child(void)
 {
 	for (pmc_t *pmc = forked_handles; pmc; pmc = LIST_NEXT(pmc, link))
@@ -69,13 +82,13 @@ static void in_child(void)
 
 static void at_unload(void)
 {
-	pmci_lock();
+	pmci_handles_lock();
 	for (pmc_t *pmc = pmci_process_handles(); pmc;
 	     pmc = LIST_NEXT(pmc, link)) {
 		pmci_descriptor_release(pmc);
 		pmci_descriptor_close(pmc);
 	}
-	pmci_unlock();
+	pmci_handles_unlock();
 }
 
 static void create_process(void)
@@ -89,7 +102,7 @@ static void create_process(void)
 	process = page;
 	pmcs_clock_init();
 	if (madvise(page, sizeof(*process), MADV_WIPEONFORK) ||
-	    pthread_atfork(before_fork, pmci_unlock, in_child)) {
+	    pthread_atfork(before_fork, pmci_handles_unlock, in_child)) {
 		process = NULL;
 		munmap(page, sizeof(*process));
 	}
@@ -117,7 +130,6 @@ uint64_t pmci_process_epoch(void)
 	return process->epoch;
 }
 
-/* The caller of these four holds the lock. */
 pmc_t *pmci_process_handles(void)
 {
 	return LIST_FIRST(&process->handles);
@@ -136,7 +148,11 @@ void pmci_process_add(pmc_t *pmc)
 {
 	pmc_t *earlier = find_by_descriptor(pmc->fd);
 
-	/* The program has closed that one, and their marks may be alike. */
+	/*
+	 * If an earlier handle has the same number, the program has closed its
+	 * descriptor.  The two marks may be equal, so make that handle forget the
+	 * number.
+	 */
 	if (earlier)
 		earlier->fd = -1;
 	pmc->epoch = pmci_process_epoch();
@@ -144,8 +160,7 @@ void pmci_process_add(pmc_t *pmc)
 	pmci_on_unload(CLEANUP_HANDLES, at_unload);
 }
 
-/* Closes the descriptor of a handle that is not listed: removed, or inherited. */
-void pmci_process_disown(pmc_t *pmc)
+void pmci_process_close_unlisted(pmc_t *pmc)
 {
 	if (!find_by_descriptor(pmc->fd))
 		pmci_descriptor_close(pmc);

@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The rdpmc path of pmc_read(). It is in assembly because its instructions
- * land in the caller's counts, and must not vary with the compiler or its
- * flags: 19, and 8 for each event. Four events, as in the default list, need
- * no indirect jump and take 47.
+ * pmc_read(), as far as it reads by rdpmc.  For anything else it jumps to reader.c.
+ * It is in assembly because its instructions land in the caller's counts, and must
+ * not vary with the compiler or its flags.  A read takes 19 instructions, and 8 for
+ * each event.  Four events, as in the default list, have a path of their own that
+ * needs no indirect jump, and take 47.
+ *
+ * It follows the protocol of struct pmc_page in <linux/pmc.h>: note the page's
+ * sequence number, read each counter, and start again if the number has changed.
  */
 #include <cet.h>
 
 #include "handle/layout.h"
 
-#define SEQUENCE VIEW_PAGE + PAGE_SEQUENCE(%r8)
+#define SEQUENCE READER_PAGE + PAGE_SEQUENCE(%r8)
 
-/* Throughout, %r8 is the view and %rsi the reading. */
+/*
+ * Throughout, %r8 points to the struct reader and %rsi to the pmc_data_t, and %r9
+ * holds the sequence number at the start of the read.
+ */
 .macro	read_start
 	mov	SEQUENCE, %r9d
 	rdtsc
@@ -31,17 +38,22 @@
 	mov	%rax, DATA_COUNTS + \event * 8(%rsi)
 .endm
 
-.macro	read_label
-	movups	VIEW_LABEL(%r8), %xmm0
-	movups	%xmm0, DATA_LABEL(%rsi)
+/* Copies the signature, the origin and a status of 0, and sets the result to 0. */
+.macro	copy_header
+	movups	READER_HEADER(%r8), %xmm0
+	movups	%xmm0, DATA_HEADER(%rsi)
 	xor	%eax, %eax
 .endm
 
-/* One comparison finds both a new sequence and a status other than 0. */
+/*
+ * The page's status follows its sequence number, and the upper half of %r9 is 0.
+ * So one 64-bit comparison checks both that the number is unchanged and that the
+ * status is 0.  Only if it fails do we look at which it was.
+ */
 .macro	read_finish retry
 	cmp	SEQUENCE, %r9
 	jne	2f
-	read_label
+	copy_header
 	ret
 2:	mov	SEQUENCE, %rdx
 	cmp	%edx, %r9d
@@ -49,7 +61,7 @@
 	shr	$32, %rdx
 	bt	$(STATUS_NO_RDPMC_BIT), %edx
 	jc	.Ldenied
-	read_label
+	copy_header
 	mov	%edx, DATA_STATUS(%rsi)
 	ret
 .endm
@@ -68,7 +80,10 @@
 	.size	\name, . - \name
 .endm
 
-/* Where to enter the unrolled code for MAX_SLOTS events, one fewer, ... 1. */
+/*
+ * A table of where to enter the unrolled code in order to read MAX_SLOTS events,
+ * one fewer, and so on down to 1.  Each use of the macro "entry" adds an address.
+ */
 	.section .data.rel.ro, "aw"
 	.balign	8
 	.globl	pmci_read_entries
@@ -85,15 +100,15 @@ pmci_read_entries:
 
 /* int pmc_read(pmc_t *pmc, pmc_data_t *data) */
 function pmc_read
-	mov	pmci_current_view@gottpoff(%rip), %rax
+	mov	pmci_current_reader@gottpoff(%rip), %rax
 	mov	%fs:(%rax), %r8
 	not	%rdi
-	cmp	VIEW_KEY_FOUR(%r8), %rdi
+	cmp	READER_KEY_FOUR(%r8), %rdi
 	jne	.Lnot_four
 .Lfour:
 	read_start
 	.irp	event, 3, 2, 1, 0
-	read_event \event, %r8, (VIEW_PAGE + PAGE_SLOTS)
+	read_event \event, %r8, (READER_PAGE + PAGE_SLOTS)
 	.endr
 	read_finish .Lfour
 
@@ -106,12 +121,12 @@ function pmc_read
 	jmp	pmci_read_denied
 
 .Lnot_four:
-	cmp	VIEW_KEY(%r8), %rdi
+	cmp	READER_KEY(%r8), %rdi
 	jne	.Lslow
 .Lany:
-	mov	VIEW_SLOTS(%r8), %r10
+	mov	READER_SLOTS(%r8), %r10
 	read_start
-	notrack jmp *VIEW_ENTRY(%r8)
+	notrack jmp *READER_ENTRY(%r8)
 	.set	.Levent, MAX_SLOTS
 	.rept	MAX_SLOTS
 	.set	.Levent, .Levent - 1
@@ -121,7 +136,7 @@ function pmc_read
 	read_finish .Lany
 end pmc_read
 
-/* int pmci_read_page(const struct view *view, pmc_data_t *data) */
+/* int pmci_read_page(const struct reader *reader, pmc_data_t *data) */
 	.hidden	pmci_read_page
 function pmci_read_page
 	mov	%rdi, %r8
@@ -140,7 +155,7 @@ end pmci_read_page
 	.cfi_restore \register
 .endm
 
-/* What a compiler makes of two calls in a row; see handle.h. */
+/* Two calls in a row, as an optimising compiler would make them; see handle.h. */
 .macro	call_twice name, arguments
 	.hidden	\name
 function \name

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * From a control's events and metrics to the lease's events, called terms here.
- * A preset may be a weighted sum of several. Within a set, each event's first
- * term has the event's own index, and further terms follow the last event.
+ * Turning a control's events and metrics into the events of a lease, which we call
+ * terms.  handle.c does this before it asks for the lease.
+ *
+ * An event that is a preset may be a weighted sum of several terms.  Within a set,
+ * each event's first term has the same index as the event, and any further terms
+ * come after all the first ones.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -85,6 +88,7 @@ static int add_metrics(pmc_control_t *ctl, bool keeps_sums)
 	return ret;
 }
 
+/* Returns how many terms, and so hardware counters, the first set needs. */
 static unsigned int count_terms(const pmc_control_t *ctl)
 {
 	unsigned int count = 0;
@@ -99,8 +103,10 @@ static unsigned int count_terms(const pmc_control_t *ctl)
 }
 
 /*
- * A report should show flops, and not the raw events that make it up.  But sums
- * can have events in common, and then taking them apart saves counters.
+ * A metric may use a sum such as flops.  A report should show that sum, and not the
+ * raw events that make it up.  But sums can have events in common, and then taking
+ * them apart saves counters.  So this tries both ways, and keeps the sums whole
+ * unless that needs more terms.
  */
 int pmci_add_metrics(pmc_control_t *ctl)
 {
@@ -133,7 +139,7 @@ static int encode_term(pmc_control_t *ctl, uint32_t event, const char *name,
 
 	ctl->terms[at].event = event;
 	events[at].set = ctl->events[event].set;
-	/* Nothing here reads samples. */
+	/* Drop any flags for sampling, since a handle reads no samples. */
 	events[at].flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
 	events[at].period = ctl->events[event].threshold;
 	if (events[at].period)
@@ -141,6 +147,7 @@ static int encode_term(pmc_control_t *ctl, uint32_t event, const char *name,
 	return ret;
 }
 
+/* Puts the event's first term at index @at, and appends any others. */
 static int encode_event(pmc_control_t *ctl, uint32_t event, uint32_t at,
 			struct pmc_event *events)
 {
@@ -199,7 +206,6 @@ static int encode_set(pmc_control_t *ctl, uint32_t set,
 	return ctl->nr_terms - first > PMC_SET_EVENTS ? fail_too_many() : 0;
 }
 
-/* @events has room for PMC_MAX_EVENTS. */
 int pmci_encode_terms(pmc_control_t *ctl, struct pmc_event *events)
 {
 	int ret = 0;

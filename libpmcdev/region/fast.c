@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
 /*
- * Begin and end for the usual case: rdpmc, a few plain events, exact counts and
- * no recursion. They do what track.c does, unrolled for each number of events,
- * and hand every other case to region.c before they have changed a total.
+ * Begin and end for the usual case: reading by rdpmc, a few events that are not
+ * sums, exact counts and no recursion.  thread.c installs these as a thread's
+ * operations when its settings allow.  They do what nesting.c does, unrolled for
+ * each number of events, and hand every other case to region.c before they have
+ * changed a total.
+ *
+ * Every instruction here lands in the program's counts, which is why the code goes
+ * to some lengths to steer the compiler.
  */
 #include <emmintrin.h>
 
-#include "region/region.h"
+#include "region/thread.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
@@ -23,47 +28,55 @@ INLINE bool matches_bytewise(const struct region *region, const char *name,
 	return region->length;
 }
 
-/* Whether a load would reach another page. So it says of NULL, too. */
-INLINE bool is_at_edge(const char *at)
+/*
+ * Whether a 16-byte load from @at might cross into the next page, which need not be
+ * mapped.  It is also true at the very start of a page, and so for NULL.
+ */
+INLINE bool may_cross_page(const char *at)
 {
 	return !(((uintptr_t)at + 15) & 0xff0);
 }
 
-INLINE bool differs(const struct piece *piece, const char *at, bool terminated)
+INLINE bool differs(const struct name_chunk *chunk, const char *at,
+		    bool terminated)
 {
 	__m128i same =
 		_mm_cmpeq_epi8(_mm_loadu_si128((const void *)at),
-			       _mm_load_si128((const void *)piece->bytes));
+			       _mm_load_si128((const void *)chunk->bytes));
 
-	return ~(_mm_movemask_epi8(same) | piece->past[!terminated]);
+	return ~(_mm_movemask_epi8(same) | chunk->ignored[!terminated]);
 }
 
-/* By content. A load may run past the name's end, but not out of its page. */
+/*
+ * Whether @name has the same text as the name of @region.  A load may run past the
+ * end of @name, but never out of its page.
+ */
 INLINE bool matches(const struct region *region, const char *name,
 		    size_t length, bool terminated)
 {
-	const struct piece *piece = &region->head;
+	const struct name_chunk *chunk = &region->first_chunk;
 
 	if (!terminated && unlikely(length != region->length))
 		return false;
-	if (unlikely(is_at_edge(name)))
+	if (unlikely(may_cross_page(name)))
 		return name && matches_bytewise(region, name, terminated);
-	if (unlikely(differs(piece, name, terminated)))
+	if (unlikely(differs(chunk, name, terminated)))
 		return false;
-	if (!unlikely(piece->next))
+	if (!unlikely(chunk->next))
 		return true;
 	/* Keeps the loop's preparations off the path of a short name. */
-	__asm__ volatile("" : "+r"(piece));
-	for (const char *at = name; (piece = piece->next);) {
-		at += sizeof(piece->bytes);
-		if (unlikely(is_at_edge(at)))
+	__asm__ volatile("" : "+r"(chunk));
+	for (const char *at = name; (chunk = chunk->next);) {
+		at += sizeof(chunk->bytes);
+		if (unlikely(may_cross_page(at)))
 			return matches_bytewise(region, name, terminated);
-		if (differs(piece, at, terminated))
+		if (differs(chunk, at, terminated))
 			return false;
 	}
 	return true;
 }
 
+/* Returns one event's count, by the formula of struct pmc_page in <linux/pmc.h>. */
 INLINE uint64_t read_slot(const struct pmc_slot *slot)
 {
 	uint64_t count;
@@ -83,7 +96,10 @@ INLINE uint64_t read_sequence(const struct pmc_page *page, int events)
 	return events ? *(const volatile uint32_t *)&page->sequence : 0;
 }
 
-/* The status follows the sequence, so one comparison checks both. */
+/*
+ * Whether the page's sequence number has changed, or its status is not 0.  The
+ * status follows the number in memory, so one 64-bit comparison checks both.
+ */
 INLINE bool has_changed(const struct pmc_page *page, int events,
 			uint64_t sequence)
 {
@@ -96,29 +112,32 @@ INLINE bool has_changed(const struct pmc_page *page, int events,
 	return changed;
 }
 
-/* A fork, a selection and a close each clear the key. */
-INLINE bool is_barred(const struct view *view)
+/*
+ * A fork, the selection of another set, closing the handle and losing the right to
+ * rdpmc each clear the reader's key.
+ */
+INLINE bool needs_general_path(const struct reader *reader)
 {
-	return !*(const uintptr_t *)&view->key;
+	return !*(const uintptr_t *)&reader->key;
 }
 
 INLINE int enter(struct region *region, struct thread *thread, int events)
 {
-	struct track *track = &thread->tracks[KIND_REGION];
-	const struct pmc_page *page = view_page(thread->view);
+	struct nesting *nesting = &thread->nestings[KIND_REGION];
+	const struct pmc_page *page = reader_page(thread->reader);
 	uint64_t sequence;
 
-	if (unlikely(region->parent || is_barred(thread->view)))
-		return pmci_enter_plain(region, thread);
+	if (unlikely(region->parent || needs_general_path(thread->reader)))
+		return pmci_enter_general(region, thread);
 	sequence = read_sequence(page, events);
-	region->cells[0].start = __builtin_ia32_rdtsc();
+	region->open_counts[0].start = __builtin_ia32_rdtsc();
 	UNROLL
 	for (int i = 0; i < events; i++)
-		region->cells[1 + i].start = read_slot(&page->slots[i]);
+		region->open_counts[1 + i].start = read_slot(&page->slots[i]);
 	if (unlikely(has_changed(page, events, sequence)))
-		return pmci_enter_plain(region, thread);
-	region->parent = track->top;
-	track->top = region;
+		return pmci_enter_general(region, thread);
+	region->parent = nesting->top;
+	nesting->top = region;
 	region->totals->begun++;
 	return 0;
 }
@@ -129,71 +148,84 @@ INLINE int begin(const char *name, size_t length, bool terminated,
 	struct region *region = thread->hints[(uintptr_t)name % NR_HINTS];
 
 	if (unlikely(!matches(region, name, length, terminated)))
-		return pmci_begin_plain(name, length, thread);
+		return pmci_begin_general(name, length, thread);
 	return enter(region, thread, events);
 }
 
-INLINE void settle(struct totals *totals, const struct region *region,
-		   struct region *parent, int i, int64_t now)
+/* Adds a call that ends at @now to sum number @i, where 0 is the time. */
+INLINE void add_to_sums(struct totals *totals, const struct region *region,
+			struct region *parent, int i, int64_t now)
 {
-	int64_t spent = now - region->cells[i].start;
+	int64_t spent = now - region->open_counts[i].start;
 	struct sums *sums = &totals->sums[i];
 
 	/* Otherwise the compiler vectorises, and needs more instructions. */
 	__asm__("" : "+r"(spent), "+m"(*sums));
 	sums->inclusive += spent;
-	parent->cells[i].nested += spent;
+	parent->open_counts[i].nested += spent;
 	if (unlikely(spent > sums->max)) {
 		sums->max = spent;
-		/* The first call is among those that come here. */
+		/*
+		 * A first call always sets a new maximum, so this rare branch is
+		 * enough to record when the period began.
+		 */
 		if (!i)
-			pmci_note_call(totals, region->cells[0].start,
-				       totals->period.last);
+			pmci_extend_period(totals, region->open_counts[0].start,
+					   totals->period.last);
 	}
 }
 
 INLINE int end(const char *name, size_t length, bool terminated,
 	       struct thread *thread, int events)
 {
-	struct track *track = &thread->tracks[KIND_REGION];
-	const struct pmc_page *page = view_page(thread->view);
+	struct nesting *nesting = &thread->nestings[KIND_REGION];
+	const struct pmc_page *page = reader_page(thread->reader);
 	struct region *region, *parent;
 	struct totals *totals;
 	uint64_t now[1 + MOST_EVENTS], sequence;
 
-	if (unlikely(is_barred(thread->view)))
-		return pmci_end_plain(name, length, thread);
+	if (unlikely(needs_general_path(thread->reader)))
+		return pmci_end_general(name, length, thread);
 	sequence = read_sequence(page, events);
 	UNROLL
 	for (int i = 0; i < events; i++)
 		now[1 + i] = read_slot(&page->slots[i]);
 	now[0] = __builtin_ia32_rdtsc();
 	if (unlikely(has_changed(page, events, sequence)))
-		return pmci_end_plain(name, length, thread);
+		return pmci_end_general(name, length, thread);
 
-	/* The root counts as spilled, so that it is never ended. */
-	region = *(struct region *volatile *)&track->top;
-	if (unlikely(region->spills))
-		return pmci_end_plain(name, length, thread);
-	/* After the reading, so that the count does not depend on the name. */
+	/*
+	 * The root pretends to have an outer call, so this test for recursion also
+	 * catches an end with no region open.
+	 */
+	region = *(struct region *volatile *)&nesting->top;
+	if (unlikely(region->nr_outer_calls))
+		return pmci_end_general(name, length, thread);
+	/*
+	 * Compare names after the reading, so that the count does not depend on the
+	 * name.
+	 */
 	if (unlikely(!matches(region, name, length, terminated)) && name)
-		return pmci_end_plain(name, length, thread);
+		return pmci_end_general(name, length, thread);
 
 	parent = region->parent;
 	totals = region->totals;
 	totals->period.last = now[0];
 	UNROLL
 	for (int i = 0; i <= events; i++)
-		settle(totals, region, parent, i, now[i]);
-	/* A nested region takes some time, whatever else it takes. */
-	if (unlikely(totals->sums[0].nested != region->cells[0].nested)) {
+		add_to_sums(totals, region, parent, i, now[i]);
+	/*
+	 * Any nested call takes some time, so the time alone shows whether there
+	 * was one.
+	 */
+	if (unlikely(totals->sums[0].nested != region->open_counts[0].nested)) {
 		UNROLL
 		for (int i = 0; i <= events; i++)
-			totals->sums[i].nested = region->cells[i].nested;
+			totals->sums[i].nested = region->open_counts[i].nested;
 	}
 	pmci_count_call(totals);
 	region->parent = NULL;
-	track->top = parent;
+	nesting->top = parent;
 	return 0;
 }
 
@@ -243,5 +275,5 @@ const struct operations *pmci_fast_operations(uint32_t nr_events)
 	};
 
 	return nr_events <= MOST_EVENTS ? all[nr_events] :
-					  &pmci_plain_operations;
+					  &pmci_general_operations;
 }

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* The report on regions as JSON, as CSV and as a table. */
+/*
+ * Writing the report on regions as JSON, as CSV or as a table.  output.c passes
+ * pmci_report_write() to report/output.c, which calls it.  docs/regions.md
+ * describes the fields.
+ */
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "region/report.h"
+#include "region/setup.h"
 #include "support/clock.h"
 #include "support/origin.h"
 #include "support/summary.h"
@@ -17,17 +22,17 @@ static uint64_t since_start(uint64_t ticks)
 	return pmcs_nanoseconds(ticks - pmci_regions.scheme.started);
 }
 
-/* Who made the entry's calls, and when. */
+/* Writes which thread made the entry's calls, and when. */
 static void put_json_thread(struct pmcs_writer *writer,
 			    const struct region_entry *entry)
 {
 	struct period period = pmcs_totals_period(entry->totals);
-	bool is_one_thread = entry->ledger->number >= 0, is_estimate = false;
+	bool is_one_thread = entry->store->number >= 0, is_estimate = false;
 
 	pmcs_put_count(writer, "thread", pmcs_or_null(is_one_thread),
-		       entry->ledger->number);
+		       entry->store->number);
 	pmcs_put_count(writer, "tid", pmcs_or_null(is_one_thread),
-		       entry->ledger->tid);
+		       entry->store->tid);
 	if (!is_one_thread) {
 		pmcs_put_count(writer, "threads", true, entry->totals->threads);
 		pmcs_put_count(writer, "passed_ns", true,
@@ -80,7 +85,7 @@ static void put_json_command(struct pmcs_writer *writer)
 		fclose(in);
 }
 
-/* Which of the process's reports this is, and whether it is the last. */
+/* Writes which of the process's reports this is, and how the process ended. */
 static void put_json_ending(struct pmcs_writer *writer,
 			    const struct report *report)
 {
@@ -90,24 +95,24 @@ static void put_json_ending(struct pmcs_writer *writer,
 		[ENDED_UNREPORTED] = "unreported",
 		[ENDED_ABRUPTLY] = "abruptly",
 	};
-	const struct order *order = &report->order;
+	const struct report_request *request = &report->request;
 
 	pmcs_put_count(writer, "start_us", true, pmci_regions.scheme.start_us);
 	pmcs_put_count(writer, "first_ns", true,
 		       since_start(report->since.ticks));
 	pmcs_put_count(writer, "part", true, report->now.nr_reports);
-	pmcs_put_text_or_null(writer, "ended", endings[order->ending]);
+	pmcs_put_text_or_null(writer, "ended", endings[request->ending]);
 	pmcs_put_count(writer, "exit_status",
-		       pmcs_or_null(order->has_exit_status),
-		       order->exit_status);
-	pmcs_put_count(writer, "missing", true, order->nr_lost_relatives);
+		       pmcs_or_null(request->has_exit_status),
+		       request->exit_status);
+	pmcs_put_count(writer, "missing", true, request->nr_missing);
 }
 
 static bool write_json(struct pmcs_writer *writer, struct report *report)
 {
 	const struct subject process = { &report->process,
 					 .totals_only = true };
-	const pmc_control_t *ctl = &pmci_regions.choice.ctl;
+	const pmc_control_t *ctl = &pmci_regions.filtered.ctl;
 
 	pmcs_begin_object(writer, NULL);
 	pmcs_put_origin(writer, "regions");
@@ -135,8 +140,8 @@ static void put_csv_entry(struct pmcs_writer *writer, struct report *report)
 		.kind = pmcs_kind_name(entry->kind),
 		.notes = pmcs_notes_joined(&report->notes),
 		.open = (int64_t)entry->open,
-		.thread = entry->ledger->number,
-		.tid = entry->ledger->tid,
+		.thread = entry->store->number,
+		.tid = entry->store->tid,
 	};
 
 	pmci_put_csv_lines(writer, &entry->subject, &owner);
@@ -171,11 +176,11 @@ static void put_table_heading(struct pmcs_writer *writer, struct report *report)
 	*text = '\0';
 	pmcs_append(text, size, "%s '%s'", pmcs_kind_name(entry->kind),
 		    entry->name);
-	if (entry->ledger->number < 0)
+	if (entry->store->number < 0)
 		pmcs_append(text, size, ", %s other threads",
 			    pmcs_grouped(entry->totals->threads, number));
 	else if (pmci_regions.nr_threads > 1)
-		pmcs_append(text, size, ", thread %d", entry->ledger->number);
+		pmcs_append(text, size, ", thread %d", entry->store->number);
 	if (entry->open)
 		pmcs_append(text, size, ", %s call%s never ended",
 			    pmcs_grouped(entry->open, number),
@@ -198,7 +203,7 @@ static void put_table_entry(struct pmcs_writer *writer, struct report *report)
 
 static bool write_table(struct pmcs_writer *writer, struct report *report)
 {
-	const pmc_control_t *ctl = &pmci_regions.choice.ctl;
+	const pmc_control_t *ctl = &pmci_regions.filtered.ctl;
 	char host[HOST_NAME_MAX + 1];
 	FILE *out = writer->out;
 	bool is_whole;
@@ -224,17 +229,17 @@ static bool write_table(struct pmcs_writer *writer, struct report *report)
 	return is_whole;
 }
 
-/* JSON has fields for these. */
+/* Says in notes, for a table or CSV, what JSON has fields for. */
 static void note_ending(struct report *report)
 {
 	if (report->since.nr_reports)
 		pmcs_notes_add(
 			&report->notes,
 			"this is what came after the process's last report");
-	if (report->order.exit_status)
+	if (report->request.exit_status)
 		pmcs_notes_add(&report->notes,
 			       "the process exited with status %d",
-			       report->order.exit_status);
+			       report->request.exit_status);
 }
 
 bool pmci_report_write(struct pmcs_writer *writer, bool with_header,

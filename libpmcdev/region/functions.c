@@ -1,22 +1,30 @@
 // SPDX-License-Identifier: MIT
 /*
- * The hooks of -finstrument-functions: a region for each function.
+ * The hooks that code compiled with -finstrument-functions calls at the start and
+ * end of each function.  They count each function as a region, always by the
+ * thread's net counts.  A hook may run in a signal handler, or inside malloc().
  *
- * longjmp() skips exit hooks. So each open call notes where the stack stood,
- * and a hook that runs above that place knows the call to be over.
+ * longjmp() skips exit hooks.  So each open call records its stack address, and a
+ * hook that runs at a higher address knows that the call is over.  The stack grows
+ * down, so "below" here means called later.
  */
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 
-#include "region/region.h"
+#include "region/objects.h"
+#include "region/setup.h"
+#include "region/thread.h"
 
 #define HOOK __attribute__((visibility("default"), no_instrument_function))
 
 HOOK void __cyg_profile_func_enter(void *function, void *caller);
 HOOK void __cyg_profile_func_exit(void *function, void *caller);
 
-/* One call of a hook. Functions inlined into one share its stack and caller. */
+/*
+ * One call of a hook.  Functions that were inlined into the same function have the
+ * same @stack and @caller, and differ in @site.
+ */
 struct frame {
 	const void *function;
 	const void *caller;
@@ -24,6 +32,7 @@ struct frame {
 	const void *site; /* where the hook returns to */
 };
 
+/* Returns an open call, counting from 0 for the innermost, or NULL past the last. */
 static struct frame *frame_at(const struct thread *thread, size_t from_top)
 {
 	size_t offset = (from_top + 1) * sizeof(struct frame);
@@ -34,7 +43,10 @@ static struct frame *frame_at(const struct thread *thread, size_t from_top)
 				offset);
 }
 
-/* There, addresses say nothing about the calls that were interrupted. */
+/*
+ * Whether we are on an alternate signal stack.  Its addresses cannot be compared
+ * with those of the calls that the signal interrupted.
+ */
 static bool on_signal_stack(void)
 {
 	stack_t stack;
@@ -45,10 +57,14 @@ static bool on_signal_stack(void)
 static void abandon(struct thread *thread)
 {
 	thread->frames.used -= sizeof(struct frame);
-	pmci_track_abandon(thread, KIND_FUNCTION, thread->clock);
+	pmci_nesting_abandon(thread, KIND_FUNCTION, thread->net_counts);
 }
 
-/* How many open calls cannot be around @call, which is beginning. */
+/*
+ * Returns how many of the innermost open calls must be over, given that @call is
+ * beginning.  A call below it is over.  One at the same address is still open only
+ * if @call was inlined into it, which means the same caller and another site.
+ */
 static size_t count_dead(const struct thread *thread, const struct frame *call)
 {
 	const struct frame *frame;
@@ -77,34 +93,36 @@ static void enter(struct thread *thread, const struct frame *call)
 		dead = 0;
 	}
 	if (dead)
-		thread->unfollowed = 0;
+		thread->nr_skipped = 0;
 	while (dead--)
 		abandon(thread);
 	function = pmci_function_at(thread, (void *)call->function);
-	region = pmci_region_get(thread->ledger, KIND_FUNCTION,
+	region = pmci_region_get(thread->store, KIND_FUNCTION,
 				 (const char *)&function, sizeof(function));
-	frame = region && !thread->unfollowed ?
+	frame = region && !thread->nr_skipped ?
 			pmci_stack_push(&thread->frames, sizeof(*frame)) :
 			NULL;
 	if (frame) {
 		*frame = *call;
 		frame->stack = stack;
-		if (pmci_track_enter(thread, KIND_FUNCTION, region,
-				     thread->clock))
+		if (pmci_nesting_enter(thread, KIND_FUNCTION, region,
+				       thread->net_counts))
 			return;
 		thread->frames.used -= sizeof(*frame);
 	}
-	thread->unfollowed++;
-	thread->tracks[KIND_FUNCTION].top->totals->status |=
+	/* There is no room for this call, so it and its caller are incomplete. */
+	thread->nr_skipped++;
+	thread->nestings[KIND_FUNCTION].top->totals->status |=
 		PMC_STATUS_INCOMPLETE;
 	if (region)
 		region->totals->status |= PMC_STATUS_INCOMPLETE;
 }
 
 /*
- * Of several open calls of one function, the one that is ending is the first
- * that is not below the hook. If the function jumped to the hook as its last
- * act, its frame is gone too, and it is the last one that is.
+ * Returns which open call the exit hook @call ends, as an index for frame_at(), or
+ * -1 if none.  Of several open calls of the function, it is the innermost one that
+ * is not below the hook.  But if the function jumped to the hook as a tail call,
+ * its own frame is already gone, and it is the outermost one that is below.
  */
 static ptrdiff_t find_ending(const struct thread *thread,
 			     const struct frame *call)
@@ -131,21 +149,24 @@ static void leave(struct thread *thread, const struct frame *call)
 {
 	ptrdiff_t above;
 
-	if (thread->unfollowed) {
-		thread->unfollowed--;
+	if (thread->nr_skipped) {
+		thread->nr_skipped--;
 		return;
 	}
-	/* It may have begun before regions were set up. */
+	/* There is no open call if the function began before regions were set up. */
 	above = find_ending(thread, call);
 	if (above < 0)
 		return;
 	while (above--)
 		abandon(thread);
 	thread->frames.used -= sizeof(struct frame);
-	pmci_track_leave(thread, KIND_FUNCTION, thread->clock);
+	pmci_nesting_leave(thread, KIND_FUNCTION, thread->net_counts);
 }
 
-/* With nowhere to report, the hooks take no counters. */
+/*
+ * Whether the hooks should count: the environment names an output, or the program
+ * has set regions up itself.  Otherwise they take no lease.
+ */
 static bool is_wanted(void)
 {
 	static _Atomic int by_variables = -1;
@@ -161,6 +182,7 @@ static bool is_wanted(void)
 	return by_variables > 0 || pmci_regions.epoch;
 }
 
+/* Sets the thread up for the hooks.  Returns NULL if they are not to count. */
 static struct thread *prepare(void)
 {
 	struct thread *thread = NULL;
@@ -168,8 +190,8 @@ static struct thread *prepare(void)
 
 	if (is_wanted() && !pmci_thread_set_up())
 		thread = pmci_thread;
-	if (thread && !thread->calibrated[DOOR_HOOK])
-		pmci_thread_calibrate(thread, DOOR_HOOK,
+	if (thread && !thread->calibrated[ENTRY_HOOK])
+		pmci_thread_calibrate(thread, ENTRY_HOOK,
 				      __cyg_profile_func_enter,
 				      __cyg_profile_func_exit);
 	errno = saved_errno;
@@ -177,12 +199,14 @@ static struct thread *prepare(void)
 }
 
 /*
- * A signal handler that interrupts the library goes unseen, and runs further
- * down the stack. Anything else means that such a handler has jumped away.
+ * Called when a hook finds pmci_library_frame set.  Returns true if the library
+ * really is running further up the stack, as when a signal handler has interrupted
+ * it; the call then goes uncounted.  Otherwise such a handler has left the library
+ * by longjmp(), and the thread's counts are incomplete.
  */
 static bool is_nested(const struct frame *call)
 {
-	if (call->stack < pmci_inside || on_signal_stack())
+	if (call->stack < pmci_library_frame || on_signal_stack())
 		return true;
 	if (pmci_thread_if_any())
 		pmci_thread->status |= PMC_STATUS_INCOMPLETE;
@@ -195,19 +219,19 @@ static NO_COPIES void hook(const struct frame *call,
 {
 	struct thread *thread = pmci_thread_if_any();
 
-	if (pmci_inside && is_nested(call))
+	if (pmci_library_frame && is_nested(call))
 		return;
-	pmci_inside = call->stack;
-	if (!thread || !thread->calibrated[DOOR_HOOK] ||
-	    (thread->is_halted && action == enter))
+	pmci_library_frame = call->stack;
+	if (!thread || !thread->calibrated[ENTRY_HOOK] ||
+	    (thread->needs_set_up && action == enter))
 		thread = prepare();
 	if (thread) {
-		pmci_thread_arrive(thread, DOOR_HOOK);
+		pmci_read_on_entry(thread, ENTRY_HOOK);
 		if (!thread->calibrating)
 			action(thread, call);
-		pmci_thread_depart(thread);
+		pmci_read_on_return(thread);
 	}
-	pmci_inside = 0;
+	pmci_library_frame = 0;
 }
 
 #define THIS_CALL(function, caller)                                           \

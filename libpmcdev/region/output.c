@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
 /*
- * When a process's regions are reported, and what tells of those that never are.
+ * Deciding when a process's regions are reported: at exit, or when the program
+ * calls pmc_region_finish() or pmc_region_print().
  *
- * A process that is killed, or leaves by _exit() or exec, runs no code of ours.
- * So it provides for that at its first region.  Under pmcdev stat --regions it
- * shares its totals, and nothing is lost.  Otherwise it signs the list of its
- * relatives, so that the next of them to report says that it is missing.  In
- * case none does, it also leaves a placeholder if its output is a file of JSON.
+ * A process that is killed, or leaves by _exit() or exec, runs no code of ours.  So
+ * it provides for that at its first region.  Under "pmcdev stat --regions" it
+ * shares its totals (share.h), and nothing is lost.  Otherwise it joins the list of
+ * processes with a report pending (pending.h), so that the next of them to report
+ * says that it is missing.  In case none does, it also adds a placeholder to its
+ * output, if that is a JSON file.
  *
- * That first region may be inside the program's allocator, so the texts that it
- * needs are made beforehand.
+ * That first region may be inside the program's allocator, where we cannot call
+ * malloc().  So the texts that it needs are composed beforehand, at the set-up.
  */
 #include <errno.h>
 #include <signal.h>
@@ -17,18 +19,23 @@
 #include <sys/param.h>
 
 #include "core/error.h"
+#include "region/pending.h"
 #include "region/report.h"
+#include "region/setup.h"
+#include "region/share.h"
+#include "region/thread.h"
 
 static struct regions *const regions = &pmci_regions;
 
 /* Under the regions lock. */
 static struct {
-	struct bookmark bookmark;
+	/* Where the last report to the output ended. */
+	struct checkpoint checkpoint;
 	bool is_used; /* this process has had a region */
-	bool is_owed; /* and one has begun since the last report */
+	bool is_pending; /* a region has begun since the last report */
 	bool is_reporting;
-	bool is_over; /* it is too late for another */
-	struct text preface; /* for pmcdev stat --regions */
+	bool is_over; /* the time for the report at exit has passed */
+	struct text preface; /* for pmci_share_start() */
 	struct destination to;
 } output;
 
@@ -53,7 +60,7 @@ static int to_stream(const struct report *report, void *stream)
 static int to_placeholder(const struct report *report,
 			  void *unused __attribute__((unused)))
 {
-	pmci_output_draft(&output.to, pmci_report_write, report);
+	pmci_output_prepare_placeholder(&output.to, pmci_report_write, report);
 	return 0;
 }
 
@@ -72,88 +79,105 @@ static void forget_preface(void)
 	output.preface = (struct text){ 0 };
 }
 
-/* The output that pmcdev stat sets is only for a process that cannot share. */
+/*
+ * Whether there is anywhere to write a report.  The output that pmcdev stat sets is
+ * only a fallback, for a process that cannot share its totals.
+ */
 static bool has_output(void)
 {
-	const pmc_control_t *ctl = &regions->choice.ctl;
+	const pmc_control_t *ctl = &regions->filtered.ctl;
 
 	return *ctl->output && !output.is_over &&
 	       !(pmci_share_head() && pmci_output_is_collected(ctl));
 }
 
-static void draft_placeholder(void)
+static void prepare_placeholder(void)
 {
-	const struct order placeholder = { .since = &output.bookmark,
-					   .ending = ENDED_UNREPORTED };
+	const struct report_request placeholder = {
+		.since = &output.checkpoint, .ending = ENDED_UNREPORTED
+	};
 
 	if (has_output())
 		pmci_report_make(&placeholder, to_placeholder, NULL);
 }
 
-static int write_report(struct order *order)
+static int write_report(struct report_request *request)
 {
 	struct place_in_file *lost;
 	int ret;
 
-	order->since = &output.bookmark;
-	order->nr_lost_relatives = pmci_relatives_bury(&output.to.place, &lost);
+	request->since = &output.checkpoint;
+	request->nr_missing = pmci_pending_take_dead(&output.to.place, &lost);
 	output.to.others = lost;
-	output.to.nr_others = order->nr_lost_relatives;
-	ret = pmci_report_make(order, to_output, NULL);
+	output.to.nr_others = request->nr_missing;
+	ret = pmci_report_make(request, to_output, NULL);
 	output.to.nr_others = 0;
 	free(lost);
 	if (!ret) {
 		output.to.place.size = 0;
-		pmci_relatives_leave();
+		pmci_pending_remove();
 	}
-	output.is_owed = ret;
+	output.is_pending = ret;
 	return ret;
 }
 
-/* The program goes on, and each thread's next begin must tell of more to come. */
-static int write_early_report(struct order *order)
+/*
+ * Writes a report after which the program goes on.  Each thread's next begin must
+ * then go through the set-up, which records that another report is due.
+ */
+static int write_early_report(struct report_request *request)
 {
 	sigset_t blocked, callers;
 	int ret;
 
-	/* A handler that called exit() half way would report the same again. */
+	/*
+	 * If a signal handler called exit() half way, the same counts would be
+	 * reported twice.  So block signals, unless the write may have to wait for
+	 * a reader.
+	 */
 	sigemptyset(&blocked);
 	if (pmci_output_is_regular(&output.to))
 		sigfillset(&blocked);
 	pthread_sigmask(SIG_BLOCK, &blocked, &callers);
-	pmci_threads_halt();
-	ret = write_report(order);
-	draft_placeholder();
-	/* An allocator with regions has let this thread through again. */
-	pmci_threads_halt();
+	pmci_threads_require_set_up();
+	ret = write_report(request);
+	prepare_placeholder();
+	/*
+	 * If the program's allocator has regions, our own calls of malloc() have
+	 * just taken this thread through the set-up, so require it once more.
+	 */
+	pmci_threads_require_set_up();
 	pthread_sigmask(SIG_SETMASK, &callers, NULL);
 	return ret;
 }
 
 /*
- * Regions that come after pmc_region_finish() get a report of their own.  So does
- * an exit that fails, so that no gate takes the run for a whole one.
+ * Writes a report if one is due.  Regions that come after pmc_region_finish() get a
+ * report of their own.  In JSON so does an exit with a status other than 0, so that
+ * a check such as "pmcdev compare" does not take the run for a complete one.
  */
-static int report(struct order *order)
+static int report(struct report_request *request)
 {
-	bool has_failed = output.is_used && order->exit_status &&
+	bool has_failed = output.is_used && request->exit_status &&
 			  pmci_output_format(output.to.ctl) == PMC_FORMAT_JSON;
 	int ret;
 
-	if (!has_output() || !(output.is_owed || has_failed))
+	if (!has_output() || !(output.is_pending || has_failed))
 		return 0;
 	output.is_reporting = true;
-	ret = order->ending ? write_report(order) : write_early_report(order);
+	ret = request->ending ? write_report(request) :
+				write_early_report(request);
 	output.is_reporting = false;
 	return ret;
 }
 
-static void tell_collector(struct shared_head *head, bool interrupted)
+/* Ends the thread's open calls, and records the exit in the shared totals. */
+static void record_exit(struct shared_head *head, bool interrupted)
 {
 	struct thread *thread = pmci_thread_if_any();
 
 	if (thread && !interrupted)
-		pmci_tracks_unwind(thread);
+		pmci_nesting_abandon_all(thread);
 	head->has_after = regions->pmc &&
 			  !pmci_read_record(regions->pmc, PMC_READ_TOTAL,
 					    &head->after);
@@ -169,22 +193,28 @@ static bool write_error(struct pmcs_writer *writer, bool with_header,
 	return true;
 }
 
-/* Of those that no report of ours has told of. */
-static void tell_of_relatives(void)
+/*
+ * Warns on standard error if processes have died that no report of ours has
+ * counted.
+ */
+static void warn_of_missing(void)
 {
 	struct place_in_file none = { 0 }, *lost;
 
-	if (pmci_relatives_bury(&none, &lost))
+	if (pmci_pending_take_dead(&none, &lost))
 		pmci_write(
 			stderr, PMC_FORMAT_TEXT, write_error,
 			"some of this program's processes used regions, and ended without a report; " LOST_REMEDY);
 	free(lost);
 	if (pmci_can_be_unloaded())
-		pmci_relatives_free();
+		pmci_pending_free();
 }
 
-/* Nobody is left to look at a result, so a failure goes to standard error. */
-static void rescue(const struct order *order)
+/*
+ * The report at exit could not be written, and there is no caller to return the
+ * error to.  So write the reason and the report to standard error.
+ */
+static void report_to_stderr(const struct report_request *request)
 {
 	struct stream errors = { stderr, PMC_FORMAT_TEXT };
 	const char *why = pmc_error();
@@ -192,87 +222,90 @@ static void rescue(const struct order *order)
 	if (pmci_output_is_collected(output.to.ctl))
 		why = "this process's report follows, as 'pmcdev stat --regions' has ended or is out of reach; have its command wait for the process, or share TMPDIR";
 	pmci_write(stderr, PMC_FORMAT_TEXT, write_error, why);
-	pmci_report_make(order, to_stream, &errors);
+	pmci_report_make(request, to_stream, &errors);
 }
 
 static void at_exit(void)
 {
-	struct order order = { .ending = ENDED_AT_EXIT,
-			       .has_exit_status = pmci_exit_status >= 0,
-			       .exit_status = MAX(pmci_exit_status, 0) };
+	struct report_request request = {
+		.ending = ENDED_AT_EXIT,
+		.has_exit_status = pmci_exit_status >= 0,
+		.exit_status = MAX(pmci_exit_status, 0)
+	};
 	uintptr_t outer;
 
 	if (!pmci_regions_are_set_up()) {
-		tell_of_relatives();
+		warn_of_missing();
 		return;
 	}
 	outer = pmci_regions_enter();
-	order.interrupted = outer;
-	if (report(&order))
-		rescue(&order);
+	request.interrupted = outer;
+	if (report(&request))
+		report_to_stderr(&request);
 	output.is_over = true;
 	if (pmci_share_head())
-		tell_collector(pmci_share_head(), outer);
-	tell_of_relatives();
-	pmci_output_let_go(&output.to);
+		record_exit(pmci_share_head(), outer);
+	warn_of_missing();
+	pmci_output_close(&output.to);
 	forget_preface();
 	pmci_regions_leave(outer);
 }
 
-/* A program may fork before its first region. */
+/*
+ * A program may fork before its first region, and its processes must share one
+ * pending list even so.
+ */
 static __attribute__((constructor)) void at_start(void)
 {
 	if (!secure_getenv("PMC_OUTPUT") && !secure_getenv("PMC_FILE"))
 		return;
 	pmci_on_unload(CLEANUP_REPORT, at_exit);
-	pmci_relatives_prepare();
+	pmci_pending_init();
 }
 
-/* Regions have been set up, in this process or anew in a forked child. */
-void pmci_output_set_up(void)
+void pmci_reporting_set_up(void)
 {
-	const struct order preface = { .ending = ENDED_ABRUPTLY };
+	const struct report_request preface = { .ending = ENDED_ABRUPTLY };
 	struct collector_address collector;
 
 	pmci_on_unload(CLEANUP_REPORT, at_exit);
 	if (*regions->asked.output)
-		pmci_relatives_prepare();
-	output.bookmark.nr_reports = 0;
-	output.is_used = output.is_owed = false;
+		pmci_pending_init();
+	output.checkpoint.nr_reports = 0;
+	output.is_used = output.is_pending = false;
 	output.is_reporting = output.is_over = false;
-	output.to.ctl = &regions->choice.ctl;
+	output.to.ctl = &regions->filtered.ctl;
 	output.to.directory = regions->directory;
-	pmci_output_forget(&output.to);
+	pmci_output_reset(&output.to);
 	forget_preface();
 	if (pmci_collector(&collector))
 		pmci_report_make(&preface, to_preface, NULL);
-	draft_placeholder();
+	prepare_placeholder();
 }
 
-/* A thread is about to use regions, for the first time or the first since a report. */
-void pmci_output_expect(void)
+void pmci_reporting_expect(void)
 {
 	if (!output.is_used && output.preface.size)
 		pmci_share_start(output.preface.bytes);
 	output.is_used = true;
-	if (output.is_owed || output.is_reporting || !has_output())
+	if (output.is_pending || output.is_reporting || !has_output())
 		return;
-	output.is_owed = true;
-	pmci_output_hold_place(&output.to);
-	pmci_relatives_join(&output.to.place);
+	output.is_pending = true;
+	pmci_output_add_placeholder(&output.to);
+	pmci_pending_add(&output.to.place);
 }
 
 int pmc_region_finish(void)
 {
-	struct order order = { 0 };
+	struct report_request request = { 0 };
 	uintptr_t outer;
 	int ret;
 
 	if (!pmci_regions_are_set_up())
 		return 0;
 	outer = pmci_regions_enter();
-	order.interrupted = outer;
-	ret = report(&order);
+	request.interrupted = outer;
+	ret = report(&request);
 	pmci_regions_leave(outer);
 	return ret;
 }
@@ -283,14 +316,14 @@ int pmc_region_print(FILE *out, uint32_t format)
 	int ret = out ? pmci_regions_set_up(NULL) :
 			pmci_fail_literal(EINVAL,
 					  "the stream is NULL; open one");
-	struct order order = { 0 };
+	struct report_request request = { 0 };
 	uintptr_t outer;
 
 	if (ret)
 		return ret;
 	outer = pmci_regions_enter();
-	order.interrupted = outer;
-	ret = pmci_report_make(&order, to_stream, &to);
+	request.interrupted = outer;
+	ret = pmci_report_make(&request, to_stream, &to);
 	pmci_regions_leave(outer);
 	return ret;
 }

@@ -1,13 +1,30 @@
 // SPDX-License-Identifier: MIT
-/* The public calls of regions, and begin and end for every case. */
+/*
+ * The public calls that begin, end, read and reset regions, and the begin and end
+ * that handle every case.  Each public begin or end jumps through the calling
+ * thread's struct operations, to this file or to fast.c.
+ *
+ * The rest of the folder is:
+ *
+ *	setup.c, filter.c	the process's settings and lease, and the regions lock
+ *	thread.c		a thread's state, from its first call to its exit
+ *	store.c			a thread's regions by name, and their totals
+ *	nesting.c, counts.c	its open calls, and reading its counts
+ *	functions.c		the hooks of -finstrument-functions
+ *	objects.c, symbols.c	the files and names of those functions
+ *	output.c		when a report is written
+ *	report.c, format.c	gathering a report, and writing it out
+ *	share.c, pending.c	providing for a process that dies without a report
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "core/error.h"
-#include "region/region.h"
+#include "region/setup.h"
+#include "region/thread.h"
 
-/* Of a name in a sentence. */
+/* The most bytes of a name that an error message shows. */
 #define SHOWN 128
 
 int pmc_region_begin(const char *name)
@@ -31,9 +48,12 @@ int pmc_region_end_n(const char *name, size_t length)
 }
 
 /*
- * A thread's first call sets up and starts over, as does its first after a fork,
- * and its first begin after a report.  Every way to a begin's reading is a chain of tail calls, so that no region
- * counts more of the library than another.
+ * Sets the thread up, and then starts the call again.  A thread comes here for its
+ * first call, its first after a fork, and its first begin after a report.
+ *
+ * Every path to the reading that a begin takes is a chain of tail calls.  So the
+ * same code runs after the reading whichever path led to it, and no region counts
+ * more of the library than another.
  */
 static int first_begin_n(const char *name, size_t length, struct thread *thread)
 {
@@ -74,9 +94,10 @@ const struct thread pmci_no_thread = {
 
 THREAD_LOCAL struct thread *pmci_thread = (struct thread *)&pmci_no_thread;
 
+/* In strict mode, turns a @status other than 0 into -EIO. */
 static int check_strict(uint32_t status)
 {
-	if (!status || !(pmci_regions.choice.ctl.flags & PMC_CONTROL_STRICT))
+	if (!status || !(pmci_regions.filtered.ctl.flags & PMC_CONTROL_STRICT))
 		return 0;
 	if (pmci_regions.error)
 		return pmci_fail(EIO, "%s", pmci_regions.why);
@@ -88,7 +109,7 @@ static size_t length_of(const char *name, size_t length)
 	return name ? strnlen(name, MIN(length, PMC_REGION_NAME_MAX + 1)) : 0;
 }
 
-/* Returns NULL, with the thread's error set, on failure. */
+/* Finds or creates the region.  On failure returns NULL, and sets @thread->error. */
 static struct region *look_up(const char *name, size_t length,
 			      struct thread *thread)
 {
@@ -103,7 +124,7 @@ static struct region *look_up(const char *name, size_t length,
 			PMC_REGION_NAME_MAX));
 		return NULL;
 	}
-	region = pmci_region_get(thread->ledger, KIND_REGION, name, length);
+	region = pmci_region_get(thread->store, KIND_REGION, name, length);
 	if (!region)
 		thread->error =
 			pmci_regions_note_failure(pmci_fail_no_memory());
@@ -113,7 +134,7 @@ static struct region *look_up(const char *name, size_t length,
 static int enter(struct region *region, struct thread *thread,
 		 const uint64_t *now)
 {
-	if (pmci_track_enter(thread, KIND_REGION, region, now))
+	if (pmci_nesting_enter(thread, KIND_REGION, region, now))
 		return check_strict(thread->status);
 	return pmci_regions_note_failure(pmci_fail(
 		ENOMEM,
@@ -124,7 +145,7 @@ static int enter(struct region *region, struct thread *thread,
 static int leave(const char *name, size_t length, struct thread *thread,
 		 const uint64_t *now)
 {
-	const struct region *top = thread->tracks[KIND_REGION].top;
+	const struct region *top = thread->nestings[KIND_REGION].top;
 
 	length = length_of(name, length);
 	if (!top->parent)
@@ -138,108 +159,114 @@ static int leave(const char *name, size_t length, struct thread *thread,
 			EINVAL,
 			"cannot end the region '%.*s' while '%.*s' is the innermost; end regions in reverse order",
 			(int)MIN(length, SHOWN), name, SHOWN, top->name));
-	return check_strict(pmci_track_leave(thread, KIND_REGION, now));
+	return check_strict(pmci_nesting_leave(thread, KIND_REGION, now));
 }
 
-int pmci_enter_plain(struct region *region, struct thread *thread)
+int pmci_enter_general(struct region *region, struct thread *thread)
 {
 	uint64_t now[MAX_WIDTH];
 
-	if (!thread->view->origin)
+	if (!thread->reader->origin)
 		return first_begin(region->name, thread);
 	pmci_thread_read(thread, now);
 	return enter(region, thread, now);
 }
 
-int pmci_begin_plain(const char *name, size_t length, struct thread *thread)
+int pmci_begin_general(const char *name, size_t length, struct thread *thread)
 {
-	uintptr_t outer = pmci_inside;
+	uintptr_t outer = pmci_library_frame;
 	struct region *region;
 
-	if (!thread->view->origin)
+	if (!thread->reader->origin)
 		return first_begin_n(name, length, thread);
-	/* An instrumented signal handler would allocate from the same ledger. */
-	pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
+	/*
+	 * Keep out the hooks of an instrumented signal handler, which would
+	 * allocate from the same store.
+	 */
+	pmci_library_frame = outer ?: (uintptr_t)__builtin_dwarf_cfa();
 	region = look_up(name, length, thread);
-	pmci_inside = outer;
+	pmci_library_frame = outer;
 	if (!region)
 		return thread->error;
 	thread->hints[(uintptr_t)name % NR_HINTS] = region;
 	return thread->operations.enter(region, thread);
 }
 
-int pmci_end_plain(const char *name, size_t length, struct thread *thread)
+int pmci_end_general(const char *name, size_t length, struct thread *thread)
 {
 	uint64_t now[MAX_WIDTH];
 
-	if (!thread->view->origin)
+	if (!thread->reader->origin)
 		return first_end_n(name, length, thread);
 	pmci_thread_read(thread, now);
 	return leave(name, length, thread, now);
 }
 
-static int begin_plain(const char *name, struct thread *thread)
+static int begin_general(const char *name, struct thread *thread)
 {
-	return pmci_begin_plain(name, TERMINATED, thread);
+	return pmci_begin_general(name, TERMINATED, thread);
 }
 
-static int end_plain(const char *name, struct thread *thread)
+static int end_general(const char *name, struct thread *thread)
 {
-	return pmci_end_plain(name, TERMINATED, thread);
+	return pmci_end_general(name, TERMINATED, thread);
 }
 
-const struct operations pmci_plain_operations = {
-	begin_plain,	end_plain,	  pmci_begin_plain,
-	pmci_end_plain, pmci_enter_plain,
+const struct operations pmci_general_operations = {
+	begin_general,	  end_general,	      pmci_begin_general,
+	pmci_end_general, pmci_enter_general,
 };
 
-/* One body for all four, so that they arrive and depart at the same cost. */
+/*
+ * Begins or ends a region by the thread's net counts.  All four subtracting
+ * operations share this one body, so that they enter and return at the same cost.
+ */
 static NO_COPIES int subtracting(const char *name, size_t length,
-				 struct thread *thread, enum door door,
+				 struct thread *thread, enum entry_point entry,
 				 bool begins)
 {
-	uintptr_t outer = pmci_inside;
+	uintptr_t outer = pmci_library_frame;
 	struct region *region;
 	int ret = 0;
 
-	if (!thread->view->origin || !thread->calibrated[door])
+	if (!thread->reader->origin || !thread->calibrated[entry])
 		return (begins ? first_begin_n : first_end_n)(name, length,
 							      thread);
-	pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
-	pmci_thread_arrive(thread, door);
+	pmci_library_frame = outer ?: (uintptr_t)__builtin_dwarf_cfa();
+	pmci_read_on_entry(thread, entry);
 	if (thread->calibrating)
 		ret = 0;
 	else if (!begins)
-		ret = leave(name, length, thread, thread->clock);
+		ret = leave(name, length, thread, thread->net_counts);
 	else if ((region = look_up(name, length, thread)))
-		ret = enter(region, thread, thread->clock);
+		ret = enter(region, thread, thread->net_counts);
 	else
 		ret = thread->error;
-	pmci_thread_depart(thread);
-	pmci_inside = outer;
+	pmci_read_on_return(thread);
+	pmci_library_frame = outer;
 	return ret;
 }
 
 static int begin_subtracting(const char *name, struct thread *thread)
 {
-	return subtracting(name, TERMINATED, thread, DOOR_NAME, true);
+	return subtracting(name, TERMINATED, thread, ENTRY_NAME, true);
 }
 
 static int end_subtracting(const char *name, struct thread *thread)
 {
-	return subtracting(name, TERMINATED, thread, DOOR_NAME, false);
+	return subtracting(name, TERMINATED, thread, ENTRY_NAME, false);
 }
 
 static int begin_n_subtracting(const char *name, size_t length,
 			       struct thread *thread)
 {
-	return subtracting(name, length, thread, DOOR_LENGTH, true);
+	return subtracting(name, length, thread, ENTRY_LENGTH, true);
 }
 
 static int end_n_subtracting(const char *name, size_t length,
 			     struct thread *thread)
 {
-	return subtracting(name, length, thread, DOOR_LENGTH, false);
+	return subtracting(name, length, thread, ENTRY_LENGTH, false);
 }
 
 const struct operations pmci_subtracting_operations = {
@@ -254,20 +281,25 @@ static bool tally_all(const char *name, bool exclusive, pmc_counter_t *counter)
 	uintptr_t outer = pmci_regions_enter();
 	bool found = false;
 
-	for (const struct ledger *ledger = pmci_regions.ledgers; ledger;
-	     ledger = ledger->next) {
+	for (const struct store *store = pmci_regions.stores; store;
+	     store = store->next) {
 		const struct region *region = pmci_region_find(
-			&ledger->tables[KIND_REGION], name, strlen(name));
+			&store->tables[KIND_REGION], name, strlen(name));
 
 		if (region)
-			pmci_totals_tally(region->totals, exclusive, counter);
+			pmci_totals_to_counter(region->totals, exclusive,
+					       counter);
 		found |= region != NULL;
 	}
 	pmci_regions_leave(outer);
 	return found;
 }
 
-/* A child's thread may have a ledger that is still full of its parent's. */
+/*
+ * Returns the calling thread's state, or NULL if it has never used regions.  In a
+ * forked child the store may still hold the parent's totals, so this sets the
+ * thread up first, and returns NULL if that fails.
+ */
 static struct thread *own_thread(void)
 {
 	if (pmci_thread == &pmci_no_thread ||
@@ -280,7 +312,7 @@ static struct region *own_region(const char *name)
 {
 	const struct thread *thread = own_thread();
 
-	return thread ? pmci_region_find(&thread->ledger->tables[KIND_REGION],
+	return thread ? pmci_region_find(&thread->store->tables[KIND_REGION],
 					 name, strlen(name)) :
 			NULL;
 }
@@ -309,7 +341,7 @@ static int read_totals(const char *name, uint32_t flags, pmc_counter_t *counter)
 							     fail_unknown(name);
 	if (!region)
 		return fail_unknown(name);
-	pmci_totals_tally(region->totals, exclusive, counter);
+	pmci_totals_to_counter(region->totals, exclusive, counter);
 	return 0;
 }
 
@@ -328,7 +360,7 @@ const char *pmc_region_name(unsigned int index)
 {
 	const struct thread *thread = own_thread();
 	const struct region *region =
-		thread ? pmci_region_at(&thread->ledger->tables[KIND_REGION],
+		thread ? pmci_region_at(&thread->store->tables[KIND_REGION],
 					index) :
 			 NULL;
 
@@ -345,7 +377,7 @@ int pmc_region_reset(const char *name)
 		return fail_unknown(name);
 	if (!thread)
 		return 0;
-	region = region ?: thread->tracks[KIND_REGION].top;
+	region = region ?: thread->nestings[KIND_REGION].top;
 	if (region->parent)
 		return pmci_fail(
 			EBUSY,
@@ -355,7 +387,7 @@ int pmc_region_reset(const char *name)
 	if (name)
 		pmci_region_zero(region);
 	else
-		for (region = thread->ledger->tables[KIND_REGION].first; region;
+		for (region = thread->store->tables[KIND_REGION].first; region;
 		     region = region->next)
 			pmci_region_zero(region);
 	pmci_regions_leave(outer);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Gathering the report on every thread's regions. */
+/*
+ * Gathering the report on every thread's regions, for output.c.  format.c calls
+ * back for the entries, one at a time.  Everything here runs under the regions
+ * lock, while other threads go on counting.  report.h describes each call.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <search.h>
@@ -9,10 +13,12 @@
 
 #include "core/error.h"
 #include "region/report.h"
+#include "region/setup.h"
+#include "region/thread.h"
 #include "support/clock.h"
 #include "support/words.h"
 
-/* Any program with C++ names has it. */
+/* The C++ runtime defines this, so any program that has C++ names has it. */
 extern char *__cxa_demangle(const char *name, char *buffer, size_t *size,
 			    int *status) __attribute__((weak));
 
@@ -22,8 +28,8 @@ static void add_notes(struct report *report)
 {
 	if (regions->error)
 		pmcs_notes_add(&report->notes, "times only: %s", regions->why);
-	else if (*regions->choice.why)
-		pmcs_notes_add(&report->notes, "%s", regions->choice.why);
+	else if (*regions->filtered.why)
+		pmcs_notes_add(&report->notes, "%s", regions->filtered.why);
 	if (pmc_notice(regions->pmc))
 		pmcs_notes_add(&report->notes, "%s", pmc_notice(regions->pmc));
 	if (pmc_control_sets(&regions->asked) > 1)
@@ -35,20 +41,21 @@ static void add_notes(struct report *report)
 	if (report->failures)
 		pmcs_notes_add(&report->notes, FAILURES_NOTE, report->failures,
 			       regions->failures.first);
-	if (report->order.nr_lost_relatives)
+	if (report->request.nr_missing)
 		pmcs_notes_add(
 			&report->notes,
 			"%zu of this program's other processes used regions, and ended without a report; " LOST_REMEDY,
-			report->order.nr_lost_relatives);
-	if (report->order.ending == ENDED_UNREPORTED)
+			report->request.nr_missing);
+	if (report->request.ending == ENDED_UNREPORTED)
 		pmcs_notes_add(
 			&report->notes,
 			"this process has used regions, and has not reported them; " LOST_REMEDY);
 }
 
+/* Fills in the totals of the whole process, and the checkpoint at the report's end. */
 static void total_process(struct report *report)
 {
-	const struct bookmark *since = &report->since;
+	const struct checkpoint *since = &report->since;
 	pmc_counter_t *process = &report->process;
 	pmc_counter_t *counted = &report->entry.inclusive;
 
@@ -56,7 +63,7 @@ static void total_process(struct report *report)
 	process->status = PMC_STATUS_NOT_COUNTED;
 	report->now = *since;
 	report->now.nr_reports++;
-	if (report->order.ending >= ENDED_UNREPORTED)
+	if (report->request.ending >= ENDED_UNREPORTED)
 		return;
 	report->now.ticks = __builtin_ia32_rdtsc();
 	report->now.failures = regions->failures.count;
@@ -85,13 +92,16 @@ static void total_process(struct report *report)
 					.total;
 }
 
-/* Leaves in @totals what it has gained since it was as @before. */
+/* Reduces @totals to what was added since they were equal to @before. */
 static void subtract(struct totals *totals, const struct totals *before)
 {
 	uint64_t were_open = pmcs_totals_open(before);
 	uint64_t are_open = pmcs_totals_open(totals);
 
-	/* What is left of a call that was reported as open is no new call. */
+	/*
+	 * A call that the last report showed as open is not counted as a call
+	 * again, so the rest of its counts make these totals incomplete.
+	 */
 	totals->status |= were_open ? PMC_STATUS_INCOMPLETE : 0;
 	totals->begun -= before->begun;
 	if (totals->threads)
@@ -104,7 +114,10 @@ static void subtract(struct totals *totals, const struct totals *before)
 	}
 }
 
-/* A maximum that has not risen may be that of a call in an earlier report. */
+/*
+ * A maximum that has not risen since the last report may belong to a call in that
+ * one, so this report's own maximum is unknown.
+ */
 static void forget_old_maxima(pmc_counter_t *counter,
 			      const struct totals *totals,
 			      const struct totals *before)
@@ -121,11 +134,15 @@ static void forget_old_maxima(pmc_counter_t *counter,
 	}
 }
 
-/* Another thread's open calls are numbered, but only it could read them. */
+/*
+ * Fills in the numbers of @report->entry.  Returns false if the region has nothing
+ * to report.  Another thread's open calls count as calls, but add nothing to the
+ * sums, because only that thread can read its counters.
+ */
 static bool fill_entry(struct report *report, const struct region *region)
 {
-	const struct totals *before = report->order.since ? region->reported :
-							    NULL;
+	const struct totals *before = report->request.since ? region->reported :
+							      NULL;
 	struct totals *totals = (struct totals *)report->totals;
 	size_t size = pmcs_totals_size(regions->scheme.width);
 	struct region_entry *entry = &report->entry;
@@ -144,8 +161,8 @@ static bool fill_entry(struct report *report, const struct region *region)
 	entry->is_continued = before && before->begun && !totals->threads;
 	entry->open = pmcs_totals_open(totals);
 	entry->inclusive = entry->exclusive = regions->blank;
-	pmci_totals_tally(totals, false, &entry->inclusive);
-	pmci_totals_tally(totals, true, &entry->exclusive);
+	pmci_totals_to_counter(totals, false, &entry->inclusive);
+	pmci_totals_to_counter(totals, true, &entry->exclusive);
 	entry->inclusive.calls = MAX(totals->begun, totals->calls);
 	entry->inclusive.status |= report->late_status |
 				   (entry->open ? PMC_STATUS_INCOMPLETE : 0);
@@ -154,6 +171,7 @@ static bool fill_entry(struct report *report, const struct region *region)
 	return true;
 }
 
+/* Puts the function's demangled name in @report->name. */
 static void name_function(struct report *report, const struct region *region)
 {
 	char nameless[FUNCTION_NAME_SIZE], *readable = NULL;
@@ -182,7 +200,10 @@ static int by_text(const void *a, const void *b)
 		      ((const struct name *)b)->text);
 }
 
-/* Enters the name that name_function() gave.  If memory is short it is shared. */
+/*
+ * Records @report->name in the tree, and returns whether another function has been
+ * seen with that name.  If memory is short it assumes so.
+ */
 static bool is_shared_name(struct report *report)
 {
 	const struct function *function = &report->entry.function;
@@ -220,69 +241,73 @@ static void name_entry(struct report *report, const struct region *region,
 			    entry->function.address);
 }
 
-#define for_each_ledger(ledger) \
-	for ((ledger) = regions->ledgers; (ledger); (ledger) = (ledger)->next)
-#define for_each_region(region, ledger, kind)                   \
-	for ((region) = (ledger)->tables[kind].first; (region); \
+#define for_each_region(region, store, kind)                   \
+	for ((region) = (store)->tables[kind].first; (region); \
 	     (region) = (region)->next)
 
-/* Threads go on meanwhile, so only a region that has room can be bookmarked. */
+/*
+ * Whether @region belongs in this report.  If more reports may follow, a region
+ * that another thread has created since alloc_checkpoints() has nowhere to record
+ * what was reported, so it waits for the next one.
+ */
 static bool is_due(const struct report *report, const struct region *region)
 {
-	return !report->order.since || report->order.ending || region->reported;
+	return !report->request.since || report->request.ending ||
+	       region->reported;
 }
 
 void pmci_report_entries(struct pmcs_writer *writer, struct report *report,
 			 bool tell_apart, entry_writer_t *put)
 {
 	struct region_entry *entry = &report->entry;
-	struct ledger *ledger;
+	struct store *store;
 	struct region *region;
 
 	entry->subject = (struct subject){ &entry->inclusive, &entry->exclusive,
 					   false };
-	if (report->order.ending >= ENDED_UNREPORTED)
+	if (report->request.ending >= ENDED_UNREPORTED)
 		return;
+	/* See every function's name first, to learn which names are shared. */
 	entry->kind = KIND_FUNCTION;
 	if (tell_apart)
-		for_each_ledger(ledger)
-			for_each_region(region, ledger, KIND_FUNCTION)
+		for (store = regions->stores; store; store = store->next)
+			for_each_region(region, store, KIND_FUNCTION)
 				name_entry(report, region, true);
-	for_each_ledger(ledger)
+	for (store = regions->stores; store; store = store->next)
 		for (enum kind kind = 0; kind < NR_KINDS; kind++)
-			for_each_region(region, ledger, kind) {
+			for_each_region(region, store, kind) {
 				if (!is_due(report, region) ||
 				    !fill_entry(report, region))
 					continue;
-				entry->ledger = ledger;
+				entry->store = store;
 				entry->kind = kind;
 				name_entry(report, region, tell_apart);
 				put(writer, report);
 			}
 }
 
-static bool make_room_for_bookmarks(void)
+static bool alloc_checkpoints(void)
 {
-	struct ledger *ledger;
+	struct store *store;
 	struct region *region;
 
-	for_each_ledger(ledger)
+	for (store = regions->stores; store; store = store->next)
 		for (enum kind kind = 0; kind < NR_KINDS; kind++)
-			for_each_region(region, ledger, kind)
-				if (!pmci_region_keep_reported(ledger, region))
+			for_each_region(region, store, kind)
+				if (!pmci_region_alloc_reported(store, region))
 					return false;
 	return true;
 }
 
-static void move_bookmarks(const struct report *report)
+static void advance_checkpoints(const struct report *report)
 {
-	struct ledger *ledger;
+	struct store *store;
 	struct region *region;
 
-	*report->order.since = report->now;
-	for_each_ledger(ledger)
+	*report->request.since = report->now;
+	for (store = regions->stores; store; store = store->next)
 		for (enum kind kind = 0; kind < NR_KINDS; kind++)
-			for_each_region(region, ledger, kind)
+			for_each_region(region, store, kind)
 				if (region->reported)
 					memcpy(region->reported,
 					       region->reporting,
@@ -290,11 +315,18 @@ static void move_bookmarks(const struct report *report)
 						       regions->scheme.width));
 }
 
-/* The caller's open regions are ended for the report, and then reopened. */
+/*
+ * The calling thread's open calls are ended so that the report includes them.  This
+ * holds their state from before that, so that they can be reopened afterwards.
+ */
 struct pause {
 	struct thread *thread;
-	struct track tracks[NR_KINDS];
-	char *saved; /* each open region's address, itself and its totals */
+	struct nesting nestings[NR_KINDS];
+	/*
+	 * For each open region: its address, a copy of it, and a copy of its
+	 * totals.
+	 */
+	char *saved;
 	size_t size;
 };
 
@@ -304,14 +336,14 @@ static size_t saved_size(void)
 	       pmcs_totals_size(regions->scheme.width);
 }
 
-/* Returns the bytes that it takes, and fills them if @saved. */
+/* Copies the open regions to @saved, unless that is NULL.  Returns the size needed. */
 static size_t save_open(struct thread *thread, char *saved)
 {
 	struct region *region;
 	size_t used = 0;
 
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
-		for_each_region(region, thread->ledger, kind) {
+		for_each_region(region, thread->store, kind) {
 			if (region->parent && saved) {
 				char *at = mempcpy(saved + used, &region,
 						   sizeof(void *));
@@ -334,9 +366,9 @@ static void pause_thread(struct pause *pause)
 	if (!pause->saved)
 		return;
 	pause->thread = thread;
-	memcpy(pause->tracks, thread->tracks, sizeof(pause->tracks));
+	memcpy(pause->nestings, thread->nestings, sizeof(pause->nestings));
 	save_open(thread, pause->saved);
-	pmci_tracks_unwind(thread);
+	pmci_nesting_abandon_all(thread);
 }
 
 static void resume_thread(struct pause *pause)
@@ -353,37 +385,38 @@ static void resume_thread(struct pause *pause)
 		memcpy(region->totals, at + pmci_region_size(),
 		       pmcs_totals_size(regions->scheme.width));
 	}
-	memcpy(pause->thread->tracks, pause->tracks, sizeof(pause->tracks));
+	memcpy(pause->thread->nestings, pause->nestings,
+	       sizeof(pause->nestings));
 	free(pause->saved);
 }
 
-/* If a signal has interrupted our own code, the thread's stack may be half updated. */
-int pmci_report_make(const struct order *order, sender_t *send, void *argument)
+int pmci_report_make(const struct report_request *request, sender_t *send,
+		     void *argument)
 {
-	bool goes_on = order->since && order->ending == ENDED_NOT_YET;
+	bool goes_on = request->since && request->ending == ENDED_NOT_YET;
 	struct pause pause = {};
 	struct report *report;
 	int ret;
 
-	if (goes_on && !make_room_for_bookmarks())
+	if (goes_on && !alloc_checkpoints())
 		return pmci_fail_no_memory();
-	if (!order->interrupted && order->ending < ENDED_UNREPORTED)
+	if (!request->interrupted && request->ending < ENDED_UNREPORTED)
 		pause_thread(&pause);
 	report = calloc(1, sizeof(*report));
 	if (!report) {
 		resume_thread(&pause);
 		return pmci_fail_no_memory();
 	}
-	report->order = *order;
+	report->request = *request;
 	report->since.ticks = regions->scheme.started;
 	report->since.record = regions->scheme.before;
-	if (order->since && order->since->nr_reports)
-		report->since = *order->since;
+	if (request->since && request->since->nr_reports)
+		report->since = *request->since;
 	total_process(report);
 	add_notes(report);
 	ret = send(report, argument);
 	if (!ret && goes_on)
-		move_bookmarks(report);
+		advance_checkpoints(report);
 	pmcs_notes_free(&report->notes);
 	tdestroy(report->names, free);
 	free(report);

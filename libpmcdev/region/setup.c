@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The regions lock, and setting regions up for a process and its forked children. */
+/*
+ * Setting regions up for a process, and again for each forked child, at the first
+ * region or at pmc_region_init().  This file also has the regions lock, and
+ * collects the failures that the report mentions.  setup.h describes each call.
+ */
 #include <errno.h>
 #include <locale.h>
 #include <pthread.h>
@@ -10,20 +14,29 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "region/region.h"
+#include "handle/reader.h"
+#include "region/report.h"
+#include "region/setup.h"
+#include "region/share.h"
 #include "support/cpu.h"
 
 struct regions pmci_regions;
-THREAD_LOCAL volatile uintptr_t pmci_inside;
+THREAD_LOCAL volatile uintptr_t pmci_library_frame;
 
 static struct regions *const regions = &pmci_regions;
 
-/* A signal handler may call exit() while its thread has the lock. */
+/*
+ * How often this thread has entered the regions lock.  A signal handler may call
+ * exit(), and so write the report, while its thread holds it.
+ */
 static THREAD_LOCAL unsigned int lock_depth;
 static THREAD_LOCAL int callers_cancel_state;
-static THREAD_LOCAL bool is_choosing;
+static THREAD_LOCAL bool is_setting_up;
 
-/* No handler may run while lock_depth and the lock disagree. */
+/*
+ * Takes or releases the lock.  Signals are blocked meanwhile, so that no handler
+ * finds lock_depth and the lock in disagreement.
+ */
 static void set_locked(bool locked)
 {
 	sigset_t all, callers;
@@ -42,12 +55,11 @@ static void set_locked(bool locked)
 	pthread_sigmask(SIG_SETMASK, &callers, NULL);
 }
 
-/* Takes the regions lock. Pass the result to pmci_regions_leave(). */
 uintptr_t pmci_regions_enter(void)
 {
-	uintptr_t outer = pmci_inside;
+	uintptr_t outer = pmci_library_frame;
 
-	pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
+	pmci_library_frame = outer ?: (uintptr_t)__builtin_dwarf_cfa();
 	if (lock_depth)
 		lock_depth++;
 	else
@@ -61,7 +73,7 @@ void pmci_regions_leave(uintptr_t outer)
 		lock_depth--;
 	else
 		set_locked(false);
-	pmci_inside = outer;
+	pmci_library_frame = outer;
 }
 
 bool pmci_regions_are_set_up(void)
@@ -69,7 +81,6 @@ bool pmci_regions_are_set_up(void)
 	return regions->epoch && regions->epoch == pmci_process_epoch();
 }
 
-/* The report tells of failures, since few programs check. */
 int pmci_regions_note_failure(int ret)
 {
 	uintptr_t outer = pmci_regions_enter();
@@ -84,7 +95,10 @@ int pmci_regions_note_failure(int ret)
 	return ret;
 }
 
-/* The caller holds the lock.  A later @sentence replaces an earlier one. */
+/*
+ * Sets the report's note on reading, replacing any earlier.  Under the regions
+ * lock.
+ */
 static void set_trouble(const char *sentence, const char *detail)
 {
 	snprintf(regions->trouble, sizeof(regions->trouble), "%s%s", sentence,
@@ -94,7 +108,6 @@ static void set_trouble(const char *sentence, const char *detail)
 		       sizeof(regions->trouble));
 }
 
-/* The calling thread could not read its counts, and pmc_error() says why. */
 void pmci_regions_note_trouble(void)
 {
 	uintptr_t outer = pmci_regions_enter();
@@ -103,10 +116,9 @@ void pmci_regions_note_trouble(void)
 	pmci_regions_leave(outer);
 }
 
-/* A thread has opened its view, perhaps without a page.  Under the lock. */
-void pmci_regions_note_view(void)
+void pmci_regions_note_reader(void)
 {
-	if (regions->pmc && regions->pmc->is_slowed && !*regions->trouble)
+	if (regions->pmc && regions->pmc->map_timed_out && !*regions->trouble)
 		set_trouble(
 			"counts are read by ioctl, which is slower: ",
 			"a real-time thread kept the module off a CPU; keep such threads below priority 99, or 50 before Linux 5.14");
@@ -114,7 +126,8 @@ void pmci_regions_note_view(void)
 
 static void open_lease(void)
 {
-	int ret = pmci_open(&regions->choice.ctl, USER_REGIONS, &regions->pmc);
+	int ret = pmci_open(&regions->filtered.ctl, USER_REGIONS,
+			    &regions->pmc);
 
 	if (!ret)
 		ret = pmci_read_record(regions->pmc, PMC_READ_TOTAL,
@@ -126,27 +139,31 @@ static void open_lease(void)
 	}
 }
 
-static void set_up_first(const struct choice *choice)
+static void set_up_first(const struct filtered_settings *filtered)
 {
-	regions->choice = *choice;
+	regions->filtered = *filtered;
 	if (!getcwd(regions->directory, sizeof(regions->directory)))
 		*regions->directory = '\0';
 	open_lease();
-	if (!regions->choice.ctl.info.out_vendor)
-		pmcs_identify_cpu(&regions->choice.ctl.info);
+	if (!regions->filtered.ctl.info.out_vendor)
+		pmcs_identify_cpu(&regions->filtered.ctl.info);
 	regions->scheme.width = 0;
 }
 
-/* The thread that forked keeps its cells, so the events may not change. */
+/*
+ * Takes the child's own lease, if the parent had one.  The thread that forked keeps
+ * its regions, which are sized for the parent's events, so the lease may not shrink
+ * the list even if it is the default.
+ */
 static void set_up_child(void)
 {
 	if (!regions->pmc)
 		return;
-	regions->choice.ctl.is_default = false;
+	regions->filtered.ctl.is_default = false;
 	open_lease();
 }
 
-/* The process's totals are from here on. */
+/* Records the time and the lease's counts, from which the process's totals start. */
 static void mark_start(void)
 {
 	struct scheme *scheme = &regions->scheme;
@@ -159,28 +176,32 @@ static void mark_start(void)
 		pmci_read_record(regions->pmc, PMC_READ_TOTAL, &scheme->before);
 }
 
-/* @choice is NULL in a forked child. */
-static void set_up(const struct choice *choice)
+/* Under the regions lock.  @filtered is NULL in a forked child. */
+static void set_up(const struct filtered_settings *filtered)
 {
 	pmci_share_forget();
-	if (choice)
-		set_up_first(choice);
+	if (filtered)
+		set_up_first(filtered);
 	else
 		set_up_child();
-	pmci_choice_apply(regions);
-	regions->ledgers = regions->rest = NULL;
-	regions->tail = &regions->ledgers;
+	pmci_make_blank_counters(regions);
+	regions->stores = regions->merged = NULL;
+	regions->tail = &regions->stores;
 	regions->nr_threads = regions->nr_kept = 0;
 	regions->failures.count = 0;
 	*regions->trouble = '\0';
 	mark_start();
-	pmci_output_set_up();
-	/* Again, since with metrics that takes millions of instructions. */
+	pmci_reporting_set_up();
+	/*
+	 * Composing the placeholder needed a start time, but with metrics it takes
+	 * millions of instructions.  Start again, to keep those out of the
+	 * process's totals.
+	 */
 	mark_start();
 	regions->epoch = pmci_process_epoch();
 }
 
-/* Whichever thread comes first decides the settings, for good. */
+/* The first thread to come here decides the settings, for the life of the process. */
 static int take_settings(const pmc_control_t *ctl)
 {
 	uintptr_t outer = pmci_regions_enter();
@@ -199,27 +220,28 @@ static int take_settings(const pmc_control_t *ctl)
 		"regions are set up already; call pmc_region_init() before the first one");
 }
 
-static int choose_and_set_up(void)
+static int filter_and_set_up(void)
 {
-	struct choice *choice = NULL;
+	struct filtered_settings *filtered = NULL;
 	uintptr_t outer;
 
-	if (!regions->epoch && !(choice = pmci_choose(&regions->asked)))
+	if (!regions->epoch &&
+	    !(filtered = pmci_filter_settings(&regions->asked)))
 		return pmci_fail_no_memory();
 	outer = pmci_regions_enter();
 	if (!pmci_regions_are_set_up())
-		set_up(regions->epoch ? NULL : choice);
+		set_up(regions->epoch ? NULL : filtered);
 	pmci_regions_leave(outer);
-	free(choice);
+	free(filtered);
 	return 0;
 }
 
-/* In the C locale, since its sentences end up in the report. */
+/* Works in the C locale, since its error messages end up in the report. */
 static int set_up_process(const pmc_control_t *ctl)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
 	locale_t callers = uselocale(plain);
-	int ret = take_settings(ctl) ?: choose_and_set_up();
+	int ret = take_settings(ctl) ?: filter_and_set_up();
 
 	uselocale(callers);
 	if (plain)
@@ -227,23 +249,22 @@ static int set_up_process(const pmc_control_t *ctl)
 	return ret;
 }
 
-/* Fails only if not even times can be kept, or @ctl comes too late. */
 int pmci_regions_set_up(const pmc_control_t *ctl)
 {
 	int saved_errno = errno, ret = pmci_process_init(), cancel;
-	uintptr_t outer = pmci_inside;
+	uintptr_t outer = pmci_library_frame;
 
-	if (!ret && (lock_depth || is_choosing))
+	if (!ret && (lock_depth || is_setting_up))
 		ret = pmci_fail_literal(
 			EDEADLK,
 			"regions were entered from within themselves; keep them out of signal handlers, and call pmc_region_init() before an allocator uses them");
 	if (!ret && (ctl || !pmci_regions_are_set_up())) {
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-		pmci_inside = outer ?: (uintptr_t)__builtin_dwarf_cfa();
-		is_choosing = true;
+		pmci_library_frame = outer ?: (uintptr_t)__builtin_dwarf_cfa();
+		is_setting_up = true;
 		ret = set_up_process(ctl);
-		is_choosing = false;
-		pmci_inside = outer;
+		is_setting_up = false;
+		pmci_library_frame = outer;
 		pthread_setcancelstate(cancel, NULL);
 	}
 	errno = saved_errno;

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Keeping the totals where "pmcdev stat --regions" can read them.  totals.h has
- * the layout.
+ * Keeping the totals where "pmcdev stat --regions" can read them.  share.h
+ * describes each call, and support/totals.h the layout.
  *
- * A memfd cannot fill up, be cut short or be written back, any of which would
- * stall or kill the program in a region.  We keep no descriptor of it, which
- * the program might close.  Instead its first unused page stays mapped, and
- * mremap() grows that mapping when a block is needed.
+ * The memory is a memfd.  Unlike a file on disk, that cannot fill up, be cut short
+ * or be written back, any of which would stall or kill the program in a region.  We
+ * keep no descriptor of it, since the program might close that.  Instead its first
+ * unused page stays mapped, and mremap() grows that mapping when a block is needed.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -18,22 +18,31 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "region/region.h"
+#include "handle/handle.h"
+#include "handle/layout.h"
+#include "region/objects.h"
+#include "region/setup.h"
+#include "region/share.h"
 #include "report/output.h"
 
-#define PAGE_BYTES ((size_t)VIEW_PAGE)
-/* Only what is written takes memory. */
+#define PAGE_BYTES ((size_t)READER_PAGE)
+/* The memfd is sparse, so only the pages that are written take memory. */
 #define MEMFD_BYTES (64ULL << 30)
 #define NR_BLOCK_SIZES 9
 
 _Static_assert(PAGE_BYTES << (NR_BLOCK_SIZES - 1) == SHARED_BLOCK_MAX,
 	       "each size is twice the one before");
 
-/* Under the regions lock; @head is fixed by the set-up.  A fork unmaps it all. */
+/*
+ * Under the regions lock.  @head does not change while any thread has a store, so
+ * it is also read without.  A forked child inherits none of the mappings.
+ */
 static struct {
 	struct shared_head *head;
-	char *unused; /* the page at @end */
+	char *unused; /* the mapping of the page at offset @end */
+	/* How much of the memfd is in use, and its size. */
 	uint64_t end, size;
+	/* Lists of free blocks, by size. */
 	struct shared_block *free[NR_BLOCK_SIZES];
 } share;
 
@@ -55,7 +64,7 @@ static int create_memory(size_t head_size)
 	struct rlimit limit = { MEMFD_BYTES, MEMFD_BYTES };
 	char *memory = MAP_FAILED;
 
-	/* Past that limit, ftruncate() sends a signal. */
+	/* Stay within the limit on file size, or ftruncate() would raise SIGXFSZ. */
 	getrlimit(RLIMIT_FSIZE, &limit);
 	share.size = MIN(limit.rlim_cur, MEMFD_BYTES);
 	if (fd >= 0 && share.size > head_size + 2 * SHARED_BLOCK_MAX &&
@@ -75,7 +84,11 @@ static int create_memory(size_t head_size)
 	return fd;
 }
 
-/* Never waits.  Once the command has gone, another user could take its name. */
+/*
+ * Returns a socket that is connected to the command, or -1, and never waits.  It
+ * checks who listens, since another user could take the socket's name once the
+ * command has gone.
+ */
 static int connect_to(const struct collector_address *collector)
 {
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK,
@@ -100,7 +113,10 @@ static bool send_descriptors(int socket, struct collector_address *collector,
 			     int memfd)
 {
 	const pmc_t *pmc = pmci_regions.pmc;
-	/* A lease that is not bound would last until the command closes it. */
+	/*
+	 * Send the lease only if it is bound to this process.  Otherwise it would
+	 * outlive us, until the command closed its copy.
+	 */
 	int fds[2] = { memfd,
 		       pmc && pmc->is_bound ? pmci_descriptor(pmc) : -1 };
 	size_t size = fds[1] < 0 ? sizeof(fds[0]) : sizeof(fds);
@@ -119,7 +135,6 @@ static bool send_descriptors(int socket, struct collector_address *collector,
 	return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
 }
 
-/* If anything fails, nothing is shared, and the report goes to PMC_OUTPUT. */
 void pmci_share_start(const char *preface)
 {
 	size_t length = strlen(preface);
@@ -148,7 +163,7 @@ static struct shared_block **free_list(size_t size)
 	return &share.free[__builtin_ctzl(size / PAGE_BYTES)];
 }
 
-/* The caller holds the lock. */
+/* Returns a block of @size bytes with no records, or NULL.  Under the regions lock. */
 static struct shared_block *take_block(size_t size)
 {
 	struct shared_block *block = *free_list(size);
@@ -171,9 +186,9 @@ static struct shared_block *take_block(size_t size)
 	return block;
 }
 
-static struct shared_block *add_block(struct ledger *ledger, size_t needed)
+static struct shared_block *add_block(struct store *store, size_t needed)
 {
-	struct shared_block *block = ledger->shared_blocks;
+	struct shared_block *block = store->shared_blocks;
 	size_t size = block ? MIN(2 * block->size, SHARED_BLOCK_MAX) :
 			      PAGE_BYTES;
 	int saved_errno = errno;
@@ -187,19 +202,18 @@ static struct shared_block *add_block(struct ledger *ledger, size_t needed)
 	errno = saved_errno;
 	if (!block)
 		return NULL;
-	block->thread = ledger->number;
-	block->tid = ledger->tid;
-	block->next = ledger->shared_blocks;
+	block->thread = store->number;
+	block->tid = store->tid;
+	block->next = store->shared_blocks;
 	__atomic_store_n(&block->used, sizeof(*block), __ATOMIC_RELEASE);
-	return ledger->shared_blocks = block;
+	return store->shared_blocks = block;
 }
 
-/* Zeroed totals for @region, in a record that names it; or NULL. */
-struct totals *pmci_share_totals(struct ledger *ledger, enum kind kind,
+struct totals *pmci_share_totals(struct store *store, enum kind kind,
 				 const struct region *region)
 {
 	size_t totals_size = pmcs_totals_size(pmci_regions.scheme.width);
-	struct shared_block *block = ledger->shared_blocks;
+	struct shared_block *block = store->shared_blocks;
 	const char *name = region->name, *file = "";
 	struct function function = { 0 };
 	char nameless[FUNCTION_NAME_SIZE], *text;
@@ -215,7 +229,7 @@ struct totals *pmci_share_totals(struct ledger *ledger, enum kind kind,
 	size = roundup(
 		sizeof(*record) + totals_size + length + strlen(file) + 2, 8);
 	if (!block || block->size - block->used < size)
-		block = add_block(ledger, size);
+		block = add_block(store, size);
 	if (!block)
 		return NULL;
 
@@ -228,13 +242,12 @@ struct totals *pmci_share_totals(struct ledger *ledger, enum kind kind,
 	return (struct totals *)(record + 1);
 }
 
-/* The ledger's totals have been added to another's, so its blocks are free. */
-void pmci_share_release(struct ledger *ledger)
+void pmci_share_release(struct store *store)
 {
 	struct shared_block *block;
 
-	while ((block = ledger->shared_blocks)) {
-		ledger->shared_blocks = block->next;
+	while ((block = store->shared_blocks)) {
+		store->shared_blocks = block->next;
 		block->used = 0;
 		block->next = *free_list(block->size);
 		*free_list(block->size) = block;
@@ -249,13 +262,11 @@ static void unmap_blocks(struct shared_block *block)
 	}
 }
 
-/* The ledger's totals stay in the memfd. */
-void pmci_share_unmap(struct ledger *ledger)
+void pmci_share_unmap(struct store *store)
 {
-	unmap_blocks(ledger->shared_blocks);
+	unmap_blocks(store->shared_blocks);
 }
 
-/* No ledger may have blocks. */
 void pmci_share_stop(void)
 {
 	if (!share.head)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The names of a file's functions, from its symbol table.  The table is copied,
- * since a mapping would fault if the file were overwritten.  Nothing here calls
- * malloc(); see objects.c.
+ * Reading the names of a file's functions from its ELF symbol table, for objects.c.
+ * The table is copied, since a mapping would fault if the file were overwritten.
+ * objects.h describes each call, and why none may call malloc().
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -11,13 +11,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "region/region.h"
+#include "region/objects.h"
+#include "region/store.h"
 
-/* One mapping: this, the entries, twice as many places by address, the names. */
+/*
+ * One mapping holds this struct, the symbols, a hash table of them by address with
+ * twice as many buckets, and their names.
+ */
 struct symbols {
 	size_t size;
-	size_t nr_places;
-	const Elf64_Sym **places;
+	size_t nr_buckets;
+	const Elf64_Sym **buckets;
 	char *names;
 	Elf64_Sym entries[];
 };
@@ -35,7 +39,10 @@ static bool read_section(int fd, const Elf64_Ehdr *header, uint32_t index,
 		       header->e_shoff + index * sizeof(*section));
 }
 
-/* The full table has the static functions. A stripped file has the other. */
+/*
+ * Prefers the full symbol table, which has the static functions.  A stripped file
+ * has only the dynamic one.
+ */
 static bool find_table(int fd, const Elf64_Ehdr *header, Elf64_Shdr *table)
 {
 	Elf64_Shdr section;
@@ -48,45 +55,51 @@ static bool find_table(int fd, const Elf64_Ehdr *header, Elf64_Shdr *table)
 	return table->sh_type;
 }
 
-/* The place of the function at @address, or the free one where it would be. */
-static const Elf64_Sym **place_of(const struct symbols *symbols,
-				  uint64_t address)
+/*
+ * Returns the bucket of the function at @address, or the free one where it would
+ * be.
+ */
+static const Elf64_Sym **bucket_of(const struct symbols *symbols,
+				   uint64_t address)
 {
-	size_t at = (address * 0x9e3779b97f4a7c15 >> 32) % symbols->nr_places;
+	size_t at = (address * 0x9e3779b97f4a7c15 >> 32) % symbols->nr_buckets;
 
-	while (symbols->places[at] && symbols->places[at]->st_value != address)
-		at = (at + 1) % symbols->nr_places;
-	return &symbols->places[at];
+	while (symbols->buckets[at] &&
+	       symbols->buckets[at]->st_value != address)
+		at = (at + 1) % symbols->nr_buckets;
+	return &symbols->buckets[at];
 }
 
 static struct symbols *load_table(int fd, const Elf64_Shdr *table,
 				  const Elf64_Shdr *strings)
 {
 	size_t count = table->sh_size / sizeof(Elf64_Sym),
-	       nr_places = 2 * count + 1;
+	       nr_buckets = 2 * count + 1;
 	size_t size = sizeof(struct symbols) + count * sizeof(Elf64_Sym) +
-		      nr_places * sizeof(void *) + strings->sh_size + 1;
+		      nr_buckets * sizeof(void *) + strings->sh_size + 1;
 	struct symbols *symbols = pmci_map(size);
 
 	if (!symbols)
 		return NULL;
 	symbols->size = size;
-	symbols->nr_places = nr_places;
-	symbols->places = (const Elf64_Sym **)(symbols->entries + count);
-	symbols->names = (char *)(symbols->places + nr_places);
+	symbols->nr_buckets = nr_buckets;
+	symbols->buckets = (const Elf64_Sym **)(symbols->entries + count);
+	symbols->names = (char *)(symbols->buckets + nr_buckets);
 	if (!read_at(fd, symbols->entries, count * sizeof(Elf64_Sym),
 		     table->sh_offset) ||
 	    !read_at(fd, symbols->names, strings->sh_size, strings->sh_offset))
 		count = 0;
-	/* Position-dependent code knows a library's function by an undefined one. */
+	/*
+	 * Undefined symbols that have an address count too.  In position-dependent
+	 * code, that address stands for a function of a shared library.
+	 */
 	for (const Elf64_Sym *entry = symbols->entries; count--; entry++)
 		if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC &&
 		    entry->st_value && entry->st_name < strings->sh_size)
-			*place_of(symbols, entry->st_value) = entry;
+			*bucket_of(symbols, entry->st_value) = entry;
 	return symbols;
 }
 
-/* NULL unless the file has symbols, and still begins as the loaded @head does. */
 struct symbols *pmci_symbols_load(const char *path, const void *head)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -108,10 +121,9 @@ struct symbols *pmci_symbols_load(const char *path, const void *head)
 	return symbols;
 }
 
-/* NULL if there is none. */
 const char *pmci_symbol_at(const struct symbols *symbols, uintptr_t address)
 {
-	const Elf64_Sym *entry = symbols ? *place_of(symbols, address) : NULL;
+	const Elf64_Sym *entry = symbols ? *bucket_of(symbols, address) : NULL;
 
 	return entry ? symbols->names + entry->st_name : NULL;
 }

@@ -1,35 +1,43 @@
 // SPDX-License-Identifier: MIT
-/* A thread's state for regions, from its first call to its exit. */
+/*
+ * Creating a thread's state at its first region, renewing it after a fork, and
+ * freeing it when the thread exits.  region.c and functions.c call in here when
+ * they find a thread not ready.  thread.h describes each call.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/error.h"
-#include "region/region.h"
+#include "region/report.h"
+#include "region/setup.h"
+#include "region/share.h"
+#include "region/thread.h"
 
-/* Exited threads that keep entries of their own. */
+/* How many exited threads keep their own stores, and so their own report entries. */
 #define MAX_KEPT 1024
 
 static struct regions *const regions = &pmci_regions;
 
-static void list_ledger(struct ledger *ledger)
+static void list_store(struct store *store)
 {
-	ledger->next = NULL;
-	*regions->tail = ledger;
-	regions->tail = &ledger->next;
+	store->next = NULL;
+	*regions->tail = store;
+	regions->tail = &store->next;
 }
 
-static void drop_ledger(struct ledger **at)
+static void drop_store(struct store **at)
 {
-	struct ledger *ledger = *at;
+	struct store *store = *at;
 
-	*at = ledger->next;
+	*at = store->next;
 	if (!*at)
 		regions->tail = at;
-	pmci_ledger_free(ledger);
+	pmci_store_free(store);
 }
 
+/* Tells pmcdev stat that some totals are in two stores at once, in case we die now. */
 static void mark_adding(bool is_adding)
 {
 	if (pmci_share_head())
@@ -37,66 +45,76 @@ static void mark_adding(bool is_adding)
 				 __ATOMIC_SEQ_CST);
 }
 
-/* A server that starts a thread for each request must not grow without end. */
-static void retire_ledger(struct ledger *ledger)
+/*
+ * Keeps the store of a thread that is exiting.  Past MAX_KEPT it is added to the
+ * merged store and freed, since a server that starts a thread for each request must
+ * not grow without end.  Under the regions lock.
+ */
+static void retire_store(struct store *store)
 {
-	struct ledger **at = &regions->ledgers;
+	struct store **at = &regions->stores;
 
-	ledger->thread = NULL;
+	store->thread = NULL;
 	if (regions->nr_kept < MAX_KEPT) {
 		regions->nr_kept++;
 		return;
 	}
-	if (!regions->rest && (regions->rest = pmci_ledger_new())) {
-		regions->rest->number = -1;
-		list_ledger(regions->rest);
+	if (!regions->merged && (regions->merged = pmci_store_new())) {
+		regions->merged->number = -1;
+		list_store(regions->merged);
 	}
-	while (*at != ledger)
+	while (*at != store)
 		at = &(*at)->next;
 	mark_adding(true);
-	if (regions->rest && pmci_ledger_add(regions->rest, ledger))
-		drop_ledger(at);
+	if (regions->merged && pmci_store_merge(regions->merged, store))
+		drop_store(at);
 	mark_adding(false);
 }
 
-/* A plug-in is being unloaded, and has reported.  Live threads keep theirs. */
-static void free_ledgers(void)
+/*
+ * Runs when a plug-in is unloaded, after its report.  Threads that are still
+ * running keep their stores, since they may be using them.
+ */
+static void free_stores(void)
 {
 	uintptr_t outer = pmci_regions_enter();
 
-	for (struct ledger **at = &regions->ledgers; *at;) {
+	for (struct store **at = &regions->stores; *at;) {
 		if ((*at)->thread) {
 			at = &(*at)->next;
 			continue;
 		}
-		/* pmcdev stat has yet to read those. */
+		/*
+		 * pmcdev stat has yet to read the shared totals, so unmap them and
+		 * do not release them for reuse.
+		 */
 		if (pmci_regions_are_set_up())
 			pmci_share_unmap(*at);
 		(*at)->shared_blocks = NULL;
-		drop_ledger(at);
+		drop_store(at);
 	}
-	regions->rest = NULL;
-	if (!regions->ledgers && pmci_regions_are_set_up()) {
+	regions->merged = NULL;
+	if (!regions->stores && pmci_regions_are_set_up()) {
 		pmci_objects_free();
 		pmci_share_stop();
 	}
 	pmci_regions_leave(outer);
 }
 
-static void free_view(struct thread *thread)
+static void free_reader(struct thread *thread)
 {
-	pmci_lock();
-	if (thread->view)
-		pmci_view_free(thread->view);
-	thread->view = NULL;
-	pmci_unlock();
+	pmci_handles_lock();
+	if (thread->reader)
+		pmci_reader_free(thread->reader);
+	thread->reader = NULL;
+	pmci_handles_unlock();
 }
 
 static void thread_free(struct thread *thread)
 {
-	free_view(thread);
+	free_reader(thread);
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
-		pmci_stack_free(&thread->tracks[kind].spills);
+		pmci_stack_free(&thread->nestings[kind].outer_calls);
 	pmci_stack_free(&thread->frames);
 	munmap(thread, sizeof(*thread));
 }
@@ -109,9 +127,13 @@ static void at_thread_exit(void)
 	if (thread == &pmci_no_thread)
 		return;
 	outer = pmci_regions_enter();
-	if (thread->view->origin) {
-		pmci_tracks_unwind(thread);
-		retire_ledger(thread->ledger);
+	/*
+	 * A store that was inherited through a fork, and never used since, is on no
+	 * list.
+	 */
+	if (thread->reader->origin) {
+		pmci_nesting_abandon_all(thread);
+		retire_store(thread->store);
 	}
 	pmci_thread = (struct thread *)&pmci_no_thread;
 	thread_free(thread);
@@ -121,16 +143,17 @@ static void at_thread_exit(void)
 static bool add_roots(struct thread *thread)
 {
 	for (enum kind kind = 0; kind < NR_KINDS; kind++) {
-		thread->tracks[kind].top = pmci_root_new(thread->ledger);
-		if (!thread->tracks[kind].top)
+		thread->nestings[kind].top = pmci_root_new(thread->store);
+		if (!thread->nestings[kind].top)
 			return false;
 	}
 	for (size_t i = 0; i < NR_HINTS; i++)
-		thread->hints[i] = thread->tracks[KIND_REGION].top;
+		thread->hints[i] = thread->nestings[KIND_REGION].top;
 	return true;
 }
 
-static bool is_plain_list(const pmc_counter_t *counter)
+/* Whether each event is a single term of weight 1, so that no sums are needed. */
+static bool has_no_sums(const pmc_counter_t *counter)
 {
 	for (uint32_t i = 0; i < counter->nr_terms; i++)
 		if (counter->terms[i].weight != 1)
@@ -140,75 +163,78 @@ static bool is_plain_list(const pmc_counter_t *counter)
 
 static const struct operations *choose_operations(const struct thread *thread)
 {
-	uint32_t flags = regions->choice.ctl.flags;
+	uint32_t flags = regions->filtered.ctl.flags;
 
 	if (flags & PMC_CONTROL_SUBTRACT)
 		return &pmci_subtracting_operations;
 	if (!regions->pmc)
-		return flags & PMC_CONTROL_STRICT ? &pmci_plain_operations :
+		return flags & PMC_CONTROL_STRICT ? &pmci_general_operations :
 						    pmci_fast_operations(0);
-	if (!thread->view->key || regions->pmc->set ||
-	    !is_plain_list(&regions->counted))
-		return &pmci_plain_operations;
+	if (!thread->reader->key || regions->pmc->set ||
+	    !has_no_sums(&regions->counted))
+		return &pmci_general_operations;
 	return pmci_fast_operations(regions->counted.nr_events);
 }
 
 /*
- * The report has been written, so the next begin of any thread must tell that
- * there is more to come.  The caller holds the lock.  A call that is under way
- * sees either pointer, and both work.
+ * A thread that is making a call just now sees either the old function or the new
+ * one, and both work.
  */
-void pmci_threads_halt(void)
+void pmci_threads_require_set_up(void)
 {
 	const struct operations *first = &pmci_no_thread.operations;
 
-	for (struct ledger *ledger = regions->ledgers; ledger;
-	     ledger = ledger->next) {
-		struct thread *thread = ledger->thread;
+	for (struct store *store = regions->stores; store;
+	     store = store->next) {
+		struct thread *thread = store->thread;
 
 		if (!thread)
 			continue;
-		thread->is_halted = true;
+		thread->needs_set_up = true;
 		thread->operations.begin = first->begin;
 		thread->operations.begin_n = first->begin_n;
 	}
 }
 
-static bool open_view(struct thread *thread)
+static bool open_reader(struct thread *thread)
 {
-	struct view *view;
+	struct reader *reader;
 
-	pmci_lock();
-	view = pmci_view_open(regions->pmc);
-	if (view) {
-		if (thread->view)
-			pmci_view_free(thread->view);
-		thread->view = view;
-		thread->selections = view->selections;
+	pmci_handles_lock();
+	reader = pmci_reader_open(regions->pmc);
+	if (reader) {
+		if (thread->reader)
+			pmci_reader_free(thread->reader);
+		thread->reader = reader;
+		thread->selections = reader->selections;
 	}
-	pmci_regions_note_view();
-	pmci_unlock();
-	return view;
+	pmci_regions_note_reader();
+	pmci_handles_unlock();
+	return reader;
 }
 
-/* For a new thread, or for the one that a child has from its parent. */
+/*
+ * Gives the thread a number, a reader and zeroed totals, and lists its store.  This
+ * is for a new thread, and for the one that a forked child inherits.  Under the
+ * regions lock.
+ */
 static bool thread_attach(struct thread *thread)
 {
-	struct ledger *ledger = thread->ledger;
+	struct store *store = thread->store;
 
-	ledger->number = (int)regions->nr_threads;
-	ledger->tid = gettid();
-	if (!pmci_ledger_renew(ledger) || !open_view(thread))
+	store->number = (int)regions->nr_threads;
+	store->tid = gettid();
+	if (!pmci_store_replace_totals(store) || !open_reader(thread))
 		return false;
 	thread->status = 0;
 	thread->missed = 0;
-	memset(&thread->arrival, 0, sizeof(thread->arrival));
-	memset(&thread->departure, 0, sizeof(thread->departure));
-	pmci_tracks_restart(thread);
+	memset(&thread->at_entry, 0, sizeof(thread->at_entry));
+	memset(&thread->at_return, 0, sizeof(thread->at_return));
+	pmci_nesting_restart(thread);
 	thread->gaps = 0;
-	pmci_thread_depart(thread);
-	ledger->thread = thread;
-	list_ledger(ledger);
+	pmci_read_on_return(thread);
+	store->thread = thread;
+	list_store(store);
 	regions->nr_threads++;
 	return true;
 }
@@ -219,33 +245,36 @@ static struct thread *thread_new(void)
 
 	if (!thread)
 		return NULL;
-	pmci_on_unload(CLEANUP_LEDGERS, free_ledgers);
-	thread->ledger = pmci_ledger_new();
-	if (thread->ledger && add_roots(thread) &&
+	pmci_on_unload(CLEANUP_STORES, free_stores);
+	thread->store = pmci_store_new();
+	if (thread->store && add_roots(thread) &&
 	    pmci_on_thread_exit(CLEANUP_THREAD_REGIONS, at_thread_exit) &&
 	    thread_attach(thread))
 		return thread;
-	if (thread->ledger)
-		pmci_ledger_free(thread->ledger);
+	if (thread->store)
+		pmci_store_free(thread->store);
 	thread_free(thread);
 	return NULL;
 }
 
-/* Returns the calling thread, with its calls let through; or NULL. */
-static struct thread *admit_thread(void)
+/*
+ * Creates or renews the calling thread's state as needed, and installs its real
+ * operations.  Returns NULL if memory is short.
+ */
+static struct thread *activate_thread(void)
 {
 	int saved_errno = errno;
 	uintptr_t outer = pmci_regions_enter();
 	struct thread *thread = pmci_thread;
 
-	pmci_output_expect();
+	pmci_reporting_expect();
 	if (thread == &pmci_no_thread)
 		thread = thread_new();
-	else if (!thread->view->origin && !thread_attach(thread))
+	else if (!thread->reader->origin && !thread_attach(thread))
 		thread = NULL;
 	if (thread) {
 		thread->operations = *choose_operations(thread);
-		thread->is_halted = false;
+		thread->needs_set_up = false;
 		pmci_thread = thread;
 	}
 	pmci_regions_leave(outer);
@@ -253,7 +282,6 @@ static struct thread *admit_thread(void)
 	return thread;
 }
 
-/* On success pmci_thread is ready. */
 int pmci_thread_set_up(void)
 {
 	struct thread *thread = pmci_thread_if_any();
@@ -261,18 +289,18 @@ int pmci_thread_set_up(void)
 
 	if (ret)
 		return ret;
-	if (!thread || thread->is_halted)
-		thread = admit_thread();
+	if (!thread || thread->needs_set_up)
+		thread = activate_thread();
 	if (!thread)
 		return pmci_regions_note_failure(pmci_fail_no_memory());
-	if (!(regions->choice.ctl.flags & PMC_CONTROL_SUBTRACT) ||
+	if (!(regions->filtered.ctl.flags & PMC_CONTROL_SUBTRACT) ||
 	    thread->calibrating)
 		return 0;
-	if (!thread->calibrated[DOOR_NAME])
-		pmci_thread_calibrate(thread, DOOR_NAME, pmc_region_begin,
+	if (!thread->calibrated[ENTRY_NAME])
+		pmci_thread_calibrate(thread, ENTRY_NAME, pmc_region_begin,
 				      pmc_region_end);
-	if (!thread->calibrated[DOOR_LENGTH])
-		pmci_thread_calibrate(thread, DOOR_LENGTH, pmc_region_begin_n,
+	if (!thread->calibrated[ENTRY_LENGTH])
+		pmci_thread_calibrate(thread, ENTRY_LENGTH, pmc_region_begin_n,
 				      pmc_region_end_n);
 	return 0;
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The report on one counter. */
+/*
+ * The report on one counter, as a table, CSV or JSON.  Programs ask for it with
+ * pmc_counter_print() or pmc_counter_report().
+ */
 #include <math.h>
 
 #include "report/lines.h"
@@ -39,7 +42,7 @@ static void put_json(struct pmcs_writer *writer, const struct subject *subject,
 	pmcs_end_object(writer);
 }
 
-/* With a decimal only while that tells something. */
+/* Writes a mean or a deviation, with a decimal place only if it is below 1,000. */
 static void put_average(struct pmcs_writer *writer, const char *name,
 			double value)
 {
@@ -132,7 +135,10 @@ int pmc_counter_report(const pmc_counter_t *counter, const char *name,
 	struct titled titled = { counter, name ?: "" };
 	struct destination to = { .ctl = ctl, .directory = "" };
 
-	/* pmcdev stat --regions has set the output for regions alone. */
+	/*
+	 * The output that "pmcdev stat --regions" sets is only for reports on
+	 * regions.
+	 */
 	if (pmci_output_is_collected(ctl))
 		return pmci_write(stderr, PMC_FORMAT_TEXT, write_counter,
 				  &titled);

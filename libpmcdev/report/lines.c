@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The lines of a report, and their columns in JSON and CSV.  See lines.h. */
+/*
+ * Computing the lines of a report, and writing their fields in JSON and CSV.
+ * lines.h describes each call.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -19,7 +22,7 @@ static const struct line empty_line = {
 	.deviation = NAN,
 };
 
-/* A counter that was made without a lease has no terms. */
+/* A counter that was made without a lease has no terms, and counts nothing. */
 static uint32_t status_of(const pmc_counter_t *counter)
 {
 	return counter->status |
@@ -34,7 +37,10 @@ static void name_event(struct line *line, const pmc_counter_t *counter,
 		line->event = "time";
 		line->unit = "ns";
 		line->mode = PMC_EVENT_USER | PMC_EVENT_KERNEL;
-		/* Time needs no lease, so only an interval that was left out spoils it. */
+		/*
+		 * The time is measured without the lease, so the only thing that
+		 * can be wrong with it is that an interval was left out.
+		 */
 		line->status &= PMC_STATUS_INCOMPLETE;
 		return;
 	}
@@ -67,7 +73,7 @@ struct line pmci_event_line(const struct subject *subject, unsigned int event)
 	return line;
 }
 
-/* A walk over the metrics of a counter.  Start it with @list alone. */
+/* An iterator over a counter's metrics.  Set @list, and leave the rest zero. */
 struct walk {
 	const char *list; /* the names that are still to come */
 	char name[PMC_NAME_SIZE];
@@ -75,14 +81,14 @@ struct walk {
 	struct line line;
 };
 
-static void work_out(struct walk *walk, const pmc_counter_t *counter)
+static void evaluate_metric(struct walk *walk, const pmc_counter_t *counter)
 {
 	const pmc_formula_t *formula = walk->match.formula;
 	struct line *line = &walk->line;
 	bool is_estimate = false;
 	double value;
 
-	if (!pmci_counter_work_out(counter, &walk->match, &value, &is_estimate))
+	if (!pmci_counter_evaluate(counter, &walk->match, &value, &is_estimate))
 		line->value = value;
 	line->status = status_of(counter) |
 		       (is_estimate ? PMC_RESULT_ESTIMATED : 0);
@@ -93,8 +99,10 @@ static void work_out(struct walk *walk, const pmc_counter_t *counter)
 }
 
 /*
- * Skips the metrics whose events are in another set.  Call it until it returns
- * false, since each call frees the formula of the one before.
+ * Puts the next metric in @walk->line, or returns false at the end.  Metrics have
+ * their events in the first set, so a counter of another set skips those that it
+ * cannot compute.  Keep calling until the end, since each call frees the formula of
+ * the one before.
  */
 static bool next_metric(struct walk *walk, const pmc_counter_t *counter)
 {
@@ -115,12 +123,12 @@ static bool next_metric(struct walk *walk, const pmc_counter_t *counter)
 		walk->match.formula = NULL;
 		walk->line.status = PMC_STATUS_NOT_COUNTED;
 	} else {
-		work_out(walk, counter);
+		evaluate_metric(walk, counter);
 	}
 	return true;
 }
 
-/* Returns the line after those that it has returned, or NULL.  Start *@index at 0. */
+/* Returns the next line, or NULL at the end.  Start with *@index at 0. */
 static const struct line *next_line(const struct subject *subject,
 				    struct walk *walk, unsigned int *index)
 {
@@ -145,13 +153,16 @@ void pmci_visit_lines(struct pmcs_writer *writer, const struct subject *subject,
 		visit(writer, line);
 }
 
-/* A cell that is null if @applies but the number is not known. */
+/* A field is left out unless it @applies, and is null unless it @is_known. */
 static enum pmcs_presence presence(bool applies, bool is_known)
 {
 	return applies ? pmcs_or_null(is_known) : PMCS_ABSENT;
 }
 
-/* The members of JSON, and the first columns of CSV.  Readers rely on the order. */
+/*
+ * Writes the members of a line in JSON, which are also the first columns of CSV.
+ * Programs that read reports rely on the order.
+ */
 static void put_line(struct pmcs_writer *writer, const struct line *line)
 {
 	bool is_counted = !(line->status & PMC_STATUS_NOT_COUNTED);
@@ -183,7 +194,10 @@ static void put_line(struct pmcs_writer *writer, const struct line *line)
 			line->deviation);
 }
 
-/* So that the metric can be worked out again from sums, on any machine. */
+/*
+ * Writes a metric's formula, so that "pmcdev merge" can compute it again from
+ * summed counts, on any machine.
+ */
 static void put_formula(struct pmcs_writer *writer,
 			const pmc_counter_t *counter, const struct match *match)
 {
@@ -223,7 +237,7 @@ void pmci_put_json_lines(struct pmcs_writer *writer,
 	pmcs_end_array(writer);
 }
 
-/* What every row of CSV repeats, where JSON has it outside its lines. */
+/* What every row of CSV repeats.  JSON has these once, outside the lines. */
 struct repeated {
 	const struct owner *owner;
 	uint64_t calls;

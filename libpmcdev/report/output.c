@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Where a report goes: a stream, or a file that its settings name. */
+/*
+ * Sending a report to a stream, or to the file that the settings name.  This file
+ * expands the file's name and opens it; support/report_file.c then adds the report
+ * under the file's lock.  output.h describes each call.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -17,6 +21,10 @@
 #include "support/totals.h"
 #include "support/words.h"
 
+/*
+ * Returns what %@letter stands for in a file's name, or NULL.  May use @text for
+ * it.
+ */
 static const char *expansion(char letter, char *text, size_t size)
 {
 	switch (letter) {
@@ -54,7 +62,10 @@ int pmc_output_name(const char *pattern, char *name, size_t size)
 				EINVAL,
 				"'%.128s' has '%.2s'; use %%h, %%p, %%r or %%j, and %%%% for a percent sign",
 				pattern, c - 1);
-		/* Only the pattern chooses the directory. */
+		/*
+		 * A slash in a host's or job's name must not lead to another
+		 * directory.
+		 */
 		for (; *value && used < size; value++)
 			name[used++] = *value == '/' ? '_' : *value;
 	}
@@ -87,34 +98,40 @@ bool pmci_output_is_collected(const pmc_control_t *ctl)
 	       strstr(ctl->output, collector.name);
 }
 
-/* A pipe with no reader, or a file at its limit, must not kill the program. */
-struct shield {
+/*
+ * Writing to a pipe that has no reader raises SIGPIPE, and writing past the limit
+ * on file size raises SIGXFSZ.  A report must not kill the program, so both are
+ * blocked while we write.
+ */
+struct blocked_signals {
 	sigset_t signals, callers;
 };
 
-static void shield_raise(struct shield *shield)
+static void block_write_signals(struct blocked_signals *blocked)
 {
-	sigemptyset(&shield->signals);
-	sigaddset(&shield->signals, SIGPIPE);
-	sigaddset(&shield->signals, SIGXFSZ);
-	pthread_sigmask(SIG_BLOCK, &shield->signals, &shield->callers);
+	sigemptyset(&blocked->signals);
+	sigaddset(&blocked->signals, SIGPIPE);
+	sigaddset(&blocked->signals, SIGXFSZ);
+	pthread_sigmask(SIG_BLOCK, &blocked->signals, &blocked->callers);
 }
 
-/* Drops what our writes raised.  What the caller had blocked is its business. */
-static void shield_lower(struct shield *shield)
+/*
+ * Discards the signals that our writes raised, and restores the caller's mask.  A
+ * signal that the caller had blocked itself stays pending, as it may be its own.
+ */
+static void unblock_write_signals(struct blocked_signals *blocked)
 {
 	const struct timespec no_wait = { 0 };
 
-	if (sigismember(&shield->callers, SIGPIPE))
-		sigdelset(&shield->signals, SIGPIPE);
-	if (sigismember(&shield->callers, SIGXFSZ))
-		sigdelset(&shield->signals, SIGXFSZ);
-	while (sigtimedwait(&shield->signals, NULL, &no_wait) > 0)
+	if (sigismember(&blocked->callers, SIGPIPE))
+		sigdelset(&blocked->signals, SIGPIPE);
+	if (sigismember(&blocked->callers, SIGXFSZ))
+		sigdelset(&blocked->signals, SIGXFSZ);
+	while (sigtimedwait(&blocked->signals, NULL, &no_wait) > 0)
 		;
-	pthread_sigmask(SIG_SETMASK, &shield->callers, NULL);
+	pthread_sigmask(SIG_SETMASK, &blocked->callers, NULL);
 }
 
-/* In memory first, so that it can leave in one piece.  Free @text in any case. */
 int pmci_compose(struct text *text, uint32_t format, composer_t *composer,
 		 const void *subject)
 {
@@ -143,7 +160,7 @@ int pmci_write(FILE *out, uint32_t format, composer_t *composer,
 	       const void *subject)
 {
 	struct text text = { 0 };
-	struct shield shield;
+	struct blocked_signals blocked;
 	int ret;
 
 	if ((format & ~PMC_FORMAT_NO_HEADER) > PMC_FORMAT_JSON)
@@ -151,12 +168,12 @@ int pmci_write(FILE *out, uint32_t format, composer_t *composer,
 				 "unknown format %#x; use a PMC_FORMAT_*",
 				 format);
 	ret = pmci_compose(&text, format, composer, subject);
-	shield_raise(&shield);
+	block_write_signals(&blocked);
 	if (!ret &&
 	    (fflush(out) ||
 	     fwrite(text.bytes, 1, text.size, out) != text.size || fflush(out)))
 		ret = pmci_fail(errno, "cannot write the report: %m");
-	shield_lower(&shield);
+	unblock_write_signals(&blocked);
 	free(text.bytes);
 	return ret;
 }
@@ -175,7 +192,7 @@ uint32_t pmci_output_format(const pmc_control_t *ctl)
 						      PMC_FORMAT_TEXT;
 }
 
-/* NULL for a file. */
+/* Returns the standard stream that @ctl names, or NULL if it names a file. */
 static FILE *stream_of(const pmc_control_t *ctl)
 {
 	if (!*ctl->output || !strcmp(ctl->output, "stderr"))
@@ -185,7 +202,7 @@ static FILE *stream_of(const pmc_control_t *ctl)
 		       NULL;
 }
 
-/* Returns a string to free, or NULL. */
+/* Returns the file's expanded name, for the caller to free, or NULL on failure. */
 static char *path_of(const struct destination *to)
 {
 	char *path = to->path ? strdup(to->path) : calloc(2, PATH_MAX);
@@ -202,7 +219,10 @@ static char *path_of(const struct destination *to)
 	return NULL;
 }
 
-/* The program may have closed it, and opened something else in its place. */
+/*
+ * Whether there is a kept descriptor, and it is still ours.  The program may have
+ * closed it, and opened something else under its number.
+ */
 static bool is_still_kept(const struct kept_file *kept)
 {
 	struct stat file;
@@ -212,25 +232,25 @@ static bool is_still_kept(const struct kept_file *kept)
 	       (fcntl(kept->fd, F_GETFL) & O_NONBLOCK);
 }
 
-/* A forked child has a name and a placeholder of its own. */
-void pmci_output_forget(struct destination *to)
+void pmci_output_reset(struct destination *to)
 {
 	free(to->path);
 	free(to->placeholder.bytes);
 	*to = (struct destination){ to->ctl, to->directory, .kept = to->kept };
 }
 
-void pmci_output_let_go(struct destination *to)
+void pmci_output_close(struct destination *to)
 {
 	if (is_still_kept(&to->kept))
 		close(to->kept.fd);
 	to->kept.path_hash = 0;
-	pmci_output_forget(to);
+	pmci_output_reset(to);
 }
 
 /*
- * A placeholder of root's makes the file root's.  If the program then gives up
- * its privilege, it and its children can still write through this descriptor.
+ * If root adds a placeholder and so creates the file, only root can open it again.
+ * The program may then give up its privilege, so keep a descriptor through which it
+ * and its children can still write their reports.
  */
 static void keep_if_root(struct kept_file *kept, const char *path, int fd)
 {
@@ -244,7 +264,10 @@ static void keep_if_root(struct kept_file *kept, const char *path, int fd)
 	kept->inode = file.st_ino;
 }
 
-/* Sets errno if the result has no descriptor. */
+/*
+ * Opens the file, or falls back on the kept descriptor.  On failure the result's fd
+ * is negative, and errno is set.
+ */
 static struct report_file open_file(struct destination *to, const char *path,
 				    unsigned int patience_ms)
 {
@@ -274,16 +297,16 @@ static int write_file(struct destination *to, const char *path,
 		      const struct text *text)
 {
 	struct report_file file = open_file(to, path, PATIENCE_MS);
-	struct shield shield;
+	struct blocked_signals blocked;
 	int ret;
 
 	if (file.fd < 0)
 		return pmci_fail(
 			errno,
 			"%m; name a file in a directory that exists, has room and may be written");
-	shield_raise(&shield);
+	block_write_signals(&blocked);
 	ret = pmcs_file_add(&file, text);
-	shield_lower(&shield);
+	unblock_write_signals(&blocked);
 	if (ret)
 		pmci_fail(-ret, "%s", file.why);
 	if (!file.is_inherited && close(file.fd) && !ret)
@@ -321,7 +344,6 @@ static bool is_regular_or_absent(const char *path)
 	return stat(path, &found) || S_ISREG(found.st_mode);
 }
 
-/* Whether a write goes through without waiting for a reader. */
 bool pmci_output_is_regular(const struct destination *to)
 {
 	FILE *stream = stream_of(to->ctl);
@@ -335,9 +357,8 @@ bool pmci_output_is_regular(const struct destination *to)
 			is_regular;
 }
 
-/* Makes the next placeholder ready, if the output is a file of JSON. */
-void pmci_output_draft(struct destination *to, composer_t *composer,
-		       const void *subject)
+void pmci_output_prepare_placeholder(struct destination *to,
+				     composer_t *composer, const void *subject)
 {
 	free(to->placeholder.bytes);
 	to->placeholder = (struct text){ 0 };
@@ -350,21 +371,23 @@ void pmci_output_draft(struct destination *to, composer_t *composer,
 		to->placeholder.size = 0;
 }
 
-/* Adds that one if it can, and sets the place.  Allocates nothing. */
-void pmci_output_hold_place(struct destination *to)
+void pmci_output_add_placeholder(struct destination *to)
 {
 	struct report_file file;
-	struct shield shield;
+	struct blocked_signals blocked;
 
-	/* A FIFO's reader would take our close for the end. */
+	/*
+	 * Do not open a FIFO, whose reader would take our close() for the end of
+	 * its input.
+	 */
 	if (!to->placeholder.size || !is_regular_or_absent(to->path))
 		return;
 	file = open_file(to, to->path, 0);
 	if (file.fd < 0)
 		return;
-	shield_raise(&shield);
+	block_write_signals(&blocked);
 	to->place = pmcs_file_hold_place(&file, &to->placeholder);
-	shield_lower(&shield);
+	unblock_write_signals(&blocked);
 	if (to->place.size)
 		keep_if_root(&to->kept, to->path, file.fd);
 	if (!file.is_inherited)

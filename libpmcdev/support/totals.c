@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* From a lease's counts to those of the events that the user asked for. */
+/*
+ * Turning the counts of a lease's terms into those of the events that the user
+ * asked for, in the library and in "pmcdev stat --regions".  totals.h describes
+ * each call.
+ */
 #include "support/totals.h"
 
 void pmcs_sum_terms(const pmc_counter_t *counter, const uint64_t *terms,
@@ -14,7 +18,11 @@ void pmcs_sum_terms(const pmc_counter_t *counter, const uint64_t *terms,
 						   counter->terms[i].weight;
 }
 
-/* Calibration has tried the other sets before regions begin to count. */
+/*
+ * Returns for how long the lease has run without counting @term.  That need not be
+ * 0 when regions begin to count, since calibration selects the other sets first.
+ * So only an increase means that a count is partly covered.
+ */
 static uint64_t time_off(const struct lease_record *record, uint32_t term)
 {
 	return record->row.time_enabled - record->values[term].time_running;

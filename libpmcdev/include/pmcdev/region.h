@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Named regions. They need no set-up: the first call reads the PMC_* variables
- * and takes a lease, and if it gets none, regions keep times only. Each thread
- * has its own. Names are compared by content, and copied.
+ * Named regions: a program marks parts of itself, and the library counts each. They
+ * need no set-up. The first call reads the PMC_* variables and takes a lease, and
+ * if it gets none, regions keep times only. Each thread has its own regions. Names
+ * are compared by content, and copied. Do not begin or end a region in a signal
+ * handler.
  */
 #ifndef PMCDEV_REGION_H
 #define PMCDEV_REGION_H
@@ -15,7 +17,10 @@
 extern "C" {
 #endif
 
-/* Bound at load time, so that the first call costs what the others do. */
+/*
+ * Has the loader resolve a function when the program starts, so that the first call
+ * costs no more than the others.
+ */
 #ifdef __has_attribute
 #if __has_attribute(noplt)
 #define PMC_HOT __attribute__((noplt))
@@ -45,28 +50,35 @@ PMC_HOT int pmc_region_begin_n(const char *name, size_t length);
 PMC_HOT int pmc_region_end_n(const char *name, size_t length);
 
 /*
- * Optional: sets regions up now, from @ctl, or from the variables if it is
- * NULL. Returns as pmc_region_status() does, or -EALREADY for a @ctl that comes
- * after the set-up.
+ * Sets regions up now and not at the first one, from @ctl, or from the variables if
+ * it is NULL. This is optional, unless an allocator has regions. Returns as
+ * pmc_region_status() does, or -EALREADY for a @ctl that comes after the set-up.
  */
 int pmc_region_init(const struct pmc_control *ctl);
 
-/* 0 if regions count events. Otherwise pmc_error() says why they do not. */
+/*
+ * Returns 0 if regions count events. Otherwise it returns a negative errno, and
+ * pmc_error() says why they keep times only.
+ */
 int pmc_region_status(void);
 
-/* Leave out the regions nested in it. */
+/* Flags for pmc_region_read(). Leave out what nested regions took. */
 #define PMC_REGION_EXCLUSIVE (1U << 0)
 /* Sum over all threads, those that have exited too. */
 #define PMC_REGION_ALL_THREADS (1U << 1)
 
 /*
- * Sets @counter to the totals of the calling thread's finished calls of a
- * region; pmc_count() and its kin read them. -ENOENT if it was never begun.
+ * Sets @counter to the totals of the calling thread's finished calls of a region.
+ * Read them with pmc_count() and the pmc_counter_*() functions. Fails with -ENOENT
+ * if the region was never begun.
  */
 int pmc_region_read(const char *name, uint32_t flags,
 		    struct pmc_counter *counter);
 
-/* The calling thread's regions, in the order of first use; then NULL. */
+/*
+ * Returns the name of the calling thread's region number @index, counting from 0 in
+ * the order of first use, or NULL past the last.
+ */
 const char *pmc_region_name(unsigned int index);
 
 /*
@@ -79,7 +91,7 @@ int pmc_region_reset(const char *name);
 #define PMC_FORMAT_CSV 1
 #define PMC_FORMAT_JSON 2
 
-/* Writes the report on every thread's regions, as of now. */
+/* Writes the report on every thread's regions so far, in a PMC_FORMAT_*. */
 int pmc_region_print(FILE *out, uint32_t format);
 
 /*
@@ -89,7 +101,10 @@ int pmc_region_print(FILE *out, uint32_t format);
  */
 int pmc_region_finish(void);
 
-/* Expands %h, %p, %r, %j and %% in the name of an output file. */
+/*
+ * Writes @pattern to @name, with %h replaced by the host, %p by the process id, %r
+ * by the rank, %j by the job and %% by a percent sign.
+ */
 int pmc_output_name(const char *pattern, char *name, size_t size);
 
 #ifdef __cplusplus

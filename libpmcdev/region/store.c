@@ -1,33 +1,38 @@
 // SPDX-License-Identifier: MIT
-/* A thread's regions by name, and the memory for them. */
+/*
+ * A thread's regions by name, their totals, and the memory for both.  Begins look
+ * regions up here, and reports read them.  store.h describes each call.
+ */
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
 #include "handle/counter.h"
-#include "region/region.h"
+#include "region/setup.h"
+#include "region/share.h"
 #include "support/clock.h"
 
 #define FIRST_BYTES 4096
 #define FIRST_REGIONS 8
 
+/* The header of a mapping from which allocate() hands out memory. */
 struct block {
 	struct block *next;
 	size_t size, used;
 };
 
 /*
- * A table's regions by number, and then twice as many places by hash.  Other
- * threads search it without a lock, so it is only added to.  A full one is
- * replaced, and stays readable.
+ * The first @capacity elements are a table's regions in the order of first use.
+ * Twice as many follow as the buckets of a hash table with linear probing.  Other
+ * threads search an index without a lock, so it is only ever added to, and a full
+ * one is replaced but not freed.
  */
 struct index {
 	size_t capacity;
 	struct region *_Atomic of[];
 };
 
-/* Zeroed pages, or NULL. */
 void *pmci_map(size_t size)
 {
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -36,7 +41,7 @@ void *pmci_map(size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-/* Zeroed, and freed only with all the rest. */
+/* Returns zeroed memory, or NULL.  It is freed only with the whole list of @blocks. */
 static void *allocate(struct block **blocks, size_t size)
 {
 	const size_t header = roundup(sizeof(struct block), 16);
@@ -57,14 +62,14 @@ static void *allocate(struct block **blocks, size_t size)
 	return (char *)block + block->used - size;
 }
 
-struct ledger *pmci_ledger_new(void)
+struct store *pmci_store_new(void)
 {
 	struct block *blocks = NULL;
-	struct ledger *ledger = allocate(&blocks, sizeof(*ledger));
+	struct store *store = allocate(&blocks, sizeof(*store));
 
-	if (ledger)
-		ledger->blocks = blocks;
-	return ledger;
+	if (store)
+		store->blocks = blocks;
+	return store;
 }
 
 static void free_blocks(struct block *block)
@@ -75,12 +80,11 @@ static void free_blocks(struct block *block)
 	}
 }
 
-/* The caller holds the lock. */
-void pmci_ledger_free(struct ledger *ledger)
+void pmci_store_free(struct store *store)
 {
-	pmci_share_release(ledger);
-	free_blocks(ledger->report_blocks);
-	free_blocks(ledger->blocks);
+	pmci_share_release(store);
+	free_blocks(store->report_blocks);
+	free_blocks(store->blocks);
 }
 
 void *pmci_stack_push(struct stack *stack, size_t size)
@@ -127,7 +131,7 @@ static uint64_t hash_name(const char *name, size_t length)
 size_t pmci_region_size(void)
 {
 	return sizeof(struct region) +
-	       pmci_regions.scheme.width * sizeof(struct cell);
+	       pmci_regions.scheme.width * sizeof(struct open_count);
 }
 
 static size_t totals_size(void)
@@ -135,81 +139,80 @@ static size_t totals_size(void)
 	return pmcs_totals_size(pmci_regions.scheme.width);
 }
 
-static bool give_totals(struct ledger *ledger, enum kind kind,
+static bool give_totals(struct store *store, enum kind kind,
 			struct region *region)
 {
 	region->totals = pmci_share_head() ?
-				 pmci_share_totals(ledger, kind, region) :
-				 allocate(&ledger->blocks, totals_size());
+				 pmci_share_totals(store, kind, region) :
+				 allocate(&store->blocks, totals_size());
 	return region->totals;
 }
 
-/* In a forked child, whose parent may still be writing to the old totals. */
-bool pmci_ledger_renew(struct ledger *ledger)
+bool pmci_store_replace_totals(struct store *store)
 {
-	ledger->shared_blocks = NULL;
+	store->shared_blocks = NULL;
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
-		for (struct region *region = ledger->tables[kind].first; region;
+		for (struct region *region = store->tables[kind].first; region;
 		     region = region->next)
-			if (!give_totals(ledger, kind, region))
+			if (!give_totals(store, kind, region))
 				return false;
 	return true;
 }
 
-static void cut_into_pieces(struct region *region, struct piece *more)
+static void split_into_chunks(struct region *region, struct name_chunk *more)
 {
-	struct piece *piece = &region->head;
+	struct name_chunk *chunk = &region->first_chunk;
 	const char *name = region->name;
 	size_t left = region->length;
 
-	for (; left >= sizeof(piece->bytes); left -= sizeof(piece->bytes)) {
-		memcpy(piece->bytes, name, sizeof(piece->bytes));
-		name += sizeof(piece->bytes);
-		piece->past[0] = piece->past[1] = ~0U << sizeof(piece->bytes);
-		piece->next = more;
-		piece = more++;
+	for (; left >= sizeof(chunk->bytes); left -= sizeof(chunk->bytes)) {
+		memcpy(chunk->bytes, name, sizeof(chunk->bytes));
+		name += sizeof(chunk->bytes);
+		chunk->ignored[0] = chunk->ignored[1] = ~0U
+							<< sizeof(chunk->bytes);
+		chunk->next = more;
+		chunk = more++;
 	}
-	memcpy(piece->bytes, name, left);
-	piece->past[0] = ~0U << (left + 1);
-	piece->past[1] = ~0U << left;
+	memcpy(chunk->bytes, name, left);
+	chunk->ignored[0] = ~0U << (left + 1);
+	chunk->ignored[1] = ~0U << left;
 }
 
-static struct region *region_new(struct ledger *ledger, const char *name,
+static struct region *region_new(struct store *store, const char *name,
 				 size_t length)
 {
 	size_t size = roundup(pmci_region_size(), 16);
-	size_t pieces = length / 16 * sizeof(struct piece);
-	char *memory = allocate(&ledger->blocks, size + pieces + length + 1);
+	size_t chunks = length / 16 * sizeof(struct name_chunk);
+	char *memory = allocate(&store->blocks, size + chunks + length + 1);
 	struct region *region = (struct region *)memory;
 
 	if (!memory)
 		return NULL;
-	region->name = memcpy(memory + size + pieces, name, length);
+	region->name = memcpy(memory + size + chunks, name, length);
 	region->length = length;
 	region->hash = hash_name(name, length);
-	cut_into_pieces(region, (struct piece *)(memory + size));
+	split_into_chunks(region, (struct name_chunk *)(memory + size));
 	return region;
 }
 
-/* What is open when no region is.  It cannot be ended, and matches no name. */
-struct region *pmci_root_new(struct ledger *ledger)
+struct region *pmci_root_new(struct store *store)
 {
-	struct region *root = region_new(ledger, "", 0);
+	struct region *root = region_new(store, "", 0);
 
 	if (!root)
 		return NULL;
-	root->spills = 1;
-	root->head.past[0] = root->head.past[1] = 0;
-	root->totals = allocate(&ledger->blocks, totals_size());
+	/* These make fast.c refuse to end the root, and never match its name. */
+	root->nr_outer_calls = 1;
+	root->first_chunk.ignored[0] = root->first_chunk.ignored[1] = 0;
+	root->totals = allocate(&store->blocks, totals_size());
 	return root->totals ? root : NULL;
 }
 
-static struct region *_Atomic *place_of(struct index *index, uint64_t hash)
+static struct region *_Atomic *bucket_of(struct index *index, uint64_t hash)
 {
 	return &index->of[index->capacity + (hash & (2 * index->capacity - 1))];
 }
 
-/* Any thread may call this, for as long as the ledger lasts. */
 struct region *pmci_region_find(const struct table *table, const char *name,
 				size_t length)
 {
@@ -217,38 +220,38 @@ struct region *pmci_region_find(const struct table *table, const char *name,
 	uint64_t hash = hash_name(name, length);
 	struct region *region;
 
-	for (uint64_t at = hash; index && (region = *place_of(index, at)); at++)
+	for (uint64_t at = hash; index && (region = *bucket_of(index, at));
+	     at++)
 		if (region->hash == hash && region->length == length &&
 		    !memcmp(region->name, name, length))
 			return region;
 	return NULL;
 }
 
-/* In the order of first use; NULL past the last. */
-struct region *pmci_region_at(const struct table *table, size_t place)
+struct region *pmci_region_at(const struct table *table, size_t number)
 {
-	return place < table->nr_regions ? table->index->of[place] : NULL;
+	return number < table->nr_regions ? table->index->of[number] : NULL;
 }
 
-static void index_add(struct index *index, size_t place, struct region *region)
+static void index_add(struct index *index, size_t number, struct region *region)
 {
 	uint64_t at = region->hash;
 
-	while (*place_of(index, at))
+	while (*bucket_of(index, at))
 		at++;
-	atomic_store_explicit(place_of(index, at), region,
+	atomic_store_explicit(bucket_of(index, at), region,
 			      memory_order_release);
-	atomic_store_explicit(&index->of[place], region, memory_order_relaxed);
+	atomic_store_explicit(&index->of[number], region, memory_order_relaxed);
 }
 
-static bool make_room(struct ledger *ledger, struct table *table)
+static bool make_room(struct store *store, struct table *table)
 {
 	size_t capacity = MAX(2 * table->nr_regions, FIRST_REGIONS);
 	struct index *index = table->index;
 
 	if (index && table->nr_regions < index->capacity)
 		return true;
-	index = allocate(&ledger->blocks,
+	index = allocate(&store->blocks,
 			 sizeof(*index) + 3 * capacity * sizeof(void *));
 	if (!index)
 		return false;
@@ -259,16 +262,16 @@ static bool make_room(struct ledger *ledger, struct table *table)
 	return true;
 }
 
-struct region *pmci_region_get(struct ledger *ledger, enum kind kind,
+struct region *pmci_region_get(struct store *store, enum kind kind,
 			       const char *name, size_t length)
 {
-	struct table *table = &ledger->tables[kind];
+	struct table *table = &store->tables[kind];
 	struct region *region = pmci_region_find(table, name, length);
 
-	if (region || !make_room(ledger, table))
+	if (region || !make_room(store, table))
 		return region;
-	region = region_new(ledger, name, length);
-	if (!region || !give_totals(ledger, kind, region))
+	region = region_new(store, name, length);
+	if (!region || !give_totals(store, kind, region))
 		return NULL;
 	index_add(table->index, table->nr_regions++, region);
 	atomic_store_explicit(table->last ? &table->last->next : &table->first,
@@ -277,14 +280,13 @@ struct region *pmci_region_get(struct ledger *ledger, enum kind kind,
 	return region;
 }
 
-/* Makes room to remember what has been reported.  The caller holds the lock. */
-bool pmci_region_keep_reported(struct ledger *ledger, struct region *region)
+bool pmci_region_alloc_reported(struct store *store, struct region *region)
 {
 	char *both;
 
 	if (region->reported)
 		return true;
-	both = allocate(&ledger->report_blocks, 2 * totals_size());
+	both = allocate(&store->report_blocks, 2 * totals_size());
 	if (both) {
 		region->reported = (struct totals *)both;
 		region->reporting = (struct totals *)(both + totals_size());
@@ -297,8 +299,8 @@ void pmci_region_zero(struct region *region)
 	memset(region->totals, 0, totals_size());
 	if (region->reported)
 		memset(region->reported, 0, totals_size());
-	memset(region->cells, 0,
-	       pmci_regions.scheme.width * sizeof(struct cell));
+	memset(region->open_counts, 0,
+	       pmci_regions.scheme.width * sizeof(struct open_count));
 }
 
 static void totals_add(struct totals *to, const struct totals *from)
@@ -318,8 +320,12 @@ static void totals_add(struct totals *to, const struct totals *from)
 	}
 }
 
-/* All or nothing: the names come first, and an unused name is not reported. */
-bool pmci_ledger_add(struct ledger *to, const struct ledger *from)
+/*
+ * The first passes, one for each kind, only create the names in @to, which can
+ * fail.  The later ones add the totals, which cannot.  A name that is left without
+ * totals does no harm, since it is not reported.
+ */
+bool pmci_store_merge(struct store *to, const struct store *from)
 {
 	for (int pass = 0; pass < 2 * NR_KINDS; pass++) {
 		enum kind kind = pass % NR_KINDS;
@@ -330,7 +336,7 @@ bool pmci_ledger_add(struct ledger *to, const struct ledger *from)
 				to, kind, region->name, region->length);
 
 			if (!sum || (region->reported &&
-				     !pmci_region_keep_reported(to, sum)))
+				     !pmci_region_alloc_reported(to, sum)))
 				return false;
 			if (pass < NR_KINDS)
 				continue;
@@ -354,9 +360,8 @@ static uint64_t total_of(const struct sums *sums, bool exclusive)
 			       (exclusive ? sums->nested : 0));
 }
 
-/* Adds the finished calls to a copy of the blank counter. */
-void pmci_totals_tally(const struct totals *totals, bool exclusive,
-		       pmc_counter_t *counter)
+void pmci_totals_to_counter(const struct totals *totals, bool exclusive,
+			    pmc_counter_t *counter)
 {
 	const struct sums *sums = totals->sums;
 

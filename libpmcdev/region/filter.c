@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * An event or metric that this CPU lacks costs regions no other.  It is left out
- * of the lease, and keeps its place in reports and counters, as not counted.
+ * Leaving out of the lease the events and metrics that this CPU lacks, so that
+ * regions can still count the others.  What is left out keeps its place in reports
+ * and counters, as "not counted".  setup.c calls this before and after it takes the
+ * lease.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -9,27 +11,32 @@
 
 #include "core/device.h"
 #include "handle/counter.h"
-#include "region/region.h"
+#include "region/setup.h"
 #include "support/words.h"
 
 typedef int look_up_t(const struct pmc_info *info, const char *name,
 		      pmc_formula_t **formula);
 
-/* Other faults of a name are for the lease to report. */
-static bool is_absent(struct choice *choice, const struct pmc_info *info,
-		      look_up_t *look_up, const char *name)
+/*
+ * Whether this CPU lacks @name, in which case the reason is added to
+ * @filtered->why.  A name that is wrong in any other way stays in, so that opening
+ * the lease fails and reports it.
+ */
+static bool is_absent(struct filtered_settings *filtered,
+		      const struct pmc_info *info, look_up_t *look_up,
+		      const char *name)
 {
 	pmc_formula_t *formula;
 	int ret = look_up(info, name, &formula);
 
 	pmc_formula_free(formula);
 	if (ret == -EOPNOTSUPP)
-		pmcs_append(choice->why, sizeof(choice->why), "%s%s",
-			    *choice->why ? ". " : "", pmc_error());
+		pmcs_append(filtered->why, sizeof(filtered->why), "%s%s",
+			    *filtered->why ? ". " : "", pmc_error());
 	return ret == -EOPNOTSUPP;
 }
 
-/* A group is absent if all its members are. */
+/* Looks up a metric or a group of them.  A group is absent if all its members are. */
 static int look_up_metrics(const struct pmc_info *info, const char *name,
 			   pmc_formula_t **formula)
 {
@@ -47,8 +54,9 @@ static int look_up_metrics(const struct pmc_info *info, const char *name,
 	return ret;
 }
 
-static void sort_metrics(struct choice *choice, const pmc_control_t *asked,
-			 const struct pmc_info *info)
+static void filter_metrics(struct filtered_settings *filtered,
+			   const pmc_control_t *asked,
+			   const struct pmc_info *info)
 {
 	char name[PMC_NAME_SIZE], present[sizeof(asked->metrics)] = "";
 
@@ -57,67 +65,71 @@ static void sort_metrics(struct choice *choice, const pmc_control_t *asked,
 
 		if (pmc_event_next(&list, name, sizeof(name)))
 			return;
-		if (is_absent(choice, info, look_up_metrics, name))
-			to = choice->absent_metrics;
+		if (is_absent(filtered, info, look_up_metrics, name))
+			to = filtered->absent_metrics;
 		pmcs_append(to, sizeof(present), "%s%s", *to ? "," : "", name);
 	}
-	memcpy(choice->ctl.metrics, present, sizeof(present));
+	memcpy(filtered->ctl.metrics, present, sizeof(present));
 }
 
 /*
- * Regions count only the first set.  The others are kept for a program that
- * shares the lease, which it cannot if any event is absent.
+ * Regions count only the first set.  The other sets stay in the control so that a
+ * program with the same settings can share the lease.  Once anything is absent the
+ * settings differ and it cannot, so they are dropped.
  */
-static void sort_events(struct choice *choice, const pmc_control_t *asked,
-			const struct pmc_info *info)
+static void filter_events(struct filtered_settings *filtered,
+			  const pmc_control_t *asked,
+			  const struct pmc_info *info)
 {
-	pmc_control_t *ctl = &choice->ctl;
+	pmc_control_t *ctl = &filtered->ctl;
 	uint32_t kept = 0;
 
 	for (uint32_t i = 0; !asked->is_default && i < asked->nr_events; i++) {
-		bool absent = is_absent(choice, info, pmc_formula_event,
+		bool absent = is_absent(filtered, info, pmc_formula_event,
 					asked->events[i].name);
 
 		if (asked->events[i].set)
 			continue;
 		if (absent)
-			choice->absent |= 1U << i;
+			filtered->absent |= 1U << i;
 		else
 			ctl->events[kept++] = asked->events[i];
 	}
-	if (*choice->why && !asked->is_default)
+	if (*filtered->why && !asked->is_default)
 		ctl->nr_events = kept;
-	/* Then the metrics alone bring the events. */
+	/*
+	 * If only metrics are left, pose as the default list, which the metrics'
+	 * own events replace.
+	 */
 	if (!ctl->nr_events && *ctl->metrics)
 		ctl->nr_events = ctl->is_default = 1;
 }
 
-/*
- * Returns a choice to free, or NULL if memory is short.  The caller holds no
- * lock of ours: a name can need libpfm4, and so the loader's lock, whose holder
- * may be beginning a region in a constructor.
- */
-struct choice *pmci_choose(const pmc_control_t *asked)
+struct filtered_settings *pmci_filter_settings(const pmc_control_t *asked)
 {
-	struct choice *choice = calloc(1, sizeof(*choice));
+	struct filtered_settings *filtered = calloc(1, sizeof(*filtered));
 	struct pmc_info info;
 
-	if (!choice)
+	if (!filtered)
 		return NULL;
-	choice->ctl = *asked;
+	filtered->ctl = *asked;
 	if (asked->error || pmc_control_is_default(asked) ||
 	    pmci_query_pmu(&info))
-		return choice;
-	sort_metrics(choice, asked, &info);
-	sort_events(choice, asked, &info);
-	/* The lease will fail, and say why. */
-	if (!choice->ctl.nr_events || (asked->flags & PMC_CONTROL_STRICT)) {
-		memset(choice, 0, sizeof(*choice));
-		choice->ctl = *asked;
+		return filtered;
+	filter_metrics(filtered, asked, &info);
+	filter_events(filtered, asked, &info);
+	/*
+	 * If nothing is left, or in strict mode, leave nothing out.  Opening the
+	 * lease will then fail, and say why.
+	 */
+	if (!filtered->ctl.nr_events || (asked->flags & PMC_CONTROL_STRICT)) {
+		memset(filtered, 0, sizeof(*filtered));
+		filtered->ctl = *asked;
 	}
-	return choice;
+	return filtered;
 }
 
+/* Inserts the absent event @name into @blank and @sums_of, as event number @at. */
 static void put_back(pmc_counter_t *blank, uint8_t *sums_of, uint32_t at,
 		     const char *name)
 {
@@ -132,27 +144,37 @@ static void put_back(pmc_counter_t *blank, uint8_t *sums_of, uint32_t at,
 	memcpy(blank->names[at], name, sizeof(blank->names[0]));
 	sums_of[at] = 0;
 	blank->absent |= 1U << at;
+	/* Move the bits from @at upwards one place up. */
 	blank->estimated += blank->estimated >> at << at;
 }
 
-/* Makes the counters, once the lease has been granted or refused. */
-void pmci_choice_apply(struct regions *regions)
+void pmci_make_blank_counters(struct regions *regions)
 {
-	const struct choice *choice = &regions->choice;
+	const struct filtered_settings *filtered = &regions->filtered;
 	struct scheme *scheme = &regions->scheme;
 	pmc_counter_t *blank = &regions->blank;
-	/* If there never was a lease, every event is as good as absent. */
+	/*
+	 * A width above 1 means that the parent of this forked child had a lease.
+	 * If there never was one, no event is counted, and none needs to be put
+	 * back.
+	 */
 	bool was_granted = regions->pmc || scheme->width > 1;
 
-	pmc_counter_init(blank, was_granted ? &choice->ctl : &regions->asked,
+	pmc_counter_init(blank, was_granted ? &filtered->ctl : &regions->asked,
 			 0);
-	/* The metrics' events were to take the default's place. */
+	/*
+	 * The metrics' events would have replaced the default ones, so show
+	 * neither.
+	 */
 	if (!was_granted && regions->asked.is_default && *blank->metrics)
 		blank->nr_events = 0;
 	blank->unknown = UNKNOWN_SPREAD;
 	blank->status = regions->pmc ? 0 : PMC_STATUS_NOT_COUNTED;
 	blank->time.overhead = 0;
-	/* A forked child has its parent's cells, with or without a lease. */
+	/*
+	 * A forked child inherits regions that were sized for its parent, so it
+	 * keeps that width whether or not it has a lease itself.
+	 */
 	if (!scheme->width)
 		scheme->width = 1 + (regions->pmc ? blank->nr_events : 0);
 	for (uint32_t i = 0; i < blank->nr_events; i++) {
@@ -167,10 +189,11 @@ void pmci_choice_apply(struct regions *regions)
 
 	for (uint32_t i = 0;
 	     i <= blank->nr_events && blank->nr_events < PMC_SET_EVENTS; i++)
-		if (choice->absent & (1U << i))
+		if (filtered->absent & (1U << i))
 			put_back(blank, scheme->sums_of, i,
 				 regions->asked.events[i].name);
-	if (*choice->absent_metrics)
+	if (*filtered->absent_metrics)
 		pmcs_append(blank->metrics, sizeof(blank->metrics), "%s%s",
-			    *blank->metrics ? "," : "", choice->absent_metrics);
+			    *blank->metrics ? "," : "",
+			    filtered->absent_metrics);
 }
