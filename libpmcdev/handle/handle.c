@@ -14,6 +14,7 @@
 #include "core/device.h"
 #include "core/error.h"
 #include "handle/reader.h"
+#include "plan/plan.h"
 
 /*
  * Whether some type of core cannot count @event.  The handle must then read by
@@ -91,6 +92,7 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 		.nr_events = ctl->nr_terms,
 		.event_size = sizeof(*events),
 	};
+	bool has_mode[PMC_MAX_EVENTS] = { false };
 	int ret;
 
 	/*
@@ -106,9 +108,12 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 		request.flags |= PMC_LEASE_PROMPT;
 	if (ctl->flags & PMC_CONTROL_WHOLE_PMU)
 		request.flags |= PMC_LEASE_WHOLE_PMU;
-	ret = pmc_lease_fit(pmc->fd, &request,
-			    ctl->is_default ? PMC_FIT_SHRINK : 0, pmc->notice,
-			    sizeof(pmc->notice));
+	for (uint32_t i = 0; i < ctl->nr_terms; i++)
+		has_mode[i] = pmci_event_names_mode(
+			ctl->events[ctl->terms[i].event].name);
+	ret = pmci_lease_fit(pmc->fd, &request,
+			     ctl->is_default ? PMC_FIT_SHRINK : 0, has_mode,
+			     pmc->notice, sizeof(pmc->notice));
 	if (ret)
 		return name_the_sum(ctl, &request, ret);
 	record_grant(pmc, events, request.nr_events);

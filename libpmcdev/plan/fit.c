@@ -3,7 +3,7 @@
  * pmc_lease_fit(), which takes a lease on events that are already encoded, and
  * settles for less if it is refused.  It drops kernel mode from events that did
  * not ask for it and, if allowed, drops events that find no counter.  pmc_open()
- * and the commands that need no plan use it.
+ * uses it.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -18,15 +18,18 @@
  * If @request was refused for the kernel mode of an event that names no mode,
  * makes that event count user mode only, and returns true.
  */
-static bool drop_kernel_mode(struct pmc_lease_request *request)
+static bool drop_kernel_mode(struct pmc_lease_request *request,
+			     const bool *has_mode)
 {
 	struct pmc_event *event;
 
 	if (!pmci_forbids_kernel_mode(request->out_reason))
 		return false;
 	event = pmci_request_event(request, request->out_index);
-	if (pmci_event_names_mode(event->name) ||
-	    !(event->flags & PMC_EVENT_KERNEL))
+	if ((has_mode && has_mode[request->out_index]) ||
+	    pmci_event_names_mode(event->name) ||
+	    !(event->flags & PMC_EVENT_KERNEL) ||
+	    !(event->flags & PMC_EVENT_USER))
 		return false;
 	event->flags &= ~PMC_EVENT_KERNEL;
 	return true;
@@ -62,14 +65,15 @@ static void drop_event(struct pmc_lease_request *request, char *dropped)
 
 /* Asks again with less after each refusal, until there is nothing more to give up. */
 static int take_with_fallback(int fd, struct pmc_lease_request *request,
-			      uint32_t flags, char *dropped)
+			      uint32_t flags, const bool *has_mode,
+			      char *dropped)
 {
 	int ret;
 
 	while ((ret = pmc_lease_take(fd, request))) {
 		if (request->out_index >= request->nr_events)
 			return ret;
-		if (drop_kernel_mode(request))
+		if (drop_kernel_mode(request, has_mode))
 			continue;
 		if (!(flags & PMC_FIT_SHRINK) || request->nr_events == 1 ||
 		    !pmci_lacks_a_counter(request))
@@ -79,8 +83,8 @@ static int take_with_fallback(int fd, struct pmc_lease_request *request,
 	return 0;
 }
 
-int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
-		  char *notice, size_t notice_size)
+int pmci_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
+		   const bool *has_mode, char *notice, size_t notice_size)
 {
 	char dropped[PMC_MESSAGE_SIZE] = "";
 	uint32_t asked = request->flags;
@@ -97,11 +101,11 @@ int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
 	 */
 	if ((asked & PMC_LEASE_PROMPT) && (flags & PMC_FIT_SHRINK)) {
 		request->flags |= PMC_LEASE_DRY_RUN;
-		ret = take_with_fallback(fd, request, flags, dropped);
+		ret = take_with_fallback(fd, request, flags, has_mode, dropped);
 		request->flags = asked;
 	}
 	if (ret != -ETIMEDOUT)
-		ret = take_with_fallback(fd, request, flags, dropped);
+		ret = take_with_fallback(fd, request, flags, has_mode, dropped);
 	if (ret || !notice || !notice_size)
 		return ret;
 	*notice = '\0';
@@ -109,4 +113,10 @@ int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
 		pmcs_append(notice, notice_size,
 			    LEFT_OUT_BEFORE "%s" LEFT_OUT_AFTER, dropped);
 	return 0;
+}
+
+int pmc_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
+		  char *notice, size_t notice_size)
+{
+	return pmci_lease_fit(fd, request, flags, NULL, notice, notice_size);
 }

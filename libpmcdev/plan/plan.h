@@ -100,6 +100,14 @@ int pmci_result_reset(struct pmc_result *result);
 /* fit.c */
 
 /*
+ * pmc_lease_fit() for a caller that knows which events were typed with a mode, as
+ * a label from name= hides that.  @has_mode has an entry for each of the request's
+ * events, or is NULL.  With PMC_FIT_SHRINK, none may be set.
+ */
+int pmci_lease_fit(int fd, struct pmc_lease_request *request, uint32_t flags,
+		   const bool *has_mode, char *notice, size_t notice_size);
+
+/*
  * Whether @request was refused for lack of a counter, so that fewer events may
  * fit.
  */

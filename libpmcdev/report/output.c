@@ -17,6 +17,7 @@
 #include "core/error.h"
 #include "handle/control.h"
 #include "report/output.h"
+#include "support/memory_stream.h"
 #include "support/origin.h"
 #include "support/totals.h"
 #include "support/words.h"
@@ -132,51 +133,11 @@ static void unblock_write_signals(struct blocked_signals *blocked)
 	pthread_sigmask(SIG_SETMASK, &blocked->callers, NULL);
 }
 
-/* A text that a stream is writing to, and the bytes that are allocated for it. */
-struct growing_text {
-	struct text *text;
-	size_t capacity;
-};
-
-/* Keeps a NUL after the text.  Returning 0 sets the stream's error flag. */
-static ssize_t append_to_text(void *cookie, const char *bytes, size_t size)
-{
-	struct growing_text *to = cookie;
-	struct text *text = to->text;
-	size_t needed = text->size + size + 1;
-
-	if (needed > to->capacity) {
-		char *more = realloc(text->bytes, 2 * needed);
-
-		if (!more)
-			return 0;
-		text->bytes = more;
-		to->capacity = 2 * needed;
-	}
-	memcpy(text->bytes + text->size, bytes, size);
-	text->size += size;
-	text->bytes[text->size] = '\0';
-	return (ssize_t)size;
-}
-
-/*
- * Returns a stream that writes to @to, or NULL.  open_memstream() will not do: when
- * memory is short, glibc's drops bytes and neither ferror() nor fclose() says so.
- */
-static FILE *open_text(struct growing_text *to)
-{
-	const cookie_io_functions_t functions = { .write = append_to_text };
-
-	to->text->bytes = calloc(1, 1);
-	return to->text->bytes ? fopencookie(to, "w", functions) : NULL;
-}
-
 int pmci_compose(struct text *text, uint32_t format, composer_t *composer,
 		 const void *subject)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers;
-	struct growing_text growing = { .text = text };
-	FILE *out = plain ? open_text(&growing) : NULL;
+	FILE *out = plain ? pmcs_open_memory(&text->bytes, &text->size) : NULL;
 	bool failed = !out;
 
 	if (out) {
@@ -188,8 +149,7 @@ int pmci_compose(struct text *text, uint32_t format, composer_t *composer,
 		callers = uselocale(plain);
 		failed = !composer(&writer, format == PMC_FORMAT_CSV, subject);
 		uselocale(callers);
-		failed |= ferror(out);
-		failed |= fclose(out) != 0;
+		failed |= !pmcs_close_memory(out);
 	}
 	if (plain)
 		freelocale(plain);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "support/memory_stream.h"
 #include "support/table.h"
 #include "support/text.h"
 
@@ -46,10 +47,12 @@ struct pmcs_table *pmcs_table_new(void)
 {
 	struct pmcs_table *table = calloc(1, sizeof(*table));
 
-	if (table)
-		table->store = open_memstream(&table->bytes, &table->size);
-	if (table && table->store)
+	if (!table)
+		return NULL;
+	table->store = pmcs_open_memory(&table->bytes, &table->size);
+	if (table->store)
 		return table;
+	free(table->bytes);
 	free(table);
 	return NULL;
 }
@@ -133,7 +136,7 @@ static void print(struct pmcs_table *table, FILE *out)
 
 bool pmcs_table_finish(struct pmcs_table *table, FILE *out)
 {
-	bool is_whole = !(ferror(table->store) | fclose(table->store));
+	bool is_whole = pmcs_close_memory(table->store);
 
 	if (is_whole)
 		print(table, out);

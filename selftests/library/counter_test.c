@@ -190,6 +190,21 @@ TEST(a_metric_needs_its_events_in_the_same_mode)
 	EXPECT_TRUE(isnan(value));
 }
 
+TEST(a_label_does_not_hide_the_mode_that_was_asked_for)
+{
+	static const char *const lists[] = { "instructions/name=work/uk",
+					     "instructions/name=work/k" };
+
+	become(NOBODY);
+	for (int i = 0; i < 2; i++) {
+		pmc_control_init(&ctl);
+		ASSERT_EQ(0, pmc_control_set_events(&ctl, lists[i]));
+		EXPECT_EQ(NULL, pmc_open(&ctl));
+		EXPECT_HAS(pmc_error(),
+			   "'work' counts kernel mode, which needs");
+	}
+}
+
 TEST(reports_go_to_the_output_of_the_control)
 {
 	char path[] = "/tmp/counter-XXXXXX.csv";

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common.h"
+#include "support/memory_stream.h"
 
 const char *program_name = "pmcdev";
 
@@ -93,7 +94,7 @@ char *must_format(const char *format, ...)
 
 FILE *must_open_text(char **text, size_t *size)
 {
-	FILE *out = open_memstream(text, size);
+	FILE *out = pmcs_open_memory(text, size);
 
 	if (!out)
 		die("out of memory");
@@ -102,7 +103,7 @@ FILE *must_open_text(char **text, size_t *size)
 
 void must_close_text(FILE *out)
 {
-	if (ferror(out) | fclose(out))
+	if (!pmcs_close_memory(out))
 		die("out of memory");
 }
 

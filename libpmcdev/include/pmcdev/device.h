@@ -73,7 +73,8 @@ int pmc_lease_release(int fd);
 /*
  * Like pmc_lease_take(), but settles for less if it has to. The events must come
  * from pmc_event_parse(). An event whose name has no mode suffix falls back to
- * user mode if kernel mode is refused. @flags is 0 or PMC_FIT_SHRINK.
+ * user mode if kernel mode is refused. @flags is 0 or PMC_FIT_SHRINK. The mode is
+ * looked for in &pmc_event.name, where a label from name= has none.
  *
  * The call edits the request and its events, so that on success they are what was
  * granted. @notice, unless NULL, then says which events were left out, or is
