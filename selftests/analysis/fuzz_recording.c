@@ -125,10 +125,10 @@ static void print_rows(void)
 static struct report_options options_of(char byte)
 {
 	struct report_options options = { .keys = byte & 0x3f,
-					  .separator = ',' };
+					  .format.separator = ',' };
 
 	if (!options.keys) {
-		options.format = FORMAT_FOLDED;
+		options.folded = true;
 		options.keys = KEY_FUNCTION;
 	}
 	/* As on the command line, these come in pairs. */
@@ -148,7 +148,7 @@ void fuzz(char *text, size_t size)
 		     i < report.recording.prologue.summary.nr_events; i++)
 			report.tallies[i].wanted = true;
 		report_tally(&report);
-		if (report.options.format == FORMAT_FOLDED)
+		if (report.options.folded)
 			print_report_folded(nowhere(), &report);
 		else
 			print_rows();

@@ -43,7 +43,7 @@ static bool has_huge_number(const char *json)
 /* What pmcdev merge writes, it reads again. */
 static void check_saved(const struct results *results)
 {
-	const struct results_style style = { .format = RESULTS_JSON,
+	const struct results_style style = { .format.kind = PMC_FORMAT_JSON,
 					     .per_thread = true };
 	struct results *again;
 	char *json = NULL;
@@ -66,9 +66,10 @@ static void check_saved(const struct results *results)
 
 static void check_merge(const struct results *results)
 {
-	struct results_style style = { .separator = ',', .per_thread = true };
+	struct results_style style = { .format.separator = ',',
+				       .per_thread = true };
 
-	for (; style.format < RESULTS_JSON; style.format++)
+	for (; style.format.kind < PMC_FORMAT_JSON; style.format.kind++)
 		results_print(nowhere(), results, &style);
 	check_saved(results);
 }
@@ -76,10 +77,10 @@ static void check_merge(const struct results *results)
 static void judge(void *context)
 {
 	struct comparison *comparison = context;
-	struct results_style *style = &comparison->style;
+	struct format *format = &comparison->format;
 
 	compare_judge(comparison);
-	for (; style->format <= RESULTS_JSON; style->format++)
+	for (; format->kind <= PMC_FORMAT_JSON; format->kind++)
 		compare_print(nowhere(), comparison);
 	for (size_t i = 0; i < comparison->nr_changes; i++)
 		if (comparison->changes[i].fails)
@@ -94,7 +95,7 @@ static void check_compare(struct results *old, struct results *new)
 					 .results = { old, new },
 					 .limits = &limit,
 					 .nr_limits = 1,
-					 .style.separator = ',' };
+					 .format.separator = ',' };
 
 	limit_parse(&limit, "instructions:u=1%", false);
 	survives(judge, &comparison);

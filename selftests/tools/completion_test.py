@@ -6,6 +6,7 @@ Matrix: skylake
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -59,6 +60,23 @@ class Completion(unittest.TestCase):
             "rabbit --group=tlb,ca\t": "rabbit --group=tlb,cache",
         })
 
+    def test_a_command_is_asked_by_the_path_that_was_typed(self) -> None:
+        place = Path(shutil.which("pmcdev") or "").parent
+        self.expect({
+            f"{place}/pmcdev record --q\t": f"{place}/pmcdev record --quiet ",
+            "~/pmcdev st\t": "~/pmcdev stat ",
+            "~/pmcdev-rabbit -rot\t": "~/pmcdev-rabbit -rotate ",
+            # That one is not in the PATH, so there is nobody to ask.
+            "pmcdev stat --who\t": "pmcdev stat --who",
+        }, f"HOME={place} PATH=/nowhere")
+
+    def test_what_is_not_for_users_is_not_offered(self) -> None:
+        self.expect({
+            "pmcdev report --std\t": "pmcdev report --std",
+            "pmcdev stat --pri\t": "pmcdev stat --pri",
+            "pmcdev stats --who\t": "pmcdev stats --who",
+        })
+
     def test_events_and_metrics_are_this_cpus(self) -> None:
         self.expect({
             "pmcdev stat -e cycles:u,dTLB-load-m\t":
@@ -71,6 +89,7 @@ class Completion(unittest.TestCase):
             "pmcdev watch -e cycles:U\t": "pmcdev watch -e cycles:u",
             # Skylake has none.
             "pmcdev stat -e topdown-s\t": "pmcdev stat -e topdown-s",
+            "pmcdev stat -M memory-b\t": "pmcdev stat -M memory-bandwidth",
             "rabbit -M ipc,topd\t": "rabbit -M ipc,topdown",
         })
 

@@ -63,7 +63,7 @@ struct comparison {
 	struct results *results[NR_SIDES];
 	struct limit *limits;
 	size_t nr_limits;
-	struct results_style style;
+	struct format format;
 	bool exclusive, allow_new, allow_gone, allow_reports, allow_status;
 
 	struct change *changes;

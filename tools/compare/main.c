@@ -2,95 +2,78 @@
 /* pmcdev compare: what changed between two results, and whether it may. */
 #include <string.h>
 
-#include "../commands.h"
 #include "compare.h"
 #include "../lib/options.h"
 
-static const char usage[] =
-	"Usage: pmcdev compare OLD NEW [OPTION...]\n"
-	"Shows what changed in the totals and in each region, and fails past a limit.\n"
-	"OLD and NEW are as for 'pmcdev merge': JSON files, or directories of them.\n"
-	"\n"
-	"  --max EVENT=RISE          limit the totals and every region, as in\n"
-	"                            instructions:u=0.5% or branch-misses=1000\n"
-	"  --max EVENT@PATTERN=RISE  limit the regions that match, as in cycles@solve*=2%\n"
-	"  --max-total EVENT=RISE    limit the totals only\n"
-	"                            Where several limits apply, the last prevails.\n"
-	"  --allow LIST              accept regions that are 'new' or 'gone', or another\n"
-	"                            number of 'reports' or exit 'status'\n"
-	"  --exclusive               leave nested regions out of a region's counts\n"
-	"  -j, --json                JSON\n"
-	"  -x CHAR                   CSV, with this separator\n"
-	"\n"
-	"The exit status is 0 for a pass, 1 for a failure, and 125 if the results cannot\n"
-	"be compared: counts that are not exact, or from another CPU model or mode.\n";
+/* What the command line asks for. */
+static struct comparison asked;
 
-static void add_limit(struct comparison *comparison, const char *text,
-		      bool totals_only)
+static void add_path(const char *path)
 {
-	comparison->limits = must_realloc(comparison->limits,
-					  comparison->nr_limits + 1,
-					  sizeof(*comparison->limits));
-	limit_parse(&comparison->limits[comparison->nr_limits++], text,
-		    totals_only);
+	strings_add(&asked.paths, text_copy(path));
 }
 
-static void parse_allow(struct comparison *comparison, char *list)
+static struct limit *new_limit(void)
 {
+	asked.limits = must_realloc(asked.limits, asked.nr_limits + 1,
+				    sizeof(*asked.limits));
+	return &asked.limits[asked.nr_limits++];
+}
+
+static void add_limit(const char *text)
+{
+	limit_parse(new_limit(), text, false);
+}
+
+static void add_total_limit(const char *text)
+{
+	limit_parse(new_limit(), text, true);
+}
+
+static void allow(const char *list)
+{
+	char *rest = strdupa(list);
 	const char *word;
 
-	while ((word = strsep(&list, ",")))
+	while ((word = strsep(&rest, ",")))
 		if (!strcmp(word, "new"))
-			comparison->allow_new = true;
+			asked.allow_new = true;
 		else if (!strcmp(word, "gone"))
-			comparison->allow_gone = true;
+			asked.allow_gone = true;
 		else if (!strcmp(word, "reports"))
-			comparison->allow_reports = true;
+			asked.allow_reports = true;
 		else if (!strcmp(word, "status"))
-			comparison->allow_status = true;
+			asked.allow_status = true;
 		else
 			die("bad --allow '%s'; give new, gone, reports or status, separated by commas",
 			    word);
 }
 
-static void parse_options(struct comparison *comparison, int argc, char **argv)
-{
-	static const struct option longs[] = {
-		{ "max", required_argument, NULL, 'M' },
-		{ "max-total", required_argument, NULL, 'T' },
-		{ "allow", required_argument, NULL, 'A' },
-		{ "exclusive", no_argument, NULL, 'E' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	int option;
+static const struct option_spec table[] = {
+	{ 0, "max", "EVENT[@PATTERN]=RISE",
+	  "Limit the totals and every region, as in `instructions:u=0.5%` or `branch-misses=1000`. With a PATTERN, limit only the regions that have that name or match it, as in `cycles@solve*=2%`",
+	  OPT_CALL(add_limit) },
+	{ 0, "max-total", "EVENT=RISE", "Limit the totals only",
+	  OPT_CALL(add_total_limit) },
+	{ 0, "allow", "LIST",
+	  "Accept regions that are `new` or `gone`, other `reports`, or another `status`: a run that ended in another way, or was cut short",
+	  OPT_CALL(allow),
+	  .complete = COMPLETE_LIST("new,gone,reports,status") },
+	{ 0, "exclusive", NULL, "Leave nested regions out of a region's counts",
+	  OPT_FLAG(asked.exclusive) },
+	CSV_OPTION(asked.format),
+	JSON_OPTION(asked.format, "Write JSON"),
+};
 
-	while ((option = next_option_among(argc, argv, "+:jx:h", longs,
-					   &comparison->paths)) != -1) {
-		switch (option) {
-		case 'M':
-		case 'T':
-			add_limit(comparison, optarg, option == 'T');
-			break;
-		case 'A':
-			parse_allow(comparison, optarg);
-			break;
-		case 'E':
-			comparison->exclusive = true;
-			break;
-		case 'j':
-		case 'x':
-			choose_format(&comparison->style, option, optarg);
-			break;
-		default:
-			exit_with_usage(usage);
-		}
-	}
-	if (comparison->paths.count != NR_SIDES)
-		die("give two results, OLD and NEW, not %zu; for many ranks give their directory, or what 'pmcdev merge -j' makes of them",
-		    comparison->paths.count);
-}
+static const struct command_line command_line = {
+	.name = "pmcdev compare",
+	.usage = "OLD NEW [OPTION...]",
+	.about =
+		"Shows what changed in the totals and in each region, and fails past a limit. OLD and NEW are files of JSON, or directories of them, as for `pmcdev merge`.",
+	OPTIONS(table),
+	.operands = COMPLETE_FILE,
+	.take_operand = add_path,
+};
 
 /* On standard error, where a CI log shows it even if the table is saved. */
 static int conclude(const struct comparison *comparison)
@@ -149,11 +132,13 @@ static void comparison_free(struct comparison *comparison)
 
 int compare_main(int argc, char **argv)
 {
-	struct comparison comparison = { 0 };
 	int status;
 
-	parse_options(&comparison, argc, argv);
-	status = compare(&comparison);
-	comparison_free(&comparison);
+	command_line_parse(&command_line, argc, argv);
+	if (asked.paths.count != NR_SIDES)
+		die("give two results, OLD and NEW, not %zu; for many ranks give their directory, or what 'pmcdev merge -j' makes of them",
+		    asked.paths.count);
+	status = compare(&asked);
+	comparison_free(&asked);
 	return status;
 }

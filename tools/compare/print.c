@@ -224,14 +224,14 @@ void compare_print(FILE *out, const struct comparison *comparison)
 {
 	struct sheet sheet = SHEET(fields);
 
-	if (comparison->style.format == RESULTS_TEXT) {
+	if (comparison->format.kind == PMC_FORMAT_TEXT) {
 		print_text(out, comparison);
 		return;
 	}
 	for (size_t i = 0; i < comparison->nr_changes; i++)
 		data_row(&sheet, &comparison->changes[i]);
-	if (comparison->style.format == RESULTS_CSV) {
-		sheet_print_csv(out, &sheet, comparison->style.separator);
+	if (comparison->format.kind == PMC_FORMAT_CSV) {
+		sheet_print_csv(out, &sheet, comparison->format.separator);
 		return;
 	}
 	fprintf(out, "{\"version\":%d,\"type\":\"comparison\"",

@@ -59,7 +59,7 @@ struct watchdog {
 
 /* In shared memory, since each check of the counting is a process. */
 struct doctor {
-	bool json;
+	struct format format;
 	int device; /* -1 if it cannot be opened */
 	int open_error;
 	struct pmc_info info; /* without the device, all zero */

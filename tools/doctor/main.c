@@ -8,20 +8,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../commands.h"
 #include "doctor.h"
 #include "../lib/options.h"
 
-static const char usage[] =
-	"Usage: pmcdev doctor [-j]\n"
-	"\n"
-	"Checks that this machine is set up for pmcdev, and then that each kind of core\n"
-	"counts correctly. The report names no host or user, so it can go into a bug.\n"
-	"\n"
-	"  -j, --json  write one JSON object\n"
-	"\n"
-	"Exits with 0 if no check failed, with 1 if one did, and with 2 if none did but\n"
-	"the counting could not be checked.\n";
+static struct format format;
+
+static const struct option_spec table[] = {
+	JSON_OPTION(format, "Write one JSON object"),
+};
+
+static const struct command_line command_line = {
+	.name = "pmcdev doctor",
+	.usage = "[OPTION...]",
+	.about =
+		"Checks that this machine is set up for pmcdev, and then that each kind of core counts correctly. Each finding comes with a remedy. The report goes to standard output, and names no host or user, so it can go into a bug report.",
+	OPTIONS(table),
+};
 
 struct doctor *doctor;
 
@@ -194,26 +196,12 @@ static void find_device(void)
 
 int doctor_main(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	bool json = false;
-	int option;
-
-	while ((option = next_option(argc, argv, "+:jh", longs)) != -1) {
-		if (option == 'h')
-			exit_with_usage(usage);
-		json = true;
-	}
-	refuse_operands(argc, argv);
-
+	command_line_parse(&command_line, argc, argv);
 	doctor = mmap(NULL, sizeof(*doctor), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (doctor == MAP_FAILED)
 		die("out of memory");
-	doctor->json = json;
+	doctor->format = format;
 	/* Were it ignored, the checks would leave no status. */
 	signal(SIGCHLD, SIG_DFL);
 	stay_on_this_cpu();

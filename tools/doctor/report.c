@@ -107,7 +107,7 @@ static void print_row(const struct row *row)
 
 void report_begin(void)
 {
-	if (doctor->json)
+	if (doctor->format.kind == PMC_FORMAT_JSON)
 		return;
 	for (unsigned int i = 0; i < doctor->nr_facts; i++) {
 		printf("%-13s", doctor->facts[i].name);
@@ -119,7 +119,8 @@ void report_begin(void)
 
 void report_progress(void)
 {
-	while (!doctor->json && doctor->nr_printed < doctor->nr_rows)
+	while (doctor->format.kind != PMC_FORMAT_JSON &&
+	       doctor->nr_printed < doctor->nr_rows)
 		print_row(&doctor->rows[doctor->nr_printed++]);
 	must_flush(stdout);
 }
@@ -202,7 +203,7 @@ int report_end(void)
 		verdict = FAULTY;
 
 	report_progress();
-	if (doctor->json)
+	if (doctor->format.kind == PMC_FORMAT_JSON)
 		print_json(verdict);
 	else
 		print_summary(verdict, totals);

@@ -249,7 +249,6 @@ int main(int argc, char **argv)
 	int server = -1;
 
 	hold_standard_streams();
-	argv[0] = "export";
 	parse_options(argc, argv);
 	/* A watch knows our leases by it, whatever this file is called. */
 	prctl(PR_SET_NAME, EXPORT_COMM);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The options of pmcdev export. */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,58 +13,8 @@
 #define MAX_SERIES 100000
 #define MIN_WINDOW (100 * NS_PER_MS)
 
-static const char usage[] =
-	"Usage: pmcdev export [OPTION...]\n"
-	"\n"
-	"Serves Prometheus metrics for each CPU and socket until Ctrl-C or SIGTERM. Needs\n"
-	"CAP_PERFMON. While it counts, perf's hardware events and the NMI watchdog are off.\n"
-	"\n"
-	"      --listen [HOST:]PORT  serve here, not on " DEFAULT_ADDRESS
-	"; :PORT is\n"
-	"                            every address\n"
-	"  -o, --output FILE         write a file for node_exporter instead\n"
-	"  -I, --interval TIME       how often to write it; 15s by default\n"
-	"  -e, --event LIST          the events; by default instructions, cycles, cache and\n"
-	"                            TLB misses, and the sockets' memory traffic and energy\n"
-	"  -C, --cpu LIST            count only on these CPUs, as in 0-3,8\n"
-	"      --per-cgroup          count each cgroup too\n"
-	"      --max-cgroups N       at most N of them; 500 by default\n"
-	"      --processes N         count the N busiest processes too\n"
-	"      --duty WINDOW/PERIOD  hold the PMU only for a part of the time, as in 5s/60s\n"
-	"      --counters N          general counters for each lease; by default, what\n"
-	"                            'pmcdev watch' leaves of half of them\n"
-	"      --retry TIME          wait after a refusal or revocation; 30s by default\n"
-	"      --timeout TIME        stop after this long\n";
-
-enum {
-	OPT_COUNTERS = UCHAR_MAX + 1,
-	OPT_DUTY,
-	OPT_LISTEN,
-	OPT_MAX_CGROUPS,
-	OPT_PER_CGROUP,
-	OPT_PROCESSES,
-	OPT_RETRY,
-	OPT_TIMEOUT,
-};
-
-static const struct option longs[] = {
-	{ "counters", required_argument, NULL, OPT_COUNTERS },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "duty", required_argument, NULL, OPT_DUTY },
-	{ "event", required_argument, NULL, 'e' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "interval", required_argument, NULL, 'I' },
-	{ "listen", required_argument, NULL, OPT_LISTEN },
-	{ "max-cgroups", required_argument, NULL, OPT_MAX_CGROUPS },
-	{ "output", required_argument, NULL, 'o' },
-	{ "per-cgroup", no_argument, NULL, OPT_PER_CGROUP },
-	{ "processes", required_argument, NULL, OPT_PROCESSES },
-	{ "retry", required_argument, NULL, OPT_RETRY },
-	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
-	{ 0 },
-};
-
 struct options options = { .retry = 30 * NS_PER_S };
+static bool per_cgroup;
 
 static void append_events(const char *text)
 {
@@ -121,63 +70,60 @@ static void parse_duty(const char *text)
 		    text);
 }
 
-static void take_option(int option)
-{
-	static struct cpu_list cpus;
+static const struct option_spec table[] = {
+	{ .heading = "Where the metrics go" },
+	{ 0, "listen", "[HOST:]PORT",
+	  "Serve `/metrics` here; `" DEFAULT_ADDRESS
+	  "` by default. HOST is numeric or `localhost`, as in `[::1]:9847`; `:9847` is every address",
+	  OPT_TEXT(options.listen) },
+	{ 'o', "output", "FILE",
+	  "Write a file for node_exporter's textfile collector, and serve only if `--listen` is given too. Each version replaces the last in one step",
+	  OPT_TEXT(options.output), .complete = COMPLETE_FILE },
+	{ 'I', "interval", "TIME",
+	  "How often to write it; 15s by default, and at least 100us",
+	  OPT_INTERVAL(options.interval), .noun = "interval" },
 
-	switch (option) {
-	case 'C':
-		parse_cpus("-C", optarg, &cpus);
-		options.cpus = &cpus;
-		break;
-	case 'e':
-		add_events(optarg);
-		break;
-	case 'I':
-		options.interval = parse_interval("-I", optarg);
-		break;
-	case 'o':
-		options.output = optarg;
-		break;
-	case OPT_COUNTERS:
-		options.counters = (int)parse_number("--counters", optarg, 1,
-						     PMC_FIXED_BASE);
-		break;
-	case OPT_DUTY:
-		parse_duty(optarg);
-		break;
-	case OPT_LISTEN:
-		options.listen = optarg;
-		break;
-	case OPT_MAX_CGROUPS:
-		options.max_cgroups = parse_number("--max-cgroups", optarg, 1,
-						   MAX_SERIES);
-		break;
-	case OPT_PER_CGROUP:
-		options.max_cgroups = options.max_cgroups ?: DEFAULT_CGROUPS;
-		break;
-	case OPT_PROCESSES:
-		options.max_processes = parse_number("--processes", optarg, 1,
-						     MAX_SERIES);
-		break;
-	case OPT_RETRY:
-		options.retry = parse_interval("--retry", optarg);
-		break;
-	default:
-		options.timeout = parse_nonzero_duration("--timeout", optarg);
-	}
-}
+	{ .heading = "What to count" },
+	{ 'e', "event", "LIST",
+	  "These events of the cores and the sockets, all or none. The default is instructions, cycles, cache and TLB misses, memory traffic and energy",
+	  OPT_CALL(add_events), .complete = COMPLETE_EVENTS("") },
+	ONLY_CPUS_OPTION(options.cpus),
+	{ 0, "per-cgroup", NULL, "Count each cgroup too",
+	  OPT_FLAG(per_cgroup) },
+	{ 0, "max-cgroups", "N",
+	  "The same, for at most N of them; " STRINGIZE(DEFAULT_CGROUPS) " by default",
+		  OPT_NUMBER(options.max_cgroups, 1, MAX_SERIES) },
+	  { 0, "processes", "N", "Count the N busiest processes too",
+	    OPT_NUMBER(options.max_processes, 1, MAX_SERIES) },
+
+	  { .heading = "Holding the counters" },
+	  { 0, "duty", "WINDOW/PERIOD",
+	    "Hold the PMU only for a window in each period, as in `5s/60s`",
+	    OPT_CALL(parse_duty) },
+	  { 0, "counters", "N",
+	    "General counters for each lease. The default is what `pmcdev watch` would leave of half of them, and at least one",
+	    OPT_NUMBER(options.counters, 1, PMC_FIXED_BASE) },
+	  { 0, "retry", "TIME",
+	    "How long to wait after a refusal or a revocation; 30s by default, and at least 100us",
+	    OPT_INTERVAL(options.retry) },
+	  { 0, "timeout", "TIME", "Stop after this long",
+	    OPT_DURATION(options.timeout) },
+	};
+
+static const struct command_line command_line = {
+	.name = "pmcdev export",
+	.usage = "[OPTION...]",
+	.about =
+		"Serves Prometheus metrics for each CPU and socket, until SIGINT, SIGTERM or SIGHUP. It needs `CAP_PERFMON`, and the right to open `/dev/pmc`.\n\n"
+		"While it holds a lease, perf's hardware events and the NMI watchdog are off. `--duty` returns them for most of the time.",
+	OPTIONS(table),
+};
 
 void parse_options(int argc, char **argv)
 {
-	int option;
-
-	while ((option = next_option(argc, argv, "+:C:e:hI:o:", longs)) != -1) {
-		if (option == 'h')
-			exit_with_usage(usage);
-		take_option(option);
-	}
-	refuse_operands(argc, argv);
+	command_line_parse(&command_line, argc, argv);
+	if (per_cgroup && !options.max_cgroups)
+		options.max_cgroups = DEFAULT_CGROUPS;
 	if (options.interval && !options.output)
 		die("-I is how often a file is written, and each request is answered afresh; add -o FILE, or leave -I out");
 	if (!options.chosen) {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../commands.h"
 #include "../lib/diagnosis/diagnosis.h"
 #include "../lib/options.h"
 #include "../lib/print.h"
@@ -12,12 +11,19 @@
 
 #define COUNTERS_SIZE 128
 
-static const char usage[] =
-	"Usage: pmcdev info [-j]\n"
-	"\n"
-	"Shows the CPU, its counters, and the leases in force with their holders.\n"
-	"\n"
-	"  -j, --json  write one JSON object\n";
+static struct format format;
+
+static const struct option_spec table[] = {
+	JSON_OPTION(format, "Write one JSON object"),
+};
+
+static const struct command_line command_line = {
+	.name = "pmcdev info",
+	.usage = "[OPTION...]",
+	.about =
+		"Shows the CPU and whether it is virtual, its counters, what you may count, and each lease with its id, holder, target and counters. If perf has the PMU, it names the processes. A `+` after a target means that its descendants are counted too.",
+	OPTIONS(table),
+};
 
 struct snapshot {
 	struct pmc_info info;
@@ -223,29 +229,17 @@ static void print_json(const struct snapshot *now)
 
 int info_main(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct snapshot now;
-	bool json = false;
-	int fd, option;
+	int fd;
 
-	while ((option = next_option(argc, argv, "+:jh", longs)) != -1) {
-		if (option == 'h')
-			exit_with_usage(usage);
-		json = true;
-	}
-	refuse_operands(argc, argv);
-
+	command_line_parse(&command_line, argc, argv);
 	fd = open_device(&now.info);
 	must(pmc_check_pmu(&now.info));
 	now.leases = list_leases(fd, &now.nr_leases);
 	close(fd);
 	now.nr_perf_users = pmcs_perf_users(now.perf_users,
 					    sizeof(now.perf_users));
-	if (json)
+	if (format.kind == PMC_FORMAT_JSON)
 		print_json(&now);
 	else
 		print_table(&now);

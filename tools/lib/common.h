@@ -6,7 +6,6 @@
 #ifndef TOOLS_LIB_COMMON_H
 #define TOOLS_LIB_COMMON_H
 
-#include <getopt.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -19,6 +18,12 @@
 
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
+
+/* How a report is to be written, as -x and -j choose.  Zeros are a table. */
+struct format {
+	uint32_t kind; /* PMC_FORMAT_TEXT, _CSV or _JSON */
+	char separator; /* of CSV */
+};
 
 /* util.c */
 
@@ -56,9 +61,6 @@ void hold_standard_streams(void);
 
 /* parse.c: bad input is fatal, and @what names it, as in "--delay". */
 
-/* getopt_long(), stopping at the first operand; @shorts starts with "+:". */
-int next_option(int argc, char **argv, const char *shorts,
-		const struct option *longs);
 uint64_t parse_number(const char *what, const char *text, uint64_t min,
 		      uint64_t max);
 /* Nanoseconds, from milliseconds or a number with us, ms, s, m or h. */

@@ -1,41 +1,303 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Steps that most command lines take. */
+/* Parses a command line by its table of options.  See options.h. */
+#include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "options.h"
 
 /* Anything shorter measures little but the work of reading the counters. */
 #define MIN_INTERVAL_US 100
 
-void exit_with_usage(const char *usage)
+/* getopt_long() returns a letter, one of these, or FIRST_ENTRY plus an index. */
+#define OPERAND 1
+#define LACKS_VALUE ':'
+#define UNKNOWN '?'
+#define FIRST_ENTRY (UCHAR_MAX + 1)
+
+static const struct option_spec help = { 'h', "help", .kind = OPTION_HELP };
+
+/* The options of the one command line that a process has, with --help last. */
+static struct entry {
+	const struct option_spec *option;
+	char letter[2]; /* as a string */
+	size_t times_given;
+} *entries;
+static size_t nr_entries;
+
+static void add_entry(const struct option_spec *option)
 {
-	fputs(usage, stdout);
+	entries = must_realloc(entries, nr_entries + 1, sizeof(*entries));
+	entries[nr_entries++] = (struct entry){ .option = option,
+						.letter = { option->letter } };
+}
+
+static void list_entries(const struct command_line *line)
+{
+	for (size_t i = 0; i < line->nr_options; i++)
+		if (!line->options[i].heading)
+			add_entry(&line->options[i]);
+	add_entry(&help);
+}
+
+/* @code is what getopt_long() returned for it. */
+static struct entry *find_entry(int code)
+{
+	struct entry *entry = entries;
+
+	if (code >= FIRST_ENTRY)
+		return &entries[code - FIRST_ENTRY];
+	while (entry->option->letter != code)
+		entry++;
+	return entry;
+}
+
+size_t options_given(const char *name)
+{
+	size_t times = 0;
+
+	for (size_t i = 0; i < nr_entries; i++)
+		if (!name || !strcmp(name, entries[i].option->name ?: ""))
+			times += entries[i].times_given;
+	return times;
+}
+
+/* Storing a value */
+
+static void store_integer(const struct option_spec *option, uint64_t number)
+{
+	if (option->size == sizeof(uint32_t))
+		*(uint32_t *)option->integer = number;
+	else
+		*(uint64_t *)option->integer = number;
+}
+
+static uint64_t parse_time(enum option_kind kind, const char *what,
+			   const char *text)
+{
+	uint64_t ns = parse_duration(what, text);
+
+	if (kind == OPTION_DURATION && !ns)
+		die("bad %s '%s'; give a time above zero", what, text);
+	if (kind == OPTION_INTERVAL && ns / 1000 < MIN_INTERVAL_US)
+		die("bad %s '%s'; give a time of at least %dus", what, text,
+		    MIN_INTERVAL_US);
+	return ns;
+}
+
+void cpus_add(struct cpu_list **cpus, const char *what, const char *text)
+{
+	if (!*cpus)
+		*cpus = must_calloc(1, sizeof(**cpus));
+	parse_cpus(what, text, *cpus);
+}
+
+/* @what names the value in a complaint. */
+static void store(const struct option_spec *option, const char *what,
+		  const char *value)
+{
+	switch (option->kind) {
+	case OPTION_IGNORED:
+	case OPTION_HELP:
+		break;
+	case OPTION_FLAG:
+		*option->flag = true;
+		break;
+	case OPTION_BITS:
+		*option->bits |= option->constant;
+		break;
+	case OPTION_CONSTANT:
+		store_integer(option, option->constant);
+		break;
+	case OPTION_TEXT:
+		*option->text = value;
+		break;
+	case OPTION_NUMBER:
+		store_integer(option, parse_number(what, value, option->min,
+						   option->max));
+		break;
+	case OPTION_TIME:
+	case OPTION_DURATION:
+	case OPTION_INTERVAL:
+		*option->ns = parse_time(option->kind, what, value);
+		break;
+	case OPTION_CPUS:
+		cpus_add(option->cpus, what, value);
+		break;
+	case OPTION_CALL:
+		option->call(value);
+		break;
+	case OPTION_CALL_WITH:
+		option->call_with(option->context, value);
+		break;
+	case OPTION_CSV:
+		option->format->kind = PMC_FORMAT_CSV;
+		option->format->separator = parse_separator(value);
+		break;
+	case OPTION_OUTPUT:
+		*option->text = strcmp(value, "-") ? value : NULL;
+		break;
+	}
+}
+
+/* Options that exclude each other */
+
+static bool is_one_of(const struct entry *entry, const char *word)
+{
+	return entry->option->one_of && !strcmp(entry->option->one_of, word);
+}
+
+/* As in "more than one format; choose -x, -j or --folded". */
+static _Noreturn void refuse_second(const struct command_line *line,
+				    const char *word)
+{
+	size_t size, left = 0;
+	char *choices;
+	FILE *out = must_open_text(&choices, &size);
+
+	for (size_t i = 0; i < nr_entries; i++)
+		left += is_one_of(&entries[i], word);
+	for (size_t i = 0; i < nr_entries; i++) {
+		const struct option_spec *option = entries[i].option;
+
+		if (!is_one_of(&entries[i], word))
+			continue;
+		if (option->letter)
+			fprintf(out, "-%c", option->letter);
+		else
+			fprintf(out, "%s%s", long_dashes(line), option->name);
+		if (--left)
+			fputs(left > 1 ? ", " : " or ", out);
+	}
+	must_close_text(out);
+	die("more than one %s; choose %s", word, choices);
+}
+
+static void check_one_of(const struct command_line *line,
+			 const struct entry *entry)
+{
+	const char *word = entry->option->one_of;
+
+	for (size_t i = 0; word && i < nr_entries; i++)
+		if (&entries[i] != entry && entries[i].times_given &&
+		    is_one_of(&entries[i], word))
+			refuse_second(line, word);
+}
+
+/* The command line */
+
+static _Noreturn void describe(const struct command_line *line,
+			       void (*print)(const struct command_line *))
+{
+	print(line);
 	must_flush(stdout);
 	exit(0);
 }
 
-void refuse_operands(int argc, char **argv)
+static void take_option(const struct command_line *line, struct entry *entry,
+			const char *value)
 {
-	if (optind < argc)
-		die("unexpected argument '%s'; see 'pmcdev %s --help'",
-		    argv[optind], argv[0]);
+	const struct option_spec *option = entry->option;
+	char *long_name;
+
+	if (option->kind == OPTION_HELP)
+		describe(line, usage_print_help);
+	check_one_of(line, entry);
+	entry->times_given++;
+	long_name = must_format("%s%s", long_dashes(line), option->name ?: "");
+	store(option, option->noun ?: long_name, value);
+	free(long_name);
 }
 
-uint64_t parse_nonzero_duration(const char *what, const char *text)
+/* The letters, as getopt_long() wants them.  Free the result. */
+static char *getopt_letters(const struct command_line *line)
 {
-	uint64_t ns = parse_duration(what, text);
+	char *letters = must_calloc(nr_entries + 2, 2);
+	/* Either keeps argv in its order.  The colon leaves complaining to us. */
+	char *end = stpcpy(letters, line->take_operand ? "-:" : "+:");
 
-	if (!ns)
-		die("bad %s '%s'; give a time above zero", what, text);
-	return ns;
+	for (size_t i = 0; i < nr_entries && !line->single_dash; i++)
+		if (entries[i].option->letter)
+			end = stpcpy(stpcpy(end, entries[i].letter),
+				     entries[i].option->value ? ":" : "");
+	return letters;
 }
 
-uint64_t parse_interval(const char *what, const char *text)
+/* The same for the long names. */
+static struct option *getopt_names(const struct command_line *line)
 {
-	uint64_t ns = parse_duration(what, text);
+	struct option *names = must_calloc(2 * nr_entries + 1, sizeof(*names));
+	struct option *end = names;
 
-	if (ns / 1000 < MIN_INTERVAL_US)
-		die("bad %s '%s'; give a time of at least %dus", what, text,
-		    MIN_INTERVAL_US);
-	return ns;
+	for (size_t i = 0; i < nr_entries; i++) {
+		const struct option_spec *option = entries[i].option;
+		struct option name = {
+			.name = option->name,
+			.has_arg = option->value ? required_argument :
+						   no_argument,
+			.val = FIRST_ENTRY + (int)i,
+		};
+
+		if (option->name)
+			*end++ = name;
+		/* As a letter, -o would take a misspelt -ouput for "-o uput". */
+		name.name = entries[i].letter;
+		if (option->letter && line->single_dash)
+			*end++ = name;
+	}
+	return names;
+}
+
+static _Noreturn void refuse(const struct command_line *line,
+			     const char *before, const char *word,
+			     const char *after)
+{
+	die("%s '%s'%s; see '%s %shelp'", before, word, after, line->name,
+	    long_dashes(line));
+}
+
+static void take_options(const struct command_line *line, int argc, char **argv)
+{
+	char *letters = getopt_letters(line);
+	struct option *names = getopt_names(line);
+
+	while (optind < argc) {
+		const char *word = argv[optind];
+		int code = (line->single_dash ? getopt_long_only : getopt_long)(
+			argc, argv, letters, names, NULL);
+
+		if (code == -1)
+			break;
+		if (code == LACKS_VALUE)
+			refuse(line, "option", word, " needs a value");
+		if (code == UNKNOWN)
+			refuse(line, "unknown or ambiguous option", word, "");
+		if (code == OPERAND && line->take_operand)
+			line->take_operand(optarg);
+		else
+			take_option(line, find_entry(code), optarg);
+	}
+	free(letters);
+	free(names);
+}
+
+char **command_line_parse(const struct command_line *line, int argc,
+			  char **argv)
+{
+	if (argc == 2 && !strcmp(argv[1], PRINT_GRAMMAR))
+		describe(line, usage_print_grammar);
+	if (argc == 2 && !strcmp(argv[1], PRINT_MANUAL))
+		describe(line, usage_print_manual);
+
+	list_entries(line);
+	take_options(line, argc, argv);
+	/* These came after a "--". */
+	while (line->take_operand && optind < argc)
+		line->take_operand(argv[optind++]);
+	if (optind >= argc)
+		return NULL;
+	if (!line->operands)
+		refuse(line, "unexpected argument", argv[optind], "");
+	return argv + optind;
 }

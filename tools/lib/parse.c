@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Options, numbers, durations and CPU lists. */
+/* The values of options: numbers, durations, separators and CPU lists. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,21 +7,6 @@
 
 /* Ten years, so that sums of times cannot overflow. */
 #define MAX_DURATION (NS_PER_S * 3600 * 24 * 3650)
-
-int next_option(int argc, char **argv, const char *shorts,
-		const struct option *longs)
-{
-	const char *word = optind < argc ? argv[optind] : "";
-	int option = getopt_long(argc, argv, shorts, longs, NULL);
-
-	if (option == ':')
-		die("option '%s' needs a value; see 'pmcdev %s --help'", word,
-		    argv[0]);
-	if (option == '?')
-		die("unknown or ambiguous option '%s'; see 'pmcdev %s --help'",
-		    word, argv[0]);
-	return option;
-}
 
 static bool is_digit(char c)
 {

@@ -9,6 +9,13 @@
 #include "support/text.h"
 #include "support/writer.h"
 
+static inline struct pmcs_writer writer_for(FILE *out, struct format format)
+{
+	return (struct pmcs_writer){ .out = out,
+				     .format = format.kind,
+				     .separator = format.separator };
+}
+
 /* Writes all of @text, or sets errno; returns the bytes written. */
 size_t write_text(int fd, const char *text, size_t size);
 /* One line of CSV, of text and unsigned numbers. A NULL field is empty. */

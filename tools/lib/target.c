@@ -48,36 +48,21 @@ static void add_pids(struct target *target, uint32_t kind, const char *text)
 	}
 }
 
-static void add_cpus(struct target *target, const char *list)
+void target_add_processes(void *target, const char *list)
 {
-	set_kind(target, PMC_TARGET_CPUS);
-	if (!target->cpus)
-		target->cpus = must_calloc(1, sizeof(*target->cpus));
-	parse_cpus("-C", list, target->cpus);
+	add_pids(target, PMC_TARGET_PROCESS, list);
 }
 
-bool target_take_option(struct target *target, int option, const char *value)
+void target_add_threads(void *target, const char *list)
 {
-	switch (option) {
-	case 'p':
-		add_pids(target, PMC_TARGET_PROCESS, value);
-		break;
-	case 't':
-		add_pids(target, PMC_TARGET_THREAD, value);
-		break;
-	case 'a':
-		set_kind(target, PMC_TARGET_CPUS);
-		break;
-	case 'C':
-		add_cpus(target, value);
-		break;
-	case 'i':
-		target->no_inherit = true;
-		break;
-	default:
-		return false;
-	}
-	return true;
+	add_pids(target, PMC_TARGET_THREAD, list);
+}
+
+void target_add_cpus(void *target, const char *list)
+{
+	set_kind(target, PMC_TARGET_CPUS);
+	if (list)
+		cpus_add(&((struct target *)target)->cpus, "-C", list);
 }
 
 void target_check(const struct target *target, char **command, const char *verb)

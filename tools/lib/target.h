@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "common.h"
+#include "options.h"
 
 struct target {
 	uint32_t kind; /* PMC_TARGET_*; start from PMC_TARGET_PROCESS */
@@ -15,8 +15,37 @@ struct target {
 	bool no_inherit;
 };
 
-/* Returns false if @option is none of -p, -t, -a, -C and -i. */
-bool target_take_option(struct target *target, int option, const char *value);
+/* clang-format off */
+
+/* The entries of a table of options that fill in a struct target. */
+#define TARGET_OPTIONS(target)							\
+	{ 'p', "pid", "LIST", "Running processes, and the tasks that they start", \
+	  OPT_CALL_WITH(target_add_processes, &(target)),			\
+	  .complete = COMPLETE_PIDS },						\
+	{ 't', "tid", "LIST", "Running threads, and the tasks that they start",	\
+	  OPT_CALL_WITH(target_add_threads, &(target)),				\
+	  .complete = COMPLETE_TIDS },						\
+	{ 'a', "all-cpus", NULL,						\
+	  "Every CPU but the `nohz_full` ones. Needs `CAP_PERFMON`",		\
+	  OPT_CALL_WITH(target_add_cpus, &(target)) },				\
+	{ 'C', "cpu", "LIST", "These CPUs, as in `0-3,8`. Needs `CAP_PERFMON`",	\
+	  OPT_CALL_WITH(target_add_cpus, &(target)) },				\
+	{ 'i', "no-inherit", NULL,						\
+	  "Leave out children. A process's threads are still counted",		\
+	  OPT_FLAG((target).no_inherit) }
+
+/* clang-format on */
+
+/* The forms of a command line with those, for &command_line.usage. */
+#define TARGET_USAGE                          \
+	"[OPTION...] [--] COMMAND [ARG...]\n" \
+	"[OPTION...] -p LIST | -t LIST | -a | -C LIST [[--] COMMAND [ARG...]]"
+
+void target_add_processes(void *target, const char *list);
+void target_add_threads(void *target, const char *list);
+/* A NULL @list is -a. */
+void target_add_cpus(void *target, const char *list);
+
 /* After the last option. @verb is what would be done, as in "count". */
 void target_check(const struct target *target, char **command,
 		  const char *verb);

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../commands.h"
 #include "list.h"
 #include "../lib/diagnosis/diagnosis.h"
 #include "../lib/options.h"
@@ -16,22 +15,12 @@
 #define EVERY_KIND \
 	(PMC_KIND_PRESET | PMC_KIND_METRIC | KIND_SOCKET | PMC_KIND_NATIVE)
 
-static const char usage[] =
-	"Usage: pmcdev list [-j] [-k KINDS] [WORD...]\n"
-	"\n"
-	"Shows the events and metrics whose names or descriptions have every WORD,\n"
-	"and what each means on this CPU or why it is absent. With no WORD it leaves\n"
-	"out the native events, which are many. Exits with 1 if nothing matches.\n"
-	"\n"
-	"  -k, --kind KINDS  only some of preset,metric,socket,native; or all\n"
-	"  -j, --json        write one JSON object\n";
-
 struct search {
 	int fd;
 	struct pmc_info info;
 	uint32_t kinds, last_kind;
-	bool json;
-	char **words;
+	struct format format;
+	const char **words;
 	int nr_words;
 	size_t found;
 };
@@ -74,7 +63,7 @@ static bool matches(const struct search *search, const struct pmc_name *name)
 
 static void show(struct search *search, const struct listing *listing)
 {
-	if (search->json) {
+	if (search->format.kind == PMC_FORMAT_JSON) {
 		fputs(search->found ? "," : "", stdout);
 		list_print_json(listing);
 	} else {
@@ -230,12 +219,13 @@ static void explain_no_match(struct search *search)
 	pmc_formula_free(formula);
 }
 
-static uint32_t parse_kinds(char *list)
-{
-	uint32_t kinds = 0;
+/* What the command line asks for. */
+static struct search asked;
 
-	while (list) {
-		const char *word = strsep(&list, ",");
+static void add_kinds(const char *list)
+{
+	for (char *rest = strdupa(list); rest;) {
+		const char *word = strsep(&rest, ",");
 		uint32_t kind = strcasecmp(word, "all") ? 0 : EVERY_KIND;
 
 		for (unsigned int bit = 0; bit < 32; bit++)
@@ -245,35 +235,32 @@ static uint32_t parse_kinds(char *list)
 		if (!kind)
 			die("unknown kind '%s'; use preset, metric, socket, native or all",
 			    word);
-		kinds |= kind;
+		asked.kinds |= kind;
 	}
-	return kinds;
 }
 
-/* Options may stand among the words. */
-static void parse_options(struct search *search, int argc, char **argv)
+static void add_word(const char *word)
 {
-	static const struct option longs[] = {
-		{ "kind", required_argument, NULL, 'k' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	int option;
-
-	while ((option = next_option(argc, argv, "-:k:jh", longs)) != -1) {
-		if (option == 'h')
-			exit_with_usage(usage);
-		if (option == 'k')
-			search->kinds |= parse_kinds(optarg);
-		else if (option == 'j')
-			search->json = true;
-		else
-			search->words[search->nr_words++] = optarg;
-	}
-	while (optind < argc)
-		search->words[search->nr_words++] = argv[optind++];
+	asked.words[asked.nr_words++] = word;
 }
+
+static const struct option_spec table[] = {
+	{ 'k', "kind", "KINDS",
+	  "Only some of `preset,metric,socket,native`; or `all`",
+	  OPT_CALL(add_kinds),
+	  .complete = COMPLETE_LIST("preset,metric,socket,native,all") },
+	JSON_OPTION(asked.format, "Write one JSON object"),
+};
+
+static const struct command_line command_line = {
+	.name = "pmcdev list",
+	.usage = "[OPTION...] [WORD...]",
+	.about =
+		"Shows the presets, metrics, socket events and native events that have every WORD in their names or descriptions, with what each means on this CPU or why it is absent. With no WORD it leaves out the native events, which are many.",
+	OPTIONS(table),
+	.operands = COMPLETE_NOTHING,
+	.take_operand = add_word,
+};
 
 static int run(struct search *search)
 {
@@ -287,7 +274,7 @@ static int run(struct search *search)
 	    pmc_check_pmu(&search->info))
 		die("%s; the list depends on the counters, and 'pmcdev doctor' says more",
 		    search->fd < 0 ? why_no_device(search->fd) : pmc_error());
-	if (search->json) {
+	if (search->format.kind == PMC_FORMAT_JSON) {
 		putchar('{');
 		pmcs_put_machine(
 			&(struct pmcs_writer){ .out = stdout,
@@ -298,7 +285,7 @@ static int run(struct search *search)
 	visit_all(search);
 	if (!search->found)
 		explain_no_match(search);
-	if (search->json)
+	if (search->format.kind == PMC_FORMAT_JSON)
 		puts("]}");
 	else if (overview)
 		puts("\n'pmcdev list WORD' searches the native events too, and '-k native' shows them all.");
@@ -308,11 +295,11 @@ static int run(struct search *search)
 
 int list_main(int argc, char **argv)
 {
-	struct search search = { .words = must_calloc(argc, sizeof(char *)) };
 	int status;
 
-	parse_options(&search, argc, argv);
-	status = run(&search);
-	free(search.words);
+	asked.words = must_calloc(argc, sizeof(*asked.words));
+	command_line_parse(&command_line, argc, argv);
+	status = run(&asked);
+	free(asked.words);
 	return status;
 }

@@ -4,23 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../commands.h"
 #include "../lib/options.h"
 #include "../lib/replace.h"
 #include "../lib/results/data.h"
-
-static const char usage[] =
-	"Usage: pmcdev merge [OPTION...] FILE...\n"
-	"Gives the sum, minimum, maximum and imbalance of the totals and of each region.\n"
-	"A FILE holds the JSON of PMC_OUTPUT, 'pmcdev stat -j' or 'pmcdev merge -j'.\n"
-	"A directory stands for its *.json files, and - for standard input.\n"
-	"\n"
-	"  -j, --json          JSON, which can be merged or compared again\n"
-	"  -x CHAR             CSV, with this separator\n"
-	"  -o, --output FILE   write there, not to standard output\n"
-	"      --per-thread    give each thread's part of each region too\n"
-	"      --strict        exit with status 125 if a number is not exact, or work is\n"
-	"                      missing\n";
 
 struct merge {
 	struct strings inputs;
@@ -29,41 +15,36 @@ struct merge {
 	bool strict;
 };
 
-static void parse_options(struct merge *merge, int argc, char **argv)
-{
-	static const struct option longs[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "per-thread", no_argument, NULL, 'T' },
-		{ "strict", no_argument, NULL, 'S' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	int option;
+/* What the command line asks for. */
+static struct merge asked;
 
-	while ((option = next_option_among(argc, argv, "+:jx:o:h", longs,
-					   &merge->inputs)) != -1) {
-		switch (option) {
-		case 'j':
-		case 'x':
-			choose_format(&merge->style, option, optarg);
-			break;
-		case 'o':
-			merge->output = strcmp(optarg, "-") ? optarg : NULL;
-			break;
-		case 'T':
-			merge->style.per_thread = true;
-			break;
-		case 'S':
-			merge->strict = true;
-			break;
-		default:
-			exit_with_usage(usage);
-		}
-	}
-	if (!merge->inputs.count)
-		die("give the files to merge; see 'pmcdev merge --help'");
+static void add_input(const char *path)
+{
+	strings_add(&asked.inputs, text_copy(path));
 }
+
+static const struct option_spec table[] = {
+	{ 0, "per-thread", NULL, "Give each thread's part of each region too",
+	  OPT_FLAG(asked.style.per_thread) },
+	CSV_OPTION(asked.style.format),
+	JSON_OPTION(asked.style.format,
+		    "Write JSON, which can be merged or compared again"),
+	OUTPUT_OPTION(asked.output),
+	{ 0, "strict", NULL,
+	  "Exit with status 125 if a number is not exact, or work is missing: a report, an interval, a rank, the end of a run, or a call to begin or end a region",
+	  OPT_FLAG(asked.strict) },
+};
+
+static const struct command_line command_line = {
+	.name = "pmcdev merge",
+	.usage = "[OPTION...] FILE...",
+	.about =
+		"Gives the sum, minimum, maximum and imbalance of the totals and of each region, over many reports.\n\n"
+		"A FILE holds the JSON that `PMC_OUTPUT`, `pmcdev stat -j` or `pmcdev merge -j` wrote. A directory stands for its `*.json` and `*.jsonl` files, and `-` for standard input.",
+	OPTIONS(table),
+	.operands = COMPLETE_FILE,
+	.take_operand = add_input,
+};
 
 static bool is_same_file(const char *path, const char *other)
 {
@@ -143,11 +124,12 @@ static int merge_files(const struct merge *merge)
 
 int merge_main(int argc, char **argv)
 {
-	struct merge merge = { 0 };
 	int status;
 
-	parse_options(&merge, argc, argv);
-	status = merge_files(&merge);
-	strings_free(&merge.inputs);
+	command_line_parse(&command_line, argc, argv);
+	if (!asked.inputs.count)
+		die("give the files to merge; see 'pmcdev merge --help'");
+	status = merge_files(&asked);
+	strings_free(&asked.inputs);
 	return status;
 }

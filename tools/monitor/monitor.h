@@ -10,7 +10,7 @@ struct monitor {
 	uint64_t count; /* announcements still to print */
 	uint64_t timeout;
 	int buffer_size;
-	bool json;
+	struct format format;
 };
 
 struct announcement {

@@ -45,7 +45,7 @@ static void begin_line(const struct monitor *monitor, const char *type)
 	struct tm local;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	if (monitor->json)
+	if (monitor->format.kind == PMC_FORMAT_JSON)
 		printf("{\"type\":\"%s\",\"unix_time\":%lld.%06ld", type,
 		       (long long)now.tv_sec, now.tv_nsec / 1000);
 	else if (localtime_r(&now.tv_sec, &local))
@@ -139,7 +139,7 @@ void monitor_print(const struct monitor *monitor,
 	bool is_exit = news->command == PMC_CMD_EXIT;
 
 	begin_line(monitor, type_of(news));
-	if (monitor->json) {
+	if (monitor->format.kind == PMC_FORMAT_JSON) {
 		json_lease(&news->lease);
 		if (is_exit)
 			json_exit(news);
@@ -156,7 +156,7 @@ void monitor_print_loss(const struct monitor *monitor, uint64_t count,
 			uint64_t total)
 {
 	begin_line(monitor, "lost");
-	if (monitor->json)
+	if (monitor->format.kind == PMC_FORMAT_JSON)
 		printf(",\"lost\":%" PRIu64 ",\"total_lost\":%" PRIu64 "}\n",
 		       count, total);
 	else

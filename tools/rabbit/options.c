@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line. Every option takes one dash or two. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "../lib/options.h"
 #include "rabbit.h"
 
 #define DEFAULT_SAMPLE 100
@@ -10,74 +10,37 @@
 #define MAX_EVERY 1000000000
 #define LIST_SIZE ((size_t)PMC_MAX_EVENTS * (PMC_NAME_SIZE + 3))
 
-static const char help[] =
-	"Usage: rabbit [OPTION...] [--] COMMAND [ARG...]\n"
-	"       rabbit -summary DIR | -plot DIR\n"
-	"Samples the counters while COMMAND runs, and prints totals, rates and ratios.\n"
-	"Options take one dash or two.\n"
-	"\n"
-	"What to count\n"
-	"  -events, -e LIST   these events; see 'pmcdev list'. {a,b} keeps them in one set\n"
-	"  -metrics, -M LIST  these metrics\n"
-	"  -input FILE        the events and metrics in a file\n"
-	"  -group, -g LIST    ready-made lists: " GROUP_NAMES "\n"
-	"\n"
-	"Where; by default the whole machine, or the command if that is not allowed\n"
-	"  -command-only      the command and its children\n"
-	"  -machine, -a       the whole machine, or fail\n"
-	"  -cpus, -C LIST     these CPUs, as in 0-3,8\n"
-	"\n"
-	"When\n"
-	"  -sample N          N samples a second (100); 0 for one sample of the whole run\n"
-	"  -rotate N          if the events need several sets, N samples of each in turn (1);\n"
-	"                     0 for turns of a few milliseconds, within every sample\n"
-	"\n"
-	"Results\n"
-	"  -output, -o DIR    keep the samples, the summary and plots in a directory\n"
-	"  -overwrite         replace an earlier run there\n"
-	"  -flush N           write the samples out every N of them (1); 0 for every 64 KiB\n"
-	"  -strict            exit with status 125 if a number is not exact\n"
-	"\n"
-	"An earlier run\n"
-	"  -summary DIR       print its summary\n"
-	"  -plot DIR          draw its plots again\n";
-
-/* The letters are long options too, or a misspelt -ouput would be -o uput. */
-static const struct option longs[] = {
-	{ "events", required_argument, NULL, 'e' },
-	{ "e", required_argument, NULL, 'e' },
-	{ "metrics", required_argument, NULL, 'M' },
-	{ "M", required_argument, NULL, 'M' },
-	{ "input", required_argument, NULL, 'i' },
-	{ "group", required_argument, NULL, 'g' },
-	{ "g", required_argument, NULL, 'g' },
-	{ "command-only", no_argument, NULL, 'c' },
-	{ "machine", no_argument, NULL, 'a' },
-	{ "a", no_argument, NULL, 'a' },
-	{ "cpus", required_argument, NULL, 'C' },
-	{ "C", required_argument, NULL, 'C' },
-	{ "sample", required_argument, NULL, 's' },
-	{ "rotate", required_argument, NULL, 'r' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "o", required_argument, NULL, 'o' },
-	{ "overwrite", no_argument, NULL, 'O' },
-	{ "flush", required_argument, NULL, 'f' },
-	{ "strict", no_argument, NULL, 'x' },
-	{ "summary", required_argument, NULL, 'S' },
-	{ "plot", required_argument, NULL, 'P' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
-	{ 0 },
+static struct options options = {
+	.sample = DEFAULT_SAMPLE,
+	.rotate = 1,
+	.flush = 1,
 };
 
-static _Noreturn void print_and_exit(const char *text)
+static void add_events(const char *list)
 {
-	fputs(text, stdout);
-	must_flush(stdout);
-	exit(0);
+	texts_add(&options.events, must_format("%s", list));
 }
 
-static void read_input(struct options *options, const char *path)
+static void add_metrics(const char *list)
+{
+	texts_add(&options.metrics, must_format("%s", list));
+}
+
+static void add_groups(const char *list)
+{
+	options.groups |= groups_parse(list);
+}
+
+/* The run's record has the list as it was typed. */
+static void add_cpus(const char *list)
+{
+	parse_cpus("-cpus", list, &options.cpus);
+	if (options.cpus_text)
+		list = must_format("%s,%s", options.cpus_text, list);
+	options.cpus_text = list;
+}
+
+static void read_input(const char *path)
 {
 	static char events[LIST_SIZE], metrics[LIST_SIZE];
 
@@ -86,107 +49,109 @@ static void read_input(struct options *options, const char *path)
 	if (!*events && !*metrics)
 		die("'%s' names no events; write one on each line", path);
 	if (*events)
-		texts_add(&options->events, must_format("%s", events));
+		add_events(events);
 	if (*metrics)
-		texts_add(&options->metrics, must_format("%s", metrics));
+		add_metrics(metrics);
 }
 
-static void take_option(struct options *options, int option, const char *word)
+static void print_version(const char *value __attribute__((unused)))
 {
-	switch (option) {
-	case 'e':
-		texts_add(&options->events, optarg);
-		break;
-	case 'M':
-		texts_add(&options->metrics, optarg);
-		break;
-	case 'i':
-		read_input(options, optarg);
-		break;
-	case 'g':
-		options->groups |= groups_parse(optarg);
-		break;
-	case 'c':
-		options->command_only = true;
-		break;
-	case 'a':
-		options->machine = true;
-		break;
-	case 'C':
-		options->cpus = (struct cpu_list){ 0 };
-		parse_cpus("-cpus", optarg, &options->cpus);
-		options->cpus_text = optarg;
-		break;
-	case 's':
-		options->sample = parse_number("-sample", optarg, 0,
-					       MAX_SAMPLE);
-		break;
-	case 'r':
-		options->rotate = parse_number("-rotate", optarg, 0, MAX_EVERY);
-		break;
-	case 'f':
-		options->flush = parse_number("-flush", optarg, 0, MAX_EVERY);
-		break;
-	case 'o':
-		options->output = optarg;
-		break;
-	case 'O':
-		options->overwrite = true;
-		break;
-	case 'x':
-		options->strict = true;
-		break;
-	case 'S':
-		options->summary = optarg;
-		break;
-	case 'P':
-		options->plot = optarg;
-		break;
-	case 'h':
-		print_and_exit(help);
-	case 'V':
-		print_and_exit("rabbit " PMCDEV_VERSION "\n");
-	case ':':
-		die("option '%s' needs a value; see 'rabbit -help'", word);
-	default:
-		die("unknown or ambiguous option '%s'; see 'rabbit -help'",
-		    word);
-	}
+	puts("rabbit " PMCDEV_VERSION);
+	must_flush(stdout);
+	exit(0);
 }
 
-static void check_measuring(struct options *options)
+static const struct option_spec table[] = {
+	{ .heading = "What to count" },
+	{ 'e', "events", "LIST",
+	  "Events from `pmcdev list`, the sockets' memory traffic and energy among them. `{a,b}` keeps events in one set",
+	  OPT_CALL(add_events), .complete = COMPLETE_EVENTS("") },
+	{ 'M', "metrics", "LIST", "Metrics from `pmcdev list`",
+	  OPT_CALL(add_metrics), .complete = COMPLETE_METRICS("") },
+	{ 0, "input", "FILE", "The events and metrics in a file",
+	  OPT_CALL(read_input), .complete = COMPLETE_FILE },
+	{ 'g', "group", "LIST", "Ready-made lists: " GROUP_NAMES,
+	  OPT_CALL(add_groups), .complete = COMPLETE_LIST(GROUP_NAMES) },
+
+	{ .heading = "Where" },
+	{ 0, "command-only", NULL,
+	  "The command and its children, from its exec to its exit",
+	  OPT_FLAG(options.command_only) },
+	{ 'a', "machine", NULL, "The whole machine, or fail",
+	  OPT_FLAG(options.machine) },
+	{ 'C', "cpus", "LIST", "Whatever runs on these CPUs, as in `0-3,8`",
+	  OPT_CALL(add_cpus) },
+
+	{ .heading = "When" },
+	{ 0, "sample", "N",
+	  "Samples a second: " STRINGIZE(DEFAULT_SAMPLE) " by default, and at most " STRINGIZE(MAX_SAMPLE) ". 0 makes the whole run one sample",
+		  OPT_NUMBER(options.sample, 0, MAX_SAMPLE) },
+	  { 0, "rotate", "N",
+	    "If the events need several sets, each counts for N samples in turn; 1 by default. With 0, and with `-sample 0`, sets change every few milliseconds, within each sample",
+	    OPT_NUMBER(options.rotate, 0, MAX_EVERY) },
+
+	  { .heading = "Results" },
+	  { 'o', "output", "DIR",
+	    "Keep the samples, the summary and plots there. `%h`, `%p`, `%r` and `%j` stand for the host, pid, rank and job, and `%%` for `%`",
+	    OPT_TEXT(options.output), .complete = COMPLETE_DIRECTORY },
+	  { 0, "overwrite", NULL,
+	    "Replace an earlier run there, which is otherwise refused, once the command has started",
+	    OPT_FLAG(options.overwrite) },
+	  { 0, "flush", "N",
+	    "Write the samples out every N of them; 1 by default. 0 waits for 64 KiB",
+	    OPT_NUMBER(options.flush, 0, MAX_EVERY) },
+	  { 0, "strict", NULL,
+	    "Exit with status 125 if a number is not exact; with `-summary` or `-plot`, also if the command had failed",
+	    OPT_FLAG(options.strict) },
+
+	  { .heading = "In place of a command" },
+	  { 0, "summary", "DIR",
+	    "Print an earlier run's summary, on standard output",
+	    OPT_TEXT(options.summary), .complete = COMPLETE_DIRECTORY },
+	  { 0, "plot", "DIR", "Draw an earlier run's plots again",
+	    OPT_TEXT(options.plot), .complete = COMPLETE_DIRECTORY },
+	  { 0, "version", NULL, "Print the version", OPT_CALL(print_version) },
+	};
+
+static const struct command_line rabbit_line = {
+	.name = "rabbit",
+	.summary = "time series of the performance counters, with plots",
+	.usage = "[OPTION...] [--] COMMAND [ARG...]\n-summary DIR | -plot DIR",
+	.about =
+		"Samples the counters while a command runs, and prints totals, rates and ratios on standard error. It can keep the samples, with plots of them against time.\n\n"
+		"By default it counts the whole machine. Without `CAP_PERFMON`, it says so and counts the command. Every option takes one dash or two.",
+	OPTIONS(table),
+	.single_dash = true,
+	.operands = COMPLETE_COMMAND,
+};
+
+static void check_measuring(void)
 {
-	if (!options->command[0])
+	if (!options.command)
 		die("there is no command to measure; try 'rabbit sleep 10', or see 'rabbit -help'");
-	if (options->command_only + options->machine + !!options->cpus_text > 1)
+	if (options.command_only + options.machine + !!options.cpus_text > 1)
 		die("-command-only, -machine and -cpus exclude each other; give one");
-	if (options->overwrite && !options->output)
+	if (options.overwrite && !options.output)
 		die("-overwrite has nothing to replace; add -output DIR");
 	/* One sample leaves no moment to change sets at. */
-	if (!options->sample)
-		options->rotate = 0;
+	if (!options.sample)
+		options.rotate = 0;
 }
 
-void options_parse(struct options *options, int argc, char **argv)
+static void check_looking_back(void)
 {
-	int option, others = 0;
-	const char *word;
-
-	*options = (struct options){
-		.sample = DEFAULT_SAMPLE,
-		.rotate = 1,
-		.flush = 1,
-	};
-	while (word = argv[optind],
-	       (option = getopt_long_only(argc, argv, "+:", longs, NULL)) >=
-		       0) {
-		take_option(options, option, word);
-		others += option != 'x';
-	}
-	options->command = argv + optind;
-	if (!options->summary && !options->plot)
-		check_measuring(options);
-	else if (others > 1 || options->command[0])
+	if (options.command ||
+	    options_given(NULL) - options_given("strict") > 1)
 		die("%s reads an earlier run, and takes no command or other option; to measure, use -output DIR",
-		    options->summary ? "-summary" : "-plot");
+		    options.summary ? "-summary" : "-plot");
+}
+
+void options_parse(struct options *parsed, int argc, char **argv)
+{
+	options.command = command_line_parse(&rabbit_line, argc, argv);
+	if (options.summary || options.plot)
+		check_looking_back();
+	else
+		check_measuring();
+	*parsed = options;
 }

@@ -27,7 +27,7 @@ struct options {
 	bool overwrite, strict;
 };
 
-void options_parse(struct options *options, int argc, char **argv);
+void options_parse(struct options *parsed, int argc, char **argv);
 
 /* group.c */
 

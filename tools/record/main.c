@@ -360,6 +360,7 @@ int main(int argc, char **argv)
 	bool succeeded;
 
 	hold_standard_streams();
+	/* The recording has the same command line, however we were started. */
 	argv[0] = "record";
 	record_parse_options(&run.options, argc, argv);
 	encode_events(&run);

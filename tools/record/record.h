@@ -27,8 +27,7 @@ struct record_options {
 	char output[PATH_MAX];
 };
 
-void record_parse_options(struct record_options *options, int argc,
-			  char **argv);
+void record_parse_options(struct record_options *parsed, int argc, char **argv);
 
 /* file.c */
 

@@ -89,7 +89,7 @@ static void entry_fill(struct entry *entry, const struct report *report,
 void print_report_csv(FILE *out, const struct report *report)
 {
 	const struct recording *recording = &report->recording;
-	char separator = report->options.separator;
+	char separator = report->options.format.separator;
 	struct entry entry;
 
 	csv_row(out, separator, field_names, NR_FIELDS);

@@ -26,7 +26,7 @@ static void choose_events(void)
 {
 	const struct prologue *prologue = &report.recording.prologue;
 	const char *wanted = report.options.event;
-	bool only_one = wanted || report.options.format == FORMAT_FOLDED;
+	bool only_one = wanted || report.options.folded;
 	char names[MAX_SAMPLED * (PMC_NAME_SIZE + 2)];
 	size_t used = 0, chosen = 0;
 
@@ -60,16 +60,14 @@ static void check_output(void)
 
 static void print(FILE *out)
 {
-	enum format format = report.options.format;
-
-	if (format == FORMAT_TABLE)
-		print_report_table(out, &report);
-	else if (format == FORMAT_JSON)
+	if (report.options.folded)
+		print_report_folded(out, &report);
+	else if (report.options.format.kind == PMC_FORMAT_JSON)
 		print_report_json(out, &report);
-	else if (format == FORMAT_CSV)
+	else if (report.options.format.kind == PMC_FORMAT_CSV)
 		print_report_csv(out, &report);
 	else
-		print_report_folded(out, &report);
+		print_report_table(out, &report);
 	must_flush(out);
 }
 
@@ -94,9 +92,8 @@ static void save(const char *path)
 /* For the formats that have no place for them. */
 static void tell_notes(void)
 {
-	enum format format = report.options.format;
-
-	if (format == FORMAT_CSV || format == FORMAT_FOLDED)
+	if (report.options.folded ||
+	    report.options.format.kind == PMC_FORMAT_CSV)
 		for (size_t i = 0; i < report.notes.count; i++)
 			complain("%s", table_key(&report.notes,
 						 report.notes.values[i]));
@@ -105,7 +102,6 @@ static void tell_notes(void)
 int main(int argc, char **argv)
 {
 	hold_standard_streams();
-	argv[0] = "report";
 	report_parse_options(&report.options, argc, argv);
 	recording_open(&report.recording, report.options.input);
 	choose_events();

@@ -8,57 +8,7 @@
 #include "../lib/options.h"
 #include "report.h"
 
-static const char usage[] =
-	"Usage: pmcdev report [OPTION...] [FILE]\n"
-	"\n"
-	"Shows where the samples of 'pmcdev record' fell.\n"
-	"\n"
-	"  -i, --input FILE     the recording (default perf.data)\n"
-	"  -e, --event NAME     only this event\n"
-	"  -s, --sort LIST      a row for each function (the default), library, thread,\n"
-	"                       process, comm or cpu, or each combination of them\n"
-	"      --lines N        only the heaviest N rows of each event\n"
-	"      --folded         write folded stacks, for flame graphs\n"
-	"  -x, --field-separator CHAR\n"
-	"                       write CSV\n"
-	"  -j, --json           write one line of JSON\n"
-	"  -o, --output FILE    write there, not to standard output\n"
-	"      --strict         exit with status 125 if there is anything to note\n"
-	"\n"
-	"Symbols:\n"
-	"      --symfs DIR      the binaries are under DIR, not under /\n"
-	"      --debug-dir DIR  look for debug files there as well as in /usr/lib/debug\n"
-	"      --no-demangle    leave C++ names as the linker has them\n";
-
-enum {
-	OPT_DEBUG_DIR = UCHAR_MAX + 1,
-	OPT_FOLDED,
-	OPT_LINES,
-	OPT_NO_DEMANGLE,
-	OPT_STDIO,
-	OPT_STRICT,
-	OPT_SYMFS,
-	OPERAND = 1,
-};
-
-static const char shorts[] = "-:e:hi:jo:s:x:";
-static const struct option longs[] = {
-	{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
-	{ "event", required_argument, NULL, 'e' },
-	{ "field-separator", required_argument, NULL, 'x' },
-	{ "folded", no_argument, NULL, OPT_FOLDED },
-	{ "help", no_argument, NULL, 'h' },
-	{ "input", required_argument, NULL, 'i' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "lines", required_argument, NULL, OPT_LINES },
-	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
-	{ "output", required_argument, NULL, 'o' },
-	{ "sort", required_argument, NULL, 's' },
-	{ "stdio", no_argument, NULL, OPT_STDIO },
-	{ "strict", no_argument, NULL, OPT_STRICT },
-	{ "symfs", required_argument, NULL, OPT_SYMFS },
-	{ 0 },
-};
+static struct report_options options;
 
 static unsigned int keys_of(const char *name)
 {
@@ -87,19 +37,25 @@ static unsigned int keys_of(const char *name)
 	    name);
 }
 
-static void set_format(struct report_options *options, enum format format)
+static void add_keys(const char *list)
 {
-	if (options->format != FORMAT_TABLE && options->format != format)
-		die("more than one format; choose -x, -j or --folded");
-	options->format = format;
+	for (char *rest = strdupa(list); rest;)
+		options.keys |= keys_of(strsep(&rest, ","));
 }
 
-static void set_input(struct report_options *options, const char *path)
+static void set_input(const char *path)
 {
-	if (options->input)
+	if (options.input)
 		die("more than one recording ('%s' and '%s'); give one",
-		    options->input, path);
-	options->input = path;
+		    options.input, path);
+	options.input = path;
+}
+
+static void set_event(const char *name)
+{
+	if (options.event)
+		die("more than one -e; give one event, or none for all");
+	options.event = name;
 }
 
 static const char *parse_directory(const char *what, const char *text)
@@ -115,73 +71,72 @@ static const char *parse_directory(const char *what, const char *text)
 	return intern(path);
 }
 
-static void take_option(struct report_options *options, int option, char *value)
+static void set_symfs(const char *path)
 {
-	switch (option) {
-	case OPERAND:
-	case 'i':
-		set_input(options, value);
-		break;
-	case 'e':
-		if (options->event)
-			die("more than one -e; give one event, or none for all");
-		options->event = value;
-		break;
-	case 's':
-		while (value)
-			options->keys |= keys_of(strsep(&value, ","));
-		break;
-	case OPT_LINES:
-		options->lines = parse_number("number of lines", value, 1,
-					      INT_MAX);
-		break;
-	case OPT_FOLDED:
-		set_format(options, FORMAT_FOLDED);
-		break;
-	case 'x':
-		set_format(options, FORMAT_CSV);
-		options->separator = parse_separator(value);
-		break;
-	case 'j':
-		set_format(options, FORMAT_JSON);
-		break;
-	case 'o':
-		options->output = strcmp(value, "-") ? value : NULL;
-		break;
-	case OPT_STRICT:
-		options->strict = true;
-		break;
-	case OPT_SYMFS:
-		options->symfs = parse_directory("--symfs", value);
-		break;
-	case OPT_DEBUG_DIR:
-		options->debug_directory = parse_directory("--debug-dir",
-							   value);
-		break;
-	case OPT_NO_DEMANGLE:
-		options->no_demangle = true;
-		break;
-	case OPT_STDIO: /* perf's habit; there is no other interface */
-		break;
-	default:
-		exit_with_usage(usage);
-	}
+	options.symfs = parse_directory("--symfs", path);
 }
 
-void report_parse_options(struct report_options *options, int argc, char **argv)
+static void set_debug_directory(const char *path)
 {
-	int option;
+	options.debug_directory = parse_directory("--debug-dir", path);
+}
 
-	while ((option = next_option(argc, argv, shorts, longs)) != -1)
-		take_option(options, option, optarg);
-	while (optind < argc)
-		set_input(options, argv[optind++]);
+static const struct option_spec table[] = {
+	{ .heading = "What to show" },
+	{ 'i', "input", "FILE",
+	  "The recording; `" DEFAULT_RECORDING
+	  "` by default, and `-` is standard input",
+	  OPT_CALL(set_input), .complete = COMPLETE_FILE },
+	{ 'e', "event", "NAME", "Only this event, spelt as it was recorded",
+	  OPT_CALL(set_event), .complete = COMPLETE_CORE_EVENTS },
+	{ 's', "sort", "LIST",
+	  "A row for each `function` (the default), `library`, `thread`, `process`, `comm` or `cpu`, or each combination. perf's `symbol` and `dso` work too",
+	  OPT_CALL(add_keys),
+	  .complete =
+		  COMPLETE_LIST("function,library,thread,process,comm,cpu") },
+	{ 0, "lines", "N", "Only the heaviest N rows of each event",
+	  OPT_NUMBER(options.lines, 1, INT_MAX), .noun = "number of lines" },
 
-	if (options->format == FORMAT_FOLDED &&
-	    (options->keys || options->lines))
+	{ .heading = "Output" },
+	CSV_OPTION(options.format),
+	JSON_OPTION(options.format, "Write one line of JSON"),
+	{ 0, "folded", NULL, "Write folded stacks, for flame graphs",
+	  OPT_FLAG(options.folded), .one_of = "format" },
+	OUTPUT_OPTION(options.output),
+	{ 0, "strict", NULL, "Exit with status 125 if the report has a note",
+	  OPT_FLAG(options.strict) },
+	/* perf's users type it by habit, and there is no other interface. */
+	{ 0, "stdio", .kind = OPTION_IGNORED },
+
+	{ .heading = "Symbols" },
+	{ 0, "symfs", "DIR",
+	  "The binaries are under DIR: a container's root, or a copy from another machine",
+	  OPT_CALL(set_symfs), .complete = COMPLETE_DIRECTORY },
+	{ 0, "debug-dir", "DIR",
+	  "Look for debug files there as well as in `/usr/lib/debug`",
+	  OPT_CALL(set_debug_directory), .complete = COMPLETE_DIRECTORY },
+	{ 0, "no-demangle", NULL, "Leave C++ names as the linker has them",
+	  OPT_FLAG(options.no_demangle) },
+};
+
+static const struct command_line command_line = {
+	.name = "pmcdev report",
+	.usage = "[OPTION...] [FILE]",
+	.about =
+		"Shows where the samples of `pmcdev record` fell, on standard output. `Self` is a function's own share. `Total`, which needs call chains, adds all that it called.",
+	OPTIONS(table),
+	.operands = COMPLETE_FILE,
+	.take_operand = set_input,
+};
+
+void report_parse_options(struct report_options *parsed, int argc, char **argv)
+{
+	command_line_parse(&command_line, argc, argv);
+	if (options.folded && (options.keys || options.lines))
 		die("--folded writes every stack; leave out --sort and --lines");
-	if (!options->input)
-		options->input = DEFAULT_RECORDING;
-	if (!options->keys)
-		options->keys = keys_of("function");
+	if (!options.input)
+		options.input = DEFAULT_RECORDING;
+	if (!options.keys)
+		options.keys = keys_of("function");
+	*parsed = options;
 }

@@ -18,26 +18,18 @@ enum key {
 	KEY_CPU = 1 << 5,
 };
 
-enum format {
-	FORMAT_TABLE,
-	FORMAT_CSV,
-	FORMAT_JSON,
-	FORMAT_FOLDED,
-};
-
 struct report_options {
 	const char *input, *output;
 	const char *event; /* NULL for all */
 	unsigned int keys; /* KEY_* */
 	size_t lines; /* for each event */
-	enum format format;
-	char separator;
+	struct format format;
+	bool folded; /* in place of that format */
 	const char *symfs, *debug_directory;
 	bool no_demangle, strict;
 };
 
-void report_parse_options(struct report_options *options, int argc,
-			  char **argv);
+void report_parse_options(struct report_options *parsed, int argc, char **argv);
 
 /* main.c */
 

@@ -152,7 +152,7 @@ static void take_record(void *context, const struct perf_event_header *record)
 	tally->samples++;
 	tally->weight += sample->period;
 	unwind(report, sample, &stack);
-	if (report->options.format == FORMAT_FOLDED)
+	if (report->options.folded)
 		add_to_stacks(tally, sample, &stack);
 	else
 		add_to_rows(tally, report->options.keys, sample, &stack);
@@ -161,10 +161,9 @@ static void take_record(void *context, const struct perf_event_header *record)
 void report_tally(struct report *report)
 {
 	for (size_t i = 0; i < MAX_SAMPLED; i++)
-		report->tallies[i].rows.value_size =
-			report->options.format == FORMAT_FOLDED ?
-				sizeof(uint64_t) :
-				sizeof(struct row);
+		report->tallies[i].rows.value_size = report->options.folded ?
+							     sizeof(uint64_t) :
+							     sizeof(struct row);
 	recording_read(&report->recording, take_record, report);
 }
 

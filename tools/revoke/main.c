@@ -2,15 +2,15 @@
 /* pmcdev revoke: ends other people's leases. */
 #include <unistd.h>
 
-#include "../commands.h"
-#include "../lib/common.h"
 #include "../lib/options.h"
 
-static const char usage[] =
-	"Usage: pmcdev revoke LEASE...\n"
-	"\n"
-	"Ends leases, by the ids that 'pmcdev info' shows. Their holders keep the\n"
-	"counts so far, marked as revoked. Needs CAP_SYS_ADMIN.\n";
+static const struct command_line command_line = {
+	.name = "pmcdev revoke",
+	.usage = "LEASE...",
+	.about =
+		"Ends leases, by the ids that `pmcdev info` shows. The holders run on, and keep their counts so far, marked as revoked. It needs `CAP_SYS_ADMIN`.",
+	.operands = COMPLETE_LEASE,
+};
 
 static uint64_t parse_id(const char *text)
 {
@@ -19,23 +19,18 @@ static uint64_t parse_id(const char *text)
 
 int revoke_main(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
+	char **ids = command_line_parse(&command_line, argc, argv);
 	int fd, status = 0;
 
-	if (next_option(argc, argv, "+:h", longs) == 'h')
-		exit_with_usage(usage);
-	if (optind == argc)
+	if (!ids)
 		die("no lease to revoke; give an id from 'pmcdev info'");
 	/* A slip of the finger revokes nothing. */
-	for (int i = optind; i < argc; i++)
-		parse_id(argv[i]);
+	for (char **id = ids; *id; id++)
+		parse_id(*id);
 
 	fd = must_open_device();
-	for (int i = optind; i < argc; i++)
-		if (pmc_device_revoke(fd, parse_id(argv[i]))) {
+	for (char **id = ids; *id; id++)
+		if (pmc_device_revoke(fd, parse_id(*id))) {
 			complain("%s", pmc_error());
 			status = EXIT_PMCDEV;
 		}

@@ -246,7 +246,7 @@ void print_csv(FILE *out, const struct session *session,
 			set_number(&entry, FIELD_ELAPSED, "%" PRIu64,
 				   tally_mean(&report->elapsed));
 			entry.values[FIELD_NOTES] = notes;
-			csv_entry(out, options->separator, &entry);
+			csv_entry(out, options->format.separator, &entry);
 		}
 	}
 	free(notes);

@@ -220,7 +220,7 @@ void session_plan(struct session *session)
 	if (!session->events.count) {
 		plan_defaults(session, DEFAULT_EVENTS, false);
 		/* Every row of a CSV file has a count, unless -M asks. */
-		if (options->format != FORMAT_CSV)
+		if (options->format.kind != PMC_FORMAT_CSV)
 			plan_defaults(session, DEFAULT_METRICS, true);
 	}
 	check_labels(&session->events);

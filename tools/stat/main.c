@@ -8,7 +8,6 @@
 #include <sys/param.h>
 #include <sys/personality.h>
 
-#include "../commands.h"
 #include "../lib/deadline.h"
 #include "stat.h"
 
@@ -227,7 +226,7 @@ static void set_ending(struct session *session, enum ending ending)
 	const struct stat_options *options = &session->options;
 
 	if (ending >= ENDED_INTERRUPT && session->how_ended < ENDED_INTERRUPT &&
-	    options->output && options->format != FORMAT_JSON)
+	    options->output && options->format.kind != PMC_FORMAT_JSON)
 		session_add_note(session,
 				 must_format("the run was cut short (%s)",
 					     ending_name(ending)));
@@ -341,8 +340,8 @@ static void open_output(struct output *output,
 	size_t size;
 	FILE *out = must_open_text(&header, &size);
 
-	if (options->format == FORMAT_CSV)
-		print_csv_header(out, options->separator);
+	if (options->format.kind == PMC_FORMAT_CSV)
+		print_csv_header(out, options->format.separator);
 	must_close_text(out);
 	output_open(output, options, header);
 	free(header);

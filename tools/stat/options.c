@@ -1,308 +1,164 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line of pmcdev stat. */
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "../lib/options.h"
 #include "stat.h"
 
 #define DEFAULT_EXITED_ROWS 4096
 #define MAX_REPEAT 1000000
 
-static const char usage[] =
-	"Usage: pmcdev stat [OPTION...] [--] COMMAND [ARG...]\n"
-	"       pmcdev stat [OPTION...] -p PIDS|-t TIDS|-a|-C CPUS [[--] COMMAND [ARG...]]\n"
-	"\n"
-	"Counts a command, or other tasks or CPUs until the command ends or Ctrl-C.\n"
-	"\n"
-	"What to count:\n"
-	"  -e, --event LIST     events from 'pmcdev list', rNNN or cpu/event=N,umask=N/,\n"
-	"                       each with :u, :k or :uk; {a,b} keeps them in one set;\n"
-	"                       task-clock, context-switches, cpu-migrations, page-faults;\n"
-	"                       the whole socket's memory-traffic, energy-pkg and others\n"
-	"  -M, --metrics LIST   metrics from 'pmcdev list', and memory-bandwidth\n"
-	"  -p, --pid LIST       running processes\n"
-	"  -t, --tid LIST       running threads\n"
-	"  -a, --all-cpus       every CPU, except nohz_full ones\n"
-	"  -C, --cpu LIST       these CPUs, as in 0-3,8\n"
-	"  -i, --no-inherit     leave out the children that the target starts\n"
-	"      --whole-pmu      own every counter on the target, used or not\n"
-	"      --wait           wait for counters that are in use\n"
-	"      --regions        have the command count its own regions, and report them\n"
-	"      --no-aslr        run the command without address randomisation\n"
-	"\n"
-	"Events that outnumber the free counters take turns, and are estimated:\n"
-	"      --slice TIME     the mean length of a turn (default 2 ms)\n"
-	"      --rerun          run the command once for each set instead, exactly\n"
-	"      --no-multiplex   refuse instead\n"
-	"\n"
-	"When (a TIME is milliseconds, or has a unit: 250us, 0.5s, 2m, 1h):\n"
-	"  -D, --delay TIME     start counting this late\n"
-	"      --duration TIME  count this long, and leave the command running\n"
-	"      --timeout TIME   stop this long after the start, and end the command\n"
-	"  -I, --interval-print TIME\n"
-	"                       report each interval\n"
-	"  -r, --repeat N       run the command N times; report mean and spread\n"
-	"\n"
-	"The report:\n"
-	"      --per-thread, --per-process, --per-cpu\n"
-	"      --exited-rows N  queue this many rows of exited tasks (default 4096)\n"
-	"  -x, --field-separator CHAR\n"
-	"                       write CSV\n"
-	"  -j, --json           write one line of JSON for each report\n"
-	"  -o, --output FILE    write there, not to standard error; - is standard output\n"
-	"      --append         add to that file\n"
-	"      --strict         exit with status 125 unless every number is exact\n";
-
-enum {
-	OPT_APPEND = UCHAR_MAX + 1,
-	OPT_DURATION,
-	OPT_EXITED_ROWS,
-	OPT_NO_ASLR,
-	OPT_NO_MULTIPLEX,
-	OPT_PER_CPU,
-	OPT_PER_PROCESS,
-	OPT_PER_THREAD,
-	OPT_REGIONS,
-	OPT_RERUN,
-	OPT_SLICE,
-	OPT_STRICT,
-	OPT_TIMEOUT,
-	OPT_WAIT,
-	OPT_WHOLE_PMU,
+static struct stat_options options = {
+	.target.kind = PMC_TARGET_PROCESS,
+	.repeat = 1,
+	.exited_rows = DEFAULT_EXITED_ROWS,
 };
 
-static const char shorts[] = "+:aC:D:e:hiI:jM:o:p:r:t:x:";
-static const struct option longs[] = {
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "append", no_argument, NULL, OPT_APPEND },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "delay", required_argument, NULL, 'D' },
-	{ "duration", required_argument, NULL, OPT_DURATION },
-	{ "event", required_argument, NULL, 'e' },
-	{ "exited-rows", required_argument, NULL, OPT_EXITED_ROWS },
-	{ "field-separator", required_argument, NULL, 'x' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "interval-print", required_argument, NULL, 'I' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "metrics", required_argument, NULL, 'M' },
-	{ "no-aslr", no_argument, NULL, OPT_NO_ASLR },
-	{ "no-inherit", no_argument, NULL, 'i' },
-	{ "no-multiplex", no_argument, NULL, OPT_NO_MULTIPLEX },
-	{ "output", required_argument, NULL, 'o' },
-	{ "per-cpu", no_argument, NULL, OPT_PER_CPU },
-	{ "per-process", no_argument, NULL, OPT_PER_PROCESS },
-	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "regions", no_argument, NULL, OPT_REGIONS },
-	{ "repeat", required_argument, NULL, 'r' },
-	{ "rerun", no_argument, NULL, OPT_RERUN },
-	{ "slice", required_argument, NULL, OPT_SLICE },
-	{ "strict", no_argument, NULL, OPT_STRICT },
-	{ "tid", required_argument, NULL, 't' },
-	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
-	{ "wait", no_argument, NULL, OPT_WAIT },
-	{ "whole-pmu", no_argument, NULL, OPT_WHOLE_PMU },
-	{ 0 },
-};
-
-bool stat_stderr_is_data(const struct stat_options *options)
+static void add_events(const char *list)
 {
-	return options->format != FORMAT_TABLE && !options->output;
+	stat_events_parse(&options.events, list, false);
 }
 
-static void set_split(struct stat_options *options, enum split split)
+static void add_metrics(const char *list)
 {
-	if (options->split != SPLIT_NONE && options->split != split)
-		die("more than one kind of row; choose --per-thread, --per-process or --per-cpu");
-	options->split = split;
+	stat_events_parse(&options.metrics, list, true);
 }
 
-static void set_format(struct stat_options *options, enum format format)
-{
-	if (options->format != FORMAT_TABLE && options->format != format)
-		die("more than one format; choose -x or -j");
-	options->format = format;
-}
-
-static bool take_what(struct stat_options *options, int option,
-		      const char *value)
-{
-	switch (option) {
-	case 'e':
-		stat_events_parse(&options->events, value, false);
-		break;
-	case 'M':
-		stat_events_parse(&options->metrics, value, true);
-		break;
-	case OPT_WHOLE_PMU:
-		options->whole_pmu = true;
-		break;
-	case OPT_WAIT:
-		options->wait = true;
-		break;
-	default:
-		return false;
-	}
-	return true;
-}
-
-static uint32_t parse_slice(const char *text)
+static void set_slice(const char *text)
 {
 	uint64_t us = parse_duration("--slice", text) / 1000;
 
 	if (us < PMC_MIN_SLICE_US || us > PMC_MAX_SLICE_US)
 		die("bad --slice '%s'; give a time from %dus to %ds", text,
 		    PMC_MIN_SLICE_US, PMC_MAX_SLICE_US / 1000000);
-	return us;
+	options.slice_us = us;
 }
 
-static bool take_how(struct stat_options *options, int option,
-		     const char *value)
-{
-	switch (option) {
-	case OPT_NO_ASLR:
-		options->no_aslr = true;
-		break;
-	case OPT_NO_MULTIPLEX:
-		options->no_multiplex = true;
-		break;
-	case OPT_REGIONS:
-		options->regions = true;
-		break;
-	case OPT_RERUN:
-		options->rerun = true;
-		break;
-	case OPT_SLICE:
-		options->slice_us = parse_slice(value);
-		break;
-	default:
-		return false;
-	}
-	return true;
-}
+static const struct option_spec table[] = {
+	{ .heading = "What to count" },
+	{ 'e', "event", "LIST",
+	  "Events from `pmcdev list`, or raw ones such as `r412e`, each with `:u`, `:k` or `:uk` for its mode; and `task-clock`, `context-switches`, `cpu-migrations` and `page-faults`. `{a,b}` keeps events in one set. May be repeated",
+	  OPT_CALL(add_events),
+	  .complete = COMPLETE_EVENTS(
+		  "task-clock,context-switches,cpu-migrations,page-faults") },
+	{ 'M', "metrics", "LIST",
+	  "Metrics from `pmcdev list`, groups of them such as `topdown`, and `memory-bandwidth`. Their events are counted but not shown. May be repeated",
+	  OPT_CALL(add_metrics),
+	  .complete = COMPLETE_METRICS("memory-bandwidth") },
+	TARGET_OPTIONS(options.target),
+	{ 0, "whole-pmu", NULL,
+	  "Own every counter on the target, so that nobody else counts there",
+	  OPT_FLAG(options.whole_pmu) },
+	{ 0, "wait", NULL,
+	  "If a lease or perf has the counters, try again until they are free. Waiters are not queued",
+	  OPT_FLAG(options.wait) },
+	{ 0, "regions", NULL,
+	  "Have the command count the regions that it marks, and report those",
+	  OPT_FLAG(options.regions) },
+	{ 0, "no-aslr", NULL,
+	  "Run the command without address randomisation, which steadies its counts",
+	  OPT_FLAG(options.no_aslr) },
 
-static bool take_when(struct stat_options *options, int option,
-		      const char *value)
-{
-	switch (option) {
-	case 'D':
-		options->delay = parse_duration("--delay", value);
-		break;
-	case OPT_DURATION:
-		options->duration = parse_nonzero_duration("--duration", value);
-		break;
-	case OPT_TIMEOUT:
-		options->timeout = parse_nonzero_duration("--timeout", value);
-		break;
-	case 'I':
-		options->interval = parse_interval("interval", value);
-		break;
-	case 'r':
-		options->repeat = parse_number("number of runs", value, 1,
-					       MAX_REPEAT);
-		break;
-	default:
-		return false;
-	}
-	return true;
-}
+	{ .heading = "More events than counters" },
+	{ 0, "slice", "TIME",
+	  "By default the events take turns, and are estimated. This is the mean length of a turn: from 250us to 10s, and 2ms by default",
+	  OPT_CALL(set_slice) },
+	{ 0, "rerun", NULL,
+	  "Run the command once for each set of events instead. Each count is exact",
+	  OPT_FLAG(options.rerun) },
+	{ 0, "no-multiplex", NULL,
+	  "Refuse instead, and name the first event that does not fit",
+	  OPT_FLAG(options.no_multiplex) },
 
-static bool take_report(struct stat_options *options, int option,
-			const char *value)
-{
-	switch (option) {
-	case OPT_PER_THREAD:
-		set_split(options, SPLIT_THREAD);
-		break;
-	case OPT_PER_PROCESS:
-		set_split(options, SPLIT_PROCESS);
-		break;
-	case OPT_PER_CPU:
-		set_split(options, SPLIT_CPU);
-		break;
-	case OPT_EXITED_ROWS:
-		options->exited_rows = parse_number("number of rows", value, 1,
-						    PMC_MAX_EXITED_ROWS);
-		break;
-	case 'x':
-		set_format(options, FORMAT_CSV);
-		options->separator = parse_separator(value);
-		break;
-	case 'j':
-		set_format(options, FORMAT_JSON);
-		break;
-	case 'o':
-		options->output = value;
-		break;
-	case OPT_APPEND:
-		options->append = true;
-		break;
-	case OPT_STRICT:
-		options->strict = true;
-		break;
-	default:
-		return false;
-	}
-	return true;
-}
+	{ .heading = "When" },
+	{ 'D', "delay", "TIME", "Start counting this late",
+	  OPT_TIME(options.delay) },
+	{ 0, "duration", "TIME",
+	  "Count this long, then report and give up the counters. The command runs on, and is waited for",
+	  OPT_DURATION(options.duration) },
+	{ 0, "timeout", "TIME",
+	  "This long after the start, stop counting and send the command SIGTERM",
+	  OPT_DURATION(options.timeout) },
+	{ 'I', "interval-print", "TIME",
+	  "Report what each interval added, at most every 100us. The intervals add up to the whole",
+	  OPT_INTERVAL(options.interval), .noun = "interval" },
+	{ 'r', "repeat", "N",
+	  "Run the command N times, and report the mean and the standard deviation",
+	  OPT_NUMBER(options.repeat, 1, MAX_REPEAT), .noun = "number of runs" },
 
-static void take_option(struct stat_options *options, int option,
-			const char *value)
-{
-	if (target_take_option(&options->target, option, value) ||
-	    take_what(options, option, value) ||
-	    take_how(options, option, value) ||
-	    take_when(options, option, value) ||
-	    take_report(options, option, value))
-		return;
-	exit_with_usage(usage);
-}
+	{ .heading = "Output" },
+	{ 0, "per-thread", NULL,
+	  "A row for each thread, exited ones too. With `-a` or `-C`, for every one that ran",
+	  OPT_CONSTANT(options.split, SPLIT_THREAD), .one_of = "kind of row" },
+	{ 0, "per-process", NULL, "The same for each process",
+	  OPT_CONSTANT(options.split, SPLIT_PROCESS), .one_of = "kind of row" },
+	{ 0, "per-cpu", NULL, "A row for each CPU of `-a` or `-C`",
+	  OPT_CONSTANT(options.split, SPLIT_CPU), .one_of = "kind of row" },
+	{ 0, "exited-rows", "N",
+	  "Queue this many rows of exited tasks: " STRINGIZE(DEFAULT_EXITED_ROWS) " by default, and at most " STRINGIZE(PMC_MAX_EXITED_ROWS),
+		  OPT_NUMBER(options.exited_rows, 1, PMC_MAX_EXITED_ROWS),
+		  .noun = "number of rows" },
+	  CSV_OPTION(options.format),
+	  JSON_OPTION(options.format, "Write one line of JSON for each report"),
+	  { 'o', "output", "FILE",
+	    "Write there, not to standard error. `-` is standard output. `%h`, `%p`, `%r` and `%j` stand for the host, pid, rank and job",
+	    OPT_TEXT(options.output), .complete = COMPLETE_FILE },
+	  { 0, "append", NULL,
+	    "Add to that file, which must have the same format and columns",
+	    OPT_FLAG(options.append) },
+	  { 0, "strict", NULL,
+	    "Exit with status 125 if a number is not exact or a row was lost",
+	    OPT_FLAG(options.strict) },
+	};
 
-static void check_combination(const struct stat_options *options, bool by_task)
+static const struct command_line command_line = {
+	.name = "pmcdev stat",
+	.usage = TARGET_USAGE,
+	.about =
+		"Counts a command and its children, and reports on standard error. With another target, the command only sets how long to count. With no command, counting goes on until the target has exited, a time is up or Ctrl-C is pressed.",
+	OPTIONS(table),
+	.operands = COMPLETE_COMMAND,
+};
+
+static void check_combination(bool by_task)
 {
-	target_check(&options->target, options->command, "count");
-	if (options->split == SPLIT_CPU &&
-	    !target_is_machine_wide(&options->target))
+	target_check(&options.target, options.command, "count");
+	if (options.split == SPLIT_CPU &&
+	    !target_is_machine_wide(&options.target))
 		die("--per-cpu is for counting CPUs; add -a or -C");
-	if (options->append && !options->output)
+	if (options.append && !options.output)
 		die("--append needs a file; add -o FILE");
-	if (options->timeout && options->delay >= options->timeout)
+	if (options.timeout && options.delay >= options.timeout)
 		die("--timeout would come before --delay is over; make it longer");
-	if (options->slice_us && (options->rerun || options->no_multiplex))
+	if (options.slice_us && (options.rerun || options.no_multiplex))
 		die("nothing takes turns with --rerun or --no-multiplex; leave out --slice");
-	if (options->rerun && options->no_multiplex)
+	if (options.rerun && options.no_multiplex)
 		die("--rerun and --no-multiplex are two answers to too many events; choose one");
-	if (!options->command && (options->rerun || options->no_aslr))
+	if (!options.command && (options.rerun || options.no_aslr))
 		die("%s has nothing to run; give a command",
-		    options->rerun ? "--rerun" : "--no-aslr");
-	if (options->repeat == 1)
+		    options.rerun ? "--rerun" : "--no-aslr");
+	if (options.repeat == 1)
 		return;
-	if (!options->command)
+	if (!options.command)
 		die("-r has nothing to repeat; give a command");
-	if (options->interval)
+	if (options.interval)
 		die("-r reports once, over all runs; leave out -I or -r");
 	if (by_task)
 		die("each run of -r has other tasks; leave out --per-thread and --per-process, or -r");
 }
 
-void stat_parse_options(struct stat_options *options, int argc, char **argv)
+void stat_parse_options(struct stat_options *parsed, int argc, char **argv)
 {
 	bool by_task;
-	int option;
 
-	options->target.kind = PMC_TARGET_PROCESS;
-	options->repeat = 1;
-	options->exited_rows = DEFAULT_EXITED_ROWS;
-	while ((option = next_option(argc, argv, shorts, longs)) != -1)
-		take_option(options, option, optarg);
-	if (optind < argc)
-		options->command = argv + optind;
+	options.command = command_line_parse(&command_line, argc, argv);
+	by_task = options.split == SPLIT_THREAD ||
+		  options.split == SPLIT_PROCESS;
+	check_combination(by_task);
+	if (by_task && options.target.kind == PMC_TARGET_CPUS)
+		options.target.kind = PMC_TARGET_ALL_TASKS;
+	*parsed = options;
+}
 
-	by_task = options->split == SPLIT_THREAD ||
-		  options->split == SPLIT_PROCESS;
-	check_combination(options, by_task);
-	if (by_task && options->target.kind == PMC_TARGET_CPUS)
-		options->target.kind = PMC_TARGET_ALL_TASKS;
+bool stat_stderr_is_data(const struct stat_options *parsed)
+{
+	return parsed->format.kind != PMC_FORMAT_TEXT && !parsed->output;
 }

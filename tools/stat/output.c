@@ -26,14 +26,8 @@ static void remove_unclaimed(void)
 
 static struct report_file file_of(const struct output *output)
 {
-	static const uint32_t formats[] = {
-		[FORMAT_TABLE] = PMC_FORMAT_TEXT,
-		[FORMAT_CSV] = PMC_FORMAT_CSV,
-		[FORMAT_JSON] = PMC_FORMAT_JSON,
-	};
-
 	return (struct report_file){ .fd = output->fd,
-				     .format = formats[output->format] };
+				     .format = output->format };
 }
 
 /* A file that could not be read afterwards should not cost a run. */
@@ -45,7 +39,7 @@ static void check_append(const struct output *output,
 	if (pmcs_file_check(&file, header))
 		die("cannot append to '%s': %s", output->path, file.why);
 	/* Only JSON says which run an interval belongs to. */
-	if (options->interval && output->format != FORMAT_JSON &&
+	if (options->interval && output->format != PMC_FORMAT_JSON &&
 	    !file_lock(output->fd))
 		die("another run is writing to '%s', and the intervals would mix; use -j, or put %%r or %%p in the name",
 		    output->path);
@@ -59,7 +53,7 @@ void output_open(struct output *output, const struct stat_options *options,
 	bool is_new;
 
 	*output = (struct output){ .fd = STDERR_FILENO,
-				   .format = options->format };
+				   .format = options->format.kind };
 	if (!options->output)
 		return;
 	output->fd = STDOUT_FILENO;
@@ -151,11 +145,12 @@ void output_report(struct output *output, const struct session *session,
 
 	if (session->lacks_work)
 		report_mark_incomplete(report, session);
-	if (output->format == FORMAT_JSON) {
+	if (output->format == PMC_FORMAT_JSON) {
 		print_json(out, session, report);
-	} else if (output->format == FORMAT_CSV) {
+	} else if (output->format == PMC_FORMAT_CSV) {
 		if (!output->used || (output->path && !output->failed))
-			print_csv_header(out, session->options.separator);
+			print_csv_header(out,
+					 session->options.format.separator);
 		print_csv(out, session, report);
 	} else {
 		print_table(out, session, report, !output->used,

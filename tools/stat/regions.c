@@ -201,14 +201,8 @@ static void stop_gathering(struct gatherer *gatherer, struct results *results)
 static char *compose(const struct stat_options *options,
 		     const struct results *results, size_t *size)
 {
-	static const enum results_format formats[] = {
-		[FORMAT_TABLE] = RESULTS_TEXT,
-		[FORMAT_CSV] = RESULTS_CSV,
-		[FORMAT_JSON] = RESULTS_JSON,
-	};
 	const struct results_style style = {
-		.format = formats[options->format],
-		.separator = options->separator,
+		.format = options->format,
 		.per_thread = options->split == SPLIT_THREAD,
 	};
 	char *text = NULL;

@@ -39,11 +39,6 @@ struct stat_events {
 	size_t count;
 };
 
-enum format {
-	FORMAT_TABLE,
-	FORMAT_CSV,
-	FORMAT_JSON
-};
 enum split {
 	SPLIT_NONE,
 	SPLIT_THREAD,
@@ -64,17 +59,16 @@ struct stat_options {
 	uint64_t interval, delay, duration, timeout;
 	unsigned int repeat;
 
-	enum format format;
+	struct format format;
 	enum split split;
 	uint32_t exited_rows;
-	char separator;
 	const char *output;
 	bool append;
 };
 
-void stat_parse_options(struct stat_options *options, int argc, char **argv);
+void stat_parse_options(struct stat_options *parsed, int argc, char **argv);
 /* Whether a line on standard error would land amid CSV or JSON. */
-bool stat_stderr_is_data(const struct stat_options *options);
+bool stat_stderr_is_data(const struct stat_options *parsed);
 
 /* events.c: what the names of -e and -M stand for. */
 
@@ -283,7 +277,7 @@ struct output {
 	int fd;
 	char *path; /* of a regular file; else NULL */
 	bool has_name; /* it was in some directory when opened */
-	enum format format;
+	uint32_t format; /* PMC_FORMAT_* */
 	bool used; /* so that it needs no title */
 	size_t nr_told; /* of the session's notes */
 	bool is_stale; /* the file may still have an earlier run's counts */

@@ -2,13 +2,11 @@
 /* pmcdev watch: holds the lease that fills /proc/<pid>/pmc for everyone. */
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "../commands.h"
 #include "../lib/options.h"
 #include "../lib/watch.h"
 
@@ -18,20 +16,6 @@
 #define RETRY_PERIOD (100 * NS_PER_MS)
 #define RETRY_PERF_PERIOD (500 * NS_PER_MS)
 
-static const char usage[] =
-	"Usage: pmcdev watch [OPTION...]\n"
-	"\n"
-	"Counts every task until Ctrl-C or SIGTERM, so that 'cat /proc/<pid>/pmc' and\n"
-	"'pmcdev top' work for any process. Needs CAP_PERFMON. Meanwhile perf's hardware\n"
-	"events and the NMI watchdog are off.\n"
-	"\n"
-	"  -e, --event LIST    the events; by default as many of instructions:u, cycles:u\n"
-	"                      and branch-misses:u as a third of the counters can hold\n"
-	"  -C, --cpu LIST      count only on these CPUs, as in 0-3,8\n"
-	"      --publish       let users see their own processes' kernel-mode counts\n"
-	"      --wait          wait for counters that are in use\n"
-	"      --timeout TIME  stop after counting this long: milliseconds, or 0.5s, 2m, 1h\n";
-
 struct watch {
 	struct all_tasks lease;
 	bool wait;
@@ -39,50 +23,36 @@ struct watch {
 	uint32_t told; /* the PMC_STATUS_* that the user knows of */
 };
 
-enum {
-	OPT_PUBLISH = UCHAR_MAX + 1,
-	OPT_TIMEOUT,
-	OPT_WAIT
+static struct watch state;
+
+static void add_events(const char *list)
+{
+	all_tasks_add_events(&state.lease, list);
+}
+
+static const struct option_spec table[] = {
+	{ 'e', "event", "LIST",
+	  "These events, all or none. The default is as many of `instructions:u`, `cycles:u` and `branch-misses:u` as a third of the counters can hold",
+	  OPT_CALL(add_events), .complete = COMPLETE_CORE_EVENTS },
+	ONLY_CPUS_OPTION(state.lease.cpus),
+	{ 0, "publish", NULL,
+	  "Let anyone who may read a process's file see its kernel-mode counts too",
+	  OPT_BITS(state.lease.flags, PMC_LEASE_PUBLISH) },
+	{ 0, "wait", NULL,
+	  "If a lease or perf has the counters, try again until they are free",
+	  OPT_FLAG(state.wait) },
+	{ 0, "timeout", "TIME", "Stop after counting this long",
+	  OPT_DURATION(state.timeout) },
 };
 
-static void parse_options(struct watch *watch, int argc, char **argv)
-{
-	static const struct option longs[] = {
-		{ "cpu", required_argument, NULL, 'C' },
-		{ "event", required_argument, NULL, 'e' },
-		{ "help", no_argument, NULL, 'h' },
-		{ "publish", no_argument, NULL, OPT_PUBLISH },
-		{ "timeout", required_argument, NULL, OPT_TIMEOUT },
-		{ "wait", no_argument, NULL, OPT_WAIT },
-		{ 0 },
-	};
-	static struct cpu_list cpus;
-	int option;
-
-	while ((option = next_option(argc, argv, "+:C:e:h", longs)) != -1)
-		switch (option) {
-		case 'C':
-			parse_cpus("-C", optarg, &cpus);
-			watch->lease.cpus = &cpus;
-			break;
-		case 'e':
-			all_tasks_add_events(&watch->lease, optarg);
-			break;
-		case OPT_PUBLISH:
-			watch->lease.flags |= PMC_LEASE_PUBLISH;
-			break;
-		case OPT_TIMEOUT:
-			watch->timeout = parse_nonzero_duration("--timeout",
-								optarg);
-			break;
-		case OPT_WAIT:
-			watch->wait = true;
-			break;
-		default:
-			exit_with_usage(usage);
-		}
-	refuse_operands(argc, argv);
-}
+static const struct command_line command_line = {
+	.name = "pmcdev watch",
+	.usage = "[OPTION...]",
+	.about =
+		"Holds a lease on every task until SIGINT, SIGTERM or SIGHUP, so that `/proc/<pid>/pmc` and `pmcdev top` work for any process. It needs `CAP_PERFMON`.\n\n"
+		"While it runs, perf's hardware events and the NMI watchdog are off.",
+	OPTIONS(table),
+};
 
 /* The lease keeps the name that we had; killall needs the usual one back. */
 static int take_as_watch(struct all_tasks *lease)
@@ -186,20 +156,19 @@ static void release(struct watch *watch)
 
 int watch_main(int argc, char **argv)
 {
-	static struct watch watch;
-	struct all_tasks *lease = &watch.lease;
+	struct all_tasks *lease = &state.lease;
 
-	parse_options(&watch, argc, argv);
+	command_line_parse(&command_line, argc, argv);
 	lease->fd = open_device(&lease->info);
 	must(pmc_check_pmu(&lease->info));
 	if (!(lease->info.out_state & PMC_INFO_PROC_PID))
 		die("the module does not provide /proc/<pid>/pmc here, so a watch would show nothing; see the kernel's log for why, or use 'pmcdev top'");
 
 	stop_on_signals();
-	if (!take(&watch))
+	if (!take(&state))
 		return 128 + stop_signal();
 	announce(lease);
-	hold(&watch);
-	release(&watch);
+	hold(&state);
+	release(&state);
 	return 0;
 }

@@ -21,7 +21,7 @@
 
 /* A diagnose_*() returns one of these, which lasts until the next such call. */
 struct diagnosis {
-	const char *name; /* under which docs/doctor.md lists it */
+	const char *name; /* under which docs/commands/doctor.md lists it */
 	char sentence[2 * PMC_MESSAGE_SIZE]; /* "cause; remedy" */
 };
 

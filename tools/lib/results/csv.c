@@ -160,7 +160,7 @@ void results_print_csv(FILE *out, const struct results *results,
 		     p++)
 			add_scope(&sheet, results, region->parts[p], NULL);
 	}
-	sheet_print_csv(out, &sheet, style->separator);
+	sheet_print_csv(out, &sheet, style->format.separator);
 	strings_free(&notes);
 	free(joined);
 }

@@ -255,11 +255,6 @@ struct strings results_notes(const struct results *results);
 void results_load_operand(struct results *results, const char *path);
 /* Dies, with the cause, if none could be loaded. */
 void results_need_report(const struct results *results);
-/* As next_option(), but gathers the operands, wherever they stand. */
-int next_option_among(int argc, char **argv, const char *shorts,
-		      const struct option *longs, struct strings *operands);
-/* Takes in -j or -x. */
-void choose_format(struct results_style *style, int option, const char *value);
 
 /* text.c: cuts a file into the texts of its reports. */
 

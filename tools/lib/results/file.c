@@ -81,33 +81,3 @@ void results_need_report(const struct results *results)
 		    results->outcome.why_missing ?:
 			    "there are only reports of counters, which do not merge; " WANTED_REPORT);
 }
-
-int next_option_among(int argc, char **argv, const char *shorts,
-		      const struct option *longs, struct strings *operands)
-{
-	while (optind < argc) {
-		int before = optind;
-		int option = next_option(argc, argv, shorts, longs);
-
-		if (option != -1)
-			return option;
-		if (optind == before)
-			strings_add(operands, text_copy(argv[optind++]));
-		else /* It passed a "--". */
-			while (optind < argc)
-				strings_add(operands,
-					    text_copy(argv[optind++]));
-	}
-	return -1;
-}
-
-void choose_format(struct results_style *style, int option, const char *value)
-{
-	enum results_format format = option == 'j' ? RESULTS_JSON : RESULTS_CSV;
-
-	if (style->format != RESULTS_TEXT && style->format != format)
-		die("-j and -x exclude each other; choose one");
-	style->format = format;
-	if (format == RESULTS_CSV)
-		style->separator = parse_separator(value);
-}

@@ -223,14 +223,14 @@ static void print_text(FILE *out, const struct results *results,
 void results_print(FILE *out, const struct results *results,
 		   const struct results_style *style)
 {
-	switch (style->format) {
-	case RESULTS_TEXT:
+	switch (style->format.kind) {
+	case PMC_FORMAT_TEXT:
 		print_text(out, results, style->per_thread);
 		break;
-	case RESULTS_CSV:
+	case PMC_FORMAT_CSV:
 		results_print_csv(out, results, style);
 		break;
-	case RESULTS_JSON:
+	case PMC_FORMAT_JSON:
 		results_save(out, results, style->per_thread);
 		break;
 	}

@@ -11,15 +11,8 @@
 
 struct results;
 
-enum results_format {
-	RESULTS_TEXT,
-	RESULTS_CSV,
-	RESULTS_JSON,
-};
-
 struct results_style {
-	enum results_format format;
-	char separator; /* of CSV */
+	struct format format;
 	bool per_thread; /* every thread's numbers too */
 };
 
