@@ -15,6 +15,7 @@
 #   make test-install  install, upgrade and remove, in a whole Debian
 #   make soak          hours of storms and fuzzing
 #   make bench         what pmcdev and its peers cost
+#   make manual        bring the options in docs/commands up to date
 #   make lint          style and static checks
 #   make help          this list
 

@@ -80,4 +80,5 @@ ifneq ($(MICROHTTPD_LIBS),)
 endif
 
 -include $(patsubst %.o,%.d,$(TOOL_OUT)/pmcdev.o $(call tool_objs,* lib/*))
+include tools/manual/build.mk
 include tools/install/build.mk

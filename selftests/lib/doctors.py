@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs pmcdev doctor, and holds every report to what docs/doctor.md says."""
+"""Runs pmcdev doctor, and holds every report to what its manual page says."""
 
 import json
 import os
@@ -44,7 +44,7 @@ class Case(unittest.TestCase):
             (1, "doctor", VERDICTS[status]))
         self.assertEqual([*dict.fromkeys(row["check"] for row in self.all)],
                          SETUP + COUNTING)
-        manual = (tap.ROOT / "docs/doctor.md").read_text()
+        manual = (tap.ROOT / "docs/commands/doctor.md").read_text()
         for row in self.all:
             self.assertTrue(row["detail"], row)
             if row["result"] in ("warn", "fail") or row["finding"]:

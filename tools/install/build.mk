@@ -15,8 +15,7 @@ DOCDIR ?= $(DATADIR)/doc/pmcdev
 DKMSDIR := /usr/src/pmcdev-$(VERSION)
 
 UNITS := $(filter-out $(if $(MICROHTTPD_LIBS),,%-export.service),$(wildcard tools/systemd/*.service))
-# As the program is, rabbit's page is installed under a name that is ours alone.
-man_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(patsubst rabbit.%,pmcdev-rabbit.%,$(notdir $(1)))
+man_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 
 define newline
 
@@ -26,14 +25,15 @@ endef
 .PHONY: install uninstall install-files install-manual install-system check-dependencies
 
 install-user: install-manual
-install-manual:
-	$(foreach page,$(wildcard docs/man/*.[1-8]),\
-		$(call install_filled,$(page),$(call man_path,$(page)))$(newline))
-	$(call link_rabbit,$(MANDIR)/man1,.1)
+install-manual: $(MAN_PAGES)
+	$(foreach page,$(MAN_PAGES),\
+		install -D -m 644 $(page) $(DESTDIR)$(call man_path,$(page))$(newline))
+	$(if $(MAN_PAGES),$(call link_rabbit,$(MANDIR)/man1,.1))
 	install -D -m 644 tools/completion/pmcdev $(DESTDIR)$(COMPLETIONDIR)/pmcdev
 	install -m 644 tools/completion/rabbit $(DESTDIR)$(COMPLETIONDIR)/pmcdev-rabbit
 	$(call link_rabbit,$(COMPLETIONDIR),)
 	install -D -m 644 -t $(DESTDIR)$(DOCDIR) $(wildcard docs/*.md)
+	install -D -m 644 -t $(DESTDIR)$(DOCDIR)/commands $(wildcard docs/commands/*.md)
 	sed 's,](docs/,](,g' CHANGELOG.md >$(DESTDIR)$(DOCDIR)/CHANGELOG.md
 	chmod 644 $(DESTDIR)$(DOCDIR)/CHANGELOG.md
 	install -D -m 644 -t $(DESTDIR)$(DOCDIR)/images $(wildcard docs/images/*)
@@ -55,7 +55,8 @@ install-files: install-user install-system
 
 INSTALL_ENV = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' \
 	BINDIR='$(BINDIR)' LIBDIR='$(LIBDIR)' DATADIR='$(DATADIR)' \
-	VERSION='$(VERSION)' KVER='$(KVER)'
+	VERSION='$(VERSION)' KVER='$(KVER)' HAS_LIBPFM='$(HAS_LIBPFM)' \
+	HAS_LOWDOWN='$(HAS_LOWDOWN)'
 
 check-dependencies:
 	@$(INSTALL_ENV) $(INSTALLER)/check.sh

@@ -26,6 +26,7 @@ GUEST = """
 """.split()
 BUILD = """
     gcc-12 pahole libelf1t64 libssl3t64 libglib2.0-dev e2fsprogs xz-utils zstd
+    lowdown
 """.split() + [f"{name}/{debian.BACKPORTS}" for name in (
     "qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios")]
 LINT = """
