@@ -86,12 +86,15 @@ def expected_files():
     names += [f"/usr/src/{NAME}/{path}" for path in
               matching("Kbuild", "dkms.conf", "kmod/**/*.*",
                        "uapi/linux/*")]
-    names += [f"share/man/man{page.suffix[1:]}/{page.name}"
-              for page in matching("docs/man/*")]
-    names += ["share/man/man1/pmcdev-rabbit.1"]
     names += [f"share/doc/pmcdev/{path.relative_to('docs')}"
-              for path in matching("docs/*.md", "docs/images/*")]
+              for path in matching("docs/**/*.md", "docs/images/*")]
     return {str(Path("/usr/local", name)) for name in names}
+
+
+def run_staged(root, prefix, command, *arguments):
+    """Under a DESTDIR, the library is not yet where a command looks for it."""
+    return run(root / prefix / "bin" / command, *arguments,
+               env=os.environ | {"LD_LIBRARY_PATH": f"{root}/{prefix}/lib"})
 
 
 def put(root, name, text):
@@ -157,6 +160,42 @@ class Install(unittest.TestCase):
         self.assertIn(f"ExecStart={checkout}/p/bin/pmcdev", (
             root / "etc/systemd/system/pmcdev-watch.service").read_text())
 
+    def test_a_users_own_install_runs_without_the_checkout(self):
+        install()
+        checkout = new_directory() / NAME
+        run("cp", "-a", source(), checkout)
+        home = new_directory()
+        make("install-user", "PREFIX=~/.local", cwd=checkout,
+             env=os.environ | {"HOME": str(home)})
+        shutil.rmtree(checkout)
+        for program in home.glob(".local/bin/*"):
+            self.assertNotIn("/build/", run("ldd", program))
+            self.assertIn("Usage: ", run(program, "--help"))
+        self.assertIn(f"=> {home}/.local/lib/libpmcdev.so.1 ",
+                      run("ldd", home / ".local/bin/pmcdev"))
+
+    def test_man_pages_read_as_man_pages(self):
+        top = install() / "usr/local/share"
+        pages = {page.name: page for page in top.glob("man/*/*")}
+        texts = {name: run("man", "--warnings", "-l", page)
+                 for name, page in pages.items()}
+        for name, text in texts.items():
+            with self.subTest(name):
+                self.assertIn(f'"{pages[name].stem} - ',
+                              run("lexgrog", pages[name]))
+                self.assertRegex(text, r"(?s)\nDESCRIPTION\n.*\nSEE ALSO\n")
+                # Neither Markdown nor a complaint of groff's.
+                self.assertNotRegex(
+                    text, r"(?m)\]\(|`|\*\*\w+\*\*|^ *[|:] |<!--|warning:")
+                for page in re.findall(
+                        r"([\w-]*(?:pmc|rabbit)[\w-]*)\((\d)\)", text):
+                    self.assertIn(".".join(page), pages)
+                for file in re.findall(r"\w+\.md\b", text):
+                    self.assertTrue((top / "doc/pmcdev" / file).exists(), file)
+        self.assertRegex(texts["pmcdev-stat.1"],
+                         r"(?s)\nSYNOPSIS\n.*\nOPTIONS\n.*-r, --repeat N\n")
+        self.assertIn("privileged_counters", texts["pmc.4"])
+
     def test_a_program_builds_with_pkg_config_and_runs(self):
         root = install("PREFIX=/opt/p", "LIBDIR=/opt/p/lib64")
         put(root, "v.c", "#include <pmcdev.h>\n#include <stdio.h>\n"
@@ -186,7 +225,7 @@ class Install(unittest.TestCase):
         self.assertFalse((root / "opt").exists())
         for command in "pmcdev", "rabbit":
             self.assertEqual(
-                run(root / "usr/local/bin" / command, "--version"),
+                run_staged(root, "usr/local", command, "--version"),
                 f"{command} 99\n")
         self.assertIn('PACKAGE_VERSION="99"',
                       (root / "usr/src/pmcdev-99/dkms.conf").read_text())
@@ -220,7 +259,7 @@ class Install(unittest.TestCase):
                 self.assertIn("ours is pmcdev-rabbit", make(
                     "install", f"DESTDIR={root}", "PREFIX=/usr"))
                 make("install-user", f"DESTDIR={root}", "PREFIX=/usr")
-            run(root / "usr/bin/pmcdev-rabbit", "--version")
+            run_staged(root, "usr", "pmcdev-rabbit", "--version")
             make("uninstall", f"DESTDIR={root}")
             self.assertEqual(files(root), {"/usr/bin/rabbit"})
             self.assertEqual(theirs.read_text(), "slides")
@@ -297,8 +336,16 @@ class Dependencies(unittest.TestCase):
                       "libmicrohttpd-dev libnl-genl-3-dev libncurses-dev",
                       text)
         self.assertEqual([name for name in files(root) if name.endswith(
-            ("-export", "-report", "-export.service", ".py", ".mod"))], [])
-        run(root / "usr/local/bin/pmcdev", "--version")
+            ("-export", "-report", "-export.service", ".py", ".mod",
+             "-export.1", "-report.1"))], [])
+        self.assertIn("/usr/local/share/man/man1/pmcdev-record.1", files(root))
+        run_staged(root, "usr/local", "pmcdev", "--version")
+
+        text = make("install", f"DESTDIR={root}", "O=build/bare",
+                    "LOWDOWN=no-lowdown", "HAS_LIBPFM=")
+        self.assertIn("apt install libpfm4-dev lowdown\n", text)
+        self.assertFalse((root / "usr/local/share/man").exists())
+        run_staged(root, "usr/local", "pmcdev", "--version")
 
     def test_a_warning_stops_only_our_own_build(self):
         header = put(new_directory(), "w.h", "#warning a newer compiler\n")
@@ -306,7 +353,7 @@ class Dependencies(unittest.TestCase):
             out = new_directory()
             self.assertIn("a newer compiler", make(
                 f"O={out}", f"CPPFLAGS=-include {header}", f"WERROR={werror}",
-                f"{out}/libpmcdev/error.o", check=not werror))
+                f"{out}/libpmcdev/core/error.o", check=not werror))
 
 
 class Kernels(unittest.TestCase):
@@ -419,6 +466,12 @@ class Packages(unittest.TestCase):
                                             "libpmcdev1", "libpmcdev-dev"})
         self.assertEqual(run("lintian", "--allow-root", "--display-info",
                              "--pedantic", *self.debs().values()), "")
+
+    def test_the_commands_need_their_own_library(self):
+        deb = self.debs()["pmcdev-tools"]
+        version = run("dpkg-deb", "-f", deb, "Version").strip()
+        self.assertIn(f"libpmcdev1 (= {version})",
+                      run("dpkg-deb", "-f", deb, "Depends"))
 
     def test_do_not_claim_the_name_rabbit(self):
         for deb in self.debs().values():

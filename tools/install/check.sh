@@ -101,6 +101,10 @@ check_optional() {
 		apt=libnl-genl-3-dev dnf=libnl3-devel zypper=libnl3-devel
 	optional ncurses "live view in top" ncurses \
 		apt=libncurses-dev dnf=ncurses-devel zypper=ncurses-devel
+	[ -n "$HAS_LIBPFM" ] ||
+		lack "without libpfm4's header, there are no native event names beyond the built-in ones" \
+			libpfm apt=libpfm4-dev dnf=libpfm-devel zypper=libpfm-devel
+	[ -n "$HAS_LOWDOWN" ] || lack "without lowdown, there are no man pages" lowdown
 }
 
 check_paths
