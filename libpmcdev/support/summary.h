@@ -12,18 +12,16 @@
 struct pmcs_summary_line {
 	const char *name, *unit;
 	const char *flaw; /* the name of its status, or NULL if it is exact */
-	bool has_value; /* it is a metric, and @value is shown in place of @sum */
-	double value;
-
-	/* Each flag says whether the number of that name is known. */
-	bool has_sum, has_exclusive, has_costliest_call;
+	double value; /* of a metric, which is shown in place of @sum */
 	sum_t sum, exclusive, costliest_call;
 
 	/* How the sum is spread, if it is over several reports. */
-	bool has_spread;
 	sum_t min, max;
 	const char *min_at, *max_at; /* the labels of those reports */
 	double imbalance; /* how far @max is above the mean: 0.25 is 25% */
+
+	/* Which of the numbers above are known. */
+	bool has_value, has_sum, has_exclusive, has_costliest_call, has_spread;
 };
 
 /* Writes a whole row of the table. */

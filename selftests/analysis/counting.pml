@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * One counter of one CPU, under switches, updates, late NMIs and a thread that
- * reads it with rdpmc. The names are those of kmod/ and libpmcdev/read.S.
+ * reads it with rdpmc. The names are those of kmod/ and libpmcdev/handle/read.S.
  * docs/analysis.md says what is left out.
  *
  * A step is one access to memory or a register. Between any two, an event can
