@@ -48,13 +48,13 @@ static void check_saved(const struct results *results)
 	struct results *again;
 	char *json = NULL;
 	size_t size;
-	FILE *out = open_memstream(&json, &size);
+	FILE *out = must_open_text(&json, &size);
 
 	results_print(out, results, &style);
-	fclose(out);
+	must_close_text(out);
 	CHECK(is_json(json));
 	again = results_of(json);
-	CHECK((again && !again->faults.count) || has_huge_number(json));
+	CHECK((again && !again->read_errors.count) || has_huge_number(json));
 	if (again) {
 		CHECK(again->nr_origins == results->nr_origins &&
 		      again->nr_scopes == results->nr_scopes);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whether two results are of the same work, and which of their regions are. */
+/*
+ * Checks that two results measure the same work in the same way, and finds which
+ * regions of one correspond to which of the other.  compare.h describes each
+ * call.
+ */
 #include <string.h>
 
 #include "compare.h"
@@ -13,7 +17,7 @@ static void check_machine(const struct origin *first,
 		    other->place, machine_describe(&other->machine));
 }
 
-/* Work that is missing from one side could hide any rise. */
+/* Dies if work is missing from one side, since that could hide any rise. */
 static void check_whole(const struct comparison *comparison, enum side side)
 {
 	const struct outcome *outcome = &comparison->results[side]->outcome;
@@ -30,18 +34,22 @@ static void check_whole(const struct comparison *comparison, enum side side)
 		    path, ending_name(outcome->ending));
 }
 
-static const char *status_text(int64_t status, char text[SUM_SIZE])
+static const char *status_text(int64_t status, char text[PMCS_GROUPED_SIZE])
 {
-	return status == NO_NUMBER ? "unknown" : sum_text(status, false, text);
+	return status == NO_NUMBER ? "unknown" :
+				     pmcs_digits(status, false, text);
 }
 
-/* A benchmark that failed early would pass any limit. */
+/*
+ * Dies if the runs ended differently.  Otherwise a benchmark that failed early
+ * would pass any limit.
+ */
 static void check_endings(const struct comparison *comparison)
 {
 	const struct outcome *old = &comparison->results[OLD]->outcome;
 	const struct outcome *new = &comparison->results[NEW]->outcome;
 	char *const *paths = comparison->paths.at;
-	char texts[NR_SIDES][SUM_SIZE];
+	char texts[NR_SIDES][PMCS_GROUPED_SIZE];
 
 	if (old->exit_status != new->exit_status &&
 	    (old->exit_status > 0 || new->exit_status > 0))
@@ -69,9 +77,9 @@ void compare_check_alike(struct comparison *comparison)
 	const struct results *new = comparison->results[NEW];
 	char *const *paths = comparison->paths.at;
 
-	check_machine(old->origins[0], old->odd_machine);
+	check_machine(old->origins[0], old->other_model);
 	check_machine(old->origins[0], new->origins[0]);
-	check_machine(old->origins[0], new->odd_machine);
+	check_machine(old->origins[0], new->other_model);
 	if (old->of_regions != new->of_regions)
 		die("%s is a report of regions, but %s is of pmcdev stat; measure both in the same way",
 		    paths[new->of_regions], paths[old->of_regions]);
@@ -80,7 +88,10 @@ void compare_check_alike(struct comparison *comparison)
 		    paths[new->subtracted], paths[old->subtracted]);
 	check_whole(comparison, OLD);
 	check_whole(comparison, NEW);
-	/* A baseline with a second run appended would let anything pass. */
+	/*
+	 * A baseline with a second run appended has twice the counts, and would
+	 * let any rise pass.
+	 */
 	if (old->nr_origins != new->nr_origins && !comparison->allow_reports)
 		die("the numbers of reports differ, %zu in %s and %zu in %s; a rank may be missing, or a rerun appended. If that is meant, add --allow reports",
 		    old->nr_origins, paths[OLD], new->nr_origins, paths[NEW]);
@@ -91,9 +102,9 @@ void compare_check_alike(struct comparison *comparison)
 	if (!comparison->allow_status)
 		check_endings(comparison);
 	if (!strcmp(old->origins[0]->id, new->origins[0]->id))
-		strings_add(&comparison->notes,
-			    must_format("%s and %s hold the very same report",
-					paths[OLD], paths[NEW]));
+		strings_addf(&comparison->notes,
+			     "%s and %s hold the very same report", paths[OLD],
+			     paths[NEW]);
 }
 
 static int by_place(const void *a, const void *b)
@@ -102,7 +113,7 @@ static int by_place(const void *a, const void *b)
 			   true);
 }
 
-/* Its regions, in order, and then NULL; to free. */
+/* Returns the sorted regions, followed by NULL, in an array to free. */
 static struct scope **sorted_regions(const struct results *results)
 {
 	struct scope **regions = must_calloc(results->nr_scopes,
@@ -114,8 +125,8 @@ static struct scope **sorted_regions(const struct results *results)
 	return regions;
 }
 
-/* How many of @regions, from the first on, have the name of @named. */
-static size_t count_namesakes(struct scope *const *regions,
+/* Returns how many regions at the start of @regions have the name of @named. */
+static size_t count_same_name(struct scope *const *regions,
 			      const struct scope *named)
 {
 	size_t count = 0;
@@ -131,18 +142,20 @@ static bool has_same_file(const struct scope *a, const struct scope *b)
 }
 
 /*
- * A new build moves its functions, and may be another file.  But it keeps those
- * of one name in their order, as long as it has as many.
+ * Pairs @count regions of one name on each side, in their order.  We cannot
+ * match functions by address, as a new build moves them and may have another
+ * file name.  But it keeps those of one name in the same order, as long as there
+ * are as many.  If they are in several files, the files have to match too.
  */
-static void pair_namesakes(struct scope **old, struct scope **new, size_t count)
+static void pair_same_name(struct scope **old, struct scope **new, size_t count)
 {
 	bool one_file_each = has_same_file(old[0], old[count - 1]) &&
 			     has_same_file(new[0], new[count - 1]);
 
 	for (size_t i = 0; i < count; i++)
 		if (one_file_each || has_same_file(old[i], new[i])) {
-			old[i]->twin = new[i];
-			new[i]->twin = old[i];
+			old[i]->counterpart = new[i];
+			new[i]->counterpart = old[i];
 		}
 }
 
@@ -152,16 +165,17 @@ void compare_pair(const struct comparison *comparison)
 	struct scope **olds = sorted_regions(results[OLD]), **old = olds;
 	struct scope **news = sorted_regions(results[NEW]), **new = news;
 
-	pair_namesakes(results[OLD]->scopes, results[NEW]->scopes, 1);
+	/* The totals always correspond. */
+	pair_same_name(results[OLD]->scopes, results[NEW]->scopes, 1);
 	while (*old && *new) {
 		const struct scope *least = scope_order(*old, *new, false) < 0 ?
 						    *old :
 						    *new;
-		size_t nr_old = count_namesakes(old, least);
-		size_t nr_new = count_namesakes(new, least);
+		size_t nr_old = count_same_name(old, least);
+		size_t nr_new = count_same_name(new, least);
 
 		if (nr_old == nr_new)
-			pair_namesakes(old, new, nr_old);
+			pair_same_name(old, new, nr_old);
 		old += nr_old;
 		new += nr_new;
 	}

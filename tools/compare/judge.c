@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pairs the numbers of two results, and holds each against its limit. */
+/*
+ * Lists each number of two results with its old and its new value, and checks it
+ * against the limit that covers it.
+ */
 #include <string.h>
 
 #include "compare.h"
 
+/*
+ * Records that there can be no verdict.  Only the first reason is kept, and the
+ * comparison owns @why from then on.
+ */
 static void refuse(struct comparison *comparison, char *why)
 {
 	if (comparison->refusal)
@@ -17,15 +24,17 @@ static void gather_notes(struct comparison *comparison, enum side side)
 	struct strings notes = results_notes(comparison->results[side]);
 
 	for (size_t i = 0; i < notes.count; i++)
-		strings_add(&comparison->notes,
-			    must_format("%s: %s", comparison->paths.at[side],
-					notes.at[i]));
+		strings_addf(&comparison->notes, "%s: %s",
+			     comparison->paths.at[side], notes.at[i]);
 	strings_free(&notes);
 }
 
-/* Why a number of a scope that both sides have cannot be compared, or NULL. */
-static char *obstacle(const struct comparison *comparison,
-		      const struct change *change)
+/*
+ * For a scope that both sides have, returns why the change's two values cannot
+ * be compared, in a string to free.  Returns NULL if they can.
+ */
+static char *why_not_comparable(const struct comparison *comparison,
+				const struct change *change)
 {
 	const struct amount *old = change->sides[OLD].amount;
 	const struct amount *new = change->sides[NEW].amount;
@@ -36,10 +45,10 @@ static char *obstacle(const struct comparison *comparison,
 			"is not in %s; count the same events in both",
 			paths[old ? NEW : OLD]);
 	for (int side = OLD; side < NR_SIDES; side++)
-		if (change->sides[side].exactness != IS_EXACT)
+		if (change->sides[side].status)
 			return must_format(
 				"is %s in %s, and only exact counts are compared; measure again, or set limits on other events",
-				exactness_name(change->sides[side].exactness),
+				pmc_status_name(change->sides[side].status),
 				paths[side]);
 	if (old->mode && new->mode && strcmp(old->mode, new->mode))
 		return must_format(
@@ -48,7 +57,7 @@ static char *obstacle(const struct comparison *comparison,
 	return NULL;
 }
 
-/* The last one prevails, so that a general limit can have exceptions. */
+/* The last limit that applies wins, so that a general one can have exceptions. */
 static struct limit *find_limit(const struct comparison *comparison,
 				const struct change *change)
 {
@@ -59,16 +68,19 @@ static struct limit *find_limit(const struct comparison *comparison,
 	return NULL;
 }
 
+/* Judges a change in a scope that both sides have. */
 static void judge_pair(struct comparison *comparison, struct change *change)
 {
 	const struct scope *old = change->sides[OLD].scope;
 	const struct scope *new = change->sides[NEW].scope;
-	size_t had = comparison->results[OLD]->nr_origins - old->reports;
-	size_t has = comparison->results[NEW]->nr_origins - new->reports;
-	char *why = obstacle(comparison, change);
+	size_t old_lacking = comparison->results[OLD]->nr_origins -
+			     old->reports;
+	size_t new_lacking = comparison->results[NEW]->nr_origins -
+			     new->reports;
+	char *why = why_not_comparable(comparison, change);
 
 	change->comparable = !why;
-	/* With no limit at all, every number is asked for. */
+	/* If no limit was given at all, the user wants every number compared. */
 	if (why && (change->limit || !comparison->nr_limits)) {
 		char *title = scope_title(change->scope);
 
@@ -83,9 +95,9 @@ static void judge_pair(struct comparison *comparison, struct change *change)
 	if (limit_is_exceeded(change->limit, change->sides[OLD].value,
 			      change->sides[NEW].value))
 		change->verdict = VERDICT_OVER;
-	else if (new->reports < old->reports && has > had &&
+	else if (new->reports < old->reports && new_lacking > old_lacking &&
 		 !comparison->allow_gone)
-		change->verdict = VERDICT_GONE; /* from some of the ranks */
+		change->verdict = VERDICT_GONE; /* some ranks lost it */
 	else
 		change->verdict = VERDICT_OK;
 	change->fails = change->verdict != VERDICT_OK;
@@ -113,8 +125,11 @@ static void judge(struct comparison *comparison, struct change *change)
 	comparison->nr_failures += change->fails;
 }
 
-/* @scope is of side @first, and @holder is it or its twin. */
-static void add_change(struct comparison *comparison, enum side first,
+/*
+ * Adds the change of the amount at index @i of @holder.  @scope is from the side
+ * @scope_side, and @holder is either @scope or its counterpart.
+ */
+static void add_change(struct comparison *comparison, enum side scope_side,
 		       const struct scope *scope, const struct scope *holder,
 		       size_t i)
 {
@@ -123,18 +138,20 @@ static void add_change(struct comparison *comparison, enum side first,
 
 	for (int side = OLD; side < NR_SIDES; side++) {
 		const struct results *results = comparison->results[side];
-		const struct scope *own = side == (int)first ? scope :
-							       scope->twin;
+		const struct scope *own = side == (int)scope_side ?
+						  scope :
+						  scope->counterpart;
 		const struct amount *found = NULL;
 
 		if (own)
-			found = i < FIRST_EVENT ? &own->amounts[i] :
-						  scope_find(own, amount->name);
+			found = i < FIRST_EVENT ?
+					&own->amounts[i] :
+					scope_find_event(own, amount->name);
 		change.sides[side].scope = own;
 		change.sides[side].amount = found;
-		change.sides[side].exactness = found ? amount_exactness(results,
-									found) :
-						       IS_NOT_COUNTED;
+		change.sides[side].status = found ? amount_status(results,
+								  found) :
+						    PMC_STATUS_NOT_COUNTED;
 		if (found)
 			change.sides[side].value =
 				comparison->exclusive && found->has_exclusive ?
@@ -148,50 +165,54 @@ static void add_change(struct comparison *comparison, enum side first,
 	comparison->changes[comparison->nr_changes++] = change;
 }
 
+/* Adds a change for each amount that @scope or its counterpart has. */
 static void add_scope(struct comparison *comparison, enum side side,
 		      const struct scope *scope)
 {
-	const struct scope *twin = scope->twin;
+	const struct scope *counterpart = scope->counterpart;
 
-	for (size_t i = scope_first(scope); i < scope->nr_amounts; i++)
+	for (size_t i = scope_first_amount(scope); i < scope->nr_amounts; i++)
 		add_change(comparison, side, scope, scope, i);
-	for (size_t i = FIRST_EVENT; twin && i < twin->nr_amounts; i++)
-		if (!scope_find(scope, twin->amounts[i].name))
-			add_change(comparison, side, scope, twin, i);
+	for (size_t i = FIRST_EVENT; counterpart && i < counterpart->nr_amounts;
+	     i++)
+		if (!scope_find_event(scope, counterpart->amounts[i].name))
+			add_change(comparison, side, scope, counterpart, i);
 }
 
+/* Returns the advice for an event that neither side has, in a string to free. */
+static char *advise_spelling(const struct scope *total)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_open_text(&text, &size);
+
+	fputs("spell the event as it was counted: time", out);
+	for (size_t i = FIRST_EVENT; i < total->nr_amounts; i++)
+		fprintf(out, ", %s", total->amounts[i].name);
+	must_close_text(out);
+	return text;
+}
+
+/* Returns why no number was checked against @limit, in a string to free. */
 static char *why_unused(const struct comparison *comparison,
 			const struct limit *limit)
 {
-	const struct scope *total = comparison->results[NEW]->scopes[0];
-	char *events = text_copy("time"), *why;
-	bool known = false;
+	bool is_known = false;
 
 	for (size_t i = 0; i < comparison->nr_changes; i++) {
 		const struct change *change = &comparison->changes[i];
 
-		known |= !strcasecmp(change->amount->name, limit->event);
+		is_known |= !strcasecmp(change->amount->name, limit->event);
 		if (change->limit != limit &&
-		    limit_covers(limit, change->scope, change->amount->name)) {
-			free(events);
+		    limit_covers(limit, change->scope, change->amount->name))
 			return must_format(
 				"the later '%s' overrides it; put general limits first",
 				change->limit->text);
-		}
 	}
-	for (size_t i = FIRST_EVENT; i < total->nr_amounts; i++) {
-		char *longer = must_format("%s, %s", events,
-					   total->amounts[i].name);
-
-		free(events);
-		events = longer;
-	}
-	why = known ? text_copy(
-			      "both results must have such a region; 'pmcdev merge FILE' lists them") :
-		      must_format("spell the event as it was counted: %s",
-				  events);
-	free(events);
-	return why;
+	if (is_known)
+		return text_copy(
+			"both results must have such a region; 'pmcdev merge FILE' lists them");
+	return advise_spelling(comparison->results[NEW]->scopes[0]);
 }
 
 void compare_judge(struct comparison *comparison)
@@ -206,7 +227,7 @@ void compare_judge(struct comparison *comparison)
 	for (size_t i = 0; i < old->nr_scopes; i++)
 		add_scope(comparison, OLD, old->scopes[i]);
 	for (size_t i = 0; i < new->nr_scopes; i++)
-		if (!new->scopes[i]->twin)
+		if (!new->scopes[i]->counterpart)
 			add_scope(comparison, NEW, new->scopes[i]);
 	for (size_t i = 0; i < comparison->nr_limits; i++) {
 		const struct limit *limit = &comparison->limits[i];

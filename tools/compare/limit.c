@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Limits: EVENT[@REGIONS]=RISE. Whole numbers keep the verdict exact. */
+/*
+ * Parses and applies limits, which have the form EVENT[@REGIONS]=RISE.
+ * Percentages are kept as integers, so that no rounding can change a verdict.
+ * compare.h describes each call.
+ */
 #include <fnmatch.h>
 #include <string.h>
 
@@ -7,8 +11,9 @@
 
 #define DIGITS "0123456789"
 #define MAX_DIGITS 20
+/* The decimal places that a percentage may have. */
 #define PLACES 6
-/* 100%, in units of the last place. */
+/* 100%, in the millionths of a percent that &limit.value holds. */
 #define WHOLE 100000000
 
 static bool parse_rise(struct limit *limit)
@@ -33,7 +38,10 @@ static bool parse_rise(struct limit *limit)
 	return true;
 }
 
-/* Events may hold '=' but not '@'; the names of regions may hold both. */
+/*
+ * An event's name may contain '=' but not '@', and a region's may contain both.
+ * So the rise follows the last '=', and the regions follow the first '@'.
+ */
 void limit_parse(struct limit *limit, const char *text, bool totals_only)
 {
 	const char *equals = strrchr(text, '=');

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev compare: what changed between two results, and whether it may. */
+/*
+ * pmcdev compare: shows what changed between two results, and fails if a number
+ * rose past its limit.  This file has the command line and the exit status.
+ */
 #include <string.h>
 
 #include "compare.h"
@@ -10,7 +13,7 @@ static struct comparison asked;
 
 static void add_path(const char *path)
 {
-	strings_add(&asked.paths, text_copy(path));
+	strings_add(&asked.paths, path);
 }
 
 static struct limit *new_limit(void)
@@ -75,7 +78,10 @@ static const struct command_line command_line = {
 	.take_operand = add_path,
 };
 
-/* On standard error, where a CI log shows it even if the table is saved. */
+/*
+ * Says what failed, and returns the exit status.  It writes to standard error,
+ * so that the log of a CI job shows it even if the table went to a file.
+ */
 static int conclude(const struct comparison *comparison)
 {
 	const struct scope *named = NULL;
@@ -88,6 +94,10 @@ static int conclude(const struct comparison *comparison)
 		const struct change *change = &comparison->changes[i];
 		char *sentence;
 
+		/*
+		 * A region that is new or gone is named once, not for each
+		 * number.
+		 */
 		if (!change->fails ||
 		    (change->verdict != VERDICT_OVER && change->scope == named))
 			continue;
@@ -96,7 +106,7 @@ static int conclude(const struct comparison *comparison)
 		complain("%s", sentence);
 		free(sentence);
 	}
-	return comparison->nr_failures ? EXIT_GATE : 0;
+	return comparison->nr_failures ? EXIT_CHECK_FAILED : 0;
 }
 
 static int compare(struct comparison *comparison)
@@ -106,8 +116,8 @@ static int compare(struct comparison *comparison)
 		comparison->results[side]->sums_only = true;
 		results_load_operand(comparison->results[side],
 				     comparison->paths.at[side]);
-		if (comparison->results[side]->faults.count)
-			die("%s", comparison->results[side]->faults.at[0]);
+		if (comparison->results[side]->read_errors.count)
+			die("%s", comparison->results[side]->read_errors.at[0]);
 		results_need_report(comparison->results[side]);
 	}
 	compare_judge(comparison);

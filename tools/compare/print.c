@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A comparison as text, CSV or JSON. */
+/*
+ * Writes a comparison as a table, CSV or JSON.  docs/commands/compare.md
+ * describes the fields.
+ */
 #include <math.h>
 
 #include "compare.h"
+
+/* Room for a number with its commas and its sign. */
+#define SIGNED_SIZE (PMCS_GROUPED_SIZE + 1)
 
 static const char *const verdicts[] = {
 	[VERDICT_NONE] = NULL,	 [VERDICT_OK] = "ok",
@@ -10,33 +16,34 @@ static const char *const verdicts[] = {
 	[VERDICT_GONE] = "gone", [VERDICT_REFUSED] = "refused",
 };
 
-static bool is_known(const struct change *change, enum side side)
-{
-	return change->sides[side].exactness != IS_NOT_COUNTED;
-}
-
-/* NULL if that side lacks the number. */
+/* Names the status of one side's value.  Returns NULL if that side has none. */
 static const char *status_of(const struct change *change, enum side side)
 {
 	if (!change->sides[side].amount)
 		return NULL;
-	return exactness_name(change->sides[side].exactness);
+	return pmc_status_name(change->sides[side].status);
 }
 
-/* New less old, with its sign; returns @text. */
+/*
+ * Writes the new value minus the old one to @text, and returns @text.
+ * @for_people adds commas and a plus sign.
+ */
 static char *difference(const struct change *change, bool for_people,
-			char text[SUM_SIZE + 1])
+			char text[SIGNED_SIZE])
 {
 	sum_t old = change->sides[OLD].value, new = change->sides[NEW].value;
 	bool has_sign = new < old || (for_people && new > old);
 
 	text[0] = new < old ? '-' : '+';
-	sum_text(new < old ? old - new : new - old, for_people,
-		 text + has_sign);
+	pmcs_digits(new < old ? old - new : new - old, for_people,
+		    text + has_sign);
 	return text;
 }
 
-/* NAN for a rise from zero. */
+/*
+ * Returns the rise in percent.  It is NAN for a rise from zero, and for values
+ * that cannot be compared.
+ */
 static double percent(const struct change *change)
 {
 	sum_t old = change->sides[OLD].value, new = change->sides[NEW].value;
@@ -50,14 +57,14 @@ static double percent(const struct change *change)
 char *change_describe(const struct change *change)
 {
 	char *title = scope_title(change->scope), *text;
-	char rise[SUM_SIZE + 1], old[SUM_SIZE];
+	char rise[SIGNED_SIZE], old[PMCS_GROUPED_SIZE];
 
 	if (change->verdict == VERDICT_OVER)
 		text = must_format(
 			"%s: %s rose by %s from %s, past the limit of %s",
 			title, change->amount->name,
 			difference(change, true, rise) + 1,
-			sum_text(change->sides[OLD].value, true, old),
+			pmcs_grouped(change->sides[OLD].value, old),
 			change->limit->rise);
 	else
 		text = must_format(
@@ -69,149 +76,124 @@ char *change_describe(const struct change *change)
 	return text;
 }
 
-enum {
-	COLUMN_NAME,
-	COLUMN_OLD,
-	COLUMN_NEW,
-	COLUMN_CHANGE,
-	COLUMN_UNIT,
-	COLUMN_PERCENT,
-	COLUMN_LIMIT,
-	COLUMN_VERDICT,
-	COLUMN_STATUS,
-};
+/* Puts the cells that every format has: both values and their difference. */
+static void put_values(struct pmcs_writer *writer, const struct change *change)
+{
+	char text[SIGNED_SIZE];
 
-static const struct column columns[] = {
-	[COLUMN_NAME] = { "", false },
-	[COLUMN_OLD] = { "old", true },
-	[COLUMN_NEW] = { "new", true },
-	[COLUMN_CHANGE] = { "change", true },
-	[COLUMN_UNIT] = { "", false },
-	[COLUMN_PERCENT] = { "", true },
-	[COLUMN_LIMIT] = { "limit", true },
-	[COLUMN_VERDICT] = { "", false },
-	[COLUMN_STATUS] = { "", false },
-};
+	for (int side = OLD; side < NR_SIDES; side++) {
+		bool is_counted = !(change->sides[side].status &
+				    PMC_STATUS_NOT_COUNTED);
 
-static void text_row(struct sheet *sheet, const struct change *change)
+		pmcs_put_count(writer, side == OLD ? "old" : "new",
+			       pmcs_or_null(is_counted),
+			       change->sides[side].value);
+	}
+	pmcs_put_number(
+		writer, "change", pmcs_or_null(change->comparable), "%s",
+		difference(change, writer->format == PMC_FORMAT_TEXT, text));
+}
+
+/* Puts the table's last cell, which says why the values cannot be compared. */
+static void put_remark(struct pmcs_writer *writer, const struct change *change)
 {
 	const char *old = status_of(change, OLD), *new = status_of(change, NEW);
-	char text[SUM_SIZE + 1];
+	char text[64] = "";
 
-	sheet_text(sheet, COLUMN_NAME, change->amount->name);
-	sheet_text(sheet, COLUMN_UNIT, change->amount->unit);
-	for (int side = OLD; side < NR_SIDES; side++)
-		if (is_known(change, side))
-			sheet_sum(sheet, COLUMN_OLD + side,
-				  change->sides[side].value, true);
-	if (change->limit)
-		sheet_text(sheet, COLUMN_LIMIT, change->limit->rise);
-	if (change->verdict)
-		sheet_set(sheet, COLUMN_VERDICT, "%s%s",
-			  change->fails ? "FAILED: " : "",
-			  verdicts[change->verdict]);
-	if ((old && change->sides[OLD].exactness) ||
-	    (new && change->sides[NEW].exactness))
-		sheet_set(sheet, COLUMN_STATUS, "old %s, new %s",
-			  old ?: "absent", new ?: "absent");
+	if ((old && change->sides[OLD].status) ||
+	    (new && change->sides[NEW].status))
+		snprintf(text, sizeof(text), "old %s, new %s", old ?: "absent",
+			 new ?: "absent");
 	else if (old && new && !change->comparable)
-		sheet_text(sheet, COLUMN_STATUS, "modes differ");
-	if (!change->comparable)
-		return;
-	sheet_text(sheet, COLUMN_CHANGE, difference(change, true, text));
-	if (isnan(percent(change)))
-		sheet_text(sheet, COLUMN_PERCENT, "from zero");
-	else if (percent(change) != 0)
-		sheet_set(sheet, COLUMN_PERCENT, "%+.3f%%", percent(change));
+		snprintf(text, sizeof(text), "modes differ");
+	pmcs_put_text(writer, "", text);
 }
 
-static void print_text(FILE *out, const struct comparison *comparison)
+static void put_table_row(struct pmcs_writer *writer,
+			  const struct change *change)
 {
-	struct sheet sheet = SHEET(columns);
+	double rise = percent(change);
+	char verdict[32];
 
+	snprintf(verdict, sizeof(verdict), "%s%s",
+		 change->fails ? "FAILED: " : "",
+		 verdicts[change->verdict] ?: "");
+	pmcs_begin_row(writer);
+	pmcs_put_text(writer, "", change->amount->name);
+	put_values(writer, change);
+	pmcs_put_text(writer, "", change->amount->unit);
+	if (isnan(rise))
+		pmcs_put_number(writer, "", change->comparable, "from zero");
+	else
+		pmcs_put_number(writer, "", rise != 0, "%+.3f%%", rise);
+	pmcs_put_number(writer, "limit", true, "%s",
+			change->limit ? change->limit->rise : "");
+	pmcs_put_text(writer, "", verdict);
+	put_remark(writer, change);
+	pmcs_end_row(writer);
+}
+
+static void write_table(struct pmcs_writer *writer,
+			const struct comparison *comparison)
+{
 	for (size_t i = 0; i < comparison->nr_changes; i++) {
 		const struct change *change = &comparison->changes[i];
-		bool first = !i || change[-1].scope != change->scope;
 
-		sheet_row(&sheet, first ? scope_title(change->scope) : NULL);
-		text_row(&sheet, change);
+		if (!i || change[-1].scope != change->scope) {
+			char *title = scope_title(change->scope);
+
+			pmcs_put_heading(writer, title);
+			free(title);
+		}
+		put_table_row(writer, change);
 	}
-	sheet_print(out, &sheet);
-	print_notes(out, &comparison->notes);
-	if (comparison->refusal || !comparison->nr_limits)
-		return;
-	if (comparison->nr_failures)
-		fprintf(out, "\nFailed: %zu of %zu checks.\n",
-			comparison->nr_failures, comparison->nr_judged);
-	else
-		fprintf(out, "\nPassed: %zu of %zu checks.\n",
-			comparison->nr_judged, comparison->nr_judged);
+	print_table_and_notes(writer, &comparison->notes);
+	if (!comparison->refusal && comparison->nr_limits)
+		fprintf(writer->out, "\n%s: %zu of %zu checks.\n",
+			comparison->nr_failures ? "Failed" : "Passed",
+			comparison->nr_failures ?: comparison->nr_judged,
+			comparison->nr_judged);
 }
 
-/* Readers rely on this order. New fields go at the end. */
-enum {
-	FIELD_KIND,
-	FIELD_NAME,
-	FIELD_EVENT,
-	FIELD_UNIT,
-	FIELD_OLD,
-	FIELD_NEW,
-	FIELD_CHANGE,
-	FIELD_PERCENT,
-	FIELD_OLD_STATUS,
-	FIELD_NEW_STATUS,
-	FIELD_LIMIT,
-	FIELD_VERDICT,
-	FIELD_FAILS,
-	NR_FIELDS,
-};
-
-/* Here is_number means that JSON does not quote it. */
-static const struct column fields[NR_FIELDS] = {
-	[FIELD_KIND] = { "kind", false },
-	[FIELD_NAME] = { "name", false },
-	[FIELD_EVENT] = { "event", false },
-	[FIELD_UNIT] = { "unit", false },
-	[FIELD_OLD] = { "old", true },
-	[FIELD_NEW] = { "new", true },
-	[FIELD_CHANGE] = { "change", true },
-	[FIELD_PERCENT] = { "percent", true },
-	[FIELD_OLD_STATUS] = { "old_status", false },
-	[FIELD_NEW_STATUS] = { "new_status", false },
-	[FIELD_LIMIT] = { "limit", false },
-	[FIELD_VERDICT] = { "verdict", false },
-	[FIELD_FAILS] = { "fails", true },
-};
-
-static void data_row(struct sheet *sheet, const struct change *change)
+/*
+ * Writes a row of CSV or JSON.  Programs rely on the order of the columns, so
+ * add new ones at the end.
+ */
+static void put_row(struct pmcs_writer *writer, const struct change *change)
 {
-	char text[SUM_SIZE + 1], *label = scope_label(change->scope);
+	char *label = scope_label(change->scope);
 
-	sheet_row(sheet, NULL);
-	sheet_text(sheet, FIELD_KIND, change->scope->kind ?: "total");
-	sheet_text(sheet, FIELD_NAME, label);
+	pmcs_begin_row(writer);
+	pmcs_put_text(writer, "kind", change->scope->kind ?: "total");
+	pmcs_put_text_or_null(writer, "name", label);
+	pmcs_put_text(writer, "event", change->amount->name);
+	pmcs_put_text_or_null(writer, "unit", change->amount->unit);
+	put_values(writer, change);
+	put_real(writer, "percent", percent(change));
+	pmcs_put_text_or_null(writer, "old_status", status_of(change, OLD));
+	pmcs_put_text_or_null(writer, "new_status", status_of(change, NEW));
+	pmcs_put_text_or_null(writer, "limit",
+			      change->limit ? change->limit->rise : NULL);
+	pmcs_put_text_or_null(writer, "verdict", verdicts[change->verdict]);
+	pmcs_put_bool(writer, "fails", true, change->fails);
+	pmcs_end_row(writer);
 	free(label);
-	sheet_text(sheet, FIELD_EVENT, change->amount->name);
-	sheet_text(sheet, FIELD_UNIT, change->amount->unit);
-	for (int side = OLD; side < NR_SIDES; side++) {
-		if (is_known(change, side))
-			sheet_sum(sheet, FIELD_OLD + side,
-				  change->sides[side].value, false);
-		sheet_text(sheet, FIELD_OLD_STATUS + side,
-			   status_of(change, side));
-	}
-	if (change->comparable)
-		sheet_text(sheet, FIELD_CHANGE,
-			   difference(change, false, text));
-	if (!isnan(percent(change)))
-		sheet_set(sheet, FIELD_PERCENT, "%.15g", percent(change));
-	if (change->limit)
-		sheet_text(sheet, FIELD_LIMIT, change->limit->rise);
-	sheet_text(sheet, FIELD_VERDICT, verdicts[change->verdict]);
-	sheet_text(sheet, FIELD_FAILS, change->fails ? "true" : "false");
 }
 
-static const char *outcome(const struct comparison *comparison)
+static void write_csv(struct pmcs_writer *writer,
+		      const struct comparison *comparison)
+{
+	const struct change empty = { .scope = &(struct scope){ 0 },
+				      .amount = &(struct amount){ 0 } };
+
+	pmcs_begin_header(writer);
+	put_row(writer, &empty);
+	for (size_t i = 0; i < comparison->nr_changes; i++)
+		put_row(writer, &comparison->changes[i]);
+}
+
+/* Returns the verdict on the whole comparison, or NULL if no limit was given. */
+static const char *overall_result(const struct comparison *comparison)
 {
 	if (comparison->refusal)
 		return "refused";
@@ -220,27 +202,33 @@ static const char *outcome(const struct comparison *comparison)
 	return comparison->nr_failures ? "failed" : "passed";
 }
 
+static void write_json(struct pmcs_writer *writer,
+		       const struct comparison *comparison)
+{
+	pmcs_begin_object(writer, NULL);
+	pmcs_put_count(writer, "version", true, REPORT_VERSION);
+	pmcs_put_text(writer, "type", "comparison");
+	pmcs_put_text_or_null(writer, "result", overall_result(comparison));
+	pmcs_put_text_or_null(writer, "why", comparison->refusal);
+	pmcs_put_bool(writer, "exclusive", true, comparison->exclusive);
+	pmcs_begin_array(writer, "changes");
+	for (size_t i = 0; i < comparison->nr_changes; i++)
+		put_row(writer, &comparison->changes[i]);
+	pmcs_end_array(writer);
+	pmcs_put_texts(writer, "notes", comparison->notes.at,
+		       comparison->notes.count);
+	pmcs_end_object(writer);
+	pmcs_finish(writer);
+}
+
 void compare_print(FILE *out, const struct comparison *comparison)
 {
-	struct sheet sheet = SHEET(fields);
+	struct pmcs_writer writer = writer_for(out, comparison->format);
 
-	if (comparison->format.kind == PMC_FORMAT_TEXT) {
-		print_text(out, comparison);
-		return;
-	}
-	for (size_t i = 0; i < comparison->nr_changes; i++)
-		data_row(&sheet, &comparison->changes[i]);
-	if (comparison->format.kind == PMC_FORMAT_CSV) {
-		sheet_print_csv(out, &sheet, comparison->format.separator);
-		return;
-	}
-	fprintf(out, "{\"version\":%d,\"type\":\"comparison\"",
-		RESULTS_VERSION);
-	save_text(out, "result", outcome(comparison));
-	save_text(out, "why", comparison->refusal);
-	fprintf(out, ",\"exclusive\":%s,\"changes\":",
-		comparison->exclusive ? "true" : "false");
-	sheet_print_json(out, &sheet);
-	save_strings(out, "notes", &comparison->notes);
-	fputs("}\n", out);
+	if (writer.format == PMC_FORMAT_JSON)
+		write_json(&writer, comparison);
+	else if (writer.format == PMC_FORMAT_CSV)
+		write_csv(&writer, comparison);
+	else
+		write_table(&writer, comparison);
 }

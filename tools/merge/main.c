@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev merge: the sums and extremes of several ranks' or hosts' reports. */
+/*
+ * pmcdev merge: adds up the reports of several ranks or hosts, and shows how
+ * each sum is spread over them.  lib/results does the work; this file has the
+ * command line and the output file.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,7 +24,7 @@ static struct merge asked;
 
 static void add_input(const char *path)
 {
-	strings_add(&asked.inputs, text_copy(path));
+	strings_add(&asked.inputs, path);
 }
 
 static const struct option_spec table[] = {
@@ -54,6 +58,10 @@ static bool is_same_file(const char *path, const char *other)
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/*
+ * Dies if the output @path, which may be NULL, is one of the files that were
+ * read.
+ */
 static void check_output(const char *path, const struct results *results)
 {
 	for (size_t i = 0; path && i < results->files.count; i++)
@@ -62,6 +70,7 @@ static void check_output(const char *path, const struct results *results)
 			    path);
 }
 
+/* Writes the output file.  An earlier one stays until the new one is complete. */
 static void save(const struct merge *merge, const struct results *results)
 {
 	char *text = NULL;
@@ -83,41 +92,51 @@ static bool has_earlier_result(const char *path)
 	return !stat(path, &file) && S_ISREG(file.st_mode) && file.st_size;
 }
 
-/* What can be read is reported even if some cannot, but it replaces nothing. */
-static int merge_files(const struct merge *merge)
+/* Whether --strict refuses @results.  If so, it has said why. */
+static bool is_refused_by_strict(const struct results *results)
 {
-	struct results *results = results_new();
-	const struct strings *faults = &results->faults;
-	const char *flaw;
-	bool keeps, fails;
+	const char *flaw = results_flaw(results);
 
-	results->sums_only = !merge->style.per_thread;
-	for (size_t i = 0; i < merge->inputs.count; i++)
-		results_load_operand(results, merge->inputs.at[i]);
-	check_output(merge->output, results);
-	results_need_report(results);
-	keeps = faults->count && merge->output &&
-		has_earlier_result(merge->output);
-	if (merge->output && !keeps)
-		save(merge, results);
-	else
-		results_print(stdout, results, &merge->style);
-	must_flush(stdout);
-
-	for (size_t i = 0; i < faults->count; i++)
-		complain("%s", faults->at[i]);
-	if (keeps)
-		complain(
-			"%s is left as it was; what could be merged is on standard output",
-			merge->output);
-	flaw = merge->strict && !faults->count ? results_flaw(results) : NULL;
 	if (flaw && results_are_partial(results))
 		complain(LACKS_WORK_REFUSAL);
 	else if (flaw)
 		complain(
 			"a number is %s, and --strict wants all exact; the report says which",
 			flaw);
-	fails = flaw || faults->count;
+	return flaw;
+}
+
+/*
+ * If some input cannot be read, the rest is still merged and written.  But it
+ * then goes to standard output, rather than replace an earlier result.
+ */
+static int merge_files(const struct merge *merge)
+{
+	struct results *results = results_new();
+	const struct strings *errors = &results->read_errors;
+	bool keeps_earlier, fails;
+
+	results->sums_only = !merge->style.per_thread;
+	for (size_t i = 0; i < merge->inputs.count; i++)
+		results_load_operand(results, merge->inputs.at[i]);
+	check_output(merge->output, results);
+	results_need_report(results);
+	keeps_earlier = errors->count && merge->output &&
+			has_earlier_result(merge->output);
+	if (merge->output && !keeps_earlier)
+		save(merge, results);
+	else
+		results_print(stdout, results, &merge->style);
+	must_flush(stdout);
+
+	for (size_t i = 0; i < errors->count; i++)
+		complain("%s", errors->at[i]);
+	if (keeps_earlier)
+		complain(
+			"%s is left as it was; what could be merged is on standard output",
+			merge->output);
+	fails = errors->count ||
+		(merge->strict && is_refused_by_strict(results));
 	results_free(results);
 	return fails ? EXIT_PMCDEV : 0;
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds and reads the files that hold results, as a command line names them. */
+/*
+ * Opens the files and directories that hold saved results, and hands each file
+ * to results_read().  results.h and data.h describe each call.
+ */
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "data.h"
+#include "read.h"
 
 void results_load(struct results *results, const char *path)
 {
@@ -16,10 +19,11 @@ void results_load(struct results *results, const char *path)
 		results_read(results, stdin, "standard input");
 		return;
 	}
-	strings_add(&results->files, text_copy(path));
+	strings_add(&results->files, path);
 	in = fopen(path, "re");
 	if (!in) {
-		results_fault(results, must_format("cannot open %s: %s", path,
+		results_add_read_error(results,
+				       must_format("cannot open %s: %s", path,
 						   strerror(errno)));
 		return;
 	}
@@ -40,9 +44,9 @@ size_t results_load_directory(struct results *results, const char *path)
 	int count = scandir(path, &entries, is_report, versionsort);
 
 	if (count < 0) {
-		results_fault(results,
-			      must_format("cannot read the directory %s: %s",
-					  path, strerror(errno)));
+		results_add_read_error(
+			results, must_format("cannot read the directory %s: %s",
+					     path, strerror(errno)));
 		return 0;
 	}
 	for (int i = 0; i < count; i++) {
@@ -59,15 +63,15 @@ size_t results_load_directory(struct results *results, const char *path)
 
 void results_load_operand(struct results *results, const char *path)
 {
-	size_t faults = results->faults.count;
+	size_t nr_errors = results->read_errors.count;
 	struct stat status;
 
 	if (!strcmp(path, "-") || stat(path, &status) ||
 	    !S_ISDIR(status.st_mode))
 		results_load(results, path);
 	else if (!results_load_directory(results, path) &&
-		 faults == results->faults.count)
-		results_fault(
+		 nr_errors == results->read_errors.count)
+		results_add_read_error(
 			results,
 			must_format(
 				"the directory %s has no *.json file; name the reports themselves",

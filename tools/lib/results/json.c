@@ -1,24 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads one object of JSON: what it is, whose, and how its run ended. */
+/*
+ * Parses one document: what kind it is, where it came from, and how its run
+ * ended.  json_scope.c reads its numbers.  read.h describes document_parse().
+ */
 #include <string.h>
 #include <sys/param.h>
 
+#include "support/origin.h"
 #include "support/totals.h"
 
 #include "json.h"
 
-/* Microseconds since 1970, to the year 2100. */
+/* The year 2100, in microseconds since 1970.  No report can have begun later. */
 #define MAX_START_US 4102444800000000ULL
 
+/* Adds one report's origin, from the document or from an item of its "reports". */
 static void read_origin(struct reader *reader, const json_t *object)
 {
-	const json_t *cpu = json_object_get(object, "machine");
+	const json_t *cpu = json_object_get(object, "machine"), *note;
 	struct origin *origin = reader->origin = must_calloc(1,
 							     sizeof(*origin));
 	struct machine *machine = &origin->machine;
 
 	if (!json_is_object(cpu))
-		bad(reader, "machine", "an object");
+		reject_member(reader, "machine", "an object");
 	origin->id = reader->merged ?
 			     text_copy(get_text(reader, object, "id")) :
 			     digest_of(reader);
@@ -35,13 +40,19 @@ static void read_origin(struct reader *reader, const json_t *object)
 	machine->model = get_below(reader, cpu, "model", UINT32_MAX);
 	machine->is_virtual = is_true(cpu, "virtual");
 	machine->has_smt = is_true(cpu, "smt");
-	add_strings(reader, object, "notes", &origin->notes);
+	if (has(object, "notes"))
+		for_each_item(note, reader, object, "notes")
+			origin_add_note(origin,
+					text_of_item(reader, note, "notes"));
 	reader->origin = NULL;
 	if (!results_add_origin(reader->results, origin))
-		bad(reader, "reports", "a list of distinct reports");
+		reject_member(reader, "reports", "a list of distinct reports");
 }
 
-/* "regions", "stat", "merged" or "counter". */
+/*
+ * Returns "regions", "stat", "merged" or "counter", and rejects any other JSON.
+ * Older reports of pmcdev stat have no type.
+ */
 static const char *type_of(struct reader *reader)
 {
 	const json_t *top = reader->top;
@@ -53,15 +64,19 @@ static const char *type_of(struct reader *reader)
 	     strcmp(type, "merged") && strcmp(type, "counter")))
 		reject(reader, must_format("%s: " NOT_A_REPORT, reader->place));
 	if (has(top, "version") &&
-	    get_sum(reader, top, "version") != RESULTS_VERSION)
+	    get_sum(reader, top, "version") != REPORT_VERSION)
 		reject(reader,
 		       must_format(
 			       "%s: the report's format is not version %d; use a pmcdev as new as the one that wrote it",
-			       reader->place, RESULTS_VERSION));
+			       reader->place, REPORT_VERSION));
 	return type;
 }
 
-/* A report without the field "ended" tells it by its exit status alone. */
+/*
+ * Works out the ending of an older report, which has no member "ended".  There,
+ * an exit status of null from pmcdev stat means that the command ran on after
+ * the counting stopped.
+ */
 static enum ending infer_ending(struct reader *reader)
 {
 	const struct results *results = reader->results;
@@ -74,6 +89,7 @@ static enum ending infer_ending(struct reader *reader)
 	return ENDED_UNKNOWN;
 }
 
+/* @ended is the document's member of that name, or "" if it is null or absent. */
 static void read_outcome(struct reader *reader, const char *ended)
 {
 	struct outcome *outcome = &reader->results->outcome;
@@ -100,52 +116,54 @@ static void read_outcome(struct reader *reader, const char *ended)
 		outcome->ending = ending_parse(ended);
 }
 
-/* Where the piece lies in its run, and whether more of that is to come. */
+/* Finds where the document lies in its run, and whether more are to come. */
 static void read_position(struct reader *reader, const char *ended,
-			  struct piece *piece)
+			  struct document *document)
 {
 	const json_t *top = reader->top;
 	bool tells_end = json_object_get(top, "ended");
 	sum_t elapsed;
 
 	if (reader->results->of_regions) {
-		piece->end = get_optional(reader, top, "part") ?: 1;
-		piece->begin = piece->end - 1;
-		piece->is_last = !tells_end || *ended;
+		document->end = get_optional(reader, top, "part") ?: 1;
+		document->begin = document->end - 1;
+		document->is_last = !tells_end || *ended;
 		return;
 	}
-	piece->end = get_sum(reader, top, "time_ns");
+	document->end = get_sum(reader, top, "time_ns");
 	elapsed = get_sum(reader, top, "elapsed_ns");
 	if (get_id(reader, top, "runs") == 1)
-		piece->begin = piece->end - MIN(piece->end, elapsed);
-	piece->is_last = tells_end ? *ended : has(top, "exit_status");
-	piece->needs_more = tells_end && !*ended;
+		document->begin = document->end - MIN(document->end, elapsed);
+	document->is_last = tells_end ? *ended : has(top, "exit_status");
+	document->needs_more = tells_end && !*ended;
 }
 
 /*
- * A report that does not say when it began is given a time.  Ranks ran together.
- * Others we take to have run apart, and scatter over some thirty years.
+ * Sets the time of day that the document's times count from.  If it does not say
+ * when it began, we have to assume.  Ranks are taken to have run together, so
+ * they all begin at 0.  Other reports are taken to have run one at a time, so
+ * their digests scatter them over some thirty years.
  */
-static void set_base(struct reader *reader, const struct piece *piece)
+static void set_base(struct reader *reader, const struct document *document)
 {
 	const struct origin *origin = reader->results->origins[0];
 
-	reader->is_untimed = !piece->start_us && origin->rank != NO_NUMBER;
-	if (piece->start_us)
-		reader->base = piece->start_us * 1000;
+	reader->is_untimed = !document->start_us && origin->rank != NO_NUMBER;
+	if (document->start_us)
+		reader->base = document->start_us * 1000;
 	else if (!reader->is_untimed)
 		reader->base = strtoull(origin->id, NULL, 16) >> 4;
 	if (!reader->results->of_regions)
-		reader->base += (uint64_t)MIN(piece->begin, 1ULL << 60);
+		reader->base += (uint64_t)MIN(document->begin, 1ULL << 60);
 }
 
-static void read_piece(struct reader *reader, struct piece *piece)
+static void read_document(struct reader *reader, struct document *document)
 {
 	const char *type = type_of(reader), *ended;
 	const json_t *top = reader->top, *entry;
 	struct results *results;
 
-	piece->type = PIECE_COUNTER;
+	document->type = DOCUMENT_COUNTER;
 	if (!strcmp(type, "counter"))
 		return;
 	results = reader->results = results_new();
@@ -162,35 +180,39 @@ static void read_piece(struct reader *reader, struct piece *piece)
 			reject(reader,
 			       must_format("%s holds no report; see its notes",
 					   reader->place));
-		piece->type = PIECE_MERGED;
-		piece->is_last = true;
+		document->type = DOCUMENT_MERGED;
+		document->is_last = true;
 	} else {
 		read_origin(reader, top);
-		read_position(reader, ended, piece);
-		piece->type = strcmp(ended, "unreported") ? PIECE_OF_RUN :
-							    PIECE_PLACEHOLDER;
+		read_position(reader, ended, document);
+		document->type = strcmp(ended, "unreported") ?
+					 DOCUMENT_OF_RUN :
+					 DOCUMENT_PLACEHOLDER;
 		if (has(top, "start_us"))
-			piece->start_us = get_below(reader, top, "start_us",
-						    MAX_START_US);
+			document->start_us = get_below(reader, top, "start_us",
+						       MAX_START_US);
 	}
 	read_outcome(reader, ended);
-	set_base(reader, piece);
+	set_base(reader, document);
 	read_scopes(reader);
 }
 
-/* Apart from its caller, whose variables longjmp() would leave undefined. */
-static void try_piece(struct reader *reader, struct piece *piece)
+/*
+ * A rejection returns to here.  This is a function of its own because longjmp()
+ * would leave the caller's variables undefined, were setjmp() called there.
+ */
+static void try_document(struct reader *reader, struct document *document)
 {
 	if (setjmp(reader->rejection))
 		return;
 	read_top(reader);
-	read_piece(reader, piece);
-	piece->results = reader->results;
+	read_document(reader, document);
+	document->results = reader->results;
 	reader->results = NULL;
 }
 
-char *results_parse(const struct report_text *text, bool sums_only,
-		    struct piece *piece)
+char *document_parse(const struct document_text *text, bool sums_only,
+		     struct document *document)
 {
 	struct reader reader = {
 		.text = text,
@@ -198,7 +220,7 @@ char *results_parse(const struct report_text *text, bool sums_only,
 		.sums_only = sums_only,
 	};
 
-	try_piece(&reader, piece);
+	try_document(&reader, document);
 	if (reader.scope)
 		scope_free(reader.scope);
 	if (reader.origin)

@@ -1,39 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the totals and the regions of a report, and checks every field that it uses. */
+/*
+ * Reads the numbers of a document: its totals and its regions.  Anything may be
+ * in a file, so each member is checked before it is used.
+ */
 #include <string.h>
 #include <sys/param.h>
 
 #include "json.h"
 
-/* Of times: centuries, and far from overflowing when added. */
+/*
+ * Times are limited to this, which is over a century, so that adding them cannot
+ * overflow.
+ */
 #define MAX_NS (1ULL << 62)
 
-static void read_share(struct reader *reader, const json_t *object,
-		       const char *key, struct amount *amount)
+/*
+ * The reverse of pmc_status_name().  A name from a newer version counts as
+ * incomplete, so that it is never taken for exact.
+ */
+static uint32_t status_parse(const char *name)
 {
-	const json_t *spread = json_object_get(object, key);
-	size_t count = reader->results->nr_origins;
-	struct share *share = &amount->share;
+	static const uint32_t statuses[] = {
+		0,
+		PMC_RESULT_ESTIMATED,
+		PMC_STATUS_PARTIAL,
+		PMC_STATUS_REVOKED,
+		PMC_STATUS_DISTURBED,
+		PMC_STATUS_NOT_COUNTED,
+	};
 
-	if (!json_is_object(spread))
-		bad(reader, key, "an object");
-	share->reports = get_below(reader, spread, "reports", count + 1);
-	share->min = get_sum(reader, spread, "min");
-	share->max = get_sum(reader, spread, "max");
-	share->min_report = get_below(reader, spread, "min_report", count);
-	share->max_report = get_below(reader, spread, "max_report", count);
-	if (!share->reports || share->min * share->reports > amount->sum ||
-	    share->max * share->reports < amount->sum)
-		bad(reader, key, "in keeping with its sum");
+	for (size_t i = 0; i < ARRAY_SIZE(statuses); i++)
+		if (!strcmp(name, pmc_status_name(statuses[i])))
+			return statuses[i];
+	return PMC_STATUS_INCOMPLETE;
 }
 
-/* The members that hold an amount. Only the first is always there. */
+static void read_spread(struct reader *reader, const json_t *object,
+			const char *key, struct amount *amount)
+{
+	const json_t *member = json_object_get(object, key);
+	size_t count = reader->results->nr_origins;
+	struct spread *spread = &amount->spread;
+
+	if (!json_is_object(member))
+		reject_member(reader, key, "an object");
+	spread->reports = get_below(reader, member, "reports", count + 1);
+	spread->min = get_sum(reader, member, "min");
+	spread->max = get_sum(reader, member, "max");
+	spread->min_report = get_below(reader, member, "min_report", count);
+	spread->max_report = get_below(reader, member, "max_report", count);
+	if (!spread->reports || spread->min * spread->reports > amount->sum ||
+	    spread->max * spread->reports < amount->sum)
+		reject_member(reader, key, "in keeping with its sum");
+}
+
+/* The names of the members that hold an amount.  Any but @sum may be NULL. */
 struct keys {
 	const char *sum, *exclusive, *costliest_call, *spread;
 };
 
+/* With @has_spread, it also reads the spread, which only merged results have. */
 static void read_amount(struct reader *reader, const json_t *object,
-			struct keys keys, bool spread, struct amount *amount)
+			struct keys keys, bool has_spread,
+			struct amount *amount)
 {
 	amount->counted = true;
 	amount->sum += get_sum(reader, object, keys.sum);
@@ -45,23 +74,26 @@ static void read_amount(struct reader *reader, const json_t *object,
 	if (amount->has_costliest_call)
 		amount->costliest_call = get_sum(reader, object,
 						 keys.costliest_call);
-	if (spread)
-		read_share(reader, object, keys.spread, amount);
+	if (has_spread)
+		read_spread(reader, object, keys.spread, amount);
 }
 
-static void read_event(struct reader *reader, const json_t *entry, bool spread,
-		       struct scope *scope)
+static void read_event(struct reader *reader, const json_t *entry,
+		       bool has_spread, struct scope *scope)
 {
 	static const struct keys of_region = { "count", "exclusive", "max",
 					       "spread" };
 	static const struct keys of_total = { "count", .spread = "spread" };
 	const char *name = get_text(reader, entry, "event");
-	enum exactness exactness =
-		exactness_parse(get_text(reader, entry, "status"));
+	uint32_t status = status_parse(get_text(reader, entry, "status"));
 	bool per_socket = has(entry, "socket") || has(entry, "per_socket");
-	struct amount *amount = scope_find(scope, name);
+	struct amount *amount = scope_find_event(scope, name);
 
-	/* An event may be asked for twice. Only sockets' entries add up. */
+	/*
+	 * An event that was asked for twice has two entries with the same count.
+	 * But an event of the sockets has an entry for each socket, and those
+	 * add up.
+	 */
 	if (amount && !per_socket)
 		return;
 	if (!amount) {
@@ -70,54 +102,58 @@ static void read_event(struct reader *reader, const json_t *entry, bool spread,
 		amount->unit = copy_optional(reader, entry, "unit");
 		amount->per_socket = per_socket;
 	}
-	if (exactness == IS_NOT_COUNTED) {
+	if (status & PMC_STATUS_NOT_COUNTED) {
 		amount->has_gaps = true;
 		return;
 	}
-	if (exactness > amount->exactness)
-		amount->exactness = exactness;
+	amount->status |= status;
 	amount->coverage = get_real(reader, entry, "coverage");
-	read_amount(reader, entry, scope->name ? of_region : of_total, spread,
-		    amount);
+	read_amount(reader, entry, scope->name ? of_region : of_total,
+		    has_spread, amount);
 }
 
 static void read_formula(struct reader *reader, const json_t *entry,
-			 struct ratio *metric)
+			 struct metric *metric)
 {
 	if (metric->formula || !has(entry, "formula"))
 		return;
 	metric->formula = text_copy(get_text(reader, entry, "formula"));
 	add_strings(reader, entry, "operands", &metric->operands);
 	if (metric->operands.count > PMC_MAX_EVENTS)
-		bad(reader, "operands", "in range");
+		reject_member(reader, "operands", "in range");
 	metric->is_estimate = is_true(entry, "estimate");
-	metric->has_rival = is_true(entry, "formulas_differ");
+	metric->formulas_differ = is_true(entry, "formulas_differ");
 }
 
 static void read_metric(struct reader *reader, const json_t *entry,
 			struct scope *scope)
 {
 	size_t known = scope->nr_metrics;
-	struct ratio *metric = scope_metric(scope,
-					    get_text(reader, entry, "metric"));
+	struct metric *metric = scope_metric(scope,
+					     get_text(reader, entry, "metric"));
 
-	/* One socket's value is not the whole's. */
-	metric->stale = scope->nr_metrics == known && has(entry, "socket");
+	/* With an entry for each socket, no value is that of their sum. */
+	metric->is_outdated = scope->nr_metrics == known &&
+			      has(entry, "socket");
 	metric->unit = metric->unit ?: copy_optional(reader, entry, "unit");
 	metric->value = get_real(reader, entry, "value");
-	metric->exactness = exactness_parse(get_text(reader, entry, "status"));
+	metric->status = status_parse(get_text(reader, entry, "status"));
 	read_formula(reader, entry, metric);
 }
 
+/*
+ * Reads the events and the metrics.  Where pmcdev stat has split its counts by
+ * thread or CPU, it gives their sums in "totals" and "total_metrics".
+ */
 static void read_entries(struct reader *reader, const json_t *object,
-			 bool spread, struct scope *scope)
+			 bool has_spread, struct scope *scope)
 {
 	bool split = has(object, "totals");
 	const char *metrics = split ? "total_metrics" : "metrics";
 	const json_t *entry;
 
 	for_each_item(entry, reader, object, split ? "totals" : "events")
-		read_event(reader, entry, spread, scope);
+		read_event(reader, entry, has_spread, scope);
 	if (has(object, metrics))
 		for_each_item(entry, reader, object, metrics)
 			read_metric(reader, entry, scope);
@@ -131,7 +167,11 @@ static uint64_t get_ns(struct reader *reader, const json_t *object,
 	return MIN(ns, MAX_NS);
 }
 
-/* Of one thread, which may have worked at any time unless it says when. */
+/*
+ * Adds the period of one thread's entry.  One that does not say when the thread
+ * worked is taken to span the whole report.  One with "passed_ns" is a sum of
+ * threads, so its period is an estimate.
+ */
 static void read_period(struct reader *reader, const json_t *object,
 			struct scope *scope)
 {
@@ -148,7 +188,12 @@ static void read_period(struct reader *reader, const json_t *object,
 	periods_add(&scope->periods, period);
 }
 
-/* All that it tells is how many threads shared the time. */
+/*
+ * Makes up a period for an older merged result, which has none.  All that it
+ * tells is how many threads shared the summed time.  The threads of one report
+ * are taken to have worked together, and different reports only if they are
+ * ranks.
+ */
 static void guess_periods(struct reader *reader, struct scope *scope)
 {
 	const struct results *results = reader->results;
@@ -167,7 +212,7 @@ static void guess_periods(struct reader *reader, struct scope *scope)
 		scope->metrics[i].over_summed_time = together > 1;
 }
 
-/* As results_save() wrote them. */
+/* Reads what put_periods() wrote in a merged result. */
 static void read_periods(struct reader *reader, const json_t *object,
 			 struct scope *scope)
 {
@@ -195,43 +240,48 @@ static void read_periods(struct reader *reader, const json_t *object,
 	}
 }
 
-/* Into the reader's scope, which the caller takes out. */
+/*
+ * Reads one entry of @region into a new scope, and returns that.  The scope is
+ * also @reader->scope, so a rejection frees it until the caller clears that.
+ */
 static struct scope *read_region(struct reader *reader, const json_t *object,
-				 bool spread, const struct scope *region)
+				 bool has_spread, const struct scope *region)
 {
 	static const struct keys calls = { "calls", .spread = "calls_spread" };
 	static const struct keys time = { "time_ns", "exclusive_time_ns",
 					  "max_time_ns", "time_spread" };
 	struct scope *scope = reader->scope = scope_new(scope_key(region));
 
-	read_amount(reader, object, calls, spread,
+	read_amount(reader, object, calls, has_spread,
 		    &scope->amounts[AMOUNT_CALLS]);
-	read_amount(reader, object, time, spread, &scope->amounts[AMOUNT_TIME]);
+	read_amount(reader, object, time, has_spread,
+		    &scope->amounts[AMOUNT_TIME]);
 	scope->open = get_below(reader, object, "open", INT64_MAX);
 	if (scope->open)
-		scope->amounts[AMOUNT_TIME].exactness = IS_INCOMPLETE;
+		scope->amounts[AMOUNT_TIME].status = PMC_STATUS_INCOMPLETE;
 	scope->thread = get_id(reader, object, "thread");
 	scope->tid = get_id(reader, object, "tid");
 	scope->threads = has(object, "threads") ?
 				 get_below(reader, object, "threads",
 					   INT64_MAX) :
 				 !is_true(object, "continued");
-	read_entries(reader, object, spread, scope);
+	read_entries(reader, object, has_spread, scope);
 	return scope;
 }
 
-/* Adds the reader's scope to @sum, and returns it. */
+/* Adds @reader->scope to @sum, and returns it.  The caller owns it from then on. */
 static struct scope *take_scope(struct reader *reader, struct scope *sum)
 {
 	struct scope *scope = reader->scope;
 
-	if (scope_clash(sum, scope))
-		bad(reader, "mode", "the same in every thread");
+	if (scope_mode_conflict(sum, scope))
+		reject_member(reader, "mode", "the same in every thread");
 	scope_add(sum, scope, 0);
 	reader->scope = NULL;
 	return scope;
 }
 
+/* Reads an entry of a process's report, which is one thread's part of @region. */
 static void add_thread(struct reader *reader, const json_t *object,
 		       struct scope *region)
 {
@@ -244,9 +294,10 @@ static void add_thread(struct reader *reader, const json_t *object,
 	if (reader->sums_only)
 		scope_free(part);
 	else
-		scope_add_part(region, part);
+		scope_keep_part(region, part);
 }
 
+/* Reads an entry of a merged result, which is the whole of @region. */
 static void add_merged(struct reader *reader, const json_t *object,
 		       struct scope *region)
 {
@@ -261,7 +312,7 @@ static void add_merged(struct reader *reader, const json_t *object,
 		sum->first_without = get_below(reader, object, "missing_from",
 					       count);
 	if (region->reports || !sum->reports)
-		bad(reader, "regions", "a list of distinct regions");
+		reject_member(reader, "regions", "a list of distinct regions");
 	read_periods(reader, object, sum);
 	scope_free(take_scope(reader, region));
 	if (reader->sums_only)
@@ -274,7 +325,7 @@ static void add_merged(struct reader *reader, const json_t *object,
 
 		part->report = get_below(reader, entry, "report", count);
 		read_periods(reader, entry, part);
-		scope_add_part(region, part);
+		scope_keep_part(region, part);
 		reader->scope = NULL;
 	}
 }

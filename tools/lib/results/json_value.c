@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A report's values, by jansson.  Its trees take thirteen times the memory of
- * the text, so the arrays at a report's top are parsed an item at a time.
+ * Gets checked values out of a document, with jansson.  json.h describes each
+ * call.
+ *
+ * jansson's trees take thirteen times the memory of the text.  So the document
+ * is first parsed without the contents of its arrays, and their items are parsed
+ * later, one at a time.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -9,7 +13,10 @@
 
 #include "json.h"
 
-/* Far above any sum of real counts, and far below what would overflow. */
+/*
+ * The longest whole number that we read.  It is far above any sum of real
+ * counts, and far below what would overflow a sum_t when added up.
+ */
 #define MAX_DIGITS 27
 #define JSON_BLANKS " \t\r\n"
 
@@ -19,7 +26,7 @@ void reject(struct reader *reader, char *why)
 	longjmp(reader->rejection, 1);
 }
 
-void bad(struct reader *reader, const char *key, const char *wanted)
+void reject_member(struct reader *reader, const char *key, const char *wanted)
 {
 	reject(reader,
 	       must_format(
@@ -27,10 +34,11 @@ void bad(struct reader *reader, const char *key, const char *wanted)
 		       reader->place, key, wanted));
 }
 
+/* Rejects the document for a syntax error at byte @offset of its text. */
 static _Noreturn void bad_syntax(struct reader *reader, size_t offset,
 				 const char *what)
 {
-	const struct report_text *text = reader->text;
+	const struct document_text *text = reader->text;
 	size_t line = text->line;
 
 	for (size_t i = 0; i < offset && i < text->size; i++)
@@ -41,7 +49,10 @@ static _Noreturn void bad_syntax(struct reader *reader, size_t offset,
 		       reader->place, line, what));
 }
 
-/* Whether pmcdev writes this number with a point or an exponent, whole or not. */
+/*
+ * Whether pmcdev writes this member with a decimal point or an exponent, even
+ * when it is a whole number.
+ */
 static bool is_written_as_real(const json_t *object, const char *key,
 			       double number)
 {
@@ -50,7 +61,7 @@ static bool is_written_as_real(const json_t *object, const char *key,
 	return !strcmp(key, "mean") || !strcmp(key, "stddev");
 }
 
-/* Another program may have saved 5.000 as 5, or 5 as 5.0.  Returns a new value, or NULL. */
+/* Returns @value as a real or as an integer, or NULL if it needs no change. */
 static json_t *respell(const json_t *value, bool as_real)
 {
 	double number = json_number_value(value);
@@ -63,6 +74,11 @@ static json_t *respell(const json_t *value, bool as_real)
 	return NULL;
 }
 
+/*
+ * Gives each number in @tree the type that pmcdev writes it with, and returns
+ * @tree.  Another program may have saved 5.000 as 5, or 5 as 5.0.  That must
+ * neither change the digest nor make a count unreadable.
+ */
 static json_t *spell_as_written(json_t *tree)
 {
 	json_t *value, *other;
@@ -84,14 +100,17 @@ static json_t *spell_as_written(json_t *tree)
 	return tree;
 }
 
-/* jansson would take a lack of memory for a fault of the text. */
+/* Dies if memory is short, which jansson would report as an error in the text. */
 static void *allocate(size_t size)
 {
 	return must_realloc(NULL, size, 1);
 }
 
-/* Where a place in the top object is in the whole text. */
-static size_t offset_of(const struct report_text *text, size_t in_top)
+/*
+ * Converts an offset in the text that read_top() gave to jansson, where each
+ * array's contents are two characters, to an offset in the whole text.
+ */
+static size_t offset_of(const struct document_text *text, size_t in_top)
 {
 	for (size_t i = 0;
 	     i < text->nr_arrays && text->arrays[i].begin < in_top; i++)
@@ -101,7 +120,7 @@ static size_t offset_of(const struct report_text *text, size_t in_top)
 
 void read_top(struct reader *reader)
 {
-	const struct report_text *text = reader->text;
+	const struct document_text *text = reader->text;
 	size_t size = 0, from = 0;
 	char *top = NULL;
 	FILE *out = must_open_text(&top, &size);
@@ -126,15 +145,13 @@ struct items items_of(struct reader *reader, const json_t *object,
 		      const char *key)
 {
 	const json_t *array = json_object_get(object, key);
-	const struct extent *extent;
+	const struct extent *extent = reader->text->arrays;
 
 	if (!json_is_array(array))
-		bad(reader, key, "an array");
+		reject_member(reader, key, "an array");
 	if (object != reader->top)
 		return (struct items){ array, 0, json_array_size(array) };
-	extent =
-		&reader->text
-			 ->arrays[json_integer_value(json_array_get(array, 0))];
+	extent += json_integer_value(json_array_get(array, 0));
 	return (struct items){ NULL, extent->begin, extent->end };
 }
 
@@ -164,13 +181,12 @@ const json_t *next_item(struct reader *reader, struct items *items)
 	return spell_as_written(reader->item);
 }
 
-/* FNV-1a. */
 static int digest_add(const char *bytes, size_t size, void *data)
 {
 	uint64_t *digest = data;
 
 	while (size--)
-		*digest = (*digest ^ (unsigned char)*bytes++) * 0x100000001b3;
+		*digest = pmcs_hash_word(*digest, (unsigned char)*bytes++);
 	return 0;
 }
 
@@ -207,16 +223,19 @@ static int by_text(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* Merged results store it, so it stays that of the compact text with sorted keys. */
+/*
+ * This is the FNV-1a hash of the document as compact JSON with sorted keys.
+ * Merged results store it, so it must never change.
+ */
 char *digest_of(struct reader *reader)
 {
-	uint64_t digest = 0xcbf29ce484222325;
+	uint64_t digest = HASH_START;
 	struct strings *keys = &reader->keys;
 	const json_t *value;
 	const char *key;
 
 	json_object_foreach(reader->top, key, value)
-		strings_add(keys, text_copy(key));
+		strings_add(keys, key);
 	qsort(keys->at, keys->count, sizeof(*keys->at), by_text);
 	for (size_t i = 0; i < keys->count; i++) {
 		digest_add(i ? "," : "{", 1, &digest);
@@ -244,7 +263,7 @@ const char *get_text(struct reader *reader, const json_t *object,
 	const char *text = json_string_value(json_object_get(object, key));
 
 	if (!text)
-		bad(reader, key, "a string");
+		reject_member(reader, key, "a string");
 	return text;
 }
 
@@ -266,7 +285,7 @@ sum_t sum_of(struct reader *reader, const json_t *value, const char *key)
 		return json_integer_value(value);
 	if (!digits || !*digits || strlen(digits) > MAX_DIGITS ||
 	    digits[strspn(digits, "0123456789")])
-		bad(reader, key, "a whole number from 0 up");
+		reject_member(reader, key, "a whole number from 0 up");
 	while (*digits)
 		sum = sum * 10 + (*digits++ - '0');
 	return sum;
@@ -283,7 +302,7 @@ size_t get_below(struct reader *reader, const json_t *object, const char *key,
 	sum_t value = get_sum(reader, object, key);
 
 	if (value >= limit)
-		bad(reader, key, "in range");
+		reject_member(reader, key, "in range");
 	return value;
 }
 
@@ -309,16 +328,20 @@ sum_t get_optional(struct reader *reader, const json_t *object, const char *key)
 	return has(object, key) ? get_sum(reader, object, key) : 0;
 }
 
+const char *text_of_item(struct reader *reader, const json_t *item,
+			 const char *key)
+{
+	if (!json_is_string(item))
+		reject_member(reader, key, "an array of strings");
+	return json_string_value(item);
+}
+
 void add_strings(struct reader *reader, const json_t *object, const char *key,
 		 struct strings *strings)
 {
 	const json_t *item;
 
-	if (!has(object, key))
-		return;
-	for_each_item(item, reader, object, key) {
-		if (!json_is_string(item))
-			bad(reader, key, "an array of strings");
-		strings_add(strings, text_copy(json_string_value(item)));
-	}
+	if (has(object, key))
+		for_each_item(item, reader, object, key)
+			strings_add(strings, text_of_item(reader, item, key));
 }

@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Ratios do not add up, so a metric of several threads comes from the sums. */
+/*
+ * Computes a metric again from summed counts, since the values of several
+ * threads or reports do not add up.  It uses the formula that the reports give,
+ * or else this library's formula of that name.
+ */
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "../print.h"
-#include "data.h"
+#include "support/cpu.h"
+#include "support/text.h"
 
-/* The reports' CPU, not this one. It need only spell events, not count them. */
+#include "scope.h"
+
+/*
+ * Describes the CPU that the reports came from, which need not be this one.  It
+ * is used only to look up events and formulas, so it claims to have every
+ * counter.
+ */
 static struct pmc_info info_of(const struct machine *machine)
 {
 	struct pmc_info info = {
@@ -28,12 +37,15 @@ static struct pmc_info info_of(const struct machine *machine)
 	return info;
 }
 
-/* An event that was asked for in another spelling serves the metric too. */
+/*
+ * Returns the event @name, or NULL.  It may have been counted under another name
+ * that has the same encoding and mode.
+ */
 static const struct amount *find_event(const struct pmc_info *info,
 				       const struct scope *scope,
 				       const char *name)
 {
-	const struct amount *amount = scope_find(scope, name);
+	const struct amount *amount = scope_find_event(scope, name);
 	struct pmc_event wanted, event;
 
 	if (amount || pmc_event_parse(info, name, &wanted, sizeof(wanted)))
@@ -50,78 +62,95 @@ static const struct amount *find_event(const struct pmc_info *info,
 	return NULL;
 }
 
-/* A formula, and the amounts that it takes. */
-struct recipe {
+/* A formula, and the amounts that are its operands. */
+struct expression {
 	const char *text;
 	const struct amount *operands[PMC_MAX_EVENTS];
 	unsigned int nr_operands;
 	bool is_estimate;
 };
 
-/* Fails, and leaves @metric alone, if one of its events has no sum. */
-static bool work_out(const struct results *results, const struct scope *scope,
-		     const struct recipe *recipe, struct ratio *metric)
+/*
+ * Sets the value and status of @metric.  If an operand is NULL or has no sum, it
+ * returns false and changes nothing.
+ */
+static bool compute(const struct results *results, const struct scope *scope,
+		    const struct expression *expression, struct metric *metric)
 {
-	bool is_estimate = recipe->is_estimate;
-	enum exactness exactness = IS_EXACT;
+	bool is_estimate = expression->is_estimate;
+	uint32_t status = 0;
 	double counts[PMC_MAX_EVENTS], seconds = 0;
 
-	for (unsigned int i = 0; i < recipe->nr_operands; i++) {
-		const struct amount *amount = recipe->operands[i];
+	for (unsigned int i = 0; i < expression->nr_operands; i++) {
+		const struct amount *amount = expression->operands[i];
 
-		if (!amount ||
-		    amount_exactness(results, amount) == IS_NOT_COUNTED)
+		if (!amount)
 			return false;
-		exactness = MAX(exactness, amount_exactness(results, amount));
+		status |= amount_status(results, amount);
+		if (status & PMC_STATUS_NOT_COUNTED)
+			return false;
 		counts[i] = (double)amount->sum;
 	}
-	if (strstr(recipe->text, "seconds"))
+	if (strstr(expression->text, "seconds"))
 		seconds = periods_seconds(&scope->periods, &is_estimate);
-	metric->exactness = MAX(exactness,
-				is_estimate ? IS_ESTIMATED : IS_EXACT);
-	if (pmc_formula_compute(recipe->text, counts, recipe->nr_operands,
-				seconds, &metric->value))
+	metric->status = status | (is_estimate ? PMC_RESULT_ESTIMATED : 0);
+	if (pmc_formula_compute(expression->text, counts,
+				expression->nr_operands, seconds,
+				&metric->value))
 		metric->value = NAN;
 	return true;
 }
 
-static void by_stored_formula(const struct results *results,
-			      const struct scope *scope,
-			      const struct ratio *stored, struct ratio *metric)
+static void compute_by_stored_formula(const struct results *results,
+				      const struct scope *scope,
+				      const struct metric *stored,
+				      struct metric *metric)
 {
-	struct recipe recipe = { .text = stored->formula,
-				 .nr_operands = stored->operands.count,
-				 .is_estimate = stored->is_estimate };
+	struct expression expression = { .text = stored->formula,
+					 .nr_operands = stored->operands.count,
+					 .is_estimate = stored->is_estimate };
 
-	for (unsigned int i = 0; i < recipe.nr_operands; i++)
-		recipe.operands[i] = scope_find(scope, stored->operands.at[i]);
-	work_out(results, scope, &recipe, metric);
+	for (unsigned int i = 0; i < expression.nr_operands; i++)
+		expression.operands[i] =
+			scope_find_event(scope, stored->operands.at[i]);
+	compute(results, scope, &expression, metric);
 }
 
-static void by_own_formula(const struct results *results,
-			   const struct scope *scope, struct pmc_info *info,
-			   const pmc_formula_t *formula, struct ratio *metric)
+static void compute_by_own_formula(const struct results *results,
+				   const struct scope *scope,
+				   struct pmc_info *info,
+				   const pmc_formula_t *formula,
+				   struct metric *metric)
 {
-	struct recipe recipe = { .text = pmc_formula_text(formula),
-				 .nr_operands = pmc_formula_events(formula),
-				 .is_estimate =
-					 pmc_formula_is_estimate(formula) };
+	struct expression expression = {
+		.text = pmc_formula_text(formula),
+		.nr_operands = pmc_formula_events(formula),
+		.is_estimate = pmc_formula_is_estimate(formula)
+	};
 
-	/* With no suffix it meant both modes, or else user mode. */
+	/*
+	 * An event without :u or :k was counted in both modes if the user was
+	 * privileged, and in user mode if not.  The reports do not say which, so
+	 * try both.
+	 */
 	for (int privileged = 1; privileged >= 0; privileged--) {
 		info->out_state &= PMC_INFO_SMT;
 		info->out_state |= privileged ? PMC_INFO_PRIVILEGED : 0;
-		for (unsigned int i = 0; i < recipe.nr_operands; i++)
-			recipe.operands[i] =
+		for (unsigned int i = 0; i < expression.nr_operands; i++)
+			expression.operands[i] =
 				find_event(info, scope,
 					   pmc_formula_event_name(formula, i));
-		if (work_out(results, scope, &recipe, metric))
+		if (compute(results, scope, &expression, metric))
 			return;
 	}
 }
 
-static const struct ratio *find_stored(const struct results *results,
-				       const char *name)
+/*
+ * Returns the totals' metric @name if it has a formula, which serves every
+ * scope.
+ */
+static const struct metric *find_stored(const struct results *results,
+					const char *name)
 {
 	const struct scope *total = results->scopes[0];
 
@@ -132,30 +161,33 @@ static const struct ratio *find_stored(const struct results *results,
 	return NULL;
 }
 
-struct ratio metric_of_sums(const struct results *results,
-			    const struct scope *scope, size_t index)
+struct metric metric_as_reported(const struct results *results,
+				 const struct scope *scope, size_t index)
 {
 	struct pmc_info info = info_of(&results->origins[0]->machine);
-	struct ratio metric = scope->metrics[index];
-	const struct ratio *stored = find_stored(results, metric.name);
+	struct metric metric = scope->metrics[index];
+	const struct metric *stored = find_stored(results, metric.name);
 	pmc_formula_t *formula = NULL;
 
-	if (!stored && (metric.stale || metric.over_summed_time) &&
+	/* This library's formula also tells whether the metric is a rate. */
+	if (!stored && (metric.is_outdated || metric.over_summed_time) &&
 	    !pmc_formula_metric(&info, metric.name, &formula))
-		metric.stale |= strstr(pmc_formula_text(formula), "seconds") !=
-				NULL;
-	if (metric.stale) {
+		metric.is_outdated |= strstr(pmc_formula_text(formula),
+					     "seconds") != NULL;
+	if (metric.is_outdated) {
 		metric.value = NAN;
-		metric.exactness = IS_NOT_COUNTED;
-	} else if (results->outcome.nr_missing && !scope->whole) {
-		metric.exactness = MAX(metric.exactness, IS_INCOMPLETE);
+		metric.status = PMC_STATUS_NOT_COUNTED;
+	} else if (results->outcome.nr_missing && !scope->region) {
+		metric.status |= PMC_STATUS_INCOMPLETE;
 	}
-	/* One model's formula need not be another's. */
-	if (metric.stale && !results->odd_machine) {
-		if (stored && !stored->has_rival)
-			by_stored_formula(results, scope, stored, &metric);
+	/* CPU models have different formulas, so none fits a mix of them. */
+	if (metric.is_outdated && !results->other_model) {
+		if (stored && !stored->formulas_differ)
+			compute_by_stored_formula(results, scope, stored,
+						  &metric);
 		else if (formula)
-			by_own_formula(results, scope, &info, formula, &metric);
+			compute_by_own_formula(results, scope, &info, formula,
+					       &metric);
 	}
 	pmc_formula_free(formula);
 	return metric;

@@ -1,56 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a reader of merged results should know. */
+/*
+ * Composes the notes that are printed with results: those of the reports
+ * themselves, and those about missing work, ranks, CPU models and sockets.
+ */
 #include <inttypes.h>
 #include <string.h>
 
-#include "data.h"
+#include "support/text.h"
 
-struct said {
+#include "scope.h"
+
+/* One text among the notes of the reports. */
+struct distinct_note {
 	const char *text;
-	size_t first, count;
+	size_t first; /* the index of the first report that has it */
+	size_t count; /* how many reports have it */
 };
 
 static int by_text(const void *a, const void *b)
 {
-	return strcmp(((const struct said *)a)->text,
-		      ((const struct said *)b)->text);
+	const struct distinct_note *x = a, *y = b;
+
+	return strcmp(x->text, y->text);
 }
 
-/* A thousand ranks that say the same thing make one note. */
-static void note_reports(struct strings *notes, const struct results *results)
+/*
+ * Fills @notes, which must have room for every note, and returns how many it
+ * used.  Thousands of reports can each have their own, so repeats are found with
+ * a tree.
+ */
+static size_t find_distinct_notes(const struct results *results,
+				  struct distinct_note *notes)
 {
-	size_t count = 0, most = 0;
-	struct said *said, *same;
+	size_t count = 0;
 	void *tree = NULL;
 
-	for (size_t i = 0; i < results->nr_origins; i++)
-		most += results->origins[i]->notes.count;
-	said = must_calloc(most, sizeof(*said));
 	for (size_t i = 0; i < results->nr_origins; i++) {
-		const struct strings *own = &results->origins[i]->notes;
+		const struct pmcs_notes *own = &results->origins[i]->notes;
 
 		for (size_t n = 0; n < own->count; n++) {
-			said[count] = (struct said){ own->at[n], i, 0 };
-			same = tree_add(&tree, &said[count], by_text);
-			count += same == &said[count];
+			struct distinct_note *same;
+
+			notes[count] = (struct distinct_note){ own->at[n], i,
+							       0 };
+			same = tree_add(&tree, &notes[count], by_text);
+			count += same == &notes[count];
 			same->count++;
 		}
 	}
 	tree_free(tree);
-	for (size_t s = 0; s < count; s++) {
-		const char *label = results->origins[said[s].first]->label;
-		char *note;
+	return count;
+}
 
-		if (said[s].count == results->nr_origins)
-			note = text_copy(said[s].text);
-		else if (said[s].count == 1)
-			note = must_format("%s: %s", label, said[s].text);
+/* Gives each note of the reports once, and says whose it is unless all have it. */
+static void note_reports(struct strings *notes, const struct results *results)
+{
+	struct distinct_note *all;
+	size_t count = 0;
+
+	for (size_t i = 0; i < results->nr_origins; i++)
+		count += results->origins[i]->notes.count;
+	all = must_calloc(count, sizeof(*all));
+	count = find_distinct_notes(results, all);
+	for (const struct distinct_note *note = all; count--; note++) {
+		const char *label = results->origins[note->first]->label;
+
+		if (note->count == results->nr_origins)
+			strings_add(notes, note->text);
+		else if (note->count == 1)
+			strings_addf(notes, "%s: %s", label, note->text);
 		else
-			note = must_format("%s and %zu more: %s", label,
-					   said[s].count - 1, said[s].text);
-		strings_add(notes, note);
+			strings_addf(notes, "%s and %zu more: %s", label,
+				     note->count - 1, note->text);
 	}
-	free(said);
+	free(all);
 }
 
 static void note_outcome(struct strings *notes, const struct outcome *outcome)
@@ -60,30 +83,25 @@ static void note_outcome(struct strings *notes, const struct outcome *outcome)
 		[ENDED_TIMEOUT] = "--timeout",
 		[ENDED_SIGNAL] = "a signal",
 	};
-	char count[SUM_SIZE];
+	char count[PMCS_GROUPED_SIZE];
 
 	if (outcome->nr_missing)
-		strings_add(
-			notes,
-			must_format(
-				"the sums lack %s report%s, or part of one. %s",
-				sum_text(outcome->nr_missing, true, count),
-				outcome->nr_missing == 1 ? "" : "s",
-				outcome->why_missing ?: "Measure again"));
+		strings_addf(notes,
+			     "the sums lack %s report%s, or part of one. %s",
+			     pmcs_grouped(outcome->nr_missing, count),
+			     pmcs_plural(outcome->nr_missing),
+			     outcome->why_missing ?: "Measure again");
 	if (outcome->ending >= ENDED_INTERRUPT)
-		strings_add(notes, must_format("the run was cut short by %s",
-					       causes[outcome->ending]));
+		strings_addf(notes, "the run was cut short by %s",
+			     causes[outcome->ending]);
 	else if (outcome->exit_status > 0)
-		strings_add(
-			notes,
-			must_format("the program exited with status %" PRId64,
-				    outcome->exit_status));
+		strings_addf(notes, "the program exited with status %" PRId64,
+			     outcome->exit_status);
 	if (outcome->nr_abrupt)
-		strings_add(
+		strings_addf(
 			notes,
-			must_format(
-				"%s of the processes ended by a signal, _exit() or exec; the calls that each had finished are counted",
-				sum_text(outcome->nr_abrupt, true, count)));
+			"%s of the processes ended by a signal, _exit() or exec; the calls that each had finished are counted",
+			pmcs_grouped(outcome->nr_abrupt, count));
 }
 
 static void note_ranks(struct strings *notes, const struct results *results)
@@ -92,33 +110,31 @@ static void note_ranks(struct strings *notes, const struct results *results)
 	int64_t absent = results_absent_rank(results, &repeated);
 
 	if (absent != NO_NUMBER)
-		strings_add(notes,
-			    must_format("there is no report from rank %" PRId64
-					", though there is from a higher one",
-					absent));
+		strings_addf(notes,
+			     "there is no report from rank %" PRId64
+			     ", though there is from a higher one",
+			     absent);
 	if (repeated != NO_NUMBER)
-		strings_add(
+		strings_addf(
 			notes,
-			must_format(
-				"rank %" PRId64
-				" has several reports, and all are in the sums: it forked, or these are several runs",
-				repeated));
+			"rank %" PRId64
+			" has several reports, and all are in the sums: it forked, or these are several runs",
+			repeated);
 }
 
 static void note_machines(struct strings *notes, const struct results *results)
 {
-	const struct origin *odd = results->odd_machine;
 	char *one, *other;
 
-	if (!odd)
+	if (!results->other_model)
 		return;
 	one = machine_describe(&results->origins[0]->machine);
-	other = machine_describe(&odd->machine);
-	strings_add(
+	other = machine_describe(&results->other_model->machine);
+	strings_addf(
 		notes,
-		must_format(
-			"CPU models differ, and may count differently: %s has %s, and %s has %s",
-			results->origins[0]->label, one, odd->label, other));
+		"CPU models differ, and may count differently: %s has %s, and %s has %s",
+		results->origins[0]->label, one, results->other_model->label,
+		other);
 	free(one);
 	free(other);
 }
@@ -131,12 +147,11 @@ static void note_sockets(struct strings *notes, const struct results *results)
 		const struct amount *amount = &total->amounts[i];
 
 		if (amount->counted &&
-		    amount_exactness(results, amount) == IS_NOT_COUNTED)
-			strings_add(
+		    (amount_status(results, amount) & PMC_STATUS_NOT_COUNTED))
+			strings_addf(
 				notes,
-				must_format(
-					"%s has no sum: it is a whole socket's, and reports share a host; merge one report from each host",
-					amount->name));
+				"%s has no sum: it is a whole socket's, and reports share a host; merge one report from each host",
+				amount->name);
 	}
 }
 
@@ -145,7 +160,7 @@ struct strings results_notes(const struct results *results)
 	struct strings notes = { 0 };
 
 	for (size_t i = 0; i < results->notes.count; i++)
-		strings_add(&notes, text_copy(results->notes.at[i]));
+		strings_add(&notes, results->notes.at[i]);
 	note_outcome(&notes, &results->outcome);
 	note_reports(&notes, results);
 	note_ranks(&notes, results);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whether a result is whole: how its runs ended, and what is missing from it. */
+/*
+ * Tells whether results are complete: how their runs ended, and what is missing
+ * from them.  results.h and data.h describe each call.
+ */
 #include <string.h>
 #include <sys/param.h>
 
-#include "data.h"
+#include "scope.h"
 
 static const char *const ending_names[] = {
 	[ENDED_EXIT] = "exit",		 [ENDED_WINDOW] = "window",
@@ -21,7 +24,7 @@ enum ending ending_parse(const char *name)
 	for (size_t i = ENDED_EXIT; i < ARRAY_SIZE(ending_names); i++)
 		if (!strcmp(name, ending_names[i]))
 			return i;
-	/* A newer version's endings never pass for a whole run. */
+	/* A newer version's ending must never be taken for a complete run. */
 	return ENDED_INTERRUPT;
 }
 
@@ -63,7 +66,6 @@ static int by_rank(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* Sets *@repeated, unless NULL, to the lowest rank that has several reports. */
 int64_t results_absent_rank(const struct results *results, int64_t *repeated)
 {
 	int64_t *ranks = must_calloc(results->nr_origins, sizeof(*ranks));
@@ -74,6 +76,7 @@ int64_t results_absent_rank(const struct results *results, int64_t *repeated)
 		if (results->origins[i]->rank != NO_NUMBER)
 			ranks[count++] = results->origins[i]->rank;
 	qsort(ranks, count, sizeof(*ranks), by_rank);
+	/* Going downwards leaves the lowest.  A lone report lacks no other rank. */
 	for (size_t i = count; count > 1 && i--;) {
 		int64_t before = i ? ranks[i - 1] : -1;
 
@@ -97,24 +100,17 @@ bool results_are_partial(const struct results *results)
 
 const char *results_flaw(const struct results *results)
 {
-	enum exactness worst = results_are_partial(results) ? IS_INCOMPLETE :
-							      IS_EXACT;
+	uint32_t status = results_are_partial(results) ? PMC_STATUS_INCOMPLETE :
+							 0;
 
 	for (size_t i = 0; i < results->nr_scopes; i++) {
 		const struct scope *scope = results->scopes[i];
 
-		for (size_t a = scope_first(scope); a < scope->nr_amounts;
-		     a++) {
-			enum exactness exactness =
-				amount_exactness(results, &scope->amounts[a]);
-
-			worst = MAX(worst, exactness);
-		}
-		for (size_t m = 0; m < scope->nr_metrics; m++) {
-			struct ratio metric = metric_of_sums(results, scope, m);
-
-			worst = MAX(worst, metric.exactness);
-		}
+		for (size_t a = scope_first_amount(scope);
+		     a < scope->nr_amounts; a++)
+			status |= amount_status(results, &scope->amounts[a]);
+		for (size_t m = 0; m < scope->nr_metrics; m++)
+			status |= metric_as_reported(results, scope, m).status;
 	}
-	return worst == IS_EXACT ? NULL : exactness_name(worst);
+	return status ? pmc_status_name(status) : NULL;
 }

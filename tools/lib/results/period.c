@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The time that passed in a region, over threads and reports.  Every stretch is
- * kept, so that the order in which reports are merged does not matter.
+ * Keeps the periods in which a scope's threads were at work, so that a rate can
+ * be divided by the time that really passed.  Every stretch is kept, not only
+ * the latest as in a struct period, so the order in which reports are merged
+ * does not matter.  scope.h describes each call.
  */
-#include "data.h"
+#include "scope.h"
 
 static int by_beginning(const void *a, const void *b)
 {
@@ -12,7 +14,7 @@ static int by_beginning(const void *a, const void *b)
 	return (x->first > y->first) - (x->first < y->first);
 }
 
-void periods_settle(struct periods *periods)
+void periods_normalize(struct periods *periods)
 {
 	size_t kept = 0;
 
@@ -32,7 +34,7 @@ void periods_add(struct periods *periods, struct period period)
 	if (!period.total)
 		return;
 	if (periods->count == periods->capacity) {
-		periods_settle(periods);
+		periods_normalize(periods);
 		periods->capacity = 2 * periods->count + 1;
 		periods->at = must_realloc(periods->at, periods->capacity,
 					   sizeof(period));
@@ -44,8 +46,8 @@ double periods_seconds(const struct periods *periods, bool *is_estimate)
 {
 	double passed = 0;
 
-	/* That changes their order, and not their meaning. */
-	periods_settle((struct periods *)periods);
+	/* This changes how the periods are stored, but not what they say. */
+	periods_normalize((struct periods *)periods);
 	for (size_t i = 0; i < periods->count; i++)
 		passed += (double)pmcs_period_length(&periods->at[i],
 						     is_estimate);

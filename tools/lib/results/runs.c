@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Puts the pieces in one file together.  A run can have several: the intervals of
- * pmcdev stat -I, or the reports of a process that went on after
- * pmc_region_finish().  They make one report, and may lie among another run's.
+ * Joins the documents of one file into reports.  One run can have written
+ * several documents: the intervals of pmcdev stat -I, or the parts from a
+ * process that went on after pmc_region_finish().  Together they make one
+ * report, and the documents of other runs may lie between them.
  */
 #include <inttypes.h>
 #include <search.h>
@@ -11,27 +12,34 @@
 
 #include "support/totals.h"
 
-#include "data.h"
+#include "read.h"
 
+/* A run that has not been added to the results yet. */
 struct run {
 	STAILQ_ENTRY(run) link;
-	struct piece piece; /* the sum so far, with the latest one's end */
+	/* The sum of its documents so far, with the end of the latest. */
+	struct document document;
+	/* More of its documents may follow. */
 	bool is_open;
 };
 
 struct runs {
 	struct results *results;
-	STAILQ_HEAD(, run)
-	waiting; /* as they began, behind the first open one */
-	struct run *latest; /* while it is open */
-	void *open; /* a tree of those */
+	/*
+	 * Runs are added to @results in the order in which they began, so one
+	 * that is closed waits here until those before it are closed too.
+	 */
+	STAILQ_HEAD(, run) waiting;
+	struct run *latest; /* the last run to begin, if it is still open */
+	void *open; /* a search tree of the open runs */
+	/* How many documents were from pmc_counter_report(). */
 	size_t nr_counters;
 };
 
 static int by_run(const void *a, const void *b)
 {
-	const struct piece *x = &((const struct run *)a)->piece;
-	const struct piece *y = &((const struct run *)b)->piece;
+	const struct document *x = &((const struct run *)a)->document;
+	const struct document *y = &((const struct run *)b)->document;
 	const struct origin *p = x->results->origins[0];
 	const struct origin *q = y->results->origins[0];
 
@@ -42,7 +50,7 @@ static int by_run(const void *a, const void *b)
 	return strcmp(p->host ?: "", q->host ?: "");
 }
 
-static void miss(struct results *results, const char *which)
+static void report_gap(struct results *results, const char *which)
 {
 	results_miss(
 		results,
@@ -53,16 +61,19 @@ static void miss(struct results *results, const char *which)
 
 static void close_run(struct runs *runs, struct run *run)
 {
-	if (run->piece.needs_more)
-		miss(run->piece.results, "its end");
+	if (run->document.needs_more)
+		report_gap(run->document.results, "its end");
 	tdelete(run, &runs->open, by_run);
 	run->is_open = false;
 	if (runs->latest == run)
 		runs->latest = NULL;
 }
 
-/* With @all, there is no more to come. */
-static void absorb_closed(struct runs *runs, bool all)
+/*
+ * Adds the runs that wait no longer.  With @all, which is for the end of the
+ * file, it closes and adds every run.
+ */
+static void merge_closed_runs(struct runs *runs, bool all)
 {
 	struct run *run;
 
@@ -70,121 +81,128 @@ static void absorb_closed(struct runs *runs, bool all)
 		if (run->is_open)
 			close_run(runs, run);
 		STAILQ_REMOVE_HEAD(&runs->waiting, link);
-		if (run->piece.type != PIECE_MERGED)
-			results_seal(run->piece.results);
-		results_absorb(runs->results, run->piece.results);
+		if (run->document.type != DOCUMENT_MERGED)
+			results_finish_report(run->document.results);
+		results_merge(runs->results, run->document.results);
 		free(run);
 	}
 }
 
-static void begin_run(struct runs *runs, const struct piece *piece)
+static void begin_run(struct runs *runs, const struct document *document)
 {
 	struct run *run = must_calloc(1, sizeof(*run));
 
-	run->piece = *piece;
-	if (piece->begin)
-		miss(piece->results, "its beginning");
+	run->document = *document;
+	if (document->begin)
+		report_gap(document->results, "its beginning");
 	STAILQ_INSERT_TAIL(&runs->waiting, run, link);
-	run->is_open = !piece->is_last;
+	run->is_open = !document->is_last;
 	if (run->is_open)
 		runs->latest = tree_add(&runs->open, run, by_run);
 }
 
 static void extend_run(struct runs *runs, struct run *run,
-		       const struct piece *piece)
+		       const struct document *document)
 {
-	if (piece->begin < run->piece.end) {
-		results_fault(
+	if (document->begin < run->document.end) {
+		results_add_read_error(
 			runs->results,
 			must_format(
 				"%s: this part of a run comes twice, or out of order; give the file as pmcdev wrote it",
-				piece->results->origins[0]->place));
-		results_free(piece->results);
+				document->results->origins[0]->place));
+		results_free(document->results);
 		return;
 	}
-	if (piece->begin > run->piece.end)
-		miss(piece->results, "what came just before");
-	results_extend(run->piece.results, piece->results);
-	run->piece.end = piece->end;
-	run->piece.needs_more = piece->needs_more;
-	if (piece->is_last)
+	if (document->begin > run->document.end)
+		report_gap(document->results, "what came just before");
+	results_extend_report(run->document.results, document->results);
+	run->document.end = document->end;
+	run->document.needs_more = document->needs_more;
+	if (document->is_last)
 		close_run(runs, run);
 }
 
-static struct run *find_run(const struct runs *runs, const struct piece *piece)
+/* Returns the open run that a document belongs to, or NULL. */
+static struct run *find_run(const struct runs *runs,
+			    const struct document *document)
 {
-	const struct run wanted = { .piece = *piece };
-	struct run **node = tfind(&wanted, &runs->open, by_run);
+	const struct run wanted = { .document = *document };
+	struct run *run = tree_find(&runs->open, &wanted, by_run);
 
-	if (node)
-		return *node;
-	/* A piece that does not name its run can still follow on from the last. */
-	if (!piece->start_us && piece->begin && runs->latest &&
-	    runs->latest->piece.end == piece->begin)
+	if (run)
+		return run;
+	/*
+	 * An older document does not identify its run, but it belongs to the
+	 * latest if it begins just where that one ended.
+	 */
+	if (!document->start_us && document->begin && runs->latest &&
+	    runs->latest->document.end == document->begin)
 		return runs->latest;
 	return NULL;
 }
 
-static void take_piece(struct runs *runs, const struct piece *piece)
+static void take_document(struct runs *runs, const struct document *document)
 {
 	struct run *run;
 
-	if (piece->type == PIECE_COUNTER) {
+	if (document->type == DOCUMENT_COUNTER) {
 		runs->nr_counters++;
 		return;
 	}
-	if (piece->type == PIECE_PLACEHOLDER) {
-		const struct origin *origin = piece->results->origins[0];
+	if (document->type == DOCUMENT_PLACEHOLDER) {
+		const struct origin *origin = document->results->origins[0];
 
 		results_miss(
 			runs->results,
 			must_format(
 				"%s: %s used regions, and has not reported them; " LOST_REMEDY,
 				origin->place, origin->label));
-		results_free(piece->results);
+		results_free(document->results);
 		return;
 	}
-	run = piece->type == PIECE_MERGED ? NULL : find_run(runs, piece);
-	if (run && (piece->begin || piece->start_us)) {
-		extend_run(runs, run, piece);
+	run = document->type == DOCUMENT_MERGED ? NULL :
+						  find_run(runs, document);
+	/* An older document that begins at 0 is of a new run with the same pid. */
+	if (run && (document->begin || document->start_us)) {
+		extend_run(runs, run, document);
 		return;
 	}
 	if (run)
 		close_run(runs, run);
-	begin_run(runs, piece);
+	begin_run(runs, document);
 }
 
 void results_read(struct results *results, FILE *in, const char *path)
 {
-	struct report_text text = { .in = in, .path = path };
+	struct document_text text = { .in = in, .path = path };
 	struct runs runs = { .results = results };
 	bool is_empty = true;
 
 	STAILQ_INIT(&runs.waiting);
-	for (; report_text_next(&text); is_empty = false) {
-		struct piece piece = { 0 };
-		char *fault = text.fault ?:
-				      results_parse(&text, results->sums_only,
-						    &piece);
+	for (; document_text_next(&text); is_empty = false) {
+		struct document document = { 0 };
+		char *error = text.error ?:
+				      document_parse(&text, results->sums_only,
+						     &document);
 
-		if (fault)
-			results_fault(results, fault);
+		if (error)
+			results_add_read_error(results, error);
 		else
-			take_piece(&runs, &piece);
-		absorb_closed(&runs, false);
+			take_document(&runs, &document);
+		merge_closed_runs(&runs, false);
 	}
-	absorb_closed(&runs, true);
+	merge_closed_runs(&runs, true);
 	free(text.bytes);
 	if (is_empty)
-		results_fault(
+		results_add_read_error(
 			results,
 			must_format(
 				"%s is empty; its program was killed, or found the disk full, so run it again",
 				path));
-	if (runs.nr_counters && !results->has_counters)
+	if (runs.nr_counters && !results->has_skipped_counters)
 		results_add_note(
 			results,
 			"reports of pmc_counter_report(), as in %s, are left out",
 			path);
-	results->has_counters |= runs.nr_counters;
+	results->has_skipped_counters |= runs.nr_counters;
 }

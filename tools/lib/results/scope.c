@@ -1,35 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The numbers of the totals or of one region, and how they add up. */
+/*
+ * The numbers of one scope, and how two scopes add up.  scope.h describes each
+ * call.
+ */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "data.h"
-
-static const char *const exactness_names[] = {
-	[IS_EXACT] = "exact",
-	[IS_ESTIMATED] = "estimated",
-	[IS_PARTIAL] = "partly covered",
-	[IS_INCOMPLETE] = "incomplete",
-	[IS_REVOKED] = "revoked",
-	[IS_DISTURBED] = "disturbed",
-	[IS_NOT_COUNTED] = "not counted",
-};
-
-const char *exactness_name(enum exactness exactness)
-{
-	return exactness_names[exactness];
-}
-
-enum exactness exactness_parse(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(exactness_names); i++)
-		if (!strcmp(name, exactness_names[i]))
-			return i;
-	/* A newer version's reasons never pass for exact. */
-	return IS_INCOMPLETE;
-}
+#include "scope.h"
 
 struct scope_key scope_key(const struct scope *scope)
 {
@@ -49,10 +28,20 @@ int scope_order(const struct scope *a, const struct scope *b, bool by_place)
 
 char *scope_label(const struct scope *scope)
 {
-	if (!(scope->whole ?: scope)->has_namesake || !scope->file)
+	if (!(scope->region ?: scope)->shares_name || !scope->file)
 		return text_copy(scope->name);
 	return must_format("%s (%s+%#" PRIx64 ")", scope->name, scope->file,
 			   scope->address);
+}
+
+char *scope_title(const struct scope *scope)
+{
+	char *label = scope_label(scope);
+	char *title = label ? must_format("%s '%s'", scope->kind, label) :
+			      text_copy("total");
+
+	free(label);
+	return title;
 }
 
 struct scope *scope_new(struct scope_key key)
@@ -81,11 +70,11 @@ void scope_free(struct scope *scope)
 		free(scope->metrics[i].formula);
 		strings_free(&scope->metrics[i].operands);
 	}
-	for (size_t i = 0; i < scope->nr_parts; i++)
-		scope_free(scope->parts[i]);
+	for (size_t i = 0; i < scope->nr_per_thread; i++)
+		scope_free(scope->per_thread[i]);
 	free(scope->amounts);
 	free(scope->metrics);
-	free(scope->parts);
+	free(scope->per_thread);
 	free(scope->kind);
 	free(scope->name);
 	free(scope->file);
@@ -93,13 +82,12 @@ void scope_free(struct scope *scope)
 	free(scope);
 }
 
-size_t scope_first(const struct scope *scope)
+size_t scope_first_amount(const struct scope *scope)
 {
 	return scope->name ? AMOUNT_CALLS : AMOUNT_TIME;
 }
 
-/* Events only: a user may label one "time" or "calls". */
-struct amount *scope_find(const struct scope *scope, const char *name)
+struct amount *scope_find_event(const struct scope *scope, const char *name)
 {
 	for (size_t i = FIRST_EVENT; i < scope->nr_amounts; i++)
 		if (!strcmp(scope->amounts[i].name, name))
@@ -109,7 +97,7 @@ struct amount *scope_find(const struct scope *scope, const char *name)
 
 struct amount *scope_amount(struct scope *scope, const char *name)
 {
-	struct amount *amount = scope_find(scope, name);
+	struct amount *amount = scope_find_event(scope, name);
 
 	if (amount)
 		return amount;
@@ -120,9 +108,9 @@ struct amount *scope_amount(struct scope *scope, const char *name)
 	return amount;
 }
 
-struct ratio *scope_metric(struct scope *scope, const char *name)
+struct metric *scope_metric(struct scope *scope, const char *name)
 {
-	struct ratio *metric;
+	struct metric *metric;
 
 	for (size_t i = 0; i < scope->nr_metrics; i++)
 		if (!strcmp(scope->metrics[i].name, name))
@@ -130,20 +118,22 @@ struct ratio *scope_metric(struct scope *scope, const char *name)
 	scope->metrics = must_realloc(scope->metrics, scope->nr_metrics + 1,
 				      sizeof(*metric));
 	metric = &scope->metrics[scope->nr_metrics++];
-	*metric = (struct ratio){ .name = text_copy(name) };
+	*metric = (struct metric){ .name = text_copy(name) };
 	return metric;
 }
 
-void scope_add_part(struct scope *scope, struct scope *part)
+void scope_keep_part(struct scope *region, struct scope *part)
 {
-	scope->parts = must_realloc(scope->parts, scope->nr_parts + 1,
-				    sizeof(struct scope *));
-	scope->parts[scope->nr_parts++] = part;
-	part->whole = scope;
+	region->per_thread = must_realloc(region->per_thread,
+					  region->nr_per_thread + 1,
+					  sizeof(struct scope *));
+	region->per_thread[region->nr_per_thread++] = part;
+	part->region = region;
 }
 
-/* Of equal extremes, the earlier report's stays. */
-static void share_add(struct share *to, const struct share *from, size_t base)
+/* If two reports have the same minimum or maximum, the earlier one is named. */
+static void spread_add(struct spread *to, const struct spread *from,
+		       size_t base)
 {
 	if (!from->reports)
 		return;
@@ -158,11 +148,12 @@ static void share_add(struct share *to, const struct share *from, size_t base)
 	to->reports += from->reports;
 }
 
-struct amount *scope_clash(const struct scope *to, const struct scope *from)
+struct amount *scope_mode_conflict(const struct scope *to,
+				   const struct scope *from)
 {
 	for (size_t i = FIRST_EVENT; i < from->nr_amounts; i++) {
 		struct amount *event = &from->amounts[i];
-		const struct amount *other = scope_find(to, event->name);
+		const struct amount *other = scope_find_event(to, event->name);
 
 		if (other && other->counted && event->counted &&
 		    strcmp(other->mode, event->mode))
@@ -174,7 +165,10 @@ struct amount *scope_clash(const struct scope *to, const struct scope *from)
 static void amount_add(struct amount *to, const struct amount *from,
 		       size_t base)
 {
-	/* What was not counted has no real mode, so any other prevails. */
+	/*
+	 * An event that was not counted has only a nominal mode, so the mode of
+	 * one that was counted replaces it.
+	 */
 	if (from->mode && !to->counted && (from->counted || !to->mode)) {
 		free(to->mode);
 		to->mode = text_copy(from->mode);
@@ -192,47 +186,53 @@ static void amount_add(struct amount *to, const struct amount *from,
 	to->has_exclusive |= from->has_exclusive;
 	to->costliest_call = MAX(to->costliest_call, from->costliest_call);
 	to->has_costliest_call |= from->has_costliest_call;
-	to->exactness = MAX(to->exactness, from->exactness);
+	to->status |= from->status;
 	if (isnan(from->coverage) || from->coverage < to->coverage)
 		to->coverage = from->coverage;
-	share_add(&to->share, &from->share, base);
+	spread_add(&to->spread, &from->spread, base);
 }
 
-static void take_formula(struct ratio *to, const struct ratio *from)
+/*
+ * Copies the formula of @from, or notes that it differs from the one that @to
+ * has.
+ */
+static void take_formula(struct metric *to, const struct metric *from)
 {
 	const struct strings *operands = &from->operands;
 
 	to->is_estimate |= from->is_estimate;
-	to->has_rival |= from->has_rival;
+	to->formulas_differ |= from->formulas_differ;
 	if (!from->formula)
 		return;
 	if (!to->formula) {
 		to->formula = text_copy(from->formula);
 		for (size_t i = 0; i < operands->count; i++)
-			strings_add(&to->operands, text_copy(operands->at[i]));
+			strings_add(&to->operands, operands->at[i]);
 	}
-	to->has_rival |= strcmp(to->formula, from->formula) ||
-			 to->operands.count != operands->count;
-	for (size_t i = 0; !to->has_rival && i < operands->count; i++)
-		to->has_rival = strcmp(to->operands.at[i], operands->at[i]);
+	to->formulas_differ |= strcmp(to->formula, from->formula) ||
+			       to->operands.count != operands->count;
+	for (size_t i = 0; !to->formulas_differ && i < operands->count; i++)
+		to->formulas_differ = strcmp(to->operands.at[i],
+					     operands->at[i]);
 }
 
+/* The values of @from stay valid only if it is the @first to be added to @to. */
 static void add_metrics(struct scope *to, const struct scope *from, bool first)
 {
 	for (size_t i = 0; i < from->nr_metrics; i++) {
-		const struct ratio *given = &from->metrics[i];
-		struct ratio *metric = scope_metric(to, given->name);
+		const struct metric *given = &from->metrics[i];
+		struct metric *metric = scope_metric(to, given->name);
 
 		if (!metric->unit)
 			metric->unit = text_copy(given->unit);
 		metric->value = given->value;
-		metric->exactness = given->exactness;
-		metric->stale = given->stale;
+		metric->status = given->status;
+		metric->is_outdated = given->is_outdated;
 		metric->over_summed_time = given->over_summed_time;
 		take_formula(metric, given);
 	}
 	for (size_t i = 0; !first && i < to->nr_metrics; i++)
-		to->metrics[i].stale = true;
+		to->metrics[i].is_outdated = true;
 }
 
 void scope_add(struct scope *to, const struct scope *from, size_t base)
@@ -245,9 +245,9 @@ void scope_add(struct scope *to, const struct scope *from, size_t base)
 				   &to->amounts[i] :
 				   scope_amount(to, from->amounts[i].name),
 			   &from->amounts[i], base);
-	/* An event that only one side has misses the other's work. */
+	/* If only one side has an event, its sum lacks the other side's work. */
 	for (size_t i = FIRST_EVENT; !first && i < to->nr_amounts; i++)
-		if (i >= known || !scope_find(from, to->amounts[i].name))
+		if (i >= known || !scope_find_event(from, to->amounts[i].name))
 			to->amounts[i].has_gaps = true;
 	add_metrics(to, from, first);
 
@@ -257,44 +257,62 @@ void scope_add(struct scope *to, const struct scope *from, size_t base)
 	to->has_more_threads |= from->has_more_threads;
 	to->threads += from->threads;
 	to->reports += from->reports;
+	/*
+	 * If all earlier reports have this scope, the first that lacks it can
+	 * only be among those of @from.
+	 */
 	if (to->first_without == base)
 		to->first_without += from->first_without;
 }
 
-enum exactness amount_exactness(const struct results *results,
-				const struct amount *amount)
-{
-	/* Two reports from one host would both hold its sockets' counts. */
-	if (!amount->counted ||
-	    (amount->per_socket && amount->share.reports > 1 &&
-	     results->host_is_shared))
-		return IS_NOT_COUNTED;
-	/* A thread's own part has no share, and lacks no other report's work. */
-	if (amount->has_gaps ||
-	    (results->outcome.nr_missing && amount->share.reports))
-		return MAX(amount->exactness, IS_INCOMPLETE);
-	return amount->exactness;
-}
-
-double amount_coverage(const struct results *results,
+uint32_t amount_status(const struct results *results,
 		       const struct amount *amount)
 {
-	if (amount_exactness(results, amount) == IS_NOT_COUNTED)
-		return 0;
-	return amount->has_gaps ? NAN : amount->coverage;
+	/*
+	 * Two reports from one host would each have the whole of its sockets'
+	 * counts, so their sum would be too large.
+	 */
+	if (!amount->counted ||
+	    (amount->per_socket && amount->spread.reports > 1 &&
+	     results->host_is_shared))
+		return PMC_STATUS_NOT_COUNTED;
+	/* A missing report does not affect a thread's part, which has no spread. */
+	if (amount->has_gaps ||
+	    (results->outcome.nr_missing && amount->spread.reports))
+		return amount->status | PMC_STATUS_INCOMPLETE;
+	return amount->status;
+}
+
+struct amount amount_as_reported(const struct results *results,
+				 const struct amount *amount)
+{
+	struct amount reported = *amount;
+
+	reported.status = amount_status(results, amount);
+	if (reported.status & PMC_STATUS_NOT_COUNTED)
+		return (struct amount){ .name = amount->name,
+					.mode = amount->mode,
+					.unit = amount->unit,
+					.per_socket = amount->per_socket,
+					.status = reported.status };
+	if (amount->has_gaps)
+		reported.coverage = NAN;
+	return reported;
 }
 
 double amount_mean(const struct amount *amount)
 {
-	return (double)amount->sum / (double)amount->share.reports;
+	if (!amount->spread.reports)
+		return NAN;
+	return (double)amount->sum / (double)amount->spread.reports;
 }
 
 double amount_imbalance(const struct amount *amount)
 {
-	const struct share *share = &amount->share;
+	const struct spread *spread = &amount->spread;
 
-	if (!amount->sum)
+	if (!amount->sum || !spread->reports)
 		return NAN;
-	return (double)(share->max * share->reports - amount->sum) /
+	return (double)(spread->max * spread->reports - amount->sum) /
 	       (double)amount->sum;
 }

@@ -1,28 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Makes a report of the totals that a process has kept in a memfd.  The process
- * may have been killed at any instruction, may still be writing, and may have
- * another user than we have.  So everything is copied first, and then checked.
+ * Makes a report from the totals that a process has kept in a memfd, for pmcdev
+ * stat --regions.  support/totals.h describes that memory.
+ *
+ * The process may have been killed at any instruction, may still be writing, and
+ * may belong to another user.  So we copy everything first, and check the copy
+ * before we use it.
  */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "support/clock.h"
+#include "support/text.h"
 #include "support/totals.h"
 
-#include "../print.h"
-#include "data.h"
-#include "support/clock.h"
+#include "read.h"
 
+/* The most that we accept for a struct shared_head with its JSON. */
 #define MAX_PREFACE (16 << 20)
 
 struct process {
 	int memfd;
+	/* Our copy of the head, and the report that its JSON describes. */
 	struct shared_head *head;
-	struct piece piece;
+	struct document document;
 	bool sums_only;
-	uint32_t status; /* what every count has, beside its own */
+	uint32_t status; /* status bits that apply to each of its counts */
 };
 
 static bool read_at(const struct process *process, void *to, size_t size,
@@ -31,7 +37,8 @@ static bool read_at(const struct process *process, void *to, size_t size,
 	return pread(process->memfd, to, size, (off_t)offset) == (ssize_t)size;
 }
 
-static bool has_sound_terms(const pmc_counter_t *counted)
+/* Whether the indexes and strings in @counted are safe to use. */
+static bool has_valid_terms(const pmc_counter_t *counted)
 {
 	if (counted->nr_events > PMC_SET_EVENTS ||
 	    counted->nr_terms > PMC_SET_EVENTS)
@@ -59,41 +66,50 @@ static bool read_head(struct process *process)
 		return false;
 	head->failures.first[sizeof(head->failures.first) - 1] = '\0';
 	head->trouble[sizeof(head->trouble) - 1] = '\0';
-	return has_sound_terms(&head->counted) && *head->preface &&
+	return has_valid_terms(&head->counted) && *head->preface &&
 	       (head->scheme.width == 1 ||
 		head->scheme.width == 1 + head->counted.nr_events);
 }
 
+/*
+ * Parses the JSON in the head: a report that has the process's origin, events
+ * and metrics, but no counts.
+ */
 static bool read_preface(struct process *process)
 {
-	char *preface = process->head->preface, *fault = NULL;
-	struct report_text text = { .in = fmemopen(preface, strlen(preface),
-						   "r"),
-				    .path = "a process's totals" };
+	char *preface = process->head->preface, *error = NULL;
+	struct document_text text = { .in = fmemopen(preface, strlen(preface),
+						     "r"),
+				      .path = "a process's totals" };
 
 	if (!text.in)
 		die("out of memory");
-	if (report_text_next(&text))
-		fault = text.fault ?:
-				     results_parse(&text, true, &process->piece);
+	if (document_text_next(&text))
+		error = text.error ?:
+				document_parse(&text, true, &process->document);
 	fclose(text.in);
 	free(text.bytes);
-	free(fault);
-	return process->piece.results && process->piece.type == PIECE_OF_RUN;
+	free(error);
+	return process->document.results &&
+	       process->document.type == DOCUMENT_OF_RUN;
 }
 
+/* Converts a time in ticks to nanoseconds since 1970. */
 static uint64_t time_of(const struct process *process, uint64_t ticks)
 {
 	return process->head->scheme.start_us * 1000 +
 	       pmcs_nanoseconds(ticks - process->head->scheme.started);
 }
 
-/* Returns the event's amount, or NULL if it has a count already, or can have none. */
+/*
+ * Marks an event of @scope as counted, and returns it for the caller to fill in.
+ * Returns NULL if it has a count already, or if @status says that it has none.
+ */
 static struct amount *count_event(struct scope *scope,
 				  const pmc_counter_t *counted, uint32_t event,
 				  uint32_t status)
 {
-	struct amount *amount = scope_find(scope, counted->names[event]);
+	struct amount *amount = scope_find_event(scope, counted->names[event]);
 
 	if (counted->estimated & (1U << event))
 		status |= PMC_RESULT_ESTIMATED;
@@ -101,12 +117,12 @@ static struct amount *count_event(struct scope *scope,
 		return NULL;
 	amount->counted = true;
 	amount->has_gaps = false;
-	amount->exactness = exactness_parse(pmc_status_name(status));
-	amount->coverage = status & PMC_STATUS_PARTIAL ? __builtin_nan("") : 1;
+	amount->status = status & (PMC_STATUS_INEXACT | PMC_RESULT_ESTIMATED);
+	amount->coverage = status & PMC_STATUS_PARTIAL ? NAN : 1;
 	return amount;
 }
 
-/* With the events and metrics that the preface lists, and no counts. */
+/* Returns a new scope with the events and metrics of @total, but no counts. */
 static struct scope *blank_part(const struct scope *total, struct scope_key key)
 {
 	struct scope *part = scope_new(key);
@@ -115,11 +131,11 @@ static struct scope *blank_part(const struct scope *total, struct scope_key key)
 		scope_amount(part, total->amounts[i].name)->mode =
 			text_copy(total->amounts[i].mode);
 	for (size_t i = 0; i < total->nr_metrics; i++) {
-		struct ratio *metric = scope_metric(part,
-						    total->metrics[i].name);
+		struct metric *metric = scope_metric(part,
+						     total->metrics[i].name);
 
 		metric->unit = text_copy(total->metrics[i].unit);
-		metric->stale = true;
+		metric->is_outdated = true;
 	}
 	return part;
 }
@@ -157,7 +173,7 @@ static void fill_part(const struct process *process, struct scope *part,
 	part->amounts[AMOUNT_CALLS].sum = totals->begun;
 	set_sums(&part->amounts[AMOUNT_TIME], totals->sums, pmcs_nanoseconds);
 	if (part->open) {
-		part->amounts[AMOUNT_TIME].exactness = IS_INCOMPLETE;
+		part->amounts[AMOUNT_TIME].status = PMC_STATUS_INCOMPLETE;
 		status |= PMC_STATUS_INCOMPLETE;
 	}
 	for (uint32_t i = 1; i < head->scheme.width; i++)
@@ -170,8 +186,11 @@ static void fill_part(const struct process *process, struct scope *part,
 	periods_add(&part->periods, period);
 }
 
-/* As a report of JSON would have it; to free. */
-static char *readable(const char *name, bool is_function)
+/*
+ * Returns @name as the library would write it in JSON, in a string to free:
+ * valid UTF-8 and, for a function, demangled and cut to length.
+ */
+static char *name_as_in_json(const char *name, bool is_function)
 {
 	char *plain = is_function ? demangled(name) : NULL, *text = NULL;
 	size_t size;
@@ -185,11 +204,12 @@ static char *readable(const char *name, bool is_function)
 	return text;
 }
 
+/* Adds one thread's part of one region.  Returns false if the record is damaged. */
 static bool read_record(const struct process *process,
 			const struct shared_block *block,
 			const struct shared_record *record)
 {
-	struct results *results = process->piece.results;
+	struct results *results = process->document.results;
 	const struct totals *totals = (const struct totals *)(record + 1);
 	size_t fixed = sizeof(*record) +
 		       pmcs_totals_size(process->head->scheme.width);
@@ -207,8 +227,8 @@ static bool read_record(const struct process *process,
 		return false;
 	if (!totals->begun)
 		return true;
-	key.name = readable(name, is_function);
-	key.file = is_function ? readable(file + 1, false) : NULL;
+	key.name = name_as_in_json(name, is_function);
+	key.file = is_function ? name_as_in_json(file + 1, false) : NULL;
 	region = results_scope(results, key);
 	free((char *)key.name);
 	free((char *)key.file);
@@ -221,7 +241,7 @@ static bool read_record(const struct process *process,
 	if (process->sums_only)
 		scope_free(part);
 	else
-		scope_add_part(region, part);
+		scope_keep_part(region, part);
 	return true;
 }
 
@@ -240,6 +260,7 @@ static bool read_records(const struct process *process,
 	return true;
 }
 
+/* Adds every thread's records.  Returns false if it had to stop at damage. */
 static bool read_blocks(const struct process *process)
 {
 	struct shared_block *block = must_realloc(NULL, SHARED_BLOCK_MAX, 1);
@@ -259,7 +280,7 @@ static bool read_blocks(const struct process *process)
 	return at >= process->head->end;
 }
 
-/* A process that did not reach exit() has left that to us. */
+/* Reads the lease's total.  The process does that itself if it reaches exit(). */
 static bool read_lease(int lease, struct lease_record *record)
 {
 	struct pmc_read_request request = {
@@ -278,7 +299,7 @@ static void read_total(struct process *process,
 		       const struct shared_totals *shared)
 {
 	struct shared_head *head = process->head;
-	struct scope *total = process->piece.results->scopes[0];
+	struct scope *total = process->document.results->scopes[0];
 	uint64_t ended = head->exited	       ?:
 				 shared->ended ?:
 						 __builtin_ia32_rdtsc();
@@ -291,7 +312,7 @@ static void read_total(struct process *process,
 		    pmcs_period_of(process->head->scheme.start_us * 1000, 0,
 				   elapsed));
 	for (size_t i = 0; i < total->nr_metrics; i++)
-		total->metrics[i].stale = true;
+		total->metrics[i].is_outdated = true;
 	process->status = counted->status & PMC_STATUS_NOT_COUNTED;
 	if (counted->status ||
 	    !(head->has_after || read_lease(shared->lease, &head->after)))
@@ -306,18 +327,18 @@ static void read_total(struct process *process,
 static void read_outcome(const struct process *process,
 			 const struct shared_totals *shared)
 {
-	struct results *results = process->piece.results;
+	struct results *results = process->document.results;
 	struct origin *origin = results->origins[0];
 	const struct shared_head *head = process->head;
 
 	results->outcome.nr_abrupt = !head->exited && shared->ended;
 	results->outcome.failed_calls = head->failures.count;
-	if (head->failures.count)
-		strings_add(&origin->notes,
-			    must_format(FAILURES_NOTE, head->failures.count,
-					head->failures.first));
+	if (head->failures.count &&
+	    !pmcs_notes_add(&origin->notes, FAILURES_NOTE, head->failures.count,
+			    head->failures.first))
+		die("out of memory");
 	if (*head->trouble)
-		strings_add(&origin->notes, must_format("%s", head->trouble));
+		origin_add_note(origin, head->trouble);
 	if (head->exited)
 		results_add_ending(results, ENDED_EXIT,
 				   MAX(head->exit_status, NO_NUMBER));
@@ -342,7 +363,7 @@ void results_load_shared(struct results *results,
 				   .sums_only = results->sums_only };
 
 	if (read_head(&process) && read_preface(&process)) {
-		struct origin *origin = process.piece.results->origins[0];
+		struct origin *origin = process.document.results->origins[0];
 
 		free(origin->place);
 		origin->place = text_copy(origin->label);
@@ -350,19 +371,19 @@ void results_load_shared(struct results *results,
 		read_outcome(&process, shared);
 		if (!read_blocks(&process))
 			results_miss(
-				process.piece.results,
+				process.document.results,
 				must_format(
 					"%s has overwritten some of its totals; look for a stray pointer in it",
 					origin->label));
-		results_seal(process.piece.results);
-		results_absorb(results, process.piece.results);
+		results_finish_report(process.document.results);
+		results_merge(results, process.document.results);
 	} else {
 		results_miss(
 			results,
 			text_copy(
 				"A process has overwritten its totals; look for a stray pointer in the program"));
-		if (process.piece.results)
-			results_free(process.piece.results);
+		if (process.document.results)
+			results_free(process.document.results);
 	}
 	free(process.head);
 }
