@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev info: the PMU, the module, and the leases with their holders. */
+/*
+ * pmcdev info: shows the PMU, the state of the module, and each lease with its
+ * holder, as text or JSON.  docs/commands/info.md describes the fields.
+ */
 #include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../lib/cells/cells.h"
 #include "../lib/diagnosis/diagnosis.h"
 #include "../lib/options.h"
-#include "../lib/print.h"
 #include "support/perf_users.h"
 
 #define COUNTERS_SIZE 128
@@ -25,10 +28,15 @@ static const struct command_line command_line = {
 	OPTIONS(table),
 };
 
+/* All that the command shows. */
 struct snapshot {
 	struct pmc_info info;
 	struct pmc_lease_info *leases;
 	size_t nr_leases;
+	/*
+	 * The processes that hold the PMU through perf, and the first few by
+	 * name.
+	 */
 	unsigned int nr_perf_users;
 	char perf_users[PMC_MESSAGE_SIZE];
 };
@@ -52,7 +60,7 @@ static void print_type(const struct pmc_info *info,
 	       type->general_width);
 	if (fixed)
 		printf(", %d fixed of %u bits", fixed, type->fixed_width);
-	printf(", on %u CPU%s", type->nr_cpus, type->nr_cpus == 1 ? "" : "s");
+	printf(", on %u CPU%s", type->nr_cpus, pmcs_plural(type->nr_cpus));
 	if (info->out_nr_types > 1)
 		printf(" of core type %#x", type->id);
 	putchar('\n');
@@ -60,6 +68,7 @@ static void print_type(const struct pmc_info *info,
 	print_mask("Privileged:", type->privileged);
 }
 
+/* Says whether the module, perf or nobody has the PMU. */
 static void print_owner(const struct snapshot *now)
 {
 	uint32_t state = now->info.out_state;
@@ -114,7 +123,7 @@ static void print_lease(const struct pmc_info *info,
 
 	if (lease->target == PMC_TARGET_CPUS)
 		snprintf(target, sizeof(target), "%u CPU%s", lease->nr_members,
-			 lease->nr_members == 1 ? "" : "s");
+			 pmcs_plural(lease->nr_members));
 	else if (lease->target == PMC_TARGET_ALL_TASKS)
 		snprintf(target, sizeof(target), "all tasks");
 	else
@@ -145,90 +154,64 @@ static void print_table(const struct snapshot *now)
 		print_lease(&now->info, &now->leases[i]);
 }
 
-static void json_flag(const char *name, uint32_t set)
+static void put_core_type(struct pmcs_writer *writer,
+			  const struct pmc_core_type *type)
 {
-	printf(",\"%s\":%s", name, set ? "true" : "false");
+	pmcs_begin_row(writer);
+	pmcs_put_count(writer, "id", true, type->id);
+	pmcs_put_count(writer, "cpus", true, type->nr_cpus);
+	pmcs_put_count(writer, "general_width", true, type->general_width);
+	pmcs_put_count(writer, "fixed_width", true, type->fixed_width);
+	put_counter_mask(writer, "counters", type->counters | type->sides,
+			 true);
+	put_counter_mask(writer, "firmware", type->firmware, true);
+	put_counter_mask(writer, "privileged", type->privileged, true);
+	pmcs_end_row(writer);
 }
 
-static void json_bits(uint64_t mask)
+static void put_lease(struct pmcs_writer *writer, const struct pmc_info *info,
+		      const struct pmc_lease_info *lease)
 {
-	putchar('[');
-	for (; mask; mask &= mask - 1)
-		printf("%d%s", __builtin_ctzll(mask),
-		       mask & (mask - 1) ? "," : "");
-	putchar(']');
-}
-
-static void json_counters(const char *before, uint64_t counters)
-{
-	printf("%s{\"general\":", before);
-	json_bits(counters & PMC_ALL_GENERAL);
-	fputs(",\"fixed\":", stdout);
-	json_bits((counters & PMC_ALL_FIXED) >> PMC_FIXED_BASE);
-	fputs(",\"side\":", stdout);
-	json_bits(counters >> PMC_SIDE_BASE);
-	putchar('}');
-}
-
-static void json_type(const struct pmc_core_type *type)
-{
-	printf("{\"id\":%u,\"cpus\":%u,\"general_width\":%u,\"fixed_width\":%u",
-	       type->id, type->nr_cpus, type->general_width, type->fixed_width);
-	json_counters(",\"counters\":", type->counters | type->sides);
-	json_counters(",\"firmware\":", type->firmware);
-	json_counters(",\"privileged\":", type->privileged);
-	putchar('}');
-}
-
-static void json_lease(const struct pmc_info *info,
-		       const struct pmc_lease_info *lease)
-{
-	printf("{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":", lease->id,
-	       lease->pid, lease->uid);
-	pmcs_json_string(stdout, lease->comm);
-	printf(",\"target\":\"%s\",\"target_pid\":%u,\"members\":%u,\"nr_events\":%u,\"status\":\"%s\"",
-	       target_name(lease->target), lease->target_pid, lease->nr_members,
-	       lease->nr_events, pmc_status_name(lease->status));
-	json_flag("inherit", lease->flags & PMC_LEASE_INHERIT);
-	json_flag("whole_pmu", lease->flags & PMC_LEASE_WHOLE_PMU);
-	fputs(",\"counters\":[", stdout);
+	pmcs_begin_row(writer);
+	put_lease_cells(writer, lease, true);
+	pmcs_begin_array(writer, "counters");
 	for (uint32_t i = 0; i < info->out_nr_types; i++)
-		json_counters(i ? "," : "", lease->counters[i]);
-	fputs("]}", stdout);
+		put_counter_mask(writer, NULL, lease->counters[i], true);
+	pmcs_end_array(writer);
+	pmcs_end_row(writer);
 }
 
-static void print_json(const struct snapshot *now)
+static void write_json(struct pmcs_writer *writer, const struct snapshot *now)
 {
 	const struct pmc_info *info = &now->info;
+	uint32_t state = info->out_state;
 
-	putchar('{');
-	pmcs_put_machine(&(struct pmcs_writer){ .out = stdout,
-						.format = PMC_FORMAT_JSON },
-			 info);
-	printf(",\"abi_level\":%u,\"pmu_version\":%u", info->out_abi_level,
-	       info->out_version);
-	json_flag("owned", info->out_state & PMC_INFO_OWNED);
-	printf(",\"perf_users\":%u", now->nr_perf_users);
-	json_flag("watchdog_paused",
-		  info->out_state & PMC_INFO_PAUSED_WATCHDOG);
-	json_flag("proc_pid", info->out_state & PMC_INFO_PROC_PID);
-	json_flag("rdpmc", info->out_state & PMC_INFO_RDPMC);
-	json_flag("privileged", info->out_state & PMC_INFO_PRIVILEGED);
-	fputs(",\"core_types\":[", stdout);
-	for (uint32_t i = 0; i < info->out_nr_types; i++) {
-		fputs(i ? "," : "", stdout);
-		json_type(&info->out_types[i]);
-	}
-	fputs("],\"leases\":[", stdout);
-	for (size_t i = 0; i < now->nr_leases; i++) {
-		fputs(i ? "," : "", stdout);
-		json_lease(info, &now->leases[i]);
-	}
-	fputs("]}\n", stdout);
+	pmcs_begin_object(writer, NULL);
+	pmcs_put_machine(writer, info);
+	pmcs_put_count(writer, "abi_level", true, info->out_abi_level);
+	pmcs_put_count(writer, "pmu_version", true, info->out_version);
+	pmcs_put_bool(writer, "owned", true, state & PMC_INFO_OWNED);
+	pmcs_put_count(writer, "perf_users", true, now->nr_perf_users);
+	pmcs_put_bool(writer, "watchdog_paused", true,
+		      state & PMC_INFO_PAUSED_WATCHDOG);
+	pmcs_put_bool(writer, "proc_pid", true, state & PMC_INFO_PROC_PID);
+	pmcs_put_bool(writer, "rdpmc", true, state & PMC_INFO_RDPMC);
+	pmcs_put_bool(writer, "privileged", true, state & PMC_INFO_PRIVILEGED);
+	pmcs_begin_array(writer, "core_types");
+	for (uint32_t i = 0; i < info->out_nr_types; i++)
+		put_core_type(writer, &info->out_types[i]);
+	pmcs_end_array(writer);
+	pmcs_begin_array(writer, "leases");
+	for (size_t i = 0; i < now->nr_leases; i++)
+		put_lease(writer, info, &now->leases[i]);
+	pmcs_end_array(writer);
+	pmcs_end_object(writer);
+	pmcs_finish(writer);
 }
 
 int info_main(int argc, char **argv)
 {
+	struct pmcs_writer writer;
 	struct snapshot now;
 	int fd;
 
@@ -239,8 +222,9 @@ int info_main(int argc, char **argv)
 	close(fd);
 	now.nr_perf_users = pmcs_perf_users(now.perf_users,
 					    sizeof(now.perf_users));
-	if (format.kind == PMC_FORMAT_JSON)
-		print_json(&now);
+	writer = writer_for(stdout, format);
+	if (writer.format == PMC_FORMAT_JSON)
+		write_json(&writer, &now);
 	else
 		print_table(&now);
 	free(now.leases);

@@ -1,30 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the files of pmcdev list share. */
+/*
+ * What the files of pmcdev list share.  main.c finds the names that match, and
+ * print.c writes each of them.
+ */
 #ifndef TOOLS_LIST_H
 #define TOOLS_LIST_H
 
-#include "../lib/common.h"
+#include "../lib/cells/cells.h"
 
-/* Beside the library's PMC_KIND_*. */
+/*
+ * Kinds of name beside the library's PMC_KIND_*.  The first is an event of a
+ * whole socket.  The second is a search word that is itself an event, such as
+ * r412e.
+ */
 #define KIND_SOCKET (1U << 30)
-#define KIND_SPELLING \
-	(1U << 31) /* a word that is itself an event, as r412e is */
+#define KIND_SPELLING (1U << 31)
 
-/* A name, and what it comes to on this machine. */
+/* One name, and what it means on this machine. */
 struct listing {
 	const struct pmc_info *info;
 	const struct pmc_name *name;
-	const char *unit;
-	const char *caveat; /* of a socket's event, or NULL */
-	const pmc_formula_t *formula; /* NULL if it has no events here */
-	struct pmc_event events[PMC_SET_EVENTS]; /* the formula's */
-	char why[PMC_MESSAGE_SIZE]; /* empty if it can be counted */
+	const char *unit; /* empty if there is none */
+	const char *caveat; /* of a socket's event; otherwise NULL */
+	const pmc_formula_t *formula; /* NULL if it has no events on this CPU */
+	struct pmc_event events[PMC_SET_EVENTS]; /* those of the formula */
+	char why[PMC_MESSAGE_SIZE]; /* why it cannot be counted; empty if it can */
 };
 
-/* print.c */
+/* Returns the word that --kind and JSON have for one kind. */
 const char *list_kind_name(uint32_t kind);
+/* Prints the line that goes above the names of one kind. */
 void list_print_heading(uint32_t kind);
+/* Prints a listing for people, on standard output. */
 void list_print_text(const struct listing *listing);
-void list_print_json(const struct listing *listing);
+/* Writes a listing as one object of JSON. */
+void list_put_json(struct pmcs_writer *writer, const struct listing *listing);
 
 #endif /* TOOLS_LIST_H */

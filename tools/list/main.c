@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev list: search the events and metrics, and find what they mean here. */
-#include <ctype.h>
+/*
+ * pmcdev list: searches the names of events and metrics, and finds out what each
+ * means on this CPU and whether it can be counted.  print.c writes the matches.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +11,6 @@
 #include "list.h"
 #include "../lib/diagnosis/diagnosis.h"
 #include "../lib/options.h"
-#include "../lib/print.h"
 #include "../lib/socket.h"
 
 #define EVERY_KIND \
@@ -18,19 +19,27 @@
 struct search {
 	int fd;
 	struct pmc_info info;
-	uint32_t kinds, last_kind;
+	uint32_t kinds; /* those to look through */
 	struct format format;
-	const char **words;
+	const char **words; /* a name must match all of these */
 	int nr_words;
-	size_t found;
+
+	struct pmcs_writer writer; /* only for JSON */
+	size_t found; /* how many names have been shown */
+	uint32_t last_kind; /* of the latest of those */
 };
 
-/* perf and libpfm4 differ in their separators, so all of them count as one. */
+/*
+ * Maps a character to the form in which it is compared.  Case is ignored.  perf
+ * and libpfm4 use different separators in names, so all of those match each
+ * other.
+ */
 static int fold(char c)
 {
-	return c && strchr("_.: ", c) ? '-' : tolower((unsigned char)c);
+	return c && strchr("_.: ", c) ? '-' : pmcs_lower(c);
 }
 
+/* Whether @word occurs in @text, when both are folded. */
 static bool contains(const char *text, const char *word)
 {
 	do {
@@ -64,8 +73,7 @@ static bool matches(const struct search *search, const struct pmc_name *name)
 static void show(struct search *search, const struct listing *listing)
 {
 	if (search->format.kind == PMC_FORMAT_JSON) {
-		fputs(search->found ? "," : "", stdout);
-		list_print_json(listing);
+		list_put_json(&search->writer, listing);
 	} else {
 		if (listing->name->kind != search->last_kind) {
 			fputs(search->found ? "\n" : "", stdout);
@@ -77,7 +85,10 @@ static void show(struct search *search, const struct listing *listing)
 	search->found++;
 }
 
-/* Whether the module would refuse this event even on a free PMU. */
+/*
+ * Whether the module would refuse this event even if all the counters were free.
+ * If so, pmc_error() says why.
+ */
 static bool is_refused(int fd, const struct pmc_event *event)
 {
 	struct pmc_lease_request request = {
@@ -102,7 +113,10 @@ static bool is_refused(int fd, const struct pmc_event *event)
 	}
 }
 
-/* One at a time, since events that do not fit together can take turns. */
+/*
+ * Fills in the listing's events, and its reason if the module refuses one.  They
+ * are tried one at a time, since events that do not fit together can take turns.
+ */
 static void try_events(int fd, struct listing *listing)
 {
 	for (unsigned int i = 0; i < pmc_formula_events(listing->formula);
@@ -121,6 +135,7 @@ static void try_events(int fd, struct listing *listing)
 	}
 }
 
+/* Shows @name if it matches.  pmc_names_walk() calls this for each name. */
 static int visit(const struct pmc_name *name, void *context)
 {
 	struct search *search = context;
@@ -145,6 +160,7 @@ static int visit(const struct pmc_name *name, void *context)
 	return 0;
 }
 
+/* Makes a struct pmc_name for a name that is not one of the library's. */
 static struct pmc_name plain_name(uint32_t kind, const char *text,
 				  const char *description)
 {
@@ -200,7 +216,10 @@ static void visit_all(struct search *search)
 		must(ret);
 }
 
-/* A lone word may still spell an event, or nearly. */
+/*
+ * Says that nothing matches.  But a single word may itself be an event, which is
+ * then shown; and if it is a misspelt one, the library's message helps.
+ */
 static void explain_no_match(struct search *search)
 {
 	pmc_formula_t *formula = NULL;
@@ -262,33 +281,41 @@ static const struct command_line command_line = {
 	.take_operand = add_word,
 };
 
-static int run(struct search *search)
+static void open_device_or_die(struct search *search)
 {
-	bool overview = !search->kinds && !search->nr_words;
-
-	if (!search->kinds)
-		search->kinds = EVERY_KIND & ~(overview ? PMC_KIND_NATIVE : 0);
 	search->info.size = sizeof(search->info);
 	search->fd = pmc_device_open();
 	if (search->fd < 0 || pmc_device_info(search->fd, &search->info) ||
 	    pmc_check_pmu(&search->info))
 		die("%s; the list depends on the counters, and 'pmcdev doctor' says more",
 		    search->fd < 0 ? why_no_device(search->fd) : pmc_error());
-	if (search->format.kind == PMC_FORMAT_JSON) {
-		putchar('{');
-		pmcs_put_machine(
-			&(struct pmcs_writer){ .out = stdout,
-					       .format = PMC_FORMAT_JSON },
-			&search->info);
-		fputs(",\"names\":[", stdout);
+}
+
+static int run(struct search *search)
+{
+	bool overview = !search->kinds && !search->nr_words;
+	bool is_json = search->format.kind == PMC_FORMAT_JSON;
+	struct pmcs_writer *writer = &search->writer;
+
+	if (!search->kinds)
+		search->kinds = EVERY_KIND & ~(overview ? PMC_KIND_NATIVE : 0);
+	open_device_or_die(search);
+	if (is_json) {
+		*writer = writer_for(stdout, search->format);
+		pmcs_begin_object(writer, NULL);
+		pmcs_put_machine(writer, &search->info);
+		pmcs_begin_array(writer, "names");
 	}
 	visit_all(search);
 	if (!search->found)
 		explain_no_match(search);
-	if (search->format.kind == PMC_FORMAT_JSON)
-		puts("]}");
-	else if (overview)
+	if (is_json) {
+		pmcs_end_array(writer);
+		pmcs_end_object(writer);
+		pmcs_finish(writer);
+	} else if (overview) {
 		puts("\n'pmcdev list WORD' searches the native events too, and '-k native' shows them all.");
+	}
 	close(search->fd);
 	return !search->found;
 }

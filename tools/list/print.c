@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev list: one name, as text or as JSON. */
+/*
+ * Writes one name that pmcdev list has found, as text or as JSON.  list.h
+ * describes each call, and docs/commands/list.md the fields.
+ */
 #include <inttypes.h>
 #include <string.h>
 
 #include "list.h"
-#include "../lib/print.h"
 
 #define INDENT "      "
 
@@ -43,6 +45,7 @@ static unsigned int nr_events(const struct listing *listing)
 	return listing->formula ? pmc_formula_events(listing->formula) : 0;
 }
 
+/* Whether any of the listing's events can be counted on this type of core. */
 static bool counts_on(const struct listing *listing, unsigned int type)
 {
 	for (unsigned int i = 0; i < nr_events(listing); i++)
@@ -51,6 +54,7 @@ static bool counts_on(const struct listing *listing, unsigned int type)
 	return false;
 }
 
+/* Prints an indented line, unless @text is empty. */
 static void print_line(const char *label, const char *text)
 {
 	if (!*text)
@@ -71,6 +75,7 @@ static void print_encoding(const struct pmc_encoding *encoding)
 					     sizeof(counters)));
 }
 
+/* Prints what an event's name stands for on one type of core. */
 static void print_core(const struct listing *listing, unsigned int type)
 {
 	const char *native = listing->name->native[type];
@@ -81,7 +86,10 @@ static void print_core(const struct listing *listing, unsigned int type)
 		printf("%s: ", pmc_core_name(listing->info, type));
 	if (counts_on(listing, type)) {
 		fputs(native, stdout);
-		/* A lone event is not in a sum, not even one of a single term. */
+		/*
+		 * Only a plain event has one encoding.  A sum shows its formula,
+		 * even if it has just one term.
+		 */
 		if (nr_events(listing) == 1 &&
 		    pmc_formula_weight(listing->formula, 0) == 1) {
 			fputs(*native ? ", " : "", stdout);
@@ -99,6 +107,7 @@ static void print_core(const struct listing *listing, unsigned int type)
 	putchar('\n');
 }
 
+/* Returns the listing's caveat at @index, or NULL after the last. */
 static const char *caveat(const struct listing *listing, unsigned int index)
 {
 	if (listing->formula)
@@ -106,7 +115,10 @@ static const char *caveat(const struct listing *listing, unsigned int index)
 	return index ? NULL : listing->caveat;
 }
 
-/* Unless the definition names them all, and has no sum or metric in it. */
+/*
+ * Lists a metric's events, unless its definition already names them all.  It
+ * does not if it uses a sum of events, or another metric.
+ */
 static void print_events(const struct listing *listing)
 {
 	const pmc_formula_t *formula = listing->formula;
@@ -166,110 +178,108 @@ void list_print_text(const struct listing *listing)
 		print_line("absent: ", listing->why);
 }
 
-/* An empty text is null. */
-static void json_field(const char *key, const char *text)
+/* Puts @text, or null if it is empty. */
+static void put_unless_empty(struct pmcs_writer *writer, const char *name,
+			     const char *text)
 {
-	printf(",\"%s\":", key);
-	if (*text)
-		pmcs_json_string(stdout, text);
-	else
-		fputs("null", stdout);
+	pmcs_put_text_or_null(writer, name, *text ? text : NULL);
 }
 
-/* These words are names, which need no escaping. */
-static void json_words(const char *key, const char *list)
+/* Puts the blank-separated words of @list as an array. */
+static void put_words(struct pmcs_writer *writer, const char *name,
+		      const char *list)
 {
-	printf(",\"%s\":[", key);
-	for (int n = 0; *(list += strspn(list, " \t")); n++) {
-		int length = (int)strcspn(list, " \t");
+	char word[PMC_NAME_SIZE];
 
-		printf("%s\"%.*s\"", n ? "," : "", length, list);
-		list += length;
-	}
-	putchar(']');
+	pmcs_begin_array(writer, name);
+	while (pmcs_next_word(&list, word))
+		pmcs_put_text(writer, NULL, word);
+	pmcs_end_array(writer);
 }
 
-static void json_numbers(const char *key, uint64_t bits)
+/* A register's value is a string, since some JSON readers cannot hold 64 bits. */
+static void put_register(struct pmcs_writer *writer, const char *name,
+			 uint64_t value)
 {
-	printf("\"%s\":[", key);
-	for (; bits; bits &= bits - 1)
-		printf("%d%s", __builtin_ctzll(bits),
-		       bits & (bits - 1) ? "," : "");
-	putchar(']');
+	char text[sizeof("0x") + 16];
+
+	snprintf(text, sizeof(text), "0x%" PRIx64, value);
+	pmcs_put_text(writer, name, text);
 }
 
-/* Selectors are strings, as some are too wide for a JSON reader's numbers. */
-static void json_encoding(const struct pmc_encoding *encoding)
+static void put_encoding(struct pmcs_writer *writer,
+			 const struct pmc_encoding *encoding)
 {
 	if (!encoding->counters) {
-		fputs("null", stdout);
+		pmcs_put_text_or_null(writer, NULL, NULL);
 		return;
 	}
-	printf("{\"config\":\"0x%llx\",\"side\":\"0x%llx\",\"counters\":{",
-	       encoding->config, encoding->side);
-	json_numbers("general", encoding->counters & PMC_ALL_GENERAL);
-	putchar(',');
-	json_numbers("fixed",
-		     (encoding->counters & PMC_ALL_FIXED) >> PMC_FIXED_BASE);
-	fputs("}}", stdout);
+	pmcs_begin_row(writer);
+	put_register(writer, "config", encoding->config);
+	put_register(writer, "side", encoding->side);
+	put_counter_mask(writer, "counters", encoding->counters, false);
+	pmcs_end_row(writer);
 }
 
-static void json_event(const struct listing *listing, unsigned int index)
+static void put_event(struct pmcs_writer *writer, const struct listing *listing,
+		      unsigned int index)
 {
-	int64_t weight = pmc_formula_weight(listing->formula, index);
-
-	fputs(index ? ",{\"event\":" : "{\"event\":", stdout);
-	pmcs_json_string(stdout,
-			 pmc_formula_event_name(listing->formula, index));
-	if (listing->name->kind == PMC_KIND_METRIC)
-		fputs(",\"weight\":null", stdout);
-	else
-		printf(",\"weight\":%" PRId64, weight);
-	fputs(",\"encodings\":[", stdout);
-	for (unsigned int i = 0; i < listing->info->out_nr_types; i++) {
-		fputs(i ? "," : "", stdout);
-		json_encoding(&listing->events[index].encoding[i]);
-	}
-	fputs("]}", stdout);
+	pmcs_begin_row(writer);
+	pmcs_put_text(writer, "event",
+		      pmc_formula_event_name(listing->formula, index));
+	pmcs_put_number(writer, "weight",
+			pmcs_or_null(listing->name->kind != PMC_KIND_METRIC),
+			"%" PRId64,
+			(int64_t)pmc_formula_weight(listing->formula, index));
+	pmcs_begin_array(writer, "encodings");
+	for (unsigned int i = 0; i < listing->info->out_nr_types; i++)
+		put_encoding(writer, &listing->events[index].encoding[i]);
+	pmcs_end_array(writer);
+	pmcs_end_row(writer);
 }
 
-static void json_core(const struct listing *listing, unsigned int type)
+static void put_core(struct pmcs_writer *writer, const struct listing *listing,
+		     unsigned int type)
 {
-	printf("%s{\"id\":%u", type ? "," : "",
-	       listing->info->out_types[type].id);
-	json_field("core", pmc_core_name(listing->info, type));
-	printf(",\"counts\":%s", counts_on(listing, type) ? "true" : "false");
-	json_field("native", listing->name->native[type]);
-	json_field("note", listing->name->note[type]);
-	putchar('}');
+	pmcs_begin_row(writer);
+	pmcs_put_count(writer, "id", true, listing->info->out_types[type].id);
+	put_unless_empty(writer, "core", pmc_core_name(listing->info, type));
+	pmcs_put_bool(writer, "counts", true, counts_on(listing, type));
+	put_unless_empty(writer, "native", listing->name->native[type]);
+	put_unless_empty(writer, "note", listing->name->note[type]);
+	pmcs_end_row(writer);
 }
 
-void list_print_json(const struct listing *listing)
+void list_put_json(struct pmcs_writer *writer, const struct listing *listing)
 {
 	const struct pmc_name *name = listing->name;
 	const pmc_formula_t *formula = listing->formula;
 
-	printf("{\"kind\":\"%s\"", list_kind_name(name->kind));
-	json_field("name", name->name);
-	json_words("aliases", name->aliases);
-	json_words("groups", name->groups);
-	json_field("description", name->description);
-	json_field("unit", listing->unit);
-	printf(",\"available\":%s", *listing->why ? "false" : "true");
-	json_field("reason", listing->why);
-	json_field("formula", formula ? pmc_formula_definition(formula) : "");
-	printf(",\"estimate\":%s,\"caveats\":[",
-	       formula && pmc_formula_is_estimate(formula) ? "true" : "false");
-	for (unsigned int i = 0; caveat(listing, i); i++) {
-		fputs(i ? "," : "", stdout);
-		pmcs_json_string(stdout, caveat(listing, i));
-	}
-	fputs("],\"events\":[", stdout);
+	pmcs_begin_row(writer);
+	pmcs_put_text(writer, "kind", list_kind_name(name->kind));
+	put_unless_empty(writer, "name", name->name);
+	put_words(writer, "aliases", name->aliases);
+	put_words(writer, "groups", name->groups);
+	put_unless_empty(writer, "description", name->description);
+	put_unless_empty(writer, "unit", listing->unit);
+	pmcs_put_bool(writer, "available", true, !*listing->why);
+	put_unless_empty(writer, "reason", listing->why);
+	put_unless_empty(writer, "formula",
+			 formula ? pmc_formula_definition(formula) : "");
+	pmcs_put_bool(writer, "estimate", true,
+		      formula && pmc_formula_is_estimate(formula));
+	pmcs_begin_array(writer, "caveats");
+	for (unsigned int i = 0; caveat(listing, i); i++)
+		pmcs_put_text(writer, NULL, caveat(listing, i));
+	pmcs_end_array(writer);
+	pmcs_begin_array(writer, "events");
 	for (unsigned int i = 0; i < nr_events(listing); i++)
-		json_event(listing, i);
-	fputs("],\"core_types\":[", stdout);
+		put_event(writer, listing, i);
+	pmcs_end_array(writer);
+	pmcs_begin_array(writer, "core_types");
 	for (unsigned int i = 0;
 	     name->kind != KIND_SOCKET && i < listing->info->out_nr_types; i++)
-		json_core(listing, i);
-	fputs("]}", stdout);
+		put_core(writer, listing, i);
+	pmcs_end_array(writer);
+	pmcs_end_row(writer);
 }

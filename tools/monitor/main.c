@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev monitor: its command line. */
+/*
+ * pmcdev monitor: prints leases and the final counts of threads as the module
+ * announces them.  This file has the command line.
+ */
 #include "../lib/options.h"
 #include "monitor.h"
 

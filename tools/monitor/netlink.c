@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Listens to the module. Every message says how many were dropped before it,
- * but none may follow a loss. So after an overrun we subscribe again until an
- * answer, which has the count too, gets through.
+ * Receives the module's announcements over generic netlink, with libnl.
+ *
+ * The module drops messages that do not fit in our socket.  Each message says
+ * how many have been dropped so far, but there may be no message after a loss.
+ * The answer to a subscription has that number too.  So after an overrun we
+ * subscribe again and again, until an answer gets through.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -14,20 +17,27 @@
 
 #include "monitor.h"
 
-/* Holds an exit with the most events and the longest names. */
+/* Room for the largest message: an exit with the most events and longest names. */
 #define MESSAGE_BYTES 32768
-/* Messages between looks at the clock. */
+/* How many messages we read before checking for a timeout or a signal. */
 #define BATCH 64
-/* Finds out an unloaded module, and losses for want of memory. */
+/*
+ * After this long without a message we subscribe again.  That reveals a module
+ * that was unloaded, and messages that it dropped because it had no memory.
+ */
 #define HEARTBEAT (2 * NS_PER_S)
 
 struct listener {
 	struct monitor *monitor;
 	struct nl_sock *socket;
 	int family;
-	uint64_t lost; /* as printed so far */
-	uint32_t sent; /* the last request's number */
-	uint32_t awaited; /* the first whose answer will do; 0 if none is due */
+	uint64_t lost; /* the dropped messages that we have reported */
+	uint32_t sent; /* the sequence number of our last subscription */
+	/*
+	 * We are waiting for the answer to this subscription or a later one.  It
+	 * is 0 if we are not waiting.
+	 */
+	uint32_t awaited;
 };
 
 static int must_nl(int ret, const char *what)
@@ -48,7 +58,7 @@ static void listener_open(struct listener *listener)
 	listener->socket = socket;
 	must_nl(genl_connect(socket), "open a netlink socket");
 	listener->family = genl_ctrl_resolve(socket, PMC_GENL_NAME);
-	/* The library knows whether it is the module or the PMU that is missing. */
+	/* This dies, and says whether the module or the PMU is missing. */
 	if (listener->family == -NLE_OBJ_NOTFOUND)
 		must_open_device();
 	must_nl(listener->family, "find the module");
@@ -57,7 +67,7 @@ static void listener_open(struct listener *listener)
 	nl_socket_disable_msg_peek(socket);
 	nl_socket_set_msg_buf_size(socket, MESSAGE_BYTES);
 	must_nl(nl_socket_set_nonblocking(socket), "set up the socket");
-	/* Without CAP_NET_ADMIN, net.core.rmem_max is the most. */
+	/* Only CAP_NET_ADMIN may force a size above net.core.rmem_max. */
 	fd = nl_socket_get_fd(socket);
 	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof(size)))
 		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof(size));
@@ -77,7 +87,10 @@ static void subscribe(struct listener *listener)
 	nlmsg_free(message);
 }
 
-/* An answer that is in the queue already would have an old count. */
+/*
+ * Starts waiting for the answer to the next subscription.  An answer that is in
+ * the queue already will not do, since its number of losses is out of date.
+ */
 static void want_answer(struct listener *listener)
 {
 	listener->awaited = listener->sent + 1;
@@ -88,7 +101,7 @@ static void take_error(struct nlmsghdr *header)
 	const struct nlmsgerr *reply = nlmsg_data(header);
 	int error = -reply->error;
 
-	/* Only the answer was lost, and we shall ask again. */
+	/* With these errors only the answer was lost, and we will ask again. */
 	if (!error || error == EAGAIN || error == ENOBUFS)
 		return;
 	if (error == ENOENT)
@@ -100,7 +113,10 @@ static void take_error(struct nlmsghdr *header)
 	    strerror(error));
 }
 
-/* Skips what it does not know, and copies what it knows of larger structs. */
+/*
+ * Stores one attribute.  A newer module may send unknown ones, which are
+ * skipped, and larger structs, of which we copy the part that we know.
+ */
 static void take_attribute(struct announcement *news, uint64_t *lost,
 			   const struct nlattr *attribute)
 {
@@ -165,7 +181,7 @@ static void take_message(struct listener *listener, struct nlmsghdr *header)
 	}
 }
 
-/* False if nothing was waiting. */
+/* Reads and handles one datagram.  Returns false if none was waiting. */
 static bool receive(struct listener *listener)
 {
 	unsigned char *buffer = NULL;
@@ -175,13 +191,13 @@ static bool receive(struct listener *listener)
 
 	if (!left || left == -NLE_AGAIN)
 		return false;
-	/* That is libnl's word for ENOBUFS. */
+	/* This is how libnl reports ENOBUFS, which means an overrun. */
 	if (left == -NLE_NOMEM) {
 		want_answer(listener);
 		return true;
 	}
 	must_nl(left, "receive");
-	/* Port 0 is the kernel's. */
+	/* Ignore messages that are not from the kernel, whose port is 0. */
 	for (; !sender.nl_pid && nlmsg_ok(header, left);
 	     header = nlmsg_next(header, &left))
 		if (header->nlmsg_type == NLMSG_ERROR)
@@ -193,7 +209,10 @@ static bool receive(struct listener *listener)
 	return true;
 }
 
-/* One round of asking and reading; true if it emptied the queue. */
+/*
+ * Subscribes if an answer is wanted, and reads a batch of messages.  Returns
+ * true if that emptied the queue.
+ */
 static bool exchange(struct listener *listener)
 {
 	if (listener->awaited)

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Announcements as lines of text or JSON. */
+/*
+ * Writes each of the module's announcements as a line of text or of JSON.
+ * docs/commands/monitor.md describes the fields.
+ */
 #include <inttypes.h>
-#include <string.h>
 #include <time.h>
 
 #include "monitor.h"
-#include "../lib/print.h"
+#include "../lib/cells/cells.h"
 
 static const char *type_of(const struct announcement *news)
 {
@@ -22,38 +24,38 @@ static const char *type_of(const struct announcement *news)
 	}
 }
 
-static bool is_counted(const struct announcement *news, size_t event)
-{
-	return news->values[event].time_running || !news->row.time_enabled;
-}
-
-static const char *count_status(const struct announcement *news, size_t event)
-{
-	uint32_t status = news->row.status;
-
-	if (!is_counted(news, event))
-		return "not counted";
-	if (news->values[event].time_running < news->row.time_enabled)
-		status |= PMC_STATUS_PARTIAL;
-	return pmc_status_name(status);
-}
-
-/* The module does not stamp its messages, so this is when we read them. */
-static void begin_line(const struct monitor *monitor, const char *type)
+/*
+ * Begins a line with its type and the time.  The module's messages have no time
+ * in them, so it is the time at which we read the message.
+ */
+static void begin_line(struct pmcs_writer *writer, const char *type)
 {
 	struct timespec now;
 	struct tm local;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	if (monitor->format.kind == PMC_FORMAT_JSON)
-		printf("{\"type\":\"%s\",\"unix_time\":%lld.%06ld", type,
-		       (long long)now.tv_sec, now.tv_nsec / 1000);
-	else if (localtime_r(&now.tv_sec, &local))
+	if (writer->format == PMC_FORMAT_JSON) {
+		pmcs_begin_object(writer, NULL);
+		pmcs_put_text(writer, "type", type);
+		pmcs_put_number(writer, "unix_time", true, "%lld.%06ld",
+				(long long)now.tv_sec, now.tv_nsec / 1000);
+	} else if (localtime_r(&now.tv_sec, &local)) {
 		printf("%02d:%02d:%02d.%03ld %-9s ", local.tm_hour,
 		       local.tm_min, local.tm_sec, now.tv_nsec / 1000000, type);
+	}
 }
 
-static void text_lease(const struct pmc_lease_info *lease)
+static void end_line(struct pmcs_writer *writer)
+{
+	if (writer->format == PMC_FORMAT_JSON) {
+		pmcs_end_object(writer);
+		pmcs_finish(writer);
+	} else {
+		putchar('\n');
+	}
+}
+
+static void print_lease(const struct pmc_lease_info *lease)
 {
 	uint64_t counters = 0;
 	char text[128];
@@ -72,7 +74,7 @@ static void text_lease(const struct pmc_lease_info *lease)
 		printf(" (%s)", pmc_status_name(lease->status));
 }
 
-static void text_exit(const struct announcement *news)
+static void print_exit(const struct announcement *news)
 {
 	char text[PMCS_GROUPED_SIZE];
 
@@ -81,86 +83,71 @@ static void text_exit(const struct announcement *news)
 	pmcs_plain_text(stdout, news->row.comm);
 	fputs("):", stdout);
 	for (size_t i = 0; i < news->nr_events; i++) {
-		const char *status = count_status(news, i);
+		struct pmc_result count = unscaled_count(&news->row,
+							 &news->values[i]);
 
 		fputs(i ? "; " : " ", stdout);
 		pmcs_plain_text(stdout, news->names[i]);
-		if (is_counted(news, i))
-			printf(" %s",
-			       pmcs_grouped(news->values[i].count, text));
-		if (strcmp(status, "exact") != 0)
-			printf(" (%s)", status);
+		if (!(count.status & PMC_STATUS_NOT_COUNTED))
+			printf(" %s", pmcs_grouped(count.raw, text));
+		if (count.status)
+			printf(" (%s)", pmc_status_name(count.status));
 	}
 }
 
-static void json_lease(const struct pmc_lease_info *lease)
+static void put_exit(struct pmcs_writer *writer,
+		     const struct announcement *news)
 {
-	printf(",\"lease\":{\"id\":%llu,\"pid\":%u,\"uid\":%u,\"comm\":",
-	       lease->id, lease->pid, lease->uid);
-	pmcs_json_string(stdout, lease->comm);
-	printf(",\"target\":\"%s\",\"target_pid\":%u,\"nr_events\":%u,\"status\":\"%s\",\"inherit\":%s,\"whole_pmu\":%s}",
-	       target_name(lease->target), lease->target_pid, lease->nr_events,
-	       pmc_status_name(lease->status),
-	       lease->flags & PMC_LEASE_INHERIT ? "true" : "false",
-	       lease->flags & PMC_LEASE_WHOLE_PMU ? "true" : "false");
-}
-
-static void json_event(const struct announcement *news, size_t event)
-{
-	fputs("{\"event\":", stdout);
-	pmcs_json_string(stdout, news->names[event]);
-	if (is_counted(news, event))
-		printf(",\"count\":%llu", news->values[event].count);
-	else
-		fputs(",\"count\":null", stdout);
-	printf(",\"coverage\":%g,\"mode\":",
-	       coverage_of(&news->row, &news->values[event]));
-	pmcs_json_string(stdout, pmcs_mode_name(news->flags[event]));
-	printf(",\"status\":\"%s\"}", count_status(news, event));
-}
-
-static void json_exit(const struct announcement *news)
-{
-	printf(",\"pid\":%u,\"tid\":%u,\"comm\":", news->row.pid,
-	       news->row.tid);
-	pmcs_json_string(stdout, news->row.comm);
-	printf(",\"cgroup_id\":%llu,\"run_time_ns\":%llu,\"events\":[",
-	       news->row.cgroup, news->row.time_enabled);
+	pmcs_put_count(writer, "pid", true, news->row.pid);
+	pmcs_put_count(writer, "tid", true, news->row.tid);
+	pmcs_put_text(writer, "comm", news->row.comm);
+	pmcs_put_count(writer, "cgroup_id", true, news->row.cgroup);
+	pmcs_put_count(writer, "run_time_ns", true, news->row.time_enabled);
+	pmcs_begin_array(writer, "events");
 	for (size_t i = 0; i < news->nr_events; i++) {
-		fputs(i ? "," : "", stdout);
-		json_event(news, i);
+		pmcs_begin_row(writer);
+		put_unscaled_count(
+			writer, news->names[i], news->flags[i],
+			unscaled_count(&news->row, &news->values[i]));
+		pmcs_end_row(writer);
 	}
-	putchar(']');
+	pmcs_end_array(writer);
 }
 
 void monitor_print(const struct monitor *monitor,
 		   const struct announcement *news)
 {
+	struct pmcs_writer writer = writer_for(stdout, monitor->format);
 	bool is_exit = news->command == PMC_CMD_EXIT;
 
-	begin_line(monitor, type_of(news));
-	if (monitor->format.kind == PMC_FORMAT_JSON) {
-		json_lease(&news->lease);
+	begin_line(&writer, type_of(news));
+	if (writer.format == PMC_FORMAT_JSON) {
+		pmcs_begin_object(&writer, "lease");
+		put_lease_cells(&writer, &news->lease, false);
+		pmcs_end_object(&writer);
 		if (is_exit)
-			json_exit(news);
-		putchar('}');
+			put_exit(&writer, news);
 	} else if (is_exit) {
-		text_exit(news);
+		print_exit(news);
 	} else {
-		text_lease(&news->lease);
+		print_lease(&news->lease);
 	}
-	putchar('\n');
+	end_line(&writer);
 }
 
 void monitor_print_loss(const struct monitor *monitor, uint64_t count,
 			uint64_t total)
 {
-	begin_line(monitor, "lost");
-	if (monitor->format.kind == PMC_FORMAT_JSON)
-		printf(",\"lost\":%" PRIu64 ",\"total_lost\":%" PRIu64 "}\n",
-		       count, total);
-	else
+	struct pmcs_writer writer = writer_for(stdout, monitor->format);
+
+	begin_line(&writer, "lost");
+	if (writer.format == PMC_FORMAT_JSON) {
+		pmcs_put_count(&writer, "lost", true, count);
+		pmcs_put_count(&writer, "total_lost", true, total);
+	} else {
 		printf("%" PRIu64 " message%s (%" PRIu64
-		       " in all); read faster, or raise --buffer-size\n",
-		       count, count == 1 ? "" : "s", total);
+		       " in all); read faster, or raise --buffer-size",
+		       count, pmcs_plural(count), total);
+	}
+	end_line(&writer);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev revoke: ends other people's leases. */
+/* pmcdev revoke: lets an administrator end leases, whoever holds them. */
 #include <unistd.h>
 
 #include "../lib/options.h"
@@ -24,7 +24,7 @@ int revoke_main(int argc, char **argv)
 
 	if (!ids)
 		die("no lease to revoke; give an id from 'pmcdev info'");
-	/* A slip of the finger revokes nothing. */
+	/* Check every id first, so that a typing mistake revokes nothing. */
 	for (char **id = ids; *id; id++)
 		parse_id(*id);
 
