@@ -3,8 +3,9 @@
 PKG_CONFIG ?= pkg-config
 TOOL_OUT := $(O)/tools
 
-# Each optional library serves one file or one program. Without it, the command
-# that needs it says what to install.
+# Without an optional library, the files and programs that need it are left out,
+# and their commands say what to install. record uses only libelf, but libdw
+# needs that too, so the two are found together.
 pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 LIBNL_LIBS := $(call pkg_libs,libnl-genl-3.0)
 NCURSES_LIBS := $(call pkg_libs,ncurses)
@@ -13,8 +14,9 @@ LIBDW_LIBS := $(call pkg_libs,libdw libelf)
 MICROHTTPD_LIBS := $(call pkg_libs,libmicrohttpd)
 TOOL_OMITTED := $(if $(LIBNL_LIBS),,tools/monitor/netlink.c) \
 	$(if $(NCURSES_LIBS),,tools/top/live.c) \
+	$(if $(LIBDW_LIBS),,tools/lib/profile/binary.c) \
 	$(if $(JANSSON_LIBS),,$(wildcard tools/lib/results/json*.c))
-# Their headers are not ours to fix.
+# As system headers, theirs give no warnings, which we could not fix.
 TOOL_CPPFLAGS := $(patsubst -I%,-isystem %,$(foreach pkg,libnl-genl-3.0 ncurses,\
 	$(shell $(PKG_CONFIG) --cflags-only-I $(pkg) 2>/dev/null)))
 TOOL_LIBS := $(LIB_LIBS) -Wl,--as-needed -lm $(LIBNL_LIBS) $(NCURSES_LIBS) \
@@ -39,10 +41,11 @@ $(TOOL_COMMON): $(call tool_objs,lib lib/*) $(call lib_objs,support)
 # libraries or have a name of their own.
 SEPARATE := export rabbit record report
 SUBCOMMANDS := $(filter-out $(SEPARATE),$(patsubst tools/%/main.c,%,$(wildcard tools/*/main.c)))
-PROGRAMS := pmcdev pmcdev-rabbit pmcdev-record $(if $(LIBDW_LIBS),pmcdev-report) \
+PROGRAMS := pmcdev pmcdev-rabbit $(if $(LIBDW_LIBS),pmcdev-record pmcdev-report) \
 	$(if $(MICROHTTPD_LIBS),pmcdev-export)
 
-# The reader of JSON is optional, so nothing would draw it from the archive.
+# The reader of JSON is called through a weak symbol, which would not make the
+# linker take it from the archive. So its folder is named here.
 pmcdev_OBJS := $(TOOL_OUT)/pmcdev.o $(call tool_objs,$(SUBCOMMANDS) lib/results)
 $(foreach name,$(SEPARATE),$(eval pmcdev-$(name)_OBJS := $(call tool_objs,$(name))))
 

@@ -20,7 +20,7 @@
 	BUILT_IN(list, "search the events and metrics of this CPU")		\
 	BUILT_IN(merge, "combine the results of ranks or hosts")		\
 	BUILT_IN(compare, "show what changed, and fail past a limit")		\
-	SEPARATE(record, "sample where the events happen", NULL)		\
+	SEPARATE(record, "sample where the events happen", "libdw")		\
 	SEPARATE(report, "show a recording's cost by function", "libdw")	\
 	SEPARATE(export, "serve metrics to Prometheus", "libmicrohttpd")	\
 	BUILT_IN(top, "rank processes or cgroups by their counts, live")	\

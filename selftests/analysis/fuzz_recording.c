@@ -4,6 +4,7 @@
  * byte of options, the summary with two events, and the records: the rest of
  * the prologue would only dilute them.
  */
+#include <search.h>
 #include <stdarg.h>
 
 #include "harness.h"
@@ -22,7 +23,7 @@ void note(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	table_get(&report.notes, text, strlen(text));
+	CHECK(pmcs_notes_add(&report.notes, "%s", text));
 }
 
 /* These two keep it from opening whatever path an input holds. */
@@ -44,12 +45,8 @@ const char *image_function(struct image *image, uint64_t offset)
 /* The product leaves this to its exit. */
 static void forget(struct table *table)
 {
-	const size_t node_header = 3 * sizeof(uint64_t);
-
-	for (size_t i = 0; i < table->count; i++)
-		free((char *)table->values[i] - node_header);
+	tdestroy(table->tree, free);
 	free((void *)table->values);
-	free((void *)table->buckets);
 	*table = (struct table){ .value_size = table->value_size };
 }
 
@@ -61,7 +58,7 @@ static void forget_all(void)
 			NULL);
 	forget(&spaces);
 	forget(&names);
-	forget(&report.notes);
+	pmcs_notes_free(&report.notes);
 	for (size_t i = 0; i < MAX_SAMPLED; i++)
 		forget(&report.tallies[i].rows);
 	fclose(report.recording.file);
@@ -110,14 +107,14 @@ static void print_rows(void)
 {
 	char *json = NULL;
 	size_t size;
-	FILE *out = open_memstream(&json, &size);
+	FILE *out = must_open_text(&json, &size);
 
 	for (size_t i = 0; i < MAX_SAMPLED; i++)
 		check_rows(&report.tallies[i]);
 	print_report_table(nowhere(), &report);
 	print_report_csv(nowhere(), &report);
 	print_report_json(out, &report);
-	fclose(out);
+	must_close_text(out);
 	CHECK(is_json(json));
 	free(json);
 }

@@ -56,8 +56,8 @@ def on_cpus(texts: list[str]) -> list[bytes]:
 
 def elves() -> list[bytes]:
     note = struct.pack("<III4s20s", 4, 20, 3, b"GNU", bytes(range(20)))
-    wide = struct.pack("<16s16xQ16xH6x", b"\x7fELF\2", 64, 1)
-    narrow = struct.pack("<16s12xI12xH18x", b"\x7fELF\1", 64, 1)
+    wide = struct.pack("<16s16xQ16xH6x", b"\x7fELF\2\1\1", 64, 1)
+    narrow = struct.pack("<16s12xI12xH18x", b"\x7fELF\1\1\1", 64, 1)
     return [wide + struct.pack("<I4xQ16xQ8xQ", 4, 120, len(note), 4) + note,
             narrow + struct.pack("<II8xI8xI", 4, 96, len(note), 4) + note]
 

@@ -336,9 +336,9 @@ class Dependencies(unittest.TestCase):
                       "libmicrohttpd-dev libnl-genl-3-dev libncurses-dev",
                       text)
         self.assertEqual([name for name in files(root) if name.endswith(
-            ("-export", "-report", "-export.service", ".py", ".mod",
-             "-export.1", "-report.1"))], [])
-        self.assertIn("/usr/local/share/man/man1/pmcdev-record.1", files(root))
+            ("-export", "-record", "-report", "-export.service", ".py", ".mod",
+             "-export.1", "-record.1", "-report.1"))], [])
+        self.assertIn("/usr/local/share/man/man1/pmcdev-rabbit.1", files(root))
         run_staged(root, "usr/local", "pmcdev", "--version")
 
         text = make("install", f"DESTDIR={root}", "O=build/bare",

@@ -93,7 +93,7 @@ check_optional() {
 			dnf=pkgconf-pkg-config pacman=pkgconf
 	optional jansson "merge, compare or stat --regions" jansson \
 		apt=libjansson-dev dnf=jansson-devel zypper=libjansson-devel
-	optional libdw report libdw \
+	optional libdw "record or report" libdw \
 		apt=libdw-dev dnf=elfutils-devel zypper=libdw-devel pacman=libelf
 	optional libmicrohttpd export libmicrohttpd \
 		apt=libmicrohttpd-dev dnf=libmicrohttpd-devel zypper=libmicrohttpd-devel

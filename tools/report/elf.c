@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A binary's functions, from libdw, which also finds its debug file. */
+/*
+ * Reads the functions of a binary with libdw, which also finds its debug file.
+ * report.h describes elf_load().
+ */
 #include <elfutils/libdwfl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -23,7 +26,10 @@ static void add_segments(struct image *image, Elf *elf)
 	}
 }
 
-/* The stubs that lead to other libraries have no symbols. */
+/*
+ * The stubs that call into other libraries have no symbols, so we name each of
+ * their sections "[plt]".
+ */
 static void add_stubs(struct image *image, Elf *elf)
 {
 	Elf_Scn *section = NULL;
@@ -56,20 +62,24 @@ static void add_function(struct image *image, Dwfl_Module *module, int index,
 	const char *name = dwfl_module_getsym_info(
 		module, index, &symbol, &address, &number, &elf, NULL);
 
-	/* By its section, since assembly often leaves the type out. */
+	/*
+	 * We know a function by its executable section, since assembly code
+	 * often does not give its symbols a type.
+	 */
 	if (!name || !*name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
 	    !gelf_getshdr(elf_getscn(elf, number), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
 	address -= bias;
-	symbols_add(&image->symbols,
-		    (struct symbol){
-			    .start = address,
-			    .end = address + symbol.st_size,
-			    .limit = section.sh_addr + section.sh_size,
-			    .name = name,
-			    .rank = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
-		    });
+	symbols_add(
+		&image->symbols,
+		(struct symbol){
+			.start = address,
+			.end = address + symbol.st_size,
+			.limit = section.sh_addr + section.sh_size,
+			.name = name,
+			.is_global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
+		});
 }
 
 static const char *read_module(struct image *image, Dwfl_Module *module)
@@ -103,7 +113,10 @@ const char *elf_load(struct image *image, int fd, const char *path,
 
 	if (!session)
 		die("out of memory");
-	/* Otherwise libdw would ask servers on the network. */
+	/*
+	 * With this variable set, libdw would fetch debug files from the
+	 * network.
+	 */
 	unsetenv("DEBUGINFOD_URLS");
 	snprintf(places, sizeof(places), ":.debug:/usr/lib/debug%s%s",
 		 debug_directory ? ":" : "",

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads a recording. Nothing in it is trusted before it has been checked here. */
+/*
+ * Reads a recording, checks each record, and puts the records in the order of
+ * time.  The file may be damaged, so nothing in it is trusted until it has been
+ * checked here.  report.h describes each call.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,26 +12,32 @@
 #include "../lib/target.h"
 #include "report.h"
 
-/* The records that wait for older ones from other CPUs. */
+/*
+ * The records that are not in order yet.  record empties the rings of the CPUs
+ * one after another, and ends each such "round" with a marker.  A record can be
+ * older than others that came before it, but not older than those of two rounds
+ * before.
+ */
 struct queue {
 	struct waiting {
 		uint64_t time, position;
 		struct perf_event_header *record;
 	} *all;
 	size_t count;
-	uint64_t newest; /* so far */
-	uint64_t settled; /* the newest when the last round ended */
+	uint64_t newest; /* the latest time so far */
+	uint64_t settled; /* what @newest was when the last round ended */
 	void (*take)(void *context, const struct perf_event_header *record);
 	void *context;
 };
 
 struct reader {
 	struct recording *recording;
-	uint64_t position; /* in the body */
+	uint64_t position; /* bytes read since the prologue */
+	/* The checksum() of those bytes. */
 	uint64_t sum;
 };
 
-static bool prologue_is_sound(const struct prologue *prologue)
+static bool prologue_is_valid(const struct prologue *prologue)
 {
 	const struct summary *summary = &prologue->summary;
 
@@ -41,6 +51,10 @@ static bool prologue_is_sound(const struct prologue *prologue)
 	return true;
 }
 
+/*
+ * Dies, with the likeliest cause, unless the @size bytes read are a valid
+ * prologue.
+ */
 static void check_prologue(const struct prologue *prologue, size_t size,
 			   const char *path)
 {
@@ -62,7 +76,7 @@ static void check_prologue(const struct prologue *prologue, size_t size,
 	if (size < sizeof(*prologue))
 		die("'%s' is truncated within its header, and has no samples; copy or record it again",
 		    path);
-	if (!prologue_is_sound(prologue))
+	if (!prologue_is_valid(prologue))
 		die("the header of '%s' is damaged; copy or record it again",
 		    path);
 }
@@ -86,6 +100,7 @@ void recording_open(struct recording *recording, const char *path)
 				 PMC_EVENT_CALLCHAIN;
 }
 
+/* Returns false, and marks the recording as truncated, if the file ends first. */
 static bool read_bytes(struct reader *reader, void *to, size_t size)
 {
 	struct recording *recording = reader->recording;
@@ -102,7 +117,10 @@ static bool read_bytes(struct reader *reader, void *to, size_t size)
 	return false;
 }
 
-/* Returns a record to free, or NULL if the way to the next is lost. */
+/*
+ * Returns the next record, to free.  Returns NULL if the file is truncated, or
+ * if the record's size is damaged, since we then cannot find the one after it.
+ */
 static struct perf_event_header *read_record(struct reader *reader)
 {
 	uint64_t left = reader->recording->prologue.header.data.size -
@@ -125,7 +143,7 @@ static struct perf_event_header *read_record(struct reader *reader)
 	return NULL;
 }
 
-static bool sample_is_sound(const struct recording *recording,
+static bool sample_is_valid(const struct recording *recording,
 			    const struct sample_record *sample)
 {
 	size_t words;
@@ -139,7 +157,10 @@ static bool sample_is_sound(const struct recording *recording,
 	return words && sample->chain[0] == words - 1;
 }
 
-/* Whether a string lies between @start and the record's origin. */
+/*
+ * Whether a whole string lies between offset @start and the struct origin that
+ * ends the record.
+ */
 static bool holds_string(const struct perf_event_header *record, size_t start)
 {
 	return record->size > start + sizeof(struct origin) &&
@@ -147,12 +168,12 @@ static bool holds_string(const struct perf_event_header *record, size_t start)
 		      record->size - start - sizeof(struct origin));
 }
 
-static bool is_sound(const struct recording *recording,
+static bool is_valid(const struct recording *recording,
 		     const struct perf_event_header *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return sample_is_sound(recording, (const void *)record);
+		return sample_is_valid(recording, (const void *)record);
 	case PERF_RECORD_MMAP2:
 		return holds_string(record, sizeof(struct map_record));
 	case PERF_RECORD_COMM:
@@ -165,7 +186,10 @@ static bool is_sound(const struct recording *recording,
 	}
 }
 
-/* False for a record that a report has no use for. */
+/*
+ * Finds a record's time.  Returns false for the types that a report does not
+ * use.
+ */
 static bool time_of(const struct perf_event_header *record, uint64_t *time)
 {
 	const struct origin *end =
@@ -194,6 +218,7 @@ static int by_time(const void *a, const void *b)
 	return x->position < y->position ? -1 : 1;
 }
 
+/* Passes on, in order, the queued records whose time is at most @until. */
 static void deliver(struct queue *queue, uint64_t until)
 {
 	size_t done = 0;
@@ -218,7 +243,7 @@ static void enqueue(struct queue *queue, struct waiting waiting)
 		queue->newest = waiting.time;
 }
 
-/* Returns whether it came to their end. */
+/* Returns false if damage or truncation kept it from reading them all. */
 static bool read_records(struct reader *reader, struct queue *queue)
 {
 	struct recording *recording = reader->recording;
@@ -229,7 +254,7 @@ static bool read_records(struct reader *reader, struct queue *queue)
 
 		if (!record)
 			return false;
-		if (!is_sound(recording, record)) {
+		if (!is_valid(recording, record)) {
 			recording->damaged = true;
 		} else if (time_of(record, &time)) {
 			enqueue(queue, (struct waiting){ time, reader->position,
@@ -244,7 +269,10 @@ static bool read_records(struct reader *reader, struct queue *queue)
 	return true;
 }
 
-/* The features are for perf, but the checksum covers them. */
+/*
+ * Checks the checksum.  That also covers perf's feature sections after the
+ * records, so those are read too, although we have no other use for them.
+ */
 static void verify_rest(struct reader *reader)
 {
 	const struct summary *summary = &reader->recording->prologue.summary;
@@ -308,7 +336,7 @@ const char *recording_status(const struct recording *recording)
 	    summary->exit_status)
 		return "incomplete";
 	for (uint32_t i = 0; i < summary->nr_events; i++)
-		if (strcmp(count_status(&recording->prologue, i), EXACT))
+		if (recorded_count(&recording->prologue, i).status)
 			return "incomplete";
 	return is_throttled(&recording->prologue) ? "throttled" : COMPLETE;
 }

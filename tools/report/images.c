@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names come only from the very binary or kernel that was recorded. */
+/*
+ * Finds the symbols for each binary, vDSO or part of the kernel that was mapped.
+ * Names come only from the very version that was recorded, since another's would
+ * be wrong.  If that version is gone, a note says so.  report.h describes each
+ * call.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -33,6 +38,7 @@ struct image *image_for(const struct map_record *record)
 	return image;
 }
 
+/* Whether code with this build id and stamp is what was recorded as @image. */
 static bool is_same(const struct image *image, struct build_id build_id,
 		    uint64_t stamp)
 {
@@ -94,7 +100,7 @@ static bool add_kernel_symbol(void *symbols, uint64_t address, char type,
 					      .end = address,
 					      .limit = UINT64_MAX,
 					      .name = name,
-					      .rank = type == 'T' });
+					      .is_global = type == 'T' });
 	return true;
 }
 
@@ -109,7 +115,10 @@ static struct symbols running_kernel(void)
 	return symbols;
 }
 
-/* It may be at another address by now, after a reboot or a reload. */
+/*
+ * Finds @image in the running kernel.  It may be at another address now, after a
+ * reboot or a reload.  Without a build id, its address serves as its stamp.
+ */
 static void load_kernel_part(struct image *image)
 {
 	size_t count;
@@ -140,6 +149,7 @@ static void load(struct image *image)
 		load_kernel_part(image);
 	else if (!strcmp(image->path, VDSO_PATH))
 		load_vdso(image);
+	/* A path such as "//anon" is not a file. */
 	else if (image->path[0] == '/' && image->path[1] != '/')
 		load_file(image);
 }
@@ -158,7 +168,10 @@ const char *image_function(struct image *image, uint64_t offset)
 			symbol = symbols_find(&image->symbols,
 					      segment->address + within);
 	}
-	/* A stripped module can begin without a symbol, behind another's last. */
+	/*
+	 * A stripped module may have no symbol at its start.  What we found is
+	 * then the last function of whatever lies below it.
+	 */
 	if (!symbol ||
 	    (image->is_kernel && symbol->start < image->segments[0].address))
 		return NULL;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev report: reads a recording, and says where its samples fell. */
+/*
+ * pmcdev report: reads a recording of pmcdev record, and shows where its samples
+ * fell.  This file chooses the events and the output, and keeps the notes.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -19,21 +22,26 @@ void note(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	table_get(&report.notes, text, strlen(text));
+	if (!pmcs_notes_add(&report.notes, "%s", text))
+		die("out of memory");
 }
 
+/*
+ * Marks the events that the report shows: all, or the one that -e names.  Folded
+ * stacks can show only one, which is the first unless -e is given.
+ */
 static void choose_events(void)
 {
 	const struct prologue *prologue = &report.recording.prologue;
 	const char *wanted = report.options.event;
 	bool only_one = wanted || report.options.folded;
-	char names[MAX_SAMPLED * (PMC_NAME_SIZE + 2)];
-	size_t used = 0, chosen = 0;
+	char names[MAX_SAMPLED * (PMC_NAME_SIZE + 2)] = "";
+	size_t chosen = 0;
 
 	for (uint32_t i = 0; i < prologue->summary.nr_events; i++) {
 		const char *name = prologue->events[i].name;
 
-		used += sprintf(names + used, "%s%s", i ? ", " : "", name);
+		pmcs_append(names, sizeof(names), "%s%s", i ? ", " : "", name);
 		if ((wanted && strcmp(name, wanted)) || (only_one && chosen))
 			continue;
 		report.tallies[i].wanted = true;
@@ -47,6 +55,7 @@ static void choose_events(void)
 			 prologue->events[0].name, names);
 }
 
+/* Dies if the output file is the recording, which writing it would destroy. */
 static void check_output(void)
 {
 	const char *path = report.options.output;
@@ -68,20 +77,17 @@ static void print(FILE *out)
 		print_report_csv(out, &report);
 	else
 		print_report_table(out, &report);
-	must_flush(out);
 }
 
-/* An earlier report stays, unless all of this one can take its place. */
+/* Writes the output file.  An earlier one stays until the new one is complete. */
 static void save(const char *path)
 {
 	char *text;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = must_open_text(&text, &size);
 
-	if (!out)
-		die("out of memory");
 	print(out);
-	fclose(out);
+	must_close_text(out);
 	if (!replace_file(path, text, size))
 		die("cannot write to '%s': %s; %sgive -o another file", path,
 		    strerror(errno),
@@ -89,14 +95,13 @@ static void save(const char *path)
 	free(text);
 }
 
-/* For the formats that have no place for them. */
+/* Prints the notes on standard error, if the format has no place for them. */
 static void tell_notes(void)
 {
 	if (report.options.folded ||
 	    report.options.format.kind == PMC_FORMAT_CSV)
 		for (size_t i = 0; i < report.notes.count; i++)
-			complain("%s", table_key(&report.notes,
-						 report.notes.values[i]));
+			complain("%s", report.notes.at[i]);
 }
 
 int main(int argc, char **argv)
@@ -112,9 +117,10 @@ int main(int argc, char **argv)
 		save(report.options.output);
 	else
 		print(stdout);
+	must_flush(stdout);
 	tell_notes();
 	if (report.options.strict && report.notes.count)
 		die("the report is not whole (%s); leave out --strict to accept it",
-		    table_key(&report.notes, report.notes.values[0]));
+		    report.notes.at[0]);
 	return 0;
 }

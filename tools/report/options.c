@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The command line of pmcdev report. */
+/* The options of pmcdev report.  lib/options.h explains the table. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ static struct report_options options;
 
 static unsigned int keys_of(const char *name)
 {
-	/* With perf's spellings. */
+	/* perf's names for these are accepted too. */
 	static const struct {
 		const char *name;
 		unsigned int keys;
@@ -105,7 +105,10 @@ static const struct option_spec table[] = {
 	OUTPUT_OPTION(options.output),
 	{ 0, "strict", NULL, "Exit with status 125 if the report has a note",
 	  OPT_FLAG(options.strict) },
-	/* perf's users type it by habit, and there is no other interface. */
+	/*
+	 * perf's users type this by habit.  We have no other interface, so it
+	 * changes nothing.
+	 */
 	{ 0, "stdio", .kind = OPTION_IGNORED },
 
 	{ .heading = "Symbols" },

@@ -1,14 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of pmcdev report. */
+/*
+ * What the files of pmcdev report share.
+ *
+ * file.c reads the records of a recording in the order of time.  tasks.c follows
+ * the forks and mappings among them, and so knows which binary was at each
+ * address.  images.c names the functions in those binaries.  tally.c adds the
+ * samples up, and table.c or data.c writes the sums.
+ */
 #ifndef TOOLS_REPORT_H
 #define TOOLS_REPORT_H
 
+#include "support/notes.h"
+
 #include "../lib/profile/profile.h"
 
+/* The name of a function, library or task that we cannot name. */
 #define UNKNOWN "[unknown]"
 
 /* options.c */
 
+/* What --sort can choose.  There is a row for each combination of their values. */
 enum key {
 	KEY_FUNCTION = 1 << 0,
 	KEY_LIBRARY = 1 << 1,
@@ -19,21 +30,23 @@ enum key {
 };
 
 struct report_options {
-	const char *input, *output;
+	const char *input;
+	const char *output; /* NULL for standard output */
 	const char *event; /* NULL for all */
 	unsigned int keys; /* KEY_* */
-	size_t lines; /* for each event */
+	size_t lines; /* the most rows for each event; 0 for all */
 	struct format format;
-	bool folded; /* in place of that format */
-	const char *symfs, *debug_directory;
+	bool folded; /* write folded stacks, whatever @format says */
+	const char *symfs, *debug_directory; /* NULL if not given */
 	bool no_demangle, strict;
 };
 
+/* Fills in @parsed, with defaults for what is not given.  Dies of a bad option. */
 void report_parse_options(struct report_options *parsed, int argc, char **argv);
 
 /* main.c */
 
-/* Something that a reader should know, and that --strict does not accept. */
+/* Adds a note to the report, unless it has that one.  Any note fails --strict. */
 void note(const char *format, ...) PRINTF(1);
 
 /* file.c */
@@ -42,30 +55,37 @@ struct recording {
 	const char *path;
 	FILE *file;
 	struct prologue prologue;
-	bool call_chains;
-	bool truncated, damaged;
+	bool call_chains; /* its samples have them */
+	bool truncated, damaged; /* as found by recording_read() */
 };
 
-/* Dies unless the prologue is sound. */
+/* Opens @path, or standard input for "-".  Dies unless its prologue is valid. */
 void recording_open(struct recording *recording, const char *path);
-/* Hands over, in the order of time, the records that are whole and in shape. */
+/*
+ * Calls @take for each valid sample, mapping, name and fork, in the order of
+ * time.  The record is freed when @take returns.  Whatever is wrong with the
+ * recording goes into notes.
+ */
 void recording_read(struct recording *recording,
 		    void (*take)(void *context,
 				 const struct perf_event_header *record),
 		    void *context);
 
 #define COMPLETE "complete"
-/* COMPLETE, or the worst that is wrong with it. */
+/*
+ * Names the worst that is wrong with a recording that has been read, or returns
+ * COMPLETE.  docs/commands/report.md lists these statuses.
+ */
 const char *recording_status(const struct recording *recording);
 
 /* symbols.c */
 
 struct symbol {
-	uint64_t start, end; /* the same if the size is not known */
-	uint64_t limit; /* where such a one ends at the latest */
-	const char *name;
-	const char *shown; /* NULL until it is first found */
-	int rank; /* the highest of those at one address is kept */
+	uint64_t start, end; /* they are equal if its size is not known */
+	uint64_t limit; /* in that case, the furthest that it can reach */
+	const char *name; /* as the linker has it */
+	const char *shown; /* as the report has it; NULL until it is needed */
+	bool is_global; /* which is preferred among symbols at one address */
 };
 
 struct symbols {
@@ -73,74 +93,112 @@ struct symbols {
 	size_t count;
 };
 
+/* Appends @symbol, with a copy of its name. */
 void symbols_add(struct symbols *symbols, struct symbol symbol);
-/* Once, between adding and finding. */
+/*
+ * Sorts them, and keeps one for each function.  Call it once, after all are
+ * added.
+ */
 void symbols_sort(struct symbols *symbols);
+/* Returns the symbol that covers @address, or NULL. */
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+/* Returns @name through intern(), demangled if it is one of C++. */
 const char *demangle(const char *name);
 
 /* elf.c */
 
+/* Says that @size bytes at @offset in a file have @address among its symbols. */
 struct segment {
 	uint64_t offset, size, address;
 };
 
-/* One version of a binary, or a part of the kernel. */
+/* Code that was mapped: one version of a binary, the kernel, or a module. */
 struct image {
 	const char *path; /* from intern() */
-	union identity identity;
+	union identity identity; /* as it was recorded */
 	bool has_build_id, is_kernel;
 
+	/*
+	 * The rest is loaded when a name is first needed, and stays empty if
+	 * that fails.
+	 */
 	bool loaded;
 	struct symbols symbols;
-	struct segment *segments; /* from offsets to the symbols' addresses */
+	struct segment *segments;
 	size_t nr_segments;
 };
 
-/* Fills the symbols and segments, and closes @fd. Returns NULL, or why not. */
+/*
+ * Reads the symbols and segments of @image from @fd, which it closes.  Debug
+ * files are looked for beside @path, in /usr/lib/debug, and in @debug_directory
+ * unless that is NULL.  Returns NULL, or libdw's reason for failing.
+ */
 const char *elf_load(struct image *image, int fd, const char *path,
 		     const char *debug_directory);
 
 /* images.c */
 
+/* Call this before the next two.  @options must last as long as they are used. */
 void images_init(const struct report_options *options);
+/* Returns the image that @record maps, which lasts until we exit. */
 struct image *image_for(const struct map_record *record);
-/* The function at @offset of @image, or NULL. Equal names are one pointer. */
+/* Names the function at @offset in @image, through intern(), or returns NULL. */
 const char *image_function(struct image *image, uint64_t offset);
 
-/* space.c: an address space. NULL is an empty one. */
+/* space.c */
 
+/* The addresses from @start up to @end hold @image, from @offset on. */
 struct mapping {
 	uint64_t start, end, offset;
 	struct image *image;
-	const char *library;
+	const char *library; /* the image's name in the report */
 };
 
+/* The address space of a process.  NULL is an empty one. */
 struct space;
 
-/* For a fork. It copies nothing, and either can then change by itself. */
+/*
+ * Returns a copy of @space for a child, in constant time.  A later change to
+ * either does not affect the other.
+ */
 struct space *space_share(struct space *space);
+/* Frees whatever of @space no other process shares. */
 void space_release(struct space *space);
-/* Returns @space, which it takes over, with @new in place of what that covers. */
+/*
+ * Adds the mapping @new, in place of whatever it overlaps.  Use the result
+ * instead of @space from then on.
+ */
 struct space *space_map(struct space *space, struct mapping new);
-/* NULL if nothing is there. Valid until the next change. */
+/*
+ * Returns the mapping at @address, which is valid until the next change; or
+ * NULL.
+ */
 const struct mapping *space_find(const struct space *space, uint64_t address);
 
-/* tasks.c: the tasks and their mappings, as of the last record. */
+/* tasks.c */
 
+/*
+ * Applies a record of a mapping, a name or a fork.  The next two calls answer as
+ * of the latest record.
+ */
 void tasks_update(const struct perf_event_header *record);
+/* Returns a thread's name, from intern(). */
 const char *task_name(uint32_t tid);
 
+/* Where an address is.  Both names are from intern(), and may be UNKNOWN. */
 struct place {
-	const char *function, *library; /* from intern() */
+	const char *function, *library;
 };
 
-/* With @named false, the function is left unknown and no binary is opened. */
+/*
+ * Looks @address up in process @pid, or in the kernel.  Unless @named is true,
+ * the function is left unknown, and no binary has to be opened.
+ */
 struct place locate(uint32_t pid, uint64_t address, bool kernel, bool named);
 
 /* tally.c */
 
-/* What is not sorted by is 0. */
+/* What tells one row from another.  Members that --sort did not choose are 0. */
 struct row_key {
 	struct place place;
 	const char *comm;
@@ -148,36 +206,51 @@ struct row_key {
 	uint64_t cpu;
 };
 
+/* One line of the report.  A sample's "weight" is the events that it stands for. */
 struct row {
 	struct row_key key;
-	const char *comm;
+	const char *comm; /* the name to show for its task, or NULL */
 	uint64_t samples, weight;
-	uint64_t total; /* the weight with that of the functions it called */
-	uint64_t last_sample; /* to be added to the total */
+	uint64_t
+		total; /* the weight, with that of the functions that it called */
+	uint64_t last_sample; /* the number of the last sample in @total */
 };
 
+/* The sums for one event. */
 struct tally {
-	bool wanted;
+	bool wanted; /* the report shows this event */
 	uint64_t samples, weight;
-	struct table rows; /* of struct row; or of weights, by folded stack */
+	/*
+	 * Its values are struct row.  With --folded they are weights instead,
+	 * and its keys are the stacks as text.
+	 */
+	struct table rows;
 };
 
 struct report {
 	struct report_options options;
 	struct recording recording;
-	struct tally tallies[MAX_SAMPLED];
-	struct table notes;
+	struct tally tallies[MAX_SAMPLED]; /* as in the prologue's events */
+	struct pmcs_notes notes;
 };
 
+/* Reads the open recording, and fills in the tallies that are wanted. */
 void report_tally(struct report *report);
-/* Whether rows have a total beside their own weight. */
+/*
+ * Whether rows have a total.  That needs call chains, and rows of functions or
+ * libraries.
+ */
 bool report_has_totals(const struct report *report);
-/* The heaviest first, and no more than were asked for; an array to free. */
+/*
+ * Returns an event's rows in an array to free: the heaviest first, and no more
+ * than --lines allows.
+ */
 const struct row **report_rows(const struct report *report, uint32_t event,
 			       size_t *count);
+/* Returns @part as a percentage of @whole, or 0 if that is 0. */
 double percent(uint64_t part, uint64_t whole);
 
-/* table.c and data.c */
+/* table.c and data.c: each writes a tallied report in one format. */
 
 void print_report_table(FILE *out, const struct report *report);
 void print_report_csv(FILE *out, const struct report *report);

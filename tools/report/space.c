@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A process's mappings, as a treap: a search tree by address in which each node
- * has a higher random priority than its children, which keeps it balanced.
- * Processes share nodes after a fork, and a change copies only the shared nodes
- * on its way. So neither a fork nor a mapping costs more for there being many.
+ * The mappings of a process.  report.h describes each call.
+ *
+ * They are kept in a treap: a search tree by address, in which each node has a
+ * higher random priority than its children, which keeps it balanced.  After a
+ * fork, the processes share nodes, and a change copies only the shared nodes on
+ * its path.  So forks and mappings stay cheap, however many mappings there are.
  */
 #include <stdlib.h>
 
 #include "report.h"
 
-/* A node, and the tree below it. Its mappings do not overlap. */
+/* A node, which also stands for the tree below it.  No two mappings overlap. */
 struct space {
 	struct mapping mapping;
 	struct space *below, *above;
-	size_t users; /* processes and parent nodes */
+	size_t users; /* processes and nodes that point here */
 	long priority;
 };
 
@@ -42,7 +44,7 @@ static struct space *new_node(struct space node)
 	return made;
 }
 
-/* Returns @node, or a copy in its place, which is the caller's alone. */
+/* Returns a node that the caller may change: @node, or a copy if it is shared. */
 static struct space *unshare_node(struct space *node)
 {
 	if (node->users == 1)
@@ -73,7 +75,7 @@ static void split(struct space *tree, uint64_t address, struct space **low,
 	*low = *high = NULL;
 }
 
-/* All of @low lies below all of @high. */
+/* Joins two trees.  Every mapping of @low must lie below every one of @high. */
 static struct space *join(struct space *low, struct space *high)
 {
 	struct space *tree, **place = &tree;
@@ -93,7 +95,10 @@ static struct space *join(struct space *low, struct space *high)
 	return tree;
 }
 
-/* Adds the part of @mapping from @start to @end, if any, above all of @tree. */
+/*
+ * Adds the part of @mapping from @start to @end, unless that is empty.  It must
+ * lie above all the mappings of @tree.
+ */
 static struct space *append(struct space *tree, struct mapping mapping,
 			    uint64_t start, uint64_t end)
 {
@@ -121,7 +126,7 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 
 struct space *space_map(struct space *space, struct mapping new)
 {
-	/* The mappings at its two ends may reach beyond it. */
+	/* Mappings that overlap its two ends keep the parts that lie outside it. */
 	struct mapping first = *(space_find(space, new.start) ?: &new);
 	struct mapping last = *(space_find(space, new.end - 1) ?: &new);
 	struct space *low, *covered, *high;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Functions by address. */
+/*
+ * A table of functions that is searched by address.  report.h describes each
+ * call.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +10,7 @@
 
 void symbols_add(struct symbols *symbols, struct symbol symbol)
 {
-	/* Without a version, as in memcpy@@GLIBC_2.14. */
+	/* Leave out a symbol's version, as in memcpy@@GLIBC_2.14. */
 	symbol.name = strndup(symbol.name, strcspn(symbol.name, "@"));
 	if (!symbol.name)
 		die("out of memory");
@@ -15,7 +18,10 @@ void symbols_add(struct symbols *symbols, struct symbol symbol)
 	symbols->all[symbols->count++] = symbol;
 }
 
-/* Among aliases, the name that a programmer is likeliest to know comes first. */
+/*
+ * Of several symbols at one address, the first is kept.  So the largest comes
+ * first, and then the name that a programmer is likeliest to know.
+ */
 static int by_address(const void *a, const void *b)
 {
 	const struct symbol *x = a, *y = b;
@@ -28,8 +34,8 @@ static int by_address(const void *a, const void *b)
 	underscores = (int)strspn(x->name, "_") - (int)strspn(y->name, "_");
 	if (underscores)
 		return underscores;
-	if (x->rank != y->rank)
-		return y->rank - x->rank;
+	if (x->is_global != y->is_global)
+		return x->is_global ? -1 : 1;
 	return strcmp(x->name, y->name);
 }
 
@@ -44,7 +50,7 @@ void symbols_sort(struct symbols *symbols)
 	for (size_t i = 1; i < symbols->count; i++) {
 		const struct symbol *last = &all[kept - 1];
 
-		/* An alias, or a label within a function. */
+		/* Drop an alias of the last function, or a label inside it. */
 		if (all[i].start == last->start || all[i].end < last->end)
 			free((char *)all[i].name);
 		else
@@ -58,6 +64,10 @@ struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 	size_t low = 0, high = symbols->count;
 	struct symbol *symbol;
 
+	/*
+	 * Find the last that starts at or below @address, which bsearch()
+	 * cannot.
+	 */
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The report for people. */
+/*
+ * Writes the report for people.  Its columns have fixed widths, as in perf
+ * report, so it does not use the tables of support/writer.h.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +24,7 @@ static void print_title(FILE *out, const struct report *report, uint32_t index)
 	fprintf(out, " (mode %s): %s sample%s for %s events",
 		pmcs_mode_name(event->flags),
 		pmcs_grouped(tally->samples, samples),
-		tally->samples == 1 ? "" : "s",
+		pmcs_plural(tally->samples),
 		pmcs_grouped(tally->weight, number));
 	if (is_counted(prologue, index))
 		fprintf(out, ", of %s counted",
@@ -33,7 +36,7 @@ static void print_title(FILE *out, const struct report *report, uint32_t index)
 		      out);
 }
 
-/* Columns of text come last, and the very last is not padded. */
+/* Prints a column of text, padded to @width unless it is the @last of its line. */
 static void print_text(FILE *out, const char *text, size_t width, bool last)
 {
 	fputs("  ", out);
@@ -124,8 +127,7 @@ void print_report_table(FILE *out, const struct report *report)
 		fprintf(out, "Status: %s\n", status);
 	for (size_t i = 0; i < report->notes.count; i++) {
 		fputs("Note: ", out);
-		pmcs_plain_text(out, table_key(&report->notes,
-					       report->notes.values[i]));
+		pmcs_plain_text(out, report->notes.at[i]);
 		fputs(".\n", out);
 	}
 	for (uint32_t i = 0; i < summary->nr_events; i++) {

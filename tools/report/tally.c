@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adds the samples up, by row or by stack. */
+/*
+ * Adds up the samples of a recording: in rows or, with --folded, by call stack.
+ * report.h describes each call.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "report.h"
 
-/* All that a record has room for. */
+/* A record's size has 16 bits, so no call chain can be longer than this. */
 #define MAX_FRAMES (UINT16_MAX / sizeof(uint64_t))
 
-/* A sample's frames, innermost first. There is at least one. */
+/* A sample's frames, from the innermost outwards.  There is at least one. */
 struct stack {
 	size_t depth;
 	struct frame {
@@ -30,7 +33,7 @@ static void unwind(const struct report *report,
 		      PERF_RECORD_MISC_KERNEL;
 	bool named = report->options.keys & KEY_FUNCTION;
 	size_t length = report_has_totals(report) ? sample->chain[0] : 0;
-	bool returns = false;
+	bool is_return = false;
 
 	stack->frames[0] = (struct frame){
 		locate(sample->pid, sample->ip, kernel, named), kernel
@@ -39,19 +42,28 @@ static void unwind(const struct report *report,
 	for (size_t i = 0; i < length; i++) {
 		uint64_t address = sample->chain[1 + i];
 
+		/*
+		 * This is no address, but a marker of the mode of those that
+		 * follow.
+		 */
 		if (address >= PERF_CONTEXT_MAX) {
 			kernel = address == PERF_CONTEXT_KERNEL;
-			returns = false;
+			is_return = false;
 			continue;
 		}
-		/* A return address can lie just past the function that called. */
+		/*
+		 * The chain usually begins with the sample's own address, which
+		 * we have already.  A return address can lie just past the end
+		 * of the function that made the call, so we look up the byte
+		 * before it.
+		 */
 		if (i > 1 || address != sample->ip)
 			stack->frames[stack->depth++] = (struct frame){
-				locate(sample->pid, address - returns, kernel,
+				locate(sample->pid, address - is_return, kernel,
 				       named),
 				kernel
 			};
-		returns = true;
+		is_return = true;
 	}
 }
 
@@ -70,7 +82,7 @@ static struct row *row_for(struct tally *tally, unsigned int keys,
 	struct row *row = table_get(&tally->rows, &key, sizeof(key));
 
 	row->key = key;
-	/* A task goes by the last name under which it was sampled. */
+	/* A task is shown with the last name that it had in a sample. */
 	if (keys & (KEY_COMM | KEY_THREAD))
 		row->comm = task_name(sample->tid);
 	else if (keys & KEY_PROCESS)
@@ -90,31 +102,35 @@ static void add_to_rows(struct tally *tally, unsigned int keys,
 			row->samples++;
 			row->weight += sample->period;
 		}
-		/* Once, however deep it recurses. */
+		/*
+		 * A recursive function is on the stack many times, but counts
+		 * once.
+		 */
 		if (row->last_sample != tally->samples)
 			row->total += sample->period;
 		row->last_sample = tally->samples;
 	}
 }
 
-/* Frames are joined by ';', and a line is a stack. */
+/* Writes a name with ':' in place of ';', which separates the frames of a stack. */
 static void put_frame(FILE *out, const char *name)
 {
 	for (; *name; name++)
 		fputc_unlocked(*name == ';' ? ':' : *name, out);
 }
 
+/*
+ * Adds the sample's weight to its stack, whose key is "comm;outer;inner".  A
+ * frame with no function is named after its library, in brackets.
+ */
 static void add_to_stacks(struct tally *tally,
 			  const struct sample_record *sample,
 			  const struct stack *stack)
 {
-	static FILE *line;
-	static char *text;
-	static size_t size;
+	char *text;
+	size_t size;
+	FILE *line = must_open_text(&text, &size);
 
-	if (!line && !(line = open_memstream(&text, &size)))
-		die("out of memory");
-	fseek(line, 0, SEEK_SET);
 	put_frame(line, task_name(sample->tid));
 	for (size_t i = stack->depth; i--;) {
 		const struct frame *frame = &stack->frames[i];
@@ -131,8 +147,9 @@ static void add_to_stacks(struct tally *tally,
 		if (frame->kernel)
 			fputs_unlocked("_[k]", line);
 	}
-	must_flush(line);
+	must_close_text(line);
 	*(uint64_t *)table_get(&tally->rows, text, size) += sample->period;
+	free(text);
 }
 
 static void take_record(void *context, const struct perf_event_header *record)
@@ -172,6 +189,7 @@ static int order(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
+/* The texts are from intern(), or are both NULL. */
 static int order_text(const char *a, const char *b)
 {
 	return a == b ? 0 : strcmp(a, b);

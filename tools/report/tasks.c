@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Replays forks, execs and mappings, to know what was at an address. */
+/*
+ * Replays the forks, execs and mappings of a recording, to know what each
+ * address held when it was sampled.  report.h describes each call.
+ */
 #include <string.h>
 
 #include "report.h"
 
 #define KERNEL_LIBRARY "[kernel]"
 
-/* Exits are ignored: the kernel works on for a task after it reports one. */
+/*
+ * Entries stay after a task's exit, because the kernel goes on working for the
+ * task, and can be sampled, after it has reported that.
+ */
 static struct table spaces = TABLE(struct space *); /* by pid */
 static struct table names = TABLE(const char *); /* by tid */
 
@@ -58,6 +64,7 @@ static void take_fork(const struct task_record *record)
 	const char *name = *name_of(record->parent_tid);
 
 	*name_of(record->tid) = name;
+	/* Only a new process needs mappings; a thread uses those of its process. */
 	if (record->pid == record->tid)
 		set_space(record->pid,
 			  space_share(*space_of(record->parent_pid)));
@@ -82,6 +89,16 @@ const char *task_name(uint32_t tid)
 	return *name;
 }
 
+/* note() would drop a repeat itself, but too slowly to do so for every frame. */
+static void note_hidden_kernel(void)
+{
+	static bool is_noted;
+
+	if (!is_noted)
+		note("the kernel's addresses were hidden from the recording, so its functions have no names; " KERNEL_HIDDEN_REMEDY);
+	is_noted = true;
+}
+
 struct place locate(uint32_t pid, uint64_t address, bool kernel, bool named)
 {
 	const struct space *space = *space_of(kernel ? KERNEL_PID : pid);
@@ -89,7 +106,7 @@ struct place locate(uint32_t pid, uint64_t address, bool kernel, bool named)
 	const char *function = NULL;
 
 	if (kernel && named && !space)
-		note("the kernel's addresses were hidden from the recording, so its functions have no names; " KERNEL_HIDDEN_REMEDY);
+		note_hidden_kernel();
 	if (!mapping)
 		return (struct place){ intern(UNKNOWN),
 				       intern(kernel ? KERNEL_LIBRARY :

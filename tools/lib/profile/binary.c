@@ -1,22 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Opens and identifies binaries, without libelf, which recording can spare. */
-#include <elf.h>
+/*
+ * Opens the binaries that were sampled, and identifies them by build id, so that
+ * a report can tell whether one has changed since.  profile.h describes each
+ * call.
+ */
 #include <errno.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "profile.h"
 
+/* How much of each segment of notes is searched, whatever size a file claims. */
 #define MAX_NOTES_SIZE 4096
 
 int binary_open(const char *path, struct stat *file)
 {
 	int fd;
 
-	/* Merely opening a device can have effects. */
+	/* Look before opening, since merely opening a device can have effects. */
 	if (stat(path, file))
 		return -1;
 	if (!S_ISREG(file->st_mode)) {
@@ -34,7 +40,7 @@ int vdso_open(void)
 	const Elf64_Ehdr *elf = (const void *)getauxval(AT_SYSINFO_EHDR);
 	int fd = elf ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
-	/* The section headers come last. */
+	/* The section headers come last in the vDSO, so they give its size. */
 	if (fd >= 0 &&
 	    write(fd, elf, elf->e_shoff + elf->e_shnum * sizeof(Elf64_Shdr)) <
 		    0) {
@@ -44,98 +50,69 @@ int vdso_open(void)
 	return fd;
 }
 
-static uint64_t align_up(uint64_t size, uint64_t alignment)
+static struct build_id search_notes(Elf *elf, const GElf_Phdr *segment)
 {
-	return (size + alignment - 1) & ~(alignment - 1);
-}
-
-static struct build_id search_notes(int fd, const Elf64_Phdr *segment)
-{
-	uint64_t alignment = segment->p_align == 8 ? 8 : 4;
+	Elf_Data *notes = elf_getdata_rawchunk(
+		elf, segment->p_offset, MIN(segment->p_filesz, MAX_NOTES_SIZE),
+		segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
 	struct build_id id = { 0 };
-	char notes[MAX_NOTES_SIZE];
-	ssize_t got = pread(fd, notes,
-			    segment->p_filesz < sizeof(notes) ?
-				    segment->p_filesz :
-				    sizeof(notes),
-			    segment->p_offset);
-	uint64_t at = 0, size = got > 0 ? got : 0;
-	Elf64_Nhdr note;
+	size_t at = 0, name, value;
+	GElf_Nhdr note;
 
-	while (at + sizeof(note) <= size) {
-		uint64_t name = at + sizeof(note), value;
+	while (notes && (at = gelf_getnote(notes, at, &note, &name, &value))) {
+		const char *bytes = notes->d_buf;
 
-		memcpy(&note, notes + at, sizeof(note));
-		value = align_up(name + note.n_namesz, alignment);
-		if (value + note.n_descsz > size)
-			break;
 		if (note.n_type == NT_GNU_BUILD_ID &&
 		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(notes + name, ELF_NOTE_GNU, note.n_namesz)) {
-			id.size = note.n_descsz < BUILD_ID_SIZE ?
-					  note.n_descsz :
-					  BUILD_ID_SIZE;
-			memcpy(id.bytes, notes + value, id.size);
+		    !memcmp(bytes + name, ELF_NOTE_GNU, note.n_namesz)) {
+			id.size = MIN(note.n_descsz, BUILD_ID_SIZE);
+			memcpy(id.bytes, bytes + value, id.size);
 			break;
 		}
-		at = align_up(value + note.n_descsz, alignment);
 	}
 	return id;
 }
 
-union elf_header {
-	Elf32_Ehdr narrow;
-	Elf64_Ehdr wide;
-};
-
-/* Fills those fields of @segment that describe notes; false past the last. */
-static bool read_segment(int fd, const union elf_header *elf, size_t index,
-			 Elf64_Phdr *segment)
-{
-	Elf32_Phdr narrow;
-
-	if (elf->wide.e_ident[EI_CLASS] == ELFCLASS64)
-		return index < elf->wide.e_phnum &&
-		       pread(fd, segment, sizeof(*segment),
-			     elf->wide.e_phoff + index * sizeof(*segment)) ==
-			       sizeof(*segment);
-	if (index >= elf->narrow.e_phnum ||
-	    pread(fd, &narrow, sizeof(narrow),
-		  elf->narrow.e_phoff + index * sizeof(narrow)) !=
-		    sizeof(narrow))
-		return false;
-	*segment = (Elf64_Phdr){ .p_type = narrow.p_type,
-				 .p_offset = narrow.p_offset,
-				 .p_filesz = narrow.p_filesz,
-				 .p_align = narrow.p_align };
-	return true;
-}
-
+/*
+ * The file is read and not mapped, since its owner could truncate it meanwhile.
+ * Only its segments are searched, as the kernel does, and not its sections.
+ */
 struct build_id build_id_of_elf(int fd)
 {
 	struct build_id id = { 0 };
-	union elf_header elf;
-	Elf64_Phdr segment;
+	GElf_Phdr segment;
+	Elf *elf;
 
-	if (pread(fd, &elf, sizeof(elf), 0) != sizeof(elf) ||
-	    memcmp(elf.wide.e_ident, ELFMAG, SELFMAG))
-		return id;
-	for (size_t i = 0; !id.size && read_segment(fd, &elf, i, &segment); i++)
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	for (int i = 0; !id.size && gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_NOTE)
-			id = search_notes(fd, &segment);
+			id = search_notes(elf, &segment);
+	elf_end(elf);
 	return id;
 }
 
+/* libelf reads only ELF files, so we put an ELF header in front of the notes. */
 struct build_id build_id_of_notes(const char *path)
 {
-	const Elf64_Phdr whole = { .p_filesz = MAX_NOTES_SIZE };
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct build_id id = { 0 };
+	struct {
+		Elf64_Ehdr header;
+		char notes[MAX_NOTES_SIZE];
+	} file = { .header.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+				       ELFCLASS64, ELFDATA2LSB, EV_CURRENT } };
+	GElf_Phdr segment = { .p_offset = sizeof(file.header) };
+	FILE *in = fopen(path, "re");
+	struct build_id id;
+	Elf *elf;
 
-	if (fd >= 0) {
-		id = search_notes(fd, &whole);
-		close(fd);
-	}
+	if (!in)
+		return (struct build_id){ 0 };
+	segment.p_filesz = fread(file.notes, 1, sizeof(file.notes), in);
+	fclose(in);
+	elf_version(EV_CURRENT);
+	elf = elf_memory((char *)&file, sizeof(file));
+	id = search_notes(elf, &segment);
+	elf_end(elf);
 	return id;
 }
 

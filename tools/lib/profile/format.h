@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A recording: perf.data, with a summary of our own where perf does not look.
+ * The layout of a recording, which pmcdev record writes and pmcdev report reads.
+ * It is perf's perf.data, so perf reads it too:
  *
  *	struct prologue | records | perf's feature sections
  *
- * The prologue is rewritten after each batch of records, and speaks only of
- * what has reached the file. So the file is valid at every moment.
+ * The "prologue" is all that comes before the records.  It has perf's header and
+ * attributes, and between them, where perf does not look, a summary of our own.
+ * It is rewritten after each batch of records, and describes only what has
+ * reached the file.  So the file is valid at every moment.
  */
 #ifndef TOOLS_LIB_PROFILE_FORMAT_H
 #define TOOLS_LIB_PROFILE_FORMAT_H
@@ -21,24 +24,27 @@
 #define PERF_MAGIC "PERFILE2"
 #define SUMMARY_MAGIC "PMCDEV\0\0"
 #define SUMMARY_VERSION 1
-#define MAX_SAMPLED 16 /* events */
+/* The most events that a recording can have. */
+#define MAX_SAMPLED 16
 #define BUILD_ID_SIZE 20
 
+/* How perf names the mappings of the kernel and of the vDSO. */
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define KERNEL_MAP KERNEL_PATH "_text"
 #define KERNEL_PID UINT32_MAX
 #define VDSO_PATH "[vdso]"
 
-/* In the headers of Linux 5.12 and later. */
+/* Headers before Linux 5.12 lack this. */
 #ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
 #define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
 #endif
 
-/* Records that the perf tool adds to the kernel's. */
+/* Types of record that the perf tool adds to the kernel's. */
 #define RECORD_FINISHED_ROUND 68
 #define RECORD_EVENT_UPDATE 78
 #define EVENT_UPDATE_NAME 2
 
+/* This structure and the next two are as perf defines them. */
 struct section {
 	uint64_t offset, size;
 };
@@ -66,34 +72,44 @@ struct summary {
 	char magic[8];
 	uint32_t version;
 	uint32_t state;
-	uint64_t prologue_sum; /* taken with this field 0 */
-	uint64_t body_size, body_sum; /* of all that follows the prologue */
+	uint64_t prologue_sum; /* a checksum(), taken with this field 0 */
+	/* The size and the checksum() of all that follows the prologue. */
+	uint64_t body_size, body_sum;
+	/* Entries that found a ring full: samples, and forks, names or mappings. */
 	uint64_t lost_samples, lost_others;
 	uint32_t nr_events;
 	uint32_t status : 23; /* PMC_STATUS_* */
-	/* Of a command whose end was the recording's; otherwise 0. */
+	/*
+	 * Whether the command left processes running, and its exit status.  Both
+	 * are 0 unless the recording ended because the command did.
+	 */
 	uint32_t left_running : 1;
 	uint32_t exit_status : 8; /* as a shell gives it */
 	uint32_t machine; /* PMC_INFO_* */
+	/* Not 0 if the recording ended before --delay was over. */
 	uint32_t never_started;
 	uint64_t time_enabled;
 };
 
-/* The count, like the status and the times, is known only when finished. */
+/*
+ * One sampled event.  Its count and time, like the summary's status and time,
+ * are valid only once the state is STATE_FINISHED.
+ */
 struct summary_event {
 	char name[PMC_NAME_SIZE];
 	uint32_t flags; /* PMC_EVENT_* */
 	uint32_t reserved;
 	uint64_t period;
 	uint64_t count, time_running;
-	uint64_t throttled; /* samples */
+	uint64_t throttled; /* how many samples had a lengthened period */
 };
 
 struct prologue {
 	struct file_header header;
 	struct summary summary;
 	struct summary_event events[MAX_SAMPLED];
-	uint64_t ids[MAX_SAMPLED]; /* each event's index plus 1 */
+	/* The id by which perf knows each event, which is its index plus 1. */
+	uint64_t ids[MAX_SAMPLED];
 	struct file_attr attrs[MAX_SAMPLED];
 };
 
@@ -101,6 +117,7 @@ static_assert(sizeof(struct prologue) == 5048, "the layout is frozen");
 static_assert(offsetof(struct prologue, ids) <= 4096,
 	      "a signal cannot split a write within one page");
 
+/* The fields that perf is told to expect in a struct sample_record. */
 #define SAMPLE_TYPE                                                  \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 	 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
@@ -112,10 +129,14 @@ struct sample_record {
 	uint64_t time;
 	uint64_t cpu;
 	uint64_t period;
-	uint64_t chain[]; /* with call chains: their length, then the frames */
+	/* With call chains: the number of addresses, and then the addresses. */
+	uint64_t chain[];
 };
 
-/* Ends each of the kernel's other records. What was there before has time 0. */
+/*
+ * perf's sample_id, which ends each of the kernel's records but a sample.  The
+ * time is 0 for what existed before the recording began.
+ */
 struct origin {
 	uint32_t pid, tid;
 	uint64_t time;
@@ -129,13 +150,17 @@ struct build_id {
 	uint8_t bytes[BUILD_ID_SIZE];
 };
 
-/* Tells one version of a binary from another. */
+/* What tells one version of a binary from another. */
 union identity {
 	struct build_id build_id; /* with PERF_RECORD_MISC_MMAP_BUILD_ID */
 	struct {
 		uint32_t major, minor;
 		uint64_t inode;
-		uint64_t stamp; /* in place of the generation; 0 if unknown */
+		/*
+		 * binary_stamp(), where perf has the inode's generation; 0 if
+		 * unknown.
+		 */
+		uint64_t stamp;
 	};
 };
 
@@ -167,13 +192,17 @@ struct lost_record {
 	uint64_t id, lost;
 };
 
+/* Gives perf the name of an event. */
 struct name_record {
 	struct perf_event_header header;
 	uint64_t type, id;
 	char name[PMC_NAME_SIZE];
 };
 
-/* Continues @sum over @size bytes, a multiple of 8. Any one bad word shows. */
+/*
+ * Continues the checksum @sum over @size bytes, which must be a multiple of 8.
+ * A change to any one word always changes the result.
+ */
 static inline uint64_t checksum(uint64_t sum, const void *data, size_t size)
 {
 	const uint64_t __attribute__((may_alias)) *words = data;

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where the running kernel, its modules and their functions are. */
+/*
+ * Finds the addresses of the running kernel, its modules and their functions,
+ * from /proc and /sys.  profile.h describes each call.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "profile.h"
 
-/* The image ends below this, and below the first module. */
+/* On x86-64, the kernel's image ends below this address, and below every module. */
 #define IMAGE_LIMIT 0xffffffffc0000000ULL
 #define MODULE_NAME_SIZE 64
 
@@ -32,6 +35,7 @@ void kernel_symbols(bool (*take)(void *context, uint64_t address, char type,
 	fclose(file);
 }
 
+/* Stores the address of _text, where the kernel's image begins, in *@start. */
 static bool find_text(void *start, uint64_t address,
 		      char type __attribute__((unused)), const char *name)
 {
@@ -49,7 +53,7 @@ static void add_part(const char *name, uint64_t start, uint64_t length,
 						  build_id_of_notes(notes) };
 }
 
-/* From "NAME SIZE USES USERS STATE 0xADDRESS". */
+/* @line is from /proc/modules: "NAME SIZE USES USERS STATE 0xADDRESS". */
 static void add_module(const char *line)
 {
 	char name[MODULE_NAME_SIZE + 2], notes[2 * MODULE_NAME_SIZE];
@@ -96,7 +100,10 @@ static void find_parts(void)
 	add_part(KERNEL_MAP, text, IMAGE_LIMIT - text, "/sys/kernel/notes");
 	add_modules();
 	qsort(parts, nr_parts, sizeof(*parts), by_start);
-	/* A module's size includes its data, which may lie elsewhere. */
+	/*
+	 * A module's size includes its data, which may lie elsewhere.  So cut
+	 * each part off where the next begins.
+	 */
 	for (size_t i = 0; i + 1 < nr_parts; i++)
 		if (parts[i].length > parts[i + 1].start - parts[i].start)
 			parts[i].length = parts[i + 1].start - parts[i].start;
