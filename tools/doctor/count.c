@@ -1,17 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: the known loop on each counter, and how much it varies. */
+/*
+ * The checks of pmcdev doctor that count the plain loop: its instructions,
+ * branches and cycles on each counter, and how much the counts vary between
+ * runs.
+ */
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "doctor.h"
 
-/* A round waits for a multiplication, so it takes a few cycles anywhere. */
+/*
+ * A round waits for one multiplication, which takes a few cycles on any CPU.  So
+ * this is a generous limit.
+ */
 #define MOST_CYCLES_A_ROUND 1000
 
+/* Whether one counter's runs are right.  If not, *@wrong is the count at fault. */
 typedef bool judge_fn(const struct runs *runs, int64_t answer, int64_t *wrong);
 
-/* What the counters made of one event. */
+/* What all the free counters counted of one event. */
 struct survey {
+	/* Masks of those that were tried, and of those that were wrong. */
 	uint64_t counters, wrong_counters;
+	/* The lowest count, the highest, and one that was wrong. */
 	int64_t least, most, wrong;
 };
 
@@ -34,10 +45,8 @@ static struct survey survey_counters(const char *event, int64_t answer,
 			survey.wrong_counters |= rest & -rest;
 			survey.wrong = wrong;
 		}
-		if (runs->of[0] < survey.least)
-			survey.least = runs->of[0];
-		if (runs->of[RUNS - 1] > survey.most)
-			survey.most = runs->of[RUNS - 1];
+		survey.least = MIN(survey.least, runs->of[0]);
+		survey.most = MAX(survey.most, runs->of[RUNS - 1]);
 	}
 	return survey;
 }
@@ -109,7 +118,10 @@ void check_cycles(void)
 	row_figure("most", survey.most);
 }
 
-/* How far the median and the greatest of many runs are above the least. */
+/*
+ * The least count of many runs, and how far the median and the greatest are
+ * above it.
+ */
 struct spread {
 	int64_t least, median, most;
 };

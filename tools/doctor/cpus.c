@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: the CPUs that it may use, and one of each kind. */
+/*
+ * Finds the CPUs that pmcdev doctor may use, chooses one of each type of core to
+ * check, and moves between them.  doctor.h describes each call.
+ */
 #include <cpuid.h>
 #include <errno.h>
 #include <string.h>
@@ -25,7 +28,10 @@ bool move_task(pid_t pid, int cpu)
 	return !sched_setaffinity(pid, sizeof(only), only.sets);
 }
 
-/* It reads no clock, whose varying instructions a check would count. */
+/*
+ * A check counts this call, so it must not read a clock, whose number of
+ * instructions varies.  That is why the parent times it, by doctor->moves.
+ */
 bool move_to(int cpu)
 {
 	bool moved;
@@ -40,8 +46,9 @@ bool move_to(int cpu)
 static struct affinity allowed;
 
 /*
- * The scheduler takes a CPU that has only a real-time thread for a lightly
- * loaded one, and would put us or a new child there to starve.
+ * The scheduler thinks that a CPU with only one real-time thread is lightly
+ * loaded.  Unless we are pinned, it would put us or a new child there, to
+ * starve.
  */
 void stay_on_this_cpu(void)
 {
@@ -50,7 +57,10 @@ void stay_on_this_cpu(void)
 	move_task(0, sched_getcpu());
 }
 
-/* The kernel refuses an empty mask, and then we stay where we are. */
+/*
+ * Removes the occupied CPUs from those that we may use.  If that would leave
+ * none, the kernel refuses the mask, and nothing changes.
+ */
 static void avoid_occupied(void)
 {
 	struct affinity rest = allowed;
@@ -63,7 +73,10 @@ static void avoid_occupied(void)
 	move_task(0, sched_getcpu());
 }
 
-/* From the current one on, which the scheduler has found room on. */
+/*
+ * Lists the allowed CPUs.  The current one comes first, since the scheduler has
+ * found room for us there.
+ */
 static void list_cpus(void)
 {
 	int first = sched_getcpu();
@@ -76,7 +89,7 @@ static void list_cpus(void)
 	}
 }
 
-/* The kind that @cpu is of, if no CPU stands for that yet. */
+/* Moves to @cpu, and returns its type of core if that has no CPU yet; else NULL. */
 static struct core_kind *new_kind(int cpu)
 {
 	const struct pmc_info *info = &doctor->info;
@@ -94,6 +107,7 @@ static struct core_kind *new_kind(int cpu)
 	return NULL;
 }
 
+/* Gives each type of core a CPU, and moves those to the front of doctor->cpus. */
 static void find_kinds(const void *unused __attribute__((unused)))
 {
 	uint32_t nr_types = doctor->info.out_nr_types, found = 0;
@@ -120,6 +134,9 @@ void choose_cpus(void)
 			.name = pmc_core_name(&doctor->info, type),
 			.cpu = -1,
 		};
-	/* A kind that this does not reach is reported as out of reach. */
-	run_apart(find_kinds, NULL, PATIENCE_S);
+	/*
+	 * If this hangs, the types that it has not found are reported as out of
+	 * reach.
+	 */
+	run_in_child(find_kinds, NULL, PATIENCE_S);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pmcdev doctor: what the reader of a bug needs to know of the machine.
- * Nothing here may name a host, a user, a disk or a network.
+ * Gathers the facts that the report of pmcdev doctor begins with: what the
+ * reader of a bug report needs to know about the machine.  Users publish the
+ * report, so nothing here may name a host, a user, a disk or a network.
  */
 #include <cpuid.h>
 #include <glob.h>
@@ -34,13 +35,15 @@ const char *hypervisor_id(void)
 	return last_leaf && words[0] ? (const char *)words : "unnamed";
 }
 
-/* Adds to the fact @name. Its parts must be given one after the other. */
+/*
+ * Appends a part to the fact @name.  The parts of one fact must be added in a
+ * row.
+ */
 static PRINTF(2) void add(const char *name, const char *format, ...)
 {
 	struct fact *fact = &doctor->facts[doctor->nr_facts];
 	char part[sizeof(fact->value)];
 	va_list args;
-	size_t used;
 
 	va_start(args, format);
 	vsnprintf(part, sizeof(part), format, args);
@@ -50,11 +53,11 @@ static PRINTF(2) void add(const char *name, const char *format, ...)
 	else
 		doctor->nr_facts++;
 	fact->name = name;
-	used = strlen(fact->value);
-	snprintf(fact->value + used, sizeof(fact->value) - used, "%s%s",
-		 used ? ", " : "", part);
+	pmcs_append(fact->value, sizeof(fact->value), "%s%s",
+		    *fact->value ? ", " : "", part);
 }
 
+/* Appends @label and the first line of a file, if it can be read. */
 static void add_file(const char *name, const char *label, const char *path)
 {
 	char text[128];
@@ -63,7 +66,10 @@ static void add_file(const char *name, const char *label, const char *path)
 		add(name, "%s%s", label, text);
 }
 
-/* From the first line of @path that begins with @key, then any of @gap. */
+/*
+ * Appends @label and the value on the first line of @path that begins with @key.
+ * Any of the characters of @gap may lie between the key and the value.
+ */
 static void add_field(const char *name, const char *label, const char *path,
 		      const char *key, const char *gap)
 {
@@ -73,7 +79,10 @@ static void add_field(const char *name, const char *label, const char *path,
 
 	if (!file)
 		return;
-	/* One paragraph: /proc/cpuinfo is slow to read on many CPUs. */
+	/*
+	 * Stop at an empty line, since all of /proc/cpuinfo is slow to read when
+	 * there are many CPUs.
+	 */
 	while (getline(&line, &size, file) > 1) {
 		const char *value = line + strlen(key);
 
@@ -131,7 +140,10 @@ static void add_module(void)
 	globfree(&parameters);
 }
 
-/* Only those that bear on counting. Others can hold addresses and secrets. */
+/*
+ * Adds only the arguments that affect counting.  Others can hold addresses and
+ * secrets.
+ */
 static void add_boot_arguments(void)
 {
 	static const char *const wanted[] = {

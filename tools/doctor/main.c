@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: its command line, and the order of its checks. */
+/*
+ * pmcdev doctor: checks that this machine is set up, and that it counts
+ * correctly.  This file has the command line and the order of the checks, and
+ * turns a check that crashes or hangs into a finding.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -27,8 +31,12 @@ static const struct command_line command_line = {
 
 struct doctor *doctor;
 
+/* The check runs once on each type of core. */
 #define EACH_CORE (1U << 0)
-/* It would only repeat, under another name, that a core miscounts. */
+/*
+ * The check is skipped on a core that miscounts the plain loop, where it would
+ * only report the same fault under another name.
+ */
 #define NEEDS_EXACTNESS (1U << 1)
 
 struct check {
@@ -62,7 +70,7 @@ static const struct check counting_checks[] = {
 
 static const struct check perf_check = { "perf", check_perf, EACH_CORE };
 
-static void run_child(const void *arg)
+static void run_on_its_cpu(const void *arg)
 {
 	const struct check *check = arg;
 
@@ -74,9 +82,10 @@ static void run_child(const void *arg)
 			    strerror(errno));
 }
 
+/* Runs a check in a child process, and adds a row if that does not end normally. */
 static void run_and_judge(const struct check *check)
 {
-	int status = run_apart(run_child, check, PATIENCE_S);
+	int status = run_in_child(run_on_its_cpu, check, PATIENCE_S);
 	int signal = status > 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 
 	if (status == -ETIMEDOUT) {
@@ -107,6 +116,7 @@ static void run_and_judge(const struct check *check)
 static void run_on_core(const struct check *check, struct core_kind *core)
 {
 	doctor->core = core;
+	/* Only the first check gives the finding, so that it appears once. */
 	if (core->cpu < 0 && check == counting_checks)
 		row_finding(
 			NOT_CHECKED, "cpu-out-of-reach",
@@ -121,6 +131,7 @@ static void run_on_core(const struct check *check, struct core_kind *core)
 	report_progress();
 }
 
+/* Returns why a check that uses every CPU cannot be made, or NULL if it can. */
 static const char *why_not_all_cores(void)
 {
 	for (uint32_t type = 0; type < doctor->info.out_nr_types; type++) {
@@ -132,6 +143,7 @@ static const char *why_not_all_cores(void)
 	return NULL;
 }
 
+/* Runs one check of the counting, unless @blocked gives a reason not to. */
 static void run_counting(const struct check *check, const char *blocked)
 {
 	doctor->check = check->name;
@@ -158,7 +170,10 @@ static void run_checks(void)
 		report_progress();
 	}
 
-	/* Held throughout: on a large machine the watchdog is slow to pause. */
+	/*
+	 * We keep this lease through all the checks.  Otherwise each would pause
+	 * the NMI watchdog again, which is slow on a large machine.
+	 */
 	doctor->check = "pmu-users";
 	lease = check_pmu_users();
 	blocked = lease < 0 ? "no counter is to be had" : NULL;
@@ -178,7 +193,11 @@ static void run_checks(void)
 		check_handback();
 }
 
-/* Not by the library, which stops at the first obstacle. */
+/*
+ * Opens the device directly, to get the errno of open() itself.
+ * pmc_device_open() would give only the first cause that it finds, and we want
+ * to report them all.
+ */
 static void find_device(void)
 {
 	doctor->device = open(PMC_DEVICE, O_RDWR | O_CLOEXEC);

@@ -1,23 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pmcdev doctor: the known loop, and how it is counted and judged.
+ * The known loop that pmcdev doctor counts, and how its counts are taken and
+ * judged.  doctor.h describes each call.
  *
- * The same path is run with and without the loop, so that the cost of
- * measuring drops out. A real CPU adds an instruction or so at each interrupt
- * and fault, and never loses one. So the least of several runs is held to the
- * answer closely, and the others loosely.
+ * The same code is run with and without the loop's rounds, so that the cost of
+ * measuring can be subtracted.  A real CPU counts an extra instruction or so at
+ * each interrupt and fault, and never loses one.  So the least of several runs
+ * must be close to the answer, while the others may be somewhat higher.
  */
 #include <unistd.h>
 
 #include "doctor.h"
 
+/* How many runs with no rounds are made to find the cost of measuring. */
 #define EMPTY_RUNS 3
-/* What the empty runs may have gained that the others did not, and back. */
+/*
+ * How far a count may be off either way, because interrupts hit the empty runs
+ * and not the others, or the other way round.
+ */
 #define MARGIN 100
-/* No storm of interrupts adds one part in so many. */
-#define WILD 50
+/*
+ * Not even a storm of interrupts adds more than one part in this many to a
+ * count.
+ */
+#define FAR_TOO_HIGH_DIVISOR 50
 
-/* The multiplication keeps the pace to about an instruction a cycle. */
+/* The multiplication holds the loop to about one instruction in each cycle. */
 __attribute__((noinline)) void spin(uint64_t rounds)
 {
 	uint64_t value = 3;
@@ -82,8 +90,12 @@ void read_lease(struct meter *meter, uint64_t *counts)
 		counts[i] = record.values[i].count;
 }
 
-/* Returns how many there are. */
-static unsigned int spread_event(struct pmc_event *events, uint64_t counters)
+/*
+ * Copies the first of @events so that there is one for each of the @counters of
+ * doctor->core, each confined to its counter.  Returns how many there are then.
+ */
+static unsigned int copy_to_counters(struct pmc_event *events,
+				     uint64_t counters)
 {
 	const struct pmc_event event = *events;
 	unsigned int count = 0;
@@ -121,7 +133,8 @@ int meter_try(struct meter *meter, const char *event, uint64_t counters,
 	if (ret)
 		return ret;
 	events->period = period;
-	request.nr_events = meter->nr_counts = spread_event(events, counters);
+	request.nr_events = meter->nr_counts = copy_to_counters(events,
+								counters);
 	meter->fd = pmc_device_open();
 	if (meter->fd < 0)
 		return meter->fd;
@@ -132,7 +145,10 @@ int meter_try(struct meter *meter, const char *event, uint64_t counters,
 	return ret;
 }
 
-/* Those of this core that can count @event; any bit set if it is about all. */
+/*
+ * Returns the counters of doctor->core that can count the event, or all ones if
+ * the check has no particular core.  If there are none, it ends the check.
+ */
 static uint64_t able_counters(const char *name)
 {
 	const struct core_kind *core = doctor->core;
@@ -163,7 +179,7 @@ void meter_open(struct meter *meter, const char *event, uint64_t counters,
 	end_check();
 }
 
-/* One row tells of those that are not free, by the last one's reason. */
+/* One row covers all the counters that are taken, with the reason for the last. */
 uint64_t free_counters(const char *event)
 {
 	uint64_t able = able_counters(event), taken = 0;
@@ -237,9 +253,9 @@ int64_t allowance(int64_t answer)
 	return MARGIN + answer / 10000;
 }
 
-bool is_wild(int64_t count, int64_t answer)
+bool is_far_too_high(int64_t count, int64_t answer)
 {
-	return count > answer + answer / WILD;
+	return count > answer + answer / FAR_TOO_HIGH_DIVISOR;
 }
 
 bool runs_are_right(const struct runs *runs, int64_t answer, int64_t slack,
@@ -250,5 +266,5 @@ bool runs_are_right(const struct runs *runs, int64_t answer, int64_t slack,
 	    *wrong > answer + allowance(answer) + slack)
 		return false;
 	*wrong = runs->of[runs->count - 1];
-	return !is_wild(*wrong, answer);
+	return !is_far_too_high(*wrong, answer);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: the module, its signature and its device. */
+/*
+ * The checks of pmcdev doctor on the module: that it is loaded and up to date,
+ * that its signature is accepted, and that the caller may open its device.
+ */
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +19,10 @@ static void row_diagnosis(enum result result, const struct diagnosis *diagnosis)
 	row_finding(result, diagnosis->name, "%s", diagnosis->sentence);
 }
 
-/* A field of the installed module, which may be compressed; empty if none. */
+/*
+ * Gets a field of the installed module, which is empty if it has none.  We run
+ * modinfo because the file may be compressed.  Returns false if that fails.
+ */
 static bool modinfo(const char *field, char *value, size_t size)
 {
 	char command[128];
@@ -35,7 +41,10 @@ static bool modinfo(const char *field, char *value, size_t size)
 	return !pclose(answer);
 }
 
-/* Tells builds of one version apart too, and needs no DKMS. */
+/*
+ * Compares the hashes of the sources.  Unlike diagnose_stale(), this tells two
+ * builds of one version apart, and works without DKMS.
+ */
 static bool other_build_is_installed(void)
 {
 	char path[PATH_MAX], loaded[64], installed[64];

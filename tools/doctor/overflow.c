@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pmcdev doctor: an overflow raises its NMI, time after time.
+ * The check of pmcdev doctor that a counter's overflow raises its NMI, every
+ * time.
  *
- * No counter can be filled in seconds, so this asks for samples, which the
- * same NMI takes. A switch of tasks also delivers one that is due. So a trial
- * proves an NMI only if the thread kept its CPU throughout.
+ * Filling a counter would take far too long, so we ask for samples, which the
+ * same NMI takes.  But a task switch also delivers a sample that is due.  So a
+ * trial proves that an NMI came only if the thread kept its CPU throughout.
  */
 #include <errno.h>
 #include <string.h>
@@ -15,17 +16,21 @@
 
 #define PAGE 4096UL
 #define PERIOD 250000
-/* The second shows that the first left the NMI able to come again. */
+/* We wait for several, to show that handling one leaves the next able to come. */
 #define NMIS_A_TRIAL 3
 #define MIN_TRIALS 12
+/* How often a trial with an unclear outcome is repeated. */
 #define TRIES 20
 #define SETTLE_US 10000
 #define POLL_ROUNDS 25
 /*
- * The module may double a period that costs too much. The rest is for skid:
- * 400 us at 5 GHz, where the longest that CPUs are known to take is 50.
+ * How many instructions we wait for a sample.  The module may double a period
+ * that costs too much.  The rest is for skid, the delay between an overflow and
+ * its NMI: it allows 400 us at 5 GHz, where no CPU is known to take more than
+ * 50.
  */
 #define PATIENCE (2 * PERIOD + 2000000)
+/* The instructions that the NMIs may add to a count on a real CPU. */
 #define NMI_SLACK 100
 
 enum outcome {
@@ -53,6 +58,7 @@ static uint64_t head_of(const struct pmc_ring *ring)
 	return __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 }
 
+/* Runs the loop until a sample arrives.  Returns false if none comes in time. */
 static bool await_sample(const struct pmc_ring *ring)
 {
 	uint64_t head = head_of(ring);
@@ -66,7 +72,7 @@ static bool await_sample(const struct pmc_ring *ring)
 	return false;
 }
 
-/* The events that the samples stand for. */
+/* Returns the number of events that the samples in the ring stand for. */
 static uint64_t sum_periods(const struct pmc_ring *ring)
 {
 	uint64_t sum = 0;
@@ -82,6 +88,10 @@ static uint64_t sum_periods(const struct pmc_ring *ring)
 	return sum;
 }
 
+/*
+ * Samples on one @counter.  *@skid is how much was counted after the last
+ * overflow.
+ */
 static enum outcome run_trial(uint64_t counter, int try, int64_t *skid)
 {
 	const struct pmc_ring *ring;
@@ -91,7 +101,10 @@ static enum outcome run_trial(uint64_t counter, int try, int64_t *skid)
 
 	meter_open(&meter, INSTRUCTIONS, counter, PERIOD, 0);
 	ring = map_ring(&meter);
-	/* The last lease left the kernel work to do, perhaps on this CPU. */
+	/*
+	 * Ending the last lease left the kernel some work, which may have taken
+	 * this CPU from us.  So wait for that, and longer at each try.
+	 */
 	if (try)
 		usleep(try * SETTLE_US);
 	must(pmc_lease_start(meter.fd));
@@ -106,12 +119,16 @@ static enum outcome run_trial(uint64_t counter, int try, int64_t *skid)
 	close(meter.fd);
 
 	*skid = (int64_t)(count - sampled);
-	/* A counter that hardly counts has not overflowed. */
+	/*
+	 * If the counter hardly counted, it never overflowed, and no NMI was
+	 * due.
+	 */
 	if (!came)
 		return count >= PATIENCE / 2 ? LOST : UNCLEAR;
 	return meter.row.switches == switches ? CAME : UNCLEAR;
 }
 
+/* Returns the skid of a trial whose NMIs came.  Failing that, it ends the check. */
 static int64_t prove_counter(uint64_t counter)
 {
 	enum outcome outcome = UNCLEAR;
@@ -136,6 +153,7 @@ static int64_t prove_counter(uint64_t counter)
 	end_check();
 }
 
+/* Ends the check, with a finding, unless the count stays right across overflows. */
 static void prove_count(void)
 {
 	struct meter meter;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: a second opinion, from the kernel's own driver. */
+/*
+ * The check of pmcdev doctor that counts the known loop with perf too.  If both
+ * are wrong in the same way, the fault is in the CPU or the hypervisor, not in
+ * the module.
+ */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -11,7 +15,10 @@
 
 #define PMU_TYPE_SHIFT 32 /* older headers lack PERF_PMU_TYPE_SHIFT */
 
-/* On a hybrid CPU perf has a PMU for each kind of core; else this gives 0. */
+/*
+ * On a hybrid CPU, perf has a PMU for each type of core.  This returns the type
+ * number of the one for @cpu, or 0 if the CPU is not hybrid.
+ */
 static uint64_t hybrid_pmu(int cpu)
 {
 	static const char *const names[] = { "cpu_core", "cpu_atom",
@@ -32,6 +39,7 @@ static uint64_t hybrid_pmu(int cpu)
 	return 0;
 }
 
+/* Ends the check, with the finding that fits this errno from perf. */
 static _Noreturn void give_up(int error)
 {
 	char level[8];
@@ -60,7 +68,7 @@ static void read_perf(struct meter *meter, uint64_t *counts)
 		uint64_t count, enabled, running;
 	} value;
 
-	/* A pinned event that has lost its counter reads as empty. */
+	/* Reading a pinned event that has lost its counter gives no bytes. */
 	if (read(meter->fd, &value, sizeof(value)) != sizeof(value))
 		give_up(EBUSY);
 	if (!value.running)
@@ -83,7 +91,10 @@ static struct meter open_perf(void)
 	struct pmc_info now = { .size = sizeof(now) };
 	int fd;
 
-	/* On some CPUs perf would not be refused, and would disturb them. */
+	/*
+	 * Do not try while others hold leases.  On some CPUs perf would not be
+	 * refused, and would disturb their counts.
+	 */
 	must(pmc_device_info(doctor->device, &now));
 	if (now.out_state & PMC_INFO_OWNED)
 		give_up(EBUSY);
@@ -119,7 +130,7 @@ static void compare(const struct runs *ours, const struct runs *perfs)
 	row_figure("perf", perf);
 }
 
-/* perf goes first, so as to run on the PMU as the other checks left it. */
+/* perf goes first, so that it finds the PMU as the other checks left it. */
 void check_perf(void)
 {
 	struct meter meter = open_perf();

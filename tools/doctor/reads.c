@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: a program's reads of its own counts, by the library. */
+/*
+ * The check of pmcdev doctor on the library's fast path: that a program which
+ * reads its own counts with rdpmc gets the right ones.
+ */
 #include <errno.h>
 #include <unistd.h>
 
@@ -8,7 +11,7 @@
 #define COMPARISONS 20
 #define READS_IN_A_ROW 50
 
-/* On silicon, rdpmc overtakes hundreds of instructions unless it is fenced. */
+/* Without the fences, a real CPU may run rdpmc hundreds of instructions early. */
 static void read_in_process(struct meter *meter, uint64_t *counts)
 {
 	pmc_data_t data;
@@ -42,6 +45,7 @@ static pmc_t *open_handle(void)
 	end_check();
 }
 
+/* Reads the count, and ends the check if it fell or leapt since *@last. */
 static void expect_rise(struct meter *meter, uint64_t *last)
 {
 	uint64_t now;
@@ -57,7 +61,11 @@ static void expect_rise(struct meter *meter, uint64_t *last)
 	*last = now;
 }
 
-/* The two paths tell one story, also after a sleep has moved the offsets. */
+/*
+ * Checks that reads by rdpmc and by system call form one rising series.  We
+ * sleep in between, since a task switch changes the offset that the library adds
+ * to rdpmc.
+ */
 static void compare_paths(struct meter *fast)
 {
 	struct meter slow = { .read = read_lease,

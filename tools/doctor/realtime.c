@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pmcdev doctor: real-time threads that never sleep, as those that poll a
- * device do.  An ordinary task gets such a thread's CPU for a twentieth of each
- * second, or never if the kernel's throttling of them is off.
+ * Finds real-time threads that never sleep, such as those that poll a device,
+ * for pmcdev doctor.  We say that such a thread "occupies" its CPU.  An ordinary
+ * task gets that CPU for a twentieth of each second, or never if the kernel's
+ * throttling of real-time threads is off.
  */
 #include <glob.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 
 #include "doctor.h"
 
-/* A thread that has not slept for this long occupies its CPU. */
+/* A thread that runs for this long without sleeping is taken to occupy its CPU. */
 #define WATCH_US 300000
 
 /* Fields of a thread's stat file, numbered as in proc(5). */
@@ -24,24 +25,36 @@
 #define STAT_POLICY 41
 
 struct thread {
+	/* /proc/PID/task/TID */
 	const char *directory;
 	char comm[64];
 	long tid, cpu, priority, policy, sleeps, ticks;
 	bool is_runnable, is_the_modules;
 };
 
-/* The threads of which one thing is true.  The report names the first. */
+/* Some threads that the report tells of together.  It names only the first. */
 struct group {
 	struct thread first;
 	unsigned int count;
 };
 
+/*
+ * All the threads that occupy a CPU; those on a CPU that the NMI watchdog
+ * watches; and those whose priority keeps even the module's threads from
+ * running.
+ */
 static struct group occupying, watched, topmost;
 
-/* That of the module's own threads.  Old kernels allow it no more than 50. */
+/*
+ * The priority of the module's own threads.  It is only 50 on old kernels, so we
+ * take it from one of them if we find one.
+ */
 static long module_priority = 99;
 
-/* False unless it is a real-time thread. */
+/*
+ * Fills in @thread from its stat file.  Returns false unless it is a real-time
+ * one.
+ */
 static bool read_stat(struct thread *thread)
 {
 	char path[64], line[1024], *comm, *rest, *fields[STAT_POLICY + 1];
@@ -60,7 +73,7 @@ static bool read_stat(struct thread *thread)
 	if (!fields[STAT_POLICY])
 		return false;
 	snprintf(thread->comm, sizeof(thread->comm), "%s", comm + 1);
-	/* A semicolon would end the cause early, and begin the remedy. */
+	/* row_finding() would take a semicolon for the start of the remedy. */
 	for (char *at = thread->comm; (at = strchr(at, ';'));)
 		*at = '?';
 	thread->tid = strtol(line, NULL, 10);
@@ -75,7 +88,10 @@ static bool read_stat(struct thread *thread)
 	return thread->policy == SCHED_FIFO || thread->policy == SCHED_RR;
 }
 
-/* How often it has given up its CPU of its own accord; -1 if it has gone. */
+/*
+ * Returns how often the thread has given up its CPU willingly, or -1 if it is
+ * gone.
+ */
 static long count_sleeps(const struct thread *thread)
 {
 	static const char key[] = "voluntary_ctxt_switches:";
@@ -110,7 +126,7 @@ static void note_occupier(const struct thread *thread)
 	join(&occupying, thread);
 	if (watchdog_in_use && has_cpu(&doctor->watchdog.cpus, thread->cpu))
 		join(&watched, thread);
-	/* One that takes turns lets in others of its own priority. */
+	/* SCHED_RR shares the CPU with threads of the same priority. */
 	if (thread->priority >= module_priority + (thread->policy == SCHED_RR))
 		join(&topmost, thread);
 }
@@ -135,14 +151,14 @@ void find_realtime_threads(void)
 		suspects = must_realloc(suspects, count + 1, sizeof(thread));
 		suspects[count++] = thread;
 	}
-	/* If we are one ourselves, this sleep clears us. */
+	/* If we are a real-time thread ourselves, this sleep also rules us out. */
 	if (count)
 		usleep(WATCH_US);
 	for (size_t i = 0; i < count; i++) {
 		struct thread *thread = &suspects[i];
 		long ticks = thread->ticks;
 
-		/* One that has used no time is only waiting behind another. */
+		/* A thread that used no time was only waiting behind another. */
 		if (read_stat(thread) && thread->is_runnable &&
 		    thread->ticks > ticks &&
 		    count_sleeps(thread) == thread->sleeps)
@@ -172,7 +188,7 @@ bool pausing_would_stall(void)
 	       (doctor->watchdog.on && watched.count && throttling_is_off());
 }
 
-/* Valid until the next call. */
+/* Returns a phrase about the group, which is valid until the next call. */
 static const char *describe(const struct group *group)
 {
 	const struct thread *first = &group->first;

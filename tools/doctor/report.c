@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: collects the rows, and writes them as text or JSON. */
+/*
+ * Collects the rows that the checks of pmcdev doctor add, and writes them as
+ * text or JSON.  doctor.h describes each call, and docs/commands/doctor.md the
+ * fields.
+ */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -9,7 +13,7 @@
 #define JSON_VERSION 1
 #define INDENT "                         "
 
-/* The exit statuses. */
+/* The verdict on the machine, which is also the exit status. */
 enum verdict {
 	HEALTHY,
 	FAULTY,
@@ -125,50 +129,48 @@ void report_progress(void)
 	must_flush(stdout);
 }
 
-static void json_text(const char *name, const char *text)
+static void put_row(struct pmcs_writer *writer, const struct row *row)
 {
-	printf(",\"%s\":", name);
-	if (text)
-		pmcs_json_string(stdout, text);
-	else
-		fputs("null", stdout);
-}
+	int cpu = row->core ? row->core->cpu : -1;
 
-static void json_row(const struct row *row)
-{
-	printf("{\"check\":\"%s\"", row->check);
-	json_text("core", row->core ? row->core->name : NULL);
-	if (row->core && row->core->cpu >= 0)
-		printf(",\"cpu\":%d", row->core->cpu);
-	else
-		json_text("cpu", NULL);
-	json_text("result", result_names[row->result]);
-	json_text("finding", row->finding);
-	json_text("detail", row->detail);
-	json_text("remedy", row->finding ? row->remedy : NULL);
-	fputs(",\"figures\":{", stdout);
+	pmcs_begin_row(writer);
+	pmcs_put_text(writer, "check", row->check);
+	pmcs_put_text_or_null(writer, "core",
+			      row->core ? row->core->name : NULL);
+	pmcs_put_count(writer, "cpu", pmcs_or_null(cpu >= 0), cpu);
+	pmcs_put_text(writer, "result", result_names[row->result]);
+	pmcs_put_text_or_null(writer, "finding", row->finding);
+	pmcs_put_text(writer, "detail", row->detail);
+	pmcs_put_text_or_null(writer, "remedy",
+			      row->finding ? row->remedy : NULL);
+	pmcs_begin_object(writer, "figures");
 	for (size_t i = 0; i < MAX_FIGURES && row->figures[i].name; i++)
-		printf("%s\"%s\":%" PRId64, i ? "," : "", row->figures[i].name,
-		       row->figures[i].value);
-	fputs("}}", stdout);
+		pmcs_put_number(writer, row->figures[i].name, true, "%" PRId64,
+				row->figures[i].value);
+	pmcs_end_object(writer);
+	pmcs_end_row(writer);
 }
 
 static void print_json(enum verdict verdict)
 {
 	static const char *const names[] = { "healthy", "faulty", "unchecked" };
+	struct pmcs_writer writer = writer_for(stdout, doctor->format);
 
-	printf("{\"version\":%d,\"type\":\"doctor\",\"verdict\":\"%s\",\"facts\":{",
-	       JSON_VERSION, names[verdict]);
-	for (unsigned int i = 0; i < doctor->nr_facts; i++) {
-		printf("%s\"%s\":", i ? "," : "", doctor->facts[i].name);
-		pmcs_json_string(stdout, doctor->facts[i].value);
-	}
-	fputs("},\"checks\":[", stdout);
-	for (unsigned int i = 0; i < doctor->nr_rows; i++) {
-		fputs(i ? "," : "", stdout);
-		json_row(&doctor->rows[i]);
-	}
-	fputs("]}\n", stdout);
+	pmcs_begin_object(&writer, NULL);
+	pmcs_put_count(&writer, "version", true, JSON_VERSION);
+	pmcs_put_text(&writer, "type", "doctor");
+	pmcs_put_text(&writer, "verdict", names[verdict]);
+	pmcs_begin_object(&writer, "facts");
+	for (unsigned int i = 0; i < doctor->nr_facts; i++)
+		pmcs_put_text(&writer, doctor->facts[i].name,
+			      doctor->facts[i].value);
+	pmcs_end_object(&writer);
+	pmcs_begin_array(&writer, "checks");
+	for (unsigned int i = 0; i < doctor->nr_rows; i++)
+		put_row(&writer, &doctor->rows[i]);
+	pmcs_end_array(&writer);
+	pmcs_end_object(&writer);
+	pmcs_finish(&writer);
 }
 
 static void print_summary(enum verdict verdict,

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: a count follows its thread off the CPU, and to another. */
+/*
+ * The checks of pmcdev doctor that a count follows its thread: it must leave out
+ * another process that shares the CPU, and carry on when the thread moves to
+ * another CPU.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -7,20 +11,33 @@
 
 #include "doctor.h"
 
+/* How many times in a run the CPU passes to the other process, the "competitor". */
 #define TURNS 50
 #define SWITCH_RUNS 3
-/* What a real CPU may add for entering and leaving the kernel. */
+/*
+ * The instructions that a real CPU may add in a turn, for entering and leaving
+ * the kernel.
+ */
 #define TURN_SLACK 4
-/* So that one of the rival's turns, if we were charged it, is a wild count. */
-#define RIVAL_FACTOR 2
+/*
+ * The competitor does this many times our work.  So if even one of its turns
+ * were added to our count, that would be is_far_too_high().
+ */
+#define COMPETITOR_FACTOR 2
 
 #define MIN_MOVES 8
 #define MOVE_TRIES 4
-/* A move waits its turn on a busy CPU, and there can be hundreds. */
-#define TOUR_NS (3 * NS_PER_S)
+/*
+ * How long we go on visiting CPUs.  A move has to wait if the CPU is busy, and
+ * there can be hundreds of CPUs.
+ */
+#define MOVES_NS (3 * NS_PER_S)
 
-/* It counts itself in every other turn: the module treats the two apart. */
-static _Noreturn void be_rival(int in, int out)
+/*
+ * The competitor counts its own instructions in every other turn, because the
+ * module switches differently to a task that is counted and to one that is not.
+ */
+static _Noreturn void be_competitor(int in, int out)
 {
 	struct meter own;
 	bool leased = !meter_try(&own, INSTRUCTIONS, ANY_COUNTER, 0, 0);
@@ -29,17 +46,20 @@ static _Noreturn void be_rival(int in, int out)
 	for (int turn = 0; read(in, &rounds, sizeof(rounds)) > 0; turn++) {
 		if (leased)
 			(turn % 2 ? pmc_lease_stop : pmc_lease_start)(own.fd);
-		spin(RIVAL_FACTOR * rounds);
+		spin(COMPETITOR_FACTOR * rounds);
 		if (write(out, &rounds, sizeof(rounds)) < 0)
 			break;
 	}
 	_exit(0);
 }
 
-/* An empty run talks to itself, or an error at each switch would drop out. */
+/*
+ * An empty run writes to its own pipe, and so causes no switches.  If it did, an
+ * error at each switch would be subtracted along with the cost of measuring.
+ */
 static void take_turns(const struct work *work, uint64_t rounds)
 {
-	const int *peer = rounds ? work->rival : work->echo;
+	const int *peer = rounds ? work->competitor : work->echo;
 
 	rounds /= TURNS;
 	for (int turn = 0; turn < TURNS; turn++) {
@@ -50,27 +70,28 @@ static void take_turns(const struct work *work, uint64_t rounds)
 	}
 }
 
-/* On the same CPU, so that each turn is a switch. */
-static pid_t start_rival(struct work *work)
+/* The competitor inherits our one CPU, so each turn is a task switch. */
+static pid_t start_competitor(struct work *work)
 {
 	int there[2], back[2];
-	pid_t rival = pipe(there) || pipe(back) || pipe(work->echo) ? -1 :
-								      fork();
+	pid_t competitor = pipe(there) || pipe(back) || pipe(work->echo) ?
+				   -1 :
+				   fork();
 
-	if (rival < 0) {
+	if (competitor < 0) {
 		row_finding(
 			NOT_CHECKED, "no-resources",
 			"cannot start a process (%s); raise the limit, and run it again",
 			strerror(errno));
 		end_check();
 	}
-	close(rival ? there[0] : there[1]);
-	close(rival ? back[1] : back[0]);
-	if (!rival)
-		be_rival(there[0], back[1]);
-	work->rival[0] = back[0];
-	work->rival[1] = there[1];
-	return rival;
+	close(competitor ? there[0] : there[1]);
+	close(competitor ? back[1] : back[0]);
+	if (!competitor)
+		be_competitor(there[0], back[1]);
+	work->competitor[0] = back[0];
+	work->competitor[1] = there[1];
+	return competitor;
 }
 
 void check_switches(void)
@@ -79,12 +100,12 @@ void check_switches(void)
 	struct meter meter;
 	struct runs runs;
 	int64_t wrong;
-	pid_t rival = start_rival(&work);
+	pid_t competitor = start_competitor(&work);
 
 	meter_open(&meter, INSTRUCTIONS, ANY_COUNTER, 0, PMC_LEASE_START);
 	measure_runs(&meter, &work, SWITCH_RUNS, &runs);
-	close(work.rival[1]);
-	waitpid(rival, NULL, 0);
+	close(work.competitor[1]);
+	waitpid(competitor, NULL, 0);
 
 	if (runs_are_right(&runs, ANSWER, TURNS * TURN_SLACK, &wrong))
 		row_pass(
@@ -118,7 +139,10 @@ static void move_midway(const struct work *work, uint64_t rounds)
 	spin(rounds / 2);
 }
 
-/* Only a count that an interrupt may have raised gets another try. */
+/*
+ * Counts the loop across a move.  A count that is a little too high may be due
+ * to an interrupt, and is tried again.  On failure, *@count is the wrong count.
+ */
 static bool move_is_right(struct meter *meter, int from, int to,
 			  int64_t overhead, int64_t *count)
 {
@@ -132,13 +156,17 @@ static bool move_is_right(struct meter *meter, int from, int to,
 		run.of[0] -= overhead;
 		if (runs_are_right(&run, ANSWER, 0, count))
 			return true;
-		if (*count < ANSWER || is_wild(*count, ANSWER))
+		if (*count < ANSWER || is_far_too_high(*count, ANSWER))
 			break;
 	}
 	return false;
 }
 
-/* The fault may be a CPU's own, which the other checks did not visit. */
+/*
+ * Adds the finding for a wrong count.  The fault may lie in the CPU @to and not
+ * in the move, since the other checks did not run there, so we count again
+ * without moving.
+ */
 static void blame_move(struct meter *meter, int from, int to, int64_t overhead,
 		       int64_t count)
 {
@@ -156,7 +184,7 @@ static void blame_move(struct meter *meter, int from, int to, int64_t overhead,
 			GROUPED(ANSWER), GROUPED(count), from, to);
 }
 
-static void report_tour(unsigned int moves)
+static void report_moves(unsigned int moves)
 {
 	unsigned int nr_cpus = doctor->nr_cpus;
 	unsigned int visited = moves < nr_cpus ? moves + 1 : nr_cpus;
@@ -176,7 +204,7 @@ void check_migration(void)
 {
 	const struct work stay = { move_midway, .cpu = doctor->cpus[0] };
 	unsigned int nr_cpus = doctor->nr_cpus, moves;
-	uint64_t deadline = now_ns() + TOUR_NS;
+	uint64_t deadline = now_ns() + MOVES_NS;
 	struct meter meter;
 	struct runs empty;
 
@@ -207,5 +235,5 @@ void check_migration(void)
 			return;
 		}
 	}
-	report_tour(moves);
+	report_moves(moves);
 }

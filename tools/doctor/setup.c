@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: whether there is a PMU, and who else wants it. */
+/*
+ * The checks of pmcdev doctor on whether there is a PMU, and whether anything
+ * else is using it or keeping us from it.
+ */
 #include <string.h>
 #include <unistd.h>
 
@@ -18,7 +21,7 @@ static void describe_core(const struct core_kind *core)
 	row_pass("%s version %u, %s: %u CPU%s with counters %s, of %u bits",
 		 pmcs_vendor_name(doctor->info.out_vendor),
 		 doctor->info.out_version, core->name, type->nr_cpus,
-		 type->nr_cpus == 1 ? "" : "s", COUNTERS(type->counters),
+		 pmcs_plural(type->nr_cpus), COUNTERS(type->counters),
 		 type->general_width);
 }
 
@@ -47,7 +50,10 @@ void check_pmu(void)
 				"");
 }
 
-/* The module needs nothing of the policy, but a confined user may. */
+/*
+ * The module needs nothing from the policy, but a confined user may.  So this
+ * always passes, and tells the user where to look.
+ */
 void check_selinux(void)
 {
 	char domain[DOMAIN_SIZE];
@@ -61,6 +67,7 @@ void check_selinux(void)
 		row_pass(mode == SELINUX_OFF ? "off" : "permissive");
 }
 
+/* The finding for a refusal that we did not expect. */
 static const char unexpected[] = "lease-refused";
 
 const char *refusal_name(uint32_t reason)
@@ -84,7 +91,6 @@ const char *refusal_name(uint32_t reason)
 		       unexpected;
 }
 
-/* Waiting mends the others. */
 void row_refusal(enum result result, uint32_t reason)
 {
 	const char *name = refusal_name(reason);
@@ -100,7 +106,7 @@ void row_refusal(enum result result, uint32_t reason)
 		row_finding(result, name, "%s", pmc_error());
 }
 
-static void check_sharers(void)
+static void report_other_users(void)
 {
 	const struct pmc_info *info = &doctor->info;
 	unsigned int rows = doctor->nr_rows;
@@ -131,7 +137,10 @@ int check_pmu_users(void)
 						 "there is no PMU");
 		return -1;
 	}
-	/* Trying would leave the kernel stuck, even after we had given up. */
+	/*
+	 * The kernel would stay stuck in the attempt, even after we had given
+	 * up.
+	 */
 	if (pausing_would_stall()) {
 		row_blocked("the NMI watchdog cannot be paused in good time");
 		return -1;
@@ -140,8 +149,11 @@ int check_pmu_users(void)
 		row_refusal(WARN, lease.reason);
 		return -1;
 	}
-	/* Firmware's counters are found as the PMU is taken. */
+	/*
+	 * The module finds firmware's counters only when it takes the PMU, so
+	 * ask again.
+	 */
 	must(pmc_device_info(doctor->device, &doctor->info));
-	check_sharers();
+	report_other_users();
 	return lease.fd;
 }

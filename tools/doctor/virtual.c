@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: the hypervisor below this machine, and the guests above it. */
+/*
+ * The checks of pmcdev doctor on virtual machines: the hypervisor that this
+ * machine runs under, and the KVM guests that run on it.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "doctor.h"
 
+/*
+ * How to make each hypervisor provide counters.  The last entry is for any
+ * other.
+ */
 static const struct hypervisor {
 	const char *id, *name, *remedy;
 } hypervisors[] = {
@@ -20,7 +27,10 @@ static const struct hypervisor {
 	{ NULL, "a hypervisor", "turn on its virtual PMU, or use bare metal" },
 };
 
-/* The module tries each counter as it loads, and offers those that work. */
+/*
+ * The module tries each counter when it loads, and offers only those that work.
+ * This adds a row if CPUID promised more, and returns whether it did.
+ */
 static bool report_broken_counters(const char *hypervisor)
 {
 	bool found = false;
@@ -72,7 +82,7 @@ void check_hypervisor(void)
 		row_pass("none");
 }
 
-/* A file of whichever vendor's KVM module is loaded. */
+/* Reads a file in sysfs of whichever vendor's KVM module is loaded. */
 static bool read_kvm(const char *name, char *text, size_t size)
 {
 	static const char *const modules[] = { "kvm_intel", "kvm_amd" };
@@ -91,7 +101,10 @@ void check_kvm(void)
 {
 	char users[16], mediated[4];
 
-	/* Each guest holds that module, and so does an open /dev/kvm. */
+	/*
+	 * Each guest holds a reference to that module, and so does an open
+	 * /dev/kvm.
+	 */
 	read_kvm("refcnt", users, sizeof(users));
 	read_kvm("parameters/enable_mediated_pmu", mediated, sizeof(mediated));
 	if (strtol(users, NULL, 10) > 0)

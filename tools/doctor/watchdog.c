@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev doctor: the NMI watchdog, before the first lease and after the last. */
+/*
+ * The checks of pmcdev doctor on the kernel's NMI watchdog: that it can be
+ * paused before the first lease, and that it is back after the last.
+ */
 #include <errno.h>
 #include <unistd.h>
 
@@ -14,7 +17,7 @@ static void read_settings(const void *unused __attribute__((unused)))
 	struct watchdog *watchdog = &doctor->watchdog;
 	char cpus[4096];
 
-	/* If we are left behind, the report's reader must not wait for us. */
+	/* If this process hangs, it must not keep the report's pipe open. */
 	close(STDOUT_FILENO);
 	close(STDERR_FILENO);
 	watchdog->on = is_on(WATCHDOG_SYSCTL);
@@ -23,15 +26,16 @@ static void read_settings(const void *unused __attribute__((unused)))
 }
 
 /*
- * The kernel switches the watchdog under a lock that readers take too, and
- * keeps that lock until every watched CPU has run a worker.
+ * Reading the settings can hang, so a child does it.  The kernel switches the
+ * watchdog under a lock that readers take too, and holds that lock until every
+ * watched CPU has run a worker.
  */
 void find_watchdog(void)
 {
 	int status;
 
 	doctor->watchdog = (struct watchdog){ 0 };
-	status = run_apart(read_settings, NULL, LOCK_PATIENCE_S);
+	status = run_in_child(read_settings, NULL, LOCK_PATIENCE_S);
 	if (status == -ETIMEDOUT)
 		doctor->watchdog.stuck = true;
 	else if (status < 0)
@@ -73,7 +77,10 @@ void check_handback(void)
 	struct pmc_info now = { .size = sizeof(now) };
 	bool was_on = doctor->watchdog.on;
 
-	/* First, since it waits for a watchdog that is on its way back. */
+	/*
+	 * This comes first, because it waits for a watchdog that is being
+	 * restarted.
+	 */
 	find_watchdog();
 	must(pmc_device_info(doctor->device, &now));
 	if (doctor->watchdog.stuck)

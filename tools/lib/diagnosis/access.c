@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Why the caller may not open /dev/pmc. This reads /etc itself: the name
- * service can hang on a network, and can crash a static program.
+ * Finds why the caller may not open /dev/pmc.  Users and groups are read from
+ * the files in /etc, and not with getpwuid(), since the name service can hang on
+ * a network.
  */
 #include <errno.h>
+#include <grp.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,73 +14,68 @@
 
 #include "diagnosis.h"
 
-/* What /etc/passwd and /etc/group have in common. Free @name. */
-struct account {
-	char *name;
-	char *fourth; /* a user's group, or a group's members */
-};
-
-static struct account find_account(const char *path, unsigned int id)
+/* These two return libc's static entry, or NULL if the file has none. */
+static const struct passwd *find_user(uid_t uid)
 {
-	FILE *file = fopen(path, "re");
-	struct account found = { 0 };
-	char *line = NULL;
-	size_t size = 0;
+	FILE *file = fopen("/etc/passwd", "re");
+	const struct passwd *user;
 
-	while (file && !found.name && getline(&line, &size, file) > 0) {
-		char *rest = line, *fields[4];
-
-		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-			fields[i] = strsep(&rest, ":\n");
-		if (fields[3] && *fields[2] &&
-		    strtoul(fields[2], NULL, 10) == id)
-			found = (struct account){ line, fields[3] };
-	}
-	if (!found.name)
-		free(line);
-	if (file)
-		fclose(file);
-	return found;
+	if (!file)
+		return NULL;
+	do
+		user = fgetpwent(file);
+	while (user && user->pw_uid != uid);
+	fclose(file);
+	return user;
 }
 
-/* Whether the caller's next login would be in the group. */
-static bool is_listed(char *members, gid_t gid)
+static const struct group *find_group(gid_t gid)
 {
-	struct account user = find_account("/etc/passwd", geteuid());
-	const char *name = user.name ?: getenv("LOGNAME"), *member;
-	bool listed = user.name && strtoul(user.fourth, NULL, 10) == gid;
+	FILE *file = fopen("/etc/group", "re");
+	const struct group *group;
 
-	while (name && !listed && (member = strsep(&members, ",")))
-		listed = *member && !strcmp(member, name);
-	free(user.name);
-	return listed;
+	if (!file)
+		return NULL;
+	do
+		group = fgetgrent(file);
+	while (group && group->gr_gid != gid);
+	fclose(file);
+	return group;
+}
+
+/* Whether the caller's next login would be in group @gid.  @group may be NULL. */
+static bool is_listed(const struct group *group, gid_t gid)
+{
+	const struct passwd *user = find_user(geteuid());
+	const char *name = user ? user->pw_name : getenv("LOGNAME");
+
+	for (size_t i = 0; name && group && group->gr_mem[i]; i++)
+		if (!strcmp(group->gr_mem[i], name))
+			return true;
+	return user && user->pw_gid == gid;
 }
 
 static const struct diagnosis *explain_group(gid_t gid)
 {
-	struct account group = find_account("/etc/group", gid);
-	bool listed = is_listed(group.fourth, gid);
-	const struct diagnosis *diagnosis;
+	const struct group *group = find_group(gid);
 	char number[16];
-	const char *name = group.name ?: number;
+	const char *name = group ? group->gr_name : number;
 
 	snprintf(number, sizeof(number), "%u", gid);
-	if (listed)
-		diagnosis = conclude(
+	if (is_listed(group, gid))
+		return conclude(
 			"group-not-in-login",
 			"no permission to open " PMC_DEVICE
 			": you are in group %s, but this login began before you joined; log out and in again, or run 'newgrp %s'",
 			name, name);
-	else
-		diagnosis = conclude(
-			"not-in-group",
-			"no permission to open " PMC_DEVICE
-			"; join group %s ('sudo usermod -aG %s $USER', then log in again), or run as root",
-			name, name);
-	free(group.name);
-	return diagnosis;
+	return conclude(
+		"not-in-group",
+		"no permission to open " PMC_DEVICE
+		"; join group %s ('sudo usermod -aG %s $USER', then log in again), or run as root",
+		name, name);
 }
 
+/* For a refusal that the device's owner, group and mode do not explain. */
 static const struct diagnosis *explain_policy(int error)
 {
 	const struct diagnosis *selinux = error == EACCES ? diagnose_selinux() :

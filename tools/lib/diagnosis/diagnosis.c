@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the errno of opening /dev/pmc to its cause. */
+/*
+ * Where a diagnosis starts: the errno from opening /dev/pmc decides which of the
+ * other files looks for the cause.  diagnosis.h describes each call.
+ */
 #include <stdarg.h>
 #include <string.h>
 
@@ -32,7 +35,7 @@ const struct diagnosis *diagnose_open(int error)
 	return conclude("device-missing", PMCS_DEVICE_MISSING);
 }
 
-/* The library's own sentence says all that there is to say of other errors. */
+/* For any other error, the library's own sentence says all that we could. */
 const char *why_no_device(int ret)
 {
 	if (ret == -ENOENT || ret == -EACCES || ret == -EPERM)

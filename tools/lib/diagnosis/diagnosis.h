@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Why /dev/pmc cannot be used, in depth: DKMS, the kernel's configuration, Secure
- * Boot, groups and SELinux.  pmcdev doctor reports these findings, and any other
- * command that cannot open the device gives the sentence of the one that applies.
+ * Finds out why /dev/pmc cannot be used, by looking at DKMS, the kernel's
+ * configuration, Secure Boot, groups and SELinux.  pmcdev doctor reports these
+ * findings.  Any other command that cannot open the device gives the sentence of
+ * the one that applies.
  */
 #ifndef TOOLS_LIB_DIAGNOSIS_DIAGNOSIS_H
 #define TOOLS_LIB_DIAGNOSIS_DIAGNOSIS_H
@@ -13,13 +14,18 @@
 #include "../common.h"
 #include "support/module.h"
 
+/* Room for the version of the module. */
 #define VERSION_SIZE 64
 
+/* The remedy for a device that only root may open. */
 #define GIVE_TO_GROUP                                        \
 	"give it to group pmc ('sudo chgrp pmc /dev/pmc && " \
 	"sudo chmod 660 /dev/pmc', or the udev rule 60-pmcdev.rules)"
 
-/* A diagnose_*() returns one of these, which lasts until the next such call. */
+/*
+ * What is wrong.  There is only one of these, so what a diagnose_*() returns is
+ * valid until the next such call.
+ */
 struct diagnosis {
 	const char *name; /* under which docs/commands/doctor.md lists it */
 	char sentence[2 * PMC_MESSAGE_SIZE]; /* "cause; remedy" */
@@ -27,23 +33,29 @@ struct diagnosis {
 
 /* diagnosis.c */
 
+/* Fills in that one diagnosis, and returns it. */
 const struct diagnosis *conclude(const char *name, const char *format, ...)
 	PRINTF(2);
-/* Why open() gave @error, on a machine that has a PMU. */
+/* Says why opening the device gave the errno @error, on a machine with a PMU. */
 const struct diagnosis *diagnose_open(int error);
-/* The sentence for a pmc_device_open() that has just returned @ret. */
+/* Returns the sentence for a pmc_device_open() that has just failed with @ret. */
 const char *why_no_device(int ret);
-/* The value in a file's last line KEY=VALUE, unquoted; false and empty if none. */
+/*
+ * Copies the value of the last line KEY=VALUE in a file, without its quotes.  If
+ * there is none, it returns false and leaves @value empty.
+ */
 bool read_setting(const char *path, const char *key, char *value, size_t size);
 
 /* access.c */
 
+/* Whether the device's group and mode let no group but root's use it. */
 bool is_roots_alone(const struct stat *device);
-/* For an @error of EACCES or EPERM. */
+/* Does the work of diagnose_open() for an @error of EACCES or EPERM. */
 const struct diagnosis *diagnose_access(int error);
 
-/* distribution.c: remedies in the words of the distribution that we run on. */
+/* distribution.c */
 
+/* The packages that a remedy may ask for. */
 enum package {
 	PACKAGE_HEADERS, /* those of the running kernel */
 	PACKAGE_MOKUTIL,
@@ -52,28 +64,41 @@ enum package {
 
 #define ADVICE_SIZE 160
 
-/* Writes an order such as "run 'sudo dnf install mokutil'"; returns @advice. */
+/*
+ * Writes how to install @package on this distribution, such as "run 'sudo dnf
+ * install mokutil'", and returns @advice.
+ */
 char *how_to_install(enum package package, char advice[ADVICE_SIZE]);
-/* The same, in a string that lasts until the end of the block. */
+/* Does the same, in a string that lasts until the end of the caller's block. */
 #define HOW_TO_INSTALL(package) \
 	how_to_install(package, (char[ADVICE_SIZE]){ 0 })
-/* Whether our Debian packages are of any use here. */
+/* Whether this distribution uses apt, and so can install our Debian packages. */
 bool has_apt(void);
 
-/* kernel.c: NULL, unless @dkms_conf excludes kernel @release. */
+/* kernel.c */
+
+/*
+ * Says why the file @dkms_conf excludes the kernel @release, or returns NULL if
+ * it does not.
+ */
 const struct diagnosis *diagnose_kernel(const char *dkms_conf,
 					const char *release);
 
-/* modprobe.c: NULL, unless modprobe is set to refuse the module. */
+/* modprobe.c */
+
+/* Returns NULL, unless modprobe is configured to refuse the module. */
 const struct diagnosis *diagnose_modprobe(void);
 
 /* module.c */
 
-/* The file that modprobe would load into the running kernel. */
+/*
+ * Finds the file that modprobe would load into the running kernel.  Returns
+ * false if there is none.
+ */
 bool find_module_file(char path[PATH_MAX]);
-/* Why the module is not loaded. */
+/* Says why the module is not loaded.  Call it only if it is not. */
 const struct diagnosis *diagnose_module(void);
-/* NULL, unless DKMS has another version ready than the one that is loaded. */
+/* Returns NULL, unless DKMS has installed another version than is loaded. */
 const struct diagnosis *diagnose_stale(void);
 
 /* selinux.c */
@@ -86,16 +111,21 @@ enum selinux {
 	SELINUX_ENFORCING,
 };
 
-/* Also gives the caller's domain, such as user_t. */
+/* Returns SELinux's mode, and writes the caller's domain, such as user_t. */
 enum selinux selinux_mode(char domain[DOMAIN_SIZE]);
-/* For an EACCES that the device's mode does not explain; NULL if it is not why. */
+/*
+ * For an EACCES that the device's mode does not explain.  Returns NULL if
+ * SELinux does not explain it either.
+ */
 const struct diagnosis *diagnose_selinux(void);
 
 /* signature.c */
 
+/* Whether the kernel loads only modules with a signature that it trusts. */
 bool signatures_enforced(void);
-/* For a kernel that enforces them, and the module in @path. */
+/* Says why such a kernel would reject the module in the file @path. */
 const struct diagnosis *diagnose_signature(const char *path);
+/* Says the same of a module that is known to have no signature. */
 const struct diagnosis *diagnose_unsigned(void);
 
 #endif /* TOOLS_LIB_DIAGNOSIS_DIAGNOSIS_H */

@@ -34,10 +34,10 @@ static const struct {
 };
 
 /* clang-format off */
-/* In a name, a * stands for the running kernel: see name_kernel(). */
+/* In a package's name, a * stands for what name_kernel() gives. */
 static const struct {
 	const char *names[UNKNOWN];
-	const char *otherwise; /* where we know of no package */
+	const char *otherwise; /* the advice if we do not know the name */
 } packages[] = {
 	[PACKAGE_HEADERS] = {
 		{ "linux-headers-*", "kernel-devel-*", "kernel-*-devel", "*-headers" },
@@ -62,7 +62,7 @@ static enum manager manager_of(const char *id)
 	return UNKNOWN;
 }
 
-/* A derivative lists what it is like, beginning with the closest. */
+/* A derived distribution has its parents in ID_LIKE, with the closest first. */
 static enum manager find_manager(void)
 {
 	static const char *const keys[] = { "ID", "ID_LIKE" };
@@ -86,7 +86,10 @@ bool has_apt(void)
 	return find_manager() == APT;
 }
 
-/* What sets the running kernel's packages apart from other kernels'. */
+/*
+ * Writes the word that the running kernel's packages have in their names: its
+ * flavour on SUSE, its package on Arch, and elsewhere its release.
+ */
 static void name_kernel(enum manager manager, char name[NAME_SIZE])
 {
 	struct utsname kernel = { 0 };

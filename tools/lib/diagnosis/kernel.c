@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Why DKMS leaves a kernel out.  It says only that some BUILD_EXCLUSIVE line of
- * dkms.conf does not match, so we read those lines and find which.
+ * Finds why DKMS does not build the module for a kernel.  DKMS says only that
+ * some BUILD_EXCLUSIVE line of dkms.conf does not match, so we check those lines
+ * ourselves.
  */
 #include <errno.h>
 #include <string.h>

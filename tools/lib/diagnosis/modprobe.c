@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* SUSE's modprobe can be set to refuse every module that SUSE does not support. */
+/*
+ * Finds whether modprobe would refuse the module.  SUSE's can be configured to
+ * refuse every module that SUSE does not support.
+ */
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -9,7 +12,7 @@
 
 #define DIRECTIVE "allow_unsupported_modules"
 
-/* A file hides those of its name in the later directories. */
+/* modprobe ignores a file if an earlier directory here has one of the same name. */
 #define CONFIGS "{/etc,/run,/usr/local/lib,/usr/lib,/lib}/modprobe.d/*.conf"
 
 static bool is_hidden(char **paths, size_t index)
@@ -20,7 +23,10 @@ static bool is_hidden(char **paths, size_t index)
 	return false;
 }
 
-/* What the file's last such directive says; -1 if it has none. */
+/*
+ * Returns 1 if the file's last DIRECTIVE allows such modules, 0 if it does not,
+ * and -1 if there is none.
+ */
 static int read_directive(const char *path)
 {
 	FILE *file = fopen(path, "re");

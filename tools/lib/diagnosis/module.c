@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How far the module has come: installed, built for this kernel, loaded. */
+/*
+ * Finds why the module is not loaded: it may not be installed, not be built for
+ * this kernel, or be refused.  diagnosis.h describes each call.
+ */
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -10,7 +13,7 @@
 #include "diagnosis.h"
 
 #define DKMS_TREE "/var/lib/dkms/pmcdev"
-/* The kernel's PROC_PID_INIT_INO. */
+/* The inode of the host's pid namespace: the kernel's PROC_PID_INIT_INO. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
 static struct utsname running_kernel(void)
@@ -21,7 +24,7 @@ static struct utsname running_kernel(void)
 	return kernel;
 }
 
-/* Whether the running kernel's directory has @name. */
+/* Whether @name exists in /lib/modules/RELEASE.  Its path is left in @path. */
 static bool kernel_has(const char *name, char path[PATH_MAX])
 {
 	return snprintf(path, PATH_MAX, "/lib/modules/%s/%s",
@@ -41,7 +44,7 @@ bool find_module_file(char path[PATH_MAX])
 		return false;
 	while (!found && getline(&line, &size, index) > 0) {
 		line[strcspn(line, ":")] = '\0';
-		/* It may be compressed. */
+		/* A compressed module has a further suffix. */
 		found = !strncmp(basename(line), "pmcdev.ko", 9) &&
 			kernel_has(line, path);
 	}
@@ -50,7 +53,7 @@ bool find_module_file(char path[PATH_MAX])
 	return found;
 }
 
-/* The last that matches, and so as a rule that of the latest version. */
+/* Finds the last path that matches, which is usually that of the latest version. */
 static bool find_match(const char *pattern, char path[PATH_MAX])
 {
 	glob_t matches = { 0 };
@@ -85,7 +88,10 @@ static const struct diagnosis *explain_not_built(void)
 		kernel.release);
 }
 
-/* By its pid namespace, or by the mark of a runtime that may share the host's. */
+/*
+ * A container usually has a pid namespace of its own.  Some share the host's, so
+ * we also look for the files that their runtimes leave.
+ */
 static bool in_container(void)
 {
 	static const char *const marks[] = { "/.dockerenv",
@@ -107,7 +113,10 @@ static const struct diagnosis *explain_no_file(void)
 
 	if (find_match(DKMS_TREE "/*/source", path))
 		return explain_not_built();
-	/* A virtual machine that is handed its kernel has no modules either. */
+	/*
+	 * A lack of modules does not prove a container: a virtual machine that
+	 * is booted with a kernel from outside has none either.
+	 */
 	if (!kernel_has("", path) && in_container())
 		return conclude(
 			"module-not-on-host",
@@ -150,7 +159,7 @@ const struct diagnosis *diagnose_stale(void)
 	char installed[VERSION_SIZE] = "";
 	struct utsname kernel = running_kernel();
 
-	/* A link to VERSION/RELEASE/MACHINE. */
+	/* DKMS keeps a link there to VERSION/RELEASE/MACHINE. */
 	snprintf(path, sizeof(path), DKMS_TREE "/kernel-%s-%s", kernel.release,
 		 kernel.machine);
 	if (readlink(path, installed, sizeof(installed) - 1) < 0 ||

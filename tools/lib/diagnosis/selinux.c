@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whether it is SELinux that keeps the caller from /dev/pmc. */
+/* Finds whether it is SELinux that keeps the caller from opening /dev/pmc. */
 #include <errno.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -25,7 +25,10 @@ enum selinux selinux_mode(char domain[DOMAIN_SIZE])
 
 	if (!read_domain(domain))
 		return SELINUX_OFF;
-	/* A container is not shown this file, and then we assume the usual. */
+	/*
+	 * A container cannot see this file.  We then assume enforcing, as is
+	 * usual.
+	 */
 	pmcs_read_line("/sys/fs/selinux/enforce", enforce, sizeof(enforce));
 	return *enforce == '0' ? SELINUX_PERMISSIVE : SELINUX_ENFORCING;
 }
@@ -35,7 +38,10 @@ const struct diagnosis *diagnose_selinux(void)
 	char domain[DOMAIN_SIZE];
 	struct statvfs mount;
 
-	/* A mount that forbids devices gives the same error. */
+	/*
+	 * A mount with nodev gives the same error, and then SELinux is not to
+	 * blame.
+	 */
 	if (selinux_mode(domain) != SELINUX_ENFORCING ||
 	    (!statvfs(PMC_DEVICE, &mount) && (mount.f_flag & ST_NODEV)))
 		return NULL;

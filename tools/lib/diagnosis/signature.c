@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whether the kernel will take the module's signature, as far as files tell. */
+/*
+ * Finds whether the kernel would accept the module's signature, as far as files
+ * can tell, and if not, how to enrol its key for Secure Boot.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -26,7 +29,10 @@ bool signatures_enforced(void)
 	       !strstr(text, "[none]");
 }
 
-/* A compressed module does not show whether it is signed. */
+/*
+ * Whether the file is certain to have no signature.  We cannot tell that of a
+ * compressed module, so then this returns false.
+ */
 static bool surely_unsigned(const char *path)
 {
 	static const char mark[] = "~Module signature appended~\n";
@@ -55,7 +61,7 @@ static void read_certificate_setting(const char *config,
 		memcpy(path, value, sizeof(value));
 }
 
-/* The certificate of the key that DKMS signs with. */
+/* Finds the certificate of the key that DKMS signs modules with. */
 static void find_certificate(char path[CERTIFICATE_PATH_SIZE])
 {
 	static const char ubuntu[] = "/var/lib/shim-signed/mok/MOK.der";
@@ -70,7 +76,10 @@ static void find_certificate(char path[CERTIFICATE_PATH_SIZE])
 	globfree(&configs);
 }
 
-/* A key is named "SUBJECT: ID", and the bytes of ID are in its certificate. */
+/*
+ * Whether a @line of /proc/keys is the key of the certificate @der.  A key's
+ * name is "SUBJECT: ID", and the bytes of that ID occur in its certificate.
+ */
 static bool names_certificate(const char *line, const void *der, size_t size)
 {
 	while ((line = strstr(line, ": "))) {
@@ -90,7 +99,7 @@ static bool names_certificate(const char *line, const void *der, size_t size)
 	return false;
 }
 
-/* Only root sees the kernel's keys. */
+/* Whether the kernel is certain to lack this key.  Only root can see its keys. */
 static bool surely_not_enrolled(const char *certificate)
 {
 	int fd = open(certificate, O_RDONLY | O_CLOEXEC);
@@ -103,7 +112,10 @@ static bool surely_not_enrolled(const char *certificate)
 		return false;
 	size = read(fd, der, sizeof(der));
 	close(fd);
-	/* DER opens with a sequence; PEM would hide the id. */
+	/*
+	 * DER begins with 0x30.  We could not find the id in PEM, which is
+	 * base64.
+	 */
 	keys = size > 0 && *der == 0x30 ? fopen("/proc/keys", "re") : NULL;
 	if (!keys)
 		return false;
@@ -116,7 +128,7 @@ static bool surely_not_enrolled(const char *certificate)
 	return seen && !enrolled;
 }
 
-/* Each of these remedies ends in enrolling the key, so @start leads to that. */
+/* Ends the sentence that begins with @start by telling how to enrol the key. */
 static const struct diagnosis *explain_enrolling(const char *name,
 						 const char *start,
 						 const char *certificate)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pmcdev doctor: runs whatever might crash or hang in a process of its own, so
- * that no fault of the machine costs the report.
+ * Runs whatever might crash or hang in a child process, so that no fault of the
+ * machine keeps pmcdev doctor from finishing its report.
  *
- * The parent keeps the time.  An alarm in the child would not do: on a CPU that
- * a real-time thread never leaves, it cannot run even to die.
+ * The parent watches the time.  An alarm in the child would not do: on a CPU
+ * that a real-time thread never leaves, the child cannot even run to die.
  */
 #include <errno.h>
 #include <poll.h>
@@ -17,10 +17,17 @@
 #include "doctor.h"
 
 #define POLL_MS 100
-/* Throttling lets others run once a second, so this allows for several turns. */
+/*
+ * How long a move to another CPU may take.  The kernel's throttling of real-time
+ * threads lets others run once a second, so this allows for several such
+ * chances.
+ */
 #define MOVE_PATIENCE_NS (10 * NS_PER_S)
 
-/* @lifeline is a pipe that the child holds open until it ends. */
+/*
+ * Waits for the child to end.  Returns false after @seconds, or if one move
+ * takes too long.  @lifeline is a pipe that the child holds open until it ends.
+ */
 static bool ends_in_time(int lifeline, unsigned int seconds)
 {
 	struct pollfd end = { .fd = lifeline };
@@ -40,8 +47,9 @@ static bool ends_in_time(int lifeline, unsigned int seconds)
 }
 
 /*
- * Our own CPU is one that it can die on.  One that waits for a lock in the
- * kernel may not die at all, so it gets a second and is then left behind.
+ * Kills the child, and moves it to our own CPU, where it can run to die.  If it
+ * is waiting for a lock in the kernel it may not die at all, so after a second
+ * we leave it behind.
  */
 static void abandon(pid_t child, int lifeline)
 {
@@ -62,7 +70,8 @@ static _Noreturn void be_child(void (*run)(const void *), const void *arg)
 	end_check();
 }
 
-int run_apart(void (*run)(const void *), const void *arg, unsigned int seconds)
+int run_in_child(void (*run)(const void *), const void *arg,
+		 unsigned int seconds)
 {
 	int lifeline[2], status = -ETIMEDOUT;
 	pid_t child;
