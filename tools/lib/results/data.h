@@ -49,6 +49,8 @@ struct outcome {
 };
 
 struct results {
+	struct outcome outcome;
+
 	/* Settings, which a command makes before it loads anything. */
 	bool sums_only; /* save memory by not keeping each thread's numbers */
 	/*
@@ -67,7 +69,6 @@ struct results {
 	bool of_regions; /* they are reports of regions, not of pmcdev stat */
 	bool subtracted; /* they were measured with PMC_SUBTRACT */
 	struct strings command; /* the words of the first report's command */
-	struct outcome outcome;
 
 	/*
 	 * The totals, and then the regions in the order of their first
