@@ -188,8 +188,7 @@ class Live(Case):
                       'pid="N",comm="NAME",serial="N"')]
         self.pin("pmcdev export -o page --timeout 1 -e instructions:u "
                  "--per-cgroup --processes 1", *masks)
-        # The last page comes a moment after the leases have ended.
-        self.pin_file("page", *masks, number(r"_coverage_ratio{.*} "))
+        self.pin_file("page", *masks)
         job = self.start("pmcdev export --listen 127.0.0.1:0 -e "
                          "instructions:u,energy-pkg")
         port = re.search(r":(\d+)/metrics", job.says("/metrics").written()[1])

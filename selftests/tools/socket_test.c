@@ -174,13 +174,19 @@ FIXTURE_TEARDOWN(sysfs)
 }
 
 #define OPEN(events) (self->sockets = sockets_open(root, events))
-#define GET(event, index) sockets_get(self->sockets, SOCKET_##event, index)
+#define GET(event, index) sockets_total(self->sockets, SOCKET_##event, index)
+#define LATEST(event, index) \
+	sockets_latest(self->sockets, SOCKET_##event, index)
 #define WHY(event) (sockets_why(self->sockets, SOCKET_##event) ?: "")
 #define CAVEAT(event) (sockets_caveat(self->sockets, SOCKET_##event) ?: "")
-#define EXPECT_AMOUNT(amount, status, count)                              \
+#define IS_EXACT 0
+#define IS_ESTIMATED PMC_RESULT_ESTIMATED
+#define IS_PARTIAL PMC_STATUS_PARTIAL
+#define IS_NOT_COUNTED PMC_RESULT_NOT_COUNTED
+#define EXPECT_AMOUNT(amount, name, count)                                \
 	do {                                                              \
 		EXPECT_EQ((long long)(amount), (long long)(count).value); \
-		EXPECT_EQ(SOCKET_##status, (int)socket_status(count));    \
+		EXPECT_EQ(IS_##name, (count).status);                     \
 	} while (0)
 
 TEST_F(sysfs, a_xeons_channels_add_up_to_their_socket)
@@ -289,7 +295,7 @@ TEST_F(sysfs, zen1s_traffic_needs_every_die)
 	put("", "bus/pci/devices/0000:00:18.0");
 	put("", "bus/pci/devices/0000:00:19.0");
 	for (int dies = 1; dies <= 2; dies++) {
-		struct socket_count count;
+		struct pmc_result count;
 
 		pmu("amd_df", "20", dies == 1 ? "0" : "0-1");
 		sockets_close(self->sockets);
@@ -299,8 +305,7 @@ TEST_F(sysfs, zen1s_traffic_needs_every_die)
 		sockets_read(self->sockets);
 		count = GET(MEMORY_TRAFFIC, 0);
 		EXPECT_EQ(64 * 2 * dies, (int)count.value);
-		EXPECT_EQ(dies == 1 ? SOCKET_PARTIAL : SOCKET_EXACT,
-			  (int)socket_status(count));
+		EXPECT_EQ(dies == 1 ? IS_PARTIAL : IS_EXACT, count.status);
 	}
 }
 
@@ -362,7 +367,7 @@ TEST_F(sysfs, romes_eight_channels_take_turns)
 		0x3807,	     0x3847,	  0x3887,      0x38c7,
 		0x100003807, 0x100003847, 0x100003887, 0x1000038c7,
 	};
-	struct socket_count first, next;
+	struct pmc_result first, next;
 
 	machine(AMD(17, 31), 1);
 	pmu("amd_df", "20", "0");
@@ -375,14 +380,14 @@ TEST_F(sysfs, romes_eight_channels_take_turns)
 	first = GET(MEMORY_TRAFFIC, 0);
 	EXPECT_AMOUNT(64 * 1600, ESTIMATED, first);
 	EXPECT_EQ(64 * 800, (int)first.raw);
-	EXPECT_TRUE(socket_coverage(first) == 0.5);
+	EXPECT_TRUE(first.coverage == 0.5);
 
 	/* Four never get a turn; later they stand for that time too. */
 	for (int i = 0; i < 8; i++)
 		feed_times(20, configs[i], 0, i < 4 ? 300 : 100, 2 * HOUR,
 			   HOUR / 2 + (i < 4 ? HOUR : 0));
 	sockets_read(self->sockets);
-	next = socket_since(GET(MEMORY_TRAFFIC, 0), first);
+	next = LATEST(MEMORY_TRAFFIC, 0);
 	EXPECT_AMOUNT(64 * 800, PARTIAL, next);
 	for (int i = 0; i < 8; i++)
 		feed_times(20, configs[i], 0, i < 4 ? 400 : 200, 3 * HOUR,
@@ -434,7 +439,7 @@ TEST_F(sysfs, amds_dies_share_their_energy_and_its_cores_do_not)
 
 TEST_F(sysfs, a_counter_that_stops_is_marked_and_opened_again)
 {
-	struct socket_count before;
+	struct pmc_result before;
 
 	machine(INTEL, 1);
 	pmu("power", "20", "0-1");
@@ -452,7 +457,7 @@ TEST_F(sysfs, a_counter_that_stops_is_marked_and_opened_again)
 	feed_times(20, 2, 0, 3 * JOULE, 3 * HOUR, 3 * HOUR);
 	feed(20, 2, 1, 5 * JOULE);
 	sockets_read(self->sockets);
-	EXPECT_AMOUNT(6, EXACT, socket_since(GET(ENERGY_PKG, 0), before));
+	EXPECT_AMOUNT(6, EXACT, LATEST(ENERGY_PKG, 0));
 }
 
 TEST_F(sysfs, one_channel_in_doubt_spoils_the_event)

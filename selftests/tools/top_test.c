@@ -266,6 +266,25 @@ TEST(other_keys_sort_too)
 	}
 }
 
+TEST(a_sum_has_the_count_that_stat_gives)
+{
+	struct job stat, top, work;
+	int row;
+
+	if (job_run(&stat,
+		    "pmcdev stat --strict -x, -e flops:u known flops 1000"))
+		SKIP(return, "needs the counters for flops");
+	START_IDLE(&top, TOP "-x, -e flops:u");
+	ASSERT_RUNS(0, &work, "known flops 1000");
+	ASSERT_STOPS(&top);
+	row = row_of(top.out, "flops:u", "comm", "known");
+	ASSERT_LE(0, row);
+	EXPECT_LT(1000, csv_number(top.out, row, "count"));
+	EXPECT_EQ(csv_number(stat.err, 0, "count"),
+		  csv_number(top.out, row, "count"));
+	EXPECT_STREQ("exact", csv_text(top.out, row, "status"));
+}
+
 TEST(intervals_add_up)
 {
 	pid_t pid = spawn_stepper("steady", 0, 2 * MILLION);

@@ -65,8 +65,25 @@ TEST(the_default_leaves_room_for_stat)
 	held += count_general(await_leases(2).counters[0]);
 	EXPECT_LE(held, general < 4 ? 2 : general / 2);
 	ASSERT_STOPS(&second);
+	EXPECT_EQ(!!strstr(second.err, "left out"),
+		  !!strstr(second.err, "to keep counters free for others"));
 	ASSERT_STOPS(&watch);
 	EXPECT_EQ(lease.nr_events < 3, !!strstr(watch.err, "left out"));
+}
+
+TEST(a_sum_is_shown_as_its_parts)
+{
+	struct job watch, cat;
+
+	if (!is_intel() ||
+	    job_run(&cat, "pmcdev stat --strict -e flops:u true"))
+		SKIP(return, "needs a CPU on which flops is a sum");
+	START_IDLE(&watch, "pmcdev watch -e flops:u");
+	ASSERT_RUNS(0, &cat, "cat /proc/self/pmc");
+	EXPECT_HAS(cat.out, "\nr03c7:u ");
+	EXPECT_HAS(cat.out, "\nr04c7:u ");
+	ASSERT_STOPS(&watch);
+	EXPECT_HAS(watch.err, "the parts of flops:u, which is r03c7");
 }
 
 TEST(kernel_mode_is_hidden_unless_published)

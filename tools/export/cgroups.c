@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A series for each cgroup that has run, up to a limit. It goes by the path, so
- * a service that is restarted in a new cgroup carries on.
+ * Keeps a series for each cgroup that has run, up to a limit. A series belongs to
+ * the cgroup's path, so a service that is restarted in a new cgroup carries on.
  */
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/cgroup.h"
+#include "../lib/measure/cgroup.h"
 #include "export.h"
 
-/* For those past the limit, and those gone before we learnt their paths. */
+/*
+ * The series for cgroups past the limit, and for those that were gone before we
+ * learnt their paths.
+ */
 #define OTHER "other"
 
 #define HEX "0123456789abcdef"
@@ -20,7 +23,10 @@
 struct scope cgroup_scope = { .name = "cgroup",
 			      .subject = "by the tasks of a cgroup" };
 
-/* In "/pod<uid>/", or under systemd "-pod<uid with _ for ->.slice". */
+/*
+ * Finds a Kubernetes pod's uid in "/pod<uid>/", or under systemd in "-pod<uid with
+ * _ for ->.slice".
+ */
 static void find_pod(const char *path, char uid[UUID_LENGTH + 1])
 {
 	for (const char *at = path + 1; (at = strstr(at, "pod")); at++) {
@@ -35,7 +41,10 @@ static void find_pod(const char *path, char uid[UUID_LENGTH + 1])
 	}
 }
 
-/* In "/<id>" or "/<runtime>-<id>.scope"; the innermost, if they are nested. */
+/*
+ * Finds a container's id in "/<id>" or "/<runtime>-<id>.scope". If containers are
+ * nested, it is the innermost.
+ */
 static void find_container(const char *path, char id[CONTAINER_ID_LENGTH + 1])
 {
 	static const char monitor[] = "conmon-";
@@ -67,7 +76,10 @@ static struct series *new_cgroup(const char *name, const char *path)
 	return series;
 }
 
-/* By the label, since two paths that are not UTF-8 can have the same. */
+/*
+ * Looks the cgroup up by its label, since two paths that are not UTF-8 can have the
+ * same one.
+ */
 static struct series *series_of(uint64_t id)
 {
 	const char *path = cgroup_path(id);
@@ -95,38 +107,13 @@ static void drop_removed(uint64_t now)
 	}
 }
 
-static int by_cgroup(const void *a, const void *b)
+/*
+ * Tasks are summed before they are scaled up, since a brief one sees only one set
+ * of events.
+ */
+void cgroups_add_gains(struct records *gains)
 {
-	const struct pmc_row *x = a, *y = b;
-
-	return (x->cgroup > y->cgroup) - (x->cgroup < y->cgroup);
-}
-
-/* Tasks are summed before they are scaled: a short one sees only one set. */
-static struct records sum_by_cgroup(const struct records *gains)
-{
-	struct records tasks = records_like(gains), sums = tasks;
-	struct record *sum = NULL;
-
-	for (size_t i = 0; i < gains->count; i++)
-		records_add(&tasks, records_at(gains, i));
-	if (tasks.count)
-		qsort(tasks.data, tasks.count, tasks.stride, by_cgroup);
-	for (size_t i = 0; i < tasks.count; i++) {
-		const struct record *task = records_at(&tasks, i);
-
-		if (sum && sum->row.cgroup == task->row.cgroup)
-			record_add(&sums, sum, task);
-		else
-			sum = records_add(&sums, task);
-	}
-	records_free(&tasks);
-	return sums;
-}
-
-void credit_cgroups(const struct records *gains)
-{
-	struct records sums = sum_by_cgroup(gains);
+	struct records sums = records_sum_cgroups(gains);
 	uint64_t now = now_ns();
 
 	cgroup_learn(&sums);

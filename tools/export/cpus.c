@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A series for each CPU. */
-#include <string.h>
-
+/* Keeps a series for each CPU, and notices CPUs that come online. */
 #include "export.h"
 
 struct scope cpu_scope = { .name = "cpu", .subject = "on a CPU" };
 
-void credit_cpus(const struct records *gains)
+void cpus_add_gains(struct records *gains)
 {
 	for (size_t i = 0; i < gains->count; i++) {
 		const struct record *gain = records_at(gains, i);
@@ -15,7 +13,10 @@ void credit_cpus(const struct records *gains)
 
 		series = series ?: series_new(&cpu_scope, cpu, "");
 		series_add(&cpu_scope, series, gains, gain);
-		/* An offline CPU has no socket, and labels must not change. */
+		/*
+		 * An offline CPU has no socket, and labels must not change, so it
+		 * stays hidden until it has one.
+		 */
 		if (!series->labels && socket_of_cpu(SYSFS, cpu) >= 0)
 			series_label(series, "cpu=\"%d\",socket=\"%d\"", cpu,
 				     socket_of_cpu(SYSFS, cpu));
@@ -23,22 +24,17 @@ void credit_cpus(const struct records *gains)
 	}
 }
 
-bool cpus_have_come(void)
+bool cpus_came_online(void)
 {
 	static const char path[] = SYSFS "/devices/system/cpu/online";
 	static struct cpu_list before;
 	struct cpu_list now = { 0 };
-	FILE *file = fopen(path, "re");
 	bool come = false;
 	char list[4096];
 
-	if (!file)
+	if (!pmcs_read_line(path, list, sizeof(list)))
 		die("cannot read %s; mount sysfs", path);
-	if (fgets(list, sizeof(list), file)) {
-		list[strcspn(list, "\n")] = '\0';
-		parse_cpus(path, list, &now);
-	}
-	fclose(file);
+	parse_cpus(path, list, &now);
 	for (size_t i = 0; i < sizeof(now.bits); i++)
 		come |= now.bits[i] & ~before.bits[i];
 	before = now;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes the metrics for node_exporter's textfile collector. */
+/*
+ * Writes the page of metrics to a file, for node_exporter's textfile collector.
+ * Unlike replace_file(), it never writes in place, since the collector may read at
+ * any moment.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,25 +11,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../lib/print.h"
 #include "export.h"
 
+/*
+ * Returns 0 or an errno. The collector runs as another user, and must be able to
+ * read it.
+ */
 static int fill(int fd, const char *text, size_t size)
 {
-	/* The collector runs as another user. */
-	if (fchmod(fd, 0644))
-		return errno;
-	while (size) {
-		ssize_t written = write(fd, text, size);
-
-		if (written < 0)
-			return errno;
-		text += written;
-		size -= written;
-	}
-	return 0;
+	return fchmod(fd, 0644) || write_text(fd, text, size) != size ? errno :
+									0;
 }
 
-/* Returns an errno. The draft's name does not end in .prom, so nobody reads it. */
+/*
+ * Returns 0 or an errno. The collector ignores the draft, whose name does not end
+ * in .prom.
+ */
 static int replace(const char *path, const char *text, size_t size)
 {
 	char *draft = must_format("%s.XXXXXX", path);

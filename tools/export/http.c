@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Serves the metrics. No socket blocks, so no client can hold up another. */
+/*
+ * Serves the page of metrics over HTTP, with libmicrohttpd. No socket blocks, so no
+ * client can hold up another.
+ */
 #include <errno.h>
 #include <netdb.h>
 #include <stdlib.h>
@@ -15,7 +18,7 @@
 #define MAX_REQUEST_BYTES (32 << 10)
 
 static struct MHD_Daemon *server;
-/* Their sockets, the oldest first. */
+/* The clients' sockets, the oldest first. */
 static int clients[MAX_CLIENTS];
 static size_t nr_clients;
 
@@ -25,7 +28,10 @@ static void forget_client(size_t index)
 		(--nr_clients - index) * sizeof(*clients));
 }
 
-/* The oldest makes way, or stalled clients could take up every place. */
+/*
+ * When all places are taken the oldest client is shut out, since stalled ones could
+ * otherwise keep them.
+ */
 static void track_client(void *unused __attribute__((unused)),
 			 struct MHD_Connection *connection,
 			 void **context __attribute__((unused)),
@@ -68,15 +74,15 @@ static enum MHD_Result reply(struct MHD_Connection *connection,
 	return result;
 }
 
-static enum MHD_Result direct(struct MHD_Connection *connection,
-			      unsigned int status)
+static enum MHD_Result reply_with_hint(struct MHD_Connection *connection,
+				       unsigned int status)
 {
 	char *text = must_format("This is pmcdev export. GET /metrics.\n");
 
 	return reply(connection, status, text, strlen(text));
 }
 
-/* An answer at the first call means that no request's body is ever read. */
+/* We answer at the first call for a request, so its body is never read. */
 static enum MHD_Result answer(void *exporter, struct MHD_Connection *connection,
 			      const char *url, const char *method,
 			      const char *version __attribute__((unused)),
@@ -88,16 +94,16 @@ static enum MHD_Result answer(void *exporter, struct MHD_Connection *connection,
 	char *page;
 
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-		return direct(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
+		return reply_with_hint(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
 	if (strcmp(url, "/metrics") != 0)
-		return direct(connection, strcmp(url, "/") ?
-						  MHD_HTTP_NOT_FOUND :
-						  MHD_HTTP_OK);
+		return reply_with_hint(connection, strcmp(url, "/") ?
+							   MHD_HTTP_NOT_FOUND :
+							   MHD_HTTP_OK);
 	page = metrics_render(exporter, &size);
 	return reply(connection, MHD_HTTP_OK, page, size);
 }
 
-/* "9847", ":9847", "localhost:9847", "192.0.2.1:9847" or "[::1]:9847". */
+/* Parses "9847", ":9847", "localhost:9847", "192.0.2.1:9847" or "[::1]:9847". */
 static struct addrinfo *resolve(const char *address)
 {
 	const struct addrinfo hints = {
@@ -197,7 +203,10 @@ uint64_t http_serve(void)
 	MHD_UNSIGNED_LONG_LONG ms;
 	size_t before;
 
-	/* At its limit it stops listening, and starts again only in a later run. */
+	/*
+	 * At its limit the library stops listening, and starts again only in a run
+	 * after one has closed.
+	 */
 	do {
 		before = connections();
 		MHD_run(server);

@@ -1,53 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds a machine-wide lease for as long as it is sound, and then another. */
+/*
+ * Holds a lease on the whole machine for as long as its counts are exact, and then
+ * takes another. It keeps account of the time in between, which lowers every
+ * coverage.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "export.h"
 
-/* We empty the queue when it is half full. */
+/* The module's queue of exited and moved tasks. We empty it when it is half full. */
 #define QUEUED_ROWS 16384
 
-/* Each turn wakes an idle CPU. Tasks keep the module's shorter turns. */
+/*
+ * A turn is long for CPUs, because each change wakes an idle one. Tasks keep the
+ * module's shorter turns.
+ */
 #define CPU_SLICE_US 20000
 
-void lease_init(struct lease *lease, const struct pmc_info *info)
+void lease_init(struct lease *lease)
 {
-	lease->fd = -1;
-	lease->plan = pmc_plan_new(info);
-	if (!lease->plan)
-		die("%s", pmc_error());
-	must(pmc_plan_add_events(lease->plan, options.events,
-				 options.chosen ? 0 : PMC_PLAN_KEEP_ABSENT));
-	metrics_check_names(lease->plan);
-	for (unsigned int i = 0; i < pmc_plan_items(lease->plan); i++)
-		if (pmc_plan_formula(lease->plan, i))
-			lease->nr_terms += pmc_formula_events(
-				pmc_plan_formula(lease->plan, i));
+	const pmc_plan_t *plan = lease->selection->plan;
+
+	selection_add(lease->selection, &options.events);
+	metrics_check_names(plan);
+	for (unsigned int i = 0; i < pmc_plan_items(plan); i++)
+		if (pmc_plan_formula(plan, i))
+			lease->nr_terms +=
+				pmc_formula_events(pmc_plan_formula(plan, i));
 }
 
-/* A log is no place to say the same thing each minute. */
-static PRINTF(2) void say(struct lease *lease, const char *format, ...)
+/*
+ * Says nothing if the last message was the same, so that retries do not fill the
+ * log.
+ */
+static PRINTF(2) void complain_once(struct lease *lease, const char *format,
+				    ...)
 {
-	char line[sizeof(lease->said)];
+	char line[sizeof(lease->last_message)];
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
-	if (strcmp(line, lease->said) != 0)
+	if (strcmp(line, lease->last_message) != 0)
 		complain("%s", line);
-	memcpy(lease->said, line, sizeof(line));
+	memcpy(lease->last_message, line, sizeof(line));
 }
 
+/* Adds the time since the last call to the counted time, or to the missed. */
 static void account(struct lease *lease, bool counted)
 {
 	uint64_t now = now_ns();
 
+	if (lease->is_finished)
+		return;
 	if (lease->accounted && counted)
 		lease->counted += now - lease->accounted;
 	else if (lease->accounted)
@@ -55,91 +64,70 @@ static void account(struct lease *lease, bool counted)
 	lease->accounted = now;
 }
 
-/* What a watch leaves of half the counters, whether or not one runs yet. */
-static int fair_share(int fd, int peers)
+/*
+ * By default, our leases share what a watch leaves of half the counters, whether or
+ * not one is running yet.
+ */
+static int max_general(int fd)
 {
-	struct pmc_info info = { .size = sizeof(info) };
-	int general;
+	int nr_leases = options.max_cgroups || options.max_processes ? 2 : 1;
+	int general = general_counters(fd);
 
-	must(pmc_device_info(fd, &info));
-	general = general_counters(&info);
-	return monitor_share(fd, &info, (general / 2 - general / 3) / peers);
+	return options.counters ?:
+		       background_share(fd, (general / 2 - general / 3) /
+						    nr_leases);
 }
 
-static int ask(struct lease *lease, int fd, int peers)
+static int ask(struct lease *lease)
 {
 	bool tasks = lease->target == PMC_TARGET_ALL_TASKS;
-	struct pmc_lease_request request = {
-		.size = sizeof(request),
-		.flags = PMC_LEASE_START,
-		.target = lease->target,
-		.cpus = (uintptr_t)options.cpus,
-		.cpus_size = options.cpus ? sizeof(*options.cpus) : 0,
-		.max_exited = tasks ? QUEUED_ROWS : 0,
+	const struct target target = { .kind = lease->target,
+				       .cpus = options.cpus };
+	const struct lease_options how = {
+		.target = &target,
+		.flags = PMC_LEASE_START |
+			 (tasks && options.max_cgroups ? PMC_LEASE_MOVES : 0),
+		.plan_flags = PMC_PLAN_ROTATE |
+			      (options.chosen ? 0 : PMC_PLAN_SHRINK),
 		.slice_us = tasks ? 0 : CPU_SLICE_US,
+		.max_exited = tasks ? QUEUED_ROWS : 0,
+		.max_general = max_general,
 	};
-	int ret;
 
-	if (tasks && options.max_cgroups)
-		request.flags |= PMC_LEASE_MOVES;
-	must(pmc_plan_limit(lease->plan,
-			    options.counters ?: fair_share(fd, peers)));
-	ret = pmc_plan_take(lease->plan, fd, &request,
-			    PMC_PLAN_ROTATE |
-				    (options.chosen ? 0 : PMC_PLAN_SHRINK));
-	lease->id = request.out_holder.id;
-	return ret;
+	return leases_take(&lease->held, lease->selection, &how);
 }
 
-void lease_take(struct lease *lease, int peers)
+void lease_take(struct lease *lease)
 {
-	int fd = pmc_device_open(), ret = fd < 0 ? fd : ask(lease, fd, peers);
-	const char *notice;
+	const struct selection *selection = lease->selection;
+	int ret = ask(lease);
 
 	if (ret && ret != -EBUSY && !lease->accounted)
 		die("%s", pmc_error());
 	account(lease, false);
 	if (ret) {
-		say(lease, "not counting %s for now: %s", lease->name,
-		    pmc_error());
+		complain_once(lease, "not counting %s for now: %s", lease->name,
+			      pmc_error());
 		lease->faults[FAULT_REFUSED]++;
 		lease->retry_at = deadline_after(options.retry);
-		if (fd >= 0)
-			close(fd);
 		return;
 	}
-	lease->fd = fd;
-	lease->lost_before = 0;
-	lease->previous = RECORDS_WITH_SPREADS(pmc_plan_events(lease->plan));
-	notice = pmc_plan_notice(lease->plan);
-	say(lease, "counting %s%s%s%s", lease->name,
-	    pmc_plan_sets(lease->plan) > 1 ?
-		    ", with events taking turns on the counters" :
-		    "",
-	    notice ? "; " : "", notice ?: "");
+	lease->collector = (struct collector){ .leases = &lease->held,
+					       .by_row = true };
+	collector_open(&lease->collector,
+		       RECORDS_WITH_SPREADS(lease->held.nr_events));
+	complain_once(lease, "counting %s%s%s%s", lease->name,
+		      pmc_plan_sets(selection->plan) > 1 ?
+			      ", with events taking turns on the counters" :
+			      "",
+		      selection->notice ? "; " : "", selection->notice ?: "");
 }
 
-/* Turns @rows, which begin with the total, into each row's gain. */
-static void credit(struct lease *lease, const struct records *rows)
-{
-	struct records members = *rows, gains;
-
-	members.data += members.stride;
-	members.count--;
-	gains = records_gains(&lease->previous, &members, 0);
-	lease->credit(&gains);
-	records_free(&gains);
-}
-
-static void let_go(struct lease *lease)
-{
-	close(lease->fd);
-	lease->fd = -1;
-	records_free(&lease->previous);
-}
-
-/* A lease stays marked, so only a new one can tell when all is well again. */
-static void heed(struct lease *lease, uint32_t status)
+/*
+ * Counts each fault, and closes a lease that has one. Its status would stay set for
+ * good, so only a new lease can tell when all is well again.
+ */
+static void act_on_status(struct lease *lease, uint32_t status)
 {
 	uint32_t stale = PMC_STATUS_DISTURBED | PMC_STATUS_INCOMPLETE |
 			 PMC_STATUS_ENDED;
@@ -164,45 +152,50 @@ static void heed(struct lease *lease, uint32_t status)
 	if (status & PMC_STATUS_REVOKED) {
 		lease->faults[FAULT_REVOKED]++;
 		lease->retry_at = deadline_after(options.retry);
-		say(lease,
-		    "an administrator revoked lease %" PRIu64
-		    "; stop the exporter to keep it from taking another in %g s",
-		    lease->id, (double)options.retry / NS_PER_S);
+		complain_once(
+			lease,
+			"an administrator revoked lease %" PRIu64
+			"; stop the exporter to keep it from taking another in %g s",
+			(uint64_t)lease->held.request.out_holder.id,
+			(double)options.retry / NS_PER_S);
 	}
-	if (status & stale)
-		let_go(lease);
+	if (status & stale) {
+		collector_close(&lease->collector);
+		leases_close(&lease->held);
+	}
 }
 
 void lease_sample(struct lease *lease)
 {
-	struct records rows = records_like(&lease->previous);
+	struct interval *interval;
 	uint32_t status;
-	uint64_t lost;
-	bool whole;
 
-	if (lease->fd < 0) {
+	if (!lease->held.count) {
 		account(lease, false);
 		return;
 	}
-	lost = records_read(&rows, lease->fd, PMC_READ_ROWS);
-	status = records_at(&rows, 0)->row.status;
-	/* Nobody knows whose counts are missing, so every coverage must fall. */
-	whole = lost == lease->lost_before &&
-		!(status & (PMC_STATUS_DISTURBED | PMC_STATUS_INCOMPLETE));
-	lease->lost += lost - lease->lost_before;
-	lease->lost_before = lost;
-	/* A counter that has leapt could never be taken back. */
+	interval = collector_sample(&lease->collector);
+	status = interval->total->row.status;
+	lease->lost += interval->lost;
+	/*
+	 * A disturbed count may be far too high, and a total can never be lowered
+	 * again.
+	 */
 	if (!(status & PMC_STATUS_DISTURBED))
-		credit(lease, &rows);
-	account(lease, whole);
-	records_free(&rows);
-	heed(lease, status);
+		lease->add_gains(&interval->rows);
+	/*
+	 * We cannot know whose counts are missing, so the coverage of every series
+	 * falls.
+	 */
+	account(lease, !interval->lost && !(status & (PMC_STATUS_DISTURBED |
+						      PMC_STATUS_INCOMPLETE)));
+	act_on_status(lease, status);
 }
 
 void lease_release(struct lease *lease)
 {
-	if (lease->fd < 0)
+	if (!lease->held.count)
 		return;
-	must(pmc_lease_release(lease->fd));
+	must(pmc_lease_release(lease->held.fds[0]));
 	lease_sample(lease);
 }

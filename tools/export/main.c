@@ -1,42 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev export: keeps its leases by the clock, and answers meanwhile. */
+/*
+ * pmcdev export: its main loop, which takes and releases the leases on time, writes
+ * the file and answers requests.
+ */
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "../lib/cgroup.h"
+#include "../lib/measure/cgroup.h"
 #include "export.h"
 
-/* How soon a new CPU is counted, and a short-lived cgroup's path is learnt. */
-#define TICK (2 * NS_PER_S)
+/*
+ * How often we look for new CPUs, and read the tasks so as to learn the paths of
+ * short-lived cgroups.
+ */
+#define CHECK_PERIOD (2 * NS_PER_S)
 
 static struct exporter exporter;
 
-static uint64_t sooner(uint64_t a, uint64_t b)
+static void tasks_add_gains(struct records *gains)
 {
-	return a < b ? a : b;
-}
-
-static void credit_tasks(const struct records *gains)
-{
-	if (options.max_cgroups)
-		credit_cgroups(gains);
 	if (options.max_processes)
-		credit_processes(gains);
+		processes_add_gains(gains);
+	if (options.max_cgroups)
+		cgroups_add_gains(gains);
 }
 
 static struct lease *add_lease(const char *name, uint32_t target,
-			       void (*credit)(const struct records *gains),
-			       const struct pmc_info *info)
+			       struct selection *selection,
+			       void (*add_gains)(struct records *gains))
 {
 	struct lease *lease = &exporter.leases[exporter.nr_leases++];
 
-	lease->name = name;
-	lease->target = target;
-	lease->credit = credit;
-	lease_init(lease, info);
+	*lease = (struct lease){ .name = name,
+				 .target = target,
+				 .selection = selection,
+				 .add_gains = add_gains };
+	lease_init(lease);
 	return lease;
 }
 
@@ -46,98 +45,46 @@ static void add_scope(struct scope *scope, const struct lease *lease)
 	exporter.scopes[exporter.nr_scopes++] = scope;
 }
 
-/* Tasks go first, for the fixed counters: a short one is hard to estimate. */
+/*
+ * The tasks' lease is taken first, so that it gets the fixed counters. Estimates
+ * are poor for a task that runs only briefly.
+ */
 static void plan_leases(void)
 {
 	struct lease *tasks = NULL;
-	struct pmc_info info;
 
-	close(open_device(&info));
-	must(pmc_check_pmu(&info));
-	if (!(info.out_state & PMC_INFO_PRIVILEGED))
+	selection_open(&exporter.selection);
+	if (!(exporter.selection.info.out_state & PMC_INFO_PRIVILEGED))
 		die("counting the whole machine needs CAP_PERFMON; start pmcdev-export.service, or run as root");
 	if (options.max_cgroups && !cgroup_exists("/"))
 		die("there is no unified hierarchy of cgroups; mount cgroup2 on /sys/fs/cgroup, or leave out --per-cgroup");
-	if (options.max_cgroups || options.max_processes)
-		tasks = add_lease("tasks", PMC_TARGET_ALL_TASKS, credit_tasks,
-				  &info);
-	add_scope(&cpu_scope,
-		  add_lease("cpus", PMC_TARGET_CPUS, credit_cpus, &info));
+	if (options.max_cgroups || options.max_processes) {
+		selection_open(&exporter.task_selection);
+		tasks = add_lease("tasks", PMC_TARGET_ALL_TASKS,
+				  &exporter.task_selection, tasks_add_gains);
+	}
+	add_scope(&cpu_scope, add_lease("cpus", PMC_TARGET_CPUS,
+					&exporter.selection, cpus_add_gains));
 	if (options.max_cgroups)
 		add_scope(&cgroup_scope, tasks);
 	if (options.max_processes)
 		add_scope(&process_scope, tasks);
 }
 
-static void open_sockets(void)
-{
-	struct rlimit files;
-
-	/* AMD's energy takes a descriptor for each core. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-	exporter.sockets = sockets_open(SYSFS, options.socket_events);
-	for (int event = 0; options.chosen && event < NR_SOCKET_EVENTS; event++)
-		if (options.socket_events & SOCKET_BIT(event) &&
-		    sockets_why(exporter.sockets, event))
-			die("cannot count %s: %s", socket_events[event].name,
-			    sockets_why(exporter.sockets, event));
-}
-
-/* One line for neighbours that lack for the same reason. */
-static void announce_sockets(void)
-{
-	char names[128] = "", *end = names;
-
-	for (int event = 0; event < NR_SOCKET_EVENTS; event++) {
-		const char *why = sockets_why(exporter.sockets, event);
-		const char *next = event + 1 < NR_SOCKET_EVENTS ?
-					   sockets_why(exporter.sockets,
-						       event + 1) :
-					   NULL;
-
-		if (!why)
-			continue;
-		end = stpcpy(stpcpy(end, end > names ? ", " : ""),
-			     socket_events[event].name);
-		if (next && !strcmp(why, next))
-			continue;
-		complain("no %s: %s", names, why);
-		end = names;
-	}
-}
-
-static void announce_caveats(const pmc_plan_t *plan)
-{
-	const char *caveat = NULL;
-
-	for (unsigned int i = 0; plan && pmc_plan_caveat(plan, i); i++)
-		complain("%s", pmc_plan_caveat(plan, i));
-	for (int event = 0; !caveat && event < NR_SOCKET_EVENTS; event++)
-		caveat = sockets_caveat(exporter.sockets, event);
-	if (caveat)
-		complain("%s", caveat);
-}
-
 static void announce(void)
 {
-	const pmc_plan_t *plan = exporter.leases[0].plan;
+	struct pmcs_notes notes = { 0 };
 
-	for (unsigned int i = 0; plan && i < pmc_plan_items(plan); i++)
-		if (!pmc_plan_formula(plan, i))
-			complain("no %s: %s", pmc_plan_name(plan, i),
-				 pmc_plan_why(plan, i));
-	if (!options.chosen)
-		announce_sockets();
-	announce_caveats(plan);
+	selection_note_absent(&exporter.selection, SOURCE_COUNTER, &notes);
+	selection_note_absent(&exporter.selection, SOURCE_SOCKET, &notes);
+	selection_note_caveats(&exporter.selection, &notes);
+	complain_of_notes(&notes);
 	if (options.period)
 		complain(
 			"perf's hardware events and the NMI watchdog are off for %g s of every %g s",
 			(double)options.window / NS_PER_S,
 			(double)options.period / NS_PER_S);
-	else if (plan)
+	else if (options.needs_lease)
 		complain(
 			"perf's hardware events and the NMI watchdog are off until this ends; --duty 5s/60s returns the PMU between windows");
 	if (options.output)
@@ -153,7 +100,19 @@ static void release_leases(void)
 		lease_release(&exporter.leases[i]);
 }
 
-/* Takes those that are missing; returns when to try again. */
+/*
+ * Each series ends with its lease. Giving the PMU back is slow, and that time must
+ * not lower the coverage on the last page.
+ */
+static void finish_leases(void)
+{
+	for (int i = 0; i < exporter.nr_leases; i++) {
+		lease_release(&exporter.leases[i]);
+		exporter.leases[i].is_finished = true;
+	}
+}
+
+/* Takes the leases that we lack. Returns when to try again. */
 static uint64_t take_leases(void)
 {
 	uint64_t next = NEVER;
@@ -161,40 +120,47 @@ static uint64_t take_leases(void)
 	for (int i = 0; i < exporter.nr_leases; i++) {
 		struct lease *lease = &exporter.leases[i];
 
-		if (lease->fd < 0 && now_ns() >= lease->retry_at)
-			lease_take(lease, exporter.nr_leases);
-		if (lease->fd < 0)
-			next = sooner(next, lease->retry_at);
+		if (!lease->held.count && now_ns() >= lease->retry_at)
+			lease_take(lease);
+		if (!lease->held.count)
+			next = earlier(next, lease->retry_at);
 	}
 	return next;
 }
 
-/* Holds the leases in --duty's windows; returns when to call it again. */
+/*
+ * Holds the leases, or with --duty holds them in each window. Returns when to call
+ * it again.
+ */
 static uint64_t keep_leases(void)
 {
-	static uint64_t opens, closes;
+	static struct ticker opens;
+	static uint64_t closes;
 	uint64_t now = now_ns();
 
 	if (!options.period)
 		return take_leases();
 	if (now < closes)
-		return sooner(take_leases(), closes);
+		return earlier(take_leases(), closes);
 	release_leases();
-	if (now < opens)
-		return opens;
-	if (!opens || now - opens >= options.period)
-		opens = now;
-	opens += options.period;
+	if (now < opens.due)
+		return opens.due;
+	if (!opens.period)
+		opens = ticker_from(now, options.period);
+	ticker_advance(&opens);
 	take_leases();
-	/* From now, since taking the PMU is slow. */
+	/* The window is measured from here, since taking the PMU is slow. */
 	closes = deadline_after(options.window);
 	return now;
 }
 
-/* A lease of CPUs has only those that were online at its grant. */
-static void tick(void)
+/*
+ * A lease has only the CPUs that were online when it was granted, so another needs
+ * a new lease.
+ */
+static void check_machine(void)
 {
-	bool more_cpus = cpus_have_come() && !options.cpus;
+	bool more_cpus = cpus_came_online() && !options.cpus;
 
 	for (int i = 0; i < exporter.nr_leases; i++)
 		if (exporter.leases[i].target == PMC_TARGET_ALL_TASKS)
@@ -203,16 +169,23 @@ static void tick(void)
 			lease_release(&exporter.leases[i]);
 }
 
-/* Until @deadline, a request, the end of a lease, or many exits. */
-static void await(int server, uint64_t deadline)
+/*
+ * Sleeps until @deadline or a request. It also wakes to read a lease that has
+ * ended, or whose queue of exited tasks is filling.
+ */
+static void sleep_until(int server, uint64_t deadline)
 {
 	struct pollfd fds[1 + ARRAY_SIZE(exporter.leases)] = {
 		{ .fd = server, .events = POLLIN },
 	};
 
 	for (int i = 0; i < exporter.nr_leases; i++)
-		fds[1 + i] = (struct pollfd){ .fd = exporter.leases[i].fd,
-					      .events = POLLPRI };
+		fds[1 + i] = (struct pollfd){
+			.fd = exporter.leases[i].held.count ?
+				      exporter.leases[i].held.fds[0] :
+				      -1,
+			.events = POLLPRI
+		};
 	poll_until(fds, 1 + exporter.nr_leases, deadline);
 	for (int i = 0; i < exporter.nr_leases; i++)
 		if (fds[1 + i].revents)
@@ -221,26 +194,25 @@ static void await(int server, uint64_t deadline)
 
 static void run(int server)
 {
+	struct ticker checks = ticker_from(now_ns(), CHECK_PERIOD);
+	struct ticker writes =
+		ticker_from(now_ns(), options.output ? options.interval : 0);
 	uint64_t end = deadline_after(options.timeout);
-	uint64_t next_tick = deadline_after(TICK);
-	uint64_t next_write = options.output ?
-				      deadline_after(options.interval) :
-				      NEVER;
 
 	while (!stop_signal() && now_ns() < end) {
 		uint64_t next = server < 0 ? NEVER : http_serve();
 
-		if (now_ns() >= next_tick) {
-			tick();
-			next_tick = deadline_after(TICK);
+		if (now_ns() >= checks.due) {
+			check_machine();
+			ticker_advance(&checks);
 		}
-		if (now_ns() >= next_write) {
+		if (now_ns() >= writes.due) {
 			file_write(options.output, &exporter);
-			next_write = deadline_after(options.interval);
+			ticker_advance(&writes);
 		}
-		next = sooner(next, keep_leases());
-		await(server,
-		      sooner(sooner(next, end), sooner(next_tick, next_write)));
+		next = earlier(next, keep_leases());
+		sleep_until(server, earlier(earlier(next, end),
+					    earlier(checks.due, writes.due)));
 	}
 }
 
@@ -250,17 +222,22 @@ int main(int argc, char **argv)
 
 	hold_standard_streams();
 	parse_options(argc, argv);
-	/* A watch knows our leases by it, whatever this file is called. */
+	/*
+	 * A watch recognises our leases by this name, whatever the program's file
+	 * is called.
+	 */
 	prctl(PR_SET_NAME, EXPORT_COMM);
 	signal(SIGPIPE, SIG_IGN);
 	stop_on_signals();
 
-	if (options.events)
+	if (options.needs_lease)
 		plan_leases();
-	open_sockets();
+	else
+		selection_add(&exporter.selection, &options.events);
+	selection_open_sockets(&exporter.selection);
 	if (options.listen)
 		server = http_start(options.listen, &exporter);
-	cpus_have_come();
+	cpus_came_online();
 	keep_leases();
 	if (options.output)
 		file_write(options.output, &exporter);
@@ -268,11 +245,12 @@ int main(int argc, char **argv)
 
 	run(server);
 
-	release_leases();
+	finish_leases();
 	if (options.output)
 		file_write(options.output, &exporter);
 	if (options.listen)
 		http_stop();
-	sockets_close(exporter.sockets);
+	selection_close(&exporter.selection);
+	selection_close(&exporter.task_selection);
 	return 0;
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The page of metrics, in Prometheus's text format 0.0.4. */
+/*
+ * Writes the page of metrics, in Prometheus's text format 0.0.4.
+ * docs/commands/export.md lists them.
+ */
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,26 +33,11 @@ static const char *const fault_metrics[NR_FAULTS][2] = {
 			    "Times that the counters were not to be had" },
 };
 
-static FILE *open_text(char **text, size_t *size)
-{
-	FILE *out = open_memstream(text, size);
-
-	if (!out)
-		die("out of memory");
-	return out;
-}
-
-static void close_text(FILE *out)
-{
-	if (ferror(out) || fclose(out))
-		die("out of memory");
-}
-
 char *label_value(const char *text)
 {
 	char *value;
 	size_t size;
-	FILE *out = open_text(&value, &size);
+	FILE *out = must_open_text(&value, &size);
 
 	while (*text) {
 		int length = (int)strcspn(text, "\\\"\n");
@@ -64,11 +51,14 @@ char *label_value(const char *text)
 			text++;
 		}
 	}
-	close_text(out);
+	must_close_text(out);
 	return value;
 }
 
-/* An item's part of a metric's name: "dtlb_load_misses_user". */
+/*
+ * Writes an item's part of a metric's name, such as "dtlb_load_misses_user".
+ * Returns @word.
+ */
 static char *item_word(const pmc_plan_t *plan, unsigned int item,
 		       char word[WORD_SIZE])
 {
@@ -103,15 +93,18 @@ void metrics_check_names(const pmc_plan_t *plan)
 				    pmc_plan_name(plan, i), a);
 }
 
-/* Opens a family of samples, which are then written by sample(). */
+/* A metric, whose samples differ in their labels. Its name is pmcdev_GROUP_NAME. */
 struct family {
 	FILE *out;
 	const char *group, *name, *help;
 	bool begun;
 };
 
-/* A family without samples leaves no trace. Frees @labels. */
-static void sample(struct family *family, char *labels, long double value)
+/*
+ * Prints one sample, and frees @labels. The family's HELP and TYPE come with its
+ * first, so a family without samples does not appear.
+ */
+static void print_sample(struct family *family, char *labels, long double value)
 {
 	const char *group = family->group, *name = family->name;
 	const char *last = strrchr(name, '_');
@@ -130,7 +123,7 @@ static void sample(struct family *family, char *labels, long double value)
 	free(labels);
 }
 
-/* Only what is whole may read as 1. */
+/* Keeps a coverage that is nearly whole from being printed as 1. */
 static double ratio(double coverage)
 {
 	return coverage < 1 && coverage > 0.999999 ? 0.999999 : coverage;
@@ -138,22 +131,21 @@ static double ratio(double coverage)
 
 static void print_item(FILE *out, const struct scope *scope, unsigned int item)
 {
-	const pmc_plan_t *plan = scope->lease->plan;
+	const pmc_plan_t *plan = scope->lease->selection->plan;
 	char word[WORD_SIZE];
 	char *name = must_format("%s_total", item_word(plan, item, word));
 	char *help = must_format(
 		"The event %s %s; an estimate unless pmcdev_%s_coverage_ratio is 1",
 		word, scope->subject, scope->name);
 	struct family family = { out, scope->name, name, help, false };
-	long double total;
 
 	for (size_t i = 0; i < scope->count; i++) {
 		struct series *series = scope->series[i];
+		struct pmc_result result = series_result(scope, series, item);
 
-		if (!series->hidden &&
-		    series_total(scope, series, item, &total))
-			sample(&family, must_format("%s", series->labels),
-			       roundl(total));
+		if (!series->hidden && (result.flags & PMC_RESULT_VALUE))
+			print_sample(&family, must_format("%s", series->labels),
+				     result.value);
 	}
 	free(name);
 	free(help);
@@ -161,7 +153,7 @@ static void print_item(FILE *out, const struct scope *scope, unsigned int item)
 
 static void print_scope(FILE *out, const struct scope *scope)
 {
-	const pmc_plan_t *plan = scope->lease->plan;
+	const pmc_plan_t *plan = scope->lease->selection->plan;
 	struct family coverage = {
 		out, scope->name, "coverage_ratio",
 		"The part of the time, since the series began, that an event was on a counter",
@@ -174,14 +166,15 @@ static void print_scope(FILE *out, const struct scope *scope)
 		char *event = label_value(pmc_plan_name(plan, item));
 
 		for (size_t i = 0; i < scope->count; i++) {
-			const struct series *series = scope->series[i];
+			struct series *series = scope->series[i];
 
 			if (!series->hidden && pmc_plan_formula(plan, item))
-				sample(&coverage,
-				       must_format("%s,event=\"%s\"",
-						   series->labels, event),
-				       ratio(series_coverage(scope, series,
-							     item)));
+				print_sample(
+					&coverage,
+					must_format("%s,event=\"%s\"",
+						    series->labels, event),
+					ratio(series_result(scope, series, item)
+						      .coverage));
 		}
 		free(event);
 	}
@@ -201,13 +194,13 @@ static void print_socket_totals(FILE *out, const struct sockets *sockets,
 				 socket_events[event].description, false };
 
 	for (int i = 0; i < sockets_count(sockets); i++) {
-		struct socket_count count = sockets_get(sockets, event, i);
+		struct pmc_result result = sockets_total(sockets, event, i);
 
-		if (socket_status(count) != SOCKET_NOT_COUNTED)
-			sample(&family,
-			       must_format("socket=\"%d\"",
-					   sockets_id(sockets, i)),
-			       count.value);
+		if (result.flags & PMC_RESULT_VALUE)
+			print_sample(&family,
+				     must_format("socket=\"%d\"",
+						 sockets_id(sockets, i)),
+				     result.value);
 	}
 }
 
@@ -228,15 +221,17 @@ static void print_sockets(FILE *out, const struct sockets *sockets)
 	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
 		for (int i = 0; i < sockets_count(sockets); i++)
 			if (!sockets_why(sockets, event))
-				sample(&coverage,
-				       socket_labels(sockets, i, event),
-				       ratio(socket_coverage(sockets_get(
-					       sockets, event, i))));
+				print_sample(
+					&coverage,
+					socket_labels(sockets, i, event),
+					ratio(sockets_total(sockets, event, i)
+						      .coverage));
 	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
 		for (int i = 0; i < sockets_count(sockets); i++)
 			if (!sockets_why(sockets, event))
-				sample(&gaps, socket_labels(sockets, i, event),
-				       sockets_get(sockets, event, i).gaps);
+				print_sample(&gaps,
+					     socket_labels(sockets, i, event),
+					     sockets_gaps(sockets, event, i));
 }
 
 static void print_events(FILE *out, const struct exporter *exporter)
@@ -249,28 +244,33 @@ static void print_events(FILE *out, const struct exporter *exporter)
 	for (int i = 0; i < exporter->nr_leases; i++) {
 		const struct lease *lease = &exporter->leases[i];
 
-		for (unsigned int j = 0; j < pmc_plan_items(lease->plan); j++) {
-			char *event =
-				label_value(pmc_plan_name(lease->plan, j));
-			bool has = !pmc_plan_why(lease->plan, j);
+		for (unsigned int j = 0;
+		     j < pmc_plan_items(lease->selection->plan); j++) {
+			char *event = label_value(
+				pmc_plan_name(lease->selection->plan, j));
+			bool has = !pmc_plan_why(lease->selection->plan, j);
 
-			sample(&family,
-			       must_format(
-				       "target=\"%s\",event=\"%s\",mode=\"%s\"",
-				       lease->name, event,
-				       has ? pmcs_mode_name(pmc_plan_mode(
-						     lease->plan, j)) :
-					     ""),
-			       has);
+			print_sample(
+				&family,
+				must_format(
+					"target=\"%s\",event=\"%s\",mode=\"%s\"",
+					lease->name, event,
+					has ? pmcs_mode_name(pmc_plan_mode(
+						      lease->selection->plan,
+						      j)) :
+					      ""),
+				has);
 			free(event);
 		}
 	}
 	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
-		if (options.socket_events & SOCKET_BIT(event))
-			sample(&family,
-			       must_format("target=\"sockets\",event=\"%s\"",
-					   socket_events[event].name),
-			       !sockets_why(exporter->sockets, event));
+		if (exporter->selection.socket_mask & SOCKET_BIT(event))
+			print_sample(
+				&family,
+				must_format("target=\"sockets\",event=\"%s\"",
+					    socket_events[event].name),
+				!sockets_why(exporter->selection.sockets,
+					     event));
 }
 
 static void print_by_lease(FILE *out, const struct exporter *exporter,
@@ -280,9 +280,10 @@ static void print_by_lease(FILE *out, const struct exporter *exporter,
 	struct family family = { out, "lease", name, help, false };
 
 	for (int i = 0; i < exporter->nr_leases; i++)
-		sample(&family,
-		       must_format("target=\"%s\"", exporter->leases[i].name),
-		       values[i]);
+		print_sample(
+			&family,
+			must_format("target=\"%s\"", exporter->leases[i].name),
+			values[i]);
 }
 
 static void print_leases(FILE *out, const struct exporter *exporter)
@@ -295,7 +296,7 @@ static void print_leases(FILE *out, const struct exporter *exporter)
 	print_by_lease(
 		out, exporter, "held",
 		"Whether the lease is held, so that perf's hardware events and the NMI watchdog are off",
-		(long double[]){ a->fd >= 0, b->fd >= 0 });
+		(long double[]){ a->held.count, b->held.count });
 	print_by_lease(out, exporter, "counted_seconds_total",
 		       "Time under a sound lease",
 		       (long double[]){ a->counted / 1e9L, b->counted / 1e9L });
@@ -316,20 +317,22 @@ static void print_leases(FILE *out, const struct exporter *exporter)
 char *metrics_render(struct exporter *exporter, size_t *size)
 {
 	char *text;
-	FILE *out = open_text(&text, size);
+	FILE *out = must_open_text(&text, size);
 	struct family build = { out, "build", "info", "The exporter's version",
 				false };
 
 	for (int i = 0; i < exporter->nr_leases; i++)
 		lease_sample(&exporter->leases[i]);
-	sockets_read(exporter->sockets);
+	if (exporter->selection.sockets)
+		sockets_read(exporter->selection.sockets);
 
-	sample(&build, must_format("version=\"%s\"", pmc_version()), 1);
+	print_sample(&build, must_format("version=\"%s\"", pmc_version()), 1);
 	print_events(out, exporter);
 	print_leases(out, exporter);
-	print_sockets(out, exporter->sockets);
+	if (exporter->selection.sockets)
+		print_sockets(out, exporter->selection.sockets);
 	for (int i = 0; i < exporter->nr_scopes; i++)
 		print_scope(out, exporter->scopes[i]);
-	close_text(out);
+	must_close_text(out);
 	return text;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The options of pmcdev export. */
+/* The command line of pmcdev export. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,41 +16,18 @@
 struct options options = { .retry = 30 * NS_PER_S };
 static bool per_cgroup;
 
-static void append_events(const char *text)
-{
-	char *before = options.events;
-
-	options.events = must_format("%s%s", before ?: "", text);
-	free(before);
-}
-
-/* Takes the sockets' events out, and keeps the braces of the rest. */
 static void add_events(const char *list)
 {
-	const char *group = NULL, *open = NULL;
-	char name[PMC_NAME_SIZE];
-
 	options.chosen = true;
-	while (list) {
-		int event;
+	event_list_parse(&options.events, list, EVENTS_SOCKETS);
+}
 
-		must(pmc_plan_next(&list, &group, name, sizeof(name)));
-		event = socket_event_find(name);
-		if (event >= 0) {
-			options.socket_events |= SOCKET_BIT(event);
-			continue;
-		}
-		if (open && group != open)
-			append_events("}");
-		if (options.events)
-			append_events(",");
-		if (group && group != open)
-			append_events("{");
-		append_events(name);
-		open = group;
-	}
-	if (open)
-		append_events("}");
+static void add_default_events(void)
+{
+	event_list_parse(&options.events, DEFAULT_EVENTS, PMC_PLAN_KEEP_ABSENT);
+	for (int i = 0; i < NR_SOCKET_EVENTS; i++)
+		event_list_parse(&options.events, socket_events[i].name,
+				 EVENTS_SOCKETS | PMC_PLAN_KEEP_ABSENT);
 }
 
 static void parse_duty(const char *text)
@@ -126,13 +103,15 @@ void parse_options(int argc, char **argv)
 		options.max_cgroups = DEFAULT_CGROUPS;
 	if (options.interval && !options.output)
 		die("-I is how often a file is written, and each request is answered afresh; add -o FILE, or leave -I out");
-	if (!options.chosen) {
-		append_events(DEFAULT_EVENTS);
-		options.socket_events = EVERY_SOCKET_EVENT;
-	}
-	if (!options.events && (options.max_cgroups || options.max_processes))
+	if (!options.chosen)
+		add_default_events();
+	for (size_t i = 0; i < options.events.count; i++)
+		options.needs_lease |= options.events.at[i].source ==
+				       SOURCE_COUNTER;
+	if (!options.needs_lease &&
+	    (options.max_cgroups || options.max_processes))
 		die("a socket's events belong to no cgroup or process; add one such as instructions to -e");
-	if (!options.events && (options.period || options.cpus))
+	if (!options.needs_lease && (options.period || options.cpus))
 		die("a socket's events are counted all the time and for all its CPUs; leave out --duty and -C, or add an event such as instructions to -e");
 	if (!options.listen && !options.output)
 		options.listen = DEFAULT_ADDRESS;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A series for each process, of which the busiest are shown. The others go on
- * counting, so one that returns to the list has not fallen.
+ * Keeps a series for each process, of which only the busiest are shown. The others
+ * are still counted, so one that returns to the list has missed nothing.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -26,7 +26,7 @@ static bool is_same_process(const struct series *series,
 		return false;
 	if (row->tid != row->pid || !series->main_row)
 		return true;
-	if (series->lease_id == process_scope.lease->id)
+	if (series->lease_id == process_scope.lease->held.request.out_holder.id)
 		return series->main_row == row->id;
 	return !strncmp(series->comm, row->comm, PMC_COMM_SIZE);
 }
@@ -43,7 +43,8 @@ static struct series *series_of(const struct pmc_row *row)
 	}
 	if (row->tid == row->pid) {
 		series->main_row = row->id;
-		series->lease_id = process_scope.lease->id;
+		series->lease_id =
+			process_scope.lease->held.request.out_holder.id;
 		memcpy(series->comm, row->comm, PMC_COMM_SIZE);
 	}
 	return series;
@@ -67,7 +68,10 @@ static void label(struct series *series)
 	free(comm);
 }
 
-/* One that has ended stays while it ranks, so that its last counts are seen. */
+/*
+ * Hides all but the busiest. A process that has ended stays while it is among them,
+ * so that its last counts are seen.
+ */
 static void rank(uint64_t now)
 {
 	if (process_scope.count)
@@ -86,7 +90,7 @@ static void rank(uint64_t now)
 	}
 }
 
-void credit_processes(const struct records *gains)
+void processes_add_gains(struct records *gains)
 {
 	static uint64_t before;
 	uint64_t now = now_ns();

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Totals that never fall, though they rest on estimates. */
+/*
+ * Keeps the total of each event for each CPU, cgroup or process. A total never
+ * falls, even though it rests on estimates. export.h describes each call.
+ */
+#include <math.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -7,16 +11,17 @@
 
 #include "export.h"
 
-/* Long enough to scale up, even for an event that gets less than its share. */
+/*
+ * This much time on a counter is enough to scale up, even if it is less than the
+ * event's share.
+ */
 #define ENOUGH (20 * NS_PER_MS)
 
 static int by_key(const void *a, const void *b)
 {
 	const struct series *x = a, *y = b;
 
-	if (x->key != y->key)
-		return x->key < y->key ? -1 : 1;
-	return strcmp(x->name, y->name);
+	return compare_numbers(x->key, y->key) ?: strcmp(x->name, y->name);
 }
 
 struct series *series_find(const struct scope *scope, uint64_t key,
@@ -38,7 +43,7 @@ struct series *series_new(struct scope *scope, uint64_t key, const char *name)
 	series->counted_before = lease->counted;
 	series->missed_before = lease->missed;
 	series->tallies = must_calloc(lease->nr_terms, sizeof(struct tally));
-	series->totals = must_calloc(pmc_plan_items(lease->plan),
+	series->totals = must_calloc(pmc_plan_items(lease->selection->plan),
 				     sizeof(long double));
 	node = tsearch(series, &scope->index, by_key);
 	if (!node)
@@ -94,30 +99,31 @@ static struct tally *tallies_of(const pmc_plan_t *plan,
 }
 
 /*
- * Each stretch of time is scaled by itself, since an estimate of the whole can
- * fall. It waits for half its share of turns, or a sliver would be blown up.
+ * Each stretch of time is scaled up by itself, because an estimate of the whole
+ * could fall. A stretch stays pending until it has had half its share of the turns,
+ * since a brief glimpse would be scaled up wildly.
  */
 static void tally_add(struct tally *tally, const struct pmc_value *value,
 		      uint64_t eligible, unsigned int sets)
 {
-	uint64_t running = tally->pending.running += value->time_running;
-	long double count = tally->pending.count += value->count;
+	uint64_t running = tally->pending.time_running += value->time_running;
 
+	tally->pending.count += value->count;
 	tally->running += value->time_running;
-	eligible = tally->pending.eligible += eligible;
+	eligible = tally->pending_eligible += eligible;
 	if (running < ENOUGH && running * 2 * sets < eligible)
 		return;
-	if (running < eligible)
-		count = count * eligible / running;
-	tally->settled += count;
-	memset(&tally->pending, 0, sizeof(tally->pending));
+	tally->settled +=
+		estimate_count(tally->pending, eligible, eligible).estimate;
+	tally->pending = (struct pmc_value){ 0 };
+	tally->pending_eligible = 0;
 }
 
 void series_add(const struct scope *scope, struct series *series,
 		const struct records *gains, const struct record *gain)
 {
 	const struct pmc_spread *spreads = record_spreads(gains, gain);
-	const pmc_plan_t *plan = scope->lease->plan;
+	const pmc_plan_t *plan = scope->lease->selection->plan;
 	struct tally *tally = series->tallies;
 
 	series->enabled += gain->row.time_enabled;
@@ -133,7 +139,7 @@ void series_add(const struct scope *scope, struct series *series,
 		}
 }
 
-/* The least that any of @item's events has been on a counter. */
+/* Returns the least time that any of @item's events has been on a counter. */
 static uint64_t time_running(const pmc_plan_t *plan,
 			     const struct series *series, unsigned int item)
 {
@@ -146,36 +152,39 @@ static uint64_t time_running(const pmc_plan_t *plan,
 	return least;
 }
 
-bool series_total(const struct scope *scope, struct series *series,
-		  unsigned int item, long double *total)
+static long double total_of(const pmc_plan_t *plan, struct series *series,
+			    unsigned int item)
 {
-	const pmc_plan_t *plan = scope->lease->plan;
 	const struct tally *tallies = tallies_of(plan, series, item);
 	long double sum = 0;
 
 	for (unsigned int i = 0; i < terms_of(plan, item); i++)
 		sum += (tallies[i].settled + tallies[i].pending.count) *
 		       pmc_formula_weight(pmc_plan_formula(plan, item), i);
-	/* A window stands for its whole period. */
+	/* A window of --duty stands for its whole period. */
 	if (options.period)
 		sum = sum * options.period / options.window;
-	/* A weight can be negative. */
+	/* A sum with a negative weight can fall. */
 	if (sum > series->totals[item])
 		series->totals[item] = sum;
-	*total = series->totals[item];
-	return time_running(plan, series, item);
+	return series->totals[item];
 }
 
-double series_coverage(const struct scope *scope, const struct series *series,
-		       unsigned int item)
+struct pmc_result series_result(const struct scope *scope,
+				struct series *series, unsigned int item)
 {
 	const struct lease *lease = scope->lease;
-	uint64_t running = time_running(lease->plan, series, item);
+	const pmc_plan_t *plan = lease->selection->plan;
+	uint64_t running = time_running(plan, series, item);
 	double counted = (double)(lease->counted - series->counted_before);
 	double missed = (double)(lease->missed - series->missed_before);
 
 	if (!running)
-		return 0;
-	return (double)running / (double)series->enabled *
-	       (counted / (counted + missed));
+		return (struct pmc_result){ .status = PMC_RESULT_NOT_COUNTED };
+	return (struct pmc_result){
+		.flags = PMC_RESULT_VALUE,
+		.value = (double)roundl(total_of(plan, series, item)),
+		.coverage = (double)running / (double)series->enabled *
+			    (counted / (counted + missed)),
+	};
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* C++ names for people.  A machine that runs such programs has the library. */
+/*
+ * Makes C++ symbols readable, for regions and profiles. It loads libstdc++ only
+ * when it meets one, since a machine that runs C++ programs has that library.
+ */
 #include <dlfcn.h>
 #include <string.h>
 

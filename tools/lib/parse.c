@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The values of options: numbers, durations, separators and CPU lists. */
+/*
+ * Parses numbers, times, separators and lists of CPUs. parse.h describes each call.
+ */
 #include <inttypes.h>
 #include <string.h>
 
-#include "common.h"
+#include "parse.h"
+#include "util.h"
 
 /* Ten years, so that sums of times cannot overflow. */
 #define MAX_DURATION (NS_PER_S * 3600 * 24 * 3650)
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 /* Moves *@text past its digits. Fails if there are none, or too many. */
 static bool take_number(const char **text, uint64_t *value)
 {
-	bool ok = is_digit(**text);
+	bool ok = pmcs_is_digit(**text);
 
-	for (*value = 0; is_digit(**text); ++*text)
+	for (*value = 0; pmcs_is_digit(**text); ++*text)
 		if (__builtin_mul_overflow(*value, 10, value) ||
 		    __builtin_add_overflow(*value, **text - '0', value))
 			ok = false;
@@ -38,6 +36,7 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min,
 	return value;
 }
 
+/* Returns the nanoseconds in a unit of time, or 0 if there is no such unit. */
 static uint64_t unit_ns(const char *suffix)
 {
 	static const struct {
@@ -61,13 +60,13 @@ uint64_t parse_duration(const char *what, const char *text)
 	const char *rest = text;
 	uint64_t whole, ns;
 	bool ok = take_number(&rest, &whole) ||
-		  (text[0] == '.' && is_digit(text[1]));
+		  (text[0] == '.' && pmcs_is_digit(text[1]));
 
 	if (!unit || whole > MAX_DURATION / unit)
 		ok = false;
 	ns = whole * unit;
 	if (*rest == '.')
-		for (rest++; is_digit(*rest); rest++) {
+		for (rest++; pmcs_is_digit(*rest); rest++) {
 			unit /= 10;
 			ns += (uint64_t)(*rest - '0') * unit;
 		}
@@ -87,6 +86,7 @@ char parse_separator(const char *text)
 	return *text;
 }
 
+/* Moves *@text past "3" or "3-5". */
 static bool take_range(const char **text, uint64_t *first, uint64_t *last)
 {
 	if (!take_number(text, first))

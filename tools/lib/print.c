@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pieces of more than one command's reports. */
+/* Pieces of more than one command's reports. print.h describes each call. */
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
@@ -17,7 +17,8 @@ size_t write_text(int fd, const char *text, size_t size)
 
 		if (written >= 0)
 			done += written;
-		else if (errno == EAGAIN) /* the command shares the flags */
+		else if (errno ==
+			 EAGAIN) /* the command may have set O_NONBLOCK */
 			poll(&writable, 1, -1);
 		else
 			break;

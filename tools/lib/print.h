@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For reports. Most of it is the library's, so that its own are just the same. */
+/*
+ * What the commands need for printing. Most of it is in libpmcdev/support, so that
+ * their reports and the library's are written alike.
+ */
 #ifndef TOOLS_LIB_PRINT_H
 #define TOOLS_LIB_PRINT_H
 
@@ -9,6 +12,7 @@
 #include "support/text.h"
 #include "support/writer.h"
 
+/* Returns a writer of the format that -x or -j chose. */
 static inline struct pmcs_writer writer_for(FILE *out, struct format format)
 {
 	return (struct pmcs_writer){ .out = out,
@@ -16,8 +20,20 @@ static inline struct pmcs_writer writer_for(FILE *out, struct format format)
 				     .separator = format.separator };
 }
 
-/* Writes all of @text, or sets errno; returns the bytes written. */
+/*
+ * Writes all of @text, and returns @size. If it fails, it sets errno and returns
+ * the bytes that were written.
+ */
 size_t write_text(int fd, const char *text, size_t size);
+
+/* Returns "thread", "process", "all tasks" or "cpus" for a PMC_TARGET_*. */
+const char *target_name(uint32_t target);
+/*
+ * Says why counts with these PMC_STATUS_* bits are not exact, and what to do about
+ * it. Returns NULL if they are exact.
+ */
+const char *status_advice(uint32_t status);
+
 /* One line of CSV, of text and unsigned numbers. A NULL field is empty. */
 void csv_row(FILE *out, char separator, const char *const *fields,
 	     size_t count);

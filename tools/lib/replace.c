@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The new text is written beside the old, and then takes its name. */
+/*
+ * Replaces a file so that a failure leaves the old text. Where it can, it writes a
+ * new file beside the old one and renames it. Otherwise it overwrites the file in
+ * the order that risks least. replace.h describes each call.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,7 +24,10 @@ static bool write_at(int fd, const char *text, size_t from, size_t to)
 	       write_text(fd, text + from, to - from) == to - from;
 }
 
-/* What needs new room goes first, since that is what can fail and be undone. */
+/*
+ * Writes in place. The part that makes the file longer goes first, because that is
+ * what can fail, and it can be undone.
+ */
 static bool overwrite(int fd, size_t old_size, const char *text, size_t size)
 {
 	size_t both = MIN(old_size, size);
@@ -36,7 +43,10 @@ static bool overwrite(int fd, size_t old_size, const char *text, size_t size)
 	return false;
 }
 
-/* Returns 0 or an errno. */
+/*
+ * Writes a new file, renames it to @path, and makes @fd refer to it. Returns 0 or
+ * an errno.
+ */
 static int write_beside(int fd, const char *path, const struct stat *old,
 			const char *text, size_t size)
 {
@@ -65,10 +75,13 @@ static int write_beside(int fd, const char *path, const struct stat *old,
 static bool replace(int fd, const char *path, const struct stat *old,
 		    const char *text, size_t size)
 {
-	/* A new file would be another for those who have links to this one. */
+	/*
+	 * Whoever has another link to the file, or writes to it too, would keep the
+	 * old one.
+	 */
 	if (old->st_size && old->st_nlink == 1 && pmcs_file_is_private(fd)) {
 		errno = write_beside(fd, path, old, text, size);
-		/* Where there is only no way to rename, it is done in place. */
+		/* If the disk is not the trouble, writing in place may still work. */
 		if (!errno || errno == ENOSPC || errno == EDQUOT ||
 		    errno == EFBIG || errno == EIO)
 			return !errno;
@@ -85,7 +98,7 @@ bool replace_open_file(int fd, const char *path, const char *text, size_t size)
 
 	if (fstat(fd, &old) || !S_ISREG(old.st_mode))
 		return write_text(fd, text, size) == size;
-	/* No signal may end us half way. */
+	/* A signal must not end us while the file is half written. */
 	sigemptyset(&ending);
 	sigaddset(&ending, SIGHUP);
 	sigaddset(&ending, SIGINT);

@@ -1,39 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Opens and reads the sockets' counters, and adds them up. */
+/*
+ * Opens the sockets' counters through perf, reads them and adds them up.
+ * socket_sysfs.c finds them, and socket.h describes each call.
+ */
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "measure/records.h"
 #include "socket_sysfs.h"
 
-/* perf's clock is not quite ours. */
+/* How far perf's clock may fall behind ours in that many nanoseconds. */
 #define CLOCK_SLACK(ns) ((ns) / 100 + 20 * NS_PER_MS)
 
+#define IN_BYTES "bytes", "bytes", 1
+#define IN_JOULES "joules", "uJ", 1000000
+
 const struct socket_event_info socket_events[NR_SOCKET_EVENTS] = {
-	{ "memory-reads", "bytes", "Bytes that a socket read from its DRAM" },
-	{ "memory-writes", "bytes", "Bytes that a socket wrote to its DRAM" },
-	{ "memory-traffic", "bytes",
-	  "Bytes that a socket read from its DRAM or wrote to it" },
-	{ "energy-pkg", "joules", "Energy that a whole socket used" },
-	{ "energy-cores", "joules", "Energy that a socket's cores used" },
-	{ "energy-ram", "joules", "Energy that a socket's DRAM used" },
+	{ "memory-reads", "Bytes that a socket read from its DRAM", IN_BYTES },
+	{ "memory-writes", "Bytes that a socket wrote to its DRAM", IN_BYTES },
+	{ "memory-traffic",
+	  "Bytes that a socket read from its DRAM or wrote to it", IN_BYTES },
+	{ "energy-pkg", "Energy that a whole socket used", IN_JOULES },
+	{ "energy-cores", "Energy that a socket's cores used", IN_JOULES },
+	{ "energy-ram", "Energy that a socket's DRAM used", IN_JOULES },
 };
 
+/*
+ * What one or more counters have counted since sockets_open(). No member ever
+ * falls.
+ */
+struct sums {
+	double value; /* in the event's unit, and scaled up for time off a counter */
+	double raw; /* the same, as it was counted */
+	uint64_t time_enabled, time_running;
+	uint64_t gaps; /* times that a die or a channel did not answer */
+};
+
+/* What read() gives for an event of perf. */
 struct reading {
 	uint64_t count, enabled, running;
 };
 
+/* One event of perf, which counts one channel, die or core. */
 struct counter {
 	struct socket_source source;
-	unsigned int events; /* those that it is a part of */
+	unsigned int events; /* the SOCKET_BIT() of each that it is a part of */
 	int fd;
 	struct reading last;
 	uint64_t read_at; /* when its clock was last seen to move */
-	uint64_t unscaled; /* time enabled that no count stands for yet */
-	struct socket_count total;
+	uint64_t
+		unscaled; /* time enabled that no count has been scaled up to yet */
+	struct sums total,
+		before; /* at the last read, and at the one before it */
 };
 
 struct sockets {
@@ -48,37 +71,9 @@ struct sockets {
 int socket_event_find(const char *name)
 {
 	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
-		if (!strcasecmp(name, socket_events[event].name))
+		if (pmcs_same_name(name, socket_events[event].name))
 			return event;
 	return -1;
-}
-
-struct socket_count socket_since(struct socket_count now,
-				 struct socket_count before)
-{
-	now.value -= before.value;
-	now.raw -= before.raw;
-	now.time_enabled -= before.time_enabled;
-	now.time_running -= before.time_running;
-	now.gaps -= before.gaps;
-	return now;
-}
-
-enum socket_status socket_status(struct socket_count count)
-{
-	if (!count.time_running)
-		return SOCKET_NOT_COUNTED;
-	if (count.gaps)
-		return SOCKET_PARTIAL;
-	return count.time_running < count.time_enabled ? SOCKET_ESTIMATED :
-							 SOCKET_EXACT;
-}
-
-double socket_coverage(struct socket_count count)
-{
-	if (!count.time_enabled)
-		return 0;
-	return (double)count.time_running / (double)count.time_enabled;
 }
 
 static int counter_open(struct counter *counter)
@@ -103,21 +98,27 @@ static int counter_open(struct counter *counter)
 	return 0;
 }
 
+/*
+ * Each stretch between two reads is scaled up by itself, so that the total never
+ * falls. A stretch in which the counter had no turn is made up for by the next.
+ */
 static void counter_add(struct counter *counter, const struct reading *now)
 {
 	uint64_t enabled = now->enabled - counter->last.enabled;
-	uint64_t running = now->running - counter->last.running;
-	double raw = (double)(now->count - counter->last.count) *
-		     counter->source.scale;
+	struct pmc_value gain = { now->count - counter->last.count,
+				  now->running - counter->last.running };
+	double scale = counter->source.scale;
 
 	counter->last = *now;
-	counter->total.raw += raw;
+	counter->total.raw += scale * (double)gain.count;
 	counter->total.time_enabled += enabled;
-	counter->total.time_running += running;
+	counter->total.time_running += gain.time_running;
 	counter->unscaled += enabled;
-	if (running) {
-		counter->total.value +=
-			raw * ((double)counter->unscaled / (double)running);
+	if (gain.time_running) {
+		counter->total.value += scale *
+					estimate_count(gain, counter->unscaled,
+						       counter->unscaled)
+						.value;
 		counter->unscaled = 0;
 	} else if (enabled) {
 		counter->total.gaps++;
@@ -134,6 +135,7 @@ static void counter_read(struct counter *counter)
 	uint64_t before = counter->last.enabled;
 	struct reading now;
 
+	counter->before = counter->total;
 	if (counter->fd >= 0 &&
 	    read(counter->fd, &now, sizeof(now)) == sizeof(now)) {
 		if (now.enabled != before)
@@ -155,7 +157,7 @@ static bool same_source(const struct socket_source *a,
 	       !memcmp(a->config, b->config, sizeof(a->config));
 }
 
-/* Traffic shares the counters of reads and writes, which are few. */
+/* There are few counters, so memory-traffic shares those of reads and writes. */
 static int add_source(struct sockets *sockets, enum socket_event event,
 		      const struct socket_source *source)
 {
@@ -193,18 +195,14 @@ static void drop_event(struct sockets *sockets, enum socket_event event)
 	sockets->nr_counters = kept;
 }
 
-/* Above 2, which is Debian's default, perf takes CAP_SYS_ADMIN. */
+/* If perf_event_paranoid is above 2, as Debian has it, perf needs CAP_SYS_ADMIN. */
 static bool perf_is_shut(void)
 {
-	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
 	char text[16];
-	bool shut;
 
-	if (!file)
-		return false;
-	shut = fgets(text, sizeof(text), file) && strtol(text, NULL, 10) > 2;
-	fclose(file);
-	return shut;
+	pmcs_read_line("/proc/sys/kernel/perf_event_paranoid", text,
+		       sizeof(text));
+	return strtol(text, NULL, 10) > 2;
 }
 
 static void explain(char why[SOCKET_WHY_SIZE], int error)
@@ -302,37 +300,98 @@ void sockets_read(struct sockets *sockets)
 	sockets->nr_reads++;
 }
 
-/* Adds one socket's counters to @sum; false if it has none. */
+/* Adds the counters of socket @id to @sum. Returns false if it has none. */
 static bool add_socket(const struct sockets *sockets, enum socket_event event,
-		       int id, struct socket_count *sum)
+		       int id, bool before, struct sums *sum)
 {
 	bool any = false;
 
 	for (size_t i = 0; i < sockets->nr_counters; i++) {
 		const struct counter *counter = &sockets->counters[i];
+		const struct sums *part = before ? &counter->before :
+						   &counter->total;
 
 		if (!(counter->events & SOCKET_BIT(event)) ||
 		    counter->source.socket != id)
 			continue;
-		sum->value += counter->total.value;
-		sum->raw += counter->total.raw;
-		sum->time_enabled += counter->total.time_enabled;
-		sum->time_running += counter->total.time_running;
-		sum->gaps += counter->total.gaps;
+		sum->value += part->value;
+		sum->raw += part->raw;
+		sum->time_enabled += part->time_enabled;
+		sum->time_running += part->time_running;
+		sum->gaps += part->gaps;
 		any = true;
 	}
 	return any;
 }
 
-struct socket_count sockets_get(const struct sockets *sockets,
-				enum socket_event event, int index)
+/*
+ * Returns the sums at the last read, or at the one @before it. Hardware that has no
+ * counter is a gap in every read.
+ */
+static struct sums add_up(const struct sockets *sockets,
+			  enum socket_event event, int index, bool before)
 {
-	struct socket_count sum = { 0 };
+	struct sums sum = { 0 };
 
 	for (int i = 0; i < sockets->nr_ids; i++)
 		if ((index == ALL_SOCKETS || index == i) &&
-		    (!add_socket(sockets, event, sockets->ids[i], &sum) ||
+		    (!add_socket(sockets, event, sockets->ids[i], before,
+				 &sum) ||
 		     sockets_caveat(sockets, event)))
-			sum.gaps += sockets->nr_reads;
+			sum.gaps += sockets->nr_reads -
+				    (before && sockets->nr_reads);
 	return sum;
+}
+
+/* It rounds both ends and not their difference, so that intervals add up exactly. */
+static uint64_t counts_between(enum socket_event event, double before,
+			       double now)
+{
+	double per_unit = (double)socket_events[event].counts_per_unit;
+
+	return (uint64_t)(round(now * per_unit) - round(before * per_unit));
+}
+
+static struct pmc_result result_since(const struct sockets *sockets,
+				      enum socket_event event, int index,
+				      struct sums before)
+{
+	struct sums now = add_up(sockets, event, index, false);
+	uint64_t enabled = now.time_enabled - before.time_enabled;
+	uint64_t running = now.time_running - before.time_running;
+	uint32_t status = running < enabled ? PMC_RESULT_ESTIMATED : 0;
+
+	if (!running)
+		return (struct pmc_result){
+			.status = PMC_RESULT_NOT_COUNTED,
+			.why = sockets_why(sockets, event) ?:
+				       "the socket's counters did not run",
+		};
+	return (struct pmc_result){
+		.status = now.gaps > before.gaps ? PMC_STATUS_PARTIAL : status,
+		.flags = PMC_RESULT_VALUE,
+		.raw = counts_between(event, before.raw, now.raw),
+		.estimate = counts_between(event, before.value, now.value),
+		.value = now.value - before.value,
+		.coverage = enabled ? (double)running / (double)enabled : 0,
+	};
+}
+
+struct pmc_result sockets_total(const struct sockets *sockets,
+				enum socket_event event, int index)
+{
+	return result_since(sockets, event, index, (struct sums){ 0 });
+}
+
+struct pmc_result sockets_latest(const struct sockets *sockets,
+				 enum socket_event event, int index)
+{
+	return result_since(sockets, event, index,
+			    add_up(sockets, event, index, true));
+}
+
+uint64_t sockets_gaps(const struct sockets *sockets, enum socket_event event,
+		      int index)
+{
+	return add_up(sockets, event, index, false).gaps;
 }

@@ -1,20 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Memory traffic and energy. They belong to a socket, whatever runs there, and
- * come from the kernel's uncore and RAPL drivers, so they need no lease.
+ * Memory traffic and energy. They belong to a socket, whatever runs there, and come
+ * from the kernel's uncore and RAPL drivers, so they need no lease.
  *
- *	sockets = sockets_open(SYSFS, SOCKET_BIT(SOCKET_MEMORY_TRAFFIC));
- *	sockets_read(sockets);
- *	before = sockets_get(sockets, SOCKET_MEMORY_TRAFFIC, ALL_SOCKETS);
- *	...
- *	sockets_read(sockets);
- *	after = sockets_get(sockets, SOCKET_MEMORY_TRAFFIC, ALL_SOCKETS);
- *	bytes = socket_since(after, before).value;
+ * Open them, call sockets_read() at the beginning and at the end of each interval,
+ * and then ask sockets_latest() what was counted in it.
  */
 #ifndef TOOLS_LIB_SOCKET_H
 #define TOOLS_LIB_SOCKET_H
 
 #include <stdint.h>
+
+#include <pmcdev/plan.h>
 
 enum socket_event {
 	SOCKET_MEMORY_READS,
@@ -30,34 +27,16 @@ enum socket_event {
 #define EVERY_SOCKET_EVENT (SOCKET_BIT(NR_SOCKET_EVENTS) - 1)
 
 extern const struct socket_event_info {
-	const char *name; /* "memory-reads" */
-	const char *unit; /* "bytes" or "joules" */
+	const char *name; /* such as "memory-reads" */
 	const char *description;
+	const char *unit; /* "bytes" or "joules" */
+	/* Counts are whole numbers, so those of energy are in a smaller unit. */
+	const char *count_unit; /* "bytes" or "uJ" */
+	uint64_t counts_per_unit;
 } socket_events[NR_SOCKET_EVENTS];
 
-/* The event of that name, in any letter case, or -1. */
+/* Returns the event of that name, in any letter case, or -1. */
 int socket_event_find(const char *name);
-
-/* Since sockets_open(). No field ever falls. */
-struct socket_count {
-	double value; /* in the event's unit, scaled up for time off a counter */
-	double raw; /* the same, as counted */
-	uint64_t time_enabled, time_running; /* summed over the counters */
-	uint64_t gaps; /* times that a die or a channel did not answer */
-};
-
-enum socket_status {
-	SOCKET_EXACT,
-	SOCKET_ESTIMATED, /* perf shared the counters out in turns */
-	SOCKET_PARTIAL, /* some of the hardware is left out */
-	SOCKET_NOT_COUNTED,
-};
-
-struct socket_count socket_since(struct socket_count now,
-				 struct socket_count before);
-enum socket_status socket_status(struct socket_count count);
-/* From 0 to 1. */
-double socket_coverage(struct socket_count count);
 
 #define SYSFS "/sys"
 #define ALL_SOCKETS (-1)
@@ -65,27 +44,43 @@ double socket_coverage(struct socket_count count);
 struct sockets;
 
 /*
- * Starts to count @events, a mask of SOCKET_BIT(). It does not fail: an event
- * that cannot be had is not counted, and sockets_why() explains.
+ * Starts to count @events, a mask of SOCKET_BIT(). It does not fail: an event that
+ * cannot be had is not counted, and sockets_why() explains. Only tests give another
+ * @sysfs than SYSFS.
  */
 struct sockets *sockets_open(const char *sysfs, unsigned int events);
+/* @sockets may be NULL. */
 void sockets_close(struct sockets *sockets);
-/* NULL if @event is being counted; otherwise the cause and a remedy. */
+/* Returns NULL if @event is being counted, and otherwise the cause and a remedy. */
 const char *sockets_why(const struct sockets *sockets, enum socket_event event);
-/* NULL, or what every count of @event leaves out, so that it is partial. */
+/* Returns NULL, or the hardware that @event leaves out. It is then partly covered. */
 const char *sockets_caveat(const struct sockets *sockets,
 			   enum socket_event event);
 
 /* Sockets are indexed from 0. An id is the kernel's physical_package_id. */
 int sockets_count(const struct sockets *sockets);
 int sockets_id(const struct sockets *sockets, int index);
-/* The id of an online CPU's socket, or -1. */
+/* Returns the id of an online CPU's socket, or -1. */
 int socket_of_cpu(const char *sysfs, int cpu);
 
 /* Reads every counter, with a system call for each. */
 void sockets_read(struct sockets *sockets);
-/* As of the last read, for the socket at @index or for ALL_SOCKETS. */
-struct socket_count sockets_get(const struct sockets *sockets,
+
+/*
+ * These return what the socket at @index, or ALL_SOCKETS, had counted at the last
+ * read: since it was opened, and since the read before. @value is in the event's
+ * unit, and @raw and @estimate in its count_unit. Those add up exactly from one
+ * interval to the next.
+ *
+ * A count is estimated if perf shared the counters out in turns, and partly covered
+ * if some of the hardware is missing from it.
+ */
+struct pmc_result sockets_total(const struct sockets *sockets,
 				enum socket_event event, int index);
+struct pmc_result sockets_latest(const struct sockets *sockets,
+				 enum socket_event event, int index);
+/* Returns how often a die or a channel was missing from a read. */
+uint64_t sockets_gaps(const struct sockets *sockets, enum socket_event event,
+		      int index);
 
 #endif /* TOOLS_LIB_SOCKET_H */

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the counters behind a socket's event, in the drivers' own words. */
+/*
+ * Finds which of perf's events make up a socket's memory traffic or energy. The
+ * kernel's drivers describe their events in sysfs, under names that differ from one
+ * CPU to the next. Only socket.c calls this.
+ */
 #include <dirent.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "socket_sysfs.h"
 
@@ -19,7 +21,10 @@
 #define WRITES (SOCKET_BIT(SOCKET_MEMORY_WRITES) | TRAFFIC)
 #define TRAFFIC SOCKET_BIT(SOCKET_MEMORY_TRAFFIC)
 
-/* Of the layouts that have an event, the first that is present counts it. */
+/*
+ * The names that drivers give their events. Of the layouts that have one of our
+ * events, the first that this machine has is used.
+ */
 static const struct layout {
 	const char *pmu; /* alone, or followed by "_N" */
 	struct part {
@@ -62,25 +67,19 @@ struct search {
 	unsigned int family, model;
 };
 
-/* A file's first line; false and "" if there is none. */
+/*
+ * Reads the first line of the file whose path is formatted. Returns false if that
+ * is empty or missing.
+ */
 static PRINTF(2) bool read_line(char text[TEXT_SIZE], const char *format, ...)
 {
 	char path[PATH_MAX];
-	ssize_t got = -1;
 	va_list args;
-	int fd;
 
 	va_start(args, format);
 	vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		got = read(fd, text, TEXT_SIZE - 1);
-		close(fd);
-	}
-	text[got > 0 ? got : 0] = '\0';
-	text[strcspn(text, "\n")] = '\0';
-	return *text;
+	return pmcs_read_line(path, text, TEXT_SIZE) && *text;
 }
 
 /* Takes "3" or "3-5" and a comma off a list; false at the end or at an error. */
@@ -156,7 +155,10 @@ static bool deposit(const char *format, uint64_t value, uint64_t config[3])
 	return false;
 }
 
-/* Consumes @terms, as in "event=0x04,umask=0x03,edge". */
+/*
+ * Encodes @terms, such as "event=0x04,umask=0x03,edge", and overwrites them in
+ * doing so.
+ */
 static bool encode(const char *pmu, char *terms, uint64_t config[3])
 {
 	char format[TEXT_SIZE], *value;
@@ -172,7 +174,10 @@ static bool encode(const char *pmu, char *terms, uint64_t config[3])
 	return true;
 }
 
-/* From counts to @unit, or 0 if the driver speaks of something else. */
+/*
+ * Returns the factor from counts to @unit, or 0 if the driver has a unit that we do
+ * not know.
+ */
 static double published_scale(const char *pmu, const char *name,
 			      const char *unit)
 {
@@ -201,7 +206,10 @@ static bool has_socket(const struct socket_sources *found, int socket)
 static bool add_cpus(struct search *search, const char *pmu,
 		     struct socket_source source)
 {
-	/* Older kernels list AMD's dies, each of which has the package's. */
+	/*
+	 * Older kernels list each of AMD's dies, and each reports the whole
+	 * package's energy.
+	 */
 	bool once = search->amd && search->event == SOCKET_ENERGY_PKG;
 	struct socket_sources *found = search->found;
 	char cpumask[TEXT_SIZE];
@@ -257,7 +265,10 @@ static bool is_instance(const char *name, const char *pmu)
 	       (*name == '_' && !name[1 + strspn(name + 1, "0123456789")]);
 }
 
-/* Adds @name of every instance of @pmu; false if there is no instance. */
+/*
+ * Adds the event @name of every instance of @pmu. Returns false if there is no
+ * instance.
+ */
 static bool add_instances(struct search *search, const char *pmu,
 			  const char *name)
 {
@@ -377,7 +388,7 @@ static bool lacks_a_die(const struct search *search)
 				       "bus/pci/devices/0000:00:1[89a-f].0");
 }
 
-/* Memory whose traffic the counters that were found do not see, or NULL. */
+/* Says which memory the counters that were found do not see, or returns NULL. */
 static const char *find_omission(const struct search *search)
 {
 	if (count_paths(search, "bus/event_source/devices/uncore_hbm*") ||
@@ -410,7 +421,7 @@ static void identify(struct search *search)
 	search->model = model ? strtoul(model + 3, NULL, 16) : 0;
 }
 
-/* @driver: one that could have had the event is there. */
+/* @driver says whether a driver that could have had the event is loaded. */
 static const char *why_absent(const struct search *search, bool driver)
 {
 	bool energy = search->event >= SOCKET_ENERGY_PKG;
@@ -459,7 +470,10 @@ void socket_find_sources(const char *sysfs, enum socket_event event,
 	if (found->count && event < SOCKET_ENERGY_PKG)
 		found->caveat = find_omission(&search);
 
-	/* A sum that lacks a channel would pass for the whole. */
+	/*
+	 * A sum that lacked a channel would be taken for the whole, so count
+	 * nothing.
+	 */
 	if (*found->why)
 		found->count = 0;
 	else if (!found->count)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the kernel publishes about sockets and their counters. */
+/* What the kernel publishes about sockets and their counters, for socket.c. */
 #ifndef TOOLS_LIB_SOCKET_SYSFS_H
 #define TOOLS_LIB_SOCKET_SYSFS_H
 
@@ -22,17 +22,23 @@ struct socket_sources {
 	size_t count;
 	/* The driver lists channels that a socket may not have. */
 	bool sparse;
-	/* Set if they are not all of the event. */
+	/* If they do not make up all of the event, this says what is missing. */
 	const char *caveat;
-	/* Set if there are none. */
+	/* If there are none, this says why. */
 	char why[SOCKET_WHY_SIZE];
 };
 
-/* Fills @found, which starts zeroed. The caller frees @found->at. */
+/*
+ * Finds the counters of @event. @found starts zeroed, and the caller frees
+ * @found->at.
+ */
 void socket_find_sources(const char *sysfs, enum socket_event event,
 			 struct socket_sources *found);
 
-/* The ids of the sockets with a CPU online, rising, in an array to free. */
+/*
+ * Returns the rising ids of the sockets that have a CPU online, in an array to
+ * free.
+ */
 int *socket_list(const char *sysfs, int *count);
 
 #endif /* TOOLS_LIB_SOCKET_SYSFS_H */

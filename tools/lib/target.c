@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From -p, -t, -a, -C and -i to lease requests. */
-#include <errno.h>
+/*
+ * Turns the options -p, -t, -a, -C and -i into requests for leases. target.h
+ * describes each call.
+ */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +15,14 @@ bool target_is_machine_wide(const struct target *target)
 	       target->kind == PMC_TARGET_ALL_TASKS;
 }
 
+bool target_is_command(const struct target *target)
+{
+	return !target->nr_pids && !target_is_machine_wide(target);
+}
+
 static void set_kind(struct target *target, uint32_t kind)
 {
-	if ((target->nr_pids || target_is_machine_wide(target)) &&
-	    target->kind != kind)
+	if (!target_is_command(target) && target->kind != kind)
 		die("more than one kind of target; choose -p, -t, or -a and -C");
 	target->kind = kind;
 }
@@ -34,7 +40,7 @@ static void add_pid(struct target *target, uint32_t pid)
 static void add_pids(struct target *target, uint32_t kind, const char *text)
 {
 	bool processes = kind == PMC_TARGET_PROCESS;
-	/* A copy, since the command line goes into a recording. */
+	/* strsep() needs a copy, since the command line goes into a recording. */
 	char *list = strdupa(text);
 
 	set_kind(target, kind);
@@ -43,7 +49,10 @@ static void add_pids(struct target *target, uint32_t kind, const char *text)
 						       "thread id",
 					   strsep(&list, ","), 1, INT_MAX);
 
-		/* Any thread names its process, which must count once. */
+		/*
+		 * The id of any thread stands for its process, which must be
+		 * counted once.
+		 */
 		add_pid(target, processes ? process_of(id) : id);
 	}
 }
@@ -67,12 +76,10 @@ void target_add_cpus(void *target, const char *list)
 
 void target_check(const struct target *target, char **command, const char *verb)
 {
-	bool wide = target_is_machine_wide(target);
-
-	if (!command && !target->nr_pids && !wide)
+	if (!command && target_is_command(target))
 		die("nothing to %s; give a command, or one of -p, -t, -a and -C",
 		    verb);
-	if (target->no_inherit && wide)
+	if (target->no_inherit && target_is_machine_wide(target))
 		die("--no-inherit means nothing with -a or -C; leave it out");
 }
 
@@ -102,27 +109,4 @@ struct pmc_lease_request target_request(const struct target *target,
 		request.flags |= PMC_LEASE_ON_EXEC;
 	}
 	return request;
-}
-
-void lease_enable(int fd, bool on)
-{
-	int ret = on ? pmc_lease_start(fd) : pmc_lease_stop(fd);
-
-	/* A revoked lease says so when it is read. */
-	if (ret != -ESHUTDOWN)
-		must(ret);
-}
-
-bool lease_has_survivors(int fd, size_t nr_events)
-{
-	struct records rows = RECORDS(nr_events);
-	bool found = false;
-
-	records_read(&rows, fd, PMC_READ_ROWS);
-	/* An ended lease keeps the rows of the tasks that it had then. */
-	for (size_t i = 1; i < rows.count; i++)
-		found |= !(records_at(&rows, i)->row.status &
-			   (PMC_STATUS_EXITED | PMC_STATUS_ENDED));
-	records_free(&rows);
-	return found;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What pmcdev stat and pmcdev record measure: a command, tasks or CPUs. */
+/* What a command measures: the user's command, running tasks, CPUs or every task. */
 #ifndef TOOLS_LIB_TARGET_H
 #define TOOLS_LIB_TARGET_H
 
@@ -8,10 +8,10 @@
 #include "options.h"
 
 struct target {
-	uint32_t kind; /* PMC_TARGET_*; start from PMC_TARGET_PROCESS */
+	uint32_t kind; /* PMC_TARGET_*; PMC_TARGET_PROCESS for the command */
 	uint32_t *pids; /* of -p or -t */
 	size_t nr_pids;
-	struct cpu_list *cpus; /* of -C */
+	struct cpu_list *cpus; /* of -C; NULL for every CPU */
 	bool no_inherit;
 };
 
@@ -41,27 +41,32 @@ struct target {
 	"[OPTION...] [--] COMMAND [ARG...]\n" \
 	"[OPTION...] -p LIST | -t LIST | -a | -C LIST [[--] COMMAND [ARG...]]"
 
+/* What those entries call. For CPUs, a NULL @list is -a. */
 void target_add_processes(void *target, const char *list);
 void target_add_threads(void *target, const char *list);
-/* A NULL @list is -a. */
 void target_add_cpus(void *target, const char *list);
 
-/* After the last option. @verb is what would be done, as in "count". */
+/*
+ * Call it after the last option. It dies if there is nothing to measure, or if the
+ * options conflict. @verb is for the message, as in "nothing to count".
+ */
 void target_check(const struct target *target, char **command,
 		  const char *verb);
+/* Whether the target is CPUs or every task. */
 bool target_is_machine_wide(const struct target *target);
-/* The leases that it takes: one for each of -p or -t, else one. */
+/*
+ * Whether the target is the command that we run, and not something that runs
+ * already.
+ */
+bool target_is_command(const struct target *target);
+/* Returns how many leases it takes: one for each task of -p or -t, or else one. */
 size_t target_leases(const struct target *target);
-/* Asks for one of them, as yet without events. @child runs the command. */
+/*
+ * Returns the request for lease @index, as yet without events. @child runs the
+ * command.
+ */
 struct pmc_lease_request target_request(const struct target *target,
 					size_t index, pid_t child);
-/* Starts or stops a lease. */
-void lease_enable(int fd, bool on);
-/*
- * Whether a command's lease, of @nr_events, still has tasks now that the command
- * has been waited for. This takes any rows of exited tasks that it has kept.
- */
-bool lease_has_survivors(int fd, size_t nr_events);
 
 /* Why a command's result is incomplete, in a recording and in rabbit's runs. */
 #define FAILED_NOTE \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Failing, allocating, and other small things that every command needs. */
+/* Failing, allocating, and other small things. util.h describes each call. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common.h"
 #include "support/memory_stream.h"
+#include "util.h"
 
 const char *program_name = "pmcdev";
 
@@ -20,10 +20,8 @@ static void print_line(const char *format, va_list args)
 	char line[2 * PMC_MESSAGE_SIZE];
 
 	vsnprintf(line, sizeof(line), format, args);
-	/* It may quote input, and has to stay one line. */
-	for (char *c = line; *c; c++)
-		if ((unsigned char)*c < ' ' || *c == 0x7f)
-			*c = '?';
+	/* The message may quote the user's input, and has to stay one line. */
+	pmcs_make_one_line(line);
 	fprintf(stderr, "%s: %s\n", program_name, line);
 }
 
@@ -139,7 +137,7 @@ bool file_has_no_name(int fd)
 	return !fstat(fd, &file) && S_ISREG(file.st_mode) && !file.st_nlink;
 }
 
-/* A file system without locks cannot tell. */
+/* On a file system without locks we cannot tell, and assume that we are alone. */
 bool file_lock(int fd)
 {
 	return !flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Describes a run so fully that its summary needs neither module nor CPU. */
+/*
+ * Describes a run so fully that its summary can be made later, without the module
+ * and on another CPU.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../lib/print.h"
 #include "rabbit.h"
-
-#define MICRO 1000000
 
 static void describe_machine(char **facts, const struct pmc_info *info)
 {
@@ -34,7 +34,9 @@ static void describe_machine(char **facts, const struct pmc_info *info)
 static void describe_command(struct run *run, const struct options *options,
 			     const struct meter *meter)
 {
-	const char *target = meter->whole_machine ? "machine" : "command";
+	const char *target = target_is_machine_wide(&meter->target) ?
+				     "machine" :
+				     "command";
 	char **facts = run->facts, *directory = get_current_dir_name(),
 	     started[32];
 	time_t now = time(NULL);
@@ -49,10 +51,14 @@ static void describe_command(struct run *run, const struct options *options,
 		"%s", options->cpus_text ? options->cpus_text : target);
 	facts[FACT_SAMPLE] = must_format("%" PRIu64, options->sample);
 	facts[FACT_ROTATE] = must_format("%" PRIu64, options->rotate);
-	facts[FACT_SETS] = must_format("%u", pmc_plan_sets(meter->plan));
+	facts[FACT_SETS] = must_format("%u",
+				       pmc_plan_sets(meter->selection.plan));
 }
 
-/* Those that were asked for as events come before those that metrics need. */
+/*
+ * Ranks the lease's events for naming. One that the user asked for comes before a
+ * copy that a metric needs, and so keeps the plain name.
+ */
 static unsigned int rank_of(const pmc_plan_t *plan, unsigned int index)
 {
 	for (unsigned int i = 0; i < pmc_plan_items(plan); i++)
@@ -79,15 +85,18 @@ static char *column_name(const pmc_plan_t *plan, unsigned int index)
 
 static void add_columns(struct run *run, const struct meter *meter)
 {
-	for (unsigned int i = 0; i < pmc_plan_events(meter->plan); i++) {
-		const struct pmc_event *event = pmc_plan_event(meter->plan, i);
+	for (unsigned int i = 0; i < pmc_plan_events(meter->selection.plan);
+	     i++) {
+		const struct pmc_event *event =
+			pmc_plan_event(meter->selection.plan, i);
 		struct column *column = &run->columns[run->nr_columns++];
 
-		column->name = column_name(meter->plan, i);
+		column->name = column_name(meter->selection.plan, i);
 		column->mode = must_format("%s", pmcs_mode_name(event->flags));
-		column->rotates = pmc_plan_sets(meter->plan) > 1 &&
+		column->rotates = pmc_plan_sets(meter->selection.plan) > 1 &&
 				  event->set != PMC_SET_EVERY;
-		for (uint32_t type = 0; type < meter->info.out_nr_types; type++)
+		for (uint32_t type = 0;
+		     type < meter->selection.info.out_nr_types; type++)
 			column->partial |= !event->encoding[type].counters;
 	}
 }
@@ -104,14 +113,6 @@ static int take_description(const struct pmc_name *known, void *context)
 	return 1;
 }
 
-static void note_once(struct run *run, const char *note)
-{
-	for (size_t i = 0; i < run->notes.count; i++)
-		if (!strcmp(run->notes.at[i], note))
-			return;
-	texts_add(&run->notes, must_format("%s", note));
-}
-
 static void add_item(struct run *run, const struct meter *meter,
 		     const pmc_formula_t *formula, bool is_metric,
 		     const size_t *columns)
@@ -121,13 +122,14 @@ static void add_item(struct run *run, const struct meter *meter,
 
 	if (is_metric) {
 		item->formula = must_format("%s", pmc_formula_text(formula));
-		if (pmc_names_walk(&meter->info, PMC_KIND_METRIC,
+		if (pmc_names_walk(&meter->selection.info, PMC_KIND_METRIC,
 				   take_description, item) != 1)
 			item->description = must_format("%s", "");
 	}
 	item->is_estimate = pmc_formula_is_estimate(formula);
 	for (unsigned int i = 0; pmc_formula_caveat(formula, i); i++)
-		note_once(run, pmc_formula_caveat(formula, i));
+		must_add_note(&run->notes, "%s",
+			      pmc_formula_caveat(formula, i));
 	item->nr_terms = pmc_formula_events(formula);
 	for (unsigned int i = 0; i < item->nr_terms; i++)
 		item->terms[i] = (struct term){
@@ -137,7 +139,7 @@ static void add_item(struct run *run, const struct meter *meter,
 
 static void add_plan_items(struct run *run, const struct meter *meter)
 {
-	const pmc_plan_t *plan = meter->plan;
+	const pmc_plan_t *plan = meter->selection.plan;
 
 	for (unsigned int i = 0; i < pmc_plan_items(plan); i++) {
 		const pmc_formula_t *formula = pmc_plan_formula(plan, i);
@@ -155,7 +157,7 @@ static void add_plan_items(struct run *run, const struct meter *meter)
 	}
 }
 
-/* Under whatever name. */
+/* Whether the run has this metric already, under this name or another. */
 static bool has_metric(const struct run *run, const pmc_formula_t *formula,
 		       const size_t *columns)
 {
@@ -177,11 +179,13 @@ static bool find_column(const struct meter *meter, const char *name,
 {
 	struct pmc_event wanted;
 
-	if (pmc_event_parse(&meter->info, name, &wanted, sizeof(wanted)))
+	if (pmc_event_parse(&meter->selection.info, name, &wanted,
+			    sizeof(wanted)))
 		return false;
-	for (*column = 0; *column < pmc_plan_events(meter->plan); ++*column) {
-		const struct pmc_event *event = pmc_plan_event(meter->plan,
-							       *column);
+	for (*column = 0; *column < pmc_plan_events(meter->selection.plan);
+	     ++*column) {
+		const struct pmc_event *event =
+			pmc_plan_event(meter->selection.plan, *column);
 
 		if (event->flags == wanted.flags &&
 		    !memcmp(event->encoding, wanted.encoding,
@@ -198,7 +202,7 @@ static void add_if_counted(struct run *run, const struct meter *meter,
 	pmc_formula_t *formula;
 	bool found;
 
-	if (pmc_formula_metric(&meter->info, name, &formula))
+	if (pmc_formula_metric(&meter->selection.info, name, &formula))
 		return;
 	found = pmc_formula_events(formula) <= MAX_TERMS;
 	for (unsigned int i = 0; found && i < pmc_formula_events(formula); i++)
@@ -225,26 +229,14 @@ static void add_ratios(struct run *run, const struct meter *meter,
 	}
 }
 
-uint64_t socket_divisor(enum socket_event event)
-{
-	return strcmp(socket_events[event].unit, "joules") != 0 ? 1 : MICRO;
-}
-
 static void add_socket_event(struct run *run, const struct meter *meter,
 			     enum socket_event event)
 {
-	const char *caveat = sockets_caveat(meter->sockets, event);
 	const char *name = socket_events[event].name;
 	struct item *item = run_add_item(run, name, socket_events[event].unit);
 
-	for (size_t i = 0; i < run->nr_columns; i++)
-		if (!strcmp(run->columns[i].name, name))
-			die("two events are labelled '%s'; give yours another name=",
-			    name);
-	if (caveat)
-		note_once(run, caveat);
-	item->is_partial = caveat;
-	item->divisor = socket_divisor(event);
+	item->is_partial = sockets_caveat(meter->selection.sockets, event);
+	item->divisor = socket_events[event].counts_per_unit;
 	item->terms[item->nr_terms++] = (struct term){ run->nr_columns, 1 };
 	run->columns[run->nr_columns++] = (struct column){
 		.name = must_format("%s", name),
@@ -258,7 +250,7 @@ static void add_socket_event(struct run *run, const struct meter *meter,
 void describe_run(struct run *run, const struct options *options,
 		  const struct meter *meter)
 {
-	describe_machine(run->facts, &meter->info);
+	describe_machine(run->facts, &meter->selection.info);
 	describe_command(run, options, meter);
 	add_columns(run, meter);
 	add_plan_items(run, meter);
@@ -268,8 +260,7 @@ void describe_run(struct run *run, const struct options *options,
 		if (meter->socket_mask & SOCKET_BIT(i))
 			add_socket_event(run, meter, i);
 	if (meter->socket_mask)
-		texts_add(
+		must_add_note(
 			&run->notes,
-			must_format(
-				"mode 'socket' is the sum over whole sockets, whatever ran there"));
+			"mode 'socket' is the sum over whole sockets, whatever ran there");
 }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The output directory. The record is locked for as long as its run goes on,
- * and room for the end of the story is set aside before it begins. An earlier
- * run is only moved out of the way until the command is known to have started.
+ * Keeps a run in the directory of -output, and reads it back.
+ *
+ * The record, run.txt, is locked for as long as its run goes on. Room for the
+ * summary and the end of the record is reserved before the run begins, so that a
+ * full disk costs only samples. An earlier run is not removed until the command is
+ * known to have started.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -16,18 +19,20 @@
 
 #include <pmcdev/region.h>
 
-#include "../lib/print.h"
 #include "rabbit.h"
 
 #define MAX_WAITING_BYTES (64 << 10)
 #define SPARE_BYTES 2048
 
-/* The record is last, so that a directory half emptied is still ours. */
+/*
+ * The record is removed last, so that a directory that is half emptied is still
+ * known as ours.
+ */
 static const char *const run_files[] = { SAMPLES_FILE, SUMMARY_FILE,
 					 RECORD_FILE };
 
-/* The one that an exit has to undo. */
-static struct directory *unkept;
+/* The directory that undo() restores at an exit, until directory_keep(). */
+static struct directory *to_undo;
 
 static const char no_summary_yet[] =
 	"This run has not finished: it is still going, or rabbit was killed.\n"
@@ -55,7 +60,10 @@ int new_file_in(int fd, const char *name)
 	return openat(fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-/* Every file that a run can have, the record last; NULL after that. */
+/*
+ * Returns the name of each file that a run can have, the record last, and then
+ * NULL.
+ */
 static const char *file_name(size_t index)
 {
 	size_t plots = 0;
@@ -69,17 +77,18 @@ static const char *file_name(size_t index)
 		       NULL;
 }
 
+/* Moves the earlier run back out of its staging directory. */
 static void put_back(struct directory *directory)
 {
-	struct annex *earlier = &directory->earlier;
+	struct staging *earlier = &directory->earlier;
 	/* Another rabbit may have begun since we cleared the way. */
 	bool ok = !directory_has(directory, RECORD_FILE) ||
 		  faccessat(earlier->fd, RECORD_FILE, F_OK, 0);
 
 	for (size_t i = 0; ok && file_name(i); i++)
-		ok = annex_give(earlier, file_name(i));
+		ok = staging_move_out(earlier, file_name(i));
 	if (ok)
-		annex_remove(earlier);
+		staging_remove(earlier);
 	else
 		complain("the earlier run is now in '%s/%s'", directory->path,
 			 earlier->name);
@@ -87,9 +96,9 @@ static void put_back(struct directory *directory)
 
 static void undo(void)
 {
-	struct directory *directory = unkept;
+	struct directory *directory = to_undo;
 
-	unkept = NULL;
+	to_undo = NULL;
 	if (!directory)
 		return;
 	if (directory->record >= 0)
@@ -103,11 +112,11 @@ static void undo(void)
 
 void directory_keep(struct directory *directory)
 {
-	unkept = NULL;
+	to_undo = NULL;
 	if (!*directory->earlier.name)
 		return;
 	close(directory->earlier_record);
-	annex_remove(&directory->earlier);
+	staging_remove(&directory->earlier);
 }
 
 static bool is_in_use(int record)
@@ -127,21 +136,25 @@ static _Noreturn void refuse_to_share(const struct directory *directory)
 	    directory->path);
 }
 
+/* Moves the earlier run, whose @record is open, into a staging directory. */
 static void set_aside(struct directory *directory, int record)
 {
 	struct stat ours, named;
 
-	/* Of two that come at once, the second finds the record replaced. */
+	/*
+	 * If two rabbits come at once, the second finds that the record has been
+	 * replaced.
+	 */
 	flock(record, LOCK_EX);
 	if (fstat(record, &ours) ||
 	    fstatat(directory->fd, RECORD_FILE, &named, 0) ||
 	    ours.st_ino != named.st_ino)
 		refuse_to_share(directory);
 	directory->earlier_record = record;
-	if (!annex_create(&directory->earlier, directory->fd, "earlier"))
+	if (!staging_create(&directory->earlier, directory->fd, "earlier"))
 		cannot_write(directory, errno);
 	for (size_t i = 0; file_name(i); i++)
-		if (!annex_take(&directory->earlier, file_name(i)))
+		if (!staging_move_in(&directory->earlier, file_name(i)))
 			cannot_write(directory, errno);
 }
 
@@ -165,7 +178,10 @@ static void make_way(struct directory *directory, bool overwrite)
 			    directory->path, file_name(i));
 }
 
-/* Where the file system can, a full disk then leaves room for @more bytes. */
+/*
+ * Reserves room for @more bytes, if the file system can. Returns false if the disk
+ * is full.
+ */
 static bool reserve(int fd, size_t more)
 {
 	return !fallocate(fd, FALLOC_FL_KEEP_SIZE, lseek(fd, 0, SEEK_CUR),
@@ -221,11 +237,11 @@ void directory_create(struct directory *directory,
 	directory->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (directory->fd < 0)
 		cannot_write(directory, errno);
-	unkept = directory;
+	to_undo = directory;
 	atexit(undo);
 	make_way(directory, options->overwrite);
 
-	/* Of two that come at once, one fails here. */
+	/* If two rabbits come at once, one of them fails here. */
 	directory->record = new_file_in(directory->fd, RECORD_FILE);
 	if (directory->record < 0)
 		cannot_write(directory, errno);
@@ -262,7 +278,6 @@ void directory_flush(struct directory *directory)
 
 	if (!directory->nr_waiting)
 		return;
-	must_flush(rows->out);
 	done = write_text(directory->samples, rows->text, rows->size);
 	if (done < rows->size) {
 		stop_writing(directory, done);
@@ -271,7 +286,8 @@ void directory_flush(struct directory *directory)
 		directory->size += (off_t)done;
 	}
 	directory->nr_waiting = 0;
-	fseek(rows->out, 0, SEEK_SET);
+	/* The stream appends at this size, so its memory serves the next rows too. */
+	rows->size = 0;
 }
 
 void directory_add(struct directory *directory, const struct series *series,
@@ -281,12 +297,16 @@ void directory_add(struct directory *directory, const struct series *series,
 		return;
 	samples_write_row(directory->rows.out, series->run, sample,
 			  series->total->elapsed);
+	must_flush(directory->rows.out);
 	if (++directory->nr_waiting == flush ||
-	    ftell(directory->rows.out) >= MAX_WAITING_BYTES)
+	    directory->rows.size >= MAX_WAITING_BYTES)
 		directory_flush(directory);
 }
 
-/* Gives back the room that was not needed. Some disks fail only at close(). */
+/*
+ * Gives back the reserved room that was not needed, and closes the file. Some file
+ * systems report a failed write only then.
+ */
 static bool end_file(const struct directory *directory, const char *name,
 		     int fd, bool written)
 {
@@ -327,30 +347,31 @@ static FILE *open_file(const struct directory *directory, const char *name,
 	return in;
 }
 
-/* Marks the totals unless the samples are all there. */
+/* If some samples are missing, says why and marks the totals as incomplete. */
 static void note_missing(struct run *run, struct series *series, bool going)
 {
 	const char *error = run->facts[FACT_WRITE_ERROR];
 	uint64_t rows = series->total->samples;
-	char *note;
 
 	if (going)
-		note = must_format(
+		must_add_note(
+			&run->notes,
 			"the run is still going; these are its samples so far");
 	else if (!run->finished)
-		note = must_format(
+		must_add_note(
+			&run->notes,
 			"the run did not finish: rabbit was killed, or its machine stopped; these are the samples that it had written");
 	else if (rows != strtoull(run->facts[FACT_SAMPLES], NULL, 10))
-		note = must_format(SAMPLES_FILE
-				   " has %" PRIu64
-				   " of the run's %s samples%s%s; " SUMMARY_FILE
-				   " covers the whole run",
-				   rows, run->facts[FACT_SAMPLES],
-				   error ? ", as writing failed: " : "",
-				   error ? error : "");
+		must_add_note(&run->notes,
+			      SAMPLES_FILE
+			      " has %" PRIu64
+			      " of the run's %s samples%s%s; " SUMMARY_FILE
+			      " covers the whole run",
+			      rows, run->facts[FACT_SAMPLES],
+			      error ? ", as writing failed: " : "",
+			      error ? error : "");
 	else
 		return;
-	texts_add(&run->notes, note);
 	series->total->status |= PMC_STATUS_INCOMPLETE;
 }
 

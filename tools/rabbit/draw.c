@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The plots' files, and gnuplot. It only ever gets a script just written. All of
- * it happens in an annex, from which whole files take the earlier ones' places.
+ * Writes the files of the plots, and runs gnuplot on them. It is only ever given a
+ * script that we have just written. All this happens in a staging directory, so
+ * that only whole files take the places of earlier ones.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -48,10 +49,11 @@ static bool cannot_write(const struct directory *directory, const char *name)
 	return false;
 }
 
-static bool save(const struct directory *directory, const struct annex *annex,
-		 const char *name, struct draft *draft)
+static bool save(const struct directory *directory,
+		 const struct staging *staging, const char *name,
+		 struct draft *draft)
 {
-	int fd = new_file_in(annex->fd, name);
+	int fd = new_file_in(staging->fd, name);
 
 	return (fd >= 0 && write_draft(fd, draft) && !close(fd)) ||
 	       cannot_write(directory, name);
@@ -59,7 +61,7 @@ static bool save(const struct directory *directory, const struct annex *annex,
 
 /* Returns how many panels the plot has, or -1. */
 static int save_plot(const struct directory *directory,
-		     const struct annex *annex, const struct kind *kind,
+		     const struct staging *staging, const struct kind *kind,
 		     const struct series *series)
 {
 	struct plot plot = {
@@ -73,18 +75,21 @@ static int save_plot(const struct directory *directory,
 	plot_init(&plot);
 	if (plot.nr_panels) {
 		plot_write_data(draft_open(&text), &plot);
-		ok = save(directory, annex, kind->files[DATA], &text);
+		ok = save(directory, staging, kind->files[DATA], &text);
 	}
 	if (plot.nr_panels && ok) {
 		plot_write_script(draft_open(&text), &plot);
-		ok = save(directory, annex, kind->files[SCRIPT], &text);
+		ok = save(directory, staging, kind->files[SCRIPT], &text);
 	}
 	plot_free(&plot);
 	return ok ? (int)plot.nr_panels : -1;
 }
 
-/* Returns 0 or an errno. The streams are the command's, so it gets none. */
-static int run_gnuplot(const struct annex *annex, char *script, int *status)
+/*
+ * Returns 0 or an errno. Our standard streams belong to the measured command, so
+ * gnuplot gets /dev/null.
+ */
+static int run_gnuplot(const struct staging *staging, char *script, int *status)
 {
 	char *argv[] = { "gnuplot", "--default-settings", script, NULL };
 	posix_spawn_file_actions_t actions;
@@ -94,7 +99,7 @@ static int run_gnuplot(const struct annex *annex, char *script, int *status)
 	pid_t pid;
 
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addfchdir_np(&actions, annex->fd);
+	posix_spawn_file_actions_addfchdir_np(&actions, staging->fd);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null",
 						 O_RDWR, 0);
@@ -113,10 +118,10 @@ static int run_gnuplot(const struct annex *annex, char *script, int *status)
 }
 
 /* gnuplot's exit status does not tell of a full disk. */
-static bool is_whole_png(const struct annex *annex, const char *name)
+static bool is_whole_png(const struct staging *staging, const char *name)
 {
 	static const char last_chunk[] = "IEND\xae\x42\x60\x82";
-	int fd = openat(annex->fd, name, O_RDONLY | O_CLOEXEC);
+	int fd = openat(staging->fd, name, O_RDONLY | O_CLOEXEC);
 	char end[sizeof(last_chunk)] = "";
 	bool whole;
 
@@ -128,11 +133,11 @@ static bool is_whole_png(const struct annex *annex, const char *name)
 	return whole;
 }
 
-static bool draw(const struct directory *directory, const struct annex *annex,
-		 const struct kind *kind)
+static bool draw(const struct directory *directory,
+		 const struct staging *staging, const struct kind *kind)
 {
 	int status = 0;
-	int error = run_gnuplot(annex, kind->files[SCRIPT], &status);
+	int error = run_gnuplot(staging, kind->files[SCRIPT], &status);
 
 	if (error) {
 		complain(
@@ -140,9 +145,9 @@ static bool draw(const struct directory *directory, const struct annex *annex,
 			strerror(error));
 		return false;
 	}
-	if (!status && is_whole_png(annex, kind->files[PICTURE]))
+	if (!status && is_whole_png(staging, kind->files[PICTURE]))
 		return true;
-	unlinkat(annex->fd, kind->files[PICTURE], 0);
+	unlinkat(staging->fd, kind->files[PICTURE], 0);
 	complain(
 		"gnuplot did not draw '%s/%s'; to see why, run 'gnuplot %s' there",
 		directory->path, kind->files[PICTURE], kind->files[SCRIPT]);
@@ -158,23 +163,26 @@ static bool has_pictures(const struct directory *directory)
 }
 
 static bool draw_in(const struct directory *directory,
-		    const struct annex *annex, const struct series *series)
+		    const struct staging *staging, const struct series *series)
 {
 	int panels[ARRAY_SIZE(kinds)];
 	bool drawn = true;
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		panels[i] = save_plot(directory, annex, &kinds[i], series);
+		panels[i] = save_plot(directory, staging, &kinds[i], series);
 		if (panels[i] < 0)
 			return false;
 	}
 	for (size_t i = 0; drawn && i < ARRAY_SIZE(kinds); i++)
-		drawn = !panels[i] || draw(directory, annex, &kinds[i]);
-	/* The scripts are of use without pictures, but not beside earlier ones. */
+		drawn = !panels[i] || draw(directory, staging, &kinds[i]);
+	/*
+	 * Scripts are useful even without pictures, but must not stand beside
+	 * earlier pictures.
+	 */
 	if (!drawn && has_pictures(directory))
 		return false;
 	for (size_t i = 0; plots_file(i); i++)
-		if (!annex_give(annex, plots_file(i)))
+		if (!staging_move_out(staging, plots_file(i)))
 			return cannot_write(directory, plots_file(i));
 	return drawn;
 }
@@ -183,17 +191,20 @@ bool plots_draw(const struct directory *directory, const struct series *series)
 {
 	static const int ending[] = { SIGHUP, SIGINT, SIGTERM, SIGXFSZ };
 	sigset_t held, before;
-	struct annex annex;
+	struct staging staging;
 	bool drawn;
 
-	/* Until the annex is gone. Ctrl-C still reaches gnuplot. */
+	/*
+	 * Signals wait until the staging directory is gone. Ctrl-C still reaches
+	 * gnuplot.
+	 */
 	sigemptyset(&held);
 	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
 		sigaddset(&held, ending[i]);
 	sigprocmask(SIG_BLOCK, &held, &before);
-	if (annex_create(&annex, directory->fd, "drawing")) {
-		drawn = draw_in(directory, &annex, series);
-		annex_remove(&annex);
+	if (staging_create(&staging, directory->fd, "drawing")) {
+		drawn = draw_in(directory, &staging, series);
+		staging_remove(&staging);
 	} else {
 		drawn = cannot_write(directory, plots_file(0));
 	}

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ready-made lists. Within each, what matters most comes first. */
+/*
+ * The ready-made lists of -group. If counters are short, the last events of a list
+ * are left out first.
+ */
 #include <string.h>
-#include <strings.h>
 
 #include "rabbit.h"
 
@@ -35,26 +37,19 @@ const struct group groups[] = {
 	{
 		.name = "memory",
 		.events =
-			"instructions,L1-dcache-loads,L1-dcache-stores,LLC-misses",
+			"instructions,L1-dcache-loads,L1-dcache-stores,LLC-misses,memory-reads,memory-writes",
 		.metrics = "llc-mpki",
-		.sockets = SOCKET_BIT(SOCKET_MEMORY_READS) |
-			   SOCKET_BIT(SOCKET_MEMORY_WRITES),
 	},
 };
 
 const size_t nr_groups = ARRAY_SIZE(groups);
 
-static bool is_named(const char *name, const char *text, size_t length)
-{
-	return strlen(name) == length && !strncasecmp(name, text, length);
-}
-
 static unsigned int group_mask(const char *text, size_t length)
 {
-	if (is_named(ALL, text, length))
+	if (pmcs_is_word(text, length, ALL))
 		return (1U << nr_groups) - 1;
 	for (size_t i = 0; i < nr_groups; i++)
-		if (is_named(groups[i].name, text, length))
+		if (pmcs_is_word(text, length, groups[i].name))
 			return 1U << i;
 	die("unknown group '%.*s'; choose from " GROUP_NAMES, (int)length,
 	    text);

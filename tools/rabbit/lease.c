@@ -1,129 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the options to a lease, and to the sockets' counters. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
+/* Decides what rabbit counts and where, and takes the lease. */
 #include "rabbit.h"
 
-/* Adds @name to *@list, which starts as NULL. */
-static void list_add(char **list, const char *name)
-{
-	char *longer = *list ? must_format("%s, %s", *list, name) :
-			       must_format("%s", name);
+/* Whatever a ready-made list names may be absent, or find no counter. */
+#define GROUP_FLAGS (PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT)
 
-	free(*list);
-	*list = longer;
+static bool uses_default(const struct options *options)
+{
+	return !options->events.count && !options->metrics.count &&
+	       !options->groups;
 }
 
-/* The sockets' events are not the plan's. */
-static void add_named_events(struct meter *meter, const char *list)
+static void select_events(struct selection *selection,
+			  const struct options *options)
 {
-	const char *braces = NULL, *joined = NULL;
-	char name[PMC_NAME_SIZE];
+	unsigned int mask = uses_default(options) ? DEFAULT_GROUP :
+						    options->groups;
 
-	while (list) {
-		int event;
-
-		must(pmc_plan_next(&list, &braces, name, sizeof(name)));
-		event = socket_event_find(name);
-		if (event >= 0) {
-			meter->socket_mask |= SOCKET_BIT(event);
-			continue;
-		}
-		must(pmc_plan_add_events(
-			meter->plan, name,
-			braces && braces == joined ? PMC_PLAN_JOIN : 0));
-		joined = braces;
-	}
-}
-
-static bool plan_has(const pmc_plan_t *plan, const char *name, bool metric)
-{
-	for (unsigned int i = 0; i < pmc_plan_items(plan); i++)
-		if (!!pmc_plan_is_metric(plan, i) == metric &&
-		    !strcasecmp(pmc_plan_name(plan, i), name))
-			return true;
-	return false;
-}
-
-static void add_if_present(pmc_plan_t *plan, const char *list, bool metrics)
-{
-	char name[PMC_NAME_SIZE];
-
-	while (list) {
-		must(pmc_event_next(&list, name, sizeof(name)));
-		if (!plan_has(plan, name, metrics))
-			must((metrics ? pmc_plan_add_metrics :
-					pmc_plan_add_events)(
-				plan, name,
-				PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT));
-	}
-}
-
-/* Returns the sockets' events that they would like. */
-static unsigned int add_groups(pmc_plan_t *plan, unsigned int mask)
-{
-	unsigned int sockets = 0;
-
+	selection_open(selection);
+	selection_add(selection, &options->events);
+	selection_add(selection, &options->metrics);
 	for (size_t i = 0; i < nr_groups; i++) {
 		if (!(mask & 1U << i))
 			continue;
-		add_if_present(plan, groups[i].events, false);
-		add_if_present(plan, groups[i].metrics, true);
-		sockets |= groups[i].sockets;
+		selection_add_text(selection, groups[i].events,
+				   GROUP_FLAGS | EVENTS_SOCKETS);
+		selection_add_text(selection, groups[i].metrics,
+				   GROUP_FLAGS | EVENTS_METRICS);
 	}
-	return sockets;
-}
-
-static void open_sockets(struct meter *meter, unsigned int optional,
-			 struct run *run)
-{
-	unsigned int wanted = meter->socket_mask | optional;
-
-	if (!wanted)
-		return;
-	meter->sockets = sockets_open(SYSFS, wanted);
-	for (int i = 0; i < NR_SOCKET_EVENTS; i++) {
-		const char *name = socket_events[i].name, *why;
-
-		if (!(wanted & SOCKET_BIT(i)))
-			continue;
-		why = sockets_why(meter->sockets, i);
-		if (!why)
-			meter->socket_mask |= SOCKET_BIT(i);
-		else if (meter->socket_mask & SOCKET_BIT(i))
-			die("cannot count %s: %s", name, why);
-		else
-			texts_add(&run->notes,
-				  must_format("left out %s: %s", name, why));
-	}
-}
-
-/* The first @named items were asked for by name, so they cannot be left out. */
-static void note_left_out(const pmc_plan_t *plan, unsigned int named,
-			  struct run *run)
-{
-	char *absent = NULL;
-
-	for (unsigned int i = 0; i < pmc_plan_items(plan); i++) {
-		if (pmc_plan_set(plan, i) != PMC_SET_NONE)
-			continue;
-		if (i < named)
-			die("cannot count %s: %s", pmc_plan_name(plan, i),
-			    pmc_plan_why(plan, i));
-		if (!pmc_plan_formula(plan, i))
-			list_add(&absent, pmc_plan_name(plan, i));
-	}
-	if (absent)
-		texts_add(&run->notes,
-			  must_format("left out what this CPU lacks: %s",
-				      absent));
-	if (pmc_plan_notice(plan))
-		texts_add(&run->notes,
-			  must_format("%s", pmc_plan_notice(plan)));
-	free(absent);
+	/*
+	 * Even a run of the sockets alone needs a lease for its times, and so an
+	 * event.
+	 */
+	if (!pmc_plan_items(selection->plan))
+		selection_add_text(selection, "instructions", 0);
 }
 
 static void choose_target(struct meter *meter, const struct options *options,
@@ -132,71 +42,89 @@ static void choose_target(struct meter *meter, const struct options *options,
 	static const char why[] =
 		"counting only the command, since the whole machine needs CAP_PERFMON; run as root, or add -command-only";
 
-	meter->whole_machine = !options->command_only;
-	if (options->command_only || options->machine || options->cpus_text ||
-	    (meter->info.out_state & PMC_INFO_PRIVILEGED))
+	if (options->command_only)
 		return;
-	meter->whole_machine = false;
+	if (options->machine || options->cpus ||
+	    (meter->selection.info.out_state & PMC_INFO_PRIVILEGED)) {
+		meter->target = (struct target){ .kind = PMC_TARGET_CPUS,
+						 .cpus = options->cpus };
+		return;
+	}
 	complain("%s", why);
-	texts_add(&run->notes, must_format("%s", why));
+	must_add_note(&run->notes, "%s", why);
 }
 
-static void take(struct meter *meter, const struct options *options,
-		 pid_t child, uint32_t flags)
+/* The default list stays exact: it shrinks, and never rotates. */
+static uint32_t plan_flags(const struct options *options)
 {
-	struct pmc_lease_request request = {
-		.size = sizeof(request),
-		.target = PMC_TARGET_CPUS,
+	if (uses_default(options))
+		return PMC_PLAN_SHRINK;
+	return (options->rotate ? PMC_PLAN_SELECT : PMC_PLAN_ROTATE) |
+	       (options->groups ? PMC_PLAN_SHRINK : 0);
+}
+
+static void take(struct meter *meter, const struct options *options)
+{
+	struct leases *leases = &meter->measurement.leases;
+	const struct lease_options how = {
+		.target = &meter->target,
+		.child = meter->measurement.child.pid,
+		.plan_flags = plan_flags(options),
 	};
 
-	if (options->cpus_text) {
-		request.cpus = (uintptr_t)&options->cpus;
-		request.cpus_size = sizeof(options->cpus);
-	} else if (!meter->whole_machine) {
-		request.target = PMC_TARGET_PROCESS;
-		request.flags = PMC_LEASE_INHERIT | PMC_LEASE_ON_EXEC;
-		request.pid = child;
-	}
-	if (!pmc_plan_take(meter->plan, meter->fd, &request, flags))
+	if (!leases_take(leases, &meter->selection, &how))
 		return;
-	if (request.out_reason == PMC_REASON_LEASED && meter->whole_machine &&
-	    request.out_holder.target <= PMC_TARGET_PROCESS)
+	/*
+	 * A lease on other tasks is in the way of the whole machine, but not of our
+	 * command.
+	 */
+	if (leases->request.out_reason == PMC_REASON_LEASED &&
+	    target_is_machine_wide(&meter->target) &&
+	    leases->request.out_holder.target <= PMC_TARGET_PROCESS)
 		die("%s, or add -command-only", pmc_error());
 	die("%s", pmc_error());
 }
 
-void meter_open(struct meter *meter, const struct options *options, pid_t child,
+/*
+ * A CPU may lack much of a ready-made list, so these get one note, without reasons.
+ */
+static void note_absent_items(const pmc_plan_t *plan, struct run *run)
+{
+	char names[2 * PMC_MESSAGE_SIZE] = "";
+
+	for (unsigned int i = 0; i < pmc_plan_items(plan); i++)
+		if (!pmc_plan_formula(plan, i))
+			pmcs_append(names, sizeof(names), "%s%s",
+				    *names ? ", " : "", pmc_plan_name(plan, i));
+	if (*names)
+		must_add_note(&run->notes, "left out what this CPU lacks: %s",
+			      names);
+}
+
+void meter_open(struct meter *meter, const struct options *options,
 		struct run *run)
 {
-	uint32_t flags = options->rotate ? PMC_PLAN_SELECT : PMC_PLAN_ROTATE;
-	unsigned int mask = options->groups, named, sockets;
+	struct selection *selection = &meter->selection;
 
-	meter->fd = open_device(&meter->info);
-	must(pmc_check_pmu(&meter->info));
-	meter->plan = pmc_plan_new(&meter->info);
-	if (!meter->plan)
-		die("out of memory");
-	for (size_t i = 0; i < options->events.count; i++)
-		add_named_events(meter, options->events.at[i]);
-	for (size_t i = 0; i < options->metrics.count; i++)
-		must(pmc_plan_add_metrics(meter->plan, options->metrics.at[i],
-					  0));
-	named = pmc_plan_items(meter->plan);
-
-	/* The default list stays exact: it shrinks rather than rotates. */
-	if (!named && !mask && !meter->socket_mask) {
-		mask = DEFAULT_GROUP;
-		flags = 0;
-	}
-	sockets = add_groups(meter->plan, mask);
-	/* A lease needs an event, and a run needs the lease's times. */
-	if (!pmc_plan_items(meter->plan))
-		must(pmc_plan_add_events(meter->plan, "instructions", 0));
-
+	meter->target.kind = PMC_TARGET_PROCESS;
+	meter->measurement = (struct measurement){
+		.command = options->command,
+		.target = &meter->target,
+		.interval = options->sample ? NS_PER_S / options->sample : 0,
+	};
+	measurement_fork(&meter->measurement);
+	select_events(selection, options);
 	choose_target(meter, options, run);
-	take(meter, options, child, mask ? flags | PMC_PLAN_SHRINK : flags);
-	note_left_out(meter->plan, named, run);
-	open_sockets(meter, sockets, run);
-	if (options->rotate && pmc_plan_sets(meter->plan) > 1)
-		meter->nr_sets = pmc_plan_sets(meter->plan);
+	selection_open_sockets(selection);
+	take(meter, options);
+
+	note_absent_items(selection->plan, run);
+	selection_note_absent(selection, SOURCE_SOCKET, &run->notes);
+	selection_note_all(selection, &run->notes);
+	meter->measurement.collector.sockets = selection->sockets;
+	for (int i = 0; selection->sockets && i < NR_SOCKET_EVENTS; i++)
+		if (!sockets_why(selection->sockets, i))
+			meter->socket_mask |= SOCKET_BIT(i);
+	if (options->rotate && pmc_plan_sets(selection->plan) > 1)
+		meter_rotate_sets(meter);
 }

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rabbit: runs a command, and samples the counters until it ends. */
-#include <errno.h>
+/*
+ * rabbit: runs a command and samples the counters until it ends, or shows an
+ * earlier run again.
+ */
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "../lib/deadline.h"
-#include "../lib/print.h"
-#include "../lib/target.h"
 #include "rabbit.h"
 
 static struct options options;
@@ -17,63 +15,38 @@ static struct run run;
 static struct series series;
 static struct directory directory;
 
-/* Returns false once the lease has been revoked. */
-static bool take_sample(struct meter *meter, struct span *sample, bool last)
+static void take_sample(struct meter *meter, struct span *sample, bool is_last)
 {
-	bool rotate = !last && options.rotate &&
+	bool rotate = !is_last && options.rotate &&
 		      (series.total->samples + 1) % options.rotate == 0;
-	bool alive = meter_sample(meter, &run, sample, rotate);
 
-	if (run.facts[FACT_LEFT_RUNNING])
+	meter_sample(meter, &run, sample, rotate);
+	if (meter->measurement.left_running)
 		sample->status |= PMC_STATUS_INCOMPLETE;
 	series_add(&series, sample);
 	if (options.output)
 		directory_add(&directory, &series, sample, options.flush);
-	return alive;
 }
 
-/* Keeps to the beat that began at @start, and skips those that have passed. */
-static uint64_t next_beat(uint64_t start)
+/* If the lease is revoked, the samples end with the first that says so. */
+static void sample_command(struct meter *meter)
 {
-	uint64_t period;
-
-	if (!options.sample)
-		return NEVER;
-	period = NS_PER_S / options.sample;
-	return start + ((now_ns() - start) / period + 1) * period;
-}
-
-/* Returns false if the command ends first. It decides what a signal means. */
-static bool wait_until(uint64_t deadline, int signal_fd, struct child *child)
-{
-	struct pollfd signals = { .fd = signal_fd, .events = POLLIN };
-
-	do {
-		struct timespec left;
-
-		if (ppoll(&signals, 1, time_until(deadline, &left), NULL) > 0)
-			signals_handle(signal_fd, child);
-	} while (child->pid && now_ns() < deadline);
-	return child->pid;
-}
-
-static void sample_command(struct meter *meter, int signal_fd,
-			   struct child *child)
-{
+	struct measurement *measurement = &meter->measurement;
 	struct span *sample = span_new(&run);
-	uint64_t start = meter->sampled;
-	bool alive = true;
 
-	while (wait_until(alive ? next_beat(start) : NEVER, signal_fd, child))
-		alive = take_sample(meter, sample, false);
-	/* Before the stop, so that none can work uncounted and be gone. */
-	if (!meter->whole_machine &&
-	    lease_has_survivors(meter->fd, pmc_plan_events(meter->plan)))
+	while (!(sample->status & PMC_STATUS_REVOKED) &&
+	       measurement_next(measurement) == WAKE_TICK) {
+		take_sample(meter, sample, false);
+		ticker_advance(&measurement->ticker);
+	}
+	measurement_stop(measurement);
+	if (measurement->left_running)
 		run.facts[FACT_LEFT_RUNNING] = must_format("yes");
-	meter_stop(meter);
-	if (alive)
+	if (!(sample->status & PMC_STATUS_REVOKED))
 		take_sample(meter, sample, true);
 	free(sample);
+	measurement_release(measurement);
+	measurement_finish(measurement);
 }
 
 static void finish_run(const struct child *child)
@@ -94,16 +67,18 @@ static void finish_run(const struct child *child)
 		return;
 	run.facts[FACT_WRITE_ERROR] = must_format("%s",
 						  strerror(directory.error));
-	texts_add(
+	must_add_note(
 		&run.notes,
-		must_format(
-			SAMPLES_FILE
-			" has only the first %" PRIu64
-			" samples, as writing failed: %s; this summary covers them all",
-			directory.nr_written, strerror(directory.error)));
+		SAMPLES_FILE
+		" has only the first %" PRIu64
+		" samples, as writing failed: %s; this summary covers them all",
+		directory.nr_written, strerror(directory.error));
 }
 
-/* The directory comes first, since standard error may be slow. */
+/*
+ * Returns false if some of the results could not be kept. The directory is written
+ * first, since standard error may be slow.
+ */
 static bool report(void)
 {
 	struct draft summary;
@@ -118,7 +93,7 @@ static bool report(void)
 	    summary.size)
 		ok &= options.output != NULL;
 	free(summary.text);
-	/* They can be drawn later, so nothing is lost if this fails. */
+	/* Plots can be drawn again later, so it is no failure if these cannot. */
 	if (options.output)
 		plots_draw(&directory, &series);
 	return ok;
@@ -129,14 +104,14 @@ static bool passes_strict(void)
 	char status[STATUS_SIZE];
 
 	for (size_t i = 0; options.strict && i < run.nr_items; i++) {
-		struct value value = item_value(&run.items[i], &run,
-						series.total);
+		struct pmc_result result = item_result(&run.items[i], &run,
+						       series.total);
 
-		if (value_is_exact(&value))
+		if (!result.status)
 			continue;
 		complain(
 			"%s is not exact (%s); measure again, or leave out -strict to accept it",
-			run.items[i].name, value_status(&value, status));
+			run.items[i].name, status_text(&result, status));
 		return false;
 	}
 	return true;
@@ -144,30 +119,26 @@ static bool passes_strict(void)
 
 static int measure(void)
 {
-	int signal_fd = signals_open();
-	struct meter meter = { 0 };
-	struct child child = { 0 };
+	static struct meter meter;
+	const struct child *child = &meter.measurement.child;
 
-	/* First, so that it never has the lease or the directory's lock. */
-	child_fork(&child, options.command);
-	meter_open(&meter, &options, child.pid, &run);
+	meter_open(&meter, &options, &run);
 	describe_run(&run, &options, &meter);
 	series_init(&series, &run);
 	if (options.output)
 		directory_create(&directory, &options, &series);
 
-	meter_start(&meter);
-	if (!child_release(&child, options.command[0]))
-		return child.status;
+	if (!measurement_launch(&meter.measurement))
+		return child->status;
 	if (options.output)
 		directory_keep(&directory);
-	sample_command(&meter, signal_fd, &child);
-	meter_close(&meter);
-	finish_run(&child);
-	return report() && passes_strict() ? child.status : EXIT_PMCDEV;
+	sample_command(&meter);
+	selection_close(&meter.selection);
+	finish_run(child);
+	return report() && passes_strict() ? child->status : EXIT_PMCDEV;
 }
 
-static int look_back(void)
+static int show_earlier_run(void)
 {
 	directory_read(&directory,
 		       options.summary ? options.summary : options.plot, &run,
@@ -189,5 +160,5 @@ int main(int argc, char **argv)
 	program_name = "rabbit";
 	hold_standard_streams();
 	options_parse(&options, argc, argv);
-	return options.summary || options.plot ? look_back() : measure();
+	return options.summary || options.plot ? show_earlier_run() : measure();
 }

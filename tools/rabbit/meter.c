@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the counters, and giving each set its turn. */
-#include <errno.h>
+/*
+ * Turns each interval that the collector gives into a sample, and gives each set of
+ * events its turn on the counters.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "rabbit.h"
 
-/* A revoked lease says so when it is read. */
-static void unless_revoked(int ret)
+void meter_rotate_sets(struct meter *meter)
 {
-	if (ret != -ESHUTDOWN)
-		must(ret);
+	meter->nr_sets = pmc_plan_sets(meter->selection.plan);
+	for (uint32_t i = 0; i < meter->nr_sets; i++)
+		meter->order[i] = i;
+	if (getrandom(meter->seed, sizeof(meter->seed), GRND_NONBLOCK) < 0)
+		meter->seed[0] = (unsigned short)now_ns();
 }
 
 /*
@@ -37,135 +40,90 @@ static void next_turn(struct meter *meter)
 		meter->turn = 0;
 		shuffle(meter);
 	}
-	unless_revoked(
-		pmc_lease_select(meter->fd, meter->order[meter->turn], 0));
+	leases_select(&meter->measurement.leases, meter->order[meter->turn]);
 }
 
-void meter_start(struct meter *meter)
-{
-	meter->now = RECORDS_WITH_SPREADS(pmc_plan_events(meter->plan));
-	meter->before = records_like(&meter->now);
-	records_add(&meter->before, NULL);
-	for (uint32_t i = 0; i < meter->nr_sets; i++)
-		meter->order[i] = i;
-	if (getrandom(meter->seed, sizeof(meter->seed), GRND_NONBLOCK) < 0)
-		meter->seed[0] = (unsigned short)now_ns();
-
-	if (meter->sockets)
-		sockets_read(meter->sockets);
-	for (int i = 0; i < NR_SOCKET_EVENTS; i++)
-		if (meter->socket_mask & SOCKET_BIT(i))
-			meter->socket_before[i] = sockets_get(meter->sockets, i,
-							      ALL_SOCKETS);
-	meter->sampled = now_ns();
-	unless_revoked(pmc_lease_start(meter->fd));
-}
-
-void meter_stop(struct meter *meter)
-{
-	unless_revoked(pmc_lease_stop(meter->fd));
-}
-
-/* Returns what *@before lacked of @now. */
-static uint64_t advance(__u64 *before, uint64_t now)
-{
-	uint64_t gain = now - *before;
-
-	*before = now;
-	return gain;
-}
-
-/* What the set after @set has counted already is left for the next sample. */
+/*
+ * Fills in the lease's columns. If @set has just had its turn, the next one has
+ * been counting for a moment, and that is left for the next sample. Otherwise @set
+ * is PMC_SET_EVERY.
+ */
 static void sample_lease(struct meter *meter, const struct run *run,
 			 struct span *sample, uint32_t set)
 {
-	const struct record *now = records_at(&meter->now, 0);
-	struct record *before = records_at(&meter->before, 0);
-	const struct pmc_spread *spreads = record_spreads(&meter->now, now);
-	struct pmc_spread *spreads_before = record_spreads(&meter->now, before);
+	const struct collector *collector = &meter->measurement.collector;
+	const struct record *gain = collector->interval.total,
+			    *so_far = collector->so_far;
+	const struct pmc_spread *spreads =
+		record_spreads(&collector->interval.rows, gain);
+	const pmc_plan_t *plan = meter->selection.plan;
 
-	sample->status = now->row.status & PMC_STATUS_INEXACT;
-	sample->enabled = advance(&before->row.time_enabled,
-				  now->row.time_enabled);
-	for (unsigned int i = 0; i < pmc_plan_events(meter->plan); i++) {
-		uint32_t own = pmc_plan_event(meter->plan, i)->set;
+	for (unsigned int i = 0; i < pmc_plan_events(plan); i++) {
+		uint32_t own = pmc_plan_event(plan, i)->set;
+		struct pmc_value *unsampled = &meter->unsampled[i];
 		struct reading *reading = &sample->readings[i];
 
-		*reading = (struct reading){
-			.eligible = advance(&spreads_before[i].time_eligible,
-					    spreads[i].time_eligible),
-		};
+		*reading = (struct reading){ .eligible =
+						     spreads[i].time_eligible };
+		unsampled->count += gain->values[i].count;
+		unsampled->time_running += gain->values[i].time_running;
 		if (set != PMC_SET_EVERY && own != PMC_SET_EVERY && own != set)
 			continue;
-		reading->count = advance(&before->values[i].count,
-					 now->values[i].count);
-		reading->running = advance(&before->values[i].time_running,
-					   now->values[i].time_running);
+		reading->count = unsampled->count;
+		reading->running = unsampled->time_running;
+		*unsampled = (struct pmc_value){ 0 };
 		if (column_is_timed(&run->columns[i]))
 			continue;
-		/* Its row has no times, so a gap has to show as a flaw. */
-		if (now->values[i].time_running < now->row.time_enabled)
+		/*
+		 * samples.csv has no times for this column, so a gap must show in
+		 * the status.
+		 */
+		if (so_far->values[i].time_running < so_far->row.time_enabled)
 			sample->status |= PMC_STATUS_PARTIAL;
 		reading->running = reading->eligible = sample->enabled;
 	}
 }
 
-/* A sample with a gap is not counted at all, unless every sample is marked. */
-static struct reading sample_socket(struct meter *meter,
+/*
+ * If a die or a channel did not answer, the sample is left out, which lowers the
+ * coverage. Hardware that is always missing is another matter: describe.c marks the
+ * whole event as partly covered.
+ */
+static struct reading sample_socket(const struct sockets *sockets,
 				    enum socket_event event, uint64_t elapsed)
 {
-	struct socket_count now = sockets_get(meter->sockets, event,
-					      ALL_SOCKETS);
-	struct socket_count before = meter->socket_before[event];
-	struct socket_count gain = socket_since(now, before);
-	double divisor = (double)socket_divisor(event);
-	enum socket_status status = socket_status(gain);
+	struct pmc_result result = sockets_latest(sockets, event, ALL_SOCKETS);
 
-	meter->socket_before[event] = now;
-	if (status == SOCKET_PARTIAL && !sockets_caveat(meter->sockets, event))
+	if ((result.status & PMC_STATUS_PARTIAL) &&
+	    !sockets_caveat(sockets, event))
 		return (struct reading){ 0 };
 	return (struct reading){
-		.count = llround(now.raw * divisor) -
-			 llround(before.raw * divisor),
-		.running = llround((double)elapsed * socket_coverage(gain)),
+		.count = result.raw,
+		.running = llround((double)elapsed * result.coverage),
 		.eligible = elapsed,
 	};
 }
 
-bool meter_sample(struct meter *meter, const struct run *run,
+void meter_sample(struct meter *meter, const struct run *run,
 		  struct span *sample, bool rotate)
 {
-	size_t column = pmc_plan_events(meter->plan);
+	size_t column = pmc_plan_events(meter->selection.plan);
+	const struct interval *interval;
 	uint32_t set = PMC_SET_EVERY;
-	uint64_t now;
 
-	/* Before the read, so that the old set's counts are final. */
+	/* The sets change before the read, so that the old one's counts are final. */
 	if (rotate && meter->nr_sets) {
 		set = meter->order[meter->turn];
 		next_turn(meter);
 	}
-	records_read(&meter->now, meter->fd, PMC_READ_TOTAL);
-	now = now_ns();
+	interval = collector_sample(&meter->measurement.collector);
 	sample->samples = 1;
-	sample->elapsed = now - meter->sampled;
-	meter->sampled = now;
+	sample->elapsed = interval->elapsed;
+	sample->enabled = interval->total->row.time_enabled;
+	sample->status = interval->total->row.status & PMC_STATUS_INEXACT;
 	sample_lease(meter, run, sample, set);
-
-	if (meter->sockets)
-		sockets_read(meter->sockets);
 	for (int i = 0; i < NR_SOCKET_EVENTS; i++)
 		if (meter->socket_mask & SOCKET_BIT(i))
-			sample->readings[column++] =
-				sample_socket(meter, i, sample->elapsed);
-	return !(sample->status & PMC_STATUS_REVOKED);
-}
-
-void meter_close(struct meter *meter)
-{
-	close(meter->fd);
-	if (meter->sockets)
-		sockets_close(meter->sockets);
-	pmc_plan_free(meter->plan);
-	records_free(&meter->now);
-	records_free(&meter->before);
+			sample->readings[column++] = sample_socket(
+				meter->selection.sockets, i, sample->elapsed);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The command line. Every option takes one dash or two. */
+/* The command line of rabbit. Every option takes one dash or two. */
 #include <stdlib.h>
 
 #include "../lib/options.h"
@@ -18,12 +18,12 @@ static struct options options = {
 
 static void add_events(const char *list)
 {
-	texts_add(&options.events, must_format("%s", list));
+	event_list_parse(&options.events, list, EVENTS_SOCKETS);
 }
 
 static void add_metrics(const char *list)
 {
-	texts_add(&options.metrics, must_format("%s", list));
+	event_list_parse(&options.metrics, list, EVENTS_METRICS);
 }
 
 static void add_groups(const char *list)
@@ -34,7 +34,7 @@ static void add_groups(const char *list)
 /* The run's record has the list as it was typed. */
 static void add_cpus(const char *list)
 {
-	parse_cpus("-cpus", list, &options.cpus);
+	cpus_add(&options.cpus, "-cpus", list);
 	if (options.cpus_text)
 		list = must_format("%s,%s", options.cpus_text, list);
 	options.cpus_text = list;
@@ -133,7 +133,7 @@ static void check_measuring(void)
 		die("-command-only, -machine and -cpus exclude each other; give one");
 	if (options.overwrite && !options.output)
 		die("-overwrite has nothing to replace; add -output DIR");
-	/* One sample leaves no moment to change sets at. */
+	/* With a single sample we could never change sets, so the module has to. */
 	if (!options.sample)
 		options.rotate = 0;
 }

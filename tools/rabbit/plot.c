@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The points of a plot: events per second, or metrics, against time. */
+/*
+ * Works out the points of a plot, which are events per second or metrics against
+ * time, and writes them as CSV for gnuplot.
+ */
 #include <math.h>
 #include <stdlib.h>
 
-#include "../lib/print.h"
 #include "run.h"
 
 void plot_init(struct plot *plot)
@@ -20,51 +22,67 @@ void plot_init(struct plot *plot)
 }
 
 /*
- * The events of a sum or a metric may have their turns in different samples.
- * Then its point waits until it has had them all.
+ * Returns a panel's value at @point, or NAN. The events of a sum or a metric may
+ * have their turns in different samples. It then has no value until all have had
+ * one.
  */
-static struct value point_value(struct panel *panel, const struct run *run,
-				const struct span *point)
+static double point_value(struct panel *panel, const struct run *run,
+			  const struct span *point)
 {
-	struct value value = item_value(panel->item, run, point);
-	const struct span *span = point;
+	struct pmc_result result = item_result(panel->item, run, point);
+	uint64_t elapsed = point->elapsed;
 
 	span_add(run, panel->waiting, point);
-	if (!value.counted) {
-		span = panel->waiting;
-		value = item_value(panel->item, run, span);
+	if (result.status & PMC_RESULT_NOT_COUNTED) {
+		elapsed = panel->waiting->elapsed;
+		result = item_result(panel->item, run, panel->waiting);
 	}
-	value.defined &= span->elapsed > 0;
-	if (value.defined && !panel->item->formula)
-		value.number *= (long double)NS_PER_S / span->elapsed;
-	if (value.counted)
+	if (!(result.status & PMC_RESULT_NOT_COUNTED))
 		span_clear(run, panel->waiting);
-	return value;
+	if (!(result.flags & PMC_RESULT_VALUE) || !elapsed)
+		return NAN;
+	return panel->item->formula ? result.value :
+				      result.value * NS_PER_S / (double)elapsed;
 }
 
+static void put_header(FILE *out, const struct plot *plot)
+{
+	struct pmcs_writer writer = csv_line_begin(out);
+
+	pmcs_put_text(&writer, NULL, "time_s");
+	for (size_t i = 0; i < plot->nr_panels; i++)
+		pmcs_put_text(&writer, NULL, plot->panels[i].item->name);
+	csv_line_end(&writer);
+}
+
+/* A point that began at @start is drawn at its middle. */
 static void put_point(FILE *out, struct plot *plot, const struct span *point,
 		      uint64_t start)
 {
-	fprintf(out, "%.6f",
-		((double)start + (double)point->elapsed / 2) / NS_PER_S);
+	struct pmcs_writer writer = csv_line_begin(out);
+
+	pmcs_put_number(&writer, NULL, true, "%.6f",
+			((double)start + (double)point->elapsed / 2) /
+				NS_PER_S);
 	for (size_t i = 0; i < plot->nr_panels; i++) {
 		struct panel *panel = &plot->panels[i];
-		struct value value = point_value(panel, plot->series->run,
-						 point);
-		double number = (double)value.number;
+		double value = point_value(panel, plot->series->run, point);
 
-		fputc(',', out);
-		if (!value.defined || !isfinite(number))
+		pmcs_put_number(&writer, NULL, isfinite(value) != 0, "%.6g",
+				value);
+		if (!isfinite(value))
 			continue;
-		fprintf(out, "%.6g", number);
-		panel->top = fmax(panel->top, number);
-		panel->bottom = fmin(panel->bottom, number);
+		panel->top = fmax(panel->top, value);
+		panel->bottom = fmin(panel->bottom, value);
 		panel->nr_values++;
 	}
-	fputc('\n', out);
+	csv_line_end(&writer);
 }
 
-/* The end of a run can leave a point too brief for its rates to mean much. */
+/*
+ * The last point can be too brief for its rates to mean much. It then joins the one
+ * before.
+ */
 static bool ends_briefly(const struct series *series)
 {
 	size_t count = series->nr_points;
@@ -80,13 +98,7 @@ void plot_write_data(FILE *out, struct plot *plot)
 	struct span *point = span_new(series->run);
 	uint64_t start = 0;
 
-	fputs("time_s", out);
-	for (size_t i = 0; i < plot->nr_panels; i++) {
-		fputc(',', out);
-		pmcs_csv_field(out, ',', plot->panels[i].item->name);
-	}
-	fputc('\n', out);
-
+	put_header(out, plot);
 	for (size_t i = 0; i < count; i++) {
 		span_clear(series->run, point);
 		span_add(series->run, point, series->points[i]);

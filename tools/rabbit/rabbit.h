@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of rabbit that measure, and that keep a run in a directory. */
+/*
+ * The parts of rabbit that measure, and that keep a run in a directory. run.h has
+ * those that describe a run and show it.
+ */
 #ifndef TOOLS_RABBIT_H
 #define TOOLS_RABBIT_H
 
-#include <pmcdev/plan.h>
-
-#include "../lib/child.h"
-#include "../lib/socket.h"
+#include "../lib/measure/measurement.h"
 #include "run.h"
 
 /* options.c */
@@ -15,27 +15,27 @@ struct options {
 	char **command;
 	const char *summary, *plot; /* a directory, in place of a command */
 
-	struct texts events, metrics; /* comma-separated lists */
+	struct event_list events, metrics;
 	unsigned int groups; /* a bit for each of groups[] */
 
 	bool machine, command_only;
-	const char *cpus_text;
-	struct cpu_list cpus;
+	struct cpu_list *cpus; /* of -cpus, or NULL */
+	const char *cpus_text; /* the same, as it was typed */
 
 	uint64_t sample, rotate, flush;
 	const char *output;
 	bool overwrite, strict;
 };
 
+/* Dies of a bad option, or of options that conflict. */
 void options_parse(struct options *parsed, int argc, char **argv);
 
 /* group.c */
 
-/* A ready-made list. What a machine lacks of it is left out. */
+/* A ready-made list, for -group. What a machine lacks of it is left out. */
 struct group {
 	const char *name;
 	const char *events, *metrics;
-	unsigned int sockets; /* SOCKET_BIT() */
 };
 
 #define GROUP_NAMES "default, cache, tlb, branch, memory, all"
@@ -44,68 +44,78 @@ struct group {
 extern const struct group groups[];
 extern const size_t nr_groups;
 
-/* A mask of the groups in a comma-separated list. */
+/*
+ * Returns a bit for each group in a comma-separated list, or dies of an unknown
+ * one.
+ */
 unsigned int groups_parse(const char *list);
 
-/* meter.c */
+/* lease.c and meter.c */
 
+/*
+ * What counts during a run. The lease's events are the run's first columns, and
+ * those of @socket_mask follow.
+ */
 struct meter {
-	struct pmc_info info;
-	pmc_plan_t *plan;
-	int fd; /* the lease, whose events are the first columns */
-	bool whole_machine;
-	struct records now, before;
-	uint64_t sampled; /* when last, by now_ns() */
+	struct selection selection;
+	unsigned int
+		socket_mask; /* the sockets' events that this machine has */
+	struct target target;
+	struct measurement measurement;
 
-	/* Then come the sockets' events. */
-	struct sockets *sockets;
-	unsigned int socket_mask;
-	struct socket_count socket_before[NR_SOCKET_EVENTS];
-
-	/* The sets in the order of this round, if it is we who select them. */
-	uint32_t order[PMC_MAX_SETS];
-	uint32_t nr_sets, turn;
+	/*
+	 * Unless the module rotates the sets, we do, in rounds that give each one
+	 * turn.
+	 */
+	uint32_t nr_sets; /* 0 if we do not */
+	uint32_t order[PMC_MAX_SETS]; /* of this round */
+	uint32_t turn; /* the index there of the set that is counting */
 	unsigned short seed[3];
+	/* What each event has counted that is in no sample yet. */
+	struct pmc_value unsampled[PMC_MAX_EVENTS];
 };
 
-void meter_start(struct meter *meter);
-void meter_stop(struct meter *meter);
 /*
- * Fills @sample with what has been counted since the last. With @rotate the
- * next set takes over. Returns false once the lease has been revoked.
+ * Forks the command's process and takes the counters, or dies. Neither is started.
+ * What had to be left out is noted in @run.
  */
-bool meter_sample(struct meter *meter, const struct run *run,
-		  struct span *sample, bool rotate);
-void meter_close(struct meter *meter);
-
-/* lease.c */
-
-/* Takes the counters, stopped, and notes in @run what it had to leave out. */
-void meter_open(struct meter *meter, const struct options *options, pid_t child,
+void meter_open(struct meter *meter, const struct options *options,
 		struct run *run);
+/* Makes it our job to rotate the lease's sets. */
+void meter_rotate_sets(struct meter *meter);
+/*
+ * Fills @sample with what has been counted since the last. With @rotate, the next
+ * set takes over.
+ */
+void meter_sample(struct meter *meter, const struct run *run,
+		  struct span *sample, bool rotate);
 
 /* describe.c */
 
-/* The counts that a column has to one unit of @event. */
-uint64_t socket_divisor(enum socket_event event);
+/* Fills in all that is known of @run before the command starts. */
 void describe_run(struct run *run, const struct options *options,
 		  const struct meter *meter);
 
-/* annex.c */
+/* staging.c */
 
-/* A directory within a run's, where files wait to be kept or thrown away. */
-struct annex {
+/*
+ * A temporary directory within a run's, where files wait to be kept or thrown away.
+ */
+struct staging {
 	int parent, fd;
 	char name[32]; /* empty while there is none */
 };
 
-/* Makes PURPOSE-PID in @parent, or returns false with errno set. */
-bool annex_create(struct annex *annex, int parent, const char *purpose);
-/* Move a file into it or out, over any other. A missing file is no failure. */
-bool annex_take(const struct annex *annex, const char *name);
-bool annex_give(const struct annex *annex, const char *name);
-/* With whatever files it still has. */
-void annex_remove(struct annex *annex);
+/* Makes PURPOSE-PID in the directory @parent, or returns false with errno set. */
+bool staging_create(struct staging *staging, int parent, const char *purpose);
+/*
+ * These move a file from the parent or to it, and replace any of that name. A
+ * missing file is no failure.
+ */
+bool staging_move_in(const struct staging *staging, const char *name);
+bool staging_move_out(const struct staging *staging, const char *name);
+/* Removes the directory, with whatever files it still has. */
+void staging_remove(struct staging *staging);
 
 /* directory.c */
 
@@ -113,44 +123,65 @@ struct directory {
 	char *path;
 	int fd;
 	bool made; /* by us */
-	int record, samples, summary;
-	/* With -overwrite, until the command runs: the earlier run, and its lock. */
-	struct annex earlier;
+	int record, samples,
+		summary; /* descriptors of run.txt and the other two */
+	/*
+	 * With -overwrite, until the command runs: the earlier run, and its locked
+	 * record.
+	 */
+	struct staging earlier;
 	int earlier_record;
 
-	struct draft rows; /* that wait to be written */
+	struct draft rows; /* of samples.csv, waiting to be written */
 	uint64_t nr_waiting, nr_written;
-	off_t size; /* of the samples' file */
-	int error; /* that stopped the samples from being written */
+	off_t size; /* of samples.csv */
+	int error; /* the errno that stopped the samples from being written, or 0 */
 };
 
-/* Closes @draft, writes it and frees it. */
+/* Closes @draft, writes it to @fd and frees it. Returns false with errno set. */
 bool write_draft(int fd, struct draft *draft);
-
-bool directory_has(const struct directory *directory, const char *name);
-/* In the directory @fd. Returns -1 and sets errno if it exists. */
+/* Creates a file in the directory @fd. If it exists, returns -1 and sets errno. */
 int new_file_in(int fd, const char *name);
-/* Until directory_keep(), an exit undoes this and puts an earlier run back. */
+bool directory_has(const struct directory *directory, const char *name);
+
+/*
+ * Begins the files of a run, or dies. If we exit before directory_keep(), they are
+ * removed and any earlier run is put back.
+ */
 void directory_create(struct directory *directory,
 		      const struct options *options,
 		      const struct series *series);
-/* The command is running, so the new run takes the earlier one's place. */
+/* Call it once the command is running. The earlier run is then removed for good. */
 void directory_keep(struct directory *directory);
-/* Adds the newest sample of @series, and writes every @flush of them. */
+/*
+ * Adds the newest @sample of @series, and writes the rows out if @flush are
+ * waiting.
+ */
 void directory_add(struct directory *directory, const struct series *series,
 		   const struct span *sample, uint64_t flush);
+/*
+ * Writes the rows that are waiting. After a failure it complains, and writes no
+ * more.
+ */
 void directory_flush(struct directory *directory);
-/* Returns false if anything of the run could not be written. */
+/*
+ * Completes and closes the files. Returns false if any of the run could not be
+ * written.
+ */
 bool directory_finish(struct directory *directory, const struct run *run,
 		      const struct draft *summary);
+/* Reads an earlier run, for -summary or -plot. Dies if it cannot be used at all. */
 void directory_read(struct directory *directory, const char *path,
 		    struct run *run, struct series *series);
 
 /* draw.c */
 
-/* The names of the plots, their scripts and their data; NULL after the last. */
+/* Returns the name of each plot, script and file of points in turn, and then NULL. */
 const char *plots_file(size_t index);
-/* Writes them anew. If that fails it complains, and earlier pictures stay. */
+/*
+ * Writes all those files anew. If that fails it complains, and earlier pictures
+ * stay.
+ */
 bool plots_draw(const struct directory *directory, const struct series *series);
 
 #endif /* TOOLS_RABBIT_H */

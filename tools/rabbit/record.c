@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* run.txt: lines of a key and its values, with tabs between them. */
+/*
+ * Writes and reads the record of a run, run.txt. Each line is a key and its values,
+ * with tabs between them. "Format 1" in docs/commands/rabbit.md lists the keys.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -143,7 +146,10 @@ static _Noreturn void damaged(const struct reader *reader, const char *why)
 	    reader->path, reader->line, why);
 }
 
-/* Valid until the next line is read. */
+/*
+ * Returns the next field, without its escapes. It lasts until the next line is
+ * read.
+ */
 static char *take_field(struct reader *reader)
 {
 	char *field = strsep(&reader->rest, "\t"), *to = field;
@@ -244,7 +250,10 @@ static void take_flaw(struct reader *reader, struct run *run)
 		item->is_partial = true;
 }
 
-/* Later releases may add keys without a new format. */
+/*
+ * An unknown key is skipped, since later releases may add some within the same
+ * format.
+ */
 static void take_line(struct reader *reader, struct run *run)
 {
 	const char *key = take_field(reader);
@@ -259,7 +268,9 @@ static void take_line(struct reader *reader, struct run *run)
 	} else if (!strcmp(key, "always")) {
 		take_flaw(reader, run);
 	} else if (!strcmp(key, "note")) {
-		texts_add(&run->notes, take_text(reader));
+		const char *note = take_field(reader);
+
+		must_add_note(&run->notes, "%s", note);
 	} else if (!strcmp(key, "state")) {
 		reader->begun = true;
 		run->finished = !strcmp(take_field(reader), "finished");

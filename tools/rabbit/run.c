@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Building up the description of a run, most of which is lines of text. */
+/*
+ * Small helpers for building the description of a run, most of which is text. run.h
+ * describes each call.
+ */
 #include <string.h>
 
 #include "run.h"
 
 FILE *draft_open(struct draft *draft)
 {
-	draft->out = open_memstream(&draft->text, &draft->size);
-	if (!draft->out)
-		die("out of memory");
+	draft->out = must_open_text(&draft->text, &draft->size);
 	return draft->out;
 }
 
 char *draft_close(struct draft *draft)
 {
-	if (ferror(draft->out) || fclose(draft->out))
-		die("out of memory");
+	must_close_text(draft->out);
 	return draft->text;
 }
 
@@ -45,6 +45,16 @@ bool run_is_virtual(const struct run *run)
 bool run_has_failed(const struct run *run)
 {
 	return run->finished && strcmp(run->facts[FACT_EXIT], "0") != 0;
+}
+
+struct pmcs_writer csv_line_begin(FILE *out)
+{
+	return (struct pmcs_writer){ .out = out, .format = PMC_FORMAT_CSV };
+}
+
+void csv_line_end(struct pmcs_writer *writer)
+{
+	fputc('\n', writer->out);
 }
 
 bool line_chomp(char *line)

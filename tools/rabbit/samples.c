@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * samples.csv: a row for each sample. After three fixed fields come the raw
- * counts, and then the times of those that are not always on a counter.
+ * Writes and reads samples.csv, which has a row for each sample. After three fixed
+ * fields come the raw counts, and then the times of those that are not always on a
+ * counter.
  */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/print.h"
 #include "run.h"
 
 bool column_is_timed(const struct column *column)
@@ -21,7 +20,7 @@ static void add_name(struct texts *names, const char *name, const char *suffix)
 	texts_add(names, must_format("%s%s", name, suffix));
 }
 
-/* In the order in which they are written. */
+/* Returns the names of the fields, in the order in which they are written. */
 static struct texts field_names(const struct run *run)
 {
 	static const char *const fixed[] = { "time_ns", "cpu_ns", "flaw" };
@@ -51,36 +50,39 @@ static void free_names(struct texts *names)
 
 void samples_write_header(FILE *out, const struct run *run)
 {
+	struct pmcs_writer writer = csv_line_begin(out);
 	struct texts names = field_names(run);
 
-	for (size_t i = 0; i < names.count; i++) {
-		if (i)
-			fputc(',', out);
-		pmcs_csv_field(out, ',', names.at[i]);
-	}
-	fputc('\n', out);
+	for (size_t i = 0; i < names.count; i++)
+		pmcs_put_text(&writer, NULL, names.at[i]);
+	csv_line_end(&writer);
 	free_names(&names);
 }
 
 void samples_write_row(FILE *out, const struct run *run,
 		       const struct span *sample, uint64_t time)
 {
-	fprintf(out, "%" PRIu64 ",%" PRIu64 ",%s", time, sample->enabled,
-		sample->status ? pmc_status_name(sample->status) : "");
-	for (size_t i = 0; i < run->nr_columns; i++) {
-		const struct reading *reading = &sample->readings[i];
+	struct pmcs_writer writer = csv_line_begin(out);
+	const struct reading *readings = sample->readings;
 
-		fputc(',', out);
-		if (reading->count || span_has_column(run, sample, i))
-			fprintf(out, "%" PRIu64, reading->count);
-	}
+	pmcs_put_count(&writer, NULL, true, time);
+	pmcs_put_count(&writer, NULL, true, sample->enabled);
+	pmcs_put_text(&writer, NULL,
+		      sample->status ? pmc_status_name(sample->status) : NULL);
+	for (size_t i = 0; i < run->nr_columns; i++)
+		pmcs_put_count(&writer, NULL,
+			       readings[i].count ||
+				       span_has_column(run, sample, i),
+			       readings[i].count);
 	for (size_t i = 0; i < run->nr_columns; i++) {
 		if (column_is_timed(&run->columns[i]))
-			fprintf(out, ",%" PRIu64, sample->readings[i].running);
+			pmcs_put_count(&writer, NULL, true,
+				       readings[i].running);
 		if (run->columns[i].partial)
-			fprintf(out, ",%" PRIu64, sample->readings[i].eligible);
+			pmcs_put_count(&writer, NULL, true,
+				       readings[i].eligible);
 	}
-	fputc('\n', out);
+	csv_line_end(&writer);
 }
 
 /*
@@ -90,14 +92,14 @@ void samples_write_row(FILE *out, const struct run *run,
 #define SEPARATORS ",;\t"
 
 struct reader {
-	char separators[sizeof(
-		SEPARATORS)]; /* one, from the first that is met */
+	/* Any of them at first, and then only the one that was met first. */
+	char separators[sizeof(SEPARATORS)];
 	struct texts fields; /* of this line; they point into it */
 	size_t capacity, nr_headings;
 
 	struct texts names; /* of our fields */
-	size_t *places; /* by name, among a line's fields */
-	size_t taken; /* names, in this row */
+	size_t *places; /* for each of those, its index among a line's fields */
+	size_t taken; /* how many of those have been taken from this row */
 };
 
 /* Cuts the field off *@rest, which becomes NULL after the line's last. */
@@ -140,14 +142,20 @@ static bool split_line(struct reader *reader, char *line)
 	return filled;
 }
 
-/* Takes the heading out of the line, since an event may be called "flaw". */
+/*
+ * Returns the index of a heading. It is struck out, since an event may have the
+ * name of a fixed field, such as "flaw".
+ */
 static size_t find_heading(struct texts *headings, const char *name,
 			   const char *path)
 {
 	for (size_t i = 0; i < headings->count; i++) {
 		const char *heading = headings->at[i];
 
-		/* With or without what keeps it from being a formula. */
+		/*
+		 * The writer puts a ' before a name that a spreadsheet would take
+		 * for a formula.
+		 */
 		if (heading &&
 		    (!strcmp(heading, name) ||
 		     (*heading == '\'' && !strcmp(heading + 1, name)))) {
@@ -174,7 +182,7 @@ static void take_header(struct reader *reader, char *line, const char *path)
 						 reader->names.at[i], path);
 }
 
-/* The field with the name of this index. */
+/* Returns this row's field for the name at index @name. */
 static const char *field_at(const struct reader *reader, size_t name)
 {
 	return reader->fields.at[reader->places[name]];
@@ -248,7 +256,10 @@ static bool take_fields(struct reader *reader, const struct series *series,
 	return true;
 }
 
-/* Returns NULL, or what is wrong with the line, to free. */
+/*
+ * Adds a row to @series. Returns NULL, or what is wrong with it in a string to
+ * free.
+ */
 static char *take_line(struct reader *reader, char *line, struct series *series,
 		       struct span *sample)
 {
@@ -287,10 +298,10 @@ void samples_read(FILE *in, const char *path, struct run *run,
 	if (!number)
 		die("'%s' is empty; restore it, or measure again", path);
 	if (fault) {
-		texts_add(&run->notes,
-			  must_format("line %zu of " SAMPLES_FILE
-				      " %s; only the rows before it are used",
-				      number, fault));
+		must_add_note(&run->notes,
+			      "line %zu of " SAMPLES_FILE
+			      " %s; only the rows before it are used",
+			      number, fault);
 		series->total->status |= PMC_STATUS_INCOMPLETE;
 	}
 	free_names(&reader.names);

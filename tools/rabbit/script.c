@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The gnuplot script of a plot: a panel for each item, on one time axis. */
+/*
+ * Writes the gnuplot script of a plot, which has a panel for each item, all on one
+ * time axis.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/print.h"
 #include "run.h"
 
-/* Pixels. */
+/* Sizes, in pixels. */
 #define WIDTH 1000
 #define HEAD 108
 #define FOOT 60
@@ -18,7 +20,7 @@
 
 #define ONE_COLUMN_PANELS 6
 #define TITLE_BYTES 84
-/* With fewer, each value gets a dot. */
+/* In a panel with fewer values than this, each gets a dot. */
 #define MANY_VALUES 60
 
 /*
@@ -45,7 +47,10 @@ static void put_string(FILE *out, const char *text)
 	free(plain.text);
 }
 
-/* Writes @before, @text as a string, which it frees, and @after. */
+/*
+ * Writes a line of @before, then @text as a quoted string, then @after. Frees
+ * @text.
+ */
 static void put_text(FILE *out, const char *before, char *text,
 		     const char *after)
 {
@@ -172,11 +177,12 @@ static bool put_title(FILE *out, const struct panel *panel,
 		      const struct series *series)
 {
 	const struct item *item = panel->item;
-	struct value value = item_value(item, series->run, series->total);
+	struct pmc_result result = item_result(item, series->run,
+					       series->total);
 	char status[STATUS_SIZE] = "";
 
-	if (!value_is_exact(&value))
-		value_status(&value, status);
+	if (result.status)
+		status_text(&result, status);
 	else if (!panel->nr_values)
 		snprintf(status, sizeof(status), "nothing to divide by");
 	put_text(out, "set label 4 ",
@@ -187,7 +193,7 @@ static bool put_title(FILE *out, const struct panel *panel,
 		 " at graph 0,1.12 left font \"Sans Bold,10\"");
 	put_text(out, "set label 5 ", must_format("%s", status),
 		 " at graph 1,1.12 right font \",10\" textcolor linestyle 2");
-	return value_is_exact(&value);
+	return !result.status;
 }
 
 static void put_panel(FILE *out, const struct plot *plot, size_t index)

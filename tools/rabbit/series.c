@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sums of samples, in memory that does not depend on how many there are. */
+/*
+ * Adds up the samples of a run, in memory that does not depend on how many there
+ * are. run.h describes each call.
+ */
 #include <string.h>
 
 #include "run.h"
@@ -75,7 +78,10 @@ void series_add(struct series *series, const struct span *sample)
 	span_add(series->run, series->total, sample);
 }
 
-/* That an event was missing on some core is said of that event alone. */
+/*
+ * That an event was missing on some core is a flaw of that event, and not of the
+ * run.
+ */
 const char *series_status(const struct series *series)
 {
 	uint32_t status = series->total->status & ~PMC_STATUS_PARTIAL;

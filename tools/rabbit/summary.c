@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The summary: the run, then totals and rates, then ratios, then notes. */
+/*
+ * Prints the summary of a run: what was run, then totals and rates, then ratios,
+ * then notes. Its layout is kept in summary.txt, and -summary gives the same text
+ * again.
+ */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/print.h"
 #include "../lib/target.h"
 #include "run.h"
 
@@ -13,6 +16,7 @@
 #define NEEDS_NO_QUOTES \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
 
+/* Prints one word of a command, in quotes if a shell would need them. */
 static void put_word(FILE *out, const char *word)
 {
 	if (*word && !word[strspn(word, NEEDS_NO_QUOTES)]) {
@@ -52,7 +56,7 @@ char *target_text(const struct run *run)
 	return must_format("all that ran on CPUs %s", target);
 }
 
-/* Frees @text. */
+/* Prints a line of the heading, and frees @text. */
 static void put_line(FILE *out, const char *label, char *text)
 {
 	fprintf(out, "%-10s", label);
@@ -106,37 +110,40 @@ static void put_run(FILE *out, const struct series *series)
 }
 
 /* Returns @text, with a '~' before an estimate. */
-static char *format_value(const struct item *item, const struct value *value,
+static char *format_value(const struct item *item,
+			  const struct pmc_result *result,
 			  char text[NUMBER_SIZE])
 {
-	const char *mark = value->estimated ? "~" : "";
-	long double size = fabsl(value->number);
+	const char *mark = result->status & PMC_RESULT_ESTIMATED ? "~" : "";
+	double size = fabs(result->value);
 	char digits[PMCS_GROUPED_SIZE];
 
-	if (!value->defined)
+	if (!(result->flags & PMC_RESULT_VALUE))
 		snprintf(text, NUMBER_SIZE, "-");
-	else if (size >= 0x1p64L || (size > 0 && size < 0.001L))
-		snprintf(text, NUMBER_SIZE, "%s%.2Le", mark, value->number);
+	else if (size >= 0x1p64 || (size > 0 && size < 0.001))
+		snprintf(text, NUMBER_SIZE, "%s%.2e", mark, result->value);
 	else if (item->formula || item->divisor > 1)
-		snprintf(text, NUMBER_SIZE, "%s%.3Lf", mark, value->number);
+		snprintf(text, NUMBER_SIZE, "%s%.3f", mark, result->value);
+	else if (result->value < 0)
+		snprintf(text, NUMBER_SIZE, "%s-%s", mark,
+			 pmcs_grouped((uint64_t)round(size), digits));
 	else
-		snprintf(text, NUMBER_SIZE, "%s%s%s", mark,
-			 value->number < 0 ? "-" : "",
-			 pmcs_grouped((uint64_t)roundl(size), digits));
+		snprintf(text, NUMBER_SIZE, "%s%s", mark,
+			 pmcs_grouped(result->estimate, digits));
 	return text;
 }
 
-static char *format_rate(const struct value *value, uint64_t elapsed,
+static char *format_rate(const struct pmc_result *result, uint64_t elapsed,
 			 char text[NUMBER_SIZE])
 {
 	double rate;
 	char prefix;
 
-	if (!value->defined || !elapsed) {
+	if (!(result->flags & PMC_RESULT_VALUE) || !elapsed) {
 		snprintf(text, NUMBER_SIZE, "-  ");
 		return text;
 	}
-	rate = (double)(value->number * NS_PER_S / elapsed);
+	rate = result->value * NS_PER_S / (double)elapsed;
 	prefix = " kMGT"[take_thousands(&rate)];
 	snprintf(text, NUMBER_SIZE, "%.2f %c", rate, prefix);
 	return text;
@@ -177,17 +184,20 @@ static int label_width(const struct run *run)
 static void put_item(FILE *out, const struct series *series,
 		     const struct item *item, int width)
 {
-	struct value value = item_value(item, series->run, series->total);
+	struct pmc_result result = item_result(item, series->run,
+					       series->total);
 	char number[NUMBER_SIZE], rate[NUMBER_SIZE] = "", status[STATUS_SIZE];
 	char *label = item_label(item), *row;
 
 	if (!item->formula)
-		format_rate(&value, series->total->elapsed, rate);
-	row = must_format(ROW, width, label, format_value(item, &value, number),
-			  rate, item_mode(series->run, item),
-			  value.counted && !value.defined ?
+		format_rate(&result, series->total->elapsed, rate);
+	row = must_format(ROW, width, label,
+			  format_value(item, &result, number), rate,
+			  item_mode(series->run, item),
+			  !(result.status & PMC_RESULT_NOT_COUNTED) &&
+					  !(result.flags & PMC_RESULT_VALUE) ?
 				  "nothing to divide by" :
-				  value_status(&value, status));
+				  status_text(&result, status));
 	pmcs_plain_text(out, row);
 	fputc('\n', out);
 	free(row);
@@ -213,6 +223,7 @@ static void put_table(FILE *out, const struct series *series, bool metrics)
 	}
 }
 
+/* Whether some set of events never had its turn on the counters. */
 static bool misses_a_turn(const struct series *series)
 {
 	const struct run *run = series->run;
@@ -236,7 +247,10 @@ static void put_note(FILE *out, const char *note, bool *first)
 static void put_notes(FILE *out, const struct series *series)
 {
 	const struct run *run = series->run;
-	/* A run that was cut short is incomplete too, and has its own note. */
+	/*
+	 * Whatever makes a run incomplete has a note of its own, so that needs no
+	 * advice.
+	 */
 	const char *advice = status_advice(series->total->status &
 					   ~PMC_STATUS_INCOMPLETE);
 	bool first = true;

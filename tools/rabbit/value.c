@@ -1,61 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What an event or a metric comes to over a span, and how far to trust it. */
+/*
+ * Works out what an event or a metric comes to over some samples, and its status.
+ * There is no plan to ask, since a stored run may come from another CPU.
+ */
 #include <errno.h>
 #include <math.h>
 
 #include "run.h"
 
-/* Scales a count to the time spent on cores that have the event. */
-static long double column_value(const struct run *run, const struct span *span,
-				size_t column, struct value *value)
+/*
+ * Returns the count of a column, and takes its status and coverage into @result.
+ *
+ * pmc_estimate() decides those two, but its count will not do. It is rounded to a
+ * whole event, which would distort a rare event's rate in each point of a plot. And
+ * in a single sample a set's turn can be a little longer than the sample, so that
+ * it has to be scaled down.
+ */
+static long double column_count(const struct run *run, const struct span *span,
+				size_t column, struct pmc_result *result)
 {
 	const struct reading *reading = &span->readings[column];
-	uint64_t time = span_time(run, span, column);
-	long double count = reading->count;
+	uint64_t eligible = run->columns[column].rotates ? reading->eligible :
+							   reading->running;
+	struct pmc_result part = estimate_count(
+		(struct pmc_value){ reading->count, reading->running },
+		eligible, span_time(run, span, column));
 
-	value->counted &= span_has_column(run, span, column);
-	if (!time || !reading->running)
-		return count;
-	value->coverage = fmin(value->coverage,
-			       (double)reading->running / (double)time);
-	if (reading->eligible < time)
-		value->status |= PMC_STATUS_PARTIAL;
-	if (!run->columns[column].rotates ||
-	    reading->running == reading->eligible)
-		return count;
-	value->estimated = true;
-	return count * reading->eligible / reading->running;
+	result->status |= part.status;
+	result->coverage = fmin(result->coverage, part.coverage);
+	if (!reading->running || reading->running == eligible ||
+	    !span_time(run, span, column))
+		return reading->count;
+	return (long double)reading->count * eligible / reading->running;
 }
 
-struct value item_value(const struct item *item, const struct run *run,
-			const struct span *span)
+struct pmc_result item_result(const struct item *item, const struct run *run,
+			      const struct span *span)
 {
-	struct value value = {
-		.counted = true,
-		.defined = true,
-		.estimated = item->is_estimate,
-		.coverage = 1,
+	struct pmc_result result = {
 		.status = span->status |
+			  (span->samples ? 0 : PMC_RESULT_NOT_COUNTED) |
+			  (item->is_estimate ? PMC_RESULT_ESTIMATED : 0) |
 			  (item->is_partial ? PMC_STATUS_PARTIAL : 0),
+		.coverage = 1,
 	};
-	double counts[MAX_TERMS], result = 0;
+	double counts[MAX_TERMS];
+	long double sum = 0;
 
 	for (size_t i = 0; i < item->nr_terms; i++) {
-		const struct term *term = &item->terms[i];
-		long double count = column_value(run, span, term->column,
-						 &value);
+		long double count =
+			column_count(run, span, item->terms[i].column, &result);
 
 		counts[i] = (double)count;
-		value.number += count * term->weight / item->divisor;
+		sum += count * item->terms[i].weight;
 	}
-	if (item->formula) {
-		value.defined = !pmc_formula_compute(
-			item->formula, counts, item->nr_terms,
-			(double)span->elapsed / NS_PER_S, &result);
-		value.number = result;
+	if (result.status & PMC_RESULT_NOT_COUNTED)
+		return result;
+	if (!item->formula) {
+		result.flags = PMC_RESULT_VALUE;
+		result.value = (double)(sum / item->divisor);
+		result.estimate = (uint64_t)fminl(fmaxl(roundl(sum), 0),
+						  UINT64_MAX);
+	} else if (!pmc_formula_compute(item->formula, counts, item->nr_terms,
+					(double)span->elapsed / NS_PER_S,
+					&result.value)) {
+		result.flags = PMC_RESULT_VALUE;
 	}
-	value.defined &= value.counted;
-	return value;
+	return result;
+}
+
+char *status_text(const struct pmc_result *result, char text[STATUS_SIZE])
+{
+	snprintf(text, STATUS_SIZE, "%s", pmc_status_name(result->status));
+	/* It is rounded down, so that less than the whole is never shown as 100%. */
+	if (result->coverage < 1 && !(result->status & PMC_RESULT_NOT_COUNTED))
+		pmcs_append(text, STATUS_SIZE, ", coverage %.1f%%",
+			    floor(result->coverage * 1000) / 10);
+	return text;
 }
 
 bool item_is_valid(const struct item *item)
@@ -65,33 +86,6 @@ bool item_is_valid(const struct item *item)
 	return !item->formula ||
 	       pmc_formula_compute(item->formula, counts, item->nr_terms, 1,
 				   &result) != -EINVAL;
-}
-
-bool value_is_exact(const struct value *value)
-{
-	return value->counted && !value->estimated && !value->status;
-}
-
-char *value_status(const struct value *value, char text[STATUS_SIZE])
-{
-	const char *flaw = pmc_status_name(value->status);
-	int length;
-
-	if (!value->counted) {
-		snprintf(text, STATUS_SIZE, "not counted");
-		return text;
-	}
-	if (value->estimated && value->status)
-		length = snprintf(text, STATUS_SIZE, "%s and estimated", flaw);
-	else
-		length = snprintf(text, STATUS_SIZE, "%s",
-				  value->estimated ? "estimated" : flaw);
-	/* Rounded down, so that it is never 100% of less than the whole. */
-	if (value->coverage < 1)
-		snprintf(text + length, STATUS_SIZE - length,
-			 ", coverage %.1f%%",
-			 floor(value->coverage * 1000) / 10);
-	return text;
 }
 
 unsigned int take_thousands(double *number)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns the entries of the rings into perf's records. */
+/*
+ * Turns the entries of the module's rings, such as samples, mappings and forks,
+ * into perf's records.
+ */
 #include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -8,7 +11,7 @@
 
 #include "record.h"
 
-/* A length and two markers go with the frames. */
+/* A call chain has a length and two markers besides its frames. */
 #define MAX_SAMPLE_SIZE \
 	(sizeof(struct sample_record) + (3 + 2 * UINT8_MAX) * sizeof(uint64_t))
 
@@ -35,7 +38,7 @@ static size_t add_chain(uint64_t *chain, const struct pmc_sample *sample)
 	return (end - chain) * sizeof(*chain);
 }
 
-/* The hot path, which is why it does without writer_add(). */
+/* This runs for every sample, so it does without writer_add() and its zeroing. */
 static void write_sample(struct writer *writer, const struct pmc_sample *sample)
 {
 	struct sample_record *record;
@@ -64,7 +67,10 @@ static void write_sample(struct writer *writer, const struct pmc_sample *sample)
 		writer->prologue.events[sample->event].throttled++;
 }
 
-/* writer_add() for a record that ends with an origin. */
+/*
+ * As writer_add(), but ends the record with the task, time and CPU that it comes
+ * from.
+ */
 static void *add_from(struct writer *writer, uint32_t type, uint16_t misc,
 		      size_t size, const struct pmc_entry *entry, uint32_t cpu)
 {
@@ -126,7 +132,10 @@ static bool is_modified_since(const struct stat *file, uint64_t time)
 	return age >= 0 && (uint64_t)age < now_ns() - time;
 }
 
-/* The file that was mapped, and not one that has taken its name since. */
+/*
+ * Opens the file that was mapped. Returns -1 if it is gone, or if another has taken
+ * its name.
+ */
 static int open_mapped(const struct pmc_map_entry *map, const char *path,
 		       struct stat *file)
 {
@@ -164,7 +173,10 @@ void write_map(struct writer *writer, const struct pmc_map_entry *map,
 		fd = open_mapped(map, path, &file);
 	if (fd >= 0)
 		stamp = binary_stamp(&file);
-	/* A 32-bit process has another vDSO than ours. */
+	/*
+	 * Our own vDSO can stand in for that of a 64-bit process, but not of a
+	 * 32-bit one.
+	 */
 	else if (!strcmp(path, VDSO_PATH) && map->start > UINT32_MAX)
 		stamp = 1;
 
@@ -188,7 +200,9 @@ void write_kernel_part(struct writer *writer, const struct kernel_part *part)
 		.entry.pid = KERNEL_PID,
 		.start = part->start,
 		.length = part->length,
-		/* perf takes the image's for the address of _text. */
+		/*
+		 * For the kernel's image, perf takes this for the address of _text.
+		 */
 		.offset = strcmp(part->name, KERNEL_MAP) ? 0 : part->start,
 	};
 	struct binary *binary = binary_for(writer, part->name, 0, part->start);

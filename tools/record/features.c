@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sections that end a perf.data file: build ids, the host, the events. */
+/*
+ * Builds the sections at the end of a perf.data file, which perf calls features:
+ * the build ids, the host and the events.
+ */
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -7,7 +10,7 @@
 #include "../lib/print.h"
 #include "record.h"
 
-/* In a build id's header: its size is given. */
+/* A bit in the header of a build id, which says that its size is given. */
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
 /* perf's numbers. The sections come in this order. */
@@ -66,7 +69,7 @@ static void put_build_id(FILE *out, const struct binary *binary)
 		.size = binary->build_id.size,
 	};
 
-	/* Were the vDSO listed, perf would seek it only in its own cache. */
+	/* If the vDSO were listed, perf would look for it only in its own cache. */
 	if (!record.size || !strcmp(path, VDSO_PATH))
 		return;
 	memcpy(record.bytes, binary->build_id.bytes, BUILD_ID_SIZE);
@@ -139,29 +142,32 @@ static void put_feature(FILE *out, enum feature feature,
 	}
 }
 
+static size_t size_so_far(FILE *out, const size_t *size)
+{
+	must_flush(out);
+	return *size;
+}
+
 char *features_build(const struct writer *writer, char **argv, uint64_t *mask,
 		     size_t *size)
 {
 	const struct section *data = &writer->prologue.header.data;
 	struct section index[ARRAY_SIZE(features)] = { 0 };
 	char *bytes;
-	FILE *out = open_memstream(&bytes, size);
+	FILE *out = must_open_text(&bytes, size);
 
-	if (!out)
-		die("out of memory");
 	*mask = 0;
 	fwrite(index, sizeof(index), 1, out);
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
-		size_t start = ftell(out), end;
+		size_t start = size_so_far(out, size), end;
 
 		put_feature(out, features[i], writer, argv);
-		end = ftell(out);
+		end = size_so_far(out, size);
 		put_padded(out, "", round_to_words(end) - end);
 		index[i].offset = data->offset + data->size + start;
 		index[i].size = end - start;
 		*mask |= 1ULL << features[i];
 	}
-	must_flush(out);
-	fclose(out);
+	must_close_text(out);
 	return memcpy(bytes, index, sizeof(index));
 }

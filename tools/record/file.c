@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes the recording so that it can be read however we end. */
+/*
+ * Writes the recording so that it can be read however we end. Each batch of records
+ * is appended first, and only then does the header say that it is there. An earlier
+ * file is kept until the command has started.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -59,7 +63,7 @@ static void add_event(struct writer *writer, const struct pmc_event *event)
 	};
 	prologue->header.attrs.size += sizeof(struct file_attr);
 
-	/* For perf, in case that the features are never written. */
+	/* This gives perf the event's name even if the features are never written. */
 	name = writer_add(writer, RECORD_EVENT_UPDATE, 0, sizeof(*name));
 	name->type = EVENT_UPDATE_NAME;
 	name->id = prologue->ids[i];
@@ -73,7 +77,10 @@ static _Noreturn void refuse(struct writer *writer, int error)
 	    strerror(error));
 }
 
-/* The earlier file cannot go back, and is no reason to lose a still older one. */
+/*
+ * The other run has the path now, so the earlier file cannot go back. It keeps its
+ * temporary name, since PATH.old may be a still older one.
+ */
 static _Noreturn void refuse_to_share(struct writer *writer)
 {
 	if (writer->earlier)
@@ -83,7 +90,10 @@ static _Noreturn void refuse_to_share(struct writer *writer)
 	    writer->path);
 }
 
-/* The other run may have put its own file in the place of @fd's. */
+/*
+ * Also checks that another run has not put its own file in the place of ours
+ * meanwhile.
+ */
 static void lock_file(struct writer *writer, int fd)
 {
 	struct stat ours, named;
@@ -123,7 +133,7 @@ static void create_file(struct writer *writer)
 		set_aside(writer);
 		exists = false;
 	}
-	/* Addresses are nobody else's business. */
+	/* Only the owner may read it, since it reveals addresses. */
 	writer->fd = open(path,
 			  O_WRONLY | O_CLOEXEC | O_NOCTTY |
 				  (exists ? 0 : O_CREAT | O_EXCL),

@@ -1,56 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev record: takes the leases, and empties their rings into a file. */
-#include <errno.h>
-#include <poll.h>
+/*
+ * pmcdev record: takes leases whose events have periods, and empties their rings
+ * into a file until the target has ended.
+ */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "../lib/child.h"
-#include "../lib/deadline.h"
 #include "../lib/print.h"
 #include "record.h"
 
-/* The most that a SIGKILL can cost. */
+/* How often the samples reach the file, and so the most that a SIGKILL can cost. */
 #define ROUND_NS (250 * NS_PER_MS)
-
-/* One for each of -p or -t, else one. */
-struct lease {
-	int fd;
-	pmc_rings_t *rings;
-};
 
 struct run {
 	struct record_options options;
-	struct pmc_info info;
-	struct pmc_event events[MAX_SAMPLED];
-	struct child child;
-	int signal_fd;
-	int interrupted; /* by this signal */
-
-	struct lease *leases;
-	size_t nr_leases, live_leases;
-	struct pollfd *polled; /* the signals, then the leases */
-	uint64_t start_at, stop_at, round_at; /* by now_ns() */
+	struct selection selection;
+	struct pmc_event events[MAX_SAMPLED]; /* the same, with their periods */
+	struct measurement measurement;
+	pmc_rings_t **rings; /* for each lease */
 	struct writer writer;
 };
 
+/* A sum is refused here, since a sample is taken when a single counter overflows. */
 static void encode_events(struct run *run)
 {
 	const struct record_options *options = &run->options;
-	char *caveats;
+	struct pmcs_notes notes = { 0 };
 
-	close(open_device(&run->info));
-	events_parse(&run->info, options->events, options->nr_events,
-		     run->events);
-	caveats = events_caveats(&run->info, run->events, options->nr_events);
-	if (*caveats && !options->quiet)
-		complain("%s", caveats);
-	free(caveats);
-	for (uint32_t i = 0; i < options->nr_events; i++) {
+	selection_open(&run->selection);
+	selection_add(&run->selection, &options->events);
+	for (size_t i = 0; i < options->events.count; i++) {
 		struct pmc_event *event = &run->events[i];
 
-		/* Its own, as in cycles/period=N/, goes before -c and -F. */
+		must(pmc_event_parse(&run->selection.info,
+				     options->events.at[i].name, event,
+				     sizeof(*event)));
+		/*
+		 * An event's own period, as in cycles/period=N/, overrides -c and
+		 * -F.
+		 */
 		if (event->period) {
 			event->flags |= options->event_flags &
 					~PMC_EVENT_FREQUENCY;
@@ -59,38 +47,27 @@ static void encode_events(struct run *run)
 			event->period = options->period;
 		}
 	}
-}
-
-static struct pmc_lease_request request_for(struct run *run, size_t index)
-{
-	struct pmc_lease_request request =
-		target_request(&run->options.target, index, run->child.pid);
-
-	request.flags |= PMC_LEASE_TRACK;
-	request.events = (uintptr_t)run->events;
-	request.nr_events = run->options.nr_events;
-	request.event_size = sizeof(*run->events);
-	return request;
+	if (!options->quiet)
+		selection_note_caveats(&run->selection, &notes);
+	complain_of_notes(&notes);
 }
 
 static void take_leases(struct run *run)
 {
-	size_t count = target_leases(&run->options.target);
+	struct leases *leases = &run->measurement.leases;
+	const struct lease_options how = {
+		.target = &run->options.target,
+		.child = run->measurement.child.pid,
+		.flags = PMC_LEASE_TRACK,
+		.sampled = run->events,
+	};
 
-	run->nr_leases = run->live_leases = count;
-	run->leases = must_calloc(count, sizeof(*run->leases));
-	run->polled = must_calloc(1 + count, sizeof(*run->polled));
-	run->polled[0] = (struct pollfd){ run->signal_fd, POLLIN, 0 };
-	for (size_t i = 0; i < count; i++) {
-		struct pmc_lease_request request = request_for(run, i);
-		struct lease *lease = &run->leases[i];
-
-		lease->fd = must_open_device();
-		must(pmc_lease_fit(lease->fd, &request, 0, NULL, 0));
-		must(pmc_rings_open(lease->fd, run->options.pages,
-				    &lease->rings));
-		run->polled[1 + i] = (struct pollfd){ lease->fd, POLLIN, 0 };
-	}
+	must(leases_take(leases, &run->selection, &how));
+	run->rings = (pmc_rings_t **)must_calloc(leases->count,
+						 sizeof(*run->rings));
+	for (size_t i = 0; i < leases->count; i++)
+		must(pmc_rings_open(leases->fds[i], run->options.pages,
+				    &run->rings[i]));
 }
 
 static void describe_kernel(struct run *run)
@@ -99,7 +76,7 @@ static void describe_kernel(struct run *run)
 	uint32_t modes = 0;
 	size_t count;
 
-	for (uint32_t i = 0; i < run->options.nr_events; i++)
+	for (uint32_t i = 0; i < run->options.events.count; i++)
 		modes |= run->events[i].flags;
 	if (!(modes & PMC_EVENT_KERNEL))
 		return;
@@ -111,16 +88,17 @@ static void describe_kernel(struct run *run)
 		write_kernel_part(&run->writer, &parts[i]);
 }
 
-/* The rings are there already, and tell of whatever changes meanwhile. */
+/* The rings exist by now, so they report whatever changes while we read /proc. */
 static void describe_tasks(struct run *run)
 {
 	const struct record_options *options = &run->options;
+	pid_t child = run->measurement.child.pid;
 	size_t hidden = 0;
 
 	if (options->target.kind == PMC_TARGET_CPUS)
 		hidden = describe_all_processes(&run->writer);
 	else if (!options->target.nr_pids)
-		describe_name(&run->writer, run->child.pid, run->child.pid);
+		describe_name(&run->writer, child, child);
 	for (size_t i = 0; i < options->target.nr_pids; i++)
 		hidden += !describe_process(
 			&run->writer, process_of(options->target.pids[i]));
@@ -130,143 +108,74 @@ static void describe_tasks(struct run *run)
 			hidden, hidden == 1 ? "" : "es");
 }
 
-static void enable(const struct run *run, bool on)
-{
-	for (size_t i = 0; i < run->nr_leases; i++)
-		lease_enable(run->leases[i].fd, on);
-}
-
-static void start(struct run *run)
-{
-	enable(run, true);
-	run->start_at = NEVER;
-	if (run->options.duration)
-		run->stop_at = now_ns() + run->options.duration;
-}
-
 static void drain(struct run *run)
 {
-	for (size_t i = 0; i < run->nr_leases; i++)
-		write_entries(&run->writer, run->leases[i].rings);
+	for (size_t i = 0; i < run->measurement.leases.count; i++)
+		write_entries(&run->writer, run->rings[i]);
 }
 
 /*
- * A round's end tells a reader that nothing older than the round before is to
- * come. Rounds are long, so that an entry caught half-written keeps to that.
+ * The end of a round promises a reader that no record older than the round before
+ * is still to come. An entry that was half written when we emptied its ring comes
+ * late. So that it keeps the promise, each round lasts a full ROUND_NS from the end
+ * of the last.
  */
 static void end_round(struct run *run)
 {
 	uint64_t samples = 0, others = 0;
 
-	for (size_t i = 0; i < run->nr_leases; i++) {
-		samples += pmc_rings_lost_samples(run->leases[i].rings);
-		others += pmc_rings_lost_others(run->leases[i].rings);
+	for (size_t i = 0; i < run->measurement.leases.count; i++) {
+		samples += pmc_rings_lost_samples(run->rings[i]);
+		others += pmc_rings_lost_others(run->rings[i]);
 	}
 	write_losses(&run->writer, samples, others);
 	if (run->writer.used)
 		writer_add(&run->writer, RECORD_FINISHED_ROUND, 0,
 			   sizeof(struct perf_event_header));
 	writer_flush(&run->writer);
-	run->round_at = now_ns() + ROUND_NS;
-}
-
-static void handle_signals(struct run *run)
-{
-	int ending = signals_handle(run->signal_fd, &run->child);
-
-	if (ending)
-		run->interrupted = ending;
-}
-
-static void wait_for_work(struct run *run)
-{
-	uint64_t deadline = earlier(run->round_at,
-				    earlier(run->start_at, run->stop_at));
-	struct timespec left;
-
-	if (ppoll(run->polled, 1 + run->nr_leases, time_until(deadline, &left),
-		  NULL) <= 0)
-		return;
-	for (size_t i = 1; i <= run->nr_leases; i++)
-		if (run->polled[i].revents & (POLLHUP | POLLERR)) {
-			run->polled[i].fd = -1;
-			run->live_leases--;
-		}
-	if (run->polled[0].revents)
-		handle_signals(run);
-}
-
-/* A command decides for itself what a signal means, and is sampled to its end. */
-static bool is_over(const struct run *run)
-{
-	if (run->writer.error)
-		return true;
-	if (run->options.command)
-		return !run->child.pid;
-	return run->interrupted || !run->live_leases;
-}
-
-/* Before the stop, so that no process can work uncounted and be gone. */
-static void note_ending(struct run *run)
-{
-	const struct record_options *options = &run->options;
-	struct summary *summary = &run->writer.prologue.summary;
-
-	if (!options->command || run->child.pid)
-		return;
-	summary->exit_status = run->child.status;
-	if (options->target.nr_pids ||
-	    target_is_machine_wide(&options->target) ||
-	    !lease_has_survivors(run->leases[0].fd, options->nr_events))
-		return;
-	summary->left_running = true;
-	summary->status |= PMC_STATUS_INCOMPLETE;
+	run->measurement.ticker = ticker_from(now_ns(), ROUND_NS);
 }
 
 static void sample(struct run *run)
 {
-	while (!is_over(run)) {
-		uint64_t now;
+	enum wakeup wakeup;
 
+	while (!run->writer.error &&
+	       (wakeup = measurement_next(&run->measurement)) != WAKE_END) {
 		drain(run);
-		now = now_ns();
-		if (now >= run->stop_at)
-			break;
-		if (now >= run->start_at)
-			start(run);
-		if (now >= run->round_at)
+		if (wakeup == WAKE_TICK)
 			end_round(run);
-		wait_for_work(run);
 	}
-	note_ending(run);
-	enable(run, false);
+	measurement_stop(&run->measurement);
 	drain(run);
 	end_round(run);
 }
 
-/* Puts the counts into the summary, and gives the counters back. */
+/* Puts the counts and the outcome into the summary, and gives the counters back. */
 static void end_leases(struct run *run)
 {
+	struct measurement *measurement = &run->measurement;
+	const struct record *total =
+		collector_sample(&measurement->collector)->total;
 	struct prologue *prologue = &run->writer.prologue;
-	struct records buffer = RECORDS(run->options.nr_events);
+	struct summary *summary = &prologue->summary;
 
-	prologue->summary.never_started = run->start_at != NEVER;
-	for (size_t i = 0; i < run->nr_leases; i++) {
-		const struct record *total;
-
-		records_read(&buffer, run->leases[i].fd, PMC_READ_TOTAL);
-		total = records_at(&buffer, 0);
-		prologue->summary.status |= total->row.status;
-		prologue->summary.time_enabled += total->row.time_enabled;
-		for (uint32_t e = 0; e < run->options.nr_events; e++) {
-			prologue->events[e].count += total->values[e].count;
-			prologue->events[e].time_running +=
-				total->values[e].time_running;
-		}
-		pmc_rings_close(run->leases[i].rings);
-		close(run->leases[i].fd);
+	if (measurement->command && !measurement->child.pid)
+		summary->exit_status = measurement->child.status;
+	summary->never_started = !measurement->collector.started;
+	summary->left_running = measurement->left_running;
+	summary->status = total->row.status |
+			  (measurement->left_running ? PMC_STATUS_INCOMPLETE :
+						       0);
+	summary->time_enabled = total->row.time_enabled;
+	for (size_t i = 0; i < run->options.events.count; i++) {
+		prologue->events[i].count = total->values[i].count;
+		prologue->events[i].time_running =
+			total->values[i].time_running;
 	}
-	records_free(&buffer);
+	for (size_t i = 0; i < measurement->leases.count; i++)
+		pmc_rings_close(run->rings[i]);
+	measurement_release(measurement);
 }
 
 static void tell_result(const struct run *run)
@@ -278,8 +187,8 @@ static void tell_result(const struct run *run)
 		return;
 	complain("wrote %s sample%s to '%s'",
 		 pmcs_grouped(writer->samples, number),
-		 writer->samples == 1 ? "" : "s", writer->path);
-	for (uint32_t i = 0; i < run->options.nr_events; i++) {
+		 pmcs_plural(writer->samples), writer->path);
+	for (uint32_t i = 0; i < run->options.events.count; i++) {
 		const struct summary_event *event = &writer->prologue.events[i];
 
 		if (!is_counted(&writer->prologue, i))
@@ -291,7 +200,10 @@ static void tell_result(const struct run *run)
 	}
 }
 
-/* Returns whether our own part has succeeded. */
+/*
+ * Tells the user the outcome. Returns false if the exit status must be that of our
+ * own failure.
+ */
 static bool conclude(const struct run *run)
 {
 	const struct writer *writer = &run->writer;
@@ -314,39 +226,29 @@ static bool conclude(const struct run *run)
 	return !(run->options.strict && flawed);
 }
 
-static void wait_for_command(struct run *run)
-{
-	while (run->child.pid) {
-		poll(run->polled, 1, -1);
-		handle_signals(run);
-	}
-	if (run->options.command)
-		child_tell_of_crash(&run->child, run->options.command[0]);
-}
-
-/* Returns false, with the exit status in the child, if nothing will run. */
+/* Returns false, with the exit status in the child, if the command cannot be run. */
 static bool begin(struct run *run)
 {
 	const struct record_options *options = &run->options;
 
-	/* Before the leases, so that the child never has their descriptors. */
-	if (options->command)
-		child_fork(&run->child, options->command);
+	run->measurement = (struct measurement){
+		.command = options->command,
+		.target = &options->target,
+		.delay = options->delay,
+		.duration = options->duration,
+		.poll_events = POLLIN,
+	};
+	measurement_fork(&run->measurement);
 	take_leases(run);
-	run->writer.prologue.summary.machine = run->info.out_state;
+	run->writer.prologue.summary.machine = run->selection.info.out_state;
 	writer_open(&run->writer, options->output, run->events,
-		    options->nr_events);
+		    options->events.count);
 	describe_kernel(run);
 	describe_tasks(run);
 	end_round(run);
 	writer_check(&run->writer);
 
-	run->start_at = now_ns() + options->delay;
-	run->stop_at = NEVER;
-	if (!options->delay)
-		start(run);
-	if (options->command &&
-	    !child_release(&run->child, options->command[0])) {
+	if (!measurement_launch(&run->measurement)) {
 		writer_discard(&run->writer);
 		return false;
 	}
@@ -357,6 +259,7 @@ static bool begin(struct run *run)
 int main(int argc, char **argv)
 {
 	static struct run run;
+	const struct child *child = &run.measurement.child;
 	bool succeeded;
 
 	hold_standard_streams();
@@ -364,13 +267,14 @@ int main(int argc, char **argv)
 	argv[0] = "record";
 	record_parse_options(&run.options, argc, argv);
 	encode_events(&run);
-	run.signal_fd = signals_open();
 	if (!begin(&run))
-		return run.child.status;
+		return child->status;
 	sample(&run);
 	end_leases(&run);
 	writer_close(&run.writer, argv);
 	succeeded = conclude(&run);
-	wait_for_command(&run);
-	return succeeded ? run.child.status : EXIT_PMCDEV;
+	measurement_finish(&run.measurement);
+	if (run.options.command)
+		child_tell_of_crash(child, run.options.command[0]);
+	return succeeded ? child->status : EXIT_PMCDEV;
 }

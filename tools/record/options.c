@@ -13,13 +13,9 @@ static uint64_t frequency;
 
 static void add_events(const char *list)
 {
-	while (list) {
-		if (options.nr_events == MAX_SAMPLED)
-			die("more than %d events; sample fewer at a time",
-			    MAX_SAMPLED);
-		must(pmc_event_next(&list, options.events[options.nr_events++],
-				    PMC_NAME_SIZE));
-	}
+	event_list_parse(&options.events, list, 0);
+	if (options.events.count > MAX_SAMPLED)
+		die("more than %d events; sample fewer at a time", MAX_SAMPLED);
 }
 
 static void set_call_graph(const char *method)
@@ -96,7 +92,7 @@ void record_parse_options(struct record_options *parsed, int argc, char **argv)
 	if (options.period && frequency)
 		die("both a period and a frequency; choose -c or -F");
 	target_check(&options.target, options.command, "sample");
-	if (!options.nr_events)
+	if (!options.events.count)
 		add_events(DEFAULT_EVENT);
 	if (!options.period) {
 		options.period = frequency ?: DEFAULT_FREQUENCY;

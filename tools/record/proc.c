@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Describes the tasks that were running already, as if the module had. */
+/*
+ * Describes the tasks that were running before the lease began. It reads their
+ * names and mappings from /proc, and makes the entries that the module would have
+ * made.
+ */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +15,7 @@
 
 #define PROC_PATH_SIZE 64
 
-/* The next name that is a number, or 0. */
+/* Returns the next entry of @directory that is a number, or 0 at the end. */
 static uint32_t next_id(DIR *directory)
 {
 	const struct dirent *entry;
@@ -93,7 +97,9 @@ bool describe_process(struct writer *writer, uint32_t pid)
 		return errno == ENOENT;
 	while ((tid = next_id(tasks))) {
 		describe_name(writer, pid, tid);
-		/* A first thread that has exited shows none. */
+		/*
+		 * A main thread that has exited shows no mappings, so try the next.
+		 */
 		if (!mappings)
 			mappings = describe_maps(writer, pid, tid);
 	}

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of pmcdev record. */
+/*
+ * The parts of pmcdev record. It turns the entries of the module's rings into
+ * perf's records, and writes those to a perf.data file. lib/profile/format.h
+ * describes that file.
+ */
 #ifndef TOOLS_RECORD_H
 #define TOOLS_RECORD_H
 
@@ -7,14 +11,13 @@
 
 #include <pmcdev/ring.h>
 
-#include "../lib/target.h"
+#include "../lib/measure/measurement.h"
 #include "../lib/profile/profile.h"
 
 /* options.c */
 
 struct record_options {
-	char events[MAX_SAMPLED][PMC_NAME_SIZE];
-	uint32_t nr_events;
+	struct event_list events;
 	uint64_t period;
 	uint32_t event_flags; /* PMC_EVENT_*, but for the modes */
 
@@ -27,18 +30,20 @@ struct record_options {
 	char output[PATH_MAX];
 };
 
+/* Dies of a bad option, or of options that conflict. */
 void record_parse_options(struct record_options *parsed, int argc, char **argv);
 
 /* file.c */
 
 #define BATCH_SIZE (256 << 10)
 
+/* The recording. Records collect in the batch, and are written together. */
 struct writer {
 	size_t used; /* of the batch */
 	uint64_t samples;
 	bool call_chains;
 	int fd;
-	int error; /* of the write that failed; the rest are dropped */
+	int error; /* the errno of a write that failed; later ones are dropped */
 	const char *path;
 	bool removed; /* by somebody else, before it was closed */
 	bool created;
@@ -51,48 +56,70 @@ struct writer {
 /* Sets an earlier file aside and writes a valid, empty recording, or dies. */
 void writer_open(struct writer *writer, const char *path,
 		 const struct pmc_event *events, uint32_t nr_events);
-/* Until the next: if a write has failed, puts the earlier file back and dies. */
+/*
+ * If a write has failed, puts the earlier file back and dies. Use it only before
+ * writer_keep().
+ */
 void writer_check(struct writer *writer);
-/* One of these follows: the earlier file becomes PATH.old, or is put back. */
+/*
+ * Once it is known whether the command runs, call one of these. The first renames
+ * the earlier file to PATH.old. The second puts it back in place of the new one.
+ */
 void writer_keep(struct writer *writer, bool quiet);
 void writer_discard(struct writer *writer);
-/* Returns a record of zeros, with its header, to fill before the next call. */
+/*
+ * Appends a record of @size bytes, which is zeros but for its header. Fill it in
+ * before the next call.
+ */
 void *writer_add(struct writer *writer, uint32_t type, uint16_t misc,
 		 size_t size);
-/* Takes the batch to the file, where it outlives us. */
+/*
+ * Writes the batch to the file, which is then a valid recording even if we are
+ * killed.
+ */
 void writer_flush(struct writer *writer);
 /* Adds the features, and marks the recording as finished. */
 void writer_close(struct writer *writer, char **argv);
 
 /* entries.c: from what the module says to perf's records. */
 
+/* A file of code that some process has mapped. */
 struct binary {
 	const char *path; /* NULL until it has been examined */
 	struct build_id build_id;
 	uint16_t mode; /* PERF_RECORD_MISC_USER or PERF_RECORD_MISC_KERNEL */
 };
 
-/* Makes one pass over @rings. */
+/* Moves what is in @rings now to the recording. */
 void write_entries(struct writer *writer, pmc_rings_t *rings);
+/* These two write the record of a mapping, and of a fork, exec, new name or exit. */
 void write_map(struct writer *writer, const struct pmc_map_entry *map,
 	       const char *path, uint32_t cpu);
 void write_task(struct writer *writer, const struct pmc_task_entry *task,
 		uint32_t cpu);
+/* Writes a mapping for the kernel's image or for one of its modules. */
 void write_kernel_part(struct writer *writer, const struct kernel_part *part);
-/* Takes the totals so far. */
+/* Records any new losses, given how many entries the rings have lost in all. */
 void write_losses(struct writer *writer, uint64_t samples, uint64_t others);
 
-/* proc.c: what was there before the lease. */
+/* proc.c: the tasks that were running before the lease */
 
+/* Writes the name that a thread has now. */
 void describe_name(struct writer *writer, uint32_t pid, uint32_t tid);
-/* Returns false if we may not see its mappings. */
+/*
+ * Writes the names of a process's threads, and its mappings. Returns false if we
+ * may not see those.
+ */
 bool describe_process(struct writer *writer, uint32_t pid);
-/* Returns the number of processes for which that was so. */
+/* Does that for every process, and returns how many hid their mappings. */
 size_t describe_all_processes(struct writer *writer);
 
 /* features.c */
 
-/* Returns what follows the records, to free, and sets its bits in @mask. */
+/*
+ * Returns the *@size bytes that follow the records, to free. *@mask gets a bit for
+ * each section.
+ */
 char *features_build(const struct writer *writer, char **argv, uint64_t *mask,
 		     size_t *size);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pmcdev stat --regions: receiving the totals of the command's processes, and
- * reading each one's when it has gone.  <totals.h> has the arrangement.
+ * For pmcdev stat --regions: accepts a connection from each of the command's
+ * processes, receives the memory in which it keeps its totals, and reads that when
+ * the process has ended. support/totals.h describes the arrangement.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -24,11 +25,11 @@
 #include "support/clock.h"
 
 /* One process, from its connection until its totals have been read. */
-struct member {
-	LIST_ENTRY(member) link;
+struct client {
+	LIST_ENTRY(client) link;
 	int socket; /* -1 once its message has come */
 	int pidfd; /* or -1 */
-	bool has_gone; /* before we could watch it */
+	bool has_gone; /* it exited before we could open @pidfd */
 	struct shared_totals shared;
 };
 
@@ -36,15 +37,15 @@ struct gatherer {
 	struct results *results;
 	int listener, epoll;
 	char token[COLLECTOR_TOKEN_SIZE + 1];
-	LIST_HEAD(, member) members;
+	LIST_HEAD(, client) clients;
 };
 
-static void watch(const struct gatherer *gatherer, int fd, uint32_t events,
-		  struct member *member)
+static void poll_for(const struct gatherer *gatherer, int fd, uint32_t events,
+		     struct client *client)
 {
-	struct epoll_event event = { .events = events, .data.ptr = member };
+	struct epoll_event event = { .events = events, .data.ptr = client };
 
-	/* Failing that, it is seen to when the command has ended. */
+	/* If this fails, the client is still served when the command has ended. */
 	if (fd >= 0)
 		epoll_ctl(gatherer->epoll, EPOLL_CTL_ADD, fd, &event);
 }
@@ -77,7 +78,7 @@ struct gatherer *gatherer_open(struct results *results, const char *name,
 	    listen(gatherer->listener, SOMAXCONN))
 		die("cannot listen for the command's regions: %s; allow Unix sockets in this sandbox, or set PMC_OUTPUT and use 'pmcdev merge'",
 		    strerror(errno));
-	watch(gatherer, gatherer->listener, EPOLLIN | EPOLLET, NULL);
+	poll_for(gatherer, gatherer->listener, EPOLLIN | EPOLLET, NULL);
 	make_token(gatherer->token);
 	pmcs_clock_init();
 	*setting = must_format("%d %u %s %s", COLLECTOR_LAYOUT, geteuid(), name,
@@ -90,19 +91,22 @@ int gatherer_fd(const struct gatherer *gatherer)
 	return gatherer->epoll;
 }
 
-static void dismiss(const struct gatherer *gatherer, struct member *member)
+static void drop_client(const struct gatherer *gatherer, struct client *client)
 {
-	const int fds[] = { member->socket, member->pidfd, member->shared.memfd,
-			    member->shared.lease };
+	const int fds[] = { client->socket, client->pidfd, client->shared.memfd,
+			    client->shared.lease };
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		if (fds[i] >= 0) {
-			/* Closing is not enough where others have the file too. */
+			/*
+			 * Closing it would not remove it from epoll, as others have
+			 * the file too.
+			 */
 			epoll_ctl(gatherer->epoll, EPOLL_CTL_DEL, fds[i], NULL);
 			close(fds[i]);
 		}
-	LIST_REMOVE(member, link);
-	free(member);
+	LIST_REMOVE(client, link);
+	free(client);
 }
 
 static bool is_device(int fd)
@@ -113,7 +117,7 @@ static bool is_device(int fd)
 	       S_ISCHR(given.st_mode) && given.st_rdev == device.st_rdev;
 }
 
-static void take_descriptors(struct member *member, struct msghdr *message)
+static void take_descriptors(struct client *client, struct msghdr *message)
 {
 	struct cmsghdr *header = CMSG_FIRSTHDR(message);
 	int fds[2] = { -1, -1 };
@@ -121,15 +125,18 @@ static void take_descriptors(struct member *member, struct msghdr *message)
 	if (header && header->cmsg_level == SOL_SOCKET &&
 	    header->cmsg_type == SCM_RIGHTS)
 		memcpy(fds, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
-	member->shared.memfd = fds[0];
+	client->shared.memfd = fds[0];
 	if (is_device(fds[1]))
-		member->shared.lease = fds[1];
+		client->shared.lease = fds[1];
 	else if (fds[1] >= 0)
 		close(fds[1]);
 }
 
-/* Returns false if there will be no totals. */
-static bool receive(const struct gatherer *gatherer, struct member *member)
+/*
+ * Takes the client's one message, if it has come. Returns false if there will be no
+ * totals.
+ */
+static bool receive(const struct gatherer *gatherer, struct client *client)
 {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(2 * sizeof(int))];
 	char token[COLLECTOR_TOKEN_SIZE + 1] = "";
@@ -141,72 +148,81 @@ static bool receive(const struct gatherer *gatherer, struct member *member)
 	struct ucred peer = { 0 };
 	socklen_t size = sizeof(peer);
 
-	if (recvmsg(member->socket, &message, MSG_CMSG_CLOEXEC) < 0)
+	if (recvmsg(client->socket, &message, MSG_CMSG_CLOEXEC) < 0)
 		return errno == EAGAIN;
-	take_descriptors(member, &message);
+	take_descriptors(client, &message);
 	if (strcmp(token, gatherer->token))
 		return false;
-	/* Only a memfd has seals, and reading one never waits. */
-	if (fcntl(member->shared.memfd, F_GET_SEALS) < 0) {
+	/*
+	 * Only a memfd has seals. We insist on one, because reading it can never
+	 * block.
+	 */
+	if (fcntl(client->shared.memfd, F_GET_SEALS) < 0) {
 		results_miss(
 			gatherer->results,
 			text_copy(
 				"A process's totals could not be received; raise the limit on open files"));
 		return false;
 	}
-	getsockopt(member->socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-	epoll_ctl(gatherer->epoll, EPOLL_CTL_DEL, member->socket, NULL);
-	close(member->socket);
-	member->socket = -1;
-	member->pidfd = (int)syscall(SYS_pidfd_open, peer.pid, 0);
-	member->has_gone = member->pidfd < 0 && errno == ESRCH;
-	watch(gatherer, member->pidfd, EPOLLIN, member);
-	/* Its lease ends at an exec too. */
-	watch(gatherer, member->shared.lease, EPOLLONESHOT, member);
+	getsockopt(client->socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	epoll_ctl(gatherer->epoll, EPOLL_CTL_DEL, client->socket, NULL);
+	close(client->socket);
+	client->socket = -1;
+	client->pidfd = (int)syscall(SYS_pidfd_open, peer.pid, 0);
+	client->has_gone = client->pidfd < 0 && errno == ESRCH;
+	poll_for(gatherer, client->pidfd, EPOLLIN, client);
+	/* A process that calls exec does not exit, but its lease ends. */
+	poll_for(gatherer, client->shared.lease, EPOLLONESHOT, client);
 	return true;
 }
 
-/* The kernel refuses that seal while anybody has the memory mapped. */
-static bool has_ended(const struct member *member)
+/*
+ * The seal detects an exec, because the kernel refuses it while anybody has the
+ * memory mapped.
+ */
+static bool has_ended(const struct client *client)
 {
-	struct pollfd process = { .fd = member->pidfd, .events = POLLIN };
+	struct pollfd process = { .fd = client->pidfd, .events = POLLIN };
 
-	return member->has_gone || poll(&process, 1, 0) > 0 ||
-	       !fcntl(member->shared.memfd, F_ADD_SEALS, F_SEAL_WRITE);
+	return client->has_gone || poll(&process, 1, 0) > 0 ||
+	       !fcntl(client->shared.memfd, F_ADD_SEALS, F_SEAL_WRITE);
 }
 
-/* With @is_last, it takes what there is, though the process may go on. */
-static void attend(const struct gatherer *gatherer, struct member *member,
-		   bool is_last)
+/*
+ * Reads the client's totals if it has ended. With @is_last it reads them in any
+ * case.
+ */
+static void serve_client(const struct gatherer *gatherer, struct client *client,
+			 bool is_last)
 {
-	bool is_wanted = member->socket < 0 || receive(gatherer, member);
+	bool is_wanted = client->socket < 0 || receive(gatherer, client);
 
-	if (is_wanted && member->socket < 0) {
-		if (has_ended(member))
-			member->shared.ended = __builtin_ia32_rdtsc();
-		if (member->shared.ended || is_last)
-			results_load_shared(gatherer->results, &member->shared);
+	if (is_wanted && client->socket < 0) {
+		if (has_ended(client))
+			client->shared.ended = __builtin_ia32_rdtsc();
+		if (client->shared.ended || is_last)
+			results_load_shared(gatherer->results, &client->shared);
 	}
-	if (!is_wanted || member->shared.ended || is_last)
-		dismiss(gatherer, member);
+	if (!is_wanted || client->shared.ended || is_last)
+		drop_client(gatherer, client);
 }
 
 /* Returns false if none is waiting, or if descriptors have run out for now. */
-static bool admit(struct gatherer *gatherer, bool is_last)
+static bool accept_client(struct gatherer *gatherer, bool is_last)
 {
 	int fd = accept4(gatherer->listener, NULL, NULL,
 			 SOCK_CLOEXEC | SOCK_NONBLOCK);
-	struct member *member;
+	struct client *client;
 
 	if (fd < 0)
 		return false;
-	member = must_calloc(1, sizeof(*member));
-	*member = (struct member){ .socket = fd,
+	client = must_calloc(1, sizeof(*client));
+	*client = (struct client){ .socket = fd,
 				   .pidfd = -1,
 				   .shared = { -1, -1, 0 } };
-	LIST_INSERT_HEAD(&gatherer->members, member, link);
-	watch(gatherer, fd, EPOLLIN, member);
-	attend(gatherer, member, is_last);
+	LIST_INSERT_HEAD(&gatherer->clients, client, link);
+	poll_for(gatherer, fd, EPOLLIN, client);
+	serve_client(gatherer, client, is_last);
 	return true;
 }
 
@@ -214,11 +230,14 @@ void gatherer_serve(struct gatherer *gatherer)
 {
 	struct epoll_event event;
 
-	/* One at a time, since a member has several and may go with the first. */
+	/*
+	 * One event at a time, since a client has several descriptors and may be
+	 * freed at the first.
+	 */
 	while (epoll_wait(gatherer->epoll, &event, 1, 0) > 0) {
 		if (event.data.ptr)
-			attend(gatherer, event.data.ptr, false);
-		while (admit(gatherer, false))
+			serve_client(gatherer, event.data.ptr, false);
+		while (accept_client(gatherer, false))
 			;
 	}
 }
@@ -226,11 +245,14 @@ void gatherer_serve(struct gatherer *gatherer)
 void gatherer_close(struct gatherer *gatherer)
 {
 	gatherer_serve(gatherer);
-	/* Whoever comes from now on is refused, and reports for itself. */
+	/*
+	 * A process that connects from now on is refused, and writes its own
+	 * report.
+	 */
 	shutdown(gatherer->listener, SHUT_RD);
-	while (!LIST_EMPTY(&gatherer->members))
-		attend(gatherer, LIST_FIRST(&gatherer->members), true);
-	while (admit(gatherer, true))
+	while (!LIST_EMPTY(&gatherer->clients))
+		serve_client(gatherer, LIST_FIRST(&gatherer->clients), true);
+	while (accept_client(gatherer, true))
 		;
 	close(gatherer->listener);
 	close(gatherer->epoll);

@@ -1,304 +1,232 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev stat: when counting starts and stops, and when a report is due. */
+/* pmcdev stat: makes each run, and decides how it ended and when a report is due. */
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/personality.h>
 
-#include "../lib/deadline.h"
 #include "stat.h"
 
-/* One run of the command, or one spell of watching. */
+/* One pass of one run. */
 struct run {
 	struct session *session;
 	struct output *output;
 	unsigned int pass;
-	struct child child;
-	struct leases leases;
-	struct collector collector;
-	struct pollfd *polled; /* the signals, then the leases */
-	size_t live_leases;
-
-	/* By now_ns(). */
-	uint64_t start_at, stop_at, kill_at, report_at;
-	uint64_t started, sampled; /* 0 until counting starts */
+	struct measurement measurement;
+	struct software *software;
 };
 
-static void start_counting(struct run *run)
+static void before_start(void *context)
 {
-	const struct stat_options *options = &run->session->options;
+	struct run *run = context;
 	struct timespec day;
 
 	clock_gettime(CLOCK_REALTIME, &day);
 	if (!run->session->start_us)
 		run->session->start_us = day.tv_sec * 1000000 +
 					 day.tv_nsec / 1000;
-	collector_start(&run->collector);
-	leases_enable(&run->leases, true);
-	run->started = run->sampled = now_ns();
-	run->start_at = NEVER;
-	run->stop_at = deadline_from(run->started, options->duration);
-	run->report_at = deadline_from(run->started, options->interval);
+	software_enable(run->software, true);
 }
 
-/* Takes over @note, which says what work the totals lack. */
-static void mark_incomplete(struct session *session, char *note)
+static void fill_software(void *software, struct records *reading)
 {
-	session_add_note(session, note);
+	software_fill(software, reading);
+}
+
+static void open_software(struct run *run)
+{
+	const struct event_list *events = &run->session->selection.events;
+	struct measurement *measurement = &run->measurement;
+	bool is_wanted = false;
+
+	for (size_t i = 0; i < events->count; i++)
+		is_wanted |= events->at[i].source >= SOURCE_SWITCHES;
+	if (!is_wanted || measurement->target->kind != PMC_TARGET_CPUS)
+		return;
+	run->software = software_open(&measurement->leases);
+	if (!run->software)
+		must_add_note(
+			&run->session->notes,
+			"switches, migrations and faults of CPUs need perf_event_open, which failed: %s; run as root, or lower kernel.perf_event_paranoid",
+			strerror(errno));
+	measurement->collector.amend = fill_software;
+	measurement->collector.context = run->software;
+}
+
+/* Returns false, with our exit status in the child, if nothing will run. */
+static bool begin(struct run *run)
+{
+	const struct stat_options *options = &run->session->options;
+	struct measurement *measurement = &run->measurement;
+
+	*measurement = (struct measurement){
+		.command = options->command,
+		.target = &options->target,
+		.delay = options->delay,
+		.duration = options->duration,
+		.timeout = options->timeout,
+		.interval = options->interval,
+		.poll_events = POLLPRI,
+		.before_start = before_start,
+		.context = run,
+		.collector.sockets = run->session->selection.sockets,
+		.collector.by_row = options->split != SPLIT_NONE ||
+				    options->target.kind == PMC_TARGET_CPUS,
+	};
+	measurement_fork(measurement);
+	if (!session_take_leases(run->session, measurement, run->pass)) {
+		measurement->child.status =
+			measurement->interrupted ?
+				128 + measurement->interrupted :
+				EXIT_PMCDEV;
+		return false;
+	}
+	open_software(run);
+	if (measurement_launch(measurement))
+		return true;
+	measurement_release(measurement);
+	software_close(run->software);
+	return false;
+}
+
+static void note_hotplug(struct session *session,
+			 const struct interval *interval)
+{
+	if (interval->total->row.status & PMC_STATUS_PARTIAL)
+		must_add_note(
+			&session->notes,
+			"a CPU came online meanwhile, and is not counted; start again to include it");
+	session->first_nr_cpus = session->first_nr_cpus ?: interval->rows.count;
+	if (interval->rows.count == session->first_nr_cpus)
+		return;
+	must_add_note(
+		&session->notes,
+		"the runs had different numbers of CPUs online; measure again");
 	session->lacks_work = true;
 }
 
-static void note_hotplug(struct run *run, const struct sample *sample)
+static void add_interval(struct run *run, struct report *report)
 {
-	struct session *session = run->session;
-	size_t rows = run->collector.buffer.count;
+	struct interval *interval =
+		collector_sample(&run->measurement.collector);
 
-	if (session->options.target.kind != PMC_TARGET_CPUS)
-		return;
-	if (records_at(&sample->records, 0)->row.status & PMC_STATUS_PARTIAL)
-		session_add_note(
-			session,
-			must_format(
-				"a CPU came online meanwhile, and is not counted; start again to include it"));
-	session->first_rows = session->first_rows ?: rows;
-	if (rows != session->first_rows)
-		mark_incomplete(
-			session,
-			must_format(
-				"the runs had different numbers of CPUs online; measure again"));
-}
-
-static void take_sample(struct run *run, struct report *report)
-{
-	struct sample sample = { .started = run->started, .pass = run->pass };
-	uint64_t now = now_ns();
-
-	collector_read(&run->collector);
-	collector_sample(&run->collector, &sample);
-	note_hotplug(run, &sample);
-	if (run->started) {
-		sample.elapsed = now - run->sampled;
-		sample.time = now - run->started;
-	}
-	run->sampled = now;
-	report_add(report, run->session, &sample);
-	sample_free(&sample);
-}
-
-static void report_interval(struct run *run)
-{
-	uint64_t interval = run->session->options.interval;
-	struct report report = { 0 };
-
-	take_sample(run, &report);
-	output_report(run->output, run->session, &report);
-	/* Keep to the beat, and skip those that have passed. */
-	run->report_at += ((now_ns() - run->report_at) / interval + 1) *
-			  interval;
-}
-
-/* Sleeps until @deadline at most, and deals with signals and leases. */
-static void wait_until(struct run *run, uint64_t deadline)
-{
-	struct timespec left;
-	size_t count = 1 + run->leases.count;
-	bool drain = false;
-	int ending;
-
-	if (ppoll(run->polled, count, time_until(deadline, &left), NULL) < 0)
-		return;
-	for (size_t i = 1; i < count; i++) {
-		drain |= run->polled[i].revents & POLLPRI;
-		if (run->polled[i].revents & (POLLHUP | POLLERR)) {
-			run->polled[i].fd = -1;
-			run->live_leases--;
-		}
-	}
-	if (drain)
-		collector_read(&run->collector);
-	if (!run->polled[0].revents)
-		return;
-	ending = signals_handle(run->session->signal_fd, &run->child);
-	if (ending)
-		run->session->interrupted = ending;
-}
-
-/* A command decides for itself what a signal means, and is counted to its end. */
-static bool is_over(const struct run *run)
-{
-	if (run->session->options.command)
-		return !run->child.pid;
-	return run->session->interrupted || run->output->failed ||
-	       (run->leases.count && !run->live_leases);
+	if (run->session->options.target.kind == PMC_TARGET_CPUS)
+		note_hotplug(run->session, interval);
+	report_add(report, run->session, interval, run->pass);
 }
 
 static void count(struct run *run)
 {
-	while (!is_over(run)) {
-		uint64_t now = now_ns();
+	struct measurement *measurement = &run->measurement;
+	struct report report = { 0 };
+	enum wakeup wakeup;
 
-		if (now >= earlier(run->stop_at, run->kill_at))
-			break;
-		if (now >= run->start_at)
-			start_counting(run);
-		else if (now >= run->report_at)
-			report_interval(run);
-		wait_until(run, earlier(earlier(run->start_at, run->report_at),
-					earlier(run->stop_at, run->kill_at)));
-	}
-	if (run->started)
-		leases_enable(&run->leases, false);
-}
-
-static void wait_for_command(struct run *run)
-{
-	while (run->child.pid) {
-		if (now_ns() >= run->kill_at) {
-			kill(run->child.pid, SIGTERM);
-			run->kill_at = NEVER;
+	while ((wakeup = measurement_next(measurement)) != WAKE_END) {
+		if (wakeup == WAKE_DATA) {
+			collector_fetch(&measurement->collector);
+			continue;
 		}
-		wait_until(run, run->kill_at);
+		add_interval(run, &report);
+		output_report(run->output, run->session, &report);
+		ticker_advance(&measurement->ticker);
+		/* Without a command to wait for, there is then no reason to go on. */
+		if (run->output->failed && !measurement->command)
+			break;
 	}
+	measurement_stop(measurement);
+	software_enable(run->software, false);
 }
 
-static void watch_descriptors(struct run *run)
+/* Call it after the last reading, which tells whether a lease was revoked. */
+static enum ending ending_of(const struct measurement *measurement)
 {
-	run->live_leases = run->leases.count;
-	run->polled = must_calloc(1 + run->leases.count, sizeof(*run->polled));
-	run->polled[0].fd = run->session->signal_fd;
-	run->polled[0].events = POLLIN;
-	for (size_t i = 0; i < run->leases.count; i++) {
-		run->polled[1 + i].fd = run->leases.fds[i];
-		run->polled[1 + i].events = POLLPRI;
+	if (!measurement->command) {
+		if (!measurement_leases_ended(measurement))
+			return ENDED_WINDOW;
+		return measurement->collector.so_far->row.status &
+				       PMC_STATUS_REVOKED ?
+			       ENDED_INTERRUPT :
+			       ENDED_EXIT;
 	}
-}
-
-/* Returns false, with the exit status in the child, if nothing will run. */
-static bool begin(struct run *run)
-{
-	const struct stat_options *options = &run->session->options;
-
-	/* Before the leases, so that the child never has their descriptors. */
-	if (options->command)
-		child_fork(&run->child, options->command);
-	if (!leases_take(&run->leases, run->session, &run->child, run->pass)) {
-		int signal = run->session->interrupted;
-
-		run->child.status = signal ? 128 + signal : EXIT_PMCDEV;
-		return false;
-	}
-	collector_init(&run->collector, run->session, &run->leases);
-	run->start_at = deadline_after(options->delay);
-	run->kill_at = deadline_after(options->timeout);
-	run->stop_at = run->report_at = NEVER;
-	if (!options->delay)
-		start_counting(run);
-	if (!options->command ||
-	    child_release(&run->child, options->command[0]))
-		return true;
-	collector_free(&run->collector);
-	leases_release(&run->leases);
-	return false;
-}
-
-/* Of a run whose counting is over. */
-static enum ending ending_of(const struct run *run)
-{
-	const struct session *session = run->session;
-
-	if (!session->options.command)
-		return run->leases.count && !run->live_leases ? ENDED_EXIT :
-								ENDED_WINDOW;
-	if (run->child.pid)
-		return run->stop_at < run->kill_at ? ENDED_WINDOW :
-						     ENDED_TIMEOUT;
-	if (run->child.signal)
+	if (measurement->child.pid)
+		return measurement->stop_at < measurement->kill_at ?
+			       ENDED_WINDOW :
+			       ENDED_TIMEOUT;
+	if (measurement->child.signal)
 		return ENDED_SIGNAL;
-	return session->interrupted ? ENDED_INTERRUPT : ENDED_EXIT;
+	return measurement->interrupted ? ENDED_INTERRUPT : ENDED_EXIT;
 }
 
-/* JSON has a field for it, and on a terminal the user has seen it happen. */
+/*
+ * A run that was cut short gets a note only in a file of text or CSV. JSON has a
+ * field for it, and at a terminal the user has seen it happen.
+ */
 static void set_ending(struct session *session, enum ending ending)
 {
 	const struct stat_options *options = &session->options;
 
-	if (ending >= ENDED_INTERRUPT && session->how_ended < ENDED_INTERRUPT &&
+	if (ending >= ENDED_INTERRUPT && session->ending < ENDED_INTERRUPT &&
 	    options->output && options->format.kind != PMC_FORMAT_JSON)
-		session_add_note(session,
-				 must_format("the run was cut short (%s)",
-					     ending_name(ending)));
-	if (ending > session->how_ended)
-		session->how_ended = ending;
+		must_add_note(&session->notes, "the run was cut short (%s)",
+			      ending_name(ending));
+	if (ending > session->ending)
+		session->ending = ending;
 }
 
-/* Sets from runs that went different ways do not describe one program. */
-static void compare_endings(struct run *run)
+/*
+ * Passes that ended differently did not do the same work, so their sets do not go
+ * together.
+ */
+static void note_exit_status(struct session *session, const struct child *child,
+			     unsigned int pass)
 {
-	struct session *session = run->session;
-
-	if (session->options.command && !run->child.pid)
-		session->ending = MAX(session->ending, run->child.status);
-	if (!run->pass)
-		session->first_ending = run->child.status;
-	else if (!run->child.pid && run->child.status != session->first_ending)
-		mark_incomplete(
-			session,
-			must_format(
-				"run %u ended with status %d but the first with %d, so their sets counted different work",
-				run->pass + 1, run->child.status,
-				session->first_ending));
-}
-
-/* After the last sample, since this read takes the rows of exited tasks. */
-static void note_survivors(struct run *run)
-{
-	const struct stat_options *options = &run->session->options;
-	struct records rows = RECORDS(pmc_plan_events(run->session->plan));
-
-	if (run->child.pid || !run->leases.count || options->target.nr_pids ||
-	    target_is_machine_wide(&options->target))
+	if (session->options.command && !child->pid)
+		session->exit_status = MAX(session->exit_status, child->status);
+	if (!pass)
+		session->first_pass_status = child->status;
+	if (child->pid || child->status == session->first_pass_status)
 		return;
-	records_read(&rows, run->leases.fds[0], PMC_READ_ROWS);
-	if (rows.count > 1 &&
-	    !(records_at(&rows, 0)->row.status & PMC_STATUS_ENDED))
-		mark_incomplete(
-			run->session,
-			must_format(
-				"the command left processes running, whose later work is not counted; have it wait for them"));
-	records_free(&rows);
+	must_add_note(
+		&session->notes,
+		"run %u ended with status %d but the first with %d, so their sets counted different work",
+		pass + 1, child->status, session->first_pass_status);
+	session->lacks_work = true;
 }
 
-/* Adds a run to @report, and prints that after the @last repeat's last pass. */
-static bool run_once(struct run *run, struct report *report, bool last)
+/*
+ * Adds a pass to @report, and prints that if it is complete. Returns false if no
+ * more passes should follow.
+ */
+static bool run_once(struct run *run, struct report *report, bool is_last_run)
 {
+	struct measurement *measurement = &run->measurement;
 	struct session *session = run->session;
 
 	if (!begin(run))
 		return false;
-	watch_descriptors(run);
 	count(run);
-	set_ending(session, ending_of(run));
-	compare_endings(run);
-
 	/* A run that was cut short would spoil the mean of the others. */
-	if (!session->interrupted || !report->nr_lines)
-		take_sample(run, report);
-	note_survivors(run);
-	collector_free(&run->collector);
-	leases_release(&run->leases);
+	if (!measurement->interrupted || !report->nr_lines)
+		add_interval(run, report);
+	set_ending(session, ending_of(measurement));
+	note_exit_status(session, &measurement->child, run->pass);
+	if (measurement->left_running) {
+		must_add_note(&session->notes, LEFT_RUNNING_NOTE);
+		session->lacks_work = true;
+	}
+	measurement_release(measurement);
+	software_close(run->software);
+
 	if (session->options.interval ||
-	    (last && run->pass + 1 == session_passes(session)))
+	    (is_last_run && run->pass + 1 == session_passes(session)))
 		output_report(run->output, session, report);
-	wait_for_command(run);
-	tell_of_crash(&session->options, &run->child);
-	free(run->polled);
-	return !session->interrupted;
+	measurement_finish(measurement);
+	tell_of_crash(&session->options, &measurement->child);
+	return !measurement->interrupted;
 }
 
-/* Returns the last status that was not 0. */
+/* Returns the last exit status that was not 0. */
 static int run_all(struct session *session, struct output *output)
 {
 	unsigned int repeat = session->options.repeat;
@@ -314,8 +242,7 @@ static int run_all(struct session *session, struct output *output)
 					   .pass = pass };
 
 			go_on = run_once(&run, &report, i == repeat);
-			if (run.child.status)
-				status = run.child.status;
+			status = run.measurement.child.status ?: status;
 		}
 	/* The series ended before its last run. */
 	if (report.nr_lines) {
@@ -325,7 +252,7 @@ static int run_all(struct session *session, struct output *output)
 	return status;
 }
 
-/* It takes effect at an exec, so on the command alone. */
+/* The setting takes effect at an exec, so it changes only the command. */
 static void turn_off_aslr(void)
 {
 	if (personality(personality(~0U) | ADDR_NO_RANDOMIZE) < 0)
@@ -340,8 +267,7 @@ static void open_output(struct output *output,
 	size_t size;
 	FILE *out = must_open_text(&header, &size);
 
-	if (options->format.kind == PMC_FORMAT_CSV)
-		print_csv_header(out, options->format.separator);
+	print_header(out, options->format);
 	must_close_text(out);
 	output_open(output, options, header);
 	free(header);
@@ -349,7 +275,7 @@ static void open_output(struct output *output,
 
 int stat_main(int argc, char **argv)
 {
-	static struct session session = { .ending = -1 };
+	static struct session session = { .exit_status = -1 };
 	const struct stat_options *options = &session.options;
 	struct output output;
 
@@ -358,8 +284,7 @@ int stat_main(int argc, char **argv)
 		turn_off_aslr();
 	if (options->regions)
 		return stat_regions(options);
-	session_plan(&session);
+	session_select(&session);
 	open_output(&output, options);
-	session.signal_fd = signals_open();
 	return output_status(&output, options, run_all(&session, &output));
 }

@@ -5,6 +5,8 @@
 
 #define DEFAULT_EXITED_ROWS 4096
 #define MAX_REPEAT 1000000
+/* An event that this machine lacks is reported as not counted. */
+#define LIST_FLAGS (EVENTS_SOCKETS | EVENTS_SOFTWARE | PMC_PLAN_KEEP_ABSENT)
 
 static struct stat_options options = {
 	.target.kind = PMC_TARGET_PROCESS,
@@ -14,12 +16,12 @@ static struct stat_options options = {
 
 static void add_events(const char *list)
 {
-	stat_events_parse(&options.events, list, false);
+	event_list_parse(&options.events, list, LIST_FLAGS);
 }
 
 static void add_metrics(const char *list)
 {
-	stat_events_parse(&options.metrics, list, true);
+	event_list_parse(&options.metrics, list, LIST_FLAGS | EVENTS_METRICS);
 }
 
 static void set_slice(const char *text)
@@ -153,6 +155,10 @@ void stat_parse_options(struct stat_options *parsed, int argc, char **argv)
 	by_task = options.split == SPLIT_THREAD ||
 		  options.split == SPLIT_PROCESS;
 	check_combination(by_task);
+	/*
+	 * A lease of CPUs has no rows for tasks, but one of every task on those
+	 * CPUs has.
+	 */
 	if (by_task && options.target.kind == PMC_TARGET_CPUS)
 		options.target.kind = PMC_TARGET_ALL_TASKS;
 	*parsed = options;

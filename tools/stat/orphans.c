@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The processes that a command leaves behind, where no lease follows them. */
+/*
+ * Finds the processes that the command leaves running under --regions, where we
+ * have no lease that would follow them.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -7,10 +10,16 @@
 
 #include "stat.h"
 
-/* A shell can pass children on to us, as for >(tee log). */
-static char *strangers;
+/*
+ * The children that we had before the command. A shell can pass some on, as for
+ * >(tee log).
+ */
+static char *earlier_children;
 
-/* Their pids, each with a blank on either side.  Free it. */
+/*
+ * Returns the pids of our children, each with a blank on either side, in a string
+ * to free.
+ */
 static char *list_children(void)
 {
 	FILE *in = fopen("/proc/thread-self/children", "re");
@@ -27,7 +36,7 @@ static char *list_children(void)
 
 void orphans_adopt(void)
 {
-	strangers = list_children();
+	earlier_children = list_children();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
@@ -47,7 +56,8 @@ bool orphans_remain(void)
 
 	for (char *at = list, *end; !found && (end = strchr(at + 1, ' '));
 	     at = end)
-		found = !memmem(strangers, strlen(strangers), at, end + 1 - at);
+		found = !memmem(earlier_children, strlen(earlier_children), at,
+				end + 1 - at);
 	free(list);
 	return found;
 }

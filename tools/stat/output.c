@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where the reports of pmcdev stat go, and how it ends. */
+/*
+ * Writes the reports of pmcdev stat to standard error or to a file, and decides its
+ * exit status.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -15,13 +18,16 @@
 #include "../lib/results/data.h"
 #include "stat.h"
 
-/* The file that we made, until it has something in it. */
-static char unclaimed[PATH_MAX];
+/*
+ * The name of a file that we made, until it has a report. If we exit first, it is
+ * removed.
+ */
+static char empty_file[PATH_MAX];
 
-static void remove_unclaimed(void)
+static void remove_empty_file(void)
 {
-	if (*unclaimed)
-		unlink(unclaimed);
+	if (*empty_file)
+		unlink(empty_file);
 }
 
 static struct report_file file_of(const struct output *output)
@@ -30,7 +36,10 @@ static struct report_file file_of(const struct output *output)
 				     .format = output->format };
 }
 
-/* A file that could not be read afterwards should not cost a run. */
+/*
+ * Refuses at once what would spoil the file, so that the user does not lose a run
+ * to it.
+ */
 static void check_append(const struct output *output,
 			 const struct stat_options *options, const char *header)
 {
@@ -82,12 +91,15 @@ void output_open(struct output *output, const struct stat_options *options,
 		    path);
 	output->is_stale = true;
 	if (is_new) {
-		snprintf(unclaimed, sizeof(unclaimed), "%s", path);
-		atexit(remove_unclaimed);
+		snprintf(empty_file, sizeof(empty_file), "%s", path);
+		atexit(remove_empty_file);
 	}
 }
 
-/* Returns NULL, or why not.  The earlier counts stay until these are there. */
+/*
+ * Returns NULL, or why it failed. An earlier run's counts stay until these are
+ * written.
+ */
 static const char *write_to_file(struct output *output, char *text, size_t size)
 {
 	static struct report_file file;
@@ -105,13 +117,16 @@ static const char *write_to_file(struct output *output, char *text, size_t size)
 	else if (!replace_open_file(output->fd, output->path, text, size))
 		return strerror(errno);
 	output->is_stale = false;
-	*unclaimed = '\0';
+	*empty_file = '\0';
 	if (!ret)
 		return NULL;
 	return ret == -EILSEQ || ret == -EAGAIN ? file.why : strerror(-ret);
 }
 
-/* A reader that has left wants no more, but a full disk should cost no counts. */
+/*
+ * If the reader of a pipe has gone, it wants no more. After any other failure, such
+ * as a full disk, the counts go to standard error so that they are not lost.
+ */
 static void output_fail(struct output *output, const char *why)
 {
 	bool rescue = output->fd != STDERR_FILENO &&
@@ -135,7 +150,10 @@ void output_write(struct output *output, char *text, size_t size)
 		write_text(output->fd, text, size);
 }
 
-/* In one write, so that the command's own output does not land inside. */
+/*
+ * The report goes out in one write, so that the command's output cannot land inside
+ * it.
+ */
 void output_report(struct output *output, const struct session *session,
 		   struct report *report)
 {
@@ -143,25 +161,20 @@ void output_report(struct output *output, const struct session *session,
 	size_t size = 0;
 	FILE *out = must_open_text(&text, &size);
 
-	if (session->lacks_work)
-		report_mark_incomplete(report, session);
-	if (output->format == PMC_FORMAT_JSON) {
-		print_json(out, session, report);
-	} else if (output->format == PMC_FORMAT_CSV) {
-		if (!output->used || (output->path && !output->failed))
-			print_csv_header(out,
-					 session->options.format.separator);
-		print_csv(out, session, report);
-	} else {
-		print_table(out, session, report, !output->used,
+	report_finish(report, session);
+	if (!output->is_used || (output->path && !output->failed))
+		print_header(out, session->options.format);
+	if (output->format == PMC_FORMAT_TEXT)
+		print_table(out, session, report, !output->is_used,
 			    output->nr_told);
-	}
+	else
+		print_data(out, session, report);
 	must_close_text(out);
 	output_write(output, text, size);
 	free(text);
 
-	output->used = true;
-	output->nr_told = session->nr_notes;
+	output->is_used = true;
+	output->nr_told = session->notes.count;
 	if (!output->flaw)
 		output->flaw = report_flaw(report, session);
 	report_free(report);

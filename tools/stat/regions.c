@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev stat --regions: the command counts, and we collect its totals. */
+/*
+ * pmcdev stat --regions. We take no lease: each of the command's processes counts
+ * its own regions through the library. We tell them what to count in their
+ * environment, collect their totals, and print those as pmcdev merge does.
+ */
 #include <errno.h>
 #include <ftw.h>
 #include <limits.h>
@@ -12,7 +16,6 @@
 
 #include "support/totals.h"
 
-#include "../lib/deadline.h"
 #include "../lib/results/data.h"
 #include "stat.h"
 
@@ -42,37 +45,41 @@ static void check_options(const struct stat_options *options)
 			    others[i].name);
 }
 
-/* Counters that are merely in use may be free by the time that it asks. */
+/*
+ * Refuses events that could never be counted at once. Counters that are only busy
+ * may be free by the time that the command asks.
+ */
 static void check_fit(const struct session *session, int fd)
 {
 	struct pmc_lease_request request = { .size = sizeof(request),
 					     .flags = PMC_LEASE_DRY_RUN };
 
-	if (pmc_plan_take(session->plan, fd, &request, 0) == -ENOSPC)
+	if (pmc_plan_take(session->selection.plan, fd, &request, 0) == -ENOSPC)
 		die("a region's events cannot take turns, and %s", pmc_error());
 }
 
-/* A bad list should not cost a run. With no PMU, the command has times. */
+/*
+ * Refuses a bad list before it costs the user a run. A machine without a PMU is no
+ * error, since the command still has times.
+ */
 static void check_events(const struct stat_options *options)
 {
-	struct session session = { .options = *options,
-				   .info.size = sizeof(session.info) };
+	struct session session = { .options = *options };
+	struct pmc_info info = { .size = sizeof(info) };
 	int fd;
 
-	/* The command's own default is not ours. */
+	/* The library has its own default, which is not ours to check. */
 	if (!options->events.count && !options->metrics.count)
 		return;
 	fd = pmc_device_open();
 	if (fd < 0)
 		return;
-	if (!pmc_device_info(fd, &session.info) &&
-	    !pmc_check_pmu(&session.info)) {
-		session_plan(&session);
+	if (!pmc_device_info(fd, &info) && !pmc_check_pmu(&info)) {
+		session_select(&session);
 		check_fit(&session, fd);
 	}
 	close(fd);
-	pmc_plan_free(session.plan);
-	free(session.events.at);
+	selection_close(&session.selection);
 }
 
 static void set_variable(const char *name, const char *value)
@@ -81,25 +88,28 @@ static void set_variable(const char *name, const char *value)
 		die("cannot set %s: %s", name, strerror(errno));
 }
 
-/* Without any, what the user has put in the variable stands. */
-static void hand_over(const char *variable, const struct stat_events *events)
+/*
+ * Puts the names in the environment. If there are none, what the user has set there
+ * stays.
+ */
+static void pass_events(const char *variable, const struct event_list *events)
 {
-	size_t size = events->count * (PMC_NAME_SIZE + 1), used = 0;
+	size_t size = events->count * (PMC_NAME_SIZE + 1);
 	char *list = must_calloc(size, 1);
 
 	for (size_t i = 0; i < events->count; i++) {
 		if (events->at[i].source != SOURCE_COUNTER)
 			die("a region has its time and the core's events, but not '%s'; leave it out",
 			    events->at[i].name);
-		used += snprintf(list + used, size - used, "%s%s", i ? "," : "",
-				 events->at[i].name);
+		pmcs_append(list, size, "%s%s", i ? "," : "",
+			    events->at[i].name);
 	}
-	if (used)
+	if (events->count)
 		set_variable(variable, list);
 	free(list);
 }
 
-/* By its full name, since the command may change directory. */
+/* Gives its absolute path, since the command may change directory. */
 static void make_directory(char path[PATH_MAX])
 {
 	const char *parent = getenv("TMPDIR");
@@ -113,7 +123,10 @@ static void make_directory(char path[PATH_MAX])
 		    parent, strerror(errno));
 }
 
-/* From processes that cannot reach us, as on another host. */
+/*
+ * Processes that cannot reach our socket, as on another host, write their reports
+ * there.
+ */
 static void ask_for_reports(const char *directory)
 {
 	char name[2 * PATH_MAX + sizeof("/%h.%p.json")], *end = name;
@@ -135,24 +148,29 @@ static int remove_entry(const char *path, const struct stat *file, int type,
 	return remove(path);
 }
 
-/* For what is about to end with the command, such as a launcher's helper. */
+/*
+ * How long to wait for processes that end just after the command, such as a
+ * launcher's helper.
+ */
 #define GRACE_NS NS_PER_S
 
-/* Until something happens, or @deadline.  Returns whether we were told to end. */
+/*
+ * Sleeps until something happens or @deadline. Returns whether a signal asked us to
+ * end.
+ */
 static bool serve(struct gatherer *gatherer, int signals, struct child *child,
 		  uint64_t deadline)
 {
 	struct pollfd polled[] = { { .fd = signals, .events = POLLIN },
 				   { .fd = gatherer_fd(gatherer),
 				     .events = POLLIN } };
-	struct timespec left;
-	bool is_told;
+	bool is_interrupted;
 
-	ppoll(polled, ARRAY_SIZE(polled), time_until(deadline, &left), NULL);
+	poll_until(polled, ARRAY_SIZE(polled), deadline);
 	gatherer_serve(gatherer);
-	is_told = signals_handle(signals, child);
+	is_interrupted = signals_handle(child);
 	orphans_reap(child);
-	return is_told;
+	return is_interrupted;
 }
 
 /* Returns how it ended, or ENDED_UNKNOWN if it could not be started. */
@@ -213,7 +231,7 @@ static char *compose(const struct stat_options *options,
 	return text;
 }
 
-/* An empty result has the header of a full one. */
+/* The header of CSV is taken from a result that is still empty. */
 static void open_output(struct output *output,
 			const struct stat_options *options,
 			const struct results *empty)
@@ -225,7 +243,10 @@ static void open_output(struct output *output,
 	free(header);
 }
 
-/* The command fails if one of its processes has, and that is no second failure. */
+/*
+ * If one of its processes has failed, the command's own failure is not counted as a
+ * second one.
+ */
 static void add_ending(struct results *results, enum ending ending, int status)
 {
 	sum_t nr_failed = results->outcome.nr_failed;
@@ -235,7 +256,10 @@ static void add_ending(struct results *results, enum ending ending, int status)
 		results->outcome.nr_failed = nr_failed;
 }
 
-/* Nobody may look into the file until it is too late to measure again. */
+/*
+ * The notes are in the file too, but that may not be read until it is too late to
+ * measure again.
+ */
 static void tell_why_empty(const struct results *results)
 {
 	struct strings notes = results_notes(results);
@@ -264,7 +288,7 @@ static void report(struct output *output, const struct stat_options *options,
 	if (output->path && !output->failed &&
 	    (!results_reports(results) ||
 	     (output->flaw &&
-	      !strcmp(output->flaw, exactness_name(IS_NOT_COUNTED)))))
+	      !strcmp(output->flaw, pmc_status_name(PMC_RESULT_NOT_COUNTED)))))
 		tell_why_empty(results);
 	output->lacks_work = results_are_partial(results);
 }
@@ -280,8 +304,8 @@ int stat_regions(const struct stat_options *options)
 	int status;
 
 	check_options(options);
-	hand_over("PMC_EVENTS", &options->events);
-	hand_over("PMC_METRICS", &options->metrics);
+	pass_events("PMC_EVENTS", &options->events);
+	pass_events("PMC_METRICS", &options->metrics);
 	check_events(options);
 	results = results_new();
 	results->takes_any = results->of_regions = true;

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns samples into the numbers of a report, each with its status. */
+/*
+ * Collects the results of intervals and runs into the numbers of a report, each
+ * with its status.
+ */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "stat.h"
 
-/* Welford's update, which keeps a small spread around a large mean. */
+/*
+ * This is Welford's update, which does not lose a small spread around a large mean.
+ */
 static void tally_add(struct tally *tally, long double value)
 {
 	long double step = value - tally->mean;
@@ -33,30 +38,19 @@ double tally_deviation(const struct tally *tally)
 	return sqrt((double)(tally->squares / (tally->runs - 1)));
 }
 
-/* Rounded down, to the places that we print. */
-double result_coverage(const struct result *result)
-{
-	return (double)floorl(1e6L * result->coverage.mean + 1e-6L) / 1e6;
-}
-
-static uint32_t status_of(const struct result *result)
+uint32_t aggregate_status(const struct aggregate *result)
 {
 	if (!result->counted)
 		return PMC_RESULT_NOT_COUNTED;
 	return result->status | (result->why ? PMC_STATUS_INCOMPLETE : 0);
 }
 
-const char *result_status(const struct result *result)
+bool aggregate_is_exact(const struct aggregate *result)
 {
-	return pmc_result_status_name(status_of(result));
+	return !aggregate_status(result);
 }
 
-bool result_is_exact(const struct result *result)
-{
-	return !status_of(result);
-}
-
-const char *result_why(const struct result *result)
+const char *aggregate_why(const struct aggregate *result)
 {
 	if (result->counted)
 		return NULL;
@@ -64,8 +58,12 @@ const char *result_why(const struct result *result)
 			     "the reruns ended before its set's; measure again";
 }
 
-/* Runs err independently, so the mean of many is surer than any one. */
-bool result_interval(const struct result *result, uint64_t *low, uint64_t *high)
+/*
+ * The errors of different runs are independent, so their mean is surer than any
+ * one.
+ */
+bool aggregate_interval(const struct aggregate *result, uint64_t *low,
+			uint64_t *high)
 {
 	const struct tally *value = &result->value;
 
@@ -84,8 +82,8 @@ static long double square(uint64_t value)
 	return (long double)value * value;
 }
 
-static void result_add(struct result *result, const struct stat_event *event,
-		       struct pmc_result run)
+static void aggregate_add(struct aggregate *result,
+			  const struct event_spec *event, struct pmc_result run)
 {
 	tally_add(&result->coverage, run.coverage);
 	if (run.status & PMC_RESULT_NOT_COUNTED) {
@@ -109,22 +107,26 @@ static void result_add(struct result *result, const struct stat_event *event,
 	}
 }
 
-static bool line_takes(const struct line *line, const struct stat_event *event)
+/*
+ * A socket's line has only the sockets' events, and other lines have only the rest.
+ */
+static bool line_takes(const struct line *line, const struct event_spec *event)
 {
 	return (line->owner >= OWNER_SOCKET) ==
 	       (event->source == SOURCE_SOCKET);
 }
 
-const struct result *line_result(const struct line *line,
-				 const struct session *session, size_t event)
+const struct aggregate *line_aggregate(const struct line *line,
+				       const struct session *session,
+				       size_t event)
 {
 	const struct stat_options *options = &session->options;
-	const struct result *result = &line->results[event];
+	const struct aggregate *result = &line->results[event];
 	/* With --rerun, a task and an interval belong to one run. */
 	bool is_one_run = options->interval || (line->owner == OWNER_ROW &&
 						options->split != SPLIT_CPU);
 
-	if (!line_takes(line, &session->events.at[event]) ||
+	if (!line_takes(line, &session->selection.events.at[event]) ||
 	    (is_one_run && !result->coverage.runs))
 		return NULL;
 	return result;
@@ -136,7 +138,7 @@ static struct line *add_line(struct report *report,
 	struct line *line = &report->lines[report->nr_lines++];
 
 	*line = (struct line){ .owner = owner };
-	line->results = must_calloc(session->events.count,
+	line->results = must_calloc(session->selection.events.count,
 				    sizeof(*line->results));
 	return line;
 }
@@ -146,14 +148,14 @@ static void add_first_lines(struct report *report,
 {
 	add_line(report, session, OWNER_TOTAL);
 	for (int i = 0; i < nr_sockets; i++)
-		add_line(report, session, OWNER_SOCKET)->socket =
-			sockets_id(session->sockets, i);
+		add_line(report, session, OWNER_SOCKET)->socket = i;
 	if (nr_sockets > 1)
-		add_line(report, session, OWNER_ALL_SOCKETS);
+		add_line(report, session, OWNER_ALL_SOCKETS)->socket =
+			ALL_SOCKETS;
 	report->first_row = report->nr_lines;
 }
 
-/* Only CPUs recur from run to run. */
+/* A CPU has the same line in every run. Tasks are new in each. */
 static struct line *line_of_row(struct report *report,
 				const struct session *session,
 				const struct pmc_row *row)
@@ -169,21 +171,26 @@ static struct line *line_of_row(struct report *report,
 	return line;
 }
 
-/* @index is that of a socket or of a record, as the line has it. */
 static void line_add(struct line *line, const struct session *session,
-		     const struct sample *sample, size_t index)
+		     const struct interval *interval,
+		     const struct record *record, unsigned int pass)
 {
-	for (size_t e = 0; e < session->events.count; e++) {
-		const struct stat_event *event = &session->events.at[e];
+	for (size_t e = 0; e < session->selection.events.count; e++) {
+		const struct event_spec *event =
+			&session->selection.events.at[e];
 
 		if (line_takes(line, event) &&
-		    event_pass(session, event) == sample->pass)
-			result_add(&line->results[e], event,
-				   measure(session, event, sample, index));
+		    event_pass(session, event) == pass)
+			aggregate_add(&line->results[e], event,
+				      event_result(session, event, interval,
+						   record, line->socket));
 	}
 }
 
-/* A CPU's mean is not that of all runs, unless it has had a row in each. */
+/*
+ * Marks the CPUs that had no row in this run, since their means are not those of
+ * all the runs.
+ */
 static void add_absences(struct report *report, const struct session *session)
 {
 	const struct pmc_result absent = {
@@ -192,50 +199,98 @@ static void add_absences(struct report *report, const struct session *session)
 	};
 
 	for (size_t i = report->first_row; i < report->nr_lines; i++)
-		for (size_t e = 0; e < session->events.count; e++) {
-			struct result *result = &report->lines[i].results[e];
+		for (size_t e = 0; e < session->selection.events.count; e++) {
+			struct aggregate *result = &report->lines[i].results[e];
 
 			while (result->coverage.runs <
 			       report->lines[0].results[e].coverage.runs)
-				result_add(result, &session->events.at[e],
-					   absent);
+				aggregate_add(result,
+					      &session->selection.events.at[e],
+					      absent);
 		}
 }
 
-void report_add(struct report *report, const struct session *session,
-		struct sample *sample)
+static int rows_by_cpu(const void *a, const void *b)
 {
-	const struct records *records = &sample->records;
-	int nr_sockets = session->sockets ? sockets_count(session->sockets) : 0;
+	const struct pmc_row *x = a, *y = b;
 
-	report->lines =
-		must_realloc(report->lines,
-			     report->nr_lines + records->count + nr_sockets + 1,
-			     sizeof(*report->lines));
+	return compare_numbers(x->cpu, y->cpu);
+}
+
+/* Returns the rows to report, in their order and in an array to free. */
+static struct records choose_rows(const struct stat_options *options,
+				  const struct interval *interval)
+{
+	struct records rows = records_like(&interval->rows), processes;
+
+	for (size_t i = 0;
+	     options->split != SPLIT_NONE && i < interval->rows.count; i++) {
+		const struct record *record = records_at(&interval->rows, i);
+
+		/* Most of a machine's tasks are asleep. */
+		if (options->target.kind == PMC_TARGET_ALL_TASKS &&
+		    !record->row.time_enabled)
+			continue;
+		/* A disturbance may come to light after a task has exited. */
+		records_add(&rows, record)->row.status |=
+			interval->total->row.status & PMC_STATUS_DISTURBED;
+	}
+	if (options->split != SPLIT_PROCESS) {
+		records_sort(&rows, options->split == SPLIT_CPU ?
+					    rows_by_cpu :
+					    rows_by_process);
+		return rows;
+	}
+	processes = records_sum_processes(&rows);
+	records_free(&rows);
+	/* A lost row may have been a thread of any of them. */
+	for (size_t i = 0; interval->lost && i < processes.count; i++)
+		records_at(&processes, i)->row.status |= PMC_STATUS_INCOMPLETE;
+	return processes;
+}
+
+void report_add(struct report *report, const struct session *session,
+		struct interval *interval, unsigned int pass)
+{
+	const struct sockets *sockets = session->selection.sockets;
+	struct records rows = choose_rows(&session->options, interval);
+	int nr_sockets = sockets ? sockets_count(sockets) : 0;
+
+	/* There is room for the rows, the sockets, and the total of each. */
+	report->lines = must_realloc(
+		report->lines, report->nr_lines + rows.count + nr_sockets + 2,
+		sizeof(*report->lines));
 	if (!report->nr_lines)
 		add_first_lines(report, session, nr_sockets);
 	if (session_passes(session) > 1)
-		carry_over(session, sample, &report->kept);
+		join_passes(session, interval, pass, &report->pass_totals);
 
-	line_add(&report->lines[0], session, sample, 0);
-	for (size_t i = 1; i < report->first_row; i++)
-		line_add(&report->lines[i], session, sample, i - 1);
-	for (size_t i = 1; i < records->count; i++)
-		line_add(line_of_row(report, session,
-				     &records_at(records, i)->row),
-			 session, sample, i);
+	for (size_t i = 0; i < report->first_row; i++)
+		line_add(&report->lines[i], session, interval, interval->total,
+			 pass);
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct record *record = records_at(&rows, i);
+
+		line_add(line_of_row(report, session, &record->row), session,
+			 interval, record, pass);
+	}
+	records_free(&rows);
 	if (session->options.split == SPLIT_CPU)
 		add_absences(report, session);
 
-	/* The times are those of the pass that has task-clock and the sockets. */
-	if (!sample->pass || !report->elapsed.runs) {
-		tally_add(&report->elapsed, sample->elapsed);
-		report->time = sample->time;
+	/*
+	 * The times are those of the first pass, which has task-clock and the
+	 * sockets.
+	 */
+	if (!pass || !report->elapsed.runs) {
+		tally_add(&report->elapsed, interval->elapsed);
+		report->time = interval->time;
 	}
-	report->lost += sample->lost;
+	report->lost += interval->lost;
 }
 
-void report_mark_incomplete(struct report *report,
+/* Work is missing from the total, and from each task that has not exited. */
+static void mark_incomplete(struct report *report,
 			    const struct session *session)
 {
 	for (size_t i = 0; i < report->nr_lines; i++) {
@@ -245,41 +300,40 @@ void report_mark_incomplete(struct report *report,
 		    (line->owner == OWNER_ROW &&
 		     session->options.split != SPLIT_CPU &&
 		     !(line->row.status & PMC_STATUS_EXITED)))
-			for (size_t e = 0; e < session->events.count; e++)
+			for (size_t e = 0; e < session->selection.events.count;
+			     e++)
 				line->results[e].status |=
 					PMC_STATUS_INCOMPLETE;
 	}
+}
+
+void report_finish(struct report *report, const struct session *session)
+{
+	if (session->lacks_work)
+		mark_incomplete(report, session);
+	for (size_t i = 0; i < session->notes.count; i++)
+		must_add_note(&report->notes, "%s", session->notes.at[i]);
+	if (report->lost)
+		must_add_note(
+			&report->notes,
+			"the rows of %" PRIu64
+			" tasks were lost, as they exited faster than pmcdev read them; raise --exited-rows. The total still includes them",
+			report->lost);
 }
 
 const char *report_flaw(const struct report *report,
 			const struct session *session)
 {
 	for (size_t i = 0; i < report->nr_lines; i++)
-		for (size_t e = 0; e < session->events.count; e++) {
-			const struct result *result =
-				line_result(&report->lines[i], session, e);
+		for (size_t e = 0; e < session->selection.events.count; e++) {
+			const struct aggregate *result =
+				line_aggregate(&report->lines[i], session, e);
 
-			if (result && !result_is_exact(result))
-				return result_status(result);
+			if (result && !aggregate_is_exact(result))
+				return pmc_status_name(
+					aggregate_status(result));
 		}
 	return report->lost ? "incomplete" : NULL;
-}
-
-const char *report_note(const struct report *report,
-			const struct session *session, size_t index)
-{
-	static char lost[PMC_MESSAGE_SIZE];
-
-	if (index < session->nr_notes)
-		return session->notes[index];
-	if (index > session->nr_notes || !report->lost)
-		return NULL;
-	snprintf(
-		lost, sizeof(lost),
-		"the rows of %" PRIu64
-		" tasks were lost, as they exited faster than pmcdev read them; raise --exited-rows. The total still includes them",
-		report->lost);
-	return lost;
 }
 
 void report_free(struct report *report)
@@ -287,6 +341,7 @@ void report_free(struct report *report)
 	for (size_t i = 0; i < report->nr_lines; i++)
 		free(report->lines[i].results);
 	free(report->lines);
-	records_free(&report->kept);
+	pmcs_notes_free(&report->notes);
+	records_free(&report->pass_totals);
 	*report = (struct report){ 0 };
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The module knows switches, migrations and faults by task only. For CPUs
- * they come from perf's software events, which need no counter.
+ * Counts the context switches, migrations and page faults of CPUs, for -a and -C.
+ * The module knows those only by task, so they come from perf's software events,
+ * which need no counter.
  */
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -50,7 +51,7 @@ static bool open_group(struct group *group, int cpu)
 	return true;
 }
 
-struct software *software_open(const struct records *rows)
+static struct software *open_cpus(const struct records *rows)
 {
 	struct software *software = must_calloc(1, sizeof(*software));
 
@@ -60,7 +61,10 @@ struct software *software_open(const struct records *rows)
 		if (cpu < 0 || cpu >= MAX_CPUS ||
 		    open_group(&software->cpus[cpu], cpu))
 			continue;
-		/* An offline CPU's row is marked if it ever counts. */
+		/*
+		 * An offline CPU is no failure. Its row is marked if it ever
+		 * counts.
+		 */
 		error = errno;
 		if (error == ENODEV)
 			continue;
@@ -68,6 +72,17 @@ struct software *software_open(const struct records *rows)
 		errno = error;
 		return NULL;
 	}
+	return software;
+}
+
+struct software *software_open(const struct leases *leases)
+{
+	struct records rows = RECORDS(leases->nr_events);
+	struct software *software;
+
+	records_read(&rows, leases->fds[0], PMC_READ_ROWS);
+	software = open_cpus(&rows);
+	records_free(&rows);
 	return software;
 }
 
@@ -87,13 +102,16 @@ void software_enable(struct software *software, bool on)
 		software->enabled_at = now_ns();
 }
 
-/* The least time for which a group that is still alive has been enabled. */
+/*
+ * Returns the least time for which a group must have been enabled, if its CPU
+ * stayed online.
+ */
 static uint64_t least_enabled(const struct software *software)
 {
 	uint64_t end = software->disabled_at ? software->disabled_at : now_ns();
 	uint64_t ns = software->enabled_at ? end - software->enabled_at : 0;
 
-	/* perf's clock is not ours. */
+	/* perf's clock may run a little behind ours. */
 	uint64_t slack = ns / 1000 + 10 * NS_PER_MS;
 
 	return ns > slack ? ns - slack : 0;

@@ -1,44 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of pmcdev stat. */
+/*
+ * The parts of pmcdev stat.
+ *
+ * A session is all that one command line asks for. It has one run, or several with
+ * -r. With --rerun each of those takes several passes, one for each set of events.
+ * A run has one interval, or many with -I. A report is what is printed at one time:
+ * an interval of -I, or else all the runs together.
+ */
 #ifndef TOOLS_STAT_H
 #define TOOLS_STAT_H
 
-#include <pmcdev/plan.h>
-
-#include "../lib/child.h"
-#include "../lib/common.h"
+#include "../lib/measure/measurement.h"
 #include "../lib/results/results.h"
-#include "../lib/socket.h"
-#include "../lib/target.h"
 
 /* options.c */
 
-enum source {
-	SOURCE_COUNTER,
-	SOURCE_SOCKET,
-	SOURCE_TASK_CLOCK,
-	SOURCE_SWITCHES,
-	SOURCE_MIGRATIONS,
-	SOURCE_FAULTS,
-};
-
-/* An event or a metric. */
-struct stat_event {
-	char name[PMC_NAME_SIZE]; /* as typed */
-	enum source source;
-	bool is_metric;
-	bool is_joined; /* by braces, to the SOURCE_COUNTER before it */
-	unsigned int index; /* of SOURCE_COUNTER: its item in the plan */
-	enum socket_event socket; /* of SOURCE_SOCKET */
-	uint32_t mode; /* PMC_EVENT_*, as granted */
-	const char *unit; /* or NULL */
-};
-
-struct stat_events {
-	struct stat_event *at;
-	size_t count;
-};
-
+/* What gets a row of its own. */
 enum split {
 	SPLIT_NONE,
 	SPLIT_THREAD,
@@ -47,7 +24,7 @@ enum split {
 };
 
 struct stat_options {
-	struct stat_events events, metrics; /* both empty for the default */
+	struct event_list events, metrics; /* both empty for the default */
 	bool no_multiplex, rerun, regions, no_aslr;
 	uint32_t slice_us;
 
@@ -55,8 +32,8 @@ struct stat_options {
 	struct target target;
 	bool whole_pmu, wait, strict;
 
-	/* Nanoseconds; 0 if not given. */
-	uint64_t interval, delay, duration, timeout;
+	uint64_t interval, delay, duration,
+		timeout; /* nanoseconds; 0 if not given */
 	unsigned int repeat;
 
 	struct format format;
@@ -66,149 +43,117 @@ struct stat_options {
 	bool append;
 };
 
+/* Dies of a bad option, or of options that conflict. */
 void stat_parse_options(struct stat_options *parsed, int argc, char **argv);
-/* Whether a line on standard error would land amid CSV or JSON. */
+/* Whether a message on standard error would land in the middle of CSV or JSON. */
 bool stat_stderr_is_data(const struct stat_options *parsed);
 
-/* events.c: what the names of -e and -M stand for. */
+/* session.c */
 
-struct session;
+struct session {
+	struct stat_options options;
+	struct selection
+		selection; /* the events of -e, and then the metrics of -M */
+	bool needs_lease; /* false if only sockets are counted */
+	struct pmcs_notes notes;
 
-void stat_events_parse(struct stat_events *events, const char *list,
-		       bool metrics);
-/* Gives the session its events, its plan and its sockets. */
-void session_plan(struct session *session);
-/* Brings the events to report into line with the first lease. */
-void session_settle(struct session *session);
-/* The runs that one measurement takes: 1, except with --rerun. */
+	uint64_t start_us; /* the time of day when counting first began */
+	int exit_status; /* the highest of the runs so far, or -1 */
+	enum ending ending; /* the gravest so far */
+	bool lacks_work; /* some work was not counted, so the totals are incomplete */
+	int first_pass_status; /* the command's exit status in this run's first pass */
+	size_t first_nr_cpus; /* how many CPUs the first run counted */
+};
+
+/* Makes the selection from the options. Dies if none of it can be counted. */
+void session_select(struct session *session);
+/*
+ * Takes the leases of one pass. A refusal is fatal the first time. Later it returns
+ * false, as it does if a signal ends --wait.
+ */
+bool session_take_leases(struct session *session,
+			 struct measurement *measurement, unsigned int pass);
+/* Returns the passes that a run takes, which is 1 except with --rerun. */
 unsigned int session_passes(const struct session *session);
-/* The one of them that gives @event. */
+/* Returns the pass that gives @event its result. */
 unsigned int event_pass(const struct session *session,
-			const struct stat_event *event);
+			const struct event_spec *event);
 
-/* software.c: switches, migrations and faults by CPU, from perf. */
+/* software.c: context switches, migrations and page faults of CPUs */
 
 struct software;
 
-/* For the CPUs of @rows, a PMC_READ_ROWS. NULL and errno if perf refuses. */
-struct software *software_open(const struct records *rows);
+/*
+ * Opens perf's events on the CPUs of a lease. If perf refuses, returns NULL and
+ * sets errno. The other calls take that NULL too.
+ */
+struct software *software_open(const struct leases *leases);
 void software_enable(struct software *software, bool on);
-/* Fills those fields of a PMC_READ_ROWS, or marks them with the bits below. */
+/* Fills in those three fields of a PMC_READ_ROWS, or sets one of the bits below. */
 void software_fill(struct software *software, struct records *rows);
 void software_close(struct software *software);
 
-/* Ours, in &pmc_row.status. */
+/* Our own bits in &pmc_row.status, which concern only those three fields. */
 #define ROW_SOFTWARE_MISSING (1U << 30)
 #define ROW_SOFTWARE_INCOMPLETE (1U << 31)
 
-/* lease.c */
+/* result.c */
 
-/* What lasts over all runs. */
-struct session {
-	struct stat_options options;
-	struct pmc_info info;
-	struct stat_events events; /* to report: those of -e, then of -M */
-	pmc_plan_t *plan;
-	bool needs_lease, is_settled;
-	struct sockets *sockets; /* or NULL */
-	int signal_fd;
-	int interrupted; /* by this signal */
-	int first_ending; /* the status of the first run of --rerun */
-	size_t first_rows; /* of the first run's lease of CPUs */
-	int ending; /* the highest status of the runs so far, or -1 */
-	enum ending how_ended; /* the gravest so far */
-	bool lacks_work; /* so that its totals are incomplete */
-	uint64_t start_us; /* the time of day when counting first began */
-	char **notes;
-	size_t nr_notes;
-};
-
-/* One for each of -p or -t, else one; none if only sockets are counted. */
-struct leases {
-	int *fds;
-	size_t count;
-	struct software *software;
-};
-
-/* Takes over @note, which is from must_format(). */
-void session_add_note(struct session *session, char *note);
-/* Returns false if a signal ended the wait, or if a later run is refused. */
-bool leases_take(struct leases *leases, struct session *session,
-		 struct child *child, unsigned int pass);
-void leases_enable(const struct leases *leases, bool on);
-void leases_release(struct leases *leases);
-
-/* collect.c */
-
-struct socket_counts {
-	struct socket_count of[NR_SOCKET_EVENTS];
-};
-
-struct collector {
-	const struct leases *leases;
-	uint32_t target;
-	enum split split;
-	struct records buffer;
-	struct records current; /* the total, then the live rows */
-	struct records exited; /* since the last sample */
-	struct records previous; /* current at the last sample, by id */
-	uint64_t lost, previous_lost;
-	struct sockets *sockets;
-	struct socket_counts *socket_counts; /* at the last sample */
-};
-
-/* What happened since the sample before. */
-struct sample {
-	struct records records; /* the total, then threads, processes or CPUs */
-	struct socket_counts *sockets; /* each socket, then their sum */
-	unsigned int pass;
-	uint64_t lost; /* rows of exited tasks */
-	uint64_t elapsed;
-	uint64_t time; /* of its end, since counting began */
-	bool started;
-};
-
-void collector_init(struct collector *collector, const struct session *session,
-		    const struct leases *leases);
-/* Sockets cannot be stopped, so their counts start from here. */
-void collector_start(struct collector *collector);
-/* Reads the leases, which empties their queues of exited tasks. */
-void collector_read(struct collector *collector);
-/* Fills the records, sockets and lost rows of @sample from the last read. */
-void collector_sample(struct collector *collector, struct sample *sample);
-void collector_free(struct collector *collector);
-void sample_free(struct sample *sample);
-
-/* measure.c: one event in one sample. */
-
-/* @index is that of a socket or of a record, as the event has it. */
-struct pmc_result measure(const struct session *session,
-			  const struct stat_event *event,
-			  const struct sample *sample, size_t index);
-/* For --rerun: keeps this pass's total in @kept, and gives it the earlier. */
-void carry_over(const struct session *session, struct sample *sample,
-		struct records *kept);
+/*
+ * Returns what @event counted in one interval. A socket's event is that of the
+ * socket at index @socket, or of ALL_SOCKETS. Any other is that of @record.
+ */
+struct pmc_result event_result(const struct session *session,
+			       const struct event_spec *event,
+			       const struct interval *interval,
+			       const struct record *record, int socket);
+/*
+ * With --rerun, a sum or a metric may have events in several passes. This copies
+ * the counts of the earlier passes from @totals into the interval's total, and then
+ * adds that total to @totals.
+ */
+void join_passes(const struct session *session, struct interval *interval,
+		 unsigned int pass, struct records *totals);
 
 /* report.c */
 
-/* One number over the runs. */
+/* The statistics of one number over the runs. */
 struct tally {
-	long double sum, mean, squares, min, max;
+	long double sum, mean, min, max;
+	long double squares; /* of the distances from the mean, summed */
 	unsigned int runs;
 };
 
-struct result {
-	struct tally value; /* a count, an estimate or a metric */
+/* Returns the mean, rounded. It must not be negative. */
+uint64_t tally_mean(const struct tally *tally);
+double tally_deviation(const struct tally *tally);
+
+/* The struct pmc_result of one event, over all the runs of a report. */
+struct aggregate {
+	struct tally value; /* a count, an estimate or a metric's value */
 	struct tally raw, coverage;
-	long double below,
-		above; /* the intervals' halves, squared and summed */
+	/*
+	 * How far each 95% interval reaches below and above its estimate, squared
+	 * and summed.
+	 */
+	long double below, above;
 	uint64_t slices;
-	unsigned int counted; /* runs; a ratio over zero has no value even so */
-	bool lacks_interval;
-	bool overflowed; /* a metric, in some run */
-	uint32_t status; /* of the runs that counted it */
-	const char *why; /* one did not */
+	unsigned int
+		counted; /* runs that counted it, with or without a value */
+	bool lacks_interval; /* an estimate had none in some run */
+	bool overflowed; /* a metric did in some run */
+	uint32_t status; /* the bits of the runs that counted it */
+	const char *why; /* why some run did not, or NULL */
 };
+
+/* Returns its bits for pmc_status_name(). */
+uint32_t aggregate_status(const struct aggregate *result);
+bool aggregate_is_exact(const struct aggregate *result);
+/* Returns why it was not counted, or NULL if it was. */
+const char *aggregate_why(const struct aggregate *result);
+/* Finds the 95% interval of the mean. Returns false if there is none. */
+bool aggregate_interval(const struct aggregate *result, uint64_t *low,
+			uint64_t *high);
 
 enum owner {
 	OWNER_TOTAL,
@@ -217,114 +162,125 @@ enum owner {
 	OWNER_ALL_SOCKETS,
 };
 
+/* All the numbers of one owner. */
 struct line {
 	enum owner owner;
-	struct pmc_row row; /* says which row */
-	int socket; /* or which socket, by the kernel's id */
-	struct result *results; /* by event */
+	struct pmc_row row; /* says which thread, process or CPU */
+	int socket; /* the index of a socket, or ALL_SOCKETS */
+	struct aggregate *results; /* one for each event of the selection */
 };
 
+/* All zeros is the empty report. */
 struct report {
 	struct line *lines; /* the total, then the sockets, then the rows */
 	size_t nr_lines, first_row;
 	struct tally elapsed;
-	uint64_t time, lost;
-	struct records kept; /* by carry_over() */
+	uint64_t time; /* when it ends, since counting began */
+	uint64_t lost; /* rows of exited tasks */
+	struct records pass_totals; /* for join_passes() */
+	struct pmcs_notes
+		notes; /* from report_finish(): the session's, then its own */
 };
 
+/* Adds an interval, or a whole run. It may change @interval. */
 void report_add(struct report *report, const struct session *session,
-		struct sample *sample);
-/* The result of an event, or NULL if it has no place in that line. */
-const struct result *line_result(const struct line *line,
-				 const struct session *session, size_t event);
-/* Work is missing from the total, and from each task that has not exited. */
-void report_mark_incomplete(struct report *report,
-			    const struct session *session);
-/* The status of a number that is not exact, or NULL if all are. */
+		struct interval *interval, unsigned int pass);
+/* Call it before printing. It adds the notes, and marks what lacks some work. */
+void report_finish(struct report *report, const struct session *session);
+/* Returns the numbers of an event, or NULL if it has no place in that line. */
+const struct aggregate *line_aggregate(const struct line *line,
+				       const struct session *session,
+				       size_t event);
+/* Returns the status of the first number that is not exact, or NULL if all are. */
 const char *report_flaw(const struct report *report,
 			const struct session *session);
-/* The @index'th thing that a reader should know, or NULL. */
-const char *report_note(const struct report *report,
-			const struct session *session, size_t index);
+/* Frees the contents, and leaves the report empty. */
 void report_free(struct report *report);
 
-/* Rounded. */
-uint64_t tally_mean(const struct tally *tally);
-double tally_deviation(const struct tally *tally);
-bool result_is_exact(const struct result *result);
-double result_coverage(const struct result *result);
-const char *result_status(const struct result *result);
-/* NULL if it was counted. */
-const char *result_why(const struct result *result);
-/* Of the mean; false if there is none. */
-bool result_interval(const struct result *result, uint64_t *low,
-		     uint64_t *high);
+/* table.c */
 
-/* table.c and data.c. @first is true for the output's first. */
-
-/* The session's notes hold from then on, so it leaves out the @told ones. */
+/*
+ * Prints a report for people. Only the first has a title. A note holds for all
+ * later reports too, so the first @nr_told are left out.
+ */
 void print_table(FILE *out, const struct session *session,
-		 const struct report *report, bool first, size_t told);
-void print_csv_header(FILE *out, char separator);
-void print_csv(FILE *out, const struct session *session,
-	       const struct report *report);
-void print_json(FILE *out, const struct session *session,
-		const struct report *report);
+		 const struct report *report, bool is_first, size_t nr_told);
+
+/* data.c: a report for programs. Only CSV has a header. */
+
+void print_header(FILE *out, struct format format);
+void print_data(FILE *out, const struct session *session,
+		struct report *report);
 
 /* output.c */
 
 struct output {
 	int fd;
 	char *path; /* of a regular file; else NULL */
-	bool has_name; /* it was in some directory when opened */
+	bool has_name; /* the file was in some directory when it was opened */
 	uint32_t format; /* PMC_FORMAT_* */
-	bool used; /* so that it needs no title */
-	size_t nr_told; /* of the session's notes */
-	bool is_stale; /* the file may still have an earlier run's counts */
-	bool failed; /* then @fd is standard error, or -1 */
+	bool is_used; /* a report has been written */
+	size_t nr_told; /* how many of the session's notes have been */
+	bool is_stale; /* the file may still hold an earlier run's counts */
+	bool failed; /* a write did, and @fd is now standard error or -1 */
 	const char *flaw; /* the status of some number that was not exact */
-	bool lacks_work; /* which is the flaw, or one of them */
+	bool lacks_work; /* under --regions, some processes' work is missing */
 };
 
-/* @header is the first line that CSV would have. */
+/*
+ * Opens what -o names, or dies. With --append, a file of CSV must have this
+ * @header.
+ */
 void output_open(struct output *output, const struct stat_options *options,
 		 const char *header);
-/* CSV for a file comes with its header each time. */
+/*
+ * Writes a whole report. CSV for a file must have its header each time, which is
+ * left out if the file has it already. If the write fails, the report goes to
+ * standard error.
+ */
 void output_write(struct output *output, char *text, size_t size);
-/* Prints @report, and empties it. */
+/* Prints @report in the chosen format, and empties it. */
 void output_report(struct output *output, const struct session *session,
 		   struct report *report);
-/* Our exit status, given the command's. */
+/*
+ * Returns our exit status, given the command's. With --strict, it says what is
+ * wrong.
+ */
 int output_status(const struct output *output,
 		  const struct stat_options *options, int status);
-/* Unless that would land amid CSV or JSON. */
+/* Says that the command crashed, if it did, unless that would spoil CSV or JSON. */
 void tell_of_crash(const struct stat_options *options,
 		   const struct child *child);
 
-/* gather.c: the totals of the processes under --regions. */
+/* regions.c */
+
+/* Does all of pmcdev stat --regions, and returns the exit status. */
+int stat_regions(const struct stat_options *options);
+
+/* gather.c: receives the totals of the command's processes, under --regions */
 
 struct gatherer;
 
-/* Listens at @name.  *@setting, to free, is for the command's environment. */
+/*
+ * Listens on the abstract socket @name, and will add what it receives to @results.
+ * *@setting, to free, tells the command's processes how to connect.
+ */
 struct gatherer *gatherer_open(struct results *results, const char *name,
 			       char **setting);
-/* Readable when it needs serving. */
+/* Returns a descriptor that is readable when gatherer_serve() has work. */
 int gatherer_fd(const struct gatherer *gatherer);
+/* Accepts new processes, and reads the totals of those that have ended. */
 void gatherer_serve(struct gatherer *gatherer);
-/* Adds what is left to the results. */
+/* Reads the totals of all the rest, even if they are running, and frees @gatherer. */
 void gatherer_close(struct gatherer *gatherer);
 
-/* orphans.c */
+/* orphans.c: the processes that the command leaves behind, under --regions */
 
 /* From now on, a descendant whose parent exits becomes our child. */
 void orphans_adopt(void);
 /* Waits for those that have ended, but not for @child. */
 void orphans_reap(const struct child *child);
-/* Once the command has been waited for, whether any of those is left. */
+/* Whether any is left. Call it once the command has been waited for. */
 bool orphans_remain(void);
-
-/* regions.c: all of --regions. Returns the exit status. */
-
-int stat_regions(const struct stat_options *options);
 
 #endif /* TOOLS_STAT_H */

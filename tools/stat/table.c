@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reports for people. */
+/*
+ * Prints the reports of pmcdev stat for people. It does not use the writer's table,
+ * since it has no column titles, and the remarks after each number vary in kind and
+ * length.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +15,10 @@
 #define MODE_WIDTH 6
 #define RATIO_SIZE 64
 
-/* An event over another in the same mode; the task's clock has every mode. */
+/*
+ * The ratios that are shown after a "#". Both events must count the same mode, and
+ * the task's clock counts as both modes.
+ */
 static const struct ratio {
 	const char *event, *over; /* over the task's clock if NULL */
 	double scale;
@@ -37,30 +44,33 @@ struct table {
 	struct remark *remarks; /* by event */
 };
 
-/* By encoding, so that an alias or a raw event gets its ratio too. */
+/*
+ * Whether @event is this @preset, or for NULL the task's clock. It compares
+ * encodings, so that an alias or a raw event gets its ratio too.
+ */
 static bool event_is(const struct session *session,
-		     const struct stat_event *event, const char *preset)
+		     const struct event_spec *event, const char *preset)
 {
-	const pmc_plan_t *plan = session->plan;
+	const pmc_plan_t *plan = session->selection.plan;
 	const struct pmc_event *counted;
 	struct pmc_event known;
 
 	if (!preset)
 		return event->source == SOURCE_TASK_CLOCK;
 	if (event->source != SOURCE_COUNTER || event->is_metric ||
-	    pmc_plan_index(plan, event->index, 0) < 0 ||
-	    pmc_plan_index(plan, event->index, 1) >= 0)
+	    pmc_plan_index(plan, event->item, 0) < 0 ||
+	    pmc_plan_index(plan, event->item, 1) >= 0)
 		return false;
-	counted = pmc_plan_event(plan, pmc_plan_index(plan, event->index, 0));
-	return !pmc_event_parse(&session->info, preset, &known,
+	counted = pmc_plan_event(plan, pmc_plan_index(plan, event->item, 0));
+	return !pmc_event_parse(&session->selection.info, preset, &known,
 				sizeof(known)) &&
 	       known.encoding[0].config == counted->encoding[0].config;
 }
 
 static struct remark find_remark(const struct session *session,
-				 const struct stat_event *event)
+				 const struct event_spec *event)
 {
-	const struct stat_events *events = &session->events;
+	const struct event_list *events = &session->selection.events;
 	/* Where there are metrics, they give the ratios between events. */
 	bool has_metrics = false;
 
@@ -79,7 +89,7 @@ static struct remark find_remark(const struct session *session,
 	return (struct remark){ 0 };
 }
 
-static bool has_unit(const struct stat_event *event, const char *unit)
+static bool has_unit(const struct event_spec *event, const char *unit)
 {
 	return !event->is_metric && event->unit && !strcmp(event->unit, unit);
 }
@@ -88,14 +98,15 @@ static bool has_unit(const struct stat_event *event, const char *unit)
 static void format_ratio(const struct table *table, const struct line *line,
 			 size_t index, char text[RATIO_SIZE])
 {
-	const struct stat_event *event = &table->session->events.at[index];
+	const struct event_spec *event =
+		&table->session->selection.events.at[index];
 	const struct remark *remark = &table->remarks[index];
-	const struct result *over = &line->results[remark->over];
+	const struct aggregate *over = &line->results[remark->over];
 	double count = (double)line->results[index].value.mean;
 	double ns = (double)table->report->elapsed.mean;
 
 	*text = '\0';
-	if (!result_is_exact(&line->results[index]) || ns <= 0)
+	if (!aggregate_is_exact(&line->results[index]) || ns <= 0)
 		return;
 	if (event->source == SOURCE_TASK_CLOCK)
 		snprintf(text, RATIO_SIZE, "%.2f CPUs", count / ns);
@@ -103,14 +114,15 @@ static void format_ratio(const struct table *table, const struct line *line,
 		snprintf(text, RATIO_SIZE, "%.1f MB/s", 1e3 * count / ns);
 	else if (has_unit(event, "uJ"))
 		snprintf(text, RATIO_SIZE, "%.2f W", 1e3 * count / ns);
-	else if (remark->ratio && result_is_exact(over) && over->value.sum > 0)
+	else if (remark->ratio && aggregate_is_exact(over) &&
+		 over->value.sum > 0)
 		snprintf(text, RATIO_SIZE, "%.2f%s",
 			 remark->ratio->scale * count /
 				 (double)over->value.mean,
 			 remark->ratio->unit);
 }
 
-/* To three places, and more where those would hide it. */
+/* Shows three decimal places, or more where a small value would vanish. */
 static void format_value(char *text, size_t size, double value,
 			 const char *unit)
 {
@@ -128,8 +140,8 @@ static void format_value(char *text, size_t size, double value,
 		snprintf(text + strlen(text), size - strlen(text), " %s", unit);
 }
 
-static void print_number(FILE *out, const struct stat_event *event,
-			 const struct result *result)
+static void print_number(FILE *out, const struct event_spec *event,
+			 const struct aggregate *result)
 {
 	uint64_t count = event->is_metric ? 0 : tally_mean(&result->value);
 	char digits[PMCS_GROUPED_SIZE], text[PMC_NAME_SIZE];
@@ -162,36 +174,37 @@ static void print_spread(FILE *out, const struct tally *tally)
 }
 
 static bool is_estimated_by_formula(const struct session *session,
-				    const struct stat_event *event)
+				    const struct event_spec *event)
 {
 	return event->source == SOURCE_COUNTER &&
 	       pmc_formula_is_estimate(
-		       pmc_plan_formula(session->plan, event->index));
+		       pmc_plan_formula(session->selection.plan, event->item));
 }
 
-static void print_doubt(FILE *out, const struct session *session,
-			const struct stat_event *event,
-			const struct result *result)
+/* Says in brackets why a number is missing or not exact. */
+static void print_status(FILE *out, const struct session *session,
+			 const struct event_spec *event,
+			 const struct aggregate *result)
 {
 	char from[PMCS_GROUPED_SIZE], to[PMCS_GROUPED_SIZE];
-	double percent = 100 * result_coverage(result);
+	double percent = 100 * coverage_rounded(result->coverage.mean);
 	uint64_t low, high;
 
 	if (!result->counted) {
-		fprintf(out, "  (%s)", result_why(result));
+		fprintf(out, "  (%s)", aggregate_why(result));
 		return;
 	}
 	if (!result->value.runs)
 		fputs(result->overflowed ? "  (the formula overflows)" :
 					   "  (a ratio over zero)",
 		      out);
-	if (result_is_exact(result))
+	if (aggregate_is_exact(result))
 		return;
-	fprintf(out, "  (%s", result_status(result));
+	fprintf(out, "  (%s", pmc_status_name(aggregate_status(result)));
 	if (percent < 100)
 		fprintf(out, ", %.*f%% of the time",
 			percent < 0.1 || percent > 99.9 ? 4 : 1, percent);
-	if (result_interval(result, &low, &high))
+	if (aggregate_interval(result, &low, &high))
 		fprintf(out, ", 95%% interval %s to %s",
 			pmcs_grouped(low, from), pmcs_grouped(high, to));
 	else if (is_estimated_by_formula(session, event))
@@ -205,8 +218,9 @@ static void print_doubt(FILE *out, const struct session *session,
 static void print_result(const struct table *table, const struct line *line,
 			 size_t index)
 {
-	const struct stat_event *event = &table->session->events.at[index];
-	const struct result *result = &line->results[index];
+	const struct event_spec *event =
+		&table->session->selection.events.at[index];
+	const struct aggregate *result = &line->results[index];
 	const char *mode = event->source == SOURCE_COUNTER ?
 				   pmcs_mode_name(event->mode) :
 				   "";
@@ -215,7 +229,7 @@ static void print_result(const struct table *table, const struct line *line,
 	bool has_more;
 
 	format_ratio(table, line, index, ratio);
-	has_more = *ratio || !result_is_exact(result) || !result->value.runs;
+	has_more = *ratio || !aggregate_is_exact(result) || !result->value.runs;
 
 	print_number(out, event, result);
 	print_spread(out, &result->value);
@@ -227,7 +241,7 @@ static void print_result(const struct table *table, const struct line *line,
 		has_more ? MODE_WIDTH : 0, mode);
 	if (*ratio)
 		fprintf(out, "  # %s", ratio);
-	print_doubt(out, table->session, event, result);
+	print_status(out, table->session, event, result);
 	fputc('\n', out);
 }
 
@@ -255,7 +269,8 @@ static void print_owner(const struct table *table, const struct line *line)
 	else if (line->owner == OWNER_SOCKET)
 		fprintf(table->out,
 			"The whole of socket %d, whatever ran there\n",
-			line->socket);
+			sockets_id(table->session->selection.sockets,
+				   line->socket));
 	else if (line->owner == OWNER_ALL_SOCKETS)
 		fputs("All sockets\n", table->out);
 	else if (split != SPLIT_NONE)
@@ -266,8 +281,8 @@ static void print_line(const struct table *table, const struct line *line)
 {
 	bool any = false;
 
-	for (size_t e = 0; e < table->session->events.count; e++) {
-		if (!line_result(line, table->session, e))
+	for (size_t e = 0; e < table->session->selection.events.count; e++) {
+		if (!line_aggregate(line, table->session, e))
 			continue;
 		if (!any)
 			print_owner(table, line);
@@ -276,7 +291,7 @@ static void print_line(const struct table *table, const struct line *line)
 	}
 }
 
-static bool counts_both_modes(const struct stat_events *events)
+static bool counts_both_modes(const struct event_list *events)
 {
 	for (size_t e = 0; e < events->count; e++)
 		if (events->at[e].source == SOURCE_COUNTER &&
@@ -310,27 +325,18 @@ static void print_title(FILE *out, const struct session *session,
 	}
 	if (runs > 1)
 		fprintf(out, ", mean and deviation of %u runs", runs);
-	if (session->info.out_state & PMC_INFO_HYPERVISOR)
+	if (session->selection.info.out_state & PMC_INFO_HYPERVISOR)
 		fputs(", on a virtual or emulated CPU", out);
 	fputs(":\n", out);
-	if (counts_both_modes(&session->events))
+	if (counts_both_modes(&session->selection.events))
 		fputs("Mode 'both' is user+kernel.\n", out);
 }
 
-static void print_notes(FILE *out, const struct session *session,
-			const struct report *report, size_t told)
-{
-	const char *note;
-
-	for (size_t i = told; (note = report_note(report, session, i)); i++)
-		fprintf(out, "Note: %s\n", note);
-}
-
 void print_table(FILE *out, const struct session *session,
-		 const struct report *report, bool first, size_t told)
+		 const struct report *report, bool is_first, size_t nr_told)
 {
 	const struct stat_options *options = &session->options;
-	const struct stat_events *events = &session->events;
+	const struct event_list *events = &session->selection.events;
 	struct table table = { .out = out,
 			       .session = session,
 			       .report = report };
@@ -344,9 +350,9 @@ void print_table(FILE *out, const struct session *session,
 		table.remarks[e] = find_remark(session, &events->at[e]);
 	}
 
-	if (first)
+	if (is_first)
 		print_title(out, session, report->elapsed.runs);
-	print_notes(out, session, report, told);
+	pmcs_notes_print(out, &report->notes, nr_told);
 	fputc('\n', out);
 	if (options->interval)
 		fprintf(out, "At %.3f s\n", (double)report->time / NS_PER_S);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The live view of pmcdev top. */
+/*
+ * The live view of pmcdev top: draws the table with curses, and acts on keys. A
+ * build without ncurses leaves this file out.
+ */
 #include <curses.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,11 +18,11 @@ struct live {
 	struct view *view;
 	size_t first; /* the row at the top of the screen */
 	size_t page; /* the rows that fit */
-	const char *remark; /* in place of the keys, until the next one */
+	const char *remark; /* shown in place of KEYS, until a key is pressed */
 	bool quit;
 };
 
-/* Without a locale, curses can place only ASCII. */
+/* We set no locale, and curses can then place only ASCII. */
 static void put_line(int y, const char *text, attr_t look)
 {
 	int x = 0;
@@ -27,7 +30,7 @@ static void put_line(int y, const char *text, attr_t look)
 	for (; *text && x < COLS; text++) {
 		unsigned char c = (unsigned char)*text;
 
-		/* One mark for all the bytes of a character. */
+		/* A character of several bytes becomes a single '?'. */
 		if ((c & 0xc0) != 0x80)
 			mvaddch(y, x++, (c < 0x7f ? c : '?') | look);
 	}
@@ -49,12 +52,12 @@ static void compose(FILE *out, const struct live *live)
 	const struct source *source = live->source;
 	const struct view *view = live->view;
 
-	if (source->sampled == source->started)
+	if (!source->collector.interval.time)
 		fputs("Counting the first interval...\n", out);
 	else
 		top_print_title(out, source, view);
-	for (size_t i = 0; i < source->nr_notes; i++)
-		fprintf(out, "%s\n", source->notes[i]);
+	for (size_t i = 0; i < source->notes.count; i++)
+		fprintf(out, "%s\n", source->notes.at[i]);
 	top_print_header(out, source, view, COLS);
 	top_print_row(out, source, view, records_at(&view->total, 0), COLS);
 	for (size_t i = live->first;
@@ -65,17 +68,14 @@ static void compose(FILE *out, const struct live *live)
 
 static void draw(struct live *live)
 {
-	int header = 1 + (int)live->source->nr_notes;
+	int header = 1 + (int)live->source->notes.count;
 	char *text = NULL, *rest;
 	size_t size = 0;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = must_open_text(&text, &size);
 
-	if (!out)
-		die("out of memory");
 	scroll_into_range(live, header);
 	compose(out, live);
-	must_flush(out);
-	fclose(out);
+	must_close_text(out);
 
 	erase();
 	rest = text;
@@ -182,7 +182,7 @@ void top_live(struct source *source, struct view *view, uint64_t iterations)
 	int key;
 
 	enter_screen();
-	/* A terminal that has hung up is no longer one. */
+	/* isatty() fails once the terminal has hung up. */
 	while (!live.quit && !stop_signal() && !source->ended &&
 	       isatty(STDIN_FILENO)) {
 		view_rank(view, source);

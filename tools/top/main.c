@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcdev top: its command line, and batch mode. */
+/*
+ * pmcdev top: its command line, and the loop that prints intervals when there is no
+ * live view.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,14 +17,14 @@ static struct {
 	bool own_lease, batch;
 	struct format format;
 } top = {
-	.source.interval = NS_PER_S,
+	.source.period = NS_PER_S,
 	.view.limit = SIZE_MAX,
 	.iterations = UINT64_MAX,
 };
 
 static void add_events(const char *list)
 {
-	all_tasks_add_events(&top.source.lease, list);
+	task_events_parse(&top.source.asked, list);
 	top.own_lease = true;
 }
 
@@ -42,7 +45,7 @@ static const struct option_spec table[] = {
 	{ .heading = "Counting" },
 	{ 'I', "interval-print", "TIME",
 	  "The interval; 1s by default, and at least 100us",
-	  OPT_INTERVAL(top.source.interval), .noun = "interval" },
+	  OPT_INTERVAL(top.source.period), .noun = "interval" },
 	{ 'n', "iterations", "N", "Stop after N intervals",
 	  OPT_NUMBER(top.iterations, 1, UINT32_MAX),
 	  .noun = "number of intervals" },
@@ -72,20 +75,14 @@ static void run_batch(void)
 {
 	struct source *source = &top.source;
 
-	if (top.format.kind == PMC_FORMAT_CSV)
-		top_print_csv_header(top.format.separator);
+	top_begin_output(top.format);
 	while (top.iterations && !source->stopped && !source->ended) {
 		must_flush(stdout);
 		if (!source_next(source, -1))
 			continue;
 		top.iterations--;
 		view_rank(&top.view, source);
-		if (top.format.kind == PMC_FORMAT_JSON)
-			top_print_json(source, &top.view);
-		else if (top.format.kind == PMC_FORMAT_CSV)
-			top_print_csv(source, &top.view, top.format.separator);
-		else
-			top_print_table(source, &top.view);
+		top_print_interval(source, &top.view, top.format);
 	}
 	must_flush(stdout);
 }
@@ -101,7 +98,7 @@ int top_main(int argc, char **argv)
 
 	/* The live view can change to cgroups at any time. */
 	if (top.view.by_cgroup || !top.batch)
-		top.source.lease.flags = PMC_LEASE_MOVES;
+		top.source.lease_flags = PMC_LEASE_MOVES;
 	stop_on_signals();
 	source_open(&top.source, top.own_lease, top.sort);
 	top.view.sort = column_named(&top.source, top.sort);

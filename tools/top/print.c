@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One interval of pmcdev top as a table, as JSON and as CSV. */
+/*
+ * Prints one interval of pmcdev top as a table, as JSON or as CSV. The table is not
+ * the writer's, because its columns must keep their widths from one interval to the
+ * next, and fit a screen.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -18,34 +22,13 @@ static const struct record *total_of(const struct view *view)
 	return records_at(&view->total, 0);
 }
 
-static const char *count_status(const struct record *record, int event)
+/* On a screen, the column is shown only while some row is not exact. */
+static bool shows_status(const struct view *view, int width)
 {
-	if (!record_is_counted(record, event))
-		return "not counted";
-	return pmc_status_name(record_status(record, event));
+	return !width || !view->is_exact;
 }
 
-static uint32_t row_status(const struct source *source,
-			   const struct record *record)
-{
-	uint32_t status = 0;
-
-	for (int i = 0; i < (int)source->lease.nr_events; i++)
-		status |= record_status(record, i);
-	return status;
-}
-
-/* A screen has room for the column only while it says something. */
-static bool shows_status(const struct source *source, const struct view *view,
-			 int width)
-{
-	for (size_t i = 0; width && i < view->rows.count; i++)
-		if (row_status(source, records_at(&view->rows, i)))
-			return true;
-	return !width || row_status(source, total_of(view));
-}
-
-/* On a narrow screen, without the mode. */
+/* On a narrow screen, an event's title is shown without its mode. */
 static int title_length(const struct source *source, int column, int width)
 {
 	const char *title = column_title(source, column);
@@ -80,33 +63,38 @@ static void format_cell(const struct source *source,
 			const struct record *record, int column, int width,
 			char text[PMCS_GROUPED_SIZE])
 {
+	struct pmc_result result;
 	double ratio;
 
 	snprintf(text, PMCS_GROUPED_SIZE, "-");
 	if (column >= COLUMN_IPC) {
-		if (record_ratio(source, record, column, &ratio))
+		if (cell_ratio(source, record, column, &ratio))
 			snprintf(text, PMCS_GROUPED_SIZE, "%.2f", ratio);
-	} else if (record_is_counted(record, column)) {
-		if (width)
-			abbreviate(record->values[column].count, text);
-		else
-			pmcs_grouped(record->values[column].count, text);
+		return;
 	}
+	result = cell_result(source, record, column);
+	if (result.status & PMC_RESULT_NOT_COUNTED)
+		return;
+	if (width)
+		abbreviate(result.estimate, text);
+	else
+		pmcs_grouped(result.estimate, text);
 }
 
 void top_print_title(FILE *out, const struct source *source,
 		     const struct view *view)
 {
 	fprintf(out, "%.1f s: %zu %s ran in %.3f s; by %s; %s %" PRIu64 "%s\n",
-		(double)(source->sampled - source->started) / NS_PER_S,
+		(double)source->collector.interval.time / NS_PER_S,
 		view->active,
 		view->by_cgroup	  ? (view->active == 1 ? "cgroup" : "cgroups") :
 		view->active == 1 ? "process" :
 				    "processes",
-		(double)source->elapsed / NS_PER_S,
+		(double)source->collector.interval.elapsed / NS_PER_S,
 		column_title(source, view->sort),
-		source->is_watch ? "watch" : "lease", source->lease.id,
-		source->lease.info.out_state & PMC_INFO_HYPERVISOR ?
+		source->is_watch ? "watch" : "lease",
+		(uint64_t)source->leases.request.out_holder.id,
+		source->selection.info.out_state & PMC_INFO_HYPERVISOR ?
 			"; virtual CPU" :
 			"");
 }
@@ -121,12 +109,12 @@ void top_print_header(FILE *out, const struct source *source,
 			fprintf(out, "%*.*s ", column_width(source, i, width),
 				title_length(source, i, width),
 				column_title(source, i));
-	if (shows_status(source, view, width))
+	if (shows_status(view, width))
 		fprintf(out, "%-*s ", STATUS_WIDTH, "STATUS");
 	fputs(view->by_cgroup ? "CGROUP\n" : "COMMAND\n", out);
 }
 
-/* The end of a path says the most. */
+/* If the path does not fit, its end is kept, which says the most. */
 static void print_path(FILE *out, const char *path, int room)
 {
 	int length = (int)strlen(path), dots = (int)strlen(ELLIPSIS);
@@ -157,7 +145,7 @@ void top_print_row(FILE *out, const struct source *source,
 		used += fprintf(out, "%*s ", column_width(source, i, width),
 				text);
 	}
-	if (shows_status(source, view, width))
+	if (shows_status(view, width))
 		used += fprintf(out, "%-*s ", STATUS_WIDTH,
 				pmc_status_name(row_status(source, record)));
 	if (is_total)
@@ -170,11 +158,10 @@ void top_print_row(FILE *out, const struct source *source,
 	fputc('\n', out);
 }
 
-void top_print_table(const struct source *source, const struct view *view)
+static void print_table(const struct source *source, const struct view *view)
 {
 	top_print_title(stdout, source, view);
-	for (size_t i = 0; i < source->nr_notes; i++)
-		printf("Note: %s\n", source->notes[i]);
+	pmcs_notes_print(stdout, &source->notes, 0);
 	top_print_header(stdout, source, view, 0);
 	for (size_t i = 0; i < view->rows.count; i++)
 		top_print_row(stdout, source, view, records_at(&view->rows, i),
@@ -183,119 +170,107 @@ void top_print_table(const struct source *source, const struct view *view)
 	putchar('\n');
 }
 
-static void json_entry(const struct source *source, const struct view *view,
-		       const struct record *record, int event)
+/* One event of one process, of one cgroup or of the total. */
+struct entry {
+	const struct event_spec *event;
+	struct pmc_result result;
+	uint32_t pid;
+	const char *comm, *cgroup; /* NULL where they do not apply */
+	uint64_t time, elapsed;
+	const char *notes;
+};
+
+/* Readers of CSV rely on this order, so a new field goes at the end. */
+static void put_entry(struct pmcs_writer *writer, const struct entry *entry)
 {
-	fputs("{\"event\":", stdout);
-	pmcs_json_string(stdout, source->lease.events[event].name);
-	if (record_is_counted(record, event))
-		printf(",\"count\":%llu", record->values[event].count);
-	else
-		fputs(",\"count\":null", stdout);
-	printf(",\"coverage\":%g,\"mode\":\"%s\",\"status\":\"%s\"",
-	       coverage_of(&record->row, &record->values[event]),
-	       pmcs_mode_name(source->lease.events[event].flags),
-	       count_status(record, event));
-	if (record != total_of(view) && view->by_cgroup) {
-		fputs(",\"cgroup\":", stdout);
-		pmcs_json_string(stdout, cgroup_path(record->row.cgroup));
-	} else if (record != total_of(view)) {
-		printf(",\"pid\":%u,\"comm\":", record->row.pid);
-		pmcs_json_string(stdout, record->row.comm);
-	}
-	putchar('}');
+	const struct pmc_result *result = &entry->result;
+	/* JSON has these once, at its top. */
+	bool repeats_interval = writer->format == PMC_FORMAT_CSV;
+
+	pmcs_put_text(writer, "event", entry->event->name);
+	pmcs_put_count(writer, "count",
+		       pmcs_or_null(result->flags & PMC_RESULT_VALUE),
+		       result->estimate);
+	pmcs_put_number(writer, "coverage", true, "%g",
+			coverage_rounded(result->coverage));
+	pmcs_put_text(writer, "mode", pmcs_mode_name(entry->event->mode));
+	pmcs_put_text(writer, "status", pmc_status_name(result->status));
+	pmcs_put_count(writer, "pid", entry->comm != NULL, entry->pid);
+	pmcs_put_text(writer, "comm", entry->comm);
+	pmcs_put_text(writer, "cgroup", entry->cgroup);
+	pmcs_put_count(writer, "time_ns", repeats_interval, entry->time);
+	pmcs_put_count(writer, "elapsed_ns", repeats_interval, entry->elapsed);
+	pmcs_put_text(writer, "notes", repeats_interval ? entry->notes : NULL);
+	pmcs_end_row(writer);
 }
 
-static void json_entries(const struct source *source, const struct view *view,
-			 const struct records *rows)
+/* Writes the array @name, of the view's @rows or of its total. */
+static void put_rows(struct pmcs_writer *writer, const char *name,
+		     struct source *source, const struct view *view,
+		     const struct records *rows)
 {
-	putchar('[');
-	for (size_t i = 0; i < rows->count; i++)
-		for (int e = 0; e < (int)source->lease.nr_events; e++) {
-			fputs(i || e ? "," : "", stdout);
-			json_entry(source, view, records_at(rows, i), e);
+	const struct event_list *events = &source->selection.events;
+	struct entry entry = { .time = source->collector.interval.time,
+			       .elapsed = source->collector.interval.elapsed,
+			       .notes = must_join_notes(&source->notes) };
+
+	pmcs_begin_array(writer, name);
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct record *record = records_at(rows, i);
+
+		entry.pid = record->row.pid;
+		if (rows != &view->total && view->by_cgroup)
+			entry.cgroup = cgroup_path(record->row.cgroup);
+		else if (rows != &view->total)
+			entry.comm = record->row.comm;
+		for (int column = 0; column < (int)events->count; column++) {
+			entry.event = &events->at[column];
+			entry.result = cell_result(source, record, column);
+			pmcs_begin_row(writer);
+			put_entry(writer, &entry);
 		}
-	putchar(']');
-}
-
-void top_print_json(const struct source *source, const struct view *view)
-{
-	fputs("{\"events\":", stdout);
-	json_entries(source, view, &view->rows);
-	fputs(",\"totals\":", stdout);
-	json_entries(source, view, &view->total);
-	printf(",\"source\":\"%s\",\"time_ns\":%" PRIu64
-	       ",\"elapsed_ns\":%" PRIu64 ",\"lost_rows\":%" PRIu64
-	       ",\"notes\":[",
-	       source->is_watch ? "watch" : "lease",
-	       source->sampled - source->started, source->elapsed,
-	       source->lost_rows);
-	for (size_t i = 0; i < source->nr_notes; i++) {
-		fputs(i ? "," : "", stdout);
-		pmcs_json_string(stdout, source->notes[i]);
 	}
-	fputs("],", stdout);
-	pmcs_put_machine(&(struct pmcs_writer){ .out = stdout,
-						.format = PMC_FORMAT_JSON },
-			 &source->lease.info);
-	fputs("}\n", stdout);
+	pmcs_end_array(writer);
 }
 
-/* Readers rely on this order. New fields go at the end. */
-#define CSV_FIELDS 11
-
-void top_print_csv_header(char separator)
+static void put_json(struct pmcs_writer *writer, struct source *source,
+		     const struct view *view)
 {
-	static const char *const names[CSV_FIELDS] = {
-		"event", "count",  "coverage", "mode",	     "status", "pid",
-		"comm",	 "cgroup", "time_ns",  "elapsed_ns", "notes",
-	};
+	const struct interval *interval = &source->collector.interval;
 
-	csv_row(stdout, separator, names, CSV_FIELDS);
+	pmcs_begin_object(writer, NULL);
+	put_rows(writer, "events", source, view, &view->rows);
+	put_rows(writer, "totals", source, view, &view->total);
+	pmcs_put_text(writer, "source", source->is_watch ? "watch" : "lease");
+	pmcs_put_count(writer, "time_ns", true, interval->time);
+	pmcs_put_count(writer, "elapsed_ns", true, interval->elapsed);
+	pmcs_put_count(writer, "lost_rows", true, interval->lost);
+	pmcs_put_texts(writer, "notes", source->notes.at, source->notes.count);
+	pmcs_put_machine(writer, &source->selection.info);
+	pmcs_end_object(writer);
+	pmcs_finish(writer);
 }
 
-static void csv_entry(const struct source *source, const struct view *view,
-		      const struct record *record, int event, char separator,
-		      const char *notes)
+void top_begin_output(struct format format)
 {
-	char count[24] = "", share[24], pid[24] = "", time[24], elapsed[24];
-	const char *const fields[CSV_FIELDS] = {
-		source->lease.events[event].name,
-		count,
-		share,
-		pmcs_mode_name(source->lease.events[event].flags),
-		count_status(record, event),
-		pid,
-		record->row.comm,
-		view->by_cgroup ? cgroup_path(record->row.cgroup) : "",
-		time,
-		elapsed,
-		notes,
-	};
+	struct pmcs_writer writer = writer_for(stdout, format);
 
-	if (record_is_counted(record, event))
-		snprintf(count, sizeof(count), "%llu",
-			 record->values[event].count);
-	snprintf(share, sizeof(share), "%g",
-		 coverage_of(&record->row, &record->values[event]));
-	if (!view->by_cgroup)
-		snprintf(pid, sizeof(pid), "%u", record->row.pid);
-	snprintf(time, sizeof(time), "%" PRIu64,
-		 source->sampled - source->started);
-	snprintf(elapsed, sizeof(elapsed), "%" PRIu64, source->elapsed);
-	csv_row(stdout, separator, fields, CSV_FIELDS);
+	if (format.kind != PMC_FORMAT_CSV)
+		return;
+	pmcs_begin_header(&writer);
+	put_entry(&writer, &(struct entry){ .event = &(struct event_spec){
+						    .name = "" } });
 }
 
-void top_print_csv(const struct source *source, const struct view *view,
-		   char separator)
+void top_print_interval(struct source *source, const struct view *view,
+			struct format format)
 {
-	char notes[MAX_TOP_NOTES * (sizeof(source->lease.note) + 2)] = "";
-	char *end = notes;
+	struct pmcs_writer writer = writer_for(stdout, format);
 
-	for (size_t i = 0; i < source->nr_notes; i++)
-		end = stpcpy(stpcpy(end, i ? ". " : ""), source->notes[i]);
-	for (size_t i = 0; i < view->rows.count; i++)
-		for (int e = 0; e < (int)source->lease.nr_events; e++)
-			csv_entry(source, view, records_at(&view->rows, i), e,
-				  separator, notes);
+	if (format.kind == PMC_FORMAT_JSON)
+		put_json(&writer, source, view);
+	else if (format.kind == PMC_FORMAT_CSV)
+		put_rows(&writer, NULL, source, view, &view->rows);
+	else
+		print_table(source, view);
 }

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The columns of pmcdev top, and its rows in their order. */
+/* The columns of pmcdev top, what each row has in them, and the order of the rows. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "top.h"
 
-/* The first event called @name, with any mode. */
+/* Returns the column of the first event called @name, with any mode, or NO_COLUMN. */
 static int find_event(const struct source *source, const char *name)
 {
 	size_t length = strlen(name);
 
-	for (uint32_t i = 0; i < source->lease.nr_events; i++) {
-		const char *event = source->lease.events[i].name;
+	for (uint32_t i = 0; i < source->selection.events.count; i++) {
+		const char *event = source->selection.events.at[i].name;
 
 		if (!strncasecmp(event, name, length) &&
 		    (!event[length] || event[length] == ':'))
@@ -27,15 +28,16 @@ void columns_find(struct source *source)
 	if (source->cycles == NO_COLUMN)
 		source->cycles = find_event(source, "cpu-cycles");
 	source->misses = NO_COLUMN;
-	for (int i = (int)source->lease.nr_events - 1; i >= 0; i--)
-		if (strcasestr(source->lease.events[i].name, "misses"))
+	for (int i = (int)source->selection.events.count - 1; i >= 0; i--)
+		if (strcasestr(source->selection.events.at[i].name, "misses"))
 			source->misses = i;
 }
 
 static bool comparable(const struct source *source, int a, int b)
 {
 	return a != NO_COLUMN && b != NO_COLUMN &&
-	       source->lease.events[a].flags == source->lease.events[b].flags;
+	       source->selection.events.at[a].mode ==
+		       source->selection.events.at[b].mode;
 }
 
 bool column_exists(const struct source *source, int column)
@@ -44,7 +46,7 @@ bool column_exists(const struct source *source, int column)
 		return comparable(source, source->instructions, source->cycles);
 	if (column == COLUMN_MPKI)
 		return comparable(source, source->misses, source->instructions);
-	return column >= 0 && column < (int)source->lease.nr_events;
+	return column >= 0 && column < (int)source->selection.events.count;
 }
 
 int column_named(const struct source *source, const char *key)
@@ -69,122 +71,88 @@ int column_named(const struct source *source, const char *key)
 const char *column_title(const struct source *source, int column)
 {
 	if (column < COLUMN_IPC)
-		return source->lease.events[column].name;
+		return source->selection.events.at[column].name;
 	return column == COLUMN_IPC ? "IPC" : "MPKI";
 }
 
-bool record_is_counted(const struct record *record, int event)
+/*
+ * Nothing takes turns here. An event that was off its counter for a while is partly
+ * covered, and is not scaled up.
+ */
+struct pmc_result cell_result(const struct source *source,
+			      const struct record *record, int column)
 {
-	const struct pmc_value *value = &record->values[event];
+	const struct selection *selection = &source->selection;
+	struct pmc_result result;
 
-	return value->count || value->time_running || !record->row.time_enabled;
+	if (!source->is_watch)
+		return record_result(&source->collector.interval.rows, record,
+				     selection->plan,
+				     selection->events.at[column].item, 0);
+	result = estimate_count(record->values[column],
+				record->values[column].time_running,
+				record->row.time_enabled);
+	result.status |= record->row.status & PMC_STATUS_INEXACT;
+	return result;
 }
 
-uint32_t record_status(const struct record *record, int event)
-{
-	uint32_t status = record->row.status & PMC_STATUS_INEXACT;
-
-	if (record->values[event].time_running < record->row.time_enabled)
-		status |= PMC_STATUS_PARTIAL;
-	return status;
-}
-
-/* Counts that miss the same tasks for the same time still have a ratio. */
-bool record_ratio(const struct source *source, const struct record *record,
-		  int column, double *ratio)
+/* Counts that miss the same tasks for the same time still have a true ratio. */
+bool cell_ratio(const struct source *source, const struct record *record,
+		int column, double *ratio)
 {
 	bool ipc = column == COLUMN_IPC;
-	const struct pmc_value *above =
-		&record->values[ipc ? source->instructions : source->misses];
-	const struct pmc_value *below =
-		&record->values[ipc ? source->cycles : source->instructions];
+	struct pmc_result above = cell_result(
+		source, record, ipc ? source->instructions : source->misses);
+	struct pmc_result below = cell_result(
+		source, record, ipc ? source->cycles : source->instructions);
 
-	if (!below->count || above->time_running != below->time_running ||
+	if (!below.estimate || above.coverage != below.coverage ||
 	    (record->row.status & PMC_STATUS_DISTURBED))
 		return false;
-	*ratio = (ipc ? 1 : 1000) * (double)above->count / (double)below->count;
+	*ratio = (ipc ? 1 : 1000) * above.value / below.value;
 	return true;
 }
 
-static int compare(uint64_t a, uint64_t b)
+/* An event that was not counted at all leaves the row as a whole partly covered. */
+uint32_t row_status(const struct source *source, const struct record *record)
 {
-	return (a > b) - (a < b);
+	uint32_t status = 0;
+
+	for (int i = 0; i < (int)source->selection.events.count; i++)
+		status |= cell_result(source, record, i).status;
+	if (status & PMC_RESULT_NOT_COUNTED)
+		status |= PMC_STATUS_PARTIAL;
+	return status & ~PMC_RESULT_NOT_COUNTED;
 }
 
-static int by_process(const void *a, const void *b)
+/* Whether the row has counted something, or ran where it might have. */
+static bool is_active(const struct records *records,
+		      const struct record *record)
 {
-	const struct pmc_row *x = a, *y = b;
-
-	return x->pid != y->pid ? compare(x->pid, y->pid) :
-				  compare(x->id, y->id);
-}
-
-static int by_cgroup(const void *a, const void *b)
-{
-	const struct pmc_row *x = a, *y = b;
-
-	return compare(x->cgroup, y->cgroup);
-}
-
-static bool has_run(const struct source *source, const struct record *record)
-{
-	for (uint32_t i = 0; i < source->lease.nr_events; i++)
+	for (size_t i = 0; i < records_events(records); i++)
 		if (record->values[i].count ||
 		    record->values[i].time_running < record->row.time_enabled)
 			return true;
 	return false;
 }
 
-static void add_task(const struct source *source, struct record *sum,
-		     const struct record *task)
+static void prepare_task(const struct records *tasks, struct record *task)
 {
-	if (!has_run(source, task))
-		return;
-	sum->row.status |= task->row.status & PMC_STATUS_INEXACT;
-	sum->row.time_enabled += task->row.time_enabled;
-	for (uint32_t i = 0; i < source->lease.nr_events; i++) {
-		sum->values[i].count += task->values[i].count;
-		sum->values[i].time_running += task->values[i].time_running;
+	/*
+	 * Tasks outside our pid namespace cannot be told apart, so they become one.
+	 */
+	if (!task->row.pid) {
+		task->row.id = 0;
+		*task->row.comm = '\0';
 	}
-}
-
-/* A second main thread under one pid means that the pid was used again. */
-static void sum_processes(struct records *rows, const struct source *source)
-{
-	struct record *sum = NULL;
-
-	for (size_t i = 0; i < source->gains.count; i++) {
-		const struct record *task = records_at(&source->gains, i);
-		const struct pmc_row *row = &task->row;
-		bool is_main = row->pid && row->tid == row->pid;
-
-		if (!sum || sum->row.pid != row->pid ||
-		    (is_main && sum->row.id && sum->row.id != row->id)) {
-			sum = records_add(rows, NULL);
-			sum->row.pid = row->pid;
-			sum->row.status = source->process_status;
-		}
-		if (is_main)
-			sum->row.id = row->id;
-		if (row->pid && (is_main || !*sum->row.comm))
-			memcpy(sum->row.comm, row->comm, sizeof(row->comm));
-		add_task(source, sum, task);
-	}
-}
-
-static void sum_cgroups(struct records *rows, const struct source *source)
-{
-	struct record *sum = NULL;
-
-	for (size_t i = 0; i < source->gains.count; i++) {
-		const struct record *task = records_at(&source->gains, i);
-
-		if (!sum || sum->row.cgroup != task->row.cgroup) {
-			sum = records_add(rows, NULL);
-			sum->row.cgroup = task->row.cgroup;
-			sum->row.status = source->group_status;
-		}
-		add_task(source, sum, task);
+	/*
+	 * An idle task stays for its name and its cgroup, but must add nothing to a
+	 * sum.
+	 */
+	if (!is_active(tasks, task)) {
+		task->row.status = 0;
+		task->row.time_enabled = 0;
+		memset(task->values, 0, tasks->stride - sizeof(*task));
 	}
 }
 
@@ -193,20 +161,20 @@ struct order {
 	const struct view *view;
 };
 
-/* Rows without the ratio come last either way. */
+/* Rows that lack the ratio come last, even in reverse order. */
 static int by_rank(const void *a, const void *b, void *argument)
 {
 	const struct order *order = argument;
-	const struct record *x = a, *y = b;
 	int column = order->view->sort, result;
 
 	if (column < COLUMN_IPC) {
-		result = compare(y->values[column].count,
-				 x->values[column].count);
+		result = compare_numbers(
+			cell_result(order->source, b, column).estimate,
+			cell_result(order->source, a, column).estimate);
 	} else {
 		double p = 0, q = 0;
-		bool has_p = record_ratio(order->source, x, column, &p);
-		bool has_q = record_ratio(order->source, y, column, &q);
+		bool has_p = cell_ratio(order->source, a, column, &p);
+		bool has_q = cell_ratio(order->source, b, column, &q);
 
 		if (has_p != has_q)
 			return has_q - has_p;
@@ -214,40 +182,54 @@ static int by_rank(const void *a, const void *b, void *argument)
 	}
 	if (result)
 		return order->view->reverse ? -result : result;
-	return order->view->by_cgroup ? by_cgroup(a, b) : by_process(a, b);
+	return order->view->by_cgroup ? rows_by_cgroup(a, b) :
+					rows_by_process(a, b);
 }
 
-void view_rank(struct view *view, const struct source *source)
+/* Returns a sum for each process or cgroup, in an array to free. */
+static struct records sum_tasks(const struct view *view, struct records *tasks)
 {
-	const struct records *gains = &source->gains;
-	struct records sums = RECORDS(source->lease.nr_events);
-	struct order order = { source, view };
+	struct records sums;
+
+	for (size_t i = 0; i < tasks->count; i++)
+		prepare_task(tasks, records_at(tasks, i));
+	if (!view->by_cgroup)
+		return records_sum_processes(tasks);
+	sums = records_sum_cgroups(tasks);
+	/*
+	 * Of the idle ones too, since a cgroup may be gone by the time that it has
+	 * run.
+	 */
+	cgroup_learn(&sums);
+	return sums;
+}
+
+void view_rank(struct view *view, struct source *source)
+{
+	struct records sums = sum_tasks(view, &source->collector.interval.rows);
+	struct records *rows = &view->rows;
 	struct record *total;
 
-	records_free(&view->rows);
+	records_free(rows);
 	records_free(&view->total);
-	view->rows = view->total = sums;
+	*rows = view->total = records_like(&sums);
 	total = records_add(&view->total, NULL);
 	total->row.status = source->group_status;
-	view->active = 0;
-	if (!gains->count)
-		return;
+	for (size_t i = 0; i < sums.count; i++) {
+		const struct record *sum = records_at(&sums, i);
 
-	qsort(gains->data, gains->count, gains->stride,
-	      view->by_cgroup ? by_cgroup : by_process);
-	for (size_t i = 0; i < gains->count; i++)
-		add_task(source, total, records_at(gains, i));
-	if (view->by_cgroup) {
-		sum_cgroups(&sums, source);
-		/* The idle ones too, which may be gone by when they have run. */
-		cgroup_learn(&sums);
-	} else {
-		sum_processes(&sums, source);
+		record_add(&sums, total, sum);
+		if (is_active(&sums, sum))
+			records_add(rows, sum)->row.status |=
+				view->by_cgroup ? source->group_status :
+						  source->process_status;
 	}
-	qsort_r(sums.data, sums.count, sums.stride, by_rank, &order);
-	for (size_t i = 0; i < sums.count; i++)
-		if (has_run(source, records_at(&sums, i)) &&
-		    view->active++ < view->limit)
-			records_add(&view->rows, records_at(&sums, i));
 	records_free(&sums);
+	if (rows->count)
+		qsort_r(rows->data, rows->count, rows->stride, by_rank,
+			&(struct order){ source, view });
+	view->active = rows->count;
+	rows->count = MIN(rows->count, view->limit);
+	/* The total has every flaw of any row. */
+	view->is_exact = !row_status(source, total);
 }

@@ -1,172 +1,234 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads running totals, and works out what each task gained in an interval. */
+/*
+ * Gets the counts for pmcdev top, from a running watch or from a lease of its own,
+ * one interval at a time.
+ */
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "top.h"
 
-/* We empty the queue when it is half full. */
+/* The module's queue of exited and moved tasks. We empty it when it is half full. */
 #define QUEUED_ROWS 8192
 
-/* What is wrong with a lease may be wrong with any process under it. */
+/* If the lease has one of these bits, any process under it may be affected. */
 #define SHARED_STATUS (PMC_STATUS_INEXACT & ~PMC_STATUS_PARTIAL)
 
-static void add_note(struct source *source, const char *note)
+static bool is_privileged(const struct source *source)
 {
-	if (*note && source->nr_notes < MAX_TOP_NOTES)
-		source->notes[source->nr_notes++] = note;
+	return source->selection.info.out_state & PMC_INFO_PRIVILEGED;
 }
 
-/*
- * Adds a reading to the rows, and returns its total. Unless it is the interval's
- * @last, it is only to empty the queue, and the live tasks are left out.
- */
-static struct pmc_row read_rows(struct source *source, bool last,
-				uint64_t *lost)
+/* Sets the notes, and the status bits that every row of the interval shares. */
+static void judge(struct source *source, const struct interval *interval)
 {
-	struct records rows = records_like(&source->rows);
-	struct pmc_row total;
+	uint32_t status = interval->total->row.status & SHARED_STATUS;
 
-	*lost = records_read(&rows, source->lease.fd, PMC_READ_ROWS);
-	total = records_at(&rows, 0)->row;
-	for (size_t i = 1; i < rows.count; i++) {
-		const struct record *record = records_at(&rows, i);
-
-		if (last || (record->row.status &
-			     (PMC_STATUS_EXITED | PMC_STATUS_MOVED)))
-			records_add(&source->rows, record);
-	}
-	records_free(&rows);
-	return total;
-}
-
-static void judge(struct source *source, uint32_t status)
-{
-	add_note(source, source->lease.note);
-	if (source->lost_rows) {
+	pmcs_notes_free(&source->notes);
+	selection_note_all(&source->selection, &source->notes);
+	if (interval->lost) {
 		status |= PMC_STATUS_INCOMPLETE;
-		add_note(
-			source,
+		must_add_note(
+			&source->notes,
 			"tasks exited or changed cgroup faster than top could read their rows");
 	}
-	source->process_status = source->group_status = status & SHARED_STATUS;
-	if (!(source->lease.info.out_state & PMC_INFO_PRIVILEGED)) {
+	source->process_status = source->group_status = status;
+	if (!is_privileged(source)) {
 		source->group_status |= PMC_STATUS_INCOMPLETE;
-		add_note(source,
-			 "only the processes that you may inspect are shown");
+		must_add_note(
+			&source->notes,
+			"only the processes that you may inspect are shown");
 	}
 }
 
-/* False if there is nothing to show. */
+/* Ends an interval. Returns false if it has nothing to show. */
 static bool sample(struct source *source)
 {
-	uint64_t now = now_ns(), lost;
-	struct pmc_row total = read_rows(source, true, &lost);
+	const struct interval *interval = collector_sample(&source->collector);
+	uint32_t status = interval->total->row.status;
 
-	source->elapsed = now - source->sampled;
-	source->sampled = now;
-	records_free(&source->gains);
-	source->gains = records_gains(&source->previous, &source->rows,
-				      source->last_old_id);
-	source->rows.count = 0;
-	source->last_old_id = total.id;
-	source->lost_rows = lost - source->lost;
-	source->lost = lost;
-	source->nr_notes = 0;
-	judge(source, total.status);
-
-	if (source->is_watch && (total.status & PMC_STATUS_ENDED)) {
+	judge(source, interval);
+	if (source->is_watch && (status & PMC_STATUS_ENDED)) {
 		source->ended =
 			"the watch that top was reading has ended; start 'pmcdev watch' again, or run top as root";
 		return false;
 	}
-	if (total.status & PMC_STATUS_REVOKED)
+	if (status & PMC_STATUS_REVOKED)
 		source->ended =
 			"an administrator revoked top's lease; start it again when the counters can be spared";
 	return true;
 }
 
-/* Keeps to the beat, and skips those that passed while we were reading. */
-static void schedule(struct source *source)
+/*
+ * Makes the selection those events of @watch that we may see. Returns false if
+ * there are none.
+ */
+static bool select_watched(struct source *source, int fd,
+			   const struct pmc_lease_info *watch)
 {
-	uint64_t beats = (now_ns() - source->started) / source->interval;
+	struct selection *selection = &source->selection;
+	bool sees_kernel = is_privileged(source) ||
+			   (watch->flags & PMC_LEASE_PUBLISH);
+	struct pmc_event events[PMC_SET_EVENTS];
+	struct pmc_events_request request = {
+		.size = sizeof(request),
+		.id = watch->id,
+		.events = (uintptr_t)events,
+		.capacity = ARRAY_SIZE(events),
+		.event_size = sizeof(events[0]),
+	};
 
-	source->due = source->started + (beats + 1) * source->interval;
+	if (pmc_device_events(fd, &request))
+		return false;
+	for (uint32_t i = 0; i < watch->nr_events; i++) {
+		struct event_spec event = { .mode = events[i].flags };
+
+		if (!sees_kernel && (event.mode & PMC_EVENT_KERNEL))
+			continue;
+		memcpy(event.name, events[i].name, sizeof(event.name));
+		event_list_add(&selection->events, &event);
+		/* Only for its caveats. This fails for a label, which has none. */
+		pmc_plan_add_events(selection->plan, event.name, 0);
+	}
+	if (selection->events.count < watch->nr_events)
+		selection->notice = must_format(
+			"the watch does not publish its kernel-mode events");
+	return selection->events.count;
 }
 
-/* Returns the number of watches that there are. */
-static size_t use_watch(struct source *source, const char *sort)
+/*
+ * Makes @fd a view of the watch with this @id. Returns false if that has just
+ * ended.
+ */
+static bool view_watch(struct source *source, int fd, uint64_t id)
 {
-	size_t count, watches = 0;
-	struct pmc_lease_info *leases = list_leases(source->lease.fd, &count);
+	struct leases *leases = &source->leases;
+	int ret;
+
+	leases->request = (struct pmc_lease_request){
+		.size = sizeof(leases->request),
+		.flags = source->lease_flags,
+		.target = PMC_TARGET_VIEW,
+		.viewed = id,
+		.max_exited = QUEUED_ROWS,
+	};
+	ret = pmc_lease_take(fd, &leases->request);
+	if (ret == -ENOENT)
+		return false;
+	must(ret);
+	leases->fds = must_calloc(1, sizeof(fd));
+	leases->fds[leases->count++] = fd;
+	leases->nr_events = source->selection.events.count;
+	return true;
+}
+
+static bool try_watch(struct source *source, int fd,
+		      const struct pmc_lease_info *watch, const char *sort)
+{
+	if (select_watched(source, fd, watch)) {
+		columns_find(source);
+		if (column_named(source, sort) != NO_COLUMN &&
+		    view_watch(source, fd, watch->id))
+			return true;
+	}
+	selection_close(&source->selection);
+	selection_open(&source->selection);
+	return false;
+}
+
+/*
+ * Reads the first watch that will do, if any. Returns whether any watch is running.
+ */
+static bool find_watch(struct source *source, const char *sort)
+{
+	int fd = must_open_device();
+	size_t count;
+	struct pmc_lease_info *list = list_leases(fd, &count);
+	bool is_running = false;
 
 	for (size_t i = 0; i < count && !source->is_watch; i++) {
-		if (!lease_is_watch(&leases[i]))
+		if (!lease_is_watch(&list[i]))
 			continue;
-		watches++;
-		if (!all_tasks_adopt(&source->lease, &leases[i]))
-			continue;
-		columns_find(source);
-		source->is_watch = column_named(source, sort) != NO_COLUMN &&
-				   all_tasks_view(&source->lease);
+		is_running = true;
+		source->is_watch = try_watch(source, fd, &list[i], sort);
 	}
-	free(leases);
-	return watches;
+	free(list);
+	if (!source->is_watch)
+		close(fd);
+	return is_running;
 }
 
-static void use_own_lease(struct source *source)
+static int default_share(int fd)
 {
-	struct all_tasks *lease = &source->lease;
+	int half = general_counters(fd) / 2;
 
-	must(all_tasks_take(lease, general_counters(&lease->info) / 2));
+	return MAX(half, 1);
+}
+
+static void take_own_lease(struct source *source)
+{
+	const struct target every_task = { .kind = PMC_TARGET_ALL_TASKS };
+	const struct lease_options how = {
+		.target = &every_task,
+		.flags = source->lease_flags,
+		.max_exited = QUEUED_ROWS,
+		.max_general = default_share,
+	};
+
+	must(task_lease_take(&source->leases, &source->selection,
+			     &source->asked, how));
 	columns_find(source);
 }
 
 void source_open(struct source *source, bool own_lease, const char *sort)
 {
-	struct all_tasks *lease = &source->lease;
-	size_t watches = 0;
+	struct collector *collector = &source->collector;
+	bool has_watch;
 
-	lease->fd = open_device(&lease->info);
-	must(pmc_check_pmu(&lease->info));
-	lease->max_exited = QUEUED_ROWS;
-	if (!own_lease)
-		watches = use_watch(source, sort);
-
+	selection_open(&source->selection);
+	has_watch = !own_lease && find_watch(source, sort);
 	if (!source->is_watch) {
-		if (own_lease || (lease->info.out_state & PMC_INFO_PRIVILEGED))
-			use_own_lease(source);
-		else if (!watches)
+		if (own_lease || is_privileged(source))
+			take_own_lease(source);
+		else if (!has_watch)
 			die("no watch is running, and counting every task needs CAP_PERFMON; run top as root, or have root start 'pmcdev watch'");
 		else
 			die("the running watch has no count that you may see%s%s; run top as root, or have root give the watch other events or --publish",
 			    sort ? " for sorting by " : "", sort ? sort : "");
 	}
-	source->previous = source->rows = source->gains =
-		RECORDS(lease->nr_events);
-	/* The first reading is only something to subtract. */
+	*collector = (struct collector){ .leases = &source->leases,
+					 .by_row = true };
+	collector_open(collector, RECORDS(source->leases.nr_events));
+	/*
+	 * The first interval begins at the first reading, so what came before is
+	 * dropped.
+	 */
 	sample(source);
-	source->gains.count = 0;
-	source->started = source->sampled;
-	schedule(source);
+	collector->interval.rows.count = 0;
+	collector->started = collector->sampled;
+	source->ticker = ticker_from(collector->started, source->period);
+	ticker_advance(&source->ticker);
 }
 
 bool source_next(struct source *source, int input)
 {
 	struct pollfd fds[] = {
-		{ .fd = source->lease.fd, .events = POLLPRI },
+		{ .fd = source->leases.fds[0], .events = POLLPRI },
 		{ .fd = input, .events = POLLIN },
 	};
-	uint64_t lost;
-	bool sampled;
+	bool has_interval;
 
-	poll_until(fds, ARRAY_SIZE(fds), source->due);
+	poll_until(fds, ARRAY_SIZE(fds), source->ticker.due);
 	if (fds[0].revents & POLLPRI)
-		read_rows(source, false, &lost);
+		collector_fetch(&source->collector);
 	source->stopped = stop_signal();
-	if (now_ns() < source->due && !source->stopped &&
+	if (now_ns() < source->ticker.due && !source->stopped &&
 	    !(fds[0].revents & POLLHUP))
 		return false;
-	sampled = sample(source);
-	schedule(source);
-	return sampled;
+	has_interval = sample(source);
+	ticker_advance(&source->ticker);
+	return has_interval;
 }

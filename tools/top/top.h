@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of pmcdev top. */
+/*
+ * The parts of pmcdev top. The source gives what each task counted in an interval.
+ * The view sums that by process or cgroup and ranks the sums, and print.c and
+ * live.c show it.
+ */
 #ifndef TOOLS_TOP_H
 #define TOOLS_TOP_H
 
-#include "../lib/cgroup.h"
-#include "../lib/watch.h"
+#include "../lib/measure/cgroup.h"
+#include "../lib/measure/collector.h"
+#include "../lib/measure/sharing.h"
+#include "../lib/wait.h"
 
-/* A column is an event's index, or one of these. */
+/* A column is the index of an event in the selection, or one of these. */
 enum {
 	NO_COLUMN = -1,
 	COLUMN_IPC = PMC_SET_EVENTS,
@@ -14,88 +20,106 @@ enum {
 	NR_COLUMNS
 };
 
-#define MAX_TOP_NOTES 4
-
-/* Where the counts come from, and what the last interval added to them. */
-struct source {
-	/* With a watch, a view of it, and the watch's id and events. */
-	struct all_tasks lease;
-	bool is_watch;
-	int instructions, cycles, misses; /* columns */
-
-	struct records previous; /* running totals, by rising id */
-	struct records rows; /* fetched since: of tasks that exited or moved */
-	uint64_t last_old_id; /* the highest row id at the previous reading */
-	uint64_t lost; /* rows, since the grant */
-	uint64_t started, sampled, due, interval;
-
-	struct records gains; /* for each task, in each cgroup that it was in */
-	uint32_t process_status, group_status; /* what every such row shares */
-	uint64_t elapsed, lost_rows;
-	const char *notes[MAX_TOP_NOTES];
-	size_t nr_notes;
-	bool stopped; /* a signal cut the interval short */
-	const char *ended; /* why there will be no more */
-};
-
-/* What the user wants to see of it. */
-struct view {
-	bool by_cgroup, reverse;
-	int sort;
-	size_t limit;
-
-	/* From view_rank(). */
-	struct records rows, total;
-	size_t active; /* rows before the limit */
-};
-
 /* source.c */
 
-/* Attaches to a watch that has column @sort, or else takes a lease. */
+struct source {
+	/* The caller sets these. */
+	struct event_list asked; /* by -e */
+	uint32_t lease_flags; /* 0 or PMC_LEASE_MOVES */
+	uint64_t period; /* of an interval */
+
+	/*
+	 * When we read a watch, these are its events and a PMC_TARGET_VIEW of its
+	 * lease.
+	 */
+	struct selection selection;
+	struct leases leases;
+	bool is_watch;
+	int instructions, cycles, misses; /* the columns that the ratios use */
+	struct collector collector; /* has the latest interval */
+	struct ticker ticker;
+
+	/* These describe the latest interval. */
+	uint32_t process_status; /* bits that apply to every process */
+	uint32_t group_status; /* and to every cgroup and the total */
+	struct pmcs_notes notes;
+	bool stopped; /* a signal cut it short */
+	const char *ended; /* why there will be no more, or NULL */
+};
+
+/*
+ * Reads a running watch that has the column @sort, unless @own_lease. Otherwise it
+ * takes a lease, or dies.
+ */
 void source_open(struct source *source, bool own_lease, const char *sort);
 /*
- * True with a new interval in @source. False as soon as @input, which may be
- * -1, is readable or the screen needs redrawing.
+ * Sleeps, and returns true if an interval has ended. It returns false sooner when
+ * @input, which may be -1, is readable, or when the screen may need redrawing.
  */
 bool source_next(struct source *source, int input);
 
 /* rank.c */
 
-/* Sets the columns of @source from its events. */
+/* Sets the source's @instructions, @cycles and @misses from its events. */
 void columns_find(struct source *source);
 bool column_exists(const struct source *source, int column);
-/* The column that --sort means by @key, the first for NULL; or NO_COLUMN. */
+/* Returns the column that --sort means by @key, or NO_COLUMN. NULL is the first. */
 int column_named(const struct source *source, const char *key);
 const char *column_title(const struct source *source, int column);
 
-bool record_is_counted(const struct record *record, int event);
-/* The PMC_STATUS_* of one count. */
-uint32_t record_status(const struct record *record, int event);
-/* IPC or MPKI; false where it would mean nothing. */
-bool record_ratio(const struct source *source, const struct record *record,
-		  int column, double *ratio);
+/* Returns what a row has in the column of an event. */
+struct pmc_result cell_result(const struct source *source,
+			      const struct record *record, int column);
+/* Works out a row's IPC or MPKI. Returns false where that would mean nothing. */
+bool cell_ratio(const struct source *source, const struct record *record,
+		int column, double *ratio);
+/* Returns the status bits of a whole row. */
+uint32_t row_status(const struct source *source, const struct record *record);
 
-/* Sums the gains by process or cgroup, and sorts them. */
-void view_rank(struct view *view, const struct source *source);
+/* What the user wants to see. */
+struct view {
+	bool by_cgroup, reverse;
+	int sort; /* a column */
+	size_t limit; /* the most rows to show */
 
-/* print.c; @width is a screen's, or 0 for whole numbers and names. */
+	/* view_rank() fills in the rest. */
+	struct records rows, total; /* the latter has one record */
+	size_t active; /* how many rows there would be without the limit */
+	bool is_exact; /* all the rows and the total are */
+};
 
+/*
+ * Sums the latest interval by process or cgroup, and ranks those that counted
+ * anything.
+ */
+void view_rank(struct view *view, struct source *source);
+
+/* print.c */
+
+/*
+ * These print the lines of the table. @width is that of the screen, to which
+ * numbers and names are shortened, or 0. @record is one of the view's rows, or its
+ * total.
+ */
 void top_print_title(FILE *out, const struct source *source,
 		     const struct view *view);
 void top_print_header(FILE *out, const struct source *source,
 		      const struct view *view, int width);
-/* @record is one of the view's rows, or its total. */
 void top_print_row(FILE *out, const struct source *source,
 		   const struct view *view, const struct record *record,
 		   int width);
-void top_print_table(const struct source *source, const struct view *view);
-void top_print_json(const struct source *source, const struct view *view);
-void top_print_csv_header(char separator);
-void top_print_csv(const struct source *source, const struct view *view,
-		   char separator);
 
-/* live.c, which a build without ncurses leaves out. */
+/* These print on standard output: the header, if @format is CSV, and one interval. */
+void top_begin_output(struct format format);
+void top_print_interval(struct source *source, const struct view *view,
+			struct format format);
 
+/* live.c */
+
+/*
+ * Runs the live view for at most so many intervals. It is NULL in a build without
+ * ncurses.
+ */
 __attribute__((weak)) void top_live(struct source *source, struct view *view,
 				    uint64_t iterations);
 

@@ -36,6 +36,8 @@ class Metrics(Case):
         self.assertEqual(9847, exporter.port)
         self.assertRegex(exporter.said, "NMI watchdog are off.*--duty")
         self.assertNotIn("CAP_PERFMON", exporter.said)
+        self.assertIn("left out memory-reads, memory-writes, memory-traffic: ",
+                      exporter.said)
         name = os.fsdecode(b'x"\\\n\xff\x1b}')
         self.finish(self.workload("name", name, "loop", "1000", cgroup=group))
         page = exporter.scrape_until(lambda page: all(
@@ -178,6 +180,7 @@ class Outlets(Case):
                 ("--duty 5s", "5s/60s"), ("--duty 1m/5s", "longer period"),
                 ("--listen 65536", "65535"), ("--listen 127.0.0.1", "port"),
                 (f"--listen {taken.getsockname()[1]}", "in use.*--listen"),
+                ("-e energy-pkg:u", "write energy-pkg"),
                 ("-e cycels", "cycles"), ("-e cycles,CYCLES", "one of them"),
                 ("-e energy-pkg --per-cgroup", "no cgroup"), ("-I 1s", "-o"),
                 (f"-o {directory}/x.prom -I 99us --timeout 1", "least 100us"),

@@ -267,6 +267,11 @@ class Reading(Case):
                 self.assertEqual(entry(summary, "instructions"),
                                  (first, "incomplete"))
 
+    def test_a_count_has_only_its_gravest_status(self) -> None:
+        self.edit("run.txt", "state\tfinished\n", "")
+        self.assertRegex(self.summary_of(self.out),
+                         r"\nflops +~25 .* incomplete, coverage 53.0%\n")
+
     def test_no_samples_are_no_counts(self) -> None:
         header = (STORED / "samples.csv").read_text().splitlines(True)[0]
         (self.out / "samples.csv").write_text(header)

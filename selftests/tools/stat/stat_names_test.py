@@ -69,6 +69,16 @@ class Names(StatCase):
                 job.communicate()
             self.assertTrue(found, command)
 
+    def test_every_command_takes_braces(self) -> None:
+        scratch = self.enterContext(tempfile.TemporaryDirectory())
+        for command in ("pmcdev watch --timeout 1 {}", "pmcdev top -n1 -I1 {}",
+                        "pmcdev record {} true"):
+            done = subprocess.run(
+                command.format("-e {instructions,cycles}:u").split(),
+                cwd=scratch, capture_output=True, text=True, timeout=60)
+            self.assertEqual(done.returncode, 0, done.stderr)
+            self.assertIn("cycles:u", done.stdout + done.stderr)
+
     def test_a_watch_keeps_its_labels_while_it_waits(self) -> None:
         event = "cpu/event=0xc0,name=mine/u"
         holder = subprocess.Popen(

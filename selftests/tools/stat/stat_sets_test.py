@@ -76,6 +76,7 @@ class Multiplexing(StatCase):
         self.assertEqual([e.get("set") for e in events], [0, 0, 0, 1, 1])
         self.assertEqual([e["mode"] for e in events[3:]], ["kernel", "user"])
         self.refused(f"-e {{{SIX}}}", "'branches:u' even on a free PMU")
+        self.refused("-M {cache}", "even on a free PMU")
 
     def test_events_tied_to_one_counter(self) -> None:
         tied, three = "INST_RETIRED.PREC_DIST:u", copies("branches:u", 3)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs the measured command just as it would have run without us. */
+/* Starts the user's command, and deals with signals. child.h describes each call. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -9,28 +9,34 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../common.h"
 #include "child.h"
-#include "common.h"
 
 #define EXIT_NOT_EXECUTABLE 126
 #define EXIT_NOT_FOUND 127
 
-/* What we change for ourselves, as it was, to give back to the command. */
+/*
+ * The settings that we change for ourselves, as they were. The command gets them
+ * back.
+ */
 static struct {
 	sigset_t mask;
 	struct sigaction sigchld;
 	struct rlimit files;
 } inherited;
 
-/* Counting CPUs takes three descriptors each. */
-static void raise_file_limit(void)
-{
-	struct rlimit files;
+static int signal_fd = -1;
 
+void raise_file_limit(void)
+{
+	static bool is_raised;
+
+	if (is_raised)
+		return;
+	is_raised = true;
 	getrlimit(RLIMIT_NOFILE, &inherited.files);
-	files = inherited.files;
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ inherited.files.rlim_max,
+						   inherited.files.rlim_max });
 }
 
 int signals_open(void)
@@ -38,10 +44,15 @@ int signals_open(void)
 	const struct sigaction by_default = { .sa_handler = SIG_DFL };
 	struct sigaction sighup;
 	sigset_t wanted, blocked;
-	int fd;
 
+	if (signal_fd >= 0)
+		return signal_fd;
+	/* Counting the software events of a CPU takes three descriptors. */
 	raise_file_limit();
-	/* Were it ignored, the command's status would be thrown away. */
+	/*
+	 * If SIGCHLD were ignored, the kernel would throw the command's status
+	 * away.
+	 */
 	sigaction(SIGCHLD, &by_default, &inherited.sigchld);
 
 	sigemptyset(&wanted);
@@ -53,15 +64,18 @@ int signals_open(void)
 	if (sighup.sa_handler != SIG_IGN)
 		sigaddset(&wanted, SIGHUP);
 
-	/* A failed write is reported, and the command is still waited for. */
+	/*
+	 * A failed write must not kill us: we report it, and still wait for the
+	 * command.
+	 */
 	blocked = wanted;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &blocked, &inherited.mask);
-	fd = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (fd < 0)
+	signal_fd = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (signal_fd < 0)
 		die("cannot watch for signals: %s", strerror(errno));
-	return fd;
+	return signal_fd;
 }
 
 static void reap(struct child *child, int flags)
@@ -76,16 +90,16 @@ static void reap(struct child *child, int flags)
 					      WEXITSTATUS(status);
 }
 
-int signals_handle(int fd, struct child *child)
+int signals_handle(struct child *child)
 {
 	struct signalfd_siginfo info;
 	int ending = 0;
 
-	while (read(fd, &info, sizeof(info)) == sizeof(info)) {
+	while (read(signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD)
 			continue;
 		ending = (int)info.ssi_signo;
-		/* The command has had its own copy of a terminal's keys. */
+		/* The terminal sends Ctrl-C and the like to the command as well. */
 		if (child->pid &&
 		    (info.ssi_code != SI_KERNEL || ending == SIGHUP))
 			kill(child->pid, ending);
@@ -94,12 +108,12 @@ int signals_handle(int fd, struct child *child)
 	return ending;
 }
 
-static _Noreturn void run_child(int gate, char **command)
+static _Noreturn void run_child(int parent, char **command)
 {
 	int error;
 	char go;
 
-	if (read(gate, &go, 1) != 1)
+	if (read(parent, &go, 1) != 1)
 		_exit(EXIT_PMCDEV);
 	setrlimit(RLIMIT_NOFILE, &inherited.files);
 	sigaction(SIGCHLD, &inherited.sigchld, NULL);
@@ -107,7 +121,7 @@ static _Noreturn void run_child(int gate, char **command)
 	execvp(command[0], command);
 
 	error = errno;
-	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	send(parent, &error, sizeof(error), MSG_NOSIGNAL);
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
 }
 
@@ -125,7 +139,7 @@ void child_fork(struct child *child, char **command)
 		run_child(ends[1], command);
 	}
 	close(ends[1]);
-	child->gate = ends[0];
+	child->socket = ends[0];
 }
 
 bool child_release(struct child *child, const char *name)
@@ -134,9 +148,9 @@ bool child_release(struct child *child, const char *name)
 	int error;
 
 	/* A successful exec closes the other end. */
-	send(child->gate, "", 1, MSG_NOSIGNAL);
-	failed = read(child->gate, &error, sizeof(error)) == sizeof(error);
-	close(child->gate);
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	failed = read(child->socket, &error, sizeof(error)) == sizeof(error);
+	close(child->socket);
 	if (!failed)
 		return true;
 	complain("cannot run '%s': %s; %s", name, strerror(error),

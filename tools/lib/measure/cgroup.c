@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Between cgroups' paths and their ids, which are their directories' inodes. */
+/*
+ * Finds the paths of cgroups by walking their file system, where a cgroup's id is
+ * the inode of its directory. cgroup.h describes each call.
+ */
 #include <ftw.h>
 #include <inttypes.h>
 #include <linux/magic.h>
@@ -18,13 +21,13 @@ struct cgroup {
 	char *path; /* NULL if we looked in vain */
 };
 
-/* By rising id. */
+/* The cgroups that we know of, by rising id. */
 static struct table {
 	struct cgroup *at;
 	size_t count, capacity;
 } known;
 
-/* NULL without a unified hierarchy. */
+/* Returns where the unified hierarchy is mounted, or NULL. */
 static const char *mount_point(void)
 {
 	static const char *const places[] = { "/sys/fs/cgroup",
@@ -51,7 +54,7 @@ static int by_id(const void *a, const void *b)
 {
 	const struct cgroup *x = a, *y = b;
 
-	return (x->id > y->id) - (x->id < y->id);
+	return compare_numbers(x->id, y->id);
 }
 
 static const struct cgroup *find(const struct table *table, uint64_t id)
@@ -89,7 +92,10 @@ static int visit(const char *path, const struct stat *file, int type,
 	return 0;
 }
 
-/* Of the cgroups that have gone, it remembers those that @rows still name. */
+/*
+ * Lists the cgroups afresh. Of those that have gone, it keeps the ones that @rows
+ * still name.
+ */
 static void scan(const struct records *rows)
 {
 	const char *root = mount_point();

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds where each name of -e and -M is counted, and hands the cores' events to the
+ * library's plan. events.h describes each call.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "events.h"
+
+#define MAY_BE_LEFT_OUT (PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT)
+
+/* The names that EVENTS_SOFTWARE allows. */
+static const struct event_spec software[] = {
+	{ "task-clock", .source = SOURCE_TASK_CLOCK, .unit = "ns" },
+	{ "context-switches", .source = SOURCE_SWITCHES },
+	{ "cs", .source = SOURCE_SWITCHES },
+	{ "cpu-migrations", .source = SOURCE_MIGRATIONS },
+	{ "migrations", .source = SOURCE_MIGRATIONS },
+	{ "page-faults", .source = SOURCE_FAULTS },
+	{ "faults", .source = SOURCE_FAULTS },
+	{ "memory-bandwidth", .source = SOURCE_SOCKET,
+	  .socket = SOCKET_MEMORY_TRAFFIC, .is_metric = true, .unit = "MB/s" },
+};
+
+/* @base is a name without its mode. What we do not know is left to the plan. */
+static struct event_spec find_source(const char *base, uint32_t flags)
+{
+	int socket = flags & EVENTS_SOCKETS ? socket_event_find(base) : -1;
+
+	if (socket >= 0)
+		return (struct event_spec){
+			.source = SOURCE_SOCKET,
+			.socket = socket,
+			.unit = socket_events[socket].count_unit
+		};
+	for (size_t i = 0; i < ARRAY_SIZE(software); i++)
+		if ((flags & EVENTS_SOFTWARE) &&
+		    pmcs_same_name(base, software[i].name))
+			return software[i];
+	return (struct event_spec){ .source = SOURCE_COUNTER,
+				    .is_metric = flags & EVENTS_METRICS };
+}
+
+static struct event_spec classify(const char name[PMC_NAME_SIZE],
+				  uint32_t flags)
+{
+	const char *base = strndupa(name, strcspn(name, ":"));
+	struct event_spec event = find_source(base, flags);
+
+	if (event.source != SOURCE_COUNTER && strchr(name, ':'))
+		die("event '%s' cannot be counted by mode; write %s", name,
+		    base);
+	memcpy(event.name, name, PMC_NAME_SIZE);
+	event.flags = flags;
+	event.mode = PMC_EVENT_USER | PMC_EVENT_KERNEL;
+	return event;
+}
+
+struct event_spec *event_list_add(struct event_list *list,
+				  const struct event_spec *event)
+{
+	list->at = must_realloc(list->at, list->count + 1, sizeof(*event));
+	list->at[list->count] = *event;
+	return &list->at[list->count++];
+}
+
+void event_list_parse(struct event_list *list, const char *text, uint32_t flags)
+{
+	const char *braces = NULL, *last_braces = NULL;
+
+	while (text) {
+		char name[PMC_NAME_SIZE] = "";
+		struct event_spec event;
+
+		must(pmc_plan_next(&text, &braces, name, sizeof(name)));
+		event = classify(name, flags);
+		if (event.source == SOURCE_COUNTER) {
+			event.in_braces = braces;
+			event.is_joined = braces && braces == last_braces;
+			last_braces = braces;
+		}
+		event_list_add(list, &event);
+	}
+}
+
+void selection_open(struct selection *selection)
+{
+	close(open_device(&selection->info));
+	selection->plan = pmc_plan_new(&selection->info);
+	if (!selection->plan)
+		die("%s", pmc_error());
+}
+
+/*
+ * The braces go back on, since they also hold the members of a group of metrics
+ * together.
+ */
+static void add_to_plan(pmc_plan_t *plan, const struct event_spec *event)
+{
+	char *text = must_format(event->in_braces ? "{%s}" : "%s", event->name);
+	uint32_t flags = (event->flags & MAY_BE_LEFT_OUT) |
+			 (event->is_joined ? PMC_PLAN_JOIN : 0);
+	int ret = event->is_metric ? pmc_plan_add_metrics(plan, text, flags) :
+				     pmc_plan_add_events(plan, text, flags);
+
+	free(text);
+	/* The library's suggestions do not include the software events. */
+	if (ret == -ENOENT && (event->flags & EVENTS_SOFTWARE))
+		die("%s, or see 'pmcdev stat --help'", pmc_error());
+	must(ret);
+}
+
+/*
+ * A group of metrics, such as topdown, becomes several, and an absent one may
+ * become none.
+ */
+static void add_counted(struct selection *selection,
+			const struct event_spec *asked)
+{
+	pmc_plan_t *plan = selection->plan;
+	unsigned int item = pmc_plan_items(plan);
+
+	add_to_plan(plan, asked);
+	for (; item < pmc_plan_items(plan); item++) {
+		struct event_spec *event = event_list_add(&selection->events,
+							  asked);
+		const char *unit = pmc_plan_unit(plan, item);
+
+		snprintf(event->name, sizeof(event->name), "%s",
+			 pmc_plan_name(plan, item));
+		event->item = item;
+		event->mode = pmc_plan_mode(plan, item);
+		event->unit = *unit ? unit : NULL;
+	}
+}
+
+static bool have_same_name(const struct event_spec *a,
+			   const struct event_spec *b)
+{
+	return a->is_metric == b->is_metric && pmcs_same_name(a->name, b->name);
+}
+
+static bool is_listed(const struct event_list *list,
+		      const struct event_spec *event)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (have_same_name(&list->at[i], event))
+			return true;
+	return false;
+}
+
+/* The plan compares the labels of its own events, but knows nothing of the others. */
+static void check_labels(const struct event_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		for (size_t j = 0; j < list->count; j++)
+			if (list->at[i].source != SOURCE_COUNTER &&
+			    list->at[j].source == SOURCE_COUNTER &&
+			    have_same_name(&list->at[i], &list->at[j]))
+				die("two events are labelled '%s'; give name= another label",
+				    list->at[i].name);
+}
+
+void selection_add(struct selection *selection, const struct event_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const struct event_spec *event = &list->at[i];
+
+		if ((event->flags & PMC_PLAN_OPTIONAL) &&
+		    is_listed(&selection->events, event))
+			continue;
+		if (event->source == SOURCE_COUNTER)
+			add_counted(selection, event);
+		else
+			event_list_add(&selection->events, event);
+		if (event->source == SOURCE_SOCKET)
+			selection->socket_mask |= SOCKET_BIT(event->socket);
+	}
+	check_labels(&selection->events);
+}
+
+void selection_add_text(struct selection *selection, const char *text,
+			uint32_t flags)
+{
+	struct event_list list = { 0 };
+
+	event_list_parse(&list, text, flags);
+	selection_add(selection, &list);
+	free(list.at);
+}
+
+const char *selection_why(const struct selection *selection,
+			  const struct event_spec *event)
+{
+	if (event->source == SOURCE_SOCKET)
+		return selection->sockets ?
+			       sockets_why(selection->sockets, event->socket) :
+			       NULL;
+	if (event->source == SOURCE_COUNTER)
+		return pmc_plan_why(selection->plan, event->item);
+	return NULL;
+}
+
+/* Dies if an event that may not be left out cannot be counted. */
+static void check_required(const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->events.count; i++) {
+		const struct event_spec *event = &selection->events.at[i];
+		const char *why = selection_why(selection, event);
+
+		if (why && !(event->flags & MAY_BE_LEFT_OUT))
+			die("cannot count %s: %s", event->name, why);
+	}
+}
+
+void selection_open_sockets(struct selection *selection)
+{
+	if (!selection->socket_mask)
+		return;
+	/* AMD's energy takes a descriptor for each core. */
+	raise_file_limit();
+	selection->sockets = sockets_open(SYSFS, selection->socket_mask);
+	check_required(selection);
+}
+
+/* Whether the CPU has the item, but the lease had no room for it. */
+static bool is_left_out(const pmc_plan_t *plan, unsigned int item)
+{
+	return pmc_plan_formula(plan, item) && pmc_plan_why(plan, item);
+}
+
+/* The plan's own notice would blame other leases for a limit that we set. */
+static char *write_notice(const pmc_plan_t *plan, bool is_at_limit)
+{
+	char names[PMC_MESSAGE_SIZE] = "";
+
+	for (unsigned int i = 0; is_at_limit && i < pmc_plan_items(plan); i++)
+		if (is_left_out(plan, i))
+			pmcs_append(names, sizeof(names), "%s%s",
+				    *names ? ", " : "", pmc_plan_name(plan, i));
+	if (*names)
+		return must_format(
+			"left out to keep counters free for others: %s; choose the events with -e",
+			names);
+	return pmc_plan_notice(plan) ?
+		       must_format("%s", pmc_plan_notice(plan)) :
+		       NULL;
+}
+
+static void update_mode(struct event_spec *event, uint32_t granted)
+{
+	if (granted != event->mode && (event->flags & EVENTS_KEEP_MODE))
+		die("event '%s' counts kernel mode, which kernel lockdown forbids; count user mode with :u",
+		    event->name);
+	event->mode = granted;
+}
+
+void selection_update(struct selection *selection, bool is_at_limit)
+{
+	struct event_list *list = &selection->events;
+	const pmc_plan_t *plan = selection->plan;
+	size_t kept = 0;
+
+	check_required(selection);
+	for (size_t i = 0; i < list->count; i++) {
+		struct event_spec event = list->at[i];
+
+		if (event.source == SOURCE_COUNTER) {
+			if (is_left_out(plan, event.item))
+				continue;
+			update_mode(&event, pmc_plan_mode(plan, event.item));
+		}
+		list->at[kept++] = event;
+	}
+	list->count = kept;
+	free(selection->notice);
+	selection->notice = write_notice(plan, is_at_limit);
+	selection->is_granted = true;
+}
+
+void selection_close(struct selection *selection)
+{
+	free(selection->events.at);
+	pmc_plan_free(selection->plan);
+	sockets_close(selection->sockets);
+	free(selection->notice);
+	*selection = (struct selection){ 0 };
+}
+
+void selection_note_caveats(const struct selection *selection,
+			    struct pmcs_notes *notes)
+{
+	const pmc_plan_t *plan = selection->plan;
+
+	for (unsigned int i = 0; plan && pmc_plan_caveat(plan, i); i++)
+		must_add_note(notes, "%s", pmc_plan_caveat(plan, i));
+	for (int i = 0; selection->sockets && i < NR_SOCKET_EVENTS; i++)
+		if (sockets_caveat(selection->sockets, i))
+			must_add_note(notes, "%s",
+				      sockets_caveat(selection->sockets, i));
+}
+
+void selection_note_all(const struct selection *selection,
+			struct pmcs_notes *notes)
+{
+	selection_note_caveats(selection, notes);
+	if (selection->notice)
+		must_add_note(notes, "%s", selection->notice);
+}
+
+/* Neighbours that are absent for the same reason share a note. */
+void selection_note_absent(const struct selection *selection,
+			   enum event_source source, struct pmcs_notes *notes)
+{
+	const struct event_list *list = &selection->events;
+	char names[PMC_MESSAGE_SIZE] = "";
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct event_spec *event = &list->at[i];
+		const char *why = selection_why(selection, event);
+
+		if (!why || event->source != source)
+			continue;
+		pmcs_append(names, sizeof(names), "%s%s", *names ? ", " : "",
+			    event->name);
+		if (i + 1 < list->count &&
+		    !strcmp(why, selection_why(selection, event + 1) ?: ""))
+			continue;
+		must_add_note(notes, "left out %s: %s", names, why);
+		*names = '\0';
+	}
+}
+
+const char *must_join_notes(struct pmcs_notes *notes)
+{
+	const char *joined = pmcs_notes_joined(notes);
+
+	if (!joined)
+		die("out of memory");
+	return joined;
+}
+
+void complain_of_notes(struct pmcs_notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		complain("%s", notes->at[i]);
+	pmcs_notes_free(notes);
+}

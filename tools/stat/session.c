@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decides what pmcdev stat counts, and how it asks for its leases. */
+#include "stat.h"
+
+#define DEFAULT_EVENTS \
+	"task-clock,context-switches,cpu-migrations,page-faults," PMC_DEFAULT_EVENTS
+/* These need no counter beyond those of the default events. */
+#define DEFAULT_METRICS "ipc,branch-miss-ratio,branch-mpki"
+
+static bool uses_default(const struct stat_options *options)
+{
+	return !options->events.count && !options->metrics.count;
+}
+
+static void decide_on_lease(struct session *session)
+{
+	struct selection *selection = &session->selection;
+	bool any = false, any_counter = false;
+
+	/* Only a lease can tell us when the tasks of -p or -t have exited. */
+	session->needs_lease = session->options.target.nr_pids;
+	for (size_t i = 0; i < selection->events.count; i++) {
+		const struct event_spec *event = &selection->events.at[i];
+
+		if (selection_why(selection, event))
+			continue;
+		any = true;
+		any_counter |= event->source == SOURCE_COUNTER;
+		session->needs_lease |= event->source != SOURCE_SOCKET;
+	}
+	if (!any)
+		die("nothing can be counted: %s",
+		    selection_why(selection, selection->events.at));
+	/* A lease needs an event, so give it one that is not reported. */
+	if (session->needs_lease && !any_counter)
+		must(pmc_plan_add_events(selection->plan, "instructions:u", 0));
+}
+
+void session_select(struct session *session)
+{
+	const struct stat_options *options = &session->options;
+	struct selection *selection = &session->selection;
+
+	selection_open(selection);
+	selection_add(selection, &options->events);
+	selection_add(selection, &options->metrics);
+	if (uses_default(options))
+		selection_add_text(selection, DEFAULT_EVENTS,
+				   EVENTS_SOFTWARE | PMC_PLAN_KEEP_ABSENT);
+	/* Every row of CSV has a count, unless -M asks for something else. */
+	if (uses_default(options) && options->format.kind != PMC_FORMAT_CSV)
+		selection_add_text(selection, DEFAULT_METRICS,
+				   EVENTS_METRICS | PMC_PLAN_OPTIONAL);
+	selection_open_sockets(selection);
+	decide_on_lease(session);
+}
+
+/*
+ * Later runs must have the sets of the first, or their counts could not be
+ * combined.
+ */
+static uint32_t plan_flags(const struct session *session)
+{
+	const struct stat_options *options = &session->options;
+	uint32_t flags = session->selection.is_granted ? PMC_PLAN_AGAIN : 0;
+
+	if (uses_default(options))
+		flags |= PMC_PLAN_SHRINK;
+	if (options->rerun)
+		flags |= PMC_PLAN_SELECT;
+	else if (!uses_default(options) && !options->no_multiplex)
+		flags |= PMC_PLAN_ROTATE;
+	return flags;
+}
+
+static int take(struct session *session, struct measurement *measurement)
+{
+	const struct stat_options *options = &session->options;
+	bool by_task = options->split == SPLIT_THREAD ||
+		       options->split == SPLIT_PROCESS;
+	const struct lease_options how = {
+		.target = &options->target,
+		.child = measurement->child.pid,
+		.flags = options->whole_pmu ? PMC_LEASE_WHOLE_PMU : 0,
+		.plan_flags = plan_flags(session),
+		.slice_us = options->slice_us,
+		.max_exited = by_task ? options->exited_rows : 0,
+		.pause = options->wait ? measurement_pause : NULL,
+		.context = measurement,
+		.is_quiet = stat_stderr_is_data(options),
+	};
+
+	return leases_take(&measurement->leases, &session->selection, &how);
+}
+
+/* Whether the events of a sum or a metric are in more than one set. */
+static bool spans_passes(const pmc_plan_t *plan, unsigned int item)
+{
+	int index;
+
+	for (unsigned int i = 0; (index = pmc_plan_index(plan, item, i)) >= 0;
+	     i++)
+		if (pmc_plan_event(plan, index)->set < pmc_plan_set(plan, item))
+			return true;
+	return false;
+}
+
+static void check_reruns(const struct session *session)
+{
+	const struct stat_options *options = &session->options;
+	const pmc_plan_t *plan = session->selection.plan;
+
+	for (unsigned int i = 0; i < pmc_plan_items(plan); i++)
+		if (spans_passes(plan, i) &&
+		    (options->interval || options->split != SPLIT_NONE))
+			die("'%s' takes more than one run, so it has only a total; leave out --rerun, or -I and the --per- options",
+			    pmc_plan_name(plan, i));
+}
+
+static void note_sets(struct session *session)
+{
+	unsigned int sets = pmc_plan_sets(session->selection.plan);
+
+	if (session_passes(session) > 1)
+		must_add_note(
+			&session->notes,
+			"the command was run once for each of %u sets of events",
+			sets);
+	else if (sets > 1)
+		must_add_note(
+			&session->notes,
+			"the events took turns on the free counters, in %u sets; fewer events or --rerun would be exact",
+			sets);
+}
+
+bool session_take_leases(struct session *session,
+			 struct measurement *measurement, unsigned int pass)
+{
+	if (session->needs_lease && take(session, measurement)) {
+		if (measurement->interrupted)
+			return false;
+		if (!session->selection.is_granted)
+			die("%s", pmc_error());
+		complain("the runs end early: %s", pmc_error());
+		return false;
+	}
+	if (session_passes(session) > 1)
+		check_reruns(session);
+	if (pass)
+		leases_select(&measurement->leases, pass);
+	selection_note_all(&session->selection, &session->notes);
+	note_sets(session);
+	return true;
+}
+
+unsigned int session_passes(const struct session *session)
+{
+	return session->options.rerun && session->selection.is_granted ?
+		       pmc_plan_sets(session->selection.plan) :
+		       1;
+}
+
+unsigned int event_pass(const struct session *session,
+			const struct event_spec *event)
+{
+	uint32_t set;
+
+	if (!session->options.rerun || event->source != SOURCE_COUNTER)
+		return 0;
+	set = pmc_plan_set(session->selection.plan, event->item);
+	return set < PMC_MAX_SETS ? set : 0;
+}
