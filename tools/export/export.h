@@ -113,8 +113,8 @@ struct series {
 
 	/* The rest are for a process. */
 	uint64_t serial; /* tells it from others that had its pid */
-	uint64_t main_row,
-		lease_id; /* its main thread's row, and whose row that is */
+	/* Its main thread's row, and whose row that is. */
+	uint64_t main_row, lease_id;
 	char comm[PMC_COMM_SIZE];
 	double load; /* its running time, of which the older part fades */
 	bool ended;

@@ -5,6 +5,7 @@
  */
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,13 +102,15 @@ struct family {
 };
 
 /*
- * Prints one sample, and frees @labels. The family's HELP and TYPE come with its
- * first, so a family without samples does not appear.
+ * Prints one sample, whose @labels are a format. The family's HELP and TYPE come
+ * with its first, so a family without samples does not appear.
  */
-static void print_sample(struct family *family, char *labels, long double value)
+static PRINTF(3) void print_sample(struct family *family, long double value,
+				   const char *labels, ...)
 {
 	const char *group = family->group, *name = family->name;
 	const char *last = strrchr(name, '_');
+	va_list args;
 
 	if (!family->begun)
 		fprintf(family->out,
@@ -115,18 +118,22 @@ static void print_sample(struct family *family, char *labels, long double value)
 			group, name, family->help, group, name,
 			last && !strcmp(last, "_total") ? "counter" : "gauge");
 	family->begun = true;
-	fprintf(family->out, "pmcdev_%s_%s{%s} ", group, name, labels);
+	fprintf(family->out, "pmcdev_%s_%s{", group, name);
+	va_start(args, labels);
+	vfprintf(family->out, labels, args);
+	va_end(args);
 	if (value == (uint64_t)value)
-		fprintf(family->out, "%" PRIu64 "\n", (uint64_t)value);
+		fprintf(family->out, "} %" PRIu64 "\n", (uint64_t)value);
 	else
-		fprintf(family->out, "%.6Lf\n", value);
-	free(labels);
+		fprintf(family->out, "} %.6Lf\n", value);
 }
 
 /* Keeps a coverage that is nearly whole from being printed as 1. */
-static double ratio(double coverage)
+static double ratio(struct pmc_result result)
 {
-	return coverage < 1 && coverage > 0.999999 ? 0.999999 : coverage;
+	return result.coverage < 1 && result.coverage > 0.999999 ?
+		       0.999999 :
+		       result.coverage;
 }
 
 static void print_item(FILE *out, const struct scope *scope, unsigned int item)
@@ -144,8 +151,8 @@ static void print_item(FILE *out, const struct scope *scope, unsigned int item)
 		struct pmc_result result = series_result(scope, series, item);
 
 		if (!series->hidden && (result.flags & PMC_RESULT_VALUE))
-			print_sample(&family, must_format("%s", series->labels),
-				     result.value);
+			print_sample(&family, result.value, "%s",
+				     series->labels);
 	}
 	free(name);
 	free(help);
@@ -168,23 +175,14 @@ static void print_scope(FILE *out, const struct scope *scope)
 		for (size_t i = 0; i < scope->count; i++) {
 			struct series *series = scope->series[i];
 
-			if (!series->hidden && pmc_plan_formula(plan, item))
-				print_sample(
-					&coverage,
-					must_format("%s,event=\"%s\"",
-						    series->labels, event),
-					ratio(series_result(scope, series, item)
-						      .coverage));
+			if (series->hidden || !pmc_plan_formula(plan, item))
+				continue;
+			print_sample(&coverage,
+				     ratio(series_result(scope, series, item)),
+				     "%s,event=\"%s\"", series->labels, event);
 		}
 		free(event);
 	}
-}
-
-static char *socket_labels(const struct sockets *sockets, int index, int event)
-{
-	return must_format("socket=\"%d\",event=\"%s\"",
-			   sockets_id(sockets, index),
-			   socket_events[event].name);
 }
 
 static void print_socket_totals(FILE *out, const struct sockets *sockets,
@@ -197,10 +195,26 @@ static void print_socket_totals(FILE *out, const struct sockets *sockets,
 		struct pmc_result result = sockets_total(sockets, event, i);
 
 		if (result.flags & PMC_RESULT_VALUE)
-			print_sample(&family,
-				     must_format("socket=\"%d\"",
-						 sockets_id(sockets, i)),
-				     result.value);
+			print_sample(&family, result.value, "socket=\"%d\"",
+				     sockets_id(sockets, i));
+	}
+}
+
+/* Prints the coverage of each event on each socket, or else its gaps. */
+static void print_socket_flaws(struct family *family,
+			       const struct sockets *sockets, bool gaps)
+{
+	for (int event = 0; event < NR_SOCKET_EVENTS; event++) {
+		if (sockets_why(sockets, event))
+			continue;
+		for (int i = 0; i < sockets_count(sockets); i++)
+			print_sample(
+				family,
+				gaps ? (double)sockets_gaps(sockets, event, i) :
+				       ratio(sockets_total(sockets, event, i)),
+				"socket=\"%d\",event=\"%s\"",
+				sockets_id(sockets, i),
+				socket_events[event].name);
 	}
 }
 
@@ -218,59 +232,42 @@ static void print_sockets(FILE *out, const struct sockets *sockets)
 
 	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
 		print_socket_totals(out, sockets, event);
-	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
-		for (int i = 0; i < sockets_count(sockets); i++)
-			if (!sockets_why(sockets, event))
-				print_sample(
-					&coverage,
-					socket_labels(sockets, i, event),
-					ratio(sockets_total(sockets, event, i)
-						      .coverage));
-	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
-		for (int i = 0; i < sockets_count(sockets); i++)
-			if (!sockets_why(sockets, event))
-				print_sample(&gaps,
-					     socket_labels(sockets, i, event),
-					     sockets_gaps(sockets, event, i));
+	print_socket_flaws(&coverage, sockets, false);
+	print_socket_flaws(&gaps, sockets, true);
+}
+
+static void print_lease_events(struct family *family, const struct lease *lease)
+{
+	const pmc_plan_t *plan = lease->selection->plan;
+
+	for (unsigned int i = 0; i < pmc_plan_items(plan); i++) {
+		char *event = label_value(pmc_plan_name(plan, i));
+		bool has = !pmc_plan_why(plan, i);
+
+		print_sample(family, has,
+			     "target=\"%s\",event=\"%s\",mode=\"%s\"",
+			     lease->name, event,
+			     has ? pmcs_mode_name(pmc_plan_mode(plan, i)) : "");
+		free(event);
+	}
 }
 
 static void print_events(FILE *out, const struct exporter *exporter)
 {
+	const struct selection *selection = &exporter->selection;
 	struct family family = {
 		out, "event", "available",
 		"Whether an event that was asked for can be counted here", false
 	};
 
-	for (int i = 0; i < exporter->nr_leases; i++) {
-		const struct lease *lease = &exporter->leases[i];
-
-		for (unsigned int j = 0;
-		     j < pmc_plan_items(lease->selection->plan); j++) {
-			char *event = label_value(
-				pmc_plan_name(lease->selection->plan, j));
-			bool has = !pmc_plan_why(lease->selection->plan, j);
-
-			print_sample(
-				&family,
-				must_format(
-					"target=\"%s\",event=\"%s\",mode=\"%s\"",
-					lease->name, event,
-					has ? pmcs_mode_name(pmc_plan_mode(
-						      lease->selection->plan,
-						      j)) :
-					      ""),
-				has);
-			free(event);
-		}
-	}
-	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
-		if (exporter->selection.socket_mask & SOCKET_BIT(event))
-			print_sample(
-				&family,
-				must_format("target=\"sockets\",event=\"%s\"",
-					    socket_events[event].name),
-				!sockets_why(exporter->selection.sockets,
-					     event));
+	for (int i = 0; i < exporter->nr_leases; i++)
+		print_lease_events(&family, &exporter->leases[i]);
+	for (int i = 0; i < NR_SOCKET_EVENTS; i++)
+		if (selection->socket_mask & SOCKET_BIT(i))
+			print_sample(&family,
+				     !sockets_why(selection->sockets, i),
+				     "target=\"sockets\",event=\"%s\"",
+				     socket_events[i].name);
 }
 
 static void print_by_lease(FILE *out, const struct exporter *exporter,
@@ -280,10 +277,8 @@ static void print_by_lease(FILE *out, const struct exporter *exporter,
 	struct family family = { out, "lease", name, help, false };
 
 	for (int i = 0; i < exporter->nr_leases; i++)
-		print_sample(
-			&family,
-			must_format("target=\"%s\"", exporter->leases[i].name),
-			values[i]);
+		print_sample(&family, values[i], "target=\"%s\"",
+			     exporter->leases[i].name);
 }
 
 static void print_leases(FILE *out, const struct exporter *exporter)
@@ -326,7 +321,7 @@ char *metrics_render(struct exporter *exporter, size_t *size)
 	if (exporter->selection.sockets)
 		sockets_read(exporter->selection.sockets);
 
-	print_sample(&build, must_format("version=\"%s\"", pmc_version()), 1);
+	print_sample(&build, 1, "version=\"%s\"", pmc_version());
 	print_events(out, exporter);
 	print_leases(out, exporter);
 	if (exporter->selection.sockets)

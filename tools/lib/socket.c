@@ -53,10 +53,10 @@ struct counter {
 	int fd;
 	struct reading last;
 	uint64_t read_at; /* when its clock was last seen to move */
-	uint64_t
-		unscaled; /* time enabled that no count has been scaled up to yet */
-	struct sums total,
-		before; /* at the last read, and at the one before it */
+	/* Time enabled that no count has been scaled up to yet. */
+	uint64_t unscaled;
+	/* At the last read, and at the one before it. */
+	struct sums total, before;
 };
 
 struct sockets {

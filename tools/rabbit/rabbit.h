@@ -58,8 +58,8 @@ unsigned int groups_parse(const char *list);
  */
 struct meter {
 	struct selection selection;
-	unsigned int
-		socket_mask; /* the sockets' events that this machine has */
+	/* The sockets' events that this machine has. */
+	unsigned int socket_mask;
 	struct target target;
 	struct measurement measurement;
 
@@ -123,8 +123,8 @@ struct directory {
 	char *path;
 	int fd;
 	bool made; /* by us */
-	int record, samples,
-		summary; /* descriptors of run.txt and the other two */
+	/* Descriptors of run.txt and the other two. */
+	int record, samples, summary;
 	/*
 	 * With -overwrite, until the command runs: the earlier run, and its locked
 	 * record.

@@ -156,8 +156,8 @@ struct reading {
 /* One sample, or the sum of several. */
 struct span {
 	uint64_t samples;
-	uint64_t elapsed,
-		enabled; /* the time by the clock, and the target's time on CPUs */
+	uint64_t elapsed; /* by the clock */
+	uint64_t enabled; /* the target's time on CPUs */
 	uint32_t status; /* PMC_STATUS_* */
 	struct reading readings[]; /* by column */
 };

@@ -11,10 +11,10 @@
 /*
  * Returns the count of a column, and takes its status and coverage into @result.
  *
- * pmc_estimate() decides those two, but its count will not do. It is rounded to a
- * whole event, which would distort a rare event's rate in each point of a plot. And
- * in a single sample a set's turn can be a little longer than the sample, so that
- * it has to be scaled down.
+ * pmc_estimate() decides those two, but we scale the count here. The library rounds
+ * it to a whole event, which would distort the rate of a rare one in a plot. And it
+ * never scales down, as we must when a set's turn was a little longer than the
+ * sample that it is in.
  */
 static long double column_count(const struct run *run, const struct span *span,
 				size_t column, struct pmc_result *result)

@@ -32,8 +32,8 @@ struct stat_options {
 	struct target target;
 	bool whole_pmu, wait, strict;
 
-	uint64_t interval, delay, duration,
-		timeout; /* nanoseconds; 0 if not given */
+	/* Nanoseconds; 0 if not given. */
+	uint64_t interval, delay, duration, timeout;
 	unsigned int repeat;
 
 	struct format format;
@@ -52,8 +52,8 @@ bool stat_stderr_is_data(const struct stat_options *parsed);
 
 struct session {
 	struct stat_options options;
-	struct selection
-		selection; /* the events of -e, and then the metrics of -M */
+	/* The events of -e, and then the metrics of -M. */
+	struct selection selection;
 	bool needs_lease; /* false if only sockets are counted */
 	struct pmcs_notes notes;
 
@@ -138,8 +138,8 @@ struct aggregate {
 	 */
 	long double below, above;
 	uint64_t slices;
-	unsigned int
-		counted; /* runs that counted it, with or without a value */
+	/* Runs that counted it, with or without a value. */
+	unsigned int counted;
 	bool lacks_interval; /* an estimate had none in some run */
 	bool overflowed; /* a metric did in some run */
 	uint32_t status; /* the bits of the runs that counted it */
@@ -178,8 +178,8 @@ struct report {
 	uint64_t time; /* when it ends, since counting began */
 	uint64_t lost; /* rows of exited tasks */
 	struct records pass_totals; /* for join_passes() */
-	struct pmcs_notes
-		notes; /* from report_finish(): the session's, then its own */
+	/* From report_finish(): the session's, then its own. */
+	struct pmcs_notes notes;
 };
 
 /* Adds an interval, or a whole run. It may change @interval. */

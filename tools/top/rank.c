@@ -2,7 +2,6 @@
 /* The columns of pmcdev top, what each row has in them, and the order of the rows. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "top.h"
 
@@ -156,34 +155,39 @@ static void prepare_task(const struct records *tasks, struct record *task)
 	}
 }
 
-struct order {
-	const struct source *source;
-	const struct view *view;
+struct rank {
+	const struct record *record;
+	bool has_key; /* a row may lack a ratio, and then comes last in either order */
+	long double key; /* the highest comes first */
 };
 
-/* Rows that lack the ratio come last, even in reverse order. */
-static int by_rank(const void *a, const void *b, void *argument)
+static struct rank rank_of(const struct view *view, const struct source *source,
+			   const struct record *record)
 {
-	const struct order *order = argument;
-	int column = order->view->sort, result;
+	struct rank rank = { record, true, 0 };
+	double ratio = 0;
 
-	if (column < COLUMN_IPC) {
-		result = compare_numbers(
-			cell_result(order->source, b, column).estimate,
-			cell_result(order->source, a, column).estimate);
+	if (view->sort < COLUMN_IPC) {
+		rank.key = cell_result(source, record, view->sort).estimate;
 	} else {
-		double p = 0, q = 0;
-		bool has_p = cell_ratio(order->source, a, column, &p);
-		bool has_q = cell_ratio(order->source, b, column, &q);
-
-		if (has_p != has_q)
-			return has_q - has_p;
-		result = (q > p) - (q < p);
+		rank.has_key = cell_ratio(source, record, view->sort, &ratio);
+		rank.key = ratio;
 	}
-	if (result)
-		return order->view->reverse ? -result : result;
-	return order->view->by_cgroup ? rows_by_cgroup(a, b) :
-					rows_by_process(a, b);
+	if (view->reverse)
+		rank.key = -rank.key;
+	return rank;
+}
+
+/* Rows that tie keep their order, which is that of their pids or cgroups. */
+static int by_rank(const void *a, const void *b)
+{
+	const struct rank *x = a, *y = b;
+
+	if (x->has_key != y->has_key)
+		return y->has_key - x->has_key;
+	if (x->key != y->key)
+		return x->key < y->key ? 1 : -1;
+	return (x->record > y->record) - (x->record < y->record);
 }
 
 /* Returns a sum for each process or cgroup, in an array to free. */
@@ -207,29 +211,29 @@ static struct records sum_tasks(const struct view *view, struct records *tasks)
 void view_rank(struct view *view, struct source *source)
 {
 	struct records sums = sum_tasks(view, &source->collector.interval.rows);
-	struct records *rows = &view->rows;
+	struct rank *ranks = must_calloc(sums.count, sizeof(*ranks));
 	struct record *total;
 
-	records_free(rows);
+	records_free(&view->rows);
 	records_free(&view->total);
-	*rows = view->total = records_like(&sums);
+	view->rows = view->total = records_like(&sums);
+	view->active = 0;
 	total = records_add(&view->total, NULL);
 	total->row.status = source->group_status;
 	for (size_t i = 0; i < sums.count; i++) {
-		const struct record *sum = records_at(&sums, i);
+		struct record *sum = records_at(&sums, i);
 
+		sum->row.status |= view->by_cgroup ? source->group_status :
+						     source->process_status;
 		record_add(&sums, total, sum);
 		if (is_active(&sums, sum))
-			records_add(rows, sum)->row.status |=
-				view->by_cgroup ? source->group_status :
-						  source->process_status;
+			ranks[view->active++] = rank_of(view, source, sum);
 	}
-	records_free(&sums);
-	if (rows->count)
-		qsort_r(rows->data, rows->count, rows->stride, by_rank,
-			&(struct order){ source, view });
-	view->active = rows->count;
-	rows->count = MIN(rows->count, view->limit);
+	qsort(ranks, view->active, sizeof(*ranks), by_rank);
+	for (size_t i = 0; i < view->active && i < view->limit; i++)
+		records_add(&view->rows, ranks[i].record);
 	/* The total has every flaw of any row. */
 	view->is_exact = !row_status(source, total);
+	free(ranks);
+	records_free(&sums);
 }

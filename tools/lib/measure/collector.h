@@ -30,8 +30,8 @@ struct interval {
 struct collector {
 	/* The caller sets these, and then calls collector_open(). */
 	const struct leases *leases; /* there may be none */
-	struct sockets
-		*sockets; /* or NULL. See sockets_latest() for their counts */
+	/* Or NULL. See sockets_latest() for their counts. */
+	struct sockets *sockets;
 	bool by_row; /* each task or CPU is wanted, and not only the total */
 	/*
 	 * If not NULL, this may add to each read of a lease, which begins with the
@@ -41,17 +41,17 @@ struct collector {
 	void *context;
 
 	struct interval interval; /* the latest */
-	uint64_t started,
-		sampled; /* when the first interval began, and the latest ended */
+	/* When the first interval began, and the latest ended. */
+	uint64_t started, sampled;
 	struct record *so_far; /* the running total at that end */
 
 	struct records reading; /* a buffer for each read */
-	struct records
-		fetched; /* the rows that were read since the latest interval */
-	struct records
-		previous; /* the live tasks or CPUs at its end, by rising id */
-	uint64_t
-		last_old_id; /* from a view: the highest id of a row at that time */
+	/* The rows that were read since the latest interval. */
+	struct records fetched;
+	/* The live tasks or CPUs at its end, by rising id. */
+	struct records previous;
+	/* From a view: the highest id of a row at that time. */
+	uint64_t last_old_id;
 	uint64_t lost; /* rows, up to that time */
 };
 

@@ -45,8 +45,8 @@ struct event_spec {
 	bool is_metric;
 	bool in_braces;
 	bool is_joined; /* in the same braces as the SOURCE_COUNTER before it */
-	unsigned int
-		item; /* of SOURCE_COUNTER, in a selection: its item in the plan */
+	/* Of SOURCE_COUNTER, in a selection: its item in the plan. */
+	unsigned int item;
 	enum socket_event socket; /* of SOURCE_SOCKET */
 	uint32_t mode; /* PMC_EVENT_*; once there is a lease, as granted */
 	const char *unit; /* or NULL */
@@ -70,8 +70,8 @@ struct selection {
 	struct event_list events; /* with each group of metrics expanded */
 	struct pmc_info info;
 	pmc_plan_t *plan; /* has the events of SOURCE_COUNTER */
-	struct sockets
-		*sockets; /* NULL unless a socket's event was asked for */
+	/* NULL unless a socket's event was asked for. */
+	struct sockets *sockets;
 	unsigned int socket_mask; /* the SOCKET_BIT() of each of those */
 	bool is_granted; /* a lease has been taken for it */
 	char *notice; /* what the latest lease had to leave out, or NULL */

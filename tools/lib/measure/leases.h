@@ -16,8 +16,8 @@ struct lease_options {
 	uint32_t flags; /* PMC_LEASE_*, besides those that the target implies */
 	uint32_t plan_flags; /* for pmc_plan_take() */
 	uint32_t slice_us, max_exited; /* as in struct pmc_lease_request */
-	const char
-		*holder; /* the name to hold the lease under, if not our own */
+	/* The name to hold the lease under, if not our own. */
+	const char *holder;
 
 	/*
 	 * Returns the most general counters to use. It is asked before each

@@ -183,7 +183,7 @@ int rows_by_process(const void *a, const void *b)
 	return compare_numbers(x->pid, y->pid) ?: rows_by_id(a, b);
 }
 
-int rows_by_cgroup(const void *a, const void *b)
+static int rows_by_cgroup(const void *a, const void *b)
 {
 	const struct pmc_row *x = a, *y = b;
 

@@ -58,7 +58,6 @@ void records_sort(struct records *records,
 		  int (*order)(const void *, const void *));
 int rows_by_id(const void *a, const void *b);
 int rows_by_process(const void *a, const void *b);
-int rows_by_cgroup(const void *a, const void *b);
 int compare_numbers(uint64_t a, uint64_t b);
 
 /*
