@@ -70,9 +70,12 @@ class Programs(Release):
                 self.holds(now, {key: was[key] for key in ("name", "calls")})
 
     def test_stat_collects_the_regions_of_either(self):
-        for _, errors in self.with_each_library(
+        for path in LIBRARIES.values():
+            # Only the program gets the old library: pmcdev needs its own.
+            _, errors = self.call(
                 "pmcdev", "stat", "--regions", "--strict", "-j", "-e",
-                "instructions:u", f"{BUILT}/regions", "loops"):
+                "instructions:u", "env", f"LD_LIBRARY_PATH={path}",
+                f"{BUILT}/regions", "loops")
             count = named(json.loads(errors), "long")["events"][0]["count"]
             self.assertIn(count - 3 * MILLION, range(1000))
 

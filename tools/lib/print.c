@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pieces of more than one command's reports. print.h describes each call. */
 #include <errno.h>
-#include <math.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -24,25 +23,6 @@ size_t write_text(int fd, const char *text, size_t size)
 			break;
 	}
 	return done;
-}
-
-void csv_row(FILE *out, char separator, const char *const *fields, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (i)
-			fputc(separator, out);
-		pmcs_csv_field(out, separator, fields[i] ? fields[i] : "");
-	}
-	fputs("\r\n", out);
-}
-
-double coverage_of(const struct pmc_row *row, const struct pmc_value *value)
-{
-	if (value->time_running >= row->time_enabled)
-		return 1;
-	return floor(1e6 * (double)value->time_running /
-		     (double)row->time_enabled) /
-	       1e6;
 }
 
 const char *target_name(uint32_t target)

@@ -34,10 +34,4 @@ const char *target_name(uint32_t target);
  */
 const char *status_advice(uint32_t status);
 
-/* One line of CSV, of text and unsigned numbers. A NULL field is empty. */
-void csv_row(FILE *out, char separator, const char *const *fields,
-	     size_t count);
-/* The part of @row's time that @value covers, rounded down: only a whole has 1. */
-double coverage_of(const struct pmc_row *row, const struct pmc_value *value);
-
 #endif /* TOOLS_LIB_PRINT_H */

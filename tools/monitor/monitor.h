@@ -6,7 +6,7 @@
 #ifndef TOOLS_MONITOR_H
 #define TOOLS_MONITOR_H
 
-#include "../lib/watch.h"
+#include "../lib/wait.h"
 
 /* What the command line asks for. */
 struct monitor {

@@ -12,10 +12,6 @@
 #include "containers.h"
 #include "results.h"
 
-/* Only stat/regions.c uses these.  Remove them when it no longer does. */
-#define exactness_name pmc_status_name
-#define IS_NOT_COUNTED PMC_STATUS_NOT_COUNTED
-
 /* A pid, rank, thread or exit status that is not known. */
 #define NO_NUMBER (-1)
 
