@@ -47,6 +47,7 @@ static void parse_duty(const char *text)
 		    text);
 }
 
+/* clang-format off */
 static const struct option_spec table[] = {
 	{ .heading = "Where the metrics go" },
 	{ 0, "listen", "[HOST:]PORT",
@@ -69,23 +70,24 @@ static const struct option_spec table[] = {
 	  OPT_FLAG(per_cgroup) },
 	{ 0, "max-cgroups", "N",
 	  "The same, for at most N of them; " STRINGIZE(DEFAULT_CGROUPS) " by default",
-		  OPT_NUMBER(options.max_cgroups, 1, MAX_SERIES) },
-	  { 0, "processes", "N", "Count the N busiest processes too",
-	    OPT_NUMBER(options.max_processes, 1, MAX_SERIES) },
+	  OPT_NUMBER(options.max_cgroups, 1, MAX_SERIES) },
+	{ 0, "processes", "N", "Count the N busiest processes too",
+	  OPT_NUMBER(options.max_processes, 1, MAX_SERIES) },
 
-	  { .heading = "Holding the counters" },
-	  { 0, "duty", "WINDOW/PERIOD",
-	    "Hold the PMU only for a window in each period, as in `5s/60s`",
-	    OPT_CALL(parse_duty) },
-	  { 0, "counters", "N",
-	    "General counters for each lease. The default is what `pmcdev watch` would leave of half of them, and at least one",
-	    OPT_NUMBER(options.counters, 1, PMC_FIXED_BASE) },
-	  { 0, "retry", "TIME",
-	    "How long to wait after a refusal or a revocation; 30s by default, and at least 100us",
-	    OPT_INTERVAL(options.retry) },
-	  { 0, "timeout", "TIME", "Stop after this long",
-	    OPT_DURATION(options.timeout) },
-	};
+	{ .heading = "Holding the counters" },
+	{ 0, "duty", "WINDOW/PERIOD",
+	  "Hold the PMU only for a window in each period, as in `5s/60s`",
+	  OPT_CALL(parse_duty) },
+	{ 0, "counters", "N",
+	  "General counters for each lease. The default is what `pmcdev watch` would leave of half of them, and at least one",
+	  OPT_NUMBER(options.counters, 1, PMC_FIXED_BASE) },
+	{ 0, "retry", "TIME",
+	  "How long to wait after a refusal or a revocation; 30s by default, and at least 100us",
+	  OPT_INTERVAL(options.retry) },
+	{ 0, "timeout", "TIME", "Stop after this long",
+	  OPT_DURATION(options.timeout) },
+};
+/* clang-format on */
 
 static const struct command_line command_line = {
 	.name = "pmcdev export",

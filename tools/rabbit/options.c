@@ -61,6 +61,7 @@ static void print_version(const char *value __attribute__((unused)))
 	exit(0);
 }
 
+/* clang-format off */
 static const struct option_spec table[] = {
 	{ .heading = "What to count" },
 	{ 'e', "events", "LIST",
@@ -85,33 +86,34 @@ static const struct option_spec table[] = {
 	{ .heading = "When" },
 	{ 0, "sample", "N",
 	  "Samples a second: " STRINGIZE(DEFAULT_SAMPLE) " by default, and at most " STRINGIZE(MAX_SAMPLE) ". 0 makes the whole run one sample",
-		  OPT_NUMBER(options.sample, 0, MAX_SAMPLE) },
-	  { 0, "rotate", "N",
-	    "If the events need several sets, each counts for N samples in turn; 1 by default. With 0, and with `-sample 0`, sets change every few milliseconds, within each sample",
-	    OPT_NUMBER(options.rotate, 0, MAX_EVERY) },
+	  OPT_NUMBER(options.sample, 0, MAX_SAMPLE) },
+	{ 0, "rotate", "N",
+	  "If the events need several sets, each counts for N samples in turn; 1 by default. With 0, and with `-sample 0`, sets change every few milliseconds, within each sample",
+	  OPT_NUMBER(options.rotate, 0, MAX_EVERY) },
 
-	  { .heading = "Results" },
-	  { 'o', "output", "DIR",
-	    "Keep the samples, the summary and plots there. `%h`, `%p`, `%r` and `%j` stand for the host, pid, rank and job, and `%%` for `%`",
-	    OPT_TEXT(options.output), .complete = COMPLETE_DIRECTORY },
-	  { 0, "overwrite", NULL,
-	    "Replace an earlier run there, which is otherwise refused, once the command has started",
-	    OPT_FLAG(options.overwrite) },
-	  { 0, "flush", "N",
-	    "Write the samples out every N of them; 1 by default. 0 waits for 64 KiB",
-	    OPT_NUMBER(options.flush, 0, MAX_EVERY) },
-	  { 0, "strict", NULL,
-	    "Exit with status 125 if a number is not exact; with `-summary` or `-plot`, also if the command had failed",
-	    OPT_FLAG(options.strict) },
+	{ .heading = "Results" },
+	{ 'o', "output", "DIR",
+	  "Keep the samples, the summary and plots there. `%h`, `%p`, `%r` and `%j` stand for the host, pid, rank and job, and `%%` for `%`",
+	  OPT_TEXT(options.output), .complete = COMPLETE_DIRECTORY },
+	{ 0, "overwrite", NULL,
+	  "Replace an earlier run there, which is otherwise refused, once the command has started",
+	  OPT_FLAG(options.overwrite) },
+	{ 0, "flush", "N",
+	  "Write the samples out every N of them; 1 by default. 0 waits for 64 KiB",
+	  OPT_NUMBER(options.flush, 0, MAX_EVERY) },
+	{ 0, "strict", NULL,
+	  "Exit with status 125 if a number is not exact; with `-summary` or `-plot`, also if the command had failed",
+	  OPT_FLAG(options.strict) },
 
-	  { .heading = "In place of a command" },
-	  { 0, "summary", "DIR",
-	    "Print an earlier run's summary, on standard output",
-	    OPT_TEXT(options.summary), .complete = COMPLETE_DIRECTORY },
-	  { 0, "plot", "DIR", "Draw an earlier run's plots again",
-	    OPT_TEXT(options.plot), .complete = COMPLETE_DIRECTORY },
-	  { 0, "version", NULL, "Print the version", OPT_CALL(print_version) },
-	};
+	{ .heading = "In place of a command" },
+	{ 0, "summary", "DIR",
+	  "Print an earlier run's summary, on standard output",
+	  OPT_TEXT(options.summary), .complete = COMPLETE_DIRECTORY },
+	{ 0, "plot", "DIR", "Draw an earlier run's plots again",
+	  OPT_TEXT(options.plot), .complete = COMPLETE_DIRECTORY },
+	{ 0, "version", NULL, "Print the version", OPT_CALL(print_version) },
+};
+/* clang-format on */
 
 static const struct command_line rabbit_line = {
 	.name = "rabbit",

@@ -52,6 +52,26 @@ static void encode_events(struct run *run)
 	complain_of_notes(&notes);
 }
 
+/*
+ * pmc_lease_fit() falls back to user mode unless an event's name has a mode, and a
+ * label from name= hides that.  Without privilege an event has kernel mode only if
+ * that was typed, so encoding it again that way shows what the user asked for.
+ */
+static void check_modes(const struct run *run)
+{
+	struct pmc_info info = run->selection.info;
+	struct pmc_event typed;
+
+	info.out_state &= ~PMC_INFO_PRIVILEGED;
+	for (size_t i = 0; i < run->options.events.count; i++) {
+		must(pmc_event_parse(&info, run->options.events.at[i].name,
+				     &typed, sizeof(typed)));
+		if (typed.flags & ~run->events[i].flags & PMC_EVENT_KERNEL)
+			die("event '%s' counts kernel mode, which needs CAP_PERFMON and no kernel lockdown; count user mode with :u, or run as root",
+			    typed.name);
+	}
+}
+
 static void take_leases(struct run *run)
 {
 	struct leases *leases = &run->measurement.leases;
@@ -63,6 +83,7 @@ static void take_leases(struct run *run)
 	};
 
 	must(leases_take(leases, &run->selection, &how));
+	check_modes(run);
 	run->rings = (pmc_rings_t **)must_calloc(leases->count,
 						 sizeof(*run->rings));
 	for (size_t i = 0; i < leases->count; i++)

@@ -202,16 +202,18 @@ static bool run_once(struct run *run, struct report *report, bool is_last_run)
 {
 	struct measurement *measurement = &run->measurement;
 	struct session *session = run->session;
+	bool is_kept;
 
 	if (!begin(run))
 		return false;
 	count(run);
 	/* A run that was cut short would spoil the mean of the others. */
-	if (!measurement->interrupted || !report->nr_lines)
+	is_kept = !measurement->interrupted || !report->nr_lines;
+	if (is_kept)
 		add_interval(run, report);
 	set_ending(session, ending_of(measurement));
 	note_exit_status(session, &measurement->child, run->pass);
-	if (measurement->left_running) {
+	if (is_kept && measurement->left_running) {
 		must_add_note(&session->notes, LEFT_RUNNING_NOTE);
 		session->lacks_work = true;
 	}

@@ -34,13 +34,14 @@ static void set_slice(const char *text)
 	options.slice_us = us;
 }
 
+/* clang-format off */
 static const struct option_spec table[] = {
 	{ .heading = "What to count" },
 	{ 'e', "event", "LIST",
 	  "Events from `pmcdev list`, or raw ones such as `r412e`, each with `:u`, `:k` or `:uk` for its mode; and `task-clock`, `context-switches`, `cpu-migrations` and `page-faults`. `{a,b}` keeps events in one set. May be repeated",
 	  OPT_CALL(add_events),
 	  .complete = COMPLETE_EVENTS(
-		  "task-clock,context-switches,cpu-migrations,page-faults") },
+	  "task-clock,context-switches,cpu-migrations,page-faults") },
 	{ 'M', "metrics", "LIST",
 	  "Metrics from `pmcdev list`, groups of them such as `topdown`, and `memory-bandwidth`. Their events are counted but not shown. May be repeated",
 	  OPT_CALL(add_metrics),
@@ -96,20 +97,21 @@ static const struct option_spec table[] = {
 	  OPT_CONSTANT(options.split, SPLIT_CPU), .one_of = "kind of row" },
 	{ 0, "exited-rows", "N",
 	  "Queue this many rows of exited tasks: " STRINGIZE(DEFAULT_EXITED_ROWS) " by default, and at most " STRINGIZE(PMC_MAX_EXITED_ROWS),
-		  OPT_NUMBER(options.exited_rows, 1, PMC_MAX_EXITED_ROWS),
-		  .noun = "number of rows" },
-	  CSV_OPTION(options.format),
-	  JSON_OPTION(options.format, "Write one line of JSON for each report"),
-	  { 'o', "output", "FILE",
-	    "Write there, not to standard error. `-` is standard output. `%h`, `%p`, `%r` and `%j` stand for the host, pid, rank and job",
-	    OPT_TEXT(options.output), .complete = COMPLETE_FILE },
-	  { 0, "append", NULL,
-	    "Add to that file, which must have the same format and columns",
-	    OPT_FLAG(options.append) },
-	  { 0, "strict", NULL,
-	    "Exit with status 125 if a number is not exact or a row was lost",
-	    OPT_FLAG(options.strict) },
-	};
+	  OPT_NUMBER(options.exited_rows, 1, PMC_MAX_EXITED_ROWS),
+	  .noun = "number of rows" },
+	CSV_OPTION(options.format),
+	JSON_OPTION(options.format, "Write one line of JSON for each report"),
+	{ 'o', "output", "FILE",
+	  "Write there, not to standard error. `-` is standard output. `%h`, `%p`, `%r` and `%j` stand for the host, pid, rank and job",
+	  OPT_TEXT(options.output), .complete = COMPLETE_FILE },
+	{ 0, "append", NULL,
+	  "Add to that file, which must have the same format and columns",
+	  OPT_FLAG(options.append) },
+	{ 0, "strict", NULL,
+	  "Exit with status 125 if a number is not exact or a row was lost",
+	  OPT_FLAG(options.strict) },
+};
+/* clang-format on */
 
 static const struct command_line command_line = {
 	.name = "pmcdev stat",

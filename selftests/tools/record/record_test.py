@@ -67,6 +67,9 @@ class Shares(Case):
         self.assertEqual(self.data.stat().st_mode & 0o777, 0o600)
         self.assertIn("CAP_PERFMON",
                       self.record("-a", "true", status=125, **user).stderr)
+        self.assertIn("'work' counts kernel mode", self.record(
+            "-e", "instructions/name=work/uk", "true", status=125,
+            **user).stderr)
 
 
 class Command(Case):

@@ -48,7 +48,7 @@ static const char check_files[] =
 	"    assert (e['mode'], e['status']) == ('user', 'exact'), e\n"
 	"assert report['command'][:3] == ['workload', 'name', name], report\n"
 	"reports = lines('intervals')\n"
-	"assert len(reports) <= 5 and reports[-1]['time_ns'] >= 0.2e9, reports\n"
+	"assert len(reports) <= 4 and reports[-1]['time_ns'] >= 0.2e9, reports\n"
 	/* A stall can make the last whole interval late, but no earlier one. */
 	"assert all(r['time_ns'] < 0.2e9 for r in reports[:-2]), reports\n"
 	"assert len(lines('endless')) == 3\n"

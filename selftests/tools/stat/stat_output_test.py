@@ -5,6 +5,7 @@ Everyday: skylake
 """
 
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -131,6 +132,24 @@ class Output(StatCase):
         self.assertEqual(report["events"][0]["status"], "incomplete")
         table = self.stat(f"-e instructions:u -I 300 {command}")
         self.assertEqual(table.count("Note: the command left"), 1)
+
+    def test_so_is_such_a_process_though_a_thread_has_exited(self) -> None:
+        wait = f"while test -e {self.path}; do sleep 0.1; done"
+        os.mkfifo(self.path)
+        report = self.report(
+            f"{COUNT} --per-process sh -c 'exec >&- 2>&-; {wait} | "
+            f"workload spawn 1000 join nap 100 ready wait >{self.path} & "
+            f"read ready <{self.path}'")
+        self.assertEqual([row["status"] for row in report["events"]
+                          if row["comm"] == "workload"], ["incomplete"])
+
+    def test_a_run_that_is_left_out_does_not_spoil_the_others(self) -> None:
+        wait = f"while test -e {self.path}; do sleep 0.1; done"
+        report = self.report(
+            f"{COUNT} -r 3 sh -c 'exec >&- 2>&-; if test -e {self.path}; then "
+            f"({wait}) & kill $PPID; wait; else touch {self.path}; fi'", 143)
+        self.assertEqual((report["runs"], report["events"][0]["status"]),
+                         (1, "exact"))
 
 
 tap.main()

@@ -101,17 +101,21 @@ static void scan(const struct records *rows)
 	const char *root = mount_point();
 	struct table old = known;
 	size_t present;
+	bool is_whole;
 
 	known = (struct table){ 0 };
-	if (root)
-		nftw(root, visit, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT);
+	/* A cgroup that is removed meanwhile ends the walk. */
+	is_whole = !root ||
+		   !nftw(root, visit, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT);
 	sort();
 	present = known.count;
 	for (size_t i = 0; i < rows->count; i++) {
 		uint64_t id = records_at(rows, i)->row.cgroup;
 		const struct cgroup *gone = find(&old, id);
 
-		if (!find(&(struct table){ known.at, present, 0 }, id))
+		/* What a short walk missed stays unknown, and is looked for again. */
+		if ((is_whole || gone) &&
+		    !find(&(struct table){ known.at, present, 0 }, id))
 			add(id, gone ? gone->path : NULL);
 	}
 	sort();

@@ -15,6 +15,12 @@ void measurement_fork(struct measurement *measurement)
 		child_fork(&measurement->child, measurement->command);
 }
 
+static void handle_signals(struct measurement *measurement)
+{
+	measurement->interrupted = signals_handle(&measurement->child) ?:
+					   measurement->interrupted;
+}
+
 /*
  * Sleeps until @deadline at most, and deals with signals. Returns whether a lease
  * has data.
@@ -34,9 +40,7 @@ static bool sleep_until(struct measurement *measurement, uint64_t deadline)
 		}
 	}
 	if (polled[0].revents)
-		measurement->interrupted =
-			signals_handle(&measurement->child) ?:
-				measurement->interrupted;
+		handle_signals(measurement);
 	return has_data;
 }
 
@@ -48,15 +52,20 @@ bool measurement_pause(void *measurement, uint64_t deadline)
 
 static void start(struct measurement *measurement)
 {
+	uint64_t now;
+
 	if (measurement->before_start)
 		measurement->before_start(measurement->context);
 	collector_start(&measurement->collector);
 	leases_enable(&measurement->leases, true);
 	measurement->start_at = NEVER;
-	measurement->stop_at = deadline_after(measurement->duration);
+
+	/* From one time, so that a tick that is due with the stop does not beat it. */
+	now = now_ns();
+	if (measurement->duration)
+		measurement->stop_at = now + measurement->duration;
 	if (measurement->interval)
-		measurement->ticker = ticker_from(
-			measurement->collector.started, measurement->interval);
+		measurement->ticker = ticker_from(now, measurement->interval);
 }
 
 bool measurement_launch(struct measurement *measurement)
@@ -144,5 +153,7 @@ void measurement_finish(struct measurement *measurement)
 		}
 		sleep_until(measurement, measurement->kill_at);
 	}
+	/* A later run would not hear of a Ctrl-C that came before its fork. */
+	handle_signals(measurement);
 	free(measurement->polled);
 }

@@ -215,7 +215,12 @@ struct records records_sum_processes(struct records *tasks)
 			sum = records_add(&sums, task);
 			main_thread = NULL;
 		} else {
+			/* A process has exited only once all its threads have. */
+			uint32_t alive = ~(sum->row.status & task->row.status) &
+					 PMC_STATUS_EXITED;
+
 			record_add(tasks, sum, task);
+			sum->row.status &= ~alive;
 		}
 		if (is_main) {
 			main_thread = &task->row;
