@@ -28,8 +28,11 @@
  * so that it does not run out while a virtual CPU is paused by its host.
  */
 #define PMC_LOOK_INTERVAL	msecs_to_jiffies(40)
-/* One and a half seconds, which is more than one period of real-time throttling. */
-#define PMC_MAX_LOOKS		38
+/*
+ * A little over two periods of real-time throttling, of a second each.  A thread
+ * that starts in mid-period is not throttled until the end of the next one.
+ */
+#define PMC_MAX_LOOKS		53
 
 /*
  * How long a kicker waits for a CPU that is going offline.  There must be a

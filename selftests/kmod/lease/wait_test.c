@@ -140,6 +140,14 @@ TEST_F_TIMEOUT(busy, throttling_lets_us_past_the_top_priority, PATIENCE)
 	int fd = lease_self();
 
 	throttle_hogs(true);
+	/*
+	 * The worst case.  After a rest, a brief hog begins a period of throttling.
+	 * The next comes too late to use up that period's share, so it also runs
+	 * for nearly all of the following one.
+	 */
+	usleep(2200000);
+	hog_stop(hog_start(HOG_THREAD, 99));
+	usleep(100000);
 	self->hog = hog_start(HOG_THREAD, 99);
 	EXPECT_NE(NULL, map_page(fd));
 	EXPECT_TRUE(hog_stop(self->hog));
