@@ -262,7 +262,8 @@ def second_kernel_runs(guest: Guest) -> None:
 def _no_trace(guest: Guest) -> None:
     finds_nothing(guest, f"grep -l pmc {REGISTERS}")
     finds_nothing(guest, "ls /dev /proc /sys/module | grep pmc")
-    finds_nothing(guest, "pgrep -a pmcdev")
+    # The kernel's own workers are named after the last queue that they served.
+    finds_nothing(guest, "pgrep -a pmcdev | grep -v 'kworker/[u0-9]'")
 
 
 def _files_are_as_before(guest: Guest) -> None:
