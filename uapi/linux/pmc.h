@@ -113,6 +113,7 @@ struct pmc_core_type {
 #define PMC_INFO_RDPMC		(1U << 3)	/* the caller may map a page */
 #define PMC_INFO_PRIVILEGED	(1U << 4)	/* the caller has CAP_PERFMON */
 #define PMC_INFO_HYPERVISOR	(1U << 5)	/* this is a virtual machine */
+#define PMC_INFO_SERVES_PERF	(1U << 6)	/* perf works beside leases; level 2 */
 
 /**
  * struct pmc_info - PMC_IOC_INFO: the module and the hardware; needs no lease
@@ -230,6 +231,13 @@ struct pmc_event {
  * The first use of PMC_LEASE_TRACK, and the target's exec, can still take longer.
  */
 #define PMC_LEASE_PROMPT	(1U << 10)
+/*
+ * Level 2.  Leave the NMI watchdog its counter, and perf a general counter on each
+ * kind of core that has four or more.  For a caller that can make do with fewer
+ * events at a time.  It has no effect without PMC_INFO_SERVES_PERF, or with
+ * PMC_LEASE_WHOLE_PMU.
+ */
+#define PMC_LEASE_LEAVE_ROOM	(1U << 11)
 
 /* Why a lease was refused.  [n] marks those that set out_index. */
 #define PMC_REASON_NONE		0	/* errno says it all */
@@ -249,7 +257,7 @@ struct pmc_event {
 #define PMC_REASON_NO_FIT	14	/* ENOSPC: not on a free PMU [event] */
 #define PMC_REASON_FIRMWARE	15	/* ENOSPC: but for firmware [event] */
 #define PMC_REASON_LEASED	16	/* EBUSY: see out_holder [event] */
-#define PMC_REASON_PERF		17	/* EBUSY: perf or KVM has the PMU */
+#define PMC_REASON_PERF		17	/* EBUSY: perf or KVM; see out_holder */
 #define PMC_REASON_WATCHDOG	18	/* EBUSY: it may not be paused */
 #define PMC_REASON_USER_LEASES	19	/* EDQUOT */
 #define PMC_REASON_USER_BYTES	20	/* EDQUOT */
@@ -264,6 +272,7 @@ struct pmc_event {
 #define PMC_REASON_PAUSE_FAILED	29	/* the watchdog's own errno; level 2 */
 #define PMC_REASON_PAUSE_SLOW	30	/* ETIMEDOUT: the watchdog; level 2 */
 #define PMC_REASON_STALLED	31	/* ETIMEDOUT: anything else; level 2 */
+#define PMC_REASON_ROOM		32	/* ENOSPC: but for LEAVE_ROOM [event]; level 2 */
 
 /* A number is exact while none of PMC_STATUS_INEXACT is set. */
 #define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
@@ -326,7 +335,10 @@ struct pmc_lease_info {
  *	counts enter the total whether or not there is room for the row
  * @out_reason: PMC_REASON_*, also on failure
  * @out_index: the event or CPU that the reason is about
- * @out_holder: on success this lease; with PMC_REASON_LEASED one in the way
+ * @out_holder: on success this lease; with PMC_REASON_LEASED one in the way.
+ *	With PMC_REASON_PERF it is zero if perf had the PMU first.  Otherwise its
+ *	id is 0, its counters are all that perf holds, and its pid, uid and comm
+ *	are those of a process whose event is in the way; @out_index is then set
  * @slice_us: with PMC_LEASE_ROTATE, the mean length of a set's turn; 0 is 2 ms
  * @reserved: 0
  *
