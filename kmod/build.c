@@ -24,6 +24,7 @@
 #include "hooks/proc_dirs.c"
 #include "hooks/reservations.c"
 #include "hooks/snapshot.c"
+#include "hooks/symbols.c"
 #include "hooks/sysctl.c"
 #include "hooks/tracepoint.c"
 #include "hooks/writes.c"
@@ -32,6 +33,7 @@
 #include "hw/hw.c"
 #include "hw/intel.c"
 #include "hw/intel_models.c"
+#include "hw/match.c"
 #include "hw/pmu.c"
 
 #include "count/context.c"
@@ -59,6 +61,14 @@
 #include "task/task_set.c"
 #include "task/track.c"
 
+#include "tenant/claim.c"
+#include "tenant/fit.c"
+#include "tenant/ledger.c"
+#include "tenant/native.c"
+#include "tenant/period.c"
+#include "tenant/serve.c"
+#include "tenant/tenant.c"
+
 #include "owner/foreign.c"
 #include "owner/mediated.c"
 #include "owner/owner.c"
@@ -70,7 +80,6 @@
 #include "lease/attach.c"
 #include "lease/blame.c"
 #include "lease/lease.c"
-#include "lease/match.c"
 #include "lease/place.c"
 #include "lease/power.c"
 #include "lease/queue.c"
@@ -88,3 +97,6 @@
 #include "iface/rings.c"
 
 #include "main.c"
+
+/* Last, because its tables define short names that the kernel's headers might use. */
+#include "hw/constraints.c"

@@ -31,6 +31,7 @@
 #include "lease/reap.h"
 #include "owner/foreign.h"
 #include "owner/mediated.h"
+#include "owner/owner.h"
 #include "owner/reserve.h"
 #include "owner/watchdog.h"
 #include "task/follow.h"
@@ -113,9 +114,9 @@ static int __init pmc_init(void)
 	pmc_watchdog_init();
 	if (pmc_param_proc_pid)
 		pmc_trap_init();
-	err = pmc_device_init();
+	err = pmc_owner_init() ?: pmc_device_init();
 	if (err)
-		goto exit_tamper;
+		goto exit_owner;
 
 	pmc_report_hardware();
 	if (PMC_HOOKS_MAY_MISS)
@@ -126,7 +127,8 @@ static int __init pmc_init(void)
 	 * There has been no lease yet.  So unlike pmc_exit(), this need not stop
 	 * the workers, timers and hooks that only a lease starts.
 	 */
-exit_tamper:
+exit_owner:
+	pmc_owner_exit();
 	pmc_trap_exit();
 	pmc_watchdog_exit();
 	pmc_reserve_exit();
@@ -161,11 +163,12 @@ exit_memory:
 	return err;
 }
 
-/* Every lease and every mapping holds a reference to the module, so none is left. */
+/* Leases, mappings and the serving of perf all pin the module, so none is left. */
 static void __exit pmc_exit(void)
 {
 	pmc_device_exit();
 	pmc_leases_exit();
+	pmc_owner_exit();
 	pmc_trap_exit();
 	pmc_track_exit();
 	pmc_watchdog_exit();

@@ -15,12 +15,17 @@ MODULE_PARM_DESC(allow_ht_leak,
 bool pmc_param_pause_watchdog = true;
 module_param_named(pause_watchdog, pmc_param_pause_watchdog, bool, 0644);
 MODULE_PARM_DESC(pause_watchdog,
-		 "Pause the NMI watchdog while there are leases, rather than refuse them (default: Y)");
+		 "Pause the NMI watchdog when a lease needs that, rather than refuse the lease (default: Y)");
 
 bool pmc_param_proc_pid = true;
 module_param_named(proc_pid, pmc_param_proc_pid, bool, 0444);
 MODULE_PARM_DESC(proc_pid,
 		 "Use ftrace for more than recordings: /proc/<pid>/pmc, programs that lose rdpmc, and more (default: Y)");
+
+bool pmc_param_serve_perf = true;
+module_param_named(serve_perf, pmc_param_serve_perf, bool, 0644);
+MODULE_PARM_DESC(serve_perf,
+		 "Keep perf and the NMI watchdog working beside leases, on the counters that are left (default: Y)");
 
 bool pmc_param_user_rdpmc = true;
 module_param_named(user_rdpmc, pmc_param_user_rdpmc, bool, 0644);

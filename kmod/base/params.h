@@ -12,6 +12,7 @@
 extern bool pmc_param_allow_ht_leak;
 extern bool pmc_param_pause_watchdog;
 extern bool pmc_param_proc_pid;
+extern bool pmc_param_serve_perf;
 extern bool pmc_param_user_rdpmc;
 extern unsigned int pmc_param_privileged_counters;
 

@@ -160,6 +160,21 @@ bool pmc_lock_to_end(struct mutex *mutex, unsigned long deadline)
 	return true;
 }
 
+/**
+ * pmc_drain() - wait until no call that we have diverted is running in this module
+ * @inside: a count that is raised for each such call, and that our function lowers
+ *	just before it returns
+ *
+ * Context: Sleeps.  Nothing may raise the count any more.
+ */
+void pmc_drain(const atomic_t *inside)
+{
+	while (atomic_read(inside))
+		msleep(20);
+	/* A task may still be in the few instructions that follow its decrement. */
+	synchronize_rcu_tasks();
+}
+
 int __init pmc_wait_init(void)
 {
 	pmc_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);

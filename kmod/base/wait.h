@@ -60,6 +60,7 @@ void pmc_job_settle(struct pmc_job *job, unsigned long deadline);
 int pmc_nap(unsigned long deadline);
 int pmc_lock_until(struct mutex *mutex, unsigned long deadline);
 bool pmc_lock_to_end(struct mutex *mutex, unsigned long deadline);
+void pmc_drain(const atomic_t *inside);
 int pmc_wait_init(void);
 void pmc_wait_exit(void);
 

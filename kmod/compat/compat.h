@@ -108,6 +108,14 @@ static inline struct mem_cgroup *pmc_set_active_memcg(struct mem_cgroup *memcg)
 #define sched_setattr_nocheck(tsk, attr) ((void)(attr), sched_set_fifo(tsk))
 #endif
 
+/* 5.14.  Before, the kernel left in a counter whatever perf had counted there. */
+#ifdef HAVE_PERF_CLEAR_DIRTY_COUNTERS
+#define PMC_PERF_ZEROES_COUNTERS 1
+#else
+#define PMC_PERF_ZEROES_COUNTERS 0
+void perf_clear_dirty_counters(void);
+#endif
+
 /* 5.18 */
 #ifndef HAVE_HK_TYPE
 #define HK_TYPE_TICK HK_FLAG_TICK

@@ -39,6 +39,7 @@ HRTIMER_SETUP linux/hrtimer.h hrtimer_setup(0, 0, 0, 0)
 KVM_ENABLE_VIRTUALIZATION linux/kvm_host.h struct kvm_x86_ops *o = 0; (void)o->enable_virtualization_cpu
 KVM_RUN_FLAGS linux/kvm_host.h struct kvm_x86_ops *o = 0; o->vcpu_run(0, 0)
 LEAVE_MM_VOID asm/mmu.h leave_mm()
+PERF_CLEAR_DIRTY_COUNTERS linux/perf_event.h perf_clear_dirty_counters()
 RDMSRQ_SAFE asm/msr.h u64 v; rdmsrq_safe(0, &v)
 REGISTER_SYSCORE linux/syscore_ops.h register_syscore(0)
 REVALIDATE_NAME linux/dcache.h struct dentry_operations *o = 0; o->d_revalidate(0, 0, 0, 0)

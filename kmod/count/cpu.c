@@ -18,6 +18,47 @@
 #include "hw/pmu.h"
 
 DEFINE_PER_CPU_ALIGNED(struct pmc_cpu, pmc_cpus);
+const struct pmc_borrower *pmc_borrower __read_mostly;
+
+/**
+ * pmc_cpu_identify() - find the calling CPU's type of core, unless it is known
+ * @cpu: the calling CPU
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().  Only at load, or while
+ * the CPU first comes online, is there anything to do; and then no other CPU probes.
+ */
+void pmc_cpu_identify(struct pmc_cpu *cpu)
+{
+	if (cpu->identified)
+		return;
+	WRITE_ONCE(cpu->pmu.type, pmc_hw_identify());
+	/* Another CPU that sees this sees the type too. */
+	smp_store_release(&cpu->identified, true);
+	if (cpu->pmu.type < pmc_hw.nr_types)
+		pmc_hw.types[cpu->pmu.type].nr_cpus++;
+	else if (pmc_hw.nr_types)
+		pr_warn("CPU %u is of a new kind and will not count; reload the module with it online\n",
+			cpu->id);
+}
+
+/* The same, as an IPI's function. */
+void pmc_cpu_identify_here(void *unused)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_cpu_identify(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+/* Takes over the calling CPU's registers: see pmc_pmu_prepare(). */
+void pmc_cpu_prepare(struct pmc_cpu *cpu)
+{
+	const struct pmc_borrower *borrower = READ_ONCE(pmc_borrower);
+
+	if (borrower)
+		borrower->prepare();
+	pmc_pmu_prepare(&cpu->pmu);
+}
 
 static bool pmc_cpu_is_ready(int id, void *unused)
 {
@@ -43,21 +84,34 @@ void pmc_cpu_clean_all(void)
 	on_each_cpu_cond(pmc_cpu_is_ready, pmc_cpu_clean_here, NULL, true);
 }
 
-/*
- * Works around PMC_ERRATUM_RESELECT, unless one of the four counters that this
- * takes is missing or is the firmware's.
+/**
+ * pmc_cpu_settle() - work around PMC_ERRATUM_RESELECT, if the CPU has it
+ * @cpu: the calling CPU
+ * @changed: the counters that have been given new events, and not started yet
+ *
+ * This takes four counters, and is left out if one is missing or is the firmware's.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
-static void pmc_cpu_settle(struct pmc_cpu *cpu)
+void pmc_cpu_settle(struct pmc_cpu *cpu, u64 changed)
 {
 	const struct pmc_hw_type *type = pmc_pmu_type(&cpu->pmu);
-	u64 ctrl = cpu->pmu.ctrl;
+	u64 ctrl, lent;
 
-	if (PMC_SETTLE_COUNTERS & (~type->counters | type->firmware))
+	if (likely(!(pmc_hw.errata & PMC_ERRATUM_RESELECT)) || !(changed & PMC_ALL_GENERAL) ||
+	    (PMC_SETTLE_COUNTERS & (~type->counters | type->firmware)))
 		return;
+
+	lent = cpu->lent & PMC_SETTLE_COUNTERS;
+	if (lent)
+		pmc_borrower->unload(cpu, lent);
+	ctrl = cpu->pmu.ctrl;
 	pmc_pmu_enable(&cpu->pmu, ctrl & ~PMC_SETTLE_COUNTERS);
 	pmc_cpu_rearm(cpu, cpu->pmu.armed & PMC_SETTLE_COUNTERS, NULL);
 	pmc_pmu_settle(&cpu->pmu);
 	pmc_pmu_enable(&cpu->pmu, ctrl);
+	if (lent)
+		pmc_borrower->load(cpu);
 }
 
 /**
@@ -78,7 +132,7 @@ void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
 	unsigned int i;
 
 	if (unlikely(!cpu->pmu.ready) && program->counters)
-		pmc_pmu_prepare(&cpu->pmu);
+		pmc_cpu_prepare(cpu);
 
 	pmc_for_each_side(i, program->sides)
 		pmc_pmu_set_side(&cpu->pmu, i, program->side_value[i]);
@@ -89,8 +143,7 @@ void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
 		pmc_pmu_select(&cpu->pmu, step->counter, step->select);
 		changed |= BIT_ULL(step->counter);
 	}
-	if (unlikely(pmc_hw.errata & PMC_ERRATUM_RESELECT) && (changed & PMC_ALL_GENERAL))
-		pmc_cpu_settle(cpu);
+	pmc_cpu_settle(cpu, changed);
 }
 
 /*
@@ -165,17 +218,23 @@ static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs 
  * @counters: armed counters, which need not have wrapped or be in use
  * @regs: the registers that the NMI interrupted, or NULL outside an NMI
  *
- * This also takes the samples that are due, and clears the overflow status.
+ * This also takes the contexts' samples that are due, and clears the overflow
+ * status.
  *
  * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs)
 {
+	u64 lent = counters & cpu->lent;
 	unsigned int i;
 
+	if (unlikely(lent))
+		pmc_borrower->unload(cpu, lent);
 	pmc_for_each_counter(i, counters)
 		pmc_cpu_restart(cpu, i, regs);
 	pmc_pmu_acknowledge(counters);
+	if (unlikely(lent))
+		pmc_borrower->load(cpu);
 }
 
 /**
@@ -194,13 +253,14 @@ void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
 {
 	if (domain && cpu->pmu.used) {
 		pmc_cpu_rearm(cpu, cpu->pmu.used & cpu->pmu.armed, NULL);
-		cpu->pmu.used = cpu->pmu.ctrl & cpu->pmu.armed;
+		cpu->pmu.used = cpu->pmu.ctrl & cpu->pmu.armed & ~cpu->lent_openly;
 	}
 	/*
-	 * A CPU lease goes on to count other tasks, whose switches we do not
-	 * see.  While one is loaded, the counters belong to no domain.
+	 * A CPU lease or a borrowed counter goes on to count other tasks, whose
+	 * switches we do not see.  While one is loaded, the counters belong to no
+	 * domain.
 	 */
-	cpu->domain = cpu->pmu.idle_ctrl & cpu->pmu.armed ? 0 : domain;
+	cpu->domain = cpu->pmu.idle_ctrl & cpu->pmu.armed & ~cpu->lent_openly ? 0 : domain;
 }
 
 /**

@@ -87,11 +87,40 @@ struct pmc_cpu {
 	 */
 	struct task_struct *exempt;
 	bool identified;	/* @pmu.type has been looked up */
+
+	/* The counters on which the borrower has an event loaded.  It writes these. */
+	u64 lent;
+	u64 lent_in_guests;	/* those of them that are to count KVM's guests */
+	u64 lent_openly;	/* those that any process with rdpmc may read */
 };
+
+/*
+ * The borrower runs events that are not in any context, on counters that no lease
+ * owns: it is tenant/serve.c, for perf.  Its counters are in pmu.idle_ctrl while
+ * they run, so a switch leaves them alone.  Before we write one, we have the
+ * borrower unload its event.  All the calls are made with pmc_cpu.busy set.
+ */
+struct pmc_borrower {
+	/* We are about to take over the calling CPU's registers. */
+	void (*prepare)(void);
+	/* Stops and credits the events on @counters, and takes them out of @cpu->lent. */
+	void (*unload)(struct pmc_cpu *cpu, u64 counters);
+	/* Starts each event that ought to be counting, and is not. */
+	void (*load)(struct pmc_cpu *cpu);
+	/* Takes the samples that are due, and writes no register.  @regs may be NULL. */
+	void (*sample)(struct pmc_cpu *cpu, struct pt_regs *regs);
+};
+
+/* NULL if there is none.  It cannot change while any CPU has one of its events. */
+extern const struct pmc_borrower *pmc_borrower;
 
 DECLARE_PER_CPU(struct pmc_cpu, pmc_cpus);
 
+void pmc_cpu_identify(struct pmc_cpu *cpu);
+void pmc_cpu_identify_here(void *unused);
+void pmc_cpu_prepare(struct pmc_cpu *cpu);
 void pmc_cpu_clean_all(void);
+void pmc_cpu_settle(struct pmc_cpu *cpu, u64 changed);
 void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program);
 void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs);
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain);
@@ -142,6 +171,16 @@ static __always_inline void pmc_cpu_leave_irq(struct pmc_cpu *cpu)
 {
 	pmc_cpu_leave(cpu);
 	local_irq_enable();
+}
+
+/*
+ * While a CPU goes offline, any switch may be its last.  So whoever unloads the
+ * last thing that counts there leaves the registers clean.
+ */
+static inline void pmc_cpu_clean_if_leaving(struct pmc_cpu *cpu)
+{
+	if (unlikely(cpu->leaving) && !cpu->task && !cpu->lent)
+		pmc_pmu_clean(&cpu->pmu);
 }
 
 static inline u32 pmc_cpu_random(struct pmc_cpu *cpu)

@@ -80,9 +80,9 @@ static void pmc_guest_mode_enter(void)
 {
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
 	/* The firmware's counters run too, but are never armed. */
-	u64 running = cpu->pmu.ctrl & cpu->pmu.armed;
+	u64 running = cpu->pmu.ctrl & cpu->pmu.armed & ~cpu->lent_in_guests;
 
-	if (!running || __this_cpu_read(pmc_guest_stopped))
+	if (!running || pmc_guest_mode_active())
 		return;
 	/* We would not hear when to restart them, so let them count the guest. */
 	if (PMC_KVM_NEEDS_HOOKS && unlikely(READ_ONCE(pmc_kvm_exits_unseen))) {
@@ -131,7 +131,7 @@ static void pmc_guest_mode_leave(void)
 	 */
 	if (unlikely(pmc_guest_samples_among(&cpu->contexts) ||
 		     (cpu->task && pmc_guest_samples_among(&cpu->task->contexts)))) {
-		wrapped = pmc_pmu_wrapped(&cpu->pmu);
+		wrapped = pmc_pmu_wrapped(&cpu->pmu) & ~cpu->lent;
 		if (wrapped)
 			pmc_cpu_rearm(cpu, wrapped, NULL);
 	}
@@ -163,7 +163,7 @@ noinline void pmc_guest_mode_recover(struct pmc_cpu *cpu)
  */
 static void pmc_guest_mode_begin(void)
 {
-	if (unlikely(__this_cpu_read(pmc_guest_stopped))) {
+	if (unlikely(pmc_guest_mode_active())) {
 		struct pmc_cpu *cpu = pmc_cpu_enter();
 
 		pmc_guest_mode_recover(cpu);

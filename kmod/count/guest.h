@@ -15,6 +15,15 @@ void pmc_guest_mode_recover(struct pmc_cpu *cpu);
 int pmc_guest_init(void);
 void pmc_guest_exit(void);
 
+/*
+ * Whether this CPU's counters are stopped for a guest.  The CPU is then busy, but
+ * nothing is changing its registers or the borrower's events.  Safe in an NMI.
+ */
+static __always_inline bool pmc_guest_mode_active(void)
+{
+	return __this_cpu_read(pmc_guest_stopped);
+}
+
 /**
  * pmc_guest_mode_check() - restart the counters if a failed guest entry left them off
  * @cpu: the calling CPU
@@ -26,7 +35,7 @@ void pmc_guest_exit(void);
  */
 static __always_inline void pmc_guest_mode_check(struct pmc_cpu *cpu)
 {
-	if (unlikely(__this_cpu_read(pmc_guest_stopped)))
+	if (unlikely(pmc_guest_mode_active()))
 		pmc_guest_mode_recover(cpu);
 }
 

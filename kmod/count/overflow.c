@@ -16,6 +16,7 @@
 #include "base/procfs.h"
 #include "count/control.h"
 #include "count/cpu.h"
+#include "count/guest.h"
 #include "count/overflow.h"
 #include "hw/hw.h"
 #include "hw/pmu.h"
@@ -68,21 +69,34 @@ static bool pmc_overflow_masked(void)
  * Rearms the @wrapped counters, and unmasks LVTPC if it is @masked.  A counter
  * that wraps while it is masked raises no NMI, so look for wraps again
  * afterwards.
+ *
+ * If one is borrowed, all the borrowed ones stay stopped until the end.  So they do
+ * not count the work on their own samples, and cannot wrap while LVTPC is masked.
  */
 static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrapped, bool masked,
 						 struct pt_regs *regs)
 {
 	unsigned int round = 0;
+	bool borrowed = false;
 
 	do {
+		if (wrapped & cpu->lent) {
+			pmc_borrower->unload(cpu, U64_MAX);
+			borrowed = true;
+		}
 		if (wrapped)
 			pmc_cpu_rearm(cpu, wrapped, regs);
 		cpu->nmi_wraps = 0;
 		if (!masked)
-			return;
+			break;
 		pmc_pmu_unmask_nmi();
 		wrapped = pmc_pmu_wrapped(&cpu->pmu);
 	} while (wrapped && ++round < PMC_NMI_ROUNDS);
+
+	if (borrowed) {
+		pmc_borrower->sample(cpu, regs);
+		pmc_borrower->load(cpu);
+	}
 }
 
 /**
@@ -158,11 +172,18 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 	}
 
 	if (READ_ONCE(cpu->busy)) {
+		/* perf can tell that a sample is a guest's only during the NMI itself. */
+		if ((wrapped & cpu->lent_in_guests) && pmc_guest_mode_active())
+			pmc_borrower->sample(cpu, regs);
 		WRITE_ONCE(cpu->deferred, true);
 		return NMI_HANDLED;
 	}
+
+	/* A sample can make perf call the borrower, which must find the CPU busy. */
+	WRITE_ONCE(cpu->busy, true);
 	cpu->nmi_wraps = delivered ? wrapped : 0;
 	pmc_overflow_service(cpu, wrapped, pmc_hw.vendor->masks_lvt || delivered, regs);
+	WRITE_ONCE(cpu->busy, false);
 	return NMI_HANDLED;
 }
 

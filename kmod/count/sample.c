@@ -117,21 +117,6 @@ static noinline void pmc_sampler_vary(struct pmc_cpu *cpu, struct pmc_context *c
 	sampler->period = period;
 }
 
-/*
- * Returns the value from which @counter wraps at the end of the period, given
- * the event's present @count.  It is never below the armed value, so a long
- * period takes several wraps.
- */
-static u64 pmc_sampler_aim(const struct pmc_sampler *sampler, u64 count,
-			   const struct pmc_counter *counter)
-{
-	s64 left = max_t(s64, sampler->last + sampler->period - count, 2);
-
-	if (unlikely(pmc_hw.errata & PMC_ERRATUM_SHORT_PERIOD))
-		left = round_up(left, 128);
-	return max(-left, (s64)(counter->armed | ~counter->mask)) & counter->mask;
-}
-
 /**
  * pmc_sampler_advance() - end an event's period if it is over, and aim its counter
  * @cpu: the calling CPU
@@ -162,7 +147,7 @@ u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned i
 			pmc_sampler_vary(cpu, ctx, event, behind, expiry);
 		sampler->last += expiry->events;
 	}
-	return pmc_sampler_aim(sampler, count, counter);
+	return pmc_hw_aim(counter, sampler->last + sampler->period - count);
 }
 
 /*

@@ -157,13 +157,12 @@ void pmc_cpu_set_task(struct pmc_task_base *task)
 		pmc_unload_task(cpu);
 	cpu->task = task;
 	pmc_load_task(cpu);
-	if (!task && cpu->leaving)
-		pmc_pmu_clean(&cpu->pmu);
+	pmc_cpu_clean_if_leaving(cpu);
 	pmc_cpu_leave(cpu);
 }
 
 /**
- * pmc_cpu_unload_all() - unload the contexts of a CPU and of the task that it runs
+ * pmc_cpu_unload_all() - unload all that counts on a CPU, the borrower's events too
  * @cpu: the calling CPU
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
@@ -176,18 +175,23 @@ void pmc_cpu_unload_all(struct pmc_cpu *cpu)
 	pmc_unload_task(cpu);
 	pmc_for_each_context_in(ctx, &cpu->contexts)
 		pmc_replace(cpu, NULL, ctx, NULL);
+	if (cpu->lent)
+		pmc_borrower->unload(cpu, U64_MAX);
 }
 
 /**
- * pmc_cpu_load_all() - load those contexts again, if they should be counting
+ * pmc_cpu_load_all() - load all of those again, if they should be counting
  * @cpu: the calling CPU
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_cpu_load_all(struct pmc_cpu *cpu)
 {
+	const struct pmc_borrower *borrower = READ_ONCE(pmc_borrower);
 	struct pmc_context *ctx;
 
+	if (borrower)
+		borrower->load(cpu);
 	pmc_for_each_context_in(ctx, &cpu->contexts)
 		pmc_replace(cpu, NULL, ctx, pmc_wanted(cpu, ctx));
 	pmc_load_task(cpu);

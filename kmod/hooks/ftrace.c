@@ -4,7 +4,6 @@
  * files of hooks/ describe each such hook in a struct pmc_hook, and register it
  * here.
  */
-#include <linux/delay.h>
 
 #include "hooks/ftrace.h"
 
@@ -65,7 +64,7 @@ int pmc_hook_register(struct pmc_hook *hook)
  * pmc_hook_unregister() - stop calling a hook
  * @hook: a registered hook
  *
- * Calls that the hook has diverted may still be running: see pmc_hook_drain().
+ * Calls that the hook has diverted may still be running: see pmc_drain().
  *
  * Context: Sleeps, until every CPU has scheduled.
  */
@@ -73,21 +72,6 @@ void pmc_hook_unregister(struct pmc_hook *hook)
 {
 	unregister_ftrace_function(&hook->ops);
 	ftrace_free_filter(&hook->ops);
-}
-
-/**
- * pmc_hook_drain() - wait until no diverted call is running in this module
- * @inside: a count that the hook raises when it diverts a call, and that the
- *	replacement function lowers just before it returns
- *
- * Context: Sleeps.  The hook must have been unregistered.
- */
-void pmc_hook_drain(const atomic_t *inside)
-{
-	while (atomic_read(inside))
-		msleep(20);
-	/* A task may still be in the few instructions that follow its decrement. */
-	synchronize_rcu_tasks();
 }
 
 #endif

@@ -24,7 +24,6 @@ struct pmc_hook {
 
 int pmc_hook_register(struct pmc_hook *hook);
 void pmc_hook_unregister(struct pmc_hook *hook);
-void pmc_hook_drain(const atomic_t *inside);
 
 #endif
 

@@ -10,6 +10,7 @@
 #include <linux/sched/task_stack.h>
 #include <asm/trapnr.h>
 
+#include "base/wait.h"
 #include "hooks/ftrace.h"
 #include "hooks/gp_fault.h"
 
@@ -79,7 +80,7 @@ void pmc_gp_unwatch(void)
 	if (!pmc_gp_hooked)
 		return;
 	pmc_hook_unregister(&pmc_gp_hook);
-	pmc_hook_drain(&pmc_nr_trapped);
+	pmc_drain(&pmc_nr_trapped);
 }
 
 #else

@@ -11,6 +11,7 @@
  */
 #include <linux/proc_fs.h>
 
+#include "base/wait.h"
 #include "hooks/ftrace.h"
 #include "hooks/proc_dirs.h"
 
@@ -107,7 +108,7 @@ static void pmc_proc_unhook(unsigned int nr)
 {
 	while (nr--)
 		pmc_hook_unregister(&pmc_proc_hooks[nr]);
-	pmc_hook_drain(&pmc_nr_listing);
+	pmc_drain(&pmc_nr_listing);
 }
 
 /*

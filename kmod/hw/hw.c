@@ -357,16 +357,8 @@ u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value)
 	return sides;
 }
 
-/**
- * pmc_hw_is_unserved() - check for an event whose side register we do not offer
- * @type: the core type
- * @config: the event's selector bits
- *
- * Context: Any.
- * Return: True if what the event counts depends on a register that we never
- * set.
- */
-bool pmc_hw_is_unserved(const struct pmc_hw_type *type, u64 config)
+/* Whether what event @config counts depends on a side register that we never set. */
+static bool pmc_hw_is_unserved(const struct pmc_hw_type *type, u64 config)
 {
 	const u16 *event = type->unserved;
 
@@ -375,4 +367,42 @@ bool pmc_hw_is_unserved(const struct pmc_hw_type *type, u64 config)
 	while (*event && *event != (config & PMC_SELECT_EVENT))
 		event++;
 	return *event;
+}
+
+/**
+ * pmc_hw_check() - check that an event is safe to count, for anybody
+ * @type: the core type
+ * @enc: the event, from whose counters this drops those that it cannot use
+ * @reason: gets the PMC_REASON_* of a refusal
+ *
+ * Context: Any.
+ * Return: 0, -EINVAL, -EOPNOTSUPP or -EPERM.
+ */
+int pmc_hw_check(const struct pmc_hw_type *type, struct pmc_encoding *enc, u32 *reason)
+{
+	u64 sides = pmc_hw_sides_for(type, enc->config, 0);
+
+	*reason = PMC_REASON_ENCODING;
+	if (enc->config & ~type->config_mask)
+		return -EINVAL;
+
+	*reason = pmc_hw.vendor->check_event(enc->config);
+	if (*reason)
+		return *reason == PMC_REASON_HT_LEAK ? -EPERM : -EOPNOTSUPP;
+
+	*reason = PMC_REASON_SIDE;
+	if (((sides || enc->side) && !(sides & type->sides)) ||
+	    pmc_hw_is_unserved(type, enc->config))
+		return -EOPNOTSUPP;
+	if (sides && !(pmc_hw_sides_for(type, enc->config, enc->side) & type->sides))
+		return -EINVAL;
+
+	/*
+	 * A fixed counter has neither side registers nor bits that filter the
+	 * event.
+	 */
+	*reason = PMC_REASON_ENCODING;
+	if (sides || (enc->config & ~PMC_SELECT_EVENT))
+		enc->counters &= PMC_ALL_GENERAL;
+	return enc->counters ? 0 : -EINVAL;
 }

@@ -179,7 +179,8 @@ u64 pmc_hw_enabled(const struct pmc_hw_type *type);
 u64 pmc_hw_privileged(const struct pmc_hw_type *type);
 u64 pmc_hw_counters_at(const struct pmc_hw_type *type, u32 msr);
 u64 pmc_hw_sides_for(const struct pmc_hw_type *type, u64 config, u64 value);
-bool pmc_hw_is_unserved(const struct pmc_hw_type *type, u64 config);
+int pmc_hw_check(const struct pmc_hw_type *type, struct pmc_encoding *enc, u32 *reason);
+void pmc_hw_constrain(const struct pmc_hw_type *type, struct pmc_encoding *enc);
 
 /* Whether event @config takes an even counter and the odd one above it. */
 static inline bool pmc_hw_needs_pair(u64 config)
@@ -217,6 +218,19 @@ static __always_inline void pmc_wrmsr(u32 msr, u64 value)
 static inline u64 pmc_top_bit(const struct pmc_counter *counter)
 {
 	return counter->mask ^ (counter->mask >> 1);
+}
+
+/*
+ * Returns the value from which @counter wraps after @left more events, or as soon
+ * as it safely can if that is fewer.  It is never below the armed value, so a long
+ * way takes several wraps.
+ */
+static inline u64 pmc_hw_aim(const struct pmc_counter *counter, s64 left)
+{
+	left = clamp_t(s64, left, 2, S64_MAX / 2);
+	if (unlikely(pmc_hw.errata & PMC_ERRATUM_SHORT_PERIOD))
+		left = round_up(left, 128);
+	return max(-left, (s64)(counter->armed | ~counter->mask)) & counter->mask;
 }
 
 /*

@@ -26,7 +26,7 @@
  */
 struct pmc_pmu {
 	u64 ctrl;		/* the running counters, as in the global control */
-	u64 idle_ctrl;		/* those of CPU leases and firmware: no switch stops them */
+	u64 idle_ctrl;		/* of CPU leases, perf and firmware: no switch stops them */
 	u64 used;		/* the counters whose values may reveal somebody's counts */
 	/*
 	 * The id of the program that the CPU remembers, or 0.  A match shows

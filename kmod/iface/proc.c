@@ -20,6 +20,7 @@
 #include "lease/lease.h"
 #include "owner/owner.h"
 #include "owner/reserve.h"
+#include "tenant/tenant.h"
 
 static const char * const pmc_target_names[] = {
 	[PMC_TARGET_THREAD] = "thread",
@@ -84,6 +85,22 @@ static void pmc_proc_show_lease(struct seq_file *m, const struct pmc_lease *leas
 	seq_putc(m, '\n');
 }
 
+static void pmc_proc_show_tenant(struct seq_file *m)
+{
+	struct pmc_tenant_state tenant;
+	unsigned int t;
+
+	pmc_tenant_look(&tenant);
+	seq_printf(m, "perf_lease events=%u counters=", tenant.nr_events);
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		seq_printf(m, "%s%#llx", t ? "," : "", tenant.shares[t].perf);
+	seq_puts(m, " watchdog=");
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		seq_printf(m, "%s%#llx", t ? "," : "",
+			   tenant.nr_watchdogs ? tenant.shares[t].watchdog : 0);
+	seq_putc(m, '\n');
+}
+
 static bool pmc_process_uses_perf(struct task_struct *leader)
 {
 	struct task_struct *tsk;
@@ -95,7 +112,7 @@ static bool pmc_process_uses_perf(struct task_struct *leader)
 }
 
 /*
- * Lists the processes that use perf, and so may keep leases from being granted.
+ * Lists the processes that use perf, and so hold the PMU or some counters.
  * An unprivileged reader gets only its own user's by name, but the count of
  * all.
  */
@@ -135,16 +152,17 @@ static int pmc_proc_show(struct seq_file *m, void *unused)
 	bool privileged = pmc_proc_privileged(m);
 	const struct pmc_lease *lease;
 	unsigned int t;
+	u32 state;
 
 	if (mutex_lock_killable(&pmc_mutex))
 		return -EINTR;
+	state = pmc_owner_state();
 	pmc_blame_assign();
 	seq_printf(m, "abi %u\nvendor %s\nversion %u\n", PMC_ABI_LEVEL,
 		   pmc_hw.vendor ? pmc_hw.vendor->name : "none", pmc_hw.version);
-	seq_printf(m, "owned %d\nwatchdog_paused %d\nleases %u\n",
-		   !!(pmc_owner_state() & PMC_INFO_OWNED),
-		   !!(pmc_owner_state() & PMC_INFO_PAUSED_WATCHDOG),
-		   pmc_lease_count());
+	seq_printf(m, "owned %d\nwatchdog_paused %d\nleases %u\nserves_perf %d\n",
+		   !!(state & PMC_INFO_OWNED), !!(state & PMC_INFO_PAUSED_WATCHDOG),
+		   pmc_lease_count(), !!(state & PMC_INFO_SERVES_PERF));
 	for (t = 0; t < pmc_hw.nr_types; t++)
 		pmc_proc_show_type(m, t);
 
@@ -154,8 +172,9 @@ static int pmc_proc_show(struct seq_file *m, void *unused)
 			pmc_proc_show_lease(m, lease);
 	mutex_unlock(&pmc_mutex);
 
-	if (!(pmc_owner_state() & PMC_INFO_OWNED))
-		pmc_proc_show_perf(m, privileged);
+	if ((state & PMC_INFO_OWNED) && (state & PMC_INFO_SERVES_PERF))
+		pmc_proc_show_tenant(m);
+	pmc_proc_show_perf(m, privileged);
 	return 0;
 }
 

@@ -24,6 +24,7 @@
 #include "lease/view.h"
 #include "owner/owner.h"
 #include "task/prime.h"
+#include "tenant/tenant.h"
 
 /* The most attempts at a grant whose target keeps forking or execing. */
 #define PMC_GRANT_TRIES	100
@@ -40,6 +41,14 @@ static int pmc_admit_lock(const struct pmc_lease_request *req, unsigned long dea
 	return err;
 }
 
+/* Keeps perf and the watchdog off the lease's counters, until it ends. */
+static int pmc_admit_exclude(const struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	int err = pmc_tenant_exclude(lease->meter.counters);
+
+	return err == -EBUSY ? pmc_refuse(req, err, PMC_REASON_WATCHDOG, 0) : err;
+}
+
 /* Step 3.  If the lease has an id afterwards, it is listed, even after a failure. */
 static int pmc_admit_place(struct pmc_lease *lease, const struct pmc_target *target,
 			   struct pmc_lease_request *req)
@@ -48,7 +57,7 @@ static int pmc_admit_place(struct pmc_lease *lease, const struct pmc_target *tar
 
 	if (err)
 		return err;
-	err = pmc_place(lease, target->tsk, req);
+	err = pmc_place(lease, target->tsk, req) ?: pmc_admit_exclude(lease, req);
 	if (!err) {
 		/* Reports from before this point must not mark the new lease. */
 		pmc_blame_assign();

@@ -24,6 +24,7 @@
 #include "lease/request.h"
 #include "lease/view.h"
 #include "owner/owner.h"
+#include "tenant/tenant.h"
 
 LIST_HEAD(pmc_leases);
 
@@ -227,6 +228,7 @@ static void pmc_lease_end(struct pmc_lease *lease, u32 status)
 		pmc_view_end(list_first_entry(&lease->views, struct pmc_lease, node));
 	list_del(&lease->node);
 	WRITE_ONCE(pmc_nr_leases, pmc_nr_leases - lease->granted);
+	pmc_tenant_readmit(lease->meter.counters);
 	pmc_owner_put();
 	pmc_announce(lease, PMC_CMD_RELEASED);
 	if (wq_has_sleeper(&lease->wait))

@@ -53,7 +53,6 @@ struct pmc_lease {
 	u32 target;			/* PMC_TARGET_* */
 	u32 flags;			/* PMC_LEASE_* */
 	struct pid *target_pid;		/* the thread or process; NULL if machine-wide */
-	bool has_sides;			/* some event needs a side register */
 	unsigned int nr_steps;		/* room in @steps for each type of core */
 	struct pmc_step *steps;		/* of all programs; allocated with meter.programs */
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Placing a lease: finding counters that none of its rivals owns, and compiling
- * its event sets into programs for them; or else finding the reason to refuse
- * it.  admit.c calls this under pmc_mutex, and match.c assigns each set.
+ * Placing a lease: finding counters that neither its rivals nor perf have, and
+ * compiling its event sets into programs for them; or else finding the reason to
+ * refuse it.  admit.c calls this under pmc_mutex, and hw/match.c assigns each set.
  */
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
@@ -12,14 +12,31 @@
 #include "count/meter.h"
 #include "count/program.h"
 #include "hw/hw.h"
+#include "hw/match.h"
 #include "lease/lease.h"
-#include "lease/match.h"
 #include "lease/place.h"
 #include "lease/request.h"
+#include "owner/owner.h"
+#include "owner/watchdog.h"
 #include "task/members.h"
 #include "task/task.h"
+#include "tenant/tenant.h"
 
-static u64 pmc_last_program_id;		/* under pmc_mutex */
+/* With fewer general counters than this, PMC_LEASE_LEAVE_ROOM leaves perf none. */
+#define PMC_ENOUGH_TO_SPARE	4
+
+/* The lease that is being placed, and how far that has got. */
+struct pmc_placing {
+	struct pmc_lease *lease;
+	struct task_struct *tsk;	/* that the request names; NULL if machine-wide */
+	struct pmc_lease_request *req;
+	struct pmc_matching matching;	/* of one set, on one type of core */
+	u8 index[PMC_MAX_MATCHED];	/* in the lease, of each of its events */
+};
+
+/* Both are under pmc_mutex.  The former is too big for a stack. */
+static struct pmc_placing pmc_placing;
+static u64 pmc_last_program_id;
 
 /* The counters that a lease's rivals own, by type of core. */
 struct pmc_rivals {
@@ -88,67 +105,110 @@ static void pmc_rivals_find(struct pmc_rivals *rivals, const struct pmc_lease *l
 	rcu_read_unlock();
 }
 
-/* Refuses with -EBUSY, and describes a rival that owns one of @wanted on @type. */
-static int pmc_refuse_leased(const struct pmc_lease *lease, struct task_struct *tsk,
-			     unsigned int type, u64 wanted, unsigned int event,
-			     struct pmc_lease_request *req)
+/* Refuses with -EBUSY, and describes a rival that owns one of @wanted. */
+static int pmc_refuse_leased(const struct pmc_placing *p, u64 wanted, unsigned int event)
 {
-	struct pmc_rivals rivals = { .wanted = wanted, .type = type };
+	struct pmc_rivals rivals = { .wanted = wanted, .type = p->matching.type };
 
-	pmc_rivals_find(&rivals, lease, tsk);
+	pmc_rivals_find(&rivals, p->lease, p->tsk);
 	/* The task that had the rival has exited since the first search. */
 	if (!rivals.holder)
 		return -EAGAIN;
 	pmc_lease_describe(rivals.holder, task_active_pid_ns(current),
-			   current_user_ns(), &req->out_holder);
-	return pmc_refuse(req, -EBUSY, PMC_REASON_LEASED, event);
+			   current_user_ns(), &p->req->out_holder);
+	return pmc_refuse(p->req, -EBUSY, PMC_REASON_LEASED, event);
+}
+
+/* Likewise, for an event of perf's. */
+static int pmc_refuse_perf(const struct pmc_placing *p, u64 wanted, unsigned int event)
+{
+	if (!pmc_tenant_blame(p->matching.type, wanted, &p->req->out_holder))
+		return -EAGAIN;
+	return pmc_refuse(p->req, -EBUSY, PMC_REASON_PERF, event);
 }
 
 /*
- * Finds out why a set does not fit.  Starts from the whole PMU, and takes away
- * in turn the firmware's counters, the @forbidden ones and the @leased ones.
- * The first failure is then the most lasting reason, which is the one to
- * report.
+ * Lists the events of @set that this type of core can count.  Those that are in
+ * every set go first, which tends to give each the same counter in all sets.
  */
-static int pmc_refuse_set(struct pmc_matching *m, u64 forbidden, u64 leased,
-			  struct task_struct *tsk, struct pmc_lease_request *req)
+static void pmc_list_set(struct pmc_placing *p, unsigned int set)
 {
-	const struct pmc_hw_type *type = &pmc_hw.types[m->type];
+	const struct pmc_meter *meter = &p->lease->meter;
+	struct pmc_matching *m = &p->matching;
+	unsigned int pass, i;
+
+	m->nr = 0;
+	for (pass = 0; pass < 2; pass++) {
+		for (i = 0; i < meter->nr_events && m->nr < PMC_MAX_MATCHED; i++) {
+			const struct pmc_event *event = &meter->events[i];
+
+			if (event->set != (pass ? set : PMC_SET_EVERY) ||
+			    !event->encoding[m->type].counters)
+				continue;
+			p->index[m->nr] = i;
+			m->events[m->nr++] = event->encoding[m->type];
+		}
+	}
+}
+
+/* Matches the listed set.  Returns an event of the lease that is left over, or PMC_NO_EVENT. */
+static unsigned int pmc_match_set(struct pmc_placing *p, u64 usable)
+{
+	unsigned int event = pmc_match(&p->matching, usable);
+
+	return event == PMC_NO_EVENT ? event : p->index[event];
+}
+
+/*
+ * Finds out why the listed set does not fit.  Starts from the whole PMU, and takes
+ * away in turn the firmware's counters, the @forbidden ones, the @leased ones and
+ * those of @perf.  The first failure is then the most lasting reason, which is the
+ * one to report.
+ */
+static int pmc_refuse_set(struct pmc_placing *p, u64 forbidden, u64 leased, u64 perf)
+{
+	const struct pmc_hw_type *type = &pmc_hw.types[p->matching.type];
 	u64 usable = type->counters | type->sides;
 	unsigned int event;
 
-	event = pmc_match(m, usable);
+	event = pmc_match_set(p, usable);
 	if (event != PMC_NO_EVENT)
-		return pmc_refuse(req, -ENOSPC, PMC_REASON_NO_FIT, event);
+		return pmc_refuse(p->req, -ENOSPC, PMC_REASON_NO_FIT, event);
 
 	usable &= ~type->firmware;
-	event = pmc_match(m, usable);
+	event = pmc_match_set(p, usable);
 	if (event != PMC_NO_EVENT)
-		return pmc_refuse(req, -ENOSPC, PMC_REASON_FIRMWARE, event);
+		return pmc_refuse(p->req, -ENOSPC, PMC_REASON_FIRMWARE, event);
 
 	usable &= ~forbidden;
-	event = pmc_match(m, usable);
+	event = pmc_match_set(p, usable);
 	if (event != PMC_NO_EVENT)
-		return pmc_refuse(req, -EPERM, PMC_REASON_PRIVILEGED, event);
+		return pmc_refuse(p->req, -EPERM, PMC_REASON_PRIVILEGED, event);
 
-	event = pmc_match(m, usable & ~leased);
-	return pmc_refuse_leased(m->lease, tsk, m->type, m->wanted & usable, event, req);
+	event = pmc_match_set(p, usable & ~leased);
+	if (event != PMC_NO_EVENT)
+		return pmc_refuse_leased(p, p->matching.wanted & usable, event);
+
+	usable &= ~leased;
+	event = pmc_match_set(p, usable & ~perf);
+	return pmc_refuse_perf(p, p->matching.wanted & usable, event);
 }
 
-static u64 pmc_selector(const struct pmc_matching *m, unsigned int event)
+static u64 pmc_selector(const struct pmc_placing *p, unsigned int event)
 {
-	u32 flags = m->lease->meter.events[event].flags;
+	u32 flags = p->lease->meter.events[p->index[event]].flags;
 
-	return pmc_match_config(m, event) |
+	return pmc_match_config(&p->matching, event) |
 	       ARCH_PERFMON_EVENTSEL_ENABLE | ARCH_PERFMON_EVENTSEL_INT |
 	       (flags & PMC_EVENT_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
 	       (flags & PMC_EVENT_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0);
 }
 
-/* Turns the assignment in @m into @program, whose steps are stored from @step on. */
-static void pmc_compile(const struct pmc_matching *m, struct pmc_program *program,
+/* Turns the matched set into @program, whose steps are stored from @step on. */
+static void pmc_compile(const struct pmc_placing *p, struct pmc_program *program,
 			struct pmc_step *step)
 {
+	const struct pmc_matching *m = &p->matching;
 	unsigned int i;
 
 	program->counters = m->taken | m->pairs << 1;
@@ -157,16 +217,17 @@ static void pmc_compile(const struct pmc_matching *m, struct pmc_program *progra
 	program->steps = step;
 	pmc_for_each_counter(i, m->taken) {
 		const struct pmc_counter *counter = &pmc_hw.types[m->type].counter[i];
+		u8 event = p->index[m->event_on[i]];
 
 		*step++ = (struct pmc_step){
-			.select = pmc_selector(m, m->event_on[i]),
+			.select = pmc_selector(p, m->event_on[i]),
 			.mask = counter->mask,
 			.top_bit = pmc_top_bit(counter),
 			.select_msr = counter->select_msr,
 			.rdpmc = counter->rdpmc,
-			.slot = offsetof(struct pmc_page, slots[m->event_on[i]]),
+			.slot = offsetof(struct pmc_page, slots[event]),
 			.counter = i,
-			.event = m->event_on[i],
+			.event = event,
 		};
 	}
 	program->end = step;
@@ -206,48 +267,116 @@ static void pmc_find_steady(struct pmc_lease *lease, unsigned int t)
 		pmc_meter_set(&lease->meter, set)[t].steady = steady;
 }
 
-/* Places every set on core type @t, where rivals own the counters in @leased. */
-static int pmc_place_type(struct pmc_lease *lease, unsigned int t, u64 leased,
-			  struct task_struct *tsk, struct pmc_lease_request *req)
+/*
+ * Places every set on the @usable registers.  Returns PMC_NO_EVENT, or an event
+ * that is left over, whose set then stays listed.
+ */
+static unsigned int pmc_place_sets(struct pmc_placing *p, u64 usable)
 {
+	struct pmc_matching *m = &p->matching;
+	struct pmc_meter *meter = &p->lease->meter;
+	struct pmc_step *step = &p->lease->steps[m->type * p->lease->nr_steps];
+	unsigned int set, event;
+
+	m->owned = 0;
+	for (set = 0; set < meter->nr_sets; set++) {
+		struct pmc_program *program = &pmc_meter_set(meter, set)[m->type];
+
+		pmc_list_set(p, set);
+		event = pmc_match_set(p, usable);
+		if (event != PMC_NO_EVENT)
+			return event;
+		pmc_compile(p, program, step);
+		program->set = program - m->type;
+		step = program->end;
+		m->owned |= program->counters | program->sides;
+	}
+	meter->counters[m->type] = m->owned;
+	return PMC_NO_EVENT;
+}
+
+/*
+ * pmc_place_sets() for PMC_LEASE_LEAVE_ROOM, which leaves out one of the general
+ * counters that nobody has.  It does not matter which, so try each.
+ */
+static unsigned int pmc_place_sparing(struct pmc_placing *p, u64 usable,
+				      const struct pmc_shares *shares)
+{
+	const struct pmc_hw_type *type = &pmc_hw.types[p->matching.type];
+	u64 general = type->counters & PMC_ALL_GENERAL;
+	u64 free = general & ~type->firmware & ~shares->leased & ~shares->watchdog;
+	unsigned int i, event = pmc_place_sets(p, usable);
+
+	if (event != PMC_NO_EVENT || hweight64(general) < PMC_ENOUGH_TO_SPARE ||
+	    (shares->perf & general) || (free & ~p->matching.owned))
+		return event;
+	pmc_for_each_counter(i, free) {
+		event = pmc_place_sets(p, usable & ~BIT_ULL(i));
+		if (event == PMC_NO_EVENT)
+			break;
+	}
+	return event;
+}
+
+/* Places every set on one type of core, where rivals own the counters in @leased. */
+static int pmc_place_type(struct pmc_placing *p, u64 leased, const struct pmc_shares *shares)
+{
+	struct pmc_lease *lease = p->lease;
+	unsigned int event, t = p->matching.type;
 	u64 all = pmc_hw.types[t].counters & ~pmc_hw.types[t].firmware;
 	/* Read only once, since it depends on a module parameter that can change. */
 	u64 forbidden = lease->holder.privileged ? 0 : pmc_hw_privileged(&pmc_hw.types[t]);
-	u64 usable = (all | pmc_hw.types[t].sides) & ~forbidden & ~leased;
-	struct pmc_step *step = &lease->steps[t * lease->nr_steps];
-	struct pmc_matching m = { .lease = lease, .type = t };
+	u64 usable = (all | pmc_hw.types[t].sides) & ~forbidden & ~leased & ~shares->perf;
+	bool whole = lease->flags & PMC_LEASE_WHOLE_PMU;
+	bool sparing = (lease->flags & PMC_LEASE_LEAVE_ROOM) && !whole &&
+		       (pmc_owner_state() & PMC_INFO_SERVES_PERF);
 
-	for (m.set = 0; m.set < lease->meter.nr_sets; m.set++) {
-		struct pmc_program *program = &pmc_meter_set(&lease->meter, m.set)[t];
-
-		if (pmc_match(&m, usable) != PMC_NO_EVENT)
-			return pmc_refuse_set(&m, forbidden, leased, tsk, req);
-		pmc_compile(&m, program, step);
-		program->set = program - t;
-		step = program->end;
-		lease->meter.counters[t] |= program->counters | program->sides;
+	event = sparing ? pmc_place_sparing(p, usable & ~shares->watchdog, shares) :
+			  pmc_place_sets(p, usable & ~shares->watchdog);
+	if (event != PMC_NO_EVENT) {
+		if (pmc_place_sets(p, usable) != PMC_NO_EVENT)
+			return pmc_refuse_set(p, forbidden, leased, shares->perf);
+		if (sparing)
+			return pmc_refuse(p->req, -ENOSPC, PMC_REASON_ROOM, event);
 	}
 	pmc_find_steady(lease, t);
 
-	if (!(lease->flags & PMC_LEASE_WHOLE_PMU))
+	if (!whole)
 		return 0;
 	if (forbidden)
-		return pmc_refuse(req, -EPERM, PMC_REASON_PRIVILEGED, 0);
+		return pmc_refuse(p->req, -EPERM, PMC_REASON_PRIVILEGED, 0);
 	if (leased)
-		return pmc_refuse_leased(lease, tsk, t, leased, 0, req);
+		return pmc_refuse_leased(p, leased, 0);
+	if (shares->perf)
+		return pmc_refuse_perf(p, shares->perf, 0);
 	lease->meter.counters[t] |= all;
 	return 0;
 }
 
-static int pmc_place_around(struct pmc_lease *lease, const struct pmc_rivals *rivals,
-			    struct task_struct *tsk, struct pmc_lease_request *req)
+static int pmc_place_around(struct pmc_placing *p, const struct pmc_rivals *rivals,
+			    const struct pmc_tenant_state *tenant)
 {
 	unsigned int t;
 	int err = 0;
 
-	for (t = 0; t < pmc_hw.nr_types && !err; t++)
-		err = pmc_place_type(lease, t, rivals->counters[t], tsk, req);
+	for (t = 0; t < pmc_hw.nr_types && !err; t++) {
+		p->matching.type = t;
+		err = pmc_place_type(p, rivals->counters[t], &tenant->shares[t]);
+	}
 	return err;
+}
+
+/* Finds what perf and the watchdog have, or will have once the PMU is taken. */
+static void pmc_tenant_find(struct pmc_tenant_state *tenant)
+{
+	unsigned int t;
+
+	pmc_tenant_look(tenant);
+	if (tenant->nr_watchdogs ||
+	    (pmc_watchdog_wanted() && (pmc_owner_state() & PMC_INFO_SERVES_PERF)))
+		return;
+	for (t = 0; t < pmc_hw.nr_types; t++)
+		tenant->shares[t].watchdog = 0;
 }
 
 /*
@@ -275,35 +404,43 @@ static bool pmc_is_plain(const struct pmc_lease *lease)
  *
  * Context: Under pmc_mutex.
  * Return: 0, -ENOSPC if the events would not fit even without rivals, -EPERM if
- * they need counters that are kept for privileged users, -EBUSY if a rival has
- * the counters, or -EAGAIN if that rival has just gone.
+ * they need counters that are kept for privileged users, -EBUSY if a rival or
+ * perf has the counters, or -EAGAIN if it has just let go of them.
  */
 int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	      struct pmc_lease_request *req)
 {
+	struct pmc_placing *p = &pmc_placing;
+	struct pmc_tenant_state tenant;
 	struct pmc_rivals rivals = {};
 	unsigned int i;
 	int err;
 
 	lockdep_assert_held(&pmc_mutex);
+	p->lease = lease;
+	p->tsk = tsk;
+	p->req = req;
+	p->matching.wide = pmc_lease_is_wide(lease);
 	for (i = 0; i < pmc_meter_nr_programs(&lease->meter); i++) {
 		lease->meter.programs[i].id = ++pmc_last_program_id;
 		lease->meter.programs[i].index = i;
 	}
 
 	pmc_rivals_find(&rivals, lease, tsk);
-	err = pmc_place_around(lease, &rivals, tsk, req);
+	pmc_tenant_find(&tenant);
+	err = pmc_place_around(p, &rivals, &tenant);
 	lease->meter.plain = !err && pmc_is_plain(lease);
 	if (err != -EBUSY)
 		return err;
 
 	/*
 	 * -EBUSY invites the user to wait, which is no use if a later set or
-	 * type of core can never fit.  So try without rivals, and prefer that
+	 * type of core can never fit.  So try on a free PMU, and prefer that
 	 * error.
 	 */
 	rivals = (struct pmc_rivals){};
-	err = pmc_place_around(lease, &rivals, tsk, req);
+	tenant = (struct pmc_tenant_state){};
+	err = pmc_place_around(p, &rivals, &tenant);
 	if (err)
 		memset(&req->out_holder, 0, sizeof(req->out_holder));
 	return err ?: -EBUSY;

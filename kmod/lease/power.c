@@ -32,18 +32,6 @@ static void pmc_power_down(struct pmc_cpu *cpu)
 	pmc_pmu_clean(&cpu->pmu);
 }
 
-/* Finds this CPU's type of core, the first time that we see it online. */
-static void pmc_power_identify(struct pmc_cpu *cpu)
-{
-	cpu->identified = true;
-	cpu->pmu.type = pmc_hw_identify();
-	if (cpu->pmu.type < pmc_hw.nr_types)
-		pmc_hw.types[cpu->pmu.type].nr_cpus++;
-	else if (pmc_hw.nr_types)
-		pr_warn("CPU %u is of a new kind and will not count; reload the module with it online\n",
-			cpu->id);
-}
-
 /*
  * Runs on a CPU that is @leaving or has come online.  Only the contexts of CPU
  * leases are blocked while it is away.  Tasks still run here after the offline
@@ -56,8 +44,7 @@ static void pmc_power_hotplug(bool leaving)
 
 	cpu = pmc_cpu_enter_irq();
 	pmc_power_down(cpu);
-	if (!cpu->identified)
-		pmc_power_identify(cpu);
+	pmc_cpu_identify(cpu);
 
 	cpu->leaving = leaving;
 	pmc_for_each_context_in(ctx, &cpu->contexts) {
@@ -156,14 +143,6 @@ static struct notifier_block pmc_reboot_notifier = {
 	.notifier_call = pmc_power_reboot,
 };
 
-static void __init pmc_power_identify_here(void *unused)
-{
-	struct pmc_cpu *cpu = pmc_cpu_enter();
-
-	pmc_power_identify(cpu);
-	pmc_cpu_leave(cpu);
-}
-
 int __init pmc_power_init(void)
 {
 	int id, state;
@@ -180,7 +159,7 @@ int __init pmc_power_init(void)
 	 */
 	cpus_read_lock();
 	for_each_online_cpu(id)
-		smp_call_function_single(id, pmc_power_identify_here, NULL, 1);
+		smp_call_function_single(id, pmc_cpu_identify_here, NULL, 1);
 	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "pmcdev:online",
 						     pmc_power_online, pmc_power_offline);
 	cpus_read_unlock();

@@ -27,7 +27,8 @@
 			 PMC_LEASE_ON_EXEC | PMC_LEASE_WHOLE_PMU |	\
 			 PMC_LEASE_PUBLISH | PMC_LEASE_ROTATE |		\
 			 PMC_LEASE_TRACK | PMC_LEASE_DRY_RUN |		\
-			 PMC_LEASE_BOUND | PMC_LEASE_MOVES | PMC_LEASE_PROMPT)
+			 PMC_LEASE_BOUND | PMC_LEASE_MOVES |		\
+			 PMC_LEASE_PROMPT | PMC_LEASE_LEAVE_ROOM)
 #define PMC_EVENT_MODES	(PMC_EVENT_USER | PMC_EVENT_KERNEL)
 #define PMC_EVENT_SAMPLING (PMC_EVENT_FREQUENCY | PMC_EVENT_JITTER |	\
 			    PMC_EVENT_CALLCHAIN | PMC_EVENT_THRESHOLD)
@@ -92,51 +93,25 @@ static bool pmc_name_is_valid(const char *name)
 	return !*next && next != name;
 }
 
-/* Checks event @i for core type @t, and drops the counters that it cannot use. */
-static int pmc_encoding_check(struct pmc_lease *lease, unsigned int i, unsigned int t,
-			      struct pmc_lease_request *req)
-{
-	struct pmc_encoding *enc = &lease->meter.events[i].encoding[t];
-	const struct pmc_hw_type *type = &pmc_hw.types[t];
-	u64 sides = pmc_hw_sides_for(type, enc->config, 0);
-	u32 reason = pmc_hw.vendor->check_event(enc->config);
-
-	if (enc->config & ~type->config_mask)
-		return pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
-	if (reason)
-		return pmc_refuse(req, reason == PMC_REASON_HT_LEAK ? -EPERM : -EOPNOTSUPP,
-				  reason, i);
-	if (((sides || enc->side) && !(sides & type->sides)) ||
-	    pmc_hw_is_unserved(type, enc->config))
-		return pmc_refuse(req, -EOPNOTSUPP, PMC_REASON_SIDE, i);
-	if (sides && !(pmc_hw_sides_for(type, enc->config, enc->side) & type->sides))
-		return pmc_refuse(req, -EINVAL, PMC_REASON_SIDE, i);
-
-	if (sides)
-		lease->has_sides = true;
-	/*
-	 * A fixed counter has neither side registers nor bits that filter the
-	 * event.
-	 */
-	if (sides || (enc->config & ~PMC_SELECT_EVENT))
-		enc->counters &= PMC_ALL_GENERAL;
-	return enc->counters ? 0 : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
-}
-
 static int pmc_encodings_check(struct pmc_lease *lease, unsigned int i,
 			       struct pmc_lease_request *req)
 {
 	bool anywhere = false;
 	unsigned int t;
-	int err = 0;
+	u32 reason;
+	int err;
 
-	for (t = 0; t < pmc_hw.nr_types && !err; t++) {
-		if (!lease->meter.events[i].encoding[t].counters)
+	for (t = 0; t < pmc_hw.nr_types; t++) {
+		struct pmc_encoding *enc = &lease->meter.events[i].encoding[t];
+
+		if (!enc->counters)
 			continue;
-		err = pmc_encoding_check(lease, i, t, req);
+		err = pmc_hw_check(&pmc_hw.types[t], enc, &reason);
+		if (err)
+			return pmc_refuse(req, err, reason, i);
 		anywhere = true;
 	}
-	return anywhere ? err : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
+	return anywhere ? 0 : pmc_refuse(req, -EINVAL, PMC_REASON_ENCODING, i);
 }
 
 static bool pmc_period_is_valid(const struct pmc_event *event)

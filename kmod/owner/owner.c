@@ -8,8 +8,12 @@
  * counters against perf (reserve.c), and to keep out guests with a mediated PMU
  * (mediated.c).  The watchdog and perf can keep us waiting for ever, so a job
  * does the work, in both directions.  Each run of it looks whether anybody
- * wants the PMU by then, and takes or returns it to match.  Only the registers
- * and their reservation are given back at once, by the last user.
+ * wants the PMU by then, and takes or returns it to match.
+ *
+ * Where it can, the job then has tenant/ serve perf, and lets the watchdog resume.
+ * From there on it pauses the watchdog only while no counter is left for it, and it
+ * returns the PMU only once perf's events have gone too.  If perf is shut out
+ * instead, the last user gives back the registers and their reservation at once.
  */
 #include <linux/smp.h>
 
@@ -25,26 +29,40 @@
 #include "owner/reserve.h"
 #include "owner/watchdog.h"
 #include "task/prime.h"
+#include "tenant/tenant.h"
 
 /* Guards the variables below.  pmc_state and pmc_nr_users are also read without it. */
 static DEFINE_SPINLOCK(pmc_owner_lock);
 static unsigned int pmc_nr_users;	/* leases, and requests that are being granted */
-static u32 pmc_state;			/* see pmc_owner_state() */
+/*
+ * 0, or PMC_INFO_OWNED; and with that either PMC_INFO_SERVES_PERF, or
+ * PMC_INFO_PAUSED_WATCHDOG if the watchdog was on.
+ */
+static u32 pmc_state;
 /* The error and the PMC_REASON_* of the job's last attempt to take the PMU. */
 static int pmc_take_err;
 static u32 pmc_take_reason;
 
 /**
- * pmc_owner_state() - tell whether the module has the PMU
+ * pmc_owner_state() - tell whether the module has the PMU, and on what terms
  *
- * Context: Any.  Takes no lock, so only a user of the PMU can rely on the
- * answer.
- * Return: 0 if the kernel has it.  Otherwise PMC_INFO_OWNED, together with
- * PMC_INFO_PAUSED_WATCHDOG if the watchdog had to be paused.
+ * Context: Any but NMI.  Only a user of the PMU can rely on the answer.
+ * Return: PMC_INFO_OWNED and PMC_INFO_PAUSED_WATCHDOG, where they apply; and
+ * PMC_INFO_SERVES_PERF if we serve perf, or would on taking the PMU.
  */
 u32 pmc_owner_state(void)
 {
-	return READ_ONCE(pmc_state);
+	u32 state = READ_ONCE(pmc_state);
+	struct pmc_tenant_state tenant;
+
+	if (!state)
+		return pmc_tenant_possible() ? PMC_INFO_SERVES_PERF : 0;
+	if (state & PMC_INFO_SERVES_PERF) {
+		pmc_tenant_look(&tenant);
+		if (!tenant.watchdog_fits && (tenant.nr_watchdogs || pmc_watchdog_wanted()))
+			state |= PMC_INFO_PAUSED_WATCHDOG;
+	}
+	return state;
 }
 
 /*
@@ -80,7 +98,8 @@ static void pmc_find_firmware_counters(void)
  */
 static int pmc_take(u32 *reason)
 {
-	int paused = pmc_watchdog_pause(reason), err;
+	int paused = pmc_watchdog_pause(false, reason), err;
+	bool serves;
 
 	if (paused < 0)
 		return paused;
@@ -96,36 +115,72 @@ static int pmc_take(u32 *reason)
 	}
 
 	pmc_find_firmware_counters();
+	serves = pmc_tenant_enter();
 	pmc_prime_reset();
-	return PMC_INFO_OWNED | (paused ? PMC_INFO_PAUSED_WATCHDOG : 0);
+	return PMC_INFO_OWNED |
+	       (serves ? PMC_INFO_SERVES_PERF : paused ? PMC_INFO_PAUSED_WATCHDOG : 0);
 }
 
-/*
- * Takes the PMU and publishes the outcome.  Returns false if that failed, or if
- * every user has given up meanwhile.
- */
-static bool pmc_take_for_users(void)
+/* Leaves the registers, and then their reservation, to the kernel's driver. */
+static void pmc_give_back(void)
+{
+	lockdep_assert_held(&pmc_owner_lock);
+	WRITE_ONCE(pmc_state, 0);
+	pmc_cpu_clean_all();
+	pmc_unreserve();
+}
+
+/* Takes the PMU, and publishes the outcome. */
+static void pmc_take_for_users(void)
 {
 	u32 reason = PMC_REASON_NONE;
 	int state = pmc_take(&reason);
-	bool taken;
 
 	spin_lock(&pmc_owner_lock);
-	taken = state > 0 && pmc_nr_users;
-	if (taken)
-		WRITE_ONCE(pmc_state, state);
-	else if (state > 0)
-		pmc_unreserve();
+	WRITE_ONCE(pmc_state, max(state, 0));
+	/* Every user may have given up meanwhile. */
+	if (state > 0 && !(state & PMC_INFO_SERVES_PERF) && !pmc_nr_users)
+		pmc_give_back();
 	pmc_take_err = min(state, 0);
 	pmc_take_reason = reason;
 	spin_unlock(&pmc_owner_lock);
-	return taken;
+}
+
+/* While we serve perf: whether nothing but the watchdog uses the PMU. */
+static bool pmc_is_unused(const struct pmc_tenant_state *tenant)
+{
+	return !READ_ONCE(pmc_nr_users) && !tenant->nr_events;
 }
 
 /*
- * The job.  Unless the PMU is ours already, it takes it if anybody wants it,
- * and otherwise finishes giving it back.
+ * The job's work while we serve perf.  The watchdog's events cannot outlast the
+ * swap back, so it is paused for that.  A lease or an event may come meanwhile,
+ * and then we serve on.
  */
+static void pmc_tend_tenant(void)
+{
+	struct pmc_tenant_state tenant;
+	u32 reason;
+
+	pmc_tenant_look(&tenant);
+	if (pmc_is_unused(&tenant)) {
+		pmc_watchdog_pause(true, &reason);
+		spin_lock(&pmc_owner_lock);
+		if (!pmc_nr_users)
+			pmc_tenant_leave();
+		spin_unlock(&pmc_owner_lock);
+	} else if (tenant.nr_watchdogs && !tenant.watchdog_fits &&
+		   pmc_watchdog_pause(false, &reason) > 0) {
+		pr_info_ratelimited("NMI watchdog paused, until a counter is free for it\n");
+	}
+
+	/* Look again: pmc_tenant_changed() may not have seen the pause yet. */
+	pmc_tenant_look(&tenant);
+	if (READ_ONCE(pmc_state) && tenant.watchdog_fits)
+		pmc_watchdog_resume();
+}
+
+/* The job, which takes the PMU if anybody wants it, and otherwise returns it. */
 static int pmc_owner_update(void)
 {
 	bool owned, wanted;
@@ -134,18 +189,38 @@ static int pmc_owner_update(void)
 	owned = pmc_state;
 	wanted = pmc_nr_users;
 	spin_unlock(&pmc_owner_lock);
-	if (owned)
-		return 0;
 
-	pmc_mediated_unblock();
-	if (wanted && pmc_take_for_users())
-		return 0;
-	pmc_mediated_unblock();
-	pmc_watchdog_resume();
+	if (!owned) {
+		pmc_mediated_unblock();
+		if (wanted)
+			pmc_take_for_users();
+	}
+	if (READ_ONCE(pmc_state) & PMC_INFO_SERVES_PERF)
+		pmc_tend_tenant();
+
+	/* Under the lock, so as to wait for a last user who is giving it back. */
+	spin_lock(&pmc_owner_lock);
+	owned = pmc_state;
+	spin_unlock(&pmc_owner_lock);
+	if (!owned) {
+		pmc_mediated_unblock();
+		pmc_watchdog_resume();
+	}
 	return 0;
 }
 
 static PMC_DEFINE_JOB(pmc_owner_job, pmc_owner_update);
+
+/* Starts the job if pmc_tend_tenant() now has something to do. */
+static void pmc_tenant_changed(void)
+{
+	struct pmc_tenant_state tenant;
+
+	pmc_tenant_look(&tenant);
+	if (pmc_is_unused(&tenant) ||
+	    (tenant.watchdog_fits ? pmc_watchdog_is_held() : tenant.nr_watchdogs))
+		pmc_job_start(&pmc_owner_job);
+}
 
 /*
  * Works out the result of pmc_owner_get(), and drops the caller's reference if
@@ -192,7 +267,7 @@ int pmc_owner_get(u32 *reason, unsigned long deadline)
 		return 0;
 
 	err = pmc_owner_outcome(reason, pmc_job_run(&pmc_owner_job, deadline));
-	if (!err && first && (pmc_owner_state() & PMC_INFO_PAUSED_WATCHDOG))
+	if (!err && first && (READ_ONCE(pmc_state) & PMC_INFO_PAUSED_WATCHDOG))
 		pr_info_ratelimited("NMI watchdog paused for %s[%d], until the last lease ends\n",
 				    current->comm, task_tgid_nr(current));
 	return err;
@@ -201,9 +276,8 @@ int pmc_owner_get(u32 *reason, unsigned long deadline)
 /**
  * pmc_owner_put() - drop a reference to the PMU, and give the PMU back with the last
  *
- * The caller's contexts must be unloaded for good.  perf can have the counters
- * as soon as the last call returns, but the watchdog is restarted later, by the
- * job.  pmc_owner_settle() waits for that.
+ * The caller's contexts must be unloaded for good.  perf can count as soon as the
+ * last call returns, but the job has work left.  pmc_owner_settle() waits for that.
  *
  * Context: Process context with interrupts on, since it waits for IPIs.
  * pmc_mutex may be held.
@@ -212,16 +286,15 @@ void pmc_owner_put(void)
 {
 	spin_lock(&pmc_owner_lock);
 	if (!--pmc_nr_users) {
-		WRITE_ONCE(pmc_state, 0);
-		pmc_cpu_clean_all();
-		pmc_unreserve();
+		if (!(pmc_state & PMC_INFO_SERVES_PERF))
+			pmc_give_back();
 		pmc_job_start(&pmc_owner_job);
 	}
 	spin_unlock(&pmc_owner_lock);
 }
 
 /**
- * pmc_owner_settle() - wait a moment for the watchdog to be back, if the PMU has no user
+ * pmc_owner_settle() - wait a moment for the PMU to be back, if it has no user
  * @flags: the PMC_LEASE_* of the lease that ended; PMC_LEASE_PROMPT shortens
  *   the wait
  *
@@ -231,7 +304,30 @@ void pmc_owner_put(void)
 void pmc_owner_settle(u32 flags)
 {
 	long patience = flags & PMC_LEASE_PROMPT ? PMC_PATIENCE_TO_END : PMC_PATIENCE_TO_SETTLE;
+	unsigned long deadline = jiffies + patience;
+	int runs;
 
-	if (!READ_ONCE(pmc_nr_users))
-		pmc_job_settle(&pmc_owner_job, jiffies + patience);
+	/* The end of the watchdog's events, in the first run, asks for a second. */
+	for (runs = 0; runs < 2 && !READ_ONCE(pmc_nr_users); runs++)
+		pmc_job_settle(&pmc_owner_job, deadline);
+}
+
+static PMC_DEFINE_JOB(pmc_look_job, pmc_watchdog_look);
+
+int __init pmc_owner_init(void)
+{
+	static const struct pmc_tenant_calls calls = {
+		.changed = pmc_tenant_changed,
+		.give_back = pmc_give_back,
+	};
+
+	/* A dry run may come before any lease, and has to know if the watchdog is on. */
+	pmc_job_run(&pmc_look_job, jiffies + PMC_PATIENCE_TO_SETTLE);
+	return pmc_tenant_init(&calls);
+}
+
+void pmc_owner_exit(void)
+{
+	flush_work(&pmc_look_job.work);
+	pmc_tenant_exit();
 }

@@ -9,5 +9,7 @@ u32 pmc_owner_state(void);
 int pmc_owner_get(u32 *reason, unsigned long deadline);
 void pmc_owner_put(void);
 void pmc_owner_settle(u32 flags);
+int pmc_owner_init(void);
+void pmc_owner_exit(void);
 
 #endif /* PMC_OWNER_OWNER_H */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Pausing the NMI watchdog, which is a perf event on every CPU and so holds
- * perf's reservation of the counters.
+ * perf's reservation of the counters.  If we serve perf, the pause lasts only while
+ * its driver is swapped, or while no counter is left for the watchdog.
  *
  * The kernel exports no way to do that, so we write the sysctl
  * kernel.nmi_watchdog.  A write waits for a worker on each CPU in turn, and
@@ -16,13 +17,16 @@
 #include "hooks/sysctl.h"
 #include "owner/watchdog.h"
 
-/* Only the job uses these two. */
+/* Only the job writes these two. */
 static bool pmc_watchdog_held;		/* between pause and resume, even if it was off */
 static bool pmc_watchdog_paused;	/* it was on, and we turned it off */
 
 /* The probe on the sysctl and pmc_watchdog_busy() use these too, without a lock. */
 static struct task_struct *pmc_watchdog_writer;	/* our worker, while it writes */
 static bool pmc_watchdog_unwanted;		/* the last write by anybody else was 0 */
+
+/* Whether it is on, or only paused, as far as the probe and the job have seen. */
+static bool pmc_watchdog_seen_on;
 
 /*
  * Called by hooks/sysctl.c at each write to the sysctl.  A paused watchdog
@@ -31,8 +35,10 @@ static bool pmc_watchdog_unwanted;		/* the last write by anybody else was 0 */
  */
 static void pmc_watchdog_written(bool on)
 {
-	if (current != READ_ONCE(pmc_watchdog_writer))
-		WRITE_ONCE(pmc_watchdog_unwanted, !on);
+	if (current == READ_ONCE(pmc_watchdog_writer))
+		return;
+	WRITE_ONCE(pmc_watchdog_unwanted, !on);
+	WRITE_ONCE(pmc_watchdog_seen_on, on);
 }
 
 static bool pmc_watchdog_probed;	/* that probe is set; constant after load */
@@ -56,22 +62,48 @@ bool pmc_watchdog_busy(void)
 	return READ_ONCE(pmc_watchdog_writer);
 }
 
+/* Whether pmc_watchdog_resume() has anything to do.  Any context. */
+bool pmc_watchdog_is_held(void)
+{
+	return READ_ONCE(pmc_watchdog_held);
+}
+
+/*
+ * Whether the administrator wants the watchdog to run.  This is only a hint, for
+ * those who cannot wait for the sysctl.  Any context.
+ */
+bool pmc_watchdog_wanted(void)
+{
+	return READ_ONCE(pmc_watchdog_seen_on);
+}
+
+/* Reads the sysctl, as pmc_watchdog_get() does, and updates that hint.  In the job. */
+int pmc_watchdog_look(void)
+{
+	int on = pmc_watchdog_get();
+
+	if (on > 0 || !pmc_watchdog_paused)
+		WRITE_ONCE(pmc_watchdog_seen_on, on > 0);
+	return on;
+}
+
 /**
  * pmc_watchdog_pause() - stop the watchdog, if it is on, until pmc_watchdog_resume()
+ * @regardless: of the parameter pause_watchdog
  * @reason: gets the PMC_REASON_* of a failure
  *
  * Context: The job of owner.c.  May sleep without limit.
  * Return: 1 if it is paused; 0 if it was off anyway; -EBUSY if it is on and the
  * parameter pause_watchdog forbids stopping it; or the error of the sysctl.
  */
-int pmc_watchdog_pause(u32 *reason)
+int pmc_watchdog_pause(bool regardless, u32 *reason)
 {
 	int on;
 
 	if (!pmc_watchdog_paused)
 		WRITE_ONCE(pmc_watchdog_unwanted, false);
-	on = pmc_watchdog_get();
-	if (on > 0 && !READ_ONCE(pmc_param_pause_watchdog)) {
+	on = pmc_watchdog_look();
+	if (on > 0 && !regardless && !READ_ONCE(pmc_param_pause_watchdog)) {
 		*reason = PMC_REASON_WATCHDOG;
 		return -EBUSY;
 	}
@@ -83,14 +115,14 @@ int pmc_watchdog_pause(u32 *reason)
 		*reason = PMC_REASON_PAUSE_FAILED;
 		return on;
 	}
-	pmc_watchdog_held = true;
+	WRITE_ONCE(pmc_watchdog_held, true);
 	return pmc_watchdog_paused;
 }
 
 /**
  * pmc_watchdog_resume() - leave the watchdog as the administrator last set it
  *
- * The counters must be perf's to reserve again.  This does nothing unless
+ * perf must be able to create events again.  This does nothing unless
  * pmc_watchdog_pause() has succeeded since the last call.
  *
  * Context: The job of owner.c.  May sleep without limit.
@@ -102,12 +134,12 @@ void pmc_watchdog_resume(void)
 
 	if (!pmc_watchdog_held)
 		return;
-	pmc_watchdog_held = false;
+	WRITE_ONCE(pmc_watchdog_held, false);
 	pmc_watchdog_paused = false;
 
 	/*
-	 * A watchdog that was switched on while we had the PMU reads 1, but got no
-	 * counter.  It works again only after it has been switched off and on.
+	 * A watchdog that was switched on while perf was shut out reads 1, but got
+	 * no counter.  It works again only after it has been switched off and on.
 	 */
 	if (pmc_watchdog_get() > 0) {
 		pmc_watchdog_switch(false);

@@ -6,7 +6,10 @@
 #include <linux/types.h>
 
 bool pmc_watchdog_busy(void);
-int pmc_watchdog_pause(u32 *reason);
+bool pmc_watchdog_is_held(void);
+bool pmc_watchdog_wanted(void);
+int pmc_watchdog_look(void);
+int pmc_watchdog_pause(bool regardless, u32 *reason);
 void pmc_watchdog_resume(void);
 void pmc_watchdog_init(void);
 void pmc_watchdog_exit(void);

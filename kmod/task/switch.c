@@ -109,10 +109,7 @@ static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task)
 		pmc_unload(cpu, ctx, pmc_faults(task->base.tsk), 0);
 	}
 	cpu->task = NULL;
-
-	/* The CPU is going offline, and any switch may be its last: leave it clean. */
-	if (unlikely(cpu->leaving))
-		pmc_pmu_clean(&cpu->pmu);
+	pmc_cpu_clean_if_leaving(cpu);
 	pmc_cpu_leave(cpu);
 }
 

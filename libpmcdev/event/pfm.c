@@ -131,7 +131,7 @@ static void load(void)
 }
 
 /*
- * For a core that cores.c has no libpfm4 name for: whether libpfm4 has itself
+ * For a core that models.h has no libpfm4 name for: whether libpfm4 has itself
  * detected @pmu on this CPU, and can be believed.
  */
 static bool is_detected(const struct pmc_info *info, const pfm_pmu_info_t *pmu)

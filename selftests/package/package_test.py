@@ -85,7 +85,7 @@ def expected_files():
              if not line.startswith("#")]
     names += [f"/usr/src/{NAME}/{path}" for path in
               matching("Kbuild", "dkms.conf", "kmod/**/*.*",
-                       "uapi/linux/*")]
+                       "uapi/*/*")]
     names += [f"share/doc/pmcdev/{path.relative_to('docs')}"
               for path in matching("docs/**/*.md", "docs/images/*")]
     return {str(Path("/usr/local", name)) for name in names}

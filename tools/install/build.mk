@@ -44,6 +44,7 @@ install-system:
 	$(foreach d,$(KMOD_DIRS),install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/$d $(call kmod_files,$d) &&) true
 	chmod 755 $(DESTDIR)$(DKMSDIR)/kmod/compat/probe.sh
 	install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/uapi/linux uapi/linux/pmc.h
+	install -D -m 644 -t $(DESTDIR)$(DKMSDIR)/uapi/tables uapi/tables/*.h
 	install -D -m 644 -t $(DESTDIR)$(SYSTEMDIR)/udev/rules.d tools/udev/60-pmcdev.rules
 	install -D -m 644 $(INSTALLER)/modules-load.conf \
 		$(DESTDIR)$(SYSTEMDIR)/modules-load.d/pmcdev.conf

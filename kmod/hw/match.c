@@ -1,40 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Assigning the events of one set to counters and side registers, for place.c.
- * For the counters this is a bipartite matching, which finds an assignment
- * whenever there is one.  Nothing here touches the hardware.
+ * Assigning events to counters and side registers: one set of a lease, for
+ * lease/place.c, or perf's events, for tenant/.  For the counters this is a
+ * bipartite matching, which finds an assignment whenever there is one.  Nothing
+ * here touches the hardware.
  */
 #include "hw/hw.h"
-#include "lease/lease.h"
-#include "lease/match.h"
+#include "hw/match.h"
 
 #define PMC_EVEN_COUNTERS	0x55555555
 
-static const struct pmc_encoding *pmc_match_encoding(const struct pmc_matching *m,
-						     unsigned int event)
-{
-	return &m->lease->meter.events[event].encoding[m->type];
-}
-
-/*
- * Returns the first event from @event on that is in this set and that this type
- * of core can count, or PMC_NO_EVENT.
- */
-static unsigned int pmc_match_next(const struct pmc_matching *m, unsigned int event)
-{
-	for (; event < m->lease->meter.nr_events; event++) {
-		u32 set = m->lease->meter.events[event].set;
-
-		if ((set == m->set || set == PMC_SET_EVERY) &&
-		    pmc_match_encoding(m, event)->counters)
-			return event;
-	}
-	return PMC_NO_EVENT;
-}
-
-#define pmc_for_each_event(event, m)					\
-	for ((event) = pmc_match_next(m, 0); (event) != PMC_NO_EVENT;	\
-	     (event) = pmc_match_next(m, (event) + 1))
+#define pmc_for_each_event(event, m) for ((event) = 0; (event) < (m)->nr; (event)++)
 
 /*
  * Returns those side registers in @among that suit @event, and are either free
@@ -42,7 +18,7 @@ static unsigned int pmc_match_next(const struct pmc_matching *m, unsigned int ev
  */
 static u64 pmc_match_holding(const struct pmc_matching *m, unsigned int event, u64 among)
 {
-	const struct pmc_encoding *enc = pmc_match_encoding(m, event);
+	const struct pmc_encoding *enc = &m->events[event];
 	u64 found = 0;
 	unsigned int i;
 
@@ -64,7 +40,7 @@ static unsigned int pmc_match_sides(struct pmc_matching *m, unsigned int nr_opti
 	unsigned int event, i;
 
 	pmc_for_each_event(event, m) {
-		const struct pmc_encoding *enc = pmc_match_encoding(m, event);
+		const struct pmc_encoding *enc = &m->events[event];
 		u64 able = pmc_hw_sides_for(&pmc_hw.types[m->type], enc->config, enc->side);
 		u64 options = pmc_match_holding(m, event, m->usable);
 
@@ -74,7 +50,7 @@ static unsigned int pmc_match_sides(struct pmc_matching *m, unsigned int nr_opti
 		if (!options)
 			return event;
 		options = options & m->sides ?: options;
-		options = options & m->lease->meter.counters[m->type] ?: options;
+		options = options & m->owned ?: options;
 		i = __ffs64(options) - PMC_SIDE_BASE;
 		m->sides |= PMC_SIDE(i);
 		m->side_value[i] = enc->side;
@@ -83,9 +59,24 @@ static unsigned int pmc_match_sides(struct pmc_matching *m, unsigned int nr_opti
 }
 
 /**
+ * pmc_match_side() - find the side register that an event has been assigned
+ * @m: after a successful pmc_match()
+ * @event: the event
+ *
+ * Context: Any.
+ * Return: Its PMC_SIDE() bit, or 0 if the event needs none.
+ */
+u64 pmc_match_side(const struct pmc_matching *m, unsigned int event)
+{
+	u64 sides = m->sides ? pmc_match_holding(m, event, m->sides) : 0;
+
+	return sides & -sides;
+}
+
+/**
  * pmc_match_config() - get the selector bits of an event that has been assigned
  * @m: after a successful pmc_match()
- * @event: the event's index in the lease
+ * @event: the event
  *
  * Context: Any.
  * Return: The event's config.  Each off-core register has its own event number,
@@ -93,15 +84,13 @@ static unsigned int pmc_match_sides(struct pmc_matching *m, unsigned int nr_opti
  */
 u64 pmc_match_config(const struct pmc_matching *m, unsigned int event)
 {
-	u64 config = pmc_match_encoding(m, event)->config;
-	u64 sides = m->sides & PMC_OFFCORE_SIDES;
+	u64 config = m->events[event].config;
+	u64 side = pmc_match_side(m, event) & PMC_OFFCORE_SIDES;
 
-	if (sides)
-		sides = pmc_match_holding(m, event, sides);
-	if (!sides)
+	if (!side)
 		return config;
 	return (config & ~PMC_SELECT_EVENT) |
-	       pmc_hw.types[m->type].side[__ffs64(sides) - PMC_SIDE_BASE].events[0];
+	       pmc_hw.types[m->type].side[__ffs64(side) - PMC_SIDE_BASE].events[0];
 }
 
 /*
@@ -109,20 +98,18 @@ u64 pmc_match_config(const struct pmc_matching *m, unsigned int event)
  *
  *  - for a task lease, one that every type of core has, since otherwise its
  *    threads cannot map their pages;
- *  - one that the lease already owns for another set;
+ *  - one that the caller already owns, as for another set;
  *  - a fixed counter, since no other event could use it;
  *  - the lowest for a task lease and the highest for a machine-wide one, so
  *    that the two kinds seldom want the same.
  */
 static unsigned int pmc_match_prefer(const struct pmc_matching *m, u64 options)
 {
-	bool wide = pmc_lease_is_wide(m->lease);
-
-	if (!wide)
+	if (!m->wide)
 		options = options & pmc_hw.common ?: options;
-	options = options & m->lease->meter.counters[m->type] ?: options;
+	options = options & m->owned ?: options;
 	options = options & PMC_ALL_FIXED ?: options;
-	return wide ? __fls(options) : __ffs(options);
+	return m->wide ? __fls(options) : __ffs(options);
 }
 
 /*
@@ -132,7 +119,7 @@ static unsigned int pmc_match_prefer(const struct pmc_matching *m, u64 options)
  */
 static bool pmc_match_event(struct pmc_matching *m, unsigned int event)
 {
-	const struct pmc_encoding *enc = pmc_match_encoding(m, event);
+	const struct pmc_encoding *enc = &m->events[event];
 	u64 options = enc->counters;
 
 	m->wanted |= options & (PMC_ALL_GENERAL | PMC_ALL_FIXED);
@@ -155,24 +142,17 @@ static bool pmc_match_event(struct pmc_matching *m, unsigned int event)
 	return false;
 }
 
-/*
- * Returns an event that gets no counter, or PMC_NO_EVENT.  Events that are in
- * every set go first, which tends to give each the same counter in all sets.
- */
+/* Returns an event that gets no counter, or PMC_NO_EVENT. */
 static unsigned int pmc_match_counters(struct pmc_matching *m)
 {
-	unsigned int event, pass;
+	unsigned int event;
 
 	m->taken = 0;
-	for (pass = 0; pass < 2; pass++) {
-		pmc_for_each_event(event, m) {
-			if ((m->lease->meter.events[event].set != PMC_SET_EVERY) != pass)
-				continue;
-			m->tried = 0;
-			m->wanted = 0;
-			if (!pmc_match_event(m, event))
-				return event;
-		}
+	pmc_for_each_event(event, m) {
+		m->tried = 0;
+		m->wanted = 0;
+		if (!pmc_match_event(m, event))
+			return event;
 	}
 	return PMC_NO_EVENT;
 }
@@ -188,7 +168,7 @@ static unsigned int pmc_match_pairs(struct pmc_matching *m)
 	unsigned int event, nr = 0, unassigned = PMC_NO_EVENT;
 
 	pmc_for_each_event(event, m) {
-		if (pmc_hw_needs_pair(pmc_match_encoding(m, event)->config)) {
+		if (pmc_hw_needs_pair(m->events[event].config)) {
 			unassigned = event;
 			nr++;
 		}
@@ -198,7 +178,7 @@ static unsigned int pmc_match_pairs(struct pmc_matching *m)
 		return pmc_match_counters(m);
 
 	do {
-		m->pairs = pmc_lease_is_wide(m->lease) ? evens ^ subset : subset;
+		m->pairs = m->wide ? evens ^ subset : subset;
 		if (hweight64(m->pairs) == nr)
 			unassigned = pmc_match_counters(m);
 		subset = (subset - evens) & evens;
@@ -207,9 +187,19 @@ static unsigned int pmc_match_pairs(struct pmc_matching *m)
 	return unassigned;
 }
 
+static bool pmc_match_has_sides(const struct pmc_matching *m)
+{
+	unsigned int event;
+
+	pmc_for_each_event(event, m)
+		if (pmc_hw_sides_for(&pmc_hw.types[m->type], m->events[event].config, 0))
+			return true;
+	return false;
+}
+
 /**
- * pmc_match() - assign counters and side registers to the events of one set
- * @m: names the lease, the set and the type of core, and gets the result
+ * pmc_match() - assign counters and side registers to events
+ * @m: has the events and the type of core, and gets the result
  * @usable: the counters and side registers to choose from
  *
  * Context: Any.
@@ -217,12 +207,13 @@ static unsigned int pmc_match_pairs(struct pmc_matching *m)
  */
 unsigned int pmc_match(struct pmc_matching *m, u64 usable)
 {
+	bool has_sides = pmc_match_has_sides(m);
 	unsigned int nr_options, event;
 
 	m->usable = usable;
 	m->sides = 0;
 	m->wanted = 0;
-	for (nr_options = 0; m->lease->has_sides && nr_options <= 2; nr_options++) {
+	for (nr_options = 0; has_sides && nr_options <= 2; nr_options++) {
 		event = pmc_match_sides(m, nr_options);
 		if (event != PMC_NO_EVENT)
 			return event;

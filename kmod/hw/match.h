@@ -1,19 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Assigning the events of one set to counters. */
-#ifndef PMC_LEASE_MATCH_H
-#define PMC_LEASE_MATCH_H
+/* Assigning events that are to count together to counters. */
+#ifndef PMC_HW_MATCH_H
+#define PMC_HW_MATCH_H
 
 #include "hw/hw.h"
 
-struct pmc_lease;
-
 #define PMC_NO_EVENT	U8_MAX
+/* One more event than can ever fit, so that a list that is cut here still fails. */
+#define PMC_MAX_MATCHED	(PMC_NR_COUNTERS + 1)
 
-/* One search for an assignment.  The caller sets the first three members. */
+/*
+ * One search for an assignment.  It is too big for a stack.  The caller sets the
+ * first group of members, and an event is named by its index in @events.
+ */
 struct pmc_matching {
-	const struct pmc_lease *lease;
 	unsigned int type;		/* of core */
-	unsigned int set;
+	bool wide;			/* the events are machine-wide */
+	u64 owned;			/* the caller has these already, so prefer them */
+	unsigned int nr;
+	struct pmc_encoding events[PMC_MAX_MATCHED];	/* the earlier choose first */
 
 	/* After a success. */
 	u64 taken;			/* the counters that have an event */
@@ -33,7 +38,8 @@ struct pmc_matching {
 	u64 tried;			/* counters considered for the present event */
 };
 
+u64 pmc_match_side(const struct pmc_matching *m, unsigned int event);
 u64 pmc_match_config(const struct pmc_matching *m, unsigned int event);
 unsigned int pmc_match(struct pmc_matching *m, u64 usable);
 
-#endif /* PMC_LEASE_MATCH_H */
+#endif /* PMC_HW_MATCH_H */

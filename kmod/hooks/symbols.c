@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding kernel functions that are not exported, for tenant/native.c.  To
+ * register a kprobe is a module's only way to turn a name into an address.
+ */
+#include <linux/kallsyms.h>
+#include <linux/kprobes.h>
+
+#include "hooks/ftrace.h"
+#include "hooks/symbols.h"
+
+/* The size of the instruction that begins a function for indirect branch tracking. */
+#define PMC_ENDBR_SIZE	4
+
+/* Whether @address lies in a function whose name begins with @prefix. */
+bool __init pmc_symbol_begins(const void *address, const char *prefix)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	sprint_symbol_no_offset(name, (unsigned long)address);
+	return str_has_prefix(name, prefix);
+}
+
+/**
+ * pmc_symbol_find() - look up a function of the kernel's
+ * @name: its name
+ *
+ * Call the result only through a static call.  The kernel may have sealed the
+ * function against indirect ones.
+ *
+ * Context: Module load.  Waits for a grace period.
+ * Return: The function.  NULL if there is none, if there are no kprobes, or with
+ * full LTO, which may have changed the function's arguments.
+ */
+void * __init pmc_symbol_find(const char *name)
+{
+	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+	void *address;
+
+	if (PMC_HOOKS_MAY_MISS || register_kprobe(&probe))
+		return NULL;
+	address = probe.addr;
+	unregister_kprobe(&probe);
+
+	/* A probe is set behind the ENDBR, if the function has one. */
+	return pmc_symbol_begins(address - PMC_ENDBR_SIZE, name) ? address - PMC_ENDBR_SIZE :
+								   address;
+}
