@@ -66,7 +66,7 @@ soak: $(SOAK_STORMS) $(SOAK_FUZZINGS)
 $(SOAK_STORMS): python
 	$(call soak_boot,$(SOAK_SECONDS)) --expect 'NMI received for unknown reason' -- \
 		build/rig/selftests/soak/storm --seed $(SOAK_SEED) \
-		--seconds $(SOAK_SECONDS) --foreign-nmis $(SOAK_SWITCHES) </dev/null
+		--seconds $(SOAK_SECONDS) --foreign-nmis --suspend $(SOAK_SWITCHES) </dev/null
 
 $(SOAK_FUZZINGS): python
 	$(call soak_boot,$(SOAK_FUZZ_SECONDS)) -- sh -ec 'cd "$$RIG_BUILD"/selftests/soak; \

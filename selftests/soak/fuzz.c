@@ -29,6 +29,7 @@ static const struct item depths[NR_DEPTHS] = {
 	[REFUSED_WRONG] = { "leases refused as wrong", 1 },
 	[REFUSED_FORBIDDEN] = { "  as forbidden", 1 },
 	[REFUSED_BUSY] = { "  for want of counters or a target", 1 },
+	[REFUSED_ROOM] = { "    to leave room for perf", 1 },
 	[CONTROLS] = { "starts, stops and selections", 1 },
 	[CONTROLS_TOO_LATE] = { "  of an ended lease", 1 },
 	[REVOCATIONS] = { "revocations", 1 },

@@ -161,7 +161,8 @@ static void make_wish(struct wish *wish)
 		.flags = (PMC_LEASE_START ^ flag(PMC_LEASE_START, 5)) |
 			 flag(PMC_LEASE_WHOLE_PMU, 30) |
 			 flag(PMC_LEASE_PUBLISH, 4) | flag(PMC_LEASE_TRACK, 3) |
-			 flag(PMC_LEASE_DRY_RUN, 12),
+			 flag(PMC_LEASE_DRY_RUN, 12) |
+			 flag(PMC_LEASE_LEAVE_ROOM, 4),
 		.event_size = some_size(sizeof(struct pmc_event)),
 		.max_exited = one_in(4) ? PMC_MAX_EXITED_ROWS : below(4),
 	};
@@ -276,6 +277,7 @@ static const struct {
 	[PMC_REASON_HT_LEAK] = { { EPERM }, REFUSED_WRONG, true },
 	[PMC_REASON_SHARED] = { { EOPNOTSUPP }, REFUSED_WRONG, true },
 	[PMC_REASON_PERIOD] = { { EINVAL }, REFUSED_WRONG, true },
+	[PMC_REASON_ROOM] = { { ENOSPC }, REFUSED_BUSY, true },
 };
 
 static void judge_refusal(const struct wish *wish, int result)
@@ -304,6 +306,13 @@ static void judge_refusal(const struct wish *wish, int result)
 	      req->nr_events);
 	CHECK(reason != PMC_REASON_LEASED || req->out_holder.id,
 	      "the lease in the way is not named");
+	CHECK(reason != PMC_REASON_ROOM ||
+		      (req->flags &
+		       (PMC_LEASE_LEAVE_ROOM | PMC_LEASE_WHOLE_PMU)) ==
+			      PMC_LEASE_LEAVE_ROOM,
+	      "a lease with flags %#x was refused to leave room", req->flags);
+	if (reason == PMC_REASON_ROOM)
+		tally(REFUSED_ROOM);
 	tally(reasons[reason].kind);
 }
 

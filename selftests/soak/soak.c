@@ -132,7 +132,7 @@ const char *tally_missing(const struct item *items, unsigned int nr,
 
 void fault(const char *format, ...)
 {
-	char text[512];
+	char text[1024];
 	va_list args;
 
 	va_start(args, format);

@@ -13,8 +13,15 @@
 #define ALWAYS (WINDY | BREEZE | RELOAD)
 
 /* Ingredients that need a switch, and a boot to match. */
-#define WITH_KVM (1 << 4)
-#define WITH_FOREIGN_NMIS (1 << 5)
+#define WITH_KVM (1 << 5)
+#define WITH_FOREIGN_NMIS (1 << 6)
+#define WITH_SUSPEND (1 << 7)
+
+/* Ingredients that may happen in any phase up to the end of the breeze. */
+#define EACH_ROUND (1 << 8)
+
+#define ROUNDS_PER_SUSPEND 4
+#define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 #define LONGEST_PHASE 10.0 /* seconds */
 
@@ -28,11 +35,23 @@ static const struct item ingredients[NR_INGREDIENTS] = {
 	[EXACT_ORACLE_INSTRUCTIONS] = { "exact: and its instructions", SWELL },
 	[EXACT_KVM] = { "exact: a loop in a KVM guest", WITH_KVM },
 	[EXACT_PERF] = { "exact: a loop, by perf between leases", BREEZE },
+	[EXACT_SERVED] = { "exact: and by perf that the module serves", GALE },
+	[EXACT_SERVED_GROUP] = { "exact:   as a group", EACH_ROUND },
+	[EXACT_SERVED_FORK] = { "exact:   with a child", EACH_ROUND },
+	[EXACT_SERVED_PINNED] = { "exact:   pinned", EACH_ROUND },
 	[BOUNDED] = { "counts of a running subject, right to a step", GALE },
 	[GRANTS] = { "leases granted", GALE },
 	[REFUSED_LEASED] = { "leases refused for another lease", GALE },
 	[REFUSED_PERF] = { "leases refused for perf", BREEZE },
-	[PERF_REFUSED] = { "perf refused for a lease", GALE },
+	[REFUSED_SERVED] = { "leases refused for perf's counters", EACH_ROUND },
+	[PERF_REFUSED] = { "perf refused for a lease", EACH_ROUND },
+	[PERF_SHUT_OUT] = { "perf shut out by serve_perf=N", EACH_ROUND },
+	[PERF_OUTLIVED] = { "perf's events outliving the last lease", BREEZE },
+	[PERF_USERS_KILLED] = { "users of perf killed", EACH_ROUND },
+	[SERVED_CPUS] = { "served: a CPU's event, within the oracle's",
+			  EACH_ROUND },
+	[SERVED_ROTATIONS] = { "served: events that perf rotates", EACH_ROUND },
+	[SERVED_SAMPLES] = { "served: samples, with their signal", EACH_ROUND },
 	[ATTACHES_RUNNING] = { "attaches to a running subject", GALE },
 	[ATTACHES_ALL_TASKS] = { "attaches to every task", GALE },
 	[MEDDLINGS] = { "second leases on another actor's task", GALE },
@@ -52,6 +71,7 @@ static const struct item ingredients[NR_INGREDIENTS] = {
 	[OVERFLOW_NMIS] = { "exact CPU counts across an overflow NMI", SWELL },
 	[FOREIGN_NMIS] = { "foreign NMIs", WITH_FOREIGN_NMIS },
 	[HOTPLUGS] = { "CPUs taken offline and back", GALE },
+	[SUSPENDS] = { "suspends under a served event", SLEEP },
 	[WATCHDOG_TOGGLES] = { "watchdog switched off and on", GALE },
 	[WATCHDOG_PAUSES] = { "watchdog seen paused for a lease", BREEZE },
 	[PROC_READS] = { "files read in /proc", GALE },
@@ -70,13 +90,25 @@ static struct actor {
 } actors[] = {
 	{ .name = "root's errand", act_errand, WINDY },
 	{ .name = "a user's errand", act_errand, WINDY | BREEZE, .uid = 61010 },
-	{ .name = "the holder", act_holder, WINDY, .rests = 2, .uid = 61011 },
+	{ .name = "the holder",
+	  act_holder,
+	  WINDY | SLEEP,
+	  .rests = 2,
+	  .uid = 61011 },
 	{ .name = "the oracle", act_oracle, WINDY, .rests = 2 },
 	{ .name = "KVM", act_kvm, ALWAYS, WITH_KVM, .rests = 3 },
 	{ .name = "the meddler", act_meddler, WINDY, .rests = 4 },
-	{ .name = "the latecomer", act_latecomer, BREEZE | RELOAD, .rests = 4 },
-	{ .name = "perf", act_perf, ALWAYS, .rests = 8 },
-	{ .name = "the watchdog", act_watchdog, ALWAYS, .rests = 16 },
+	{ .name = "the latecomer",
+	  act_latecomer,
+	  BREEZE | RELOAD | SLEEP,
+	  .rests = 4 },
+	{ .name = "perf", act_perf, ALWAYS | SLEEP, .rests = 4 },
+	{ .name = "a second perf", act_perf, ALWAYS | SLEEP, .rests = 4 },
+	{ .name = "a third perf", act_perf, WINDY, .rests = 4 },
+	/* Not in a gale, whose leases may keep the PMU from start to end. */
+	{ .name = "the landlord", act_landlord, ALWAYS & ~GALE, .rests = 8 },
+	{ .name = "the sleeper", act_sleeper, SLEEP, WITH_SUSPEND },
+	{ .name = "the watchdog", act_watchdog, ALWAYS | SLEEP, .rests = 16 },
 	{ .name = "hotplug", act_hotplug, ALWAYS },
 	{ .name = "the migrator", act_migrator, ALWAYS, .rests = 16 },
 	{ .name = "the reader", act_reader, ALWAYS, .rests = 16 },
@@ -94,7 +126,8 @@ struct board *board;
 enum phase phase;
 
 static unsigned int self, extras;
-static double spent[4]; /* seconds, by phase */
+static double spent[5]; /* seconds, by phase */
+static uint64_t before_round[MAX_ITEMS];
 
 void expose(pid_t tid)
 {
@@ -184,6 +217,23 @@ static void end_phase(void)
 		}
 	}
 	module_expect_idle();
+	/* Its actor has left it on, whatever the module did meanwhile. */
+	while (!watchdog_reads_on()) {
+		if (seconds() > deadline)
+			give_up("the watchdog", "stays off");
+		wait_a_little();
+	}
+}
+
+static const char *still_missing(unsigned int due, const uint64_t *before)
+{
+	const char *missing = tally_missing(ingredients, NR_INGREDIENTS, due,
+					    before);
+
+	if (missing || !(due & BREEZE))
+		return missing;
+	return tally_missing(ingredients, NR_INGREDIENTS, EACH_ROUND,
+			     before_round);
 }
 
 static void run_phase(enum phase which, double length)
@@ -202,8 +252,7 @@ static void run_phase(enum phase which, double length)
 		module_reload();
 		tally(RELOADS);
 	}
-	while ((missing = tally_missing(ingredients, NR_INGREDIENTS, due,
-					before)) ||
+	while ((missing = still_missing(due, before)) ||
 	       seconds() < began + length) {
 		if (missing && seconds() > began + length + PATIENCE)
 			give_up(missing, "never happened");
@@ -254,20 +303,24 @@ static void provoke_unclaimed_nmi(void)
 /* Every other round has no foreign NMIs, to hide none of ours among them. */
 static void run_round(unsigned int round, double length)
 {
-	uint64_t before[MAX_ITEMS], after[MAX_ITEMS], foreign;
+	uint64_t after[MAX_ITEMS], foreign;
 	unsigned int unclaimed;
 
-	tally_copy(before);
+	tally_copy(before_round);
 	board->foreign_nmis = !(round % 2);
 	run_phase(GALE, length);
 	run_phase(SWELL, length / 2);
 	run_phase(BREEZE, length / 2);
 	run_phase(RELOAD, 0);
+	board->suspend_due = (extras & WITH_SUSPEND) &&
+			     !(round % ROUNDS_PER_SUSPEND);
+	if (board->suspend_due)
+		run_phase(SLEEP, 0);
 	tally_copy(after);
 
 	usleep(100000);
 	unclaimed = unclaimed_nmis();
-	foreign = after[FOREIGN_NMIS] - before[FOREIGN_NMIS];
+	foreign = after[FOREIGN_NMIS] - before_round[FOREIGN_NMIS];
 	CHECK(unclaimed <= foreign,
 	      "%u unclaimed NMIs, but %" PRIu64 " foreign ones; the last: %s",
 	      unclaimed, foreign, last_unclaimed);
@@ -276,9 +329,10 @@ static void run_round(unsigned int round, double length)
 int main(int argc, char **argv)
 {
 	static const char *const switches[] = { "--kvm", "--foreign-nmis",
-						NULL };
+						"--suspend", NULL };
 	unsigned int rounds = 0;
 	double began, length;
+	char sample_rate[16];
 	bool watchdog;
 
 	extras = soak_start(argc, argv, switches) * WITH_KVM;
@@ -288,7 +342,11 @@ int main(int argc, char **argv)
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	MUST(board != MAP_FAILED);
 	watchdog = watchdog_reads_on();
+	MUST(write_text(WATCHDOG, "1"));
+	snprintf(sample_rate, sizeof(sample_rate), "%s",
+		 read_text(SAMPLE_RATE));
 	errand_prepare();
+	perf_prepare();
 	if (extras & WITH_KVM)
 		kvm_prepare();
 	unclaimed_nmis();
@@ -308,6 +366,8 @@ int main(int argc, char **argv)
 			dismiss(actors[i].pid);
 	MUST(write_text(WATCHDOG, "0") &&
 	     write_text(WATCHDOG, watchdog ? "1" : "0"));
+	/* perf lowers it when samples are slow, as they are under emulation. */
+	MUST(write_text(SAMPLE_RATE, sample_rate));
 	CHECK(perf_works(), "perf no longer counts");
 	tally_print(ingredients, NR_INGREDIENTS);
 	printf("# %u rounds: %.0f s of gale, %.0f of swell, %.0f of breeze, %.0f of reloading\n",

@@ -13,6 +13,7 @@ enum phase {
 	SWELL = 1 << 1, /* the same, but only the oracle's actor jumps */
 	BREEZE = 1 << 2, /* few leases, so that the PMU changes hands */
 	RELOAD = 1 << 3,
+	SLEEP = 1 << 4, /* the machine is suspended; not in every round */
 };
 
 enum ingredient {
@@ -23,11 +24,22 @@ enum ingredient {
 	EXACT_ORACLE_INSTRUCTIONS,
 	EXACT_KVM,
 	EXACT_PERF,
+	EXACT_SERVED,
+	EXACT_SERVED_GROUP,
+	EXACT_SERVED_FORK,
+	EXACT_SERVED_PINNED,
 	BOUNDED,
 	GRANTS,
 	REFUSED_LEASED,
 	REFUSED_PERF,
+	REFUSED_SERVED,
 	PERF_REFUSED,
+	PERF_SHUT_OUT,
+	PERF_OUTLIVED,
+	PERF_USERS_KILLED,
+	SERVED_CPUS,
+	SERVED_ROTATIONS,
+	SERVED_SAMPLES,
 	ATTACHES_RUNNING,
 	ATTACHES_ALL_TASKS,
 	MEDDLINGS,
@@ -47,6 +59,7 @@ enum ingredient {
 	OVERFLOW_NMIS,
 	FOREIGN_NMIS,
 	HOTPLUGS,
+	SUSPENDS,
 	WATCHDOG_TOGGLES,
 	WATCHDOG_PAUSES,
 	PROC_READS,
@@ -55,13 +68,15 @@ enum ingredient {
 	NR_INGREDIENTS
 };
 
-#define MAX_ACTORS 16
+#define MAX_ACTORS 17
 
 struct board {
 	atomic_uint phase; /* 0 between phases; a futex */
 	atomic_bool busy[MAX_ACTORS];
 	_Atomic pid_t exposed[MAX_ACTORS];
 	atomic_uint hotplugs; /* odd during one */
+	atomic_uint suspends; /* likewise */
+	atomic_bool suspend_due;
 	atomic_uint user_guests; /* odd while a KVM guest may be in ring 3 */
 	atomic_bool foreign_nmis; /* in this round */
 };
@@ -87,6 +102,7 @@ unsigned long jump_pause(void);
 
 void errand_prepare(void);
 void kvm_prepare(void);
+void perf_prepare(void);
 
 /* One act of each actor. */
 void act_errand(void);
@@ -96,6 +112,8 @@ void act_kvm(void);
 void act_meddler(void);
 void act_latecomer(void);
 void act_perf(void);
+void act_landlord(void);
+void act_sleeper(void);
 void act_watchdog(void);
 void act_hotplug(void);
 void act_migrator(void);

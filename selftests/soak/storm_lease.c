@@ -2,6 +2,18 @@
 /* Taking and reading leases in a storm, and actors that do little else. */
 #include "storm.h"
 
+/* Nobody is named if perf had the PMU before the module could take it. */
+static void note_perf_in_the_way(const struct pmc_lease_request *req)
+{
+	const struct pmc_lease_info *holder = &req->out_holder;
+
+	CHECK(!holder->id && !holder->pid == !holder->counters[0] &&
+		      (!holder->pid || req->out_index < req->nr_events),
+	      "perf is in the way of event %u as lease %llu, pid %u, counters %#llx",
+	      req->out_index, holder->id, holder->pid, holder->counters[0]);
+	tally(holder->pid ? REFUSED_SERVED : REFUSED_PERF);
+}
+
 int storm_lease(struct ask *ask)
 {
 	int fd = ask_try(ask);
@@ -12,12 +24,14 @@ int storm_lease(struct ask *ask)
 	else if (fd == -EBUSY && reason == PMC_REASON_LEASED)
 		tally(REFUSED_LEASED);
 	else if (fd == -EBUSY && reason == PMC_REASON_PERF)
-		tally(REFUSED_PERF);
+		note_perf_in_the_way(&ask->req);
 	else
 		CHECK((fd == -ENODEV && reason == PMC_REASON_CPU &&
 		       ask->cpus) ||
 			      (fd == -ESRCH && reason == PMC_REASON_NO_TASK &&
-			       ask->req.pid),
+			       ask->req.pid) ||
+			      (fd == -ENOSPC && reason == PMC_REASON_ROOM &&
+			       (ask->req.flags & PMC_LEASE_LEAVE_ROOM)),
 		      "a lease was refused: %s, reason %u", strerror(-fd),
 		      reason);
 	if (fd >= 0)
@@ -57,6 +71,7 @@ static void ask_to_meddle(struct ask *ask, pid_t tid)
 
 	ask_init(ask, one_in(2) ? PMC_TARGET_THREAD : PMC_TARGET_PROCESS, tid,
 		 PMC_LEASE_START | (one_in(2) ? PMC_LEASE_INHERIT : 0));
+	ask->req.flags |= one_in(3) ? PMC_LEASE_LEAVE_ROOM : 0;
 	ask->req.max_exited = below(3);
 	event = one_in(2) ? ask_instructions(ask) : ask_branches(ask);
 	event->flags |= PMC_EVENT_KERNEL;
@@ -114,6 +129,8 @@ void act_latecomer(void)
 		return;
 	}
 	ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
+	/* Which leaves the watchdog no counter. */
+	ask.req.flags |= one_in(2) ? PMC_LEASE_WHOLE_PMU : 0;
 	ask_instructions(&ask);
 	err = call(fd, PMC_IOC_LEASE, &ask.req);
 	CHECK(!err || err == -EBUSY, "a lease was refused: %m");
@@ -125,8 +142,11 @@ void act_latecomer(void)
 		/* Leaves a wrap behind, whose NMI may outlive the lease. */
 		rig_add_user_instructions(2 * jump_size() - below(2000));
 		CHECK(total(fd) > jump_size(), "a new lease does not count");
+		/* The watchdog's switch may or may not have been written yet. */
+		if (one_in(2))
+			nap(40);
 	} else if (ask.req.out_reason == PMC_REASON_PERF) {
-		tally(REFUSED_PERF);
+		note_perf_in_the_way(&ask.req);
 	}
 	close(fd);
 }

@@ -110,7 +110,8 @@ static void compare(const struct sighting *before, const struct sighting *after,
 	CHECK(!instructions, "a CPU's instructions are off by %" PRId64,
 	      instructions);
 	tally(EXACT_ORACLE_INSTRUCTIONS);
-	if (after->nmis != before->nmis)
+	/* Without a jump, the NMI is likely to be the watchdog's or perf's. */
+	if (added && after->nmis != before->nmis)
 		tally(OVERFLOW_NMIS);
 }
 

@@ -3,53 +3,6 @@
 #include "lib/perf.h"
 #include "storm.h"
 
-#define MOST_OVERHEAD 100
-
-static __attribute__((noinline)) uint64_t perf_overhead(int fd,
-							unsigned long loop)
-{
-	uint64_t count;
-
-	ioctl(fd, PERF_EVENT_IOC_RESET, 0);
-	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-	spin(loop);
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	MUST(read(fd, &count, sizeof(count)) == sizeof(count));
-	return count - loop;
-}
-
-/* Never both at once; and perf finds the registers fit for use. */
-void act_perf(void)
-{
-	static uint64_t usual;
-	unsigned int era = board->hotplugs;
-	int fd = perf_instructions();
-	const char *state;
-	uint64_t extra;
-
-	if (fd < 0) {
-		CHECK(fd == -EBUSY, "perf was refused: %s", strerror(-fd));
-		tally(PERF_REFUSED);
-		nap(phase == BREEZE ? 30 : 200);
-		return;
-	}
-	extra = perf_overhead(fd, 2 + 2 * below(200000));
-	/* perf itself does not count on a CPU that is coming or going. */
-	if (!(era % 2) && board->hotplugs == era) {
-		CHECK(extra < MOST_OVERHEAD && (!usual || extra == usual),
-		      "perf counted %" PRId64 " more than a loop, not %" PRIu64,
-		      extra, usual);
-		usual = extra;
-		tally(EXACT_PERF);
-	}
-	nap(60);
-	state = read_text("/proc/pmc");
-	CHECK(!state || !strstr(state, "owned 1"),
-	      "perf and the module both have the PMU");
-	close(fd);
-	nap(200);
-}
-
 /*
  * With or without the module, perf on Intel disowns an NMI that is on its way
  * when its last event goes. Narrow counters make that likely for the watchdog,

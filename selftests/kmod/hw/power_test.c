@@ -5,6 +5,7 @@
 #include "lib/harness.h"
 #include "lib/lease.h"
 #include "lib/perf.h"
+#include "lib/suspend.h"
 
 #define ROUND 100000
 
@@ -13,15 +14,9 @@ static bool replug(void)
 	return write_text(CPU1_ONLINE, "0") && write_text(CPU1_ONLINE, "1");
 }
 
-/* An alarm that rings before the machine is asleep leaves it so for ever. */
 static bool suspend(void)
 {
-	const char *alarm = kernel_is("-debug") ? "+40" : "+5";
-
-	return write_text("/sys/class/rtc/rtc0/wakealarm", "0") &&
-	       write_text("/sys/class/rtc/rtc0/wakealarm", alarm) &&
-	       write_text("/sys/power/mem_sleep", "deep") &&
-	       write_text("/sys/power/state", "mem");
+	return suspend_until("+5");
 }
 
 struct board {
