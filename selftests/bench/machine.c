@@ -9,7 +9,7 @@ static struct setting {
 } settings[] = {
 	/* Debian's 3 shuts out PAPI, and every user but root. */
 	{ .path = "/proc/sys/kernel/perf_event_paranoid", .most = "2" },
-	/* pmcdev pauses it anyway, and perf would have its event to juggle. */
+	/* Both pmcdev and perf would have its event to juggle. */
 	{ .path = "/proc/sys/kernel/nmi_watchdog", .most = "0" },
 };
 

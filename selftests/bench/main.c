@@ -83,7 +83,7 @@ static void check_module(void)
 	if (fd < 0 || pmc_device_info(fd, &info) || pmc_check_pmu(&info))
 		refuse(pmc_error());
 	if (info.out_nr_leases)
-		refuse("a lease is in force and would shut perf out; see pmcdev info");
+		refuse("a lease is in force, so perf would not run natively; see pmcdev info");
 	close(fd);
 }
 

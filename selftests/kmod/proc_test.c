@@ -173,7 +173,8 @@ TEST(the_top_file_lists_hardware_and_leases)
 	EXPECT_NE(NULL, strstr(read_text("/proc/pmc"), want));
 	EXPECT_NE(NULL,
 		  strstr(read_text("/proc/pmc"), " comm=a\\040b\\012c\n"));
-	EXPECT_NE(NULL, strstr(read_text("/proc/pmc"), "\nleases 1\ntype 0 "));
+	EXPECT_NE(NULL, strstr(read_text("/proc/pmc"),
+			       "\nleases 1\nserves_perf 1\ntype 0 "));
 }
 
 TEST_HARNESS_MAIN

@@ -126,10 +126,27 @@ static inline uint64_t read_msr(int cpu, uint32_t msr)
 	return value;
 }
 
+/* The watchdog's counter: the kernel's choice, unless the module serves it. */
+static inline uint32_t watchdog_msr(void)
+{
+	const char *served = strstr(read_text("/proc/pmc") ?: "", " watchdog=");
+	uint64_t mask = served ? strtoull(strchr(served, '=') + 1, NULL, 16) :
+				 0;
+	bool intel = __builtin_cpu_is("intel");
+	uint32_t bit;
+
+	if (!mask)
+		return intel ? 0x30a : amd_counter(0);
+	bit = (uint32_t)__builtin_ctzll(mask);
+	if (!intel)
+		return amd_counter(bit);
+	return bit < 32 ? 0x4c1 + bit : 0x309 + bit - 32;
+}
+
 /* Its period is ten seconds of cycles, which the rig would take minutes over. */
 static inline void wind_watchdog(int cpu)
 {
-	write_msr(cpu, __builtin_cpu_is("intel") ? 0x30a : amd_counter(0),
+	write_msr(cpu, watchdog_msr(),
 		  (1ULL << atoi(getenv("RIG_WIDTH") ?: "48")) - 100000);
 }
 

@@ -4,6 +4,7 @@
 
 #include "lib/harness.h"
 #include "lib/lease.h"
+#include "lib/modes.h"
 #include "lib/perf.h"
 
 FIXTURE(tamper)
@@ -212,7 +213,9 @@ TEST_F(preemptible, a_lease_granted_during_a_write_is_marked_from_the_start)
 	EXPECT_EQ(0U, status_of(lease_self()));
 }
 
-TEST(a_change_of_the_rdpmc_policy_is_a_write)
+MODE_FIXTURE(mode);
+
+TEST_F(mode, a_change_of_the_rdpmc_policy_is_a_write)
 {
 	const char *policy = rdpmc_policy();
 	int fd = lease_self();

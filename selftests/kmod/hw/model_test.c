@@ -6,6 +6,7 @@
  * Matrix: all nehalem lunarlake@6.1 lunarlake@latest zen4@latest
  */
 #include "lib/harness.h"
+#include "lib/modes.h"
 #include "lib/perf.h"
 #include "lib/ring.h"
 
@@ -105,13 +106,19 @@ TEST(every_counter_counts_through_its_wraps)
 	close(hold);
 }
 
-TEST(perf_and_a_lease_exclude_each_other)
+MODE_FIXTURE(mode);
+
+TEST_F(mode, perf_counts_beside_a_lease_only_if_it_is_served)
 {
 	int fd = lease_self();
 	struct ask ask;
 
 	pin(0, 0);
-	EXPECT_EQ(-EBUSY, perf_instructions());
+	if (variant->serves) {
+		EXPECT_TRUE(perf_works());
+	} else {
+		EXPECT_EQ(-EBUSY, perf_instructions());
+	}
 	EXPECT_EQ(0U, status_of(fd));
 	close(fd);
 

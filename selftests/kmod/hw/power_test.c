@@ -4,6 +4,7 @@
 
 #include "lib/harness.h"
 #include "lib/lease.h"
+#include "lib/modes.h"
 #include "lib/perf.h"
 #include "lib/suspend.h"
 
@@ -273,8 +274,10 @@ TEST(a_cpu_that_only_comes_and_goes_marks_a_total_of_every_cpu)
 	EXPECT_TRUE(write_text(CPU1_ONLINE, "1"));
 }
 
+MODE_FIXTURE(mode);
+
 /* The kernel zeroes what perf has used, once a CPU gains the right to rdpmc. */
-TEST(a_lease_granted_as_its_cpu_returns_survives_a_first_mapping)
+TEST_F(mode, a_lease_granted_as_its_cpu_returns_survives_a_first_mapping)
 {
 	for (int round = 0; round < 3; round++) {
 		const volatile struct pmc_page *page;
@@ -320,7 +323,7 @@ static bool zeroing_is_over(void)
 }
 
 /* Or it could come in the slice of a kernel thread that adopts an mm. */
-TEST(that_zeroing_is_over_when_a_cpu_joins_an_every_task_lease)
+TEST_F(mode, that_zeroing_is_over_when_a_cpu_joins_an_every_task_lease)
 {
 	int all;
 
@@ -337,7 +340,7 @@ TEST(that_zeroing_is_over_when_a_cpu_joins_an_every_task_lease)
 }
 
 /* The policy put it off at the grant, and changed while the CPU was away. */
-TEST(that_zeroing_is_over_when_a_cpu_returns_to_its_lease)
+TEST_F(mode, that_zeroing_is_over_when_a_cpu_returns_to_its_lease)
 {
 	struct ask ask;
 	int fd;

@@ -13,6 +13,7 @@
 #include "lib/cgroups.h"
 #include "lib/harness.h"
 #include "lib/hog.h"
+#include "lib/modes.h"
 #include "lib/module.h"
 #include "lib/perf.h"
 #include "lib/rdpmc.h"
@@ -74,6 +75,7 @@ FIXTURE_TEARDOWN(busy)
 	write_text(PREEMPT_MODEL, self->preemption);
 	if (access(PMC_DEVICE, F_OK))
 		EXPECT_TRUE(load("", self->group));
+	set_mode(true);
 	write_text(WATCHDOG, self->watchdog ? "1" : "0");
 }
 
@@ -198,6 +200,7 @@ TEST_F_TIMEOUT(busy, a_cpu_lease_counts_it_and_keeps_rdpmc_away, PATIENCE)
 {
 	int cpus, own;
 
+	set_mode(false);
 	ASSERT_TRUE(perf_works());
 	self->hog = hog_start(HOG_THREAD, 99);
 	cpus = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
@@ -214,8 +217,10 @@ TEST_F_TIMEOUT(busy, a_cpu_lease_counts_it_and_keeps_rdpmc_away, PATIENCE)
 
 TEST_F_TIMEOUT(busy, or_is_marked_if_rdpmc_came_first, PATIENCE)
 {
-	int own = lease_self(), cpus;
+	int own, cpus;
 
+	set_mode(false);
+	own = lease_self();
 	ASSERT_NE(NULL, map_page(own));
 	self->hog = hog_start(HOG_THREAD, 99);
 	cpus = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
@@ -225,6 +230,40 @@ TEST_F_TIMEOUT(busy, or_is_marked_if_rdpmc_came_first, PATIENCE)
 
 	close(cpus);
 	EXPECT_EQ(0U, status_of(lease_instructions(PMC_TARGET_CPUS, 0, 0)));
+}
+
+/* A module that serves perf has had that zeroing done before it counts. */
+TEST_F_TIMEOUT(busy, neither_happens_while_perf_is_served, PATIENCE)
+{
+	for (int rdpmc_first = 0; rdpmc_first < 2; rdpmc_first++) {
+		const volatile struct pmc_page *page = NULL;
+		uint64_t before;
+		int own, cpus;
+
+		pin(0, HOG_CPU);
+		ASSERT_TRUE(perf_works());
+		pin(0, 0);
+		own = lease_self();
+		if (rdpmc_first)
+			page = map_page(own);
+		self->hog = hog_start(HOG_THREAD, 99);
+		cpus = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
+		EVENTUALLY(read_rows(cpus).at[1 + HOG_CPU].value.count >
+			   10000000);
+		EXPECT_TRUE(hog_stop(self->hog));
+
+		before = total(cpus);
+		page = page ?: map_page(own);
+		ASSERT_NE(NULL, page);
+		pin(0, HOG_CPU);
+		EXPECT_TRUE(may_rdpmc());
+		EXPECT_GT(rig_present() ? 200000U : 1000000000U,
+			  total(cpus) - before);
+		EXPECT_EQ(0U, status_of(cpus));
+		munmap((void *)page, 4096);
+		close(cpus);
+		close(own);
+	}
 }
 
 TEST_F_TIMEOUT(busy, a_pause_of_the_watchdog_can_be_given_up, PATIENCE)
@@ -251,18 +290,26 @@ TEST_F_TIMEOUT(busy, a_pause_of_the_watchdog_can_be_given_up, PATIENCE)
 
 TEST_F_TIMEOUT(busy, its_return_does_not_hold_up_a_close, PATIENCE)
 {
-	int fd;
-
 	ASSERT_TRUE(write_text(WATCHDOG, "1"));
-	fd = lease_self();
-	self->hog = hog_start(HOG_THREAD, 40);
-	close(fd);
-	EXPECT_EQ(0, proc_value(read_text("/proc/pmc"), "owned"));
-	EXPECT_TRUE(hog_stop(self->hog));
+	for (int serves = 0; serves < 2; serves++) {
+		int fd;
 
-	EVENTUALLY(!module_is_in_use());
-	EXPECT_TRUE(watchdog_reads_on());
-	EXPECT_TRUE(watchdog_barks());
+		set_mode(serves);
+		fd = lease_self();
+		self->hog = hog_start(HOG_THREAD, 40);
+		close(fd);
+		EXPECT_EQ(0, proc_value(read_text("/proc/pmc"), "leases"));
+		/* A watchdog that is served must stop before the PMU goes back. */
+		if (!serves)
+			EXPECT_EQ(0,
+				  proc_value(read_text("/proc/pmc"), "owned"));
+		EXPECT_TRUE(hog_stop(self->hog));
+
+		EVENTUALLY(!module_is_in_use());
+		EXPECT_EQ(0, proc_value(read_text("/proc/pmc"), "owned"));
+		EXPECT_TRUE(watchdog_reads_on());
+		EXPECT_TRUE(watchdog_barks());
+	}
 }
 
 TEST_F_TIMEOUT(busy, a_stuck_hotplug_stops_only_machine_wide_leases, PATIENCE)

@@ -2,6 +2,7 @@
 /* Taking the PMU from perf and the watchdog, and giving it back. */
 #include "lib/harness.h"
 #include "lib/lease.h"
+#include "lib/modes.h"
 #include "lib/perf.h"
 
 FIXTURE(owner)
@@ -10,8 +11,11 @@ FIXTURE(owner)
 	struct ask ask;
 };
 
+MODE_VARIANTS(owner);
+
 FIXTURE_SETUP(owner)
 {
+	set_mode(variant->serves);
 	self->watchdog = watchdog_reads_on();
 	ASSERT_TRUE(write_text(WATCHDOG, "1"));
 	ask_init(&self->ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
@@ -20,6 +24,7 @@ FIXTURE_SETUP(owner)
 
 FIXTURE_TEARDOWN(owner)
 {
+	set_mode(true);
 	write_text(PARAMETER("pause_watchdog"), "Y");
 	write_text(WATCHDOG, self->watchdog ? "1" : "0");
 }
@@ -37,13 +42,23 @@ TEST_F(owner, from_the_first_lease_to_the_last)
 {
 	int first = lease_self(), second = lease_self();
 
-	EXPECT_FALSE(watchdog_reads_on());
-	EXPECT_TRUE(query().out_state & PMC_INFO_PAUSED_WATCHDOG);
-	EXPECT_EQ(-EBUSY, perf_instructions());
-	close(first);
-	EXPECT_EQ(-EBUSY, perf_instructions());
-	close(second);
+	for (int i = 0; i < 2; i++) {
+		uint32_t state = query().out_state;
 
+		EXPECT_TRUE(state & PMC_INFO_OWNED);
+		EXPECT_EQ(variant->serves, !!(state & PMC_INFO_SERVES_PERF));
+		EXPECT_EQ(variant->serves, !(state & PMC_INFO_PAUSED_WATCHDOG));
+		EXPECT_EQ(variant->serves, watchdog_reads_on());
+		if (variant->serves) {
+			EXPECT_TRUE(perf_works());
+			EXPECT_TRUE(watchdog_barks());
+		} else {
+			EXPECT_EQ(-EBUSY, perf_instructions());
+		}
+		close(i ? second : first);
+	}
+
+	EXPECT_FALSE(query().out_state & PMC_INFO_OWNED);
 	EXPECT_TRUE(watchdog_reads_on());
 	EXPECT_TRUE(watchdog_barks());
 	EXPECT_TRUE(perf_works());
@@ -132,7 +147,7 @@ TEST_F(owner, a_killed_holder_leaves_nothing_behind)
 	close(fd);
 }
 
-TEST_F(owner, a_watchdog_turned_on_meanwhile_waits_its_turn)
+TEST_F(owner, a_watchdog_turned_on_meanwhile_runs_when_it_can)
 {
 	for (int was_on = 0; was_on < 2; was_on++) {
 		uint64_t want;
@@ -144,6 +159,8 @@ TEST_F(owner, a_watchdog_turned_on_meanwhile_waits_its_turn)
 		ASSERT_TRUE(write_text(WATCHDOG, "1"));
 		EXPECT_COUNT(want, count_loop(fd, 3000000));
 		EXPECT_EQ(0U, status_of(fd));
+		if (variant->serves)
+			EXPECT_TRUE(watchdog_barks());
 		close(fd);
 
 		EXPECT_TRUE(watchdog_reads_on());

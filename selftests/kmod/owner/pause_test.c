@@ -10,6 +10,7 @@
 
 #include "lib/harness.h"
 #include "lib/lease.h"
+#include "lib/modes.h"
 #include "lib/perf.h"
 
 enum stage {
@@ -23,14 +24,18 @@ FIXTURE(watchdog)
 	bool was_on;
 };
 
+MODE_VARIANTS(watchdog);
+
 FIXTURE_SETUP(watchdog)
 {
+	set_mode(variant->serves);
 	self->was_on = watchdog_reads_on();
 	ASSERT_TRUE(write_text(WATCHDOG, "1"));
 }
 
 FIXTURE_TEARDOWN(watchdog)
 {
+	set_mode(true);
 	if (rig_present())
 		rig_set_nmi_delay(RIG_NMI_DELAY_DEFAULT);
 	write_text(WATCHDOG, self->was_on ? "1" : "0");
@@ -72,7 +77,7 @@ TEST_F(watchdog, its_nmi_may_outlive_it)
 	*stage = IN_FLIGHT;
 	while (*stage != GRANTED)
 		ASSERT_EQ(0, waitpid(holder, NULL, WNOHANG));
-	EXPECT_FALSE(watchdog_reads_on());
+	EXPECT_EQ(variant->serves, watchdog_reads_on());
 	EXPECT_EQ(nmis, rig_nmis_delivered());
 	while (rig_nmis_in_flight())
 		usleep(1000);

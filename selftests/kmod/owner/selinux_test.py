@@ -8,6 +8,7 @@ Everyday: zen2 --append security=selinux
 Matrix: skylake@5.10 skylake@latest --append security=selinux
 """
 
+import itertools
 import os
 import re
 import subprocess
@@ -21,6 +22,7 @@ from doctors import run
 
 SELINUX = Path("/sys/fs/selinux")
 WATCHDOG = Path("/proc/sys/kernel/nmi_watchdog")
+SERVE_PERF = Path("/sys/module/pmcdev/parameters/serve_perf")
 MEMBER = ["setpriv", "--reuid=65534", "--regid=65534", "--groups=pmc"]
 
 # The shell measures itself from outside, so the target is another process.
@@ -80,10 +82,12 @@ class Enforcing(doctors.Case):
             time.sleep(0.05)
 
     def assert_leases_work(self) -> None:
-        for user in [], MEMBER:
+        for serves, user in itertools.product((0, 1), ([], MEMBER)):
+            SERVE_PERF.write_text(f"{serves}")
             WATCHDOG.write_text("1")
             done = run(*user, "sh", "-c", ATTACH)
-            self.assertEqual((done.returncode, done.stdout), (0, "0\n"),
+            self.assertEqual((done.returncode, done.stdout),
+                             (0, f"{serves}\n"),
                              [done.stderr, *self.denials()])
             self.assertIn("instructions", done.stderr)
             self.assert_watchdog_returns()

@@ -5,6 +5,7 @@
 
 #include "lib/harness.h"
 #include "lib/lease.h"
+#include "lib/modes.h"
 #include "lib/perf.h"
 #include "lib/rdpmc.h"
 
@@ -312,8 +313,10 @@ TEST(each_thread_has_a_page_of_its_own)
 	}
 }
 
+MODE_FIXTURE(mode);
+
 /* The kernel zeroes the watchdog's counter when it first grants rdpmc. */
-TEST(a_first_mapping_leaves_a_cpu_lease_intact)
+TEST_F(mode, a_first_mapping_leaves_a_cpu_lease_intact)
 {
 	struct record before, after;
 	struct ask ask;
@@ -336,7 +339,7 @@ TEST(a_first_mapping_leaves_a_cpu_lease_intact)
 		  after.values[0].count - before.values[0].count);
 }
 
-TEST(and_a_later_cpu_lease_leaves_an_every_task_lease_intact)
+TEST_F(mode, and_a_later_cpu_lease_leaves_an_every_task_lease_intact)
 {
 	struct ask ask;
 	int all;
