@@ -10,7 +10,8 @@
  *		pi_lock, or a run queue's lock
  *		  pmc_task_lock	which task has which contexts
  *
- * Our other locks are local, and are described where they are defined.
+ * Our other locks are local, and are described where they are defined.  Those of
+ * tenant/ nest inside perf's own, and no mutex of ours is taken under either.
  *
  * While we hold pmc_mutex or a lease's mutex, we wait neither for a task on
  * another CPU nor for a memory cgroup: wait.h says why.  No lock of ours is held
