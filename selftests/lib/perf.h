@@ -126,21 +126,26 @@ static inline uint64_t read_msr(int cpu, uint32_t msr)
 	return value;
 }
 
+/* The value register of the counter that is the one bit in @counter. */
+static inline uint32_t counter_msr(uint64_t counter)
+{
+	uint32_t i = __builtin_ctzll(counter);
+
+	if (i >= 32)
+		return 0x309 + i - 32;
+	return __builtin_cpu_is("intel") ? 0xc1 + i : amd_counter(i);
+}
+
 /* The watchdog's counter: the kernel's choice, unless the module serves it. */
 static inline uint32_t watchdog_msr(void)
 {
 	const char *served = strstr(read_text("/proc/pmc") ?: "", " watchdog=");
 	uint64_t mask = served ? strtoull(strchr(served, '=') + 1, NULL, 16) :
 				 0;
-	bool intel = __builtin_cpu_is("intel");
-	uint32_t bit;
 
 	if (!mask)
-		return intel ? 0x30a : amd_counter(0);
-	bit = (uint32_t)__builtin_ctzll(mask);
-	if (!intel)
-		return amd_counter(bit);
-	return bit < 32 ? 0x4c1 + bit : 0x309 + bit - 32;
+		return __builtin_cpu_is("intel") ? 0x30a : amd_counter(0);
+	return counter_msr(mask);
 }
 
 /* Its period is ten seconds of cycles, which the rig would take minutes over. */

@@ -18,4 +18,9 @@ static inline bool suspend_until(const char *alarm)
 	       write_text("/sys/power/state", "mem");
 }
 
+static inline bool suspend(void)
+{
+	return suspend_until("+5");
+}
+
 #endif /* SELFTESTS_SUSPEND_H */

@@ -15,11 +15,6 @@ static bool replug(void)
 	return write_text(CPU1_ONLINE, "0") && write_text(CPU1_ONLINE, "1");
 }
 
-static bool suspend(void)
-{
-	return suspend_until("+5");
-}
-
 struct board {
 	volatile unsigned long rounds;
 	volatile bool done;

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What rdpmc shows of perf's counts, and what its right does to them.
+ *
+ * Everyday: skylake zen2
+ * Matrix: alderlake zen4 skylake@5.10 zen2@6.1 skylake@6.12-rt zen2@latest
+ */
+#include "lib/rdpmc.h"
+#include "lib/shares.h"
+
+#define ALICE 1000
+#define BOBS_ROUND 200000
+#define OWN_SLICE 5000U
+
+/* Bob runs rounds on CPU 0, where Alice will look. */
+FIXTURE(bob)
+{
+	volatile unsigned long *rounds;
+	pid_t pid;
+	int lease;
+};
+
+FIXTURE_SETUP(bob)
+{
+	pin(0, 0);
+	self->rounds = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	self->pid = spawn();
+	while (!self->pid) {
+		spin(BOBS_ROUND);
+		++*self->rounds;
+	}
+	AWAIT(pmu_is_idle());
+	self->lease = lease_counters(general_counter(0));
+}
+
+FIXTURE_TEARDOWN(bob)
+{
+	dismiss(self->pid);
+}
+
+/* The most that Alice finds on @counter, over what it is armed with, after Bob's turns. */
+static uint64_t alice_finds(volatile unsigned long *rounds, uint64_t counter)
+{
+	uint64_t half = 1ULL << (query().out_types[0].general_width - 1);
+	uint64_t *most = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	/* Without full-width writes, a counter is armed 2^31 short of its wrap. */
+	uint64_t mask = (half - 1) & INT32_MAX;
+	pid_t pid = spawn();
+
+	if (pid) {
+		MUST(!reap(pid));
+		return *most;
+	}
+	become(ALICE);
+	MUST(map_page(lease_counters(general_counter(0))));
+	for (int i = 0; i < 10; i++) {
+		uint64_t gained;
+
+		for (unsigned long until = *rounds + 2; *rounds < until;)
+			usleep(20000);
+		gained = rdpmc(__builtin_ctzll(counter)) & mask;
+		if (gained > *most)
+			*most = gained;
+	}
+	_exit(0);
+}
+
+static int open_running(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	attr.disabled = 0;
+	return must_open(attr, pid, cpu);
+}
+
+TEST_F(bob, his_own_event_shows_her_nothing)
+{
+	unsigned long rounds;
+	int fd = open_running(branches_attr(0), self->pid, -1);
+
+	rounds = *self->rounds;
+	EXPECT_GT(OWN_SLICE, alice_finds(self->rounds, perf_holds()));
+	/* There was much to learn, and emptying the counter lost none of it. */
+	rounds = *self->rounds - rounds;
+	EXPECT_LE(20U, rounds);
+	EXPECT_LE((rounds - 1) * BOBS_ROUND / 2, read_event(fd).count);
+}
+
+TEST_F(bob, nor_does_one_that_counts_the_cpu)
+{
+	int fd = open_running(branches_attr(0), -1, 0);
+	uint64_t count = read_event(fd).count, truth = rig_user_branches();
+
+	REQUIRE_RIG();
+	EXPECT_GT(OWN_SLICE, alice_finds(self->rounds, perf_holds()));
+	truth = rig_user_branches() - truth;
+	count = read_event(fd).count - count;
+	EXPECT_LE(truth, count);
+}
+
+TEST_F(bob, nor_one_that_has_been_closed)
+{
+	int fd = open_running(branches_attr(0), self->pid, -1);
+	uint64_t counter = perf_holds();
+
+	AWAIT(read_event(fd).count > BOBS_ROUND);
+	close(fd);
+	EXPECT_GT(OWN_SLICE, alice_finds(self->rounds, counter));
+}
+
+TEST(a_mapped_event_gives_no_right_to_rdpmc)
+{
+	struct perf_event_mmap_page *page;
+	int fd;
+
+	AWAIT(pmu_is_idle());
+	pin(0, 0);
+	lease_self();
+	fd = open_running(branches_attr(0), 0, -1);
+	page = map_perf_ring(fd);
+	EXPECT_EQ(0, (int)page->cap_user_rdpmc);
+	EXPECT_EQ(0U, page->index);
+	EXPECT_FALSE(may_rdpmc());
+}
+
+/* The kernel zeroes what its driver last used, when a task with the right first runs. */
+TEST(the_first_right_to_rdpmc_leaves_a_running_event_exact)
+{
+	struct perf_fds native = {};
+	uint64_t count, truth;
+	int lease, fd;
+
+	REQUIRE_RIG();
+	AWAIT(pmu_is_idle());
+	pin(0, 0);
+	for (; native.nr < (int)nr_general(); native.nr++)
+		native.fd[native.nr] = open_running(branches_attr(0), 0, -1);
+	while (native.nr)
+		close(native.fd[--native.nr]);
+
+	lease = lease_self();
+	fd = open_running(branches_attr(0), -1, 0);
+	truth = rig_user_branches();
+	count = read_event(fd).count;
+	ASSERT_NE(NULL, map_page(lease));
+	spin(1000000);
+	count = read_event(fd).count - count;
+	truth = rig_user_branches() - truth;
+	EXPECT_LE(500000U, count);
+	EXPECT_GE(truth, count);
+}
+
+TEST_HARNESS_MAIN
