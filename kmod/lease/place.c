@@ -30,6 +30,7 @@ struct pmc_placing {
 	struct pmc_lease *lease;
 	struct task_struct *tsk;	/* that the request names; NULL if machine-wide */
 	struct pmc_lease_request *req;
+	bool sparing;			/* PMC_LEASE_LEAVE_ROOM applies */
 	struct pmc_matching matching;	/* of one set, on one type of core */
 	u8 index[PMC_MAX_MATCHED];	/* in the lease, of each of its events */
 };
@@ -327,21 +328,18 @@ static int pmc_place_type(struct pmc_placing *p, u64 leased, const struct pmc_sh
 	/* Read only once, since it depends on a module parameter that can change. */
 	u64 forbidden = lease->holder.privileged ? 0 : pmc_hw_privileged(&pmc_hw.types[t]);
 	u64 usable = (all | pmc_hw.types[t].sides) & ~forbidden & ~leased & ~shares->perf;
-	bool whole = lease->flags & PMC_LEASE_WHOLE_PMU;
-	bool sparing = (lease->flags & PMC_LEASE_LEAVE_ROOM) && !whole &&
-		       (pmc_owner_state() & PMC_INFO_SERVES_PERF);
 
-	event = sparing ? pmc_place_sparing(p, usable & ~shares->watchdog, shares) :
-			  pmc_place_sets(p, usable & ~shares->watchdog);
+	event = p->sparing ? pmc_place_sparing(p, usable & ~shares->watchdog, shares) :
+			     pmc_place_sets(p, usable & ~shares->watchdog);
 	if (event != PMC_NO_EVENT) {
 		if (pmc_place_sets(p, usable) != PMC_NO_EVENT)
 			return pmc_refuse_set(p, forbidden, leased, shares->perf);
-		if (sparing)
+		if (p->sparing)
 			return pmc_refuse(p->req, -ENOSPC, PMC_REASON_ROOM, event);
 	}
 	pmc_find_steady(lease, t);
 
-	if (!whole)
+	if (!(lease->flags & PMC_LEASE_WHOLE_PMU))
 		return 0;
 	if (forbidden)
 		return pmc_refuse(p->req, -EPERM, PMC_REASON_PRIVILEGED, 0);
@@ -367,13 +365,12 @@ static int pmc_place_around(struct pmc_placing *p, const struct pmc_rivals *riva
 }
 
 /* Finds what perf and the watchdog have, or will have once the PMU is taken. */
-static void pmc_tenant_find(struct pmc_tenant_state *tenant)
+static void pmc_tenant_find(struct pmc_tenant_state *tenant, bool serves)
 {
 	unsigned int t;
 
 	pmc_tenant_look(tenant);
-	if (tenant->nr_watchdogs ||
-	    (pmc_watchdog_wanted() && (pmc_owner_state() & PMC_INFO_SERVES_PERF)))
+	if (tenant->nr_watchdogs || (serves && pmc_watchdog_wanted()))
 		return;
 	for (t = 0; t < pmc_hw.nr_types; t++)
 		tenant->shares[t].watchdog = 0;
@@ -410,6 +407,7 @@ static bool pmc_is_plain(const struct pmc_lease *lease)
 int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	      struct pmc_lease_request *req)
 {
+	bool serves = pmc_owner_state() & PMC_INFO_SERVES_PERF;
 	struct pmc_placing *p = &pmc_placing;
 	struct pmc_tenant_state tenant;
 	struct pmc_rivals rivals = {};
@@ -420,6 +418,8 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	p->lease = lease;
 	p->tsk = tsk;
 	p->req = req;
+	p->sparing = serves && (lease->flags & PMC_LEASE_LEAVE_ROOM) &&
+		     !(lease->flags & PMC_LEASE_WHOLE_PMU);
 	p->matching.wide = pmc_lease_is_wide(lease);
 	for (i = 0; i < pmc_meter_nr_programs(&lease->meter); i++) {
 		lease->meter.programs[i].id = ++pmc_last_program_id;
@@ -427,7 +427,7 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	}
 
 	pmc_rivals_find(&rivals, lease, tsk);
-	pmc_tenant_find(&tenant);
+	pmc_tenant_find(&tenant, serves);
 	err = pmc_place_around(p, &rivals, &tenant);
 	lease->meter.plain = !err && pmc_is_plain(lease);
 	if (err != -EBUSY)
@@ -440,6 +440,7 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	 */
 	rivals = (struct pmc_rivals){};
 	tenant = (struct pmc_tenant_state){};
+	p->sparing = false;
 	err = pmc_place_around(p, &rivals, &tenant);
 	if (err)
 		memset(&req->out_holder, 0, sizeof(req->out_holder));

@@ -277,7 +277,9 @@ TEST_F(shared, a_lease_can_leave_room)
 
 	/* A counter that perf holds already is room enough. */
 	must_open(branches_attr(0), 0, -1);
-	ask.req.nr_events--;
+	ask_branches(&ask);
+	EXPECT_EQ(-EBUSY, ask_try(&ask));
+	ask.req.nr_events -= 2;
 	EXPECT_LE(0, ask_try(&ask));
 }
 
