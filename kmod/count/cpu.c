@@ -77,7 +77,7 @@ static void pmc_cpu_clean_here(void *unused)
  * pmc_cpu_clean_all() - hand back the registers of every CPU that we have used
  *
  * Context: Interrupts on; it waits for IPIs but does not sleep.  The last lease
- * must have ended, so that no CPU can become ready any more.
+ * and the borrower's last event must have ended, so that no CPU can become ready.
  */
 void pmc_cpu_clean_all(void)
 {

@@ -132,7 +132,7 @@ void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters);
  * Until pmc_cpu_leave(), the overflow NMI keeps off the counters and the
  * contexts.  Calls do not nest.
  *
- * Context: Interrupts off, and not in an NMI.
+ * Context: Interrupts off.  In an NMI, only if the CPU is not busy already.
  * Return: The calling CPU's state.
  */
 static __always_inline struct pmc_cpu *pmc_cpu_enter(void)
@@ -160,7 +160,21 @@ static __always_inline void pmc_cpu_leave(struct pmc_cpu *cpu)
 		pmc_overflow_deferred(cpu);
 }
 
-/* The same pair, for a caller that has interrupts on. */
+/*
+ * pmc_cpu_leave() for a caller that may be inside a sample of perf's.  A deferred
+ * NMI must not take another there: the two would share perf's buffer for call
+ * chains, and one user would get the other's.
+ */
+static inline void pmc_cpu_leave_gently(struct pmc_cpu *cpu)
+{
+	barrier();
+	WRITE_ONCE(cpu->busy, false);
+	barrier();
+	if (unlikely(cpu->deferred))
+		pmc_overflow_postpone();
+}
+
+/* The first pair again, for a caller that has interrupts on. */
 static __always_inline struct pmc_cpu *pmc_cpu_enter_irq(void)
 {
 	local_irq_disable();

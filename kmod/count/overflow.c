@@ -9,6 +9,7 @@
  * if its wrap has been dealt with already.
  */
 #include <linux/delay.h>
+#include <linux/irq_work.h>
 #include <linux/jiffies.h>
 #include <asm/apic.h>
 #include <asm/nmi.h>
@@ -35,6 +36,8 @@
  * and NMIs read it.
  */
 static unsigned long pmc_adopt_until;
+
+static DEFINE_PER_CPU(struct irq_work, pmc_overflow_work);
 
 /**
  * pmc_overflow_stop_watchdog() - turn the NMI watchdog off, and claim its last NMIs
@@ -121,6 +124,37 @@ void pmc_overflow_deferred(struct pmc_cpu *cpu)
 	} while (READ_ONCE(cpu->deferred));
 }
 
+/* The work is done by pmc_cpu_leave(). */
+static void pmc_overflow_work_fn(struct irq_work *work)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter();
+
+	pmc_guest_mode_check(cpu);
+	pmc_cpu_leave(cpu);
+}
+
+/**
+ * pmc_overflow_postpone() - have a deferred NMI's work done once interrupts are on
+ *
+ * Context: Interrupts off, or NMI.
+ */
+void pmc_overflow_postpone(void)
+{
+	irq_work_queue(this_cpu_ptr(&pmc_overflow_work));
+}
+
+/*
+ * An NMI has come around a guest's run.  perf can tell that a sample is the guest's
+ * only during the NMI itself.  And if KVM has failed to enter the guest, nobody is
+ * about to call pmc_cpu_leave(), which the watchdog cannot wait for.
+ */
+static void pmc_overflow_in_guest(struct pmc_cpu *cpu, u64 wrapped, struct pt_regs *regs)
+{
+	if (wrapped & cpu->lent_in_guests)
+		pmc_borrower->sample(cpu, regs);
+	pmc_overflow_postpone();
+}
+
 /*
  * Whether a counter has raised an NMI that is ours to claim.  Where delivery
  * masks LVTPC, the mask tells that from any other NMI source.  Elsewhere this
@@ -172,10 +206,9 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
 	}
 
 	if (READ_ONCE(cpu->busy)) {
-		/* perf can tell that a sample is a guest's only during the NMI itself. */
-		if ((wrapped & cpu->lent_in_guests) && pmc_guest_mode_active())
-			pmc_borrower->sample(cpu, regs);
 		WRITE_ONCE(cpu->deferred, true);
+		if (pmc_guest_mode_active())
+			pmc_overflow_in_guest(cpu, wrapped, regs);
 		return NMI_HANDLED;
 	}
 
@@ -194,8 +227,12 @@ static int pmc_overflow_nmi(unsigned int type, struct pt_regs *regs)
  */
 int __init pmc_overflow_init(void)
 {
+	int id;
+
 	if (!pmc_hw.nr_types)
 		return 0;
+	for_each_possible_cpu(id)
+		per_cpu(pmc_overflow_work, id) = IRQ_WORK_INIT_HARD(pmc_overflow_work_fn);
 	return register_nmi_handler(NMI_LOCAL, pmc_overflow_nmi, 0,
 				    KBUILD_MODNAME);
 }
@@ -211,4 +248,6 @@ void pmc_overflow_exit(void)
 		while (pmc_pmu_nmi_expected(&per_cpu(pmc_cpus, id).pmu))
 			msleep(20);
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	for_each_possible_cpu(id)
+		irq_work_sync(per_cpu_ptr(&pmc_overflow_work, id));
 }

@@ -7,6 +7,7 @@ struct pmc_cpu;
 
 int pmc_overflow_stop_watchdog(void);
 void pmc_overflow_deferred(struct pmc_cpu *cpu);
+void pmc_overflow_postpone(void);
 int pmc_overflow_init(void);
 void pmc_overflow_exit(void);
 

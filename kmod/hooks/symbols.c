@@ -12,12 +12,12 @@
 /* The size of the instruction that begins a function for indirect branch tracking. */
 #define PMC_ENDBR_SIZE	4
 
-/* Whether @address lies in a function whose name begins with @prefix. */
+/* Whether the kernel's name for @address, as in "function+0x4/0x80", begins with @prefix. */
 bool __init pmc_symbol_begins(const void *address, const char *prefix)
 {
 	char name[KSYM_SYMBOL_LEN];
 
-	sprint_symbol_no_offset(name, (unsigned long)address);
+	sprint_symbol(name, (unsigned long)address);
 	return str_has_prefix(name, prefix);
 }
 
@@ -35,6 +35,7 @@ bool __init pmc_symbol_begins(const void *address, const char *prefix)
 void * __init pmc_symbol_find(const char *name)
 {
 	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+	char entry[64];
 	void *address;
 
 	if (PMC_HOOKS_MAY_MISS || register_kprobe(&probe))
@@ -43,6 +44,8 @@ void * __init pmc_symbol_find(const char *name)
 	unregister_kprobe(&probe);
 
 	/* A probe is set behind the ENDBR, if the function has one. */
-	return pmc_symbol_begins(address - PMC_ENDBR_SIZE, name) ? address - PMC_ENDBR_SIZE :
-								   address;
+	snprintf(entry, sizeof(entry), "%s+0x0/", name);
+	if (!pmc_symbol_begins(address, entry))
+		address -= PMC_ENDBR_SIZE;
+	return pmc_symbol_begins(address, entry) ? address : NULL;
 }

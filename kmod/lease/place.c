@@ -17,7 +17,6 @@
 #include "lease/place.h"
 #include "lease/request.h"
 #include "owner/owner.h"
-#include "owner/watchdog.h"
 #include "task/members.h"
 #include "task/task.h"
 #include "tenant/tenant.h"
@@ -370,7 +369,7 @@ static void pmc_tenant_find(struct pmc_tenant_state *tenant, bool serves)
 	unsigned int t;
 
 	pmc_tenant_look(tenant);
-	if (tenant->nr_watchdogs || (serves && pmc_watchdog_wanted()))
+	if (serves && tenant->watchdog_wanted)
 		return;
 	for (t = 0; t < pmc_hw.nr_types; t++)
 		tenant->shares[t].watchdog = 0;

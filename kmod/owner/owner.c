@@ -59,7 +59,7 @@ u32 pmc_owner_state(void)
 		return pmc_tenant_possible() ? PMC_INFO_SERVES_PERF : 0;
 	if (state & PMC_INFO_SERVES_PERF) {
 		pmc_tenant_look(&tenant);
-		if (!tenant.watchdog_fits && (tenant.nr_watchdogs || pmc_watchdog_wanted()))
+		if (!tenant.watchdog_fits && tenant.watchdog_wanted)
 			state |= PMC_INFO_PAUSED_WATCHDOG;
 	}
 	return state;
@@ -99,11 +99,11 @@ static void pmc_find_firmware_counters(void)
 static int pmc_take(u32 *reason)
 {
 	int paused = pmc_watchdog_pause(false, reason), err;
-	bool serves;
+	bool perf_is_idle;
 
 	if (paused < 0)
 		return paused;
-	if (!pmc_reserve()) {
+	if (!pmc_reserve(&perf_is_idle)) {
 		*reason = PMC_REASON_PERF;
 		return -EBUSY;
 	}
@@ -115,10 +115,12 @@ static int pmc_take(u32 *reason)
 	}
 
 	pmc_find_firmware_counters();
-	serves = pmc_tenant_enter();
+	if (perf_is_idle && pmc_tenant_enter()) {
+		pmc_prime_waive();
+		return PMC_INFO_OWNED | PMC_INFO_SERVES_PERF;
+	}
 	pmc_prime_reset();
-	return PMC_INFO_OWNED |
-	       (serves ? PMC_INFO_SERVES_PERF : paused ? PMC_INFO_PAUSED_WATCHDOG : 0);
+	return PMC_INFO_OWNED | (paused ? PMC_INFO_PAUSED_WATCHDOG : 0);
 }
 
 /* Leaves the registers, and then their reservation, to the kernel's driver. */
@@ -276,8 +278,9 @@ int pmc_owner_get(u32 *reason, unsigned long deadline)
 /**
  * pmc_owner_put() - drop a reference to the PMU, and give the PMU back with the last
  *
- * The caller's contexts must be unloaded for good.  perf can count as soon as the
- * last call returns, but the job has work left.  pmc_owner_settle() waits for that.
+ * The caller's contexts must be unloaded for good.  If perf is shut out, it can
+ * count as soon as the last call returns.  The rest is left to the job, for which
+ * pmc_owner_settle() waits.
  *
  * Context: Process context with interrupts on, since it waits for IPIs.
  * pmc_mutex may be held.

@@ -33,9 +33,9 @@ static bool pmc_reserve_refuses(u32 msr)
 /*
  * perf reserves the counters only when it creates its first event, and the
  * probe has just been told to make that fail.  So if we can still create an
- * event, perf has others open.
+ * event, perf has others open.  Returns 0 then, and -EBUSY if it surely has none.
  */
-static bool pmc_perf_is_active(void)
+static int pmc_perf_try_event(void)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
@@ -47,9 +47,9 @@ static bool pmc_perf_is_active(void)
 
 	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
 	if (IS_ERR(event))
-		return false;
+		return PTR_ERR(event);
 	perf_event_release_kernel(event);
-	return true;
+	return 0;
 }
 
 /* The counters that perf reserves, all or none: each general one of any core type. */
@@ -84,6 +84,8 @@ void pmc_unreserve(void)
 
 /**
  * pmc_reserve() - keep perf from creating hardware events, until pmc_unreserve()
+ * @sure: gets whether perf is known to have no event.  Where the kernel records no
+ *	reservation, it may have some although this succeeds
  *
  * Only the selectors are reserved, and at their legacy addresses.  The kernel
  * keeps no record of higher addresses, such as those of full-width counters.
@@ -91,10 +93,11 @@ void pmc_unreserve(void)
  * Context: The job of owner.c.  May sleep.
  * Return: false if perf, or something else in the kernel, has the counters.
  */
-bool pmc_reserve(void)
+bool pmc_reserve(bool *sure)
 {
 	u64 held = 0;
 	unsigned int i;
+	int err;
 
 	pmc_for_each_counter(i, pmc_reservable()) {
 		if (!reserve_evntsel_nmi(pmc_hw.vendor->legacy_select(i))) {
@@ -105,11 +108,16 @@ bool pmc_reserve(void)
 	}
 
 	WRITE_ONCE(pmc_perf_blocked, true);
-	if (pmc_reserve_probed && pmc_perf_is_active()) {
-		pmc_unreserve();
-		return false;
-	}
-	return true;
+	*sure = !(pmc_hw.errata & PMC_ERRATUM_UNRESERVED);
+	if (!pmc_reserve_probed)
+		return true;
+
+	err = pmc_perf_try_event();
+	*sure = err == -EBUSY;
+	if (err)
+		return true;
+	pmc_unreserve();
+	return false;
 }
 
 /*

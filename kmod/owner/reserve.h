@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 
 void pmc_unreserve(void);
-bool pmc_reserve(void);
+bool pmc_reserve(bool *sure);
 bool pmc_uses_perf(struct task_struct *tsk);
 void pmc_reserve_init(void);
 void pmc_reserve_exit(void);

@@ -16,6 +16,7 @@
 #include "count/overflow.h"
 #include "hooks/sysctl.h"
 #include "owner/watchdog.h"
+#include "tenant/tenant.h"
 
 /* Only the job writes these two. */
 static bool pmc_watchdog_held;		/* between pause and resume, even if it was off */
@@ -24,9 +25,6 @@ static bool pmc_watchdog_paused;	/* it was on, and we turned it off */
 /* The probe on the sysctl and pmc_watchdog_busy() use these too, without a lock. */
 static struct task_struct *pmc_watchdog_writer;	/* our worker, while it writes */
 static bool pmc_watchdog_unwanted;		/* the last write by anybody else was 0 */
-
-/* Whether it is on, or only paused, as far as the probe and the job have seen. */
-static bool pmc_watchdog_seen_on;
 
 /*
  * Called by hooks/sysctl.c at each write to the sysctl.  A paused watchdog
@@ -38,7 +36,7 @@ static void pmc_watchdog_written(bool on)
 	if (current == READ_ONCE(pmc_watchdog_writer))
 		return;
 	WRITE_ONCE(pmc_watchdog_unwanted, !on);
-	WRITE_ONCE(pmc_watchdog_seen_on, on);
+	pmc_tenant_expect_watchdog(on);
 }
 
 static bool pmc_watchdog_probed;	/* that probe is set; constant after load */
@@ -68,22 +66,13 @@ bool pmc_watchdog_is_held(void)
 	return READ_ONCE(pmc_watchdog_held);
 }
 
-/*
- * Whether the administrator wants the watchdog to run.  This is only a hint, for
- * those who cannot wait for the sysctl.  Any context.
- */
-bool pmc_watchdog_wanted(void)
-{
-	return READ_ONCE(pmc_watchdog_seen_on);
-}
-
-/* Reads the sysctl, as pmc_watchdog_get() does, and updates that hint.  In the job. */
+/* Reads the sysctl, as pmc_watchdog_get() does, and tells tenant/.  In a job. */
 int pmc_watchdog_look(void)
 {
 	int on = pmc_watchdog_get();
 
 	if (on > 0 || !pmc_watchdog_paused)
-		WRITE_ONCE(pmc_watchdog_seen_on, on > 0);
+		pmc_tenant_expect_watchdog(on > 0);
 	return on;
 }
 

@@ -7,7 +7,6 @@
 
 bool pmc_watchdog_busy(void);
 bool pmc_watchdog_is_held(void);
-bool pmc_watchdog_wanted(void);
 int pmc_watchdog_look(void);
 int pmc_watchdog_pause(bool regardless, u32 *reason);
 void pmc_watchdog_resume(void);

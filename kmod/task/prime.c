@@ -11,6 +11,7 @@
  *
  * lease/admit.c asks for this during the grant, and each CPU's kicker
  * (base/kick.c) does it.  lease/power.c asks for a CPU that comes online later.
+ * None of it is needed while we serve perf: tenant/serve.c then has a direct way.
  */
 #include <linux/cpu.h>
 #include <linux/kthread.h>
@@ -149,6 +150,13 @@ void pmc_prime_reset(void)
 	cpumask_clear(&with_right);
 	on_each_cpu_mask(pmc_housekeeping_cpus(), pmc_note_right, &with_right, true);
 	pmc_kick_cpus(&with_right, NULL, jiffies + PMC_PATIENCE);
+}
+
+/* In place of pmc_prime_reset(), if each CPU will be zeroed before we first use it. */
+void pmc_prime_waive(void)
+{
+	cpumask_setall(&pmc_primed_cpus);
+	cpumask_clear(&pmc_missed_cpus);
 }
 
 static int pmc_prime_lock(unsigned long deadline)

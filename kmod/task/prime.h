@@ -10,6 +10,7 @@
 
 void pmc_prime_if_asked(unsigned int id);
 void pmc_prime_reset(void);
+void pmc_prime_waive(void);
 int pmc_prime_begin(const struct cpumask *cpus, unsigned long deadline);
 void pmc_prime_end(void);
 bool pmc_prime_missed_any(const struct cpumask *cpus);

@@ -43,8 +43,9 @@ static int pmc_claim_check(struct perf_event *event)
 }
 
 static int pmc_claim_encode(const struct perf_event *event, unsigned int t,
-			    struct pmc_encoding *enc)
+			    struct pmc_claim *claim)
 {
+	struct pmc_encoding *enc = &claim->encoding[t];
 	const struct perf_event_attr *attr = &event->attr;
 	const struct pmc_hw_type *type = &pmc_hw.types[t];
 	u64 forbidden;
@@ -65,11 +66,10 @@ static int pmc_claim_encode(const struct perf_event *event, unsigned int t,
 	if (err)
 		return err == -EINVAL && reason == PMC_REASON_SIDE ? err : -EOPNOTSUPP;
 
-	forbidden = pmc_hw_privileged(type);
+	forbidden = claim->privileged ? 0 : pmc_hw_privileged(type);
 	if (pmc_hw_needs_pair(enc->config))
 		forbidden |= forbidden >> 1;
-	if (forbidden && !pmc_privileged())
-		enc->counters &= ~forbidden;
+	enc->counters &= ~forbidden;
 	return enc->counters ? 0 : -EACCES;
 }
 
@@ -112,7 +112,7 @@ static int pmc_claim_init(struct pmc_claim *claim, struct perf_event *event)
 	for (t = 0; t < pmc_hw.nr_types && !err; t++) {
 		if (!(types & BIT(t)))
 			continue;
-		err = pmc_claim_encode(event, t, &claim->encoding[t]);
+		err = pmc_claim_encode(event, t, claim);
 		event->hw.config = claim->encoding[t].config;
 	}
 	if (err)
@@ -142,6 +142,7 @@ struct pmc_claim *pmc_claim_create(struct perf_event *event)
 	claim = kzalloc(sizeof(*claim), GFP_KERNEL_ACCOUNT);
 	if (!claim)
 		return ERR_PTR(-ENOMEM);
+	claim->privileged = pmc_privileged();
 	err = pmc_claim_init(claim, event);
 	if (err) {
 		kfree(claim);

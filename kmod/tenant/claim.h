@@ -28,6 +28,7 @@ struct pmc_claim {
 	int cpu;			/* -1 for any */
 
 	/* Who opened it. */
+	bool privileged;		/* see pmc_privileged() */
 	struct pid *pid;
 	kuid_t uid;
 	char comm[PMC_COMM_SIZE];

@@ -25,6 +25,7 @@ static struct pmc_tenant_state pmc_ledger;
 static unsigned int pmc_nr_lessees[PMC_MAX_CORE_TYPES][BITS_PER_TYPE(u64)];
 static unsigned int pmc_nr_claimants[PMC_MAX_CORE_TYPES][BITS_PER_TYPE(u64)];
 static bool pmc_watchdog_moved;		/* and the CPUs have yet to be told */
+static bool pmc_watchdog_expected;	/* written and read without the lock */
 
 /*
  * The watchdog only needs something that ticks.  These are perf's two clocks on
@@ -57,11 +58,32 @@ static u64 pmc_watchdog_choose(unsigned int t, u64 taken)
 	return options ? BIT_ULL(__fls(options)) : 0;
 }
 
-/* Whether to take @taken would stop the watchdog, although that is forbidden. */
-static bool pmc_watchdog_objects(unsigned int t, u64 taken)
+/**
+ * pmc_tenant_expect_watchdog() - say whether to keep a counter for the watchdog
+ * @on: whether the administrator has it on
+ *
+ * It has no events while it is paused or reconfigured, and must not lose its counter
+ * then.  While it has some, it keeps the counter whatever was said here.
+ *
+ * Context: Any.
+ */
+void pmc_tenant_expect_watchdog(bool on)
 {
-	return pmc_ledger.nr_watchdogs && (taken & pmc_ledger.shares[t].watchdog) &&
-	       !READ_ONCE(pmc_param_pause_watchdog) && !pmc_watchdog_choose(t, taken);
+	WRITE_ONCE(pmc_watchdog_expected, on);
+}
+
+static bool pmc_watchdog_wanted(void)
+{
+	return READ_ONCE(pmc_ledger.nr_watchdogs) || READ_ONCE(pmc_watchdog_expected);
+}
+
+/* Whether to take @taken would stop the watchdog, for a taker who @may_pause it or not. */
+static bool pmc_watchdog_objects(unsigned int t, u64 taken, bool may_pause)
+{
+	if (may_pause && READ_ONCE(pmc_param_pause_watchdog))
+		return false;
+	return pmc_watchdog_wanted() && (taken & pmc_ledger.shares[t].watchdog) &&
+	       !pmc_watchdog_choose(t, taken);
 }
 
 static unsigned long pmc_ledger_begin(void)
@@ -124,7 +146,7 @@ u64 pmc_ledger_room(unsigned int t, enum pmc_reach reach)
 {
 	u64 room = pmc_ledger_free(t, 0);
 
-	if (reach != PMC_REACH_WATCHDOG && READ_ONCE(pmc_ledger.nr_watchdogs))
+	if (reach < PMC_REACH_MOVE && pmc_watchdog_wanted())
 		room &= ~READ_ONCE(pmc_ledger.shares[t].watchdog);
 	if (reach == PMC_REACH_HALF && pmc_ledger_allowance(t) <= 0)
 		room &= ~PMC_ALL_GENERAL;
@@ -174,7 +196,7 @@ int pmc_ledger_charge(unsigned int t, struct pmc_claim *const *claims, const u64
 	more &= ~pmc_ledger.shares[t].perf;
 	if (more & ~pmc_ledger_room(t, reach))
 		err = -EAGAIN;
-	else if (pmc_watchdog_objects(t, more) ||
+	else if (pmc_watchdog_objects(t, more, reach == PMC_REACH_PAUSE) ||
 		 (reach == PMC_REACH_HALF &&
 		  (int)hweight64(more & PMC_ALL_GENERAL) > max(pmc_ledger_allowance(t), 0)))
 		err = -ENOSPC;
@@ -227,7 +249,7 @@ int pmc_ledger_lease(const u64 *counters)
 	for (t = 0; t < pmc_hw.nr_types && !err; t++) {
 		if (counters[t] & pmc_ledger.shares[t].perf)
 			err = -EAGAIN;
-		else if (pmc_watchdog_objects(t, counters[t]))
+		else if (pmc_watchdog_objects(t, counters[t], true))
 			err = -EBUSY;
 	}
 	for (t = 0; t < pmc_hw.nr_types && !err; t++)
@@ -270,6 +292,7 @@ void pmc_tenant_look(struct pmc_tenant_state *state)
 
 	raw_spin_lock_irqsave(&pmc_ledger_lock, flags);
 	*state = pmc_ledger;
+	state->watchdog_wanted = pmc_watchdog_wanted();
 	raw_spin_unlock_irqrestore(&pmc_ledger_lock, flags);
 }
 

@@ -10,7 +10,9 @@
 enum pmc_reach {
 	PMC_REACH_HALF,		/* free ones, up to half of the general counters */
 	PMC_REACH_FREE,		/* any free one */
-	PMC_REACH_WATCHDOG,	/* the watchdog's too; only under pmc_tenant_lock */
+	/* These two are only for a caller that has pmc_tenant_lock. */
+	PMC_REACH_MOVE,		/* the watchdog's too, if it can move to another */
+	PMC_REACH_PAUSE,	/* even if it cannot */
 };
 
 u64 pmc_ledger_held(unsigned int t);

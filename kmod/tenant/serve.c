@@ -196,7 +196,7 @@ static void pmc_serve_load(struct pmc_cpu *cpu)
 		if (pmc_serve_is_due(cpu, a))
 			changed |= pmc_serve_program(cpu, a);
 	}
-	/* This may call us again, which then finds no selector to change. */
+	/* On Nehalem this may call us again, and we then find no selector to change. */
 	pmc_cpu_settle(cpu, changed);
 
 	pmc_for_each_assignment(a, served) {
@@ -403,8 +403,9 @@ static void pmc_serve_pmu_enable(struct pmu *pmu)
 /*
  * perf can call read, stop and start from anywhere: from our own sample, from a
  * tracepoint or a BPF program, or from another source's NMI.  So they may find the
- * CPU busy, and must then keep off the registers.  Whoever has made it busy is
- * either about to load the events, or will unload them before long.
+ * CPU busy, and must then keep off the registers.  In our own sample that loses
+ * nothing, as the events are unloaded then.  Elsewhere a read gets the last count,
+ * and a stopped event counts on, without samples, until it is next unloaded.
  *
  * Returns NULL in that case.  But if all that makes it busy is KVM's guest, the
  * count of @event is still brought up to date.
@@ -434,7 +435,7 @@ static void pmc_serve_read(struct perf_event *event)
 		a = pmc_assignment_of(event);
 		if (a && a->loaded)
 			pmc_serve_fold(cpu, a);
-		pmc_cpu_leave(cpu);
+		pmc_cpu_leave_gently(cpu);
 	}
 	local_irq_restore(irq_flags);
 }
@@ -459,7 +460,7 @@ static void pmc_serve_set_stopped(struct perf_event *event, bool stopped, int fl
 
 	if (cpu) {
 		pmc_serve_load(cpu);
-		pmc_cpu_leave(cpu);
+		pmc_cpu_leave_gently(cpu);
 	}
 	local_irq_restore(irq_flags);
 }

@@ -107,6 +107,7 @@ static u64 pmc_group_add(struct pmc_fit *fit, const struct perf_event *member)
 static int pmc_group_take(struct perf_event *event, struct pmc_claim *claim, unsigned int t)
 {
 	struct perf_event *sibling, *leader = event->group_leader;
+	enum pmc_reach furthest = claim->privileged ? PMC_REACH_PAUSE : PMC_REACH_MOVE;
 	struct pmc_fit *fit = &pmc_group_fit;
 	u64 own = 0, others;
 
@@ -124,13 +125,13 @@ static int pmc_group_take(struct perf_event *event, struct pmc_claim *claim, uns
 	 */
 	others = pmc_neighbours_hold(claim, t) & ~own;
 	if (pmc_fit_find(fit, others, leader->attr.pinned ? PMC_REACH_FREE : PMC_REACH_HALF) ||
-	    pmc_fit_find(fit, 0, PMC_REACH_FREE) || pmc_fit_find(fit, 0, PMC_REACH_WATCHDOG))
+	    pmc_fit_find(fit, 0, PMC_REACH_FREE) || pmc_fit_find(fit, 0, furthest))
 		return 0;
 
 	/* At -EINVAL, perf's tools split the group and try again. */
 	if (fit->matching.nr > 1 &&
 	    (claim->encoding[t].counters &
-	     (pmc_ledger_held(t) | pmc_ledger_room(t, PMC_REACH_WATCHDOG))))
+	     (pmc_ledger_held(t) | pmc_ledger_room(t, furthest))))
 		return -EINVAL;
 	return -EBUSY;
 }
@@ -219,6 +220,8 @@ static int pmc_tenant_event_init(struct perf_event *event)
 	 */
 	if (!event->parent)
 		err = pmc_tenant_open(event);
+	else if (event->parent->pmu != event->pmu)
+		err = -ENOENT;
 	else if (READ_ONCE(pmc_serving))
 		event->pmu_private = pmc_claim_of(event->parent);
 	else
@@ -256,9 +259,10 @@ static void pmc_set_event_init(int (*event_init)(struct perf_event *event))
 {
 	unsigned int t;
 
-	/* Whoever calls the new one sees all that we have written before. */
-	for (t = 0; t < pmc_hw.nr_types; t++)
+	for (t = 0; t < pmc_hw.nr_types; t++) {
+		/* Whoever calls the new one sees all that we have written before. */
 		smp_store_release(&pmc_native_pmus[t]->event_init, event_init);
+	}
 }
 
 /* Whether pmc_tenant_enter() is likely to succeed.  Any context. */

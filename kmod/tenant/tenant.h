@@ -27,6 +27,7 @@ struct pmc_shares {
 struct pmc_tenant_state {
 	unsigned int nr_events;		/* without the watchdog's, or inherited copies */
 	unsigned int nr_watchdogs;	/* the watchdog's events: one for each CPU */
+	bool watchdog_wanted;		/* it has events, or is only paused */
 	bool watchdog_fits;		/* every type of core has a counter left for it */
 	struct pmc_shares shares[PMC_MAX_CORE_TYPES];
 };
@@ -42,6 +43,7 @@ struct pmc_tenant_calls {
 bool pmc_tenant_possible(void);
 bool pmc_tenant_enter(void);
 bool pmc_tenant_leave(void);
+void pmc_tenant_expect_watchdog(bool on);
 void pmc_tenant_look(struct pmc_tenant_state *state);
 int pmc_tenant_exclude(const u64 *counters);
 void pmc_tenant_readmit(const u64 *counters);
