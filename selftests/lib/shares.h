@@ -68,6 +68,18 @@ static inline int must_open(struct perf_event_attr attr, pid_t pid, int cpu)
 	return fd;
 }
 
+/* Debian's default of 3 keeps perf for root.  Returns the old level. */
+static inline int set_paranoid(int level)
+{
+	const char *path = "/proc/sys/kernel/perf_event_paranoid";
+	int old = atoi(read_text(path));
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", level);
+	MUST(write_text(path, text));
+	return old;
+}
+
 /* What the stopped event @fd counts of a loop of @length, by a constant path. */
 static __attribute__((noinline, unused)) uint64_t
 perf_loop(int fd, unsigned long length)

@@ -96,4 +96,21 @@ BUGS = [
         "\tpmc_blame_writes_under_way(lease);\n", "", "tamper"),
     Bug("own-read-skips-the-audit", "iface/own.h",
         "!pmc_own_intact(cpu, ctx->program)", "false", "tamper"),
+
+    # Serving perf
+    Bug("perf-takes-a-leased-counter", "tenant/ledger.c",
+        "~READ_ONCE(shares->leased) & ", "", "tenant_place"),
+    Bug("perf-takes-every-counter", "tenant/serve.c",
+        "return PMC_REACH_HALF;", "return PMC_REACH_FREE;", "tenant_place"),
+    Bug("watchdog-left-on-a-leased-counter", "tenant/tenant.c",
+        "if (pmc_ledger_watchdog_moved())", "if (false)", "tenant_watchdog"),
+    Bug("perfs-counts-left-for-rdpmc", "tenant/serve.c",
+        "\t\tcpu->pmu.used |= counters;\n", "", "tenant_guard"),
+    Bug("kernel-zeroes-perfs-counter", "count/cpu.c",
+        "borrower->prepare();", "barrier();", "tenant_guard"),
+    Bug("sample-taken-inside-a-sample", "count/cpu.h",
+        "pmc_overflow_postpone();", "pmc_overflow_deferred(cpu);",
+        "tenant_guard"),
+    Bug("perf-not-unloaded-for-suspend", "count/update.c",
+        "\tif (cpu->lent)\n", "\tif (false)\n", "tenant_life"),
 ]

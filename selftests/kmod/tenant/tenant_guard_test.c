@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What rdpmc shows of perf's counts, and what its right does to them.
+ * What one user can learn of another's perf events, and what the right to rdpmc
+ * does to them.
  *
  * Everyday: skylake zen2
  * Matrix: alderlake zen4 skylake@5.10 zen2@6.1 skylake@6.12-rt zen2@latest
@@ -148,6 +149,58 @@ TEST(the_first_right_to_rdpmc_leaves_a_running_event_exact)
 	truth = rig_user_branches() - truth;
 	EXPECT_LE(500000U, count);
 	EXPECT_GE(truth, count);
+}
+
+/*
+ * perf reads a group in the middle of writing its sample.  Another event's NMI that
+ * lands in that read must not leave its call chain in the sample.
+ */
+TEST(a_sample_gets_no_call_chain_but_its_own)
+{
+	struct perf_event_attr faults = user_attr(0, PERF_TYPE_SOFTWARE,
+						  PERF_COUNT_SW_PAGE_FAULTS);
+	struct perf_event_attr kernel = instructions_attr(0);
+	struct sample_limits limits = release_brake();
+	const struct perf_sample *sample = NULL;
+	unsigned int nr = 0, strangers = 0;
+	struct perf_event_mmap_page *ring;
+	const size_t pages = 1500;
+	volatile char *memory;
+	int fd, profile;
+
+	AWAIT(pmu_is_idle());
+	pin(0, 0);
+	lease_self();
+	kernel.exclude_kernel = 0;
+	kernel.sample_period = 10007;
+	kernel.sample_type = PERF_SAMPLE_CALLCHAIN;
+	profile = must_open(kernel, -1, 0);
+	map_perf_ring(profile);
+
+	faults.sample_period = 1;
+	faults.sample_type = SAMPLED | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN;
+	faults.read_format = PERF_FORMAT_GROUP;
+	faults.exclude_callchain_kernel = 1;
+	faults.sample_max_stack = 4;
+	fd = must_open(faults, 0, -1);
+	open_member(branches_attr(0), fd);
+	ring = map_perf_ring(fd);
+	memory = mmap(NULL, pages * 4096, PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	ioctl(profile, PERF_EVENT_IOC_ENABLE, 0);
+	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	for (size_t i = 0; i < pages; i++)
+		memory[i * 4096] = 1;
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	close(profile);
+	set_sample_limits(limits.rate, limits.percent);
+
+	/* After the group's size and two counts come the chain's length and context. */
+	for (; next_sample(ring, &sample); nr++)
+		strangers += sample->rest[4] != PERF_CONTEXT_USER;
+	EXPECT_LE(pages, nr);
+	EXPECT_EQ(0U, strangers);
 }
 
 TEST_HARNESS_MAIN

@@ -187,12 +187,9 @@ TEST_F(shared, a_lease_that_needs_its_counter_is_told_who_has_it)
 
 TEST_F(shared, privileged_counters_bind_perf_too)
 {
-	const char *paranoid = "/proc/sys/kernel/perf_event_paranoid";
-	char old[8];
+	int paranoid = set_paranoid(2);
 	pid_t pid;
 
-	snprintf(old, sizeof(old), "%.7s", read_text(paranoid));
-	ASSERT_TRUE(write_text(paranoid, "2"));
 	ASSERT_TRUE(write_text(PARAMETER("privileged_counters"), "1"));
 	must_open(branches_attr(0), 0, -1);
 	pid = spawn();
@@ -214,7 +211,7 @@ TEST_F(shared, privileged_counters_bind_perf_too)
 		_exit(-try_event(branches_attr(0), -1));
 	}
 	EXPECT_EQ(EACCES, reap(pid));
-	write_text(paranoid, old);
+	set_paranoid(paranoid);
 }
 
 TEST_F(shared, what_needs_more_than_a_counter_is_not_served)

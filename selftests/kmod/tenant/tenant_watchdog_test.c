@@ -160,6 +160,35 @@ TEST_F(watchdog, makes_way_for_perf_only_if_nothing_else_is_left)
 	EXPECT_TRUE(served_watchdog_barks(0));
 }
 
+TEST_F(watchdog, and_never_stops_for_an_unprivileged_event)
+{
+	int paranoid = set_paranoid(2);
+	pid_t pid;
+
+	lease_counters(~general_counter(nr_general() - 1));
+	pid = spawn();
+	if (!pid) {
+		become(1000);
+		_exit(-open_attr(branches_attr(0), 0, -1, -1, 0));
+	}
+	EXPECT_EQ(EBUSY, reap(pid));
+	set_paranoid(paranoid);
+	EXPECT_TRUE(served_watchdog_barks(0));
+}
+
+/* It has no events then, as in the moment that it is reconfigured. */
+TEST_F(watchdog, keeps_its_counter_while_its_threshold_is_0)
+{
+	uint64_t last = general_counter(nr_general() - 1);
+
+	lease_counters(~(last | last >> 1));
+	ASSERT_TRUE(write_text("/proc/sys/kernel/watchdog_thresh", "0"));
+	must_open(branches_attr(0), 0, -1);
+	must_open(branches_attr(0), 0, -1);
+	ASSERT_TRUE(write_text("/proc/sys/kernel/watchdog_thresh", "10"));
+	EXPECT_EQ(last, watchdog_has());
+}
+
 TEST_F(watchdog, can_be_switched_during_a_lease)
 {
 	ASSERT_TRUE(write_text(WATCHDOG, "0"));
