@@ -422,6 +422,7 @@ count_work(int lease, work_fn *work, const struct perf_fds *events)
 {
 	uint64_t before = total(lease);
 
+	__asm__("" : "+r"(work));
 	steady_ioctl(lease, PMC_IOC_START, 0);
 	work(events);
 	steady_ioctl(lease, PMC_IOC_STOP, 0);
@@ -436,6 +437,8 @@ static inline void run_work(struct __test_metadata *_metadata,
 	uint64_t alone, beside_perf;
 
 	if (!is_leased(trial)) {
+		/* A copy of it in line could differ by an instruction. */
+		__asm__("" : "+r"(work));
 		work(&trial->events);
 		return;
 	}
