@@ -117,14 +117,19 @@ static struct program peek_program(bool intel)
 	return program;
 }
 
-/* Haswell's events 0xd0 to 0xd3 leak into the sibling thread's counters. */
 static bool is_refused_to_leases(uint32_t type, uint64_t config)
 {
-	return is_model("haswell") && type == PERF_TYPE_HW_CACHE &&
-	       (config == CACHE(L1D, READ, ACCESS) ||
-		config == CACHE(L1D, WRITE, ACCESS) ||
-		config == CACHE(DTLB, READ, ACCESS) ||
-		config == CACHE(DTLB, WRITE, ACCESS));
+	if (type != PERF_TYPE_HW_CACHE)
+		return false;
+	/* These are the northbridge's, whose counters the cores share. */
+	if (is_model("k10"))
+		return config == CACHE(NODE, READ, ACCESS) ||
+		       config == CACHE(NODE, READ, MISS);
+	/* And these leak into the sibling thread's counters. */
+	return is_model("haswell") && (config == CACHE(L1D, READ, ACCESS) ||
+				       config == CACHE(L1D, WRITE, ACCESS) ||
+				       config == CACHE(DTLB, READ, ACCESS) ||
+				       config == CACHE(DTLB, WRITE, ACCESS));
 }
 
 /* Returns whether the event exists. */
