@@ -11,7 +11,8 @@
 
 #include "lib/tenant.h"
 
-#define LOOP 20500000UL
+/* With the start-up, its counts stay well short of the next STEP. */
+#define LOOP 20100000UL
 #define STEP 1000000UL
 
 /* The workload inherits a lease, if there is one, and a pipe for its report. */
@@ -217,6 +218,8 @@ TEST_F(tools, perf_stat)
 /* The default event is cycles, of which the loop takes 3 for 2 instructions. */
 TEST_F(tools, perf_record_and_report)
 {
+	/* Each CPU's event would have its own remainder of a period. */
+	pin(0, 0);
 	while (NEXT_LEASE()) {
 		const char *text;
 
