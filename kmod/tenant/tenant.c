@@ -36,13 +36,13 @@
  */
 static DEFINE_SPINLOCK(pmc_tenant_lock);
 static bool pmc_serving;		/* also read without the lock */
-static bool pmc_has_served;		/* at any time since the load */
+static bool pmc_had_events;		/* at any time since the load */
 static DEFINE_HASHTABLE(pmc_claims, 10);	/* all but the watchdog's, by target */
 static DEFINE_PER_CPU(unsigned int, pmc_watchdogs);	/* its events on each CPU */
 static struct pmc_fit pmc_group_fit;	/* scratch space */
 
-/* Tasks that perf has sent into this file.  The module must outlast them. */
-static atomic_t pmc_nr_callers;
+/* Tasks that are in pmc_tenant_destroy().  The module must outlast them. */
+static atomic_t pmc_nr_destroying;
 /* NULL if this kernel's driver is not one that we can stand in for. */
 static const struct pmc_tenant_calls *pmc_tenant_calls __ro_after_init;
 
@@ -142,6 +142,7 @@ static int pmc_tenant_admit(struct perf_event *event, struct pmc_claim *claim)
 	unsigned int t;
 	int err = 0;
 
+	pmc_had_events = true;
 	pmc_ledger_open(claim);
 	if (claim->watchdog) {
 		per_cpu(pmc_watchdogs, claim->cpu)++;
@@ -172,7 +173,7 @@ static void pmc_tenant_destroy(struct perf_event *event)
 {
 	struct pmc_claim *claim = pmc_claim_of(event);
 
-	atomic_inc(&pmc_nr_callers);
+	atomic_inc(&pmc_nr_destroying);
 	spin_lock(&pmc_tenant_lock);
 	pmc_ledger_close(claim);
 	if (claim->watchdog)
@@ -181,7 +182,7 @@ static void pmc_tenant_destroy(struct perf_event *event)
 		hash_del(&claim->node);
 	pmc_tenant_unlock(!claim->watchdog || pmc_watchdogs_number(0));
 	pmc_claim_destroy(claim);
-	atomic_dec(&pmc_nr_callers);
+	atomic_dec(&pmc_nr_destroying);
 }
 
 static int pmc_tenant_open(struct perf_event *event)
@@ -211,23 +212,17 @@ static int pmc_tenant_open(struct perf_event *event)
 
 static int pmc_tenant_event_init(struct perf_event *event)
 {
-	int err = 0;
-
-	atomic_inc(&pmc_nr_callers);
-	/*
-	 * An error for an inherited event would fail the fork.  No swap can happen
-	 * while its parent exists, so the flag tells whose that is.
-	 */
 	if (!event->parent)
-		err = pmc_tenant_open(event);
-	else if (event->parent->pmu != event->pmu)
-		err = -ENOENT;
-	else if (READ_ONCE(pmc_serving))
-		event->pmu_private = pmc_claim_of(event->parent);
-	else
-		err = pmc_native_methods.event_init(event);
-	atomic_dec(&pmc_nr_callers);
-	return err;
+		return pmc_tenant_open(event);
+	if (event->parent->pmu != event->pmu)
+		return -ENOENT;
+
+	/* No swap can happen while the parent exists, so the flag tells whose it is. */
+	if (!READ_ONCE(pmc_serving))
+		return pmc_native_methods.event_init(event);
+	/* Any error here would fail the fork. */
+	event->pmu_private = pmc_claim_of(event->parent);
+	return 0;
 }
 
 /* Whether nobody else has replaced a method since we loaded. */
@@ -292,7 +287,6 @@ bool pmc_tenant_enter(void)
 	__module_get(THIS_MODULE);
 	spin_lock(&pmc_tenant_lock);
 	pmc_ledger_refresh();
-	pmc_has_served = true;
 	WRITE_ONCE(pmc_serving, true);
 	WRITE_ONCE(pmc_borrower, &pmc_serve_borrower);
 	pmc_set_methods(&pmc_serve_methods);
@@ -397,34 +391,57 @@ bool pmc_tenant_blame(unsigned int type, u64 counters, struct pmc_lease_info *in
 	return claim;
 }
 
+static int pmc_fence_event_init(struct perf_event *event)
+{
+	return -ENOENT;
+}
+
+/*
+ * A driver with no events.  To unregister one is a module's only way to wait for
+ * all the calls that perf has begun to any driver's event_init.
+ */
+static struct pmu pmc_fence_pmu = {
+	.task_ctx_nr = perf_invalid_context,
+	.event_init = pmc_fence_event_init,
+};
+
 /**
  * pmc_tenant_init() - find out whether we can serve perf on this kernel
  * @calls: the callbacks, which must last until pmc_tenant_exit()
  *
  * Context: Module load, once the CPUs have been identified.
- * Return: 0, even if we cannot; or -ENOMEM.
+ * Return: 0, even if we cannot; or an error such as -ENOMEM.
  */
 int __init pmc_tenant_init(const struct pmc_tenant_calls *calls)
 {
 	int err = pmc_hw.nr_types ? pmc_native_init() : -ENODEV;
 
-	err = err ?: pmc_serve_init();
 	if (err)
 		return err == -ENOMEM ? err : 0;
+	err = pmc_serve_init();
+	if (err)
+		return err;
+	err = perf_pmu_register(&pmc_fence_pmu, KBUILD_MODNAME "_tenant", -1);
+	if (err) {
+		pmc_serve_exit();
+		return err;
+	}
 	pmc_ledger_refresh();
 	pmc_tenant_calls = calls;
 	return 0;
 }
 
 /*
- * We are not serving, or the module would be pinned.  But a task may have fetched
- * one of our methods before the last swap, and been preempted.
+ * We are not serving, or the module would be pinned.  But a CPU may have fetched one
+ * of our methods before the last swap, or not have returned from closing an event.
+ * Unregistering also waits for a grace period, and so for calls with interrupts off.
  */
 void pmc_tenant_exit(void)
 {
-	if (pmc_has_served) {
-		synchronize_rcu_tasks();
-		pmc_drain(&pmc_nr_callers);
-	}
+	if (!pmc_tenant_calls)
+		return;
+	perf_pmu_unregister(&pmc_fence_pmu);
+	if (pmc_had_events)
+		pmc_drain(&pmc_nr_destroying);
 	pmc_serve_exit();
 }
