@@ -215,14 +215,25 @@ TEST_F(preemptible, a_lease_granted_during_a_write_is_marked_from_the_start)
 
 MODE_FIXTURE(mode);
 
+/*
+ * The kernel then zeroes the counters that perf has used. A module that serves
+ * perf has had that done before it counts, so its leases come to no harm.
+ */
 TEST_F(mode, a_change_of_the_rdpmc_policy_is_a_write)
 {
+	uint32_t status = variant->serves ? 0 : PMC_STATUS_DISTURBED;
+	uint64_t most = rig_present() ? 500000U : 1000000000U;
 	const char *policy = rdpmc_policy();
-	int fd = lease_self();
+	int fd;
 
+	pin(0, 0);
+	ASSERT_TRUE(perf_works());
+	fd = lease_self();
 	EXPECT_TRUE(write_text(policy, "2"));
 	EXPECT_TRUE(write_text(policy, "1"));
-	EXPECT_EQ(PMC_STATUS_DISTURBED, status_of(fd));
+	EXPECT_EQ(status, status_of(fd));
+	if (variant->serves)
+		EXPECT_GT(most, total(fd));
 	close(fd);
 
 	/* This one has got the zeroing over with. */
@@ -230,14 +241,16 @@ TEST_F(mode, a_change_of_the_rdpmc_policy_is_a_write)
 	EXPECT_TRUE(write_text(policy, "2"));
 	EXPECT_TRUE(write_text(policy, "1"));
 	EXPECT_EQ(0U, status_of(fd));
-	EXPECT_GT(rig_present() ? 500000U : 1000000000U, total(fd));
+	EXPECT_GT(most, total(fd));
 	close(fd);
 
 	/* But not while nobody may have the right. */
 	EXPECT_TRUE(write_text(policy, "0"));
 	fd = lease_instructions(PMC_TARGET_CPUS, 0, PMC_LEASE_START);
 	EXPECT_TRUE(write_text(policy, "1"));
-	EXPECT_EQ(PMC_STATUS_DISTURBED, status_of(fd));
+	EXPECT_EQ(status, status_of(fd));
+	if (variant->serves)
+		EXPECT_GT(most, total(fd));
 }
 
 /* With kprobes disarmed, the driver is as any other writer. */
