@@ -172,7 +172,10 @@ static inline struct sample_limits release_brake(void)
 		 atoi(read_text(MAX_SAMPLE_RATE)));
 	snprintf(old.percent, sizeof(old.percent), "%d",
 		 atoi(read_text(MAX_CPU_PERCENT)));
-	set_sample_limits("100000", "0");
+	/* One of the watchdog's NMIs can lower the rate between the writes. */
+	do
+		set_sample_limits("100000", "0");
+	while (atoi(read_text(MAX_SAMPLE_RATE)) != 100000);
 	return old;
 }
 
