@@ -50,6 +50,9 @@ bool pmci_explain_old_module(int fd, int error);
 
 /* refusal.c */
 
+/* Every counter that @holder has, on any kind of core. */
+uint64_t pmci_held_counters(const struct pmc_lease_info *holder);
+
 /*
  * Sets pmc_error() to why PMC_IOC_LEASE refused @request with errno @error.
  * Returns the negative errno to pass on.

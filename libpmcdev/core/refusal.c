@@ -13,6 +13,7 @@
 #include "support/perf_users.h"
 #include "support/words.h"
 
+/* For when perf had the PMU before the module, so that no lease can be had. */
 static int explain_perf(int error)
 {
 	char users[PMC_MESSAGE_SIZE / 2];
@@ -59,28 +60,39 @@ char *pmc_format_counters(uint64_t counters, char *text, size_t size)
 	return text;
 }
 
-/* Names another lease that has the counters, and the process that holds it. */
+uint64_t pmci_held_counters(const struct pmc_lease_info *holder)
+{
+	uint64_t counters = 0;
+
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+		counters |= holder->counters[type];
+	return counters;
+}
+
+/* Names the process that has the counters, under a lease or through perf. */
 static int explain_holder(const struct pmc_lease_request *request,
 			  const char *event, int error)
 {
 	const struct pmc_lease_info *holder = &request->out_holder;
 	char wanted[PMC_NAME_SIZE + 32] = "the whole PMU is not free";
 	char who[48] = "a process in another pid namespace";
-	uint64_t counters = 0;
 	char held[128];
 
-	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
-		counters |= holder->counters[type];
+	pmc_format_counters(pmci_held_counters(holder), held, sizeof(held));
 	if (!(request->flags & PMC_LEASE_WHOLE_PMU))
 		snprintf(wanted, sizeof(wanted), "no free counter for '%s'",
 			 event);
 	if (holder->pid)
 		snprintf(who, sizeof(who), "pid %u", holder->pid);
+	if (request->out_reason == PMC_REASON_PERF)
+		return pmci_fail(
+			error,
+			"%s: perf holds counters %s, for %s (%.*s); ask for less, stop that process, or wait for it to end",
+			wanted, held, who, PMC_COMM_SIZE, holder->comm);
 	return pmci_fail(
 		error,
 		"%s: %s (%.*s) holds counters %s under lease %llu; ask for less, wait for it, or have root run 'pmcdev revoke %llu'",
-		wanted, who, PMC_COMM_SIZE, holder->comm,
-		pmc_format_counters(counters, held, sizeof(held)), holder->id,
+		wanted, who, PMC_COMM_SIZE, holder->comm, held, holder->id,
 		holder->id);
 }
 
@@ -127,7 +139,7 @@ static const struct plain_reason reasons[] = {
 	[PMC_REASON_FIRMWARE] = { true,
 		"needs a counter that firmware holds; count fewer events, or turn off the firmware's monitoring in its setup" },
 	[PMC_REASON_WATCHDOG] = { false,
-		"the NMI watchdog has the PMU, and the module may not pause it; run 'sudo sysctl kernel.nmi_watchdog=0'" },
+		"the NMI watchdog has the PMU or a counter that is needed, and the module may not pause it; run 'sudo sysctl kernel.nmi_watchdog=0'" },
 	[PMC_REASON_USER_LEASES] = { false,
 		"this user has as many leases as one may; end some of those that 'pmcdev info' lists" },
 	[PMC_REASON_USER_BYTES] = { false,
@@ -150,6 +162,8 @@ static const struct plain_reason reasons[] = {
 		"pausing the NMI watchdog takes too long, as it does while a real-time thread occupies a CPU; run 'sudo sysctl kernel.nmi_watchdog=0' before such threads start" },
 	[PMC_REASON_STALLED] = { false,
 		"the module gave up waiting for a CPU or a task that is kept from running; try again, or run 'pmcdev doctor' to look for a real-time thread in the way" },
+	[PMC_REASON_ROOM] = { true,
+		"needs a counter that was to be left to perf or the NMI watchdog; count fewer events, or ask without PMC_LEASE_LEAVE_ROOM" },
 	[PMC_REASON_PERIOD] = { true,
 		"has a period or a frequency that is out of range, or sampling flags without one; check it against <linux/pmc.h>" },
 };
@@ -227,6 +241,8 @@ int pmci_explain_refusal(int fd, const struct pmc_lease_request *request,
 	case PMC_REASON_LEASED:
 		return explain_holder(request, event, error);
 	case PMC_REASON_PERF:
+		if (pmci_held_counters(&request->out_holder))
+			return explain_holder(request, event, error);
 		return explain_perf(error);
 	case PMC_REASON_PAUSE_FAILED:
 		return pmci_fail(
