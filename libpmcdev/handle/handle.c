@@ -106,6 +106,13 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 	/* Regions should go without counts rather than keep the program waiting. */
 	if (user == USER_REGIONS && ctl->info.out_abi_level >= 2)
 		request.flags |= PMC_LEASE_PROMPT;
+	/*
+	 * Their default list also shrinks to leave room for perf.  That of
+	 * pmc_open() does not, as its caller may expect each event at its index.
+	 */
+	if (user == USER_REGIONS && ctl->is_default &&
+	    (ctl->info.out_state & PMC_INFO_SERVES_PERF))
+		request.flags |= PMC_LEASE_LEAVE_ROOM;
 	if (ctl->flags & PMC_CONTROL_WHOLE_PMU)
 		request.flags |= PMC_LEASE_WHOLE_PMU;
 	for (uint32_t i = 0; i < ctl->nr_terms; i++)

@@ -11,6 +11,10 @@
  * side registers.  So each step is checked by a dry run of the lease.  The module
  * assigns each set to counters separately, so it is shown only the set that the
  * step changes.
+ *
+ * The caller may want room left for perf and the NMI watchdog.  For that we leave
+ * out what may be left out of a single set, and make more sets where there are
+ * several anyway.  We give up nothing else for it.
  */
 #include <errno.h>
 #include <limits.h>
@@ -79,6 +83,9 @@ struct packer {
 	int last_error; /* the error for which a group was last left out */
 	/* A term may use a slot of PMC_SET_EVERY instead of one in its own set. */
 	bool may_borrow;
+	/* The steps that add events must leave room for perf and the watchdog. */
+	bool keeps_room;
+	bool was_for_room; /* the last try failed for that alone */
 };
 
 /* Whether slot @a precedes slot @b in the lease: by set, and then by item. */
@@ -167,6 +174,16 @@ static bool drop_kernel_mode(pmc_plan_t *plan)
 	return dropped;
 }
 
+/* Whether pmci_plan_try(), which stops at the first refusal, got PMC_REASON_ROOM. */
+static bool was_refused_room(const struct targets *targets)
+{
+	for (size_t i = 0; i < targets->count; i++)
+		if (targets->requests[i]->out_reason != PMC_REASON_NONE)
+			return targets->requests[i]->out_reason ==
+			       PMC_REASON_ROOM;
+	return false;
+}
+
 /*
  * Asks the module about @layout, in which only @set has changed.  If it fits, it
  * becomes the packer's layout.  Otherwise packer->reason says why not.
@@ -179,12 +196,15 @@ static int try_layout(struct packer *packer, const struct layout *layout,
 	/* A limit is on the counters of all the sets together, so show them all. */
 	if (packer->plan->limit != NO_LIMIT)
 		set = PMC_SET_EVERY;
+	packer->plan->leaves_room = packer->keeps_room &&
+				    layout->count > packer->layout.count;
 	do {
 		write_events(packer, layout, set);
 		ret = pmci_plan_try(packer->plan, packer->targets,
 				    &packer->reason);
 	} while (pmci_forbids_kernel_mode(packer->reason) &&
 		 drop_kernel_mode(packer->plan));
+	packer->was_for_room = ret && was_refused_room(packer->targets);
 	if (!ret)
 		packer->layout = *layout;
 	return ret;
@@ -231,6 +251,8 @@ static int add_term(struct packer *packer, struct layout *layout,
 	}
 	if (layout->count == PMC_MAX_EVENTS || set == PMC_MAX_SETS) {
 		packer->reason = PMC_REASON_NO_FIT;
+		/* With more counters to a set, fewer sets might have done. */
+		packer->was_for_room = packer->keeps_room;
 		return pmci_fail(
 			E2BIG,
 			"no room for '%s': a lease holds %d events in %d sets; count fewer at a time",
@@ -428,7 +450,8 @@ static int split(struct packer *packer, struct item *item)
  *
  * Otherwise its set gets its own copy even of an event that PMC_SET_EVERY has, so
  * that a ratio is of counts over the very same time.  Only if it would not fit
- * that way does it borrow those events, and only after that is it split.
+ * that way does it borrow those events, and only after that is it split.  It is
+ * neither split nor taken off the fixed counters just to leave room.
  */
 static int place_among_sets(struct packer *packer, const struct group *group)
 {
@@ -436,15 +459,15 @@ static int place_among_sets(struct packer *packer, const struct group *group)
 
 	if (group->is_fixed) {
 		ret = place_in(packer, group, PMC_SET_EVERY, ANY_COST);
-		if (!lacked_room(packer, ret))
+		if (!lacked_room(packer, ret) || packer->was_for_room)
 			return ret;
 	}
 	ret = place_anywhere(packer, group);
 	packer->may_borrow = true;
 	if (lacked_room(packer, ret))
 		ret = place_anywhere(packer, group);
-	if (lacked_room(packer, ret) && group->end == group->first + 1 &&
-	    group->nr_terms > 1)
+	if (lacked_room(packer, ret) && !packer->was_for_room &&
+	    group->end == group->first + 1 && group->nr_terms > 1)
 		ret = split(packer, group->first);
 	packer->may_borrow = false;
 	return ret;
@@ -455,14 +478,20 @@ static bool has_many_sets(const struct packer *packer)
 	return packer->targets->flags & (PMC_PLAN_ROTATE | PMC_PLAN_SELECT);
 }
 
+static bool may_shrink(const struct packer *packer, const struct group *group)
+{
+	return group->is_optional || (packer->targets->flags & PMC_PLAN_SHRINK);
+}
+
 static bool may_leave_out(const struct packer *packer,
 			  const struct group *group)
 {
 	if (packer->reason == PMC_REASON_HT_LEAK)
 		return group->is_optional;
-	return packer->reason == PMC_REASON_NO_FIT &&
-	       (group->is_optional ||
-		(packer->targets->flags & PMC_PLAN_SHRINK));
+	/* Failing makes pack() begin again, without leaving room. */
+	if (packer->was_for_room && has_many_sets(packer))
+		return false;
+	return packer->reason == PMC_REASON_NO_FIT && may_shrink(packer, group);
 }
 
 /*
@@ -474,6 +503,11 @@ static int place(struct packer *packer, const struct group *group)
 	uint32_t own_set = group->first->own_set;
 	int ret;
 
+	/* A single set gets its first group, and all that are required, if at all possible. */
+	if (!has_many_sets(packer))
+		packer->keeps_room = packer->targets->wants_room &&
+				     packer->layout.count &&
+				     may_shrink(packer, group);
 	if (own_set != PMC_SET_NONE)
 		ret = place_in(packer, group, own_set, ANY_COST);
 	else if (has_many_sets(packer))
@@ -486,6 +520,7 @@ static int place(struct packer *packer, const struct group *group)
 	for (struct item *item = group->first; item < group->end; item++) {
 		if (!item->nr_terms)
 			continue;
+		item->made_room = packer->was_for_room;
 		item->why = strdup(pmc_error());
 		if (!item->why)
 			return pmci_fail_no_memory();
@@ -598,12 +633,30 @@ static int place_all(struct packer *packer, struct group *groups, size_t count)
 	return 0;
 }
 
+/* Undoes any earlier packing.  An item that this CPU lacks keeps its reason. */
+static void clear_packing(pmc_plan_t *plan)
+{
+	plan->nr_events = plan->nr_sets = 0;
+	for (unsigned int i = 0; i < plan->nr_items; i++) {
+		struct item *item = &plan->items[i];
+
+		item->set = PMC_SET_NONE;
+		item->is_split = item->made_room = false;
+		if (item->formula) {
+			free(item->why);
+			item->why = NULL;
+		}
+	}
+}
+
 static int pack(struct packer *packer, struct group *groups)
 {
 	pmc_plan_t *plan = packer->plan;
 	const struct group all = { .first = plan->items,
 				   .end = plan->items + plan->nr_items };
+	const struct targets *targets = packer->targets;
 	size_t count = find_groups(plan, groups);
+	int ret;
 
 	if (!count)
 		return pmci_fail(
@@ -615,25 +668,18 @@ static int pack(struct packer *packer, struct group *groups)
 		return pmci_fail_literal(
 			EINVAL,
 			"there are several event sets, but only one can be counted here; give one");
+	/* What fits in one set does not take turns just to leave room. */
+	packer->keeps_room = targets->wants_room && !has_many_sets(packer);
 	if (!plan->nr_own_sets && !place_in(packer, &all, 0, ANY_COST))
 		return 0;
+	packer->keeps_room = targets->wants_room;
+	ret = place_all(packer, groups, count);
+	if (!ret || !packer->was_for_room || !has_many_sets(packer))
+		return ret;
+	/* One set needs that room, so the others may as well use it. */
+	clear_packing(plan);
+	*packer = (struct packer){ .plan = plan, .targets = targets };
 	return place_all(packer, groups, count);
-}
-
-/* Undoes any earlier packing.  An item that this CPU lacks keeps its reason. */
-static void clear_packing(pmc_plan_t *plan)
-{
-	plan->nr_events = plan->nr_sets = 0;
-	for (unsigned int i = 0; i < plan->nr_items; i++) {
-		struct item *item = &plan->items[i];
-
-		item->set = PMC_SET_NONE;
-		item->is_split = false;
-		if (item->formula) {
-			free(item->why);
-			item->why = NULL;
-		}
-	}
 }
 
 /* Makes the final layout the plan's events, and points each term at its event. */
@@ -655,6 +701,15 @@ static void commit_layout(struct packer *packer)
 	}
 }
 
+/* Whether the whole of the packed plan would be granted with room left. */
+static bool can_leave_room(pmc_plan_t *plan, const struct targets *targets)
+{
+	uint32_t reason;
+
+	plan->leaves_room = true;
+	return !pmci_plan_try(plan, targets, &reason);
+}
+
 int pmci_plan_pack(pmc_plan_t *plan, const struct targets *targets)
 {
 	struct packer packer = { .plan = plan, .targets = targets };
@@ -666,9 +721,12 @@ int pmci_plan_pack(pmc_plan_t *plan, const struct targets *targets)
 	clear_packing(plan);
 	ret = pack(&packer, groups);
 	free(groups);
-	if (ret)
+	if (ret) {
 		clear_packing(plan);
-	else
-		commit_layout(&packer);
-	return ret;
+		return ret;
+	}
+	commit_layout(&packer);
+	plan->leaves_room = targets->wants_room &&
+			    can_leave_room(plan, targets);
+	return 0;
 }

@@ -44,6 +44,7 @@ struct item {
 	uint32_t set; /* as pmc_plan_set() returns it */
 	bool is_split; /* no set could hold it, so its events are in several */
 	char *why; /* why this CPU lacks it or it was left out; otherwise NULL */
+	bool made_room; /* it was left out for perf or the NMI watchdog */
 };
 
 #define NO_LIMIT UINT_MAX
@@ -57,6 +58,7 @@ struct pmc_plan {
 	/* The lease's events.  While pack.c is at work, those that it is trying. */
 	struct pmc_event events[PMC_MAX_EVENTS];
 	unsigned int nr_events, nr_sets;
+	bool leaves_room; /* they are asked for with PMC_LEASE_LEAVE_ROOM */
 	char *notice; /* for pmc_plan_notice(); may be NULL or empty */
 };
 
@@ -66,14 +68,17 @@ struct targets {
 	struct pmc_lease_request *const *requests;
 	size_t count;
 	uint32_t flags; /* PMC_PLAN_* */
+	/* The requests came with PMC_LEASE_LEAVE_ROOM, and the module heeds it. */
+	bool wants_room;
 };
 
 /* pack.c */
 
 /*
  * Packs the items into sets that all the @targets have room for now, and takes no
- * lease.  Fills in the plan's events, each item's set, and each term's index.
- * Returns 0, or a negative errno with the plan left unpacked.
+ * lease.  Fills in the plan's events, whether they leave room, each item's set,
+ * and each term's index.  Returns 0, or a negative errno with the plan left
+ * unpacked.
  */
 int pmci_plan_pack(pmc_plan_t *plan, const struct targets *targets);
 
@@ -116,6 +121,10 @@ bool pmci_lacks_a_counter(const struct pmc_lease_request *request);
 /* The notice of what was left out has the names between these two. */
 #define LEFT_OUT_BEFORE "left out for lack of a free counter: "
 #define LEFT_OUT_AFTER "; 'pmcdev info' shows who has the counters"
+/* And between these, the names of what was left out for PMC_LEASE_LEAVE_ROOM. */
+#define MADE_ROOM_BEFORE \
+	"left out to keep counters for perf and the NMI watchdog: "
+#define MADE_ROOM_AFTER "; events that you name may use those too"
 
 /* Whether this PMC_REASON_* refuses an event only because it counts kernel mode. */
 static inline bool pmci_forbids_kernel_mode(uint32_t reason)

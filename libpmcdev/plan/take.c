@@ -29,12 +29,27 @@ static int send_request(const pmc_plan_t *plan, const struct targets *targets,
 	request->events = (uintptr_t)plan->events;
 	request->nr_events = plan->nr_events;
 	request->event_size = sizeof(*plan->events);
-	request->flags &= ~PMC_LEASE_ROTATE;
+	request->flags &= ~(PMC_LEASE_ROTATE | PMC_LEASE_LEAVE_ROOM);
+	if (plan->leaves_room)
+		request->flags |= PMC_LEASE_LEAVE_ROOM;
 	if (plan->nr_sets > 1 && (targets->flags & PMC_PLAN_ROTATE))
 		request->flags |= PMC_LEASE_ROTATE;
 	else
 		request->slice_us = 0;
 	return pmc_lease_take(targets->fds[index], request);
+}
+
+/* Asks for sets that can no longer change, so it does without room if it must. */
+static int send_again(pmc_plan_t *plan, const struct targets *targets,
+		      size_t index)
+{
+	struct pmc_lease_request *request = targets->requests[index];
+	int ret = send_request(plan, targets, index, request);
+
+	if (!ret || request->out_reason != PMC_REASON_ROOM)
+		return ret;
+	plan->leaves_room = false;
+	return send_request(plan, targets, index, request);
 }
 
 /* Fails if the dry run @request used more general counters than the plan may. */
@@ -82,9 +97,14 @@ int pmci_plan_try(pmc_plan_t *plan, const struct targets *targets,
 	return 0;
 }
 
-static bool is_left_out(const struct item *item)
+static bool found_no_counter(const struct item *item)
 {
-	return item->formula && item->why;
+	return item->formula && item->why && !item->made_room;
+}
+
+static bool made_room(const struct item *item)
+{
+	return item->made_room;
 }
 
 /* A split sum needs no notice, since its events need not be counted together. */
@@ -119,13 +139,16 @@ static void notice_add(const pmc_plan_t *plan, size_t size,
 
 static int write_notice(pmc_plan_t *plan)
 {
-	size_t size = PMC_MESSAGE_SIZE + plan->nr_items * (PMC_NAME_SIZE + 2UL);
+	size_t size = 2UL * PMC_MESSAGE_SIZE +
+		      plan->nr_items * (PMC_NAME_SIZE + 2UL);
 
 	free(plan->notice);
 	plan->notice = calloc(1, size);
 	if (!plan->notice)
 		return pmci_fail_no_memory();
-	notice_add(plan, size, is_left_out, LEFT_OUT_BEFORE, LEFT_OUT_AFTER);
+	notice_add(plan, size, found_no_counter, LEFT_OUT_BEFORE,
+		   LEFT_OUT_AFTER);
+	notice_add(plan, size, made_room, MADE_ROOM_BEFORE, MADE_ROOM_AFTER);
 	notice_add(plan, size, is_split_metric,
 		   "too few counters are free for all the events of ",
 		   " at once, so they are counted at different times");
@@ -147,7 +170,7 @@ static int take_first(pmc_plan_t *plan, const struct targets *targets)
 	int ret, attempts = ATTEMPTS;
 
 	if (targets->flags & PMC_PLAN_AGAIN)
-		return send_request(plan, targets, 0, request);
+		return send_again(plan, targets, 0);
 	do {
 		request->slice_us = slice_us;
 		ret = pack_with_notice(plan, targets);
@@ -174,16 +197,18 @@ int pmc_plan_take_all(pmc_plan_t *plan, const int *fds,
 		      struct pmc_lease_request *const *requests, size_t count,
 		      uint32_t flags)
 {
-	const struct targets targets = { fds, requests, count, flags };
+	struct targets targets = { fds, requests, count, flags, false };
 	int ret;
 
 	if (!is_valid(plan, &targets))
 		return pmci_fail_literal(
 			EINVAL,
 			"bad flags or requests for taking a plan; check them against <pmcdev/plan.h>");
+	targets.wants_room = (requests[0]->flags & PMC_LEASE_LEAVE_ROOM) &&
+			     (plan->info.out_state & PMC_INFO_SERVES_PERF);
 	ret = take_first(plan, &targets);
 	for (size_t i = 1; !ret && i < count; i++)
-		ret = send_request(plan, &targets, i, requests[i]);
+		ret = send_again(plan, &targets, i);
 	return ret;
 }
 

@@ -76,6 +76,9 @@ int pmc_lease_release(int fd);
  * user mode if kernel mode is refused. @flags is 0 or PMC_FIT_SHRINK. The mode is
  * looked for in &pmc_event.name, where a label from name= has none.
  *
+ * With PMC_LEASE_LEAVE_ROOM and PMC_FIT_SHRINK, any event but the first may be
+ * left out to leave that room. If there is still none, the flag is cleared.
+ *
  * The call edits the request and its events, so that on success they are what was
  * granted. @notice, unless NULL, then says which events were left out, or is
  * empty.

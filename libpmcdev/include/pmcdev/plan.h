@@ -106,6 +106,11 @@ int pmc_plan_limit(pmc_plan_t *plan, unsigned int general);
  * they can. If there are several sets, items that need only fixed counters get
  * PMC_SET_EVERY, and count all the time. An event that names no mode falls back
  * to user mode if kernel mode is refused.
+ *
+ * PMC_LEASE_LEAVE_ROOM in @request is a wish, which is safe with any module. To
+ * meet it, a single set goes without the items that may be left out, other than
+ * its first, and several sets may become more. Nothing else is given up: if that
+ * is not enough, the flag is cleared.
  */
 int pmc_plan_take(pmc_plan_t *plan, int fd, struct pmc_lease_request *request,
 		  uint32_t flags);

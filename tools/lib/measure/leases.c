@@ -12,7 +12,10 @@
 #include "leases.h"
 
 #define RETRY_PERIOD (50 * NS_PER_MS)
-/* A refusal on account of perf costs a search of every task, so we ask less often. */
+/*
+ * While perf has the whole PMU, a refusal costs a search of every task, so we ask
+ * less often.
+ */
 #define RETRY_PERF_PERIOD (500 * NS_PER_MS)
 
 static int open_all(struct leases *leases, size_t count)
@@ -65,8 +68,11 @@ static int ask_to_count(const struct leases *leases,
 			    0;
 	int ret;
 
-	for (size_t i = 0; i < leases->count; i++)
+	for (size_t i = 0; i < leases->count; i++) {
+		/* The plan clears this if the events cannot do with less. */
+		requests[i].flags |= PMC_LEASE_LEAVE_ROOM;
 		each[i] = &requests[i];
+	}
 	if (limit)
 		must(pmc_plan_limit(selection->plan, limit));
 	ret = pmc_plan_take_all(selection->plan, leases->fds, each,
@@ -126,6 +132,15 @@ static int attempt(struct leases *leases, struct selection *selection,
 	return ret;
 }
 
+/* If perf holds only some counters, the refusal names them. */
+static bool perf_has_pmu(const struct pmc_lease_request *refused)
+{
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+		if (refused->out_holder.counters[type])
+			return false;
+	return refused->out_reason == PMC_REASON_PERF;
+}
+
 int leases_take(struct leases *leases, struct selection *selection,
 		const struct lease_options *options)
 {
@@ -134,8 +149,7 @@ int leases_take(struct leases *leases, struct selection *selection,
 
 	while ((ret = attempt(leases, selection, options)) == -EBUSY &&
 	       options->pause) {
-		bool perf_has_it = leases->request.out_reason ==
-				   PMC_REASON_PERF;
+		bool perf_has_it = perf_has_pmu(&leases->request);
 
 		if (!is_quiet)
 			complain("waiting: %s", pmc_error());

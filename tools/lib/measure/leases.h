@@ -58,6 +58,9 @@ struct leases {
  * Takes all the leases or none, so that two waiters cannot hold each other up for
  * ever. Returns 0, or a negative errno with the cause in pmc_error(). After a wait
  * that was given up, that is -EINTR.
+ *
+ * Events that may be left out, or that take turns anyway, leave a counter to perf
+ * and the NMI watchdog its own.
  */
 int leases_take(struct leases *leases, struct selection *selection,
 		const struct lease_options *options);
