@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads from /proc/pmc who is using perf.  perf_users.h describes the call. */
+/* Reads from /proc/pmc who is using perf.  perf_users.h describes each call. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,4 +62,38 @@ unsigned int pmcs_perf_users(char *text, size_t size)
 			    "%u process%s that this user cannot see", users,
 			    users == 1 ? "" : "es");
 	return users;
+}
+
+/* Reads the masks that follow @key in @line, as in " counters=0x8,0x0". */
+static void read_masks(char *line, const char *key, __u64 *masks)
+{
+	char *at = strstr(line, key);
+
+	if (!at)
+		return;
+	at += strlen(key);
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++) {
+		masks[type] = strtoull(at, &at, 16);
+		if (*at++ != ',')
+			break;
+	}
+}
+
+bool pmcs_perf_lease(struct pmcs_perf_lease *lease)
+{
+	FILE *file = fopen("/proc/pmc", "re");
+	char line[256], *rest = NULL;
+
+	*lease = (struct pmcs_perf_lease){ 0 };
+	if (!file)
+		return false;
+	while (!rest && fgets(line, sizeof(line), file))
+		rest = after(line, "perf_lease events=");
+	fclose(file);
+	if (!rest)
+		return false;
+	lease->nr_events = strtoul(rest, NULL, 10);
+	read_masks(rest, " counters=", lease->counters);
+	read_masks(rest, " watchdog=", lease->watchdog);
+	return true;
 }

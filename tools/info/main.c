@@ -24,7 +24,7 @@ static const struct command_line command_line = {
 	.name = "pmcdev info",
 	.usage = "[OPTION...]",
 	.about =
-		"Shows the CPU and whether it is virtual, its counters, what you may count, and each lease with its id, holder, target and counters. If perf has the PMU, it names the processes. A `+` after a target means that its descendants are counted too.",
+		"Shows the CPU and whether it is virtual, its counters, what you may count, and each lease with its id, holder, target and counters. While the module has the PMU, it also shows the counters of perf and the NMI watchdog, and those that are free. It names the processes that use perf. A `+` after a target means that its descendants are counted too.",
 	OPTIONS(table),
 };
 
@@ -33,13 +33,35 @@ struct snapshot {
 	struct pmc_info info;
 	struct pmc_lease_info *leases;
 	size_t nr_leases;
-	/*
-	 * The processes that hold the PMU through perf, and the first few by
-	 * name.
-	 */
+	/* The processes that count through perf, and the first few by name. */
 	unsigned int nr_perf_users;
 	char perf_users[PMC_MESSAGE_SIZE];
+	struct pmcs_perf_lease perf;
 };
+
+/* The counters of a @type of core that nobody holds, on any task or CPU. */
+static uint64_t free_counters(const struct snapshot *now, uint32_t type)
+{
+	const struct pmc_core_type *core = &now->info.out_types[type];
+	uint64_t held = core->firmware | now->perf.counters[type] |
+			now->perf.watchdog[type];
+
+	if (now->nr_perf_users && !(now->info.out_state & PMC_INFO_OWNED))
+		return 0;
+	for (size_t i = 0; i < now->nr_leases; i++)
+		held |= now->leases[i].counters[type];
+	return core->counters & ~held;
+}
+
+/* Prints a mask for each type of core, with bars between them. */
+static void print_masks(const struct pmc_info *info, const __u64 *masks)
+{
+	char text[COUNTERS_SIZE];
+
+	for (uint32_t i = 0; i < info->out_nr_types; i++)
+		printf("%s%s", i ? " | " : "",
+		       pmc_format_counters(masks[i], text, sizeof(text)));
+}
 
 static void print_mask(const char *label, uint64_t counters)
 {
@@ -75,7 +97,9 @@ static void print_owner(const struct snapshot *now)
 
 	printf("Module:     ABI level %u; ", now->info.out_abi_level);
 	if (state & PMC_INFO_OWNED) {
-		fputs("owns the PMU", stdout);
+		printf("owns the PMU, %s perf", state & PMC_INFO_SERVES_PERF ?
+							"which it shares with" :
+							"which it keeps from");
 	} else if (now->nr_perf_users) {
 		fputs("can grant no lease while perf has the PMU, for ",
 		      stdout);
@@ -85,6 +109,35 @@ static void print_owner(const struct snapshot *now)
 	}
 	if (state & PMC_INFO_PAUSED_WATCHDOG)
 		fputs(", and has paused the NMI watchdog", stdout);
+	putchar('\n');
+}
+
+/* Says who has the counters that no lease has, while the module owns the PMU. */
+static void print_sharing(const struct snapshot *now)
+{
+	const struct pmc_info *info = &now->info;
+	__u64 unheld[PMC_MAX_CORE_TYPES] = { 0 }, watchdog = 0;
+
+	for (uint32_t i = 0; i < info->out_nr_types; i++) {
+		unheld[i] = free_counters(now, i);
+		watchdog |= now->perf.watchdog[i];
+	}
+	if (now->perf.nr_events) {
+		printf("%-12s%u event%s on ", "perf:", now->perf.nr_events,
+		       pmcs_plural(now->perf.nr_events));
+		print_masks(info, now->perf.counters);
+		if (now->nr_perf_users)
+			fputs(", for ", stdout);
+		pmcs_plain_text(stdout, now->perf_users);
+		putchar('\n');
+	}
+	if (watchdog) {
+		printf("%-12s", "Watchdog:");
+		print_masks(info, now->perf.watchdog);
+		putchar('\n');
+	}
+	printf("%-12s", "Free:");
+	print_masks(info, unheld);
 	putchar('\n');
 }
 
@@ -105,6 +158,8 @@ static void print_pmu(const struct snapshot *now)
 	for (uint32_t i = 0; i < info->out_nr_types; i++)
 		print_type(info, &info->out_types[i]);
 	print_owner(now);
+	if (state & PMC_INFO_OWNED)
+		print_sharing(now);
 	if (diagnose_stale())
 		printf("Note:       %s\n", diagnose_stale()->sentence);
 	printf("Per task:   /proc/<pid>/pmc is %s\n",
@@ -119,7 +174,7 @@ static void print_lease(const struct pmc_info *info,
 			const struct pmc_lease_info *lease)
 {
 	const struct passwd *user = getpwuid(lease->uid);
-	char target[48], who[16], counters[COUNTERS_SIZE];
+	char target[48], who[16];
 
 	if (lease->target == PMC_TARGET_CPUS)
 		snprintf(target, sizeof(target), "%u CPU%s", lease->nr_members,
@@ -136,10 +191,8 @@ static void print_lease(const struct pmc_info *info,
 	       user ? user->pw_name : who, target,
 	       pmc_status_name(lease->status));
 	pmcs_plain_text(stdout, lease->comm);
-	for (uint32_t i = 0; i < info->out_nr_types; i++)
-		printf("%s%s", i ? " | " : ": ",
-		       pmc_format_counters(lease->counters[i], counters,
-					   sizeof(counters)));
+	fputs(": ", stdout);
+	print_masks(info, lease->counters);
 	putchar('\n');
 }
 
@@ -155,8 +208,10 @@ static void print_table(const struct snapshot *now)
 }
 
 static void put_core_type(struct pmcs_writer *writer,
-			  const struct pmc_core_type *type)
+			  const struct snapshot *now, uint32_t index)
 {
+	const struct pmc_core_type *type = &now->info.out_types[index];
+
 	pmcs_begin_row(writer);
 	pmcs_put_count(writer, "id", true, type->id);
 	pmcs_put_count(writer, "cpus", true, type->nr_cpus);
@@ -166,6 +221,9 @@ static void put_core_type(struct pmcs_writer *writer,
 			 true);
 	put_counter_mask(writer, "firmware", type->firmware, true);
 	put_counter_mask(writer, "privileged", type->privileged, true);
+	put_counter_mask(writer, "perf", now->perf.counters[index], true);
+	put_counter_mask(writer, "watchdog", now->perf.watchdog[index], false);
+	put_counter_mask(writer, "free", free_counters(now, index), false);
 	pmcs_end_row(writer);
 }
 
@@ -192,6 +250,11 @@ static void write_json(struct pmcs_writer *writer, const struct snapshot *now)
 	pmcs_put_count(writer, "pmu_version", true, info->out_version);
 	pmcs_put_bool(writer, "owned", true, state & PMC_INFO_OWNED);
 	pmcs_put_count(writer, "perf_users", true, now->nr_perf_users);
+	pmcs_put_bool(writer, "serves_perf", true,
+		      state & PMC_INFO_SERVES_PERF);
+	pmcs_put_count(writer, "perf_events", true, now->perf.nr_events);
+	pmcs_put_text_or_null(writer, "perf_processes",
+			      now->nr_perf_users ? now->perf_users : NULL);
 	pmcs_put_bool(writer, "watchdog_paused", true,
 		      state & PMC_INFO_PAUSED_WATCHDOG);
 	pmcs_put_bool(writer, "proc_pid", true, state & PMC_INFO_PROC_PID);
@@ -199,7 +262,7 @@ static void write_json(struct pmcs_writer *writer, const struct snapshot *now)
 	pmcs_put_bool(writer, "privileged", true, state & PMC_INFO_PRIVILEGED);
 	pmcs_begin_array(writer, "core_types");
 	for (uint32_t i = 0; i < info->out_nr_types; i++)
-		put_core_type(writer, &info->out_types[i]);
+		put_core_type(writer, now, i);
 	pmcs_end_array(writer);
 	pmcs_begin_array(writer, "leases");
 	for (size_t i = 0; i < now->nr_leases; i++)
@@ -222,6 +285,7 @@ int info_main(int argc, char **argv)
 	close(fd);
 	now.nr_perf_users = pmcs_perf_users(now.perf_users,
 					    sizeof(now.perf_users));
+	pmcs_perf_lease(&now.perf);
 	writer = writer_for(stdout, format);
 	if (writer.format == PMC_FORMAT_JSON)
 		write_json(&writer, &now);
