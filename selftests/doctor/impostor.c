@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <linux/perf_event.h>
 #include <linux/pmc.h>
 
 static const char *role = "";
@@ -34,9 +35,19 @@ static void falsify_info(struct pmc_info *info)
 		info->out_abi_level--;
 	if (plays("newer"))
 		info->out_abi_level++;
+	if (plays("fails-to-serve"))
+		info->out_state &= ~PMC_INFO_SERVES_PERF;
 }
 
-static void falsify_record(struct pmc_row *row)
+static bool has_perf_event(int lease)
+{
+	__u64 id;
+
+	/* doctor opens the event just after the lease. */
+	return !syscall(SYS_ioctl, lease + 1, PERF_EVENT_IOC_ID, &id);
+}
+
+static void falsify_record(int fd, struct pmc_row *row)
 {
 	struct pmc_value *value = (struct pmc_value *)(row + 1);
 
@@ -46,7 +57,8 @@ static void falsify_record(struct pmc_row *row)
 		value->count -= 1000 * row->migrations;
 	if (plays("loses-at-overflows") && period)
 		value->count -= value->count / period * 1000;
-	if (plays("overcounts"))
+	if (plays("overcounts") ||
+	    (plays("overcounts-beside-perf") && has_perf_event(fd)))
 		value->count += value->count / 100;
 	if (plays("disturbed"))
 		row->status |= PMC_STATUS_DISTURBED;
@@ -82,7 +94,7 @@ int ioctl(int fd, unsigned long command, ...)
 	else if (command == PMC_IOC_LEASE)
 		period = ((const struct pmc_event *)lease->events)->period;
 	else if (command == PMC_IOC_READ)
-		falsify_record((struct pmc_row *)request->buffer);
+		falsify_record(fd, (struct pmc_row *)request->buffer);
 	return 0;
 }
 

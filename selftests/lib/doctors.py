@@ -16,7 +16,7 @@ Row = dict[str, Any]
 SETUP = ["pmu", "hypervisor", "module", "signature", "selinux", "permissions",
          "watchdog", "real-time", "kvm", "pmu-users"]
 COUNTING = ["exactness", "branches", "cycles", "switches", "migration",
-            "overflow", "reads", "noise", "perf", "handback"]
+            "overflow", "reads", "noise", "sharing", "perf", "handback"]
 VERDICTS = ["healthy", "faulty", "unchecked"]
 CPU = os.environ.get("RIG_CPU")
 

@@ -67,7 +67,7 @@ struct fact {
 	char value[256];
 };
 
-/* The kernel's NMI watchdog, which uses a counter until the module pauses it. */
+/* The kernel's NMI watchdog, which uses a counter. */
 struct watchdog {
 	bool on;
 	bool stuck; /* reading its settings hung, so the others are unknown */
@@ -195,6 +195,15 @@ bool pausing_would_stall(void);
 
 /* Fills in doctor->watchdog. */
 void find_watchdog(void);
+/* Adds a row if doctor's own lease, being alone, has cost the watchdog its counter. */
+void check_watchdog_kept(void);
+
+/* perf.c */
+
+/* Whether perf works beside leases, or would once the module took the PMU. */
+bool perf_is_served(void);
+/* Adds a row that says why it does not. */
+void row_perf_not_served(void);
 
 /* setup.c */
 
@@ -328,7 +337,7 @@ void check_module(void); /* it is loaded, and is of our version */
 void check_signature(void); /* the kernel accepts the module's */
 void check_selinux(void); /* only reports its mode */
 void check_permissions(void); /* the caller may open the device */
-void check_watchdog(void); /* the NMI watchdog can be paused */
+void check_watchdog(void); /* the NMI watchdog allows a lease */
 void check_realtime(void); /* no real-time thread is in the way */
 void check_kvm(void); /* no guest competes for the counters */
 /*
@@ -352,6 +361,7 @@ void check_switches(void); /* another process's work is left out */
 void check_migration(void); /* a count follows its thread to other CPUs */
 void check_overflow(void); /* each overflow raises its NMI */
 void check_reads(void); /* rdpmc agrees with the system call */
+void check_sharing(void); /* a lease and perf are both right, side by side */
 void check_perf(void); /* perf counts the same */
 
 #endif /* TOOLS_DOCTOR_H */

@@ -68,6 +68,8 @@ static const struct check counting_checks[] = {
 	{ "noise", check_noise, EACH_CORE },
 };
 
+static const struct check sharing_check = { "sharing", check_sharing,
+					    EACH_CORE | NEEDS_EXACTNESS };
 static const struct check perf_check = { "perf", check_perf, EACH_CORE };
 
 static void run_on_its_cpu(const void *arg)
@@ -171,8 +173,8 @@ static void run_checks(void)
 	}
 
 	/*
-	 * We keep this lease through all the checks.  Otherwise each would pause
-	 * the NMI watchdog again, which is slow on a large machine.
+	 * We keep this lease through all the checks.  Otherwise each would stop
+	 * and start the NMI watchdog again, which is slow on a large machine.
 	 */
 	doctor->check = "pmu-users";
 	lease = check_pmu_users();
@@ -180,6 +182,11 @@ static void run_checks(void)
 	report_progress();
 	for (size_t i = 0; i < ARRAY_SIZE(counting_checks); i++)
 		run_counting(&counting_checks[i], blocked);
+	doctor->check = sharing_check.name;
+	if (doctor->info.out_nr_types && !perf_is_served())
+		row_perf_not_served();
+	else
+		run_counting(&sharing_check, blocked);
 	if (lease >= 0) {
 		pmc_lease_release(lease);
 		close(lease);

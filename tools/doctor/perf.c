@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The check of pmcdev doctor that counts the known loop with perf too.  If both
- * are wrong in the same way, the fault is in the CPU or the hypervisor, not in
- * the module.
+ * The checks of pmcdev doctor that count the known loop with perf too.  One does
+ * so beside a lease, where the module serves perf's event.  The other uses the
+ * kernel's own driver: if that is wrong in the same way as we are, the fault is in
+ * the CPU or the hypervisor, not in the module.
  */
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -53,7 +54,7 @@ static _Noreturn void give_up(int error)
 	else if (error == EBUSY)
 		row_finding(
 			NOT_CHECKED, "other-leases",
-			"perf can have no counter while others hold them; run it again when 'pmcdev info' lists no lease");
+			"others hold the counters that perf needs for this; run it again when 'pmcdev info' lists no lease and no event of perf's");
 	else
 		row_finding(
 			NOT_CHECKED, "perf-unavailable",
@@ -88,17 +89,8 @@ static struct meter open_perf(void)
 		.pinned = 1,
 		.exclude_kernel = 1,
 	};
-	struct pmc_info now = { .size = sizeof(now) };
-	int fd;
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 
-	/*
-	 * Do not try while others hold leases.  On some CPUs perf would not be
-	 * refused, and would disturb their counts.
-	 */
-	must(pmc_device_info(doctor->device, &now));
-	if (now.out_state & PMC_INFO_OWNED)
-		give_up(EBUSY);
-	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 	if (fd < 0)
 		give_up(errno);
 	return (struct meter){ .read = read_perf, .nr_counts = 1, .fd = fd };
@@ -133,13 +125,93 @@ static void compare(const struct runs *ours, const struct runs *perfs)
 /* perf goes first, so that it finds the PMU as the other checks left it. */
 void check_perf(void)
 {
-	struct meter meter = open_perf();
+	struct pmc_info now = { .size = sizeof(now) };
 	struct runs ours, perfs;
+	struct meter meter;
 
+	/*
+	 * While the module has the PMU, the kernel's own driver is not to be had.
+	 * If perf is not served, on some CPUs it would even disturb the leases.
+	 */
+	must(pmc_device_info(doctor->device, &now));
+	if (now.out_state & PMC_INFO_OWNED)
+		give_up(EBUSY);
+	meter = open_perf();
 	measure_runs(&meter, &plain_loop, RUNS, &perfs);
 	close(meter.fd);
 	meter_open(&meter, INSTRUCTIONS, ANY_COUNTER, 0, PMC_LEASE_START);
 	measure_runs(&meter, &plain_loop, RUNS, &ours);
 	pmc_lease_release(meter.fd);
 	compare(&ours, &perfs);
+}
+
+bool perf_is_served(void)
+{
+	return doctor->info.out_state & PMC_INFO_SERVES_PERF;
+}
+
+#define NOT_SERVED \
+	"perf's hardware events and the NMI watchdog are off during a lease, "
+
+void row_perf_not_served(void)
+{
+	char wanted[4];
+
+	if (!pmcs_read_line(PMCS_MODULE_SYSFS "/parameters/serve_perf", wanted,
+			    sizeof(wanted)))
+		row_finding(NOT_CHECKED, "perf-not-served",
+			    NOT_SERVED
+			    "as this module has no serve_perf; upgrade it");
+	else if (*wanted == 'N')
+		row_finding(NOT_CHECKED, "perf-not-served",
+			    NOT_SERVED
+			    "because serve_perf=N; set that parameter to Y");
+	else
+		row_finding(
+			WARN, "perf-not-served",
+			NOT_SERVED
+			"as the module could not serve perf, or took the PMU while serve_perf was N; see the kernel's log, with 'sudo dmesg | grep pmcdev'");
+}
+
+/* A lease and an event of perf's, read as one meter with two counts. */
+struct pair {
+	struct meter both, lease, perf;
+};
+
+static void read_pair(struct meter *meter, uint64_t *counts)
+{
+	struct pair *pair = (struct pair *)meter;
+
+	read_lease(&pair->lease, &counts[0]);
+	read_perf(&pair->perf, &counts[1]);
+}
+
+void check_sharing(void)
+{
+	struct pair pair = { .both = { .read = read_pair, .nr_counts = 2 } };
+	struct runs runs[2];
+	int64_t our, perf;
+	bool are_right;
+
+	meter_open(&pair.lease, INSTRUCTIONS, ANY_COUNTER, 0, PMC_LEASE_START);
+	pair.perf = open_perf();
+	measure_runs(&pair.both, &plain_loop, RUNS, runs);
+	close(pair.perf.fd);
+	are_right = runs_are_right(&runs[0], ANSWER, 0, &our);
+	are_right &= runs_are_right(&runs[1], ANSWER, 0, &perf);
+	if (are_right) {
+		our = runs[0].of[0];
+		perf = runs[1].of[0];
+		row_pass(
+			"%s instructions counted as %s by a lease, and as %s by perf beside it",
+			GROUPED(ANSWER), GROUPED(our), GROUPED(perf));
+	} else {
+		row_finding(
+			FAIL, "sharing-miscount",
+			"%s instructions counted as %s by a lease, and as %s by perf beside it; set the module's parameter serve_perf to N, and " REPORT_IT,
+			GROUPED(ANSWER), GROUPED(our), GROUPED(perf));
+	}
+	row_figure("answer", ANSWER);
+	row_figure("pmcdev", our);
+	row_figure("perf", perf);
 }

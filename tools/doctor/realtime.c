@@ -216,7 +216,7 @@ void check_realtime(void)
 	if (watched.count)
 		row_finding(
 			WARN, "real-time-delays-watchdog",
-			"%s: a first lease pauses the NMI watchdog, which waits for each CPU to run an ordinary kernel worker, here %s, so regions may fall back to times alone; before such threads start, run 'sudo sysctl kernel.nmi_watchdog=0', or take their CPUs out of kernel.watchdog_cpumask",
+			"%s: a first lease stops the NMI watchdog, if only for a moment, which waits for each CPU to run an ordinary kernel worker, here %s, so regions may fall back to times alone; before such threads start, run 'sudo sysctl kernel.nmi_watchdog=0', or take their CPUs out of kernel.watchdog_cpumask",
 			describe(&watched),
 			throttling_is_off() ?
 				"perhaps for ever (real-time throttling is off)" :

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "doctor.h"
+#include "support/perf_users.h"
 
 bool lacks_pmu(void)
 {
@@ -110,6 +111,7 @@ static void report_other_users(void)
 {
 	const struct pmc_info *info = &doctor->info;
 	unsigned int rows = doctor->nr_rows;
+	char users[PMC_MESSAGE_SIZE / 2];
 	uint64_t firmware = 0;
 
 	for (uint32_t type = 0; type < info->out_nr_types; type++)
@@ -122,8 +124,18 @@ static void report_other_users(void)
 	if (info->out_nr_leases > 1)
 		row_finding(
 			WARN, "other-leases",
-			"other leases are in force (%u), which keeps perf out; 'pmcdev info' lists their holders",
-			info->out_nr_leases - 1);
+			"other leases are in force (%u), which %s; 'pmcdev info' lists their holders",
+			info->out_nr_leases - 1,
+			perf_is_served() ?
+				"leaves fewer counters for the checks and for perf" :
+				"keeps perf out");
+	if (pmcs_perf_users(users, sizeof(users)))
+		row_finding(
+			WARN, refusal_name(PMC_REASON_PERF),
+			"perf holds some counters, for %s; to have those checked too, stop it or wait for it to end",
+			users);
+	if (doctor->nr_rows == rows)
+		check_watchdog_kept();
 	if (doctor->nr_rows == rows)
 		row_pass("nobody else is using the PMU");
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The checks of pmcdev doctor on the kernel's NMI watchdog: that it can be
- * paused before the first lease, and that it is back after the last.
+ * The checks of pmcdev doctor on the kernel's NMI watchdog: that it allows a
+ * first lease, that it runs beside one if the module serves perf, and that it is
+ * on after the last.
  */
 #include <errno.h>
 #include <unistd.h>
 
 #include "doctor.h"
+#include "support/perf_users.h"
 
 #define WATCHDOG_SYSCTL "/proc/sys/kernel/nmi_watchdog"
 #define CPUMASK_SYSCTL "/proc/sys/kernel/watchdog_cpumask"
@@ -59,17 +61,36 @@ void check_watchdog(void)
 	if (doctor->watchdog.stuck)
 		row_stuck(WARN);
 	else if (doctor->info.out_state & PMC_INFO_PAUSED_WATCHDOG)
-		row_pass(
-			"the NMI watchdog is paused until the last lease ends");
+		row_pass("the NMI watchdog is paused until %s",
+			 perf_is_served() ? "a counter is free for it" :
+					    "the last lease ends");
 	else if (!doctor->watchdog.on)
 		row_pass("the NMI watchdog is off");
-	else if (*may_pause == 'N')
+	else if (*may_pause == 'N' &&
+		 !(doctor->info.out_state & PMC_INFO_OWNED))
 		row_finding(
 			FAIL, "watchdog-holds-pmu",
 			"the NMI watchdog has the PMU, and pause_watchdog=N keeps the module from pausing it; run 'sudo sysctl kernel.nmi_watchdog=0', or set that parameter to Y");
+	else if (perf_is_served())
+		row_pass(
+			"the NMI watchdog is on, and stays on during leases that leave it a counter");
 	else
 		row_pass(
 			"the NMI watchdog is on, and the module pauses it while there are leases");
+}
+
+void check_watchdog_kept(void)
+{
+	struct pmcs_perf_lease perf;
+
+	if (!doctor->watchdog.on || !pmcs_perf_lease(&perf))
+		return;
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
+		if (perf.watchdog[type])
+			return;
+	row_finding(
+		WARN, "watchdog-not-kept",
+		"the NMI watchdog does not run beside a lease of one event; if the CPU has a counter to spare, " REPORT_IT);
 }
 
 void check_handback(void)
@@ -88,7 +109,7 @@ void check_handback(void)
 	else if (now.out_nr_leases || (now.out_state & PMC_INFO_OWNED))
 		row_finding(
 			NOT_CHECKED, "other-leases",
-			"the module keeps the PMU for other leases; run it again when 'pmcdev info' lists none");
+			"the module keeps the PMU for other leases or for perf's events; run it again when 'pmcdev info' lists none");
 	else if (was_on && !doctor->watchdog.on)
 		row_finding(
 			FAIL, "watchdog-not-restored",

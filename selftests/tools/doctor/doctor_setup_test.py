@@ -43,6 +43,7 @@ class Hindered(doctors.Case):
         self.assertEqual(self.findings("not checked"), {
             ("exactness", "cpu-out-of-reach"), ("migration", "one-cpu"),
             ("reads", "rdpmc-denied"), ("perf", "perf-forbidden"),
+            ("sharing", "perf-forbidden"),
             *((check, "counters-reserved") for check in
               ("exactness", "branches", "cycles", "overflow"))})
         self.assertEqual(self.results("switches"), ["pass", "not checked"])
@@ -117,6 +118,35 @@ class Hindered(doctors.Case):
         self.assertIn("(perf)", self.rows("pmu-users")[0]["detail"])
         self.assert_nothing_counted()
 
+    def test_perf_has_some_counters(self) -> None:
+        self.hold("pmcdev", "stat", "-e", "branches")
+        self.hold("perf", "stat", "-e", "branches")
+        self.doctor(0, *P_CORE)
+        self.assertEqual(self.findings("warn"), {
+            ("pmu-users", "other-leases"), ("pmu-users", "perf-has-pmu")})
+        self.assertIn("(perf)", self.rows("pmu-users")[1]["detail"])
+        self.assertEqual(self.results("branches")[:2], ["not checked", "pass"])
+        self.assertIn("perf holds counters general",
+                      self.rows("branches")[0]["detail"])
+        self.assertEqual(self.results("sharing")[0], "pass")
+
+    def test_perf_is_not_served(self) -> None:
+        self.set("/proc/sys/kernel/nmi_watchdog", "1")
+        self.set(f"{PARAMETERS}/serve_perf", "N")
+        self.doctor(0, *P_CORE)
+        self.assert_findings("warn")
+        row, = self.rows("sharing")
+        self.assertEqual((row["result"], row["finding"]),
+                         ("not checked", "perf-not-served"))
+        self.assertIn("serve_perf=N", row["detail"])
+        self.assertIn("pauses it", self.rows("watchdog")[0]["detail"])
+        self.assertIn("its watchdog is on", self.rows("handback")[0]["detail"])
+
+    def test_a_module_that_cannot_serve_perf(self) -> None:
+        self.doctor(0, *P_CORE, *impostor("fails-to-serve"))
+        self.assert_findings("warn", sharing="perf-not-served")
+        self.assertIn("the kernel's log", self.rows("sharing")[0]["remedy"])
+
     def test_a_monitor_has_some_counters(self) -> None:
         self.hold("pmcdev", "stat", "-a", "-e", "branches")
         self.doctor(0, *P_CORE)
@@ -143,6 +173,7 @@ class Hindered(doctors.Case):
                 ("loses-at-moves", "migration", "migration-miscount"),
                 ("loses-at-overflows", "overflow", "overflow-miscount"),
                 ("denies-rdpmc", "reads", "rdpmc-faults"),
+                ("overcounts-beside-perf", "sharing", "sharing-miscount"),
                 ("overcounts", "perf", "perf-disagrees"),
                 ("disturbed", "exactness", "disturbed")]:
             with self.subTest(role):

@@ -30,7 +30,7 @@ TEST(every_check_is_made_and_passes)
 {
 	static const char *const on_each_kind[] = {
 		"pmu",	    "exactness", "branches", "cycles", "switches",
-		"overflow", "reads",	 "noise",    "perf",
+		"overflow", "reads",	 "noise",    "perf",   "sharing",
 	};
 	static const char *const once[] = {
 		"hypervisor", "module",	   "signature", "permissions",
