@@ -15,7 +15,7 @@ LOOP = 4_000_000
 
 class Neighbours(Case):
     def watch(self):
-        return Daemon(self, ["pmcdev", "watch"], "watchdog are off")
+        return Daemon(self, ["pmcdev", "watch"], "until this ends")
 
     def succeeds(self, *command):
         result = run(*command)

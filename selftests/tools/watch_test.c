@@ -43,8 +43,7 @@ TEST(old_and_new_processes_are_exact)
 	EXPECT_FALSE(strchr(proc_pmc(young), '@'));
 
 	ASSERT_STOPS(&watch);
-	EXPECT_HAS(watch.err,
-		   "perf's hardware events and the NMI watchdog are off");
+	EXPECT_HAS(watch.err, "perf has only the other counters");
 	EXPECT_STREQ("leases 0\n", proc_pmc(old));
 }
 

@@ -80,13 +80,13 @@ static void announce(void)
 	selection_note_caveats(&exporter.selection, &notes);
 	complain_of_notes(&notes);
 	if (options.period)
-		complain(
-			"perf's hardware events and the NMI watchdog are off for %g s of every %g s",
-			(double)options.window / NS_PER_S,
-			(double)options.period / NS_PER_S);
+		complain("%s for %g s of every %g s", cost_to_perf(),
+			 (double)options.window / NS_PER_S,
+			 (double)options.period / NS_PER_S);
 	else if (options.needs_lease)
 		complain(
-			"perf's hardware events and the NMI watchdog are off until this ends; --duty 5s/60s returns the PMU between windows");
+			"%s until this ends; --duty 5s/60s returns the PMU between windows",
+			cost_to_perf());
 	if (options.output)
 		complain("writing %s every %g s", options.output,
 			 (double)options.interval / NS_PER_S);

@@ -288,10 +288,8 @@ static void print_leases(FILE *out, const struct exporter *exporter)
 						    options.period :
 					    1;
 
-	print_by_lease(
-		out, exporter, "held",
-		"Whether the lease is held, so that perf's hardware events and the NMI watchdog are off",
-		(long double[]){ a->held.count, b->held.count });
+	print_by_lease(out, exporter, "held", "Whether the lease is held",
+		       (long double[]){ a->held.count, b->held.count });
 	print_by_lease(out, exporter, "counted_seconds_total",
 		       "Time under a sound lease",
 		       (long double[]){ a->counted / 1e9L, b->counted / 1e9L });

@@ -94,7 +94,7 @@ static const struct command_line command_line = {
 	.usage = "[OPTION...]",
 	.about =
 		"Serves Prometheus metrics for each CPU and socket, until SIGINT, SIGTERM or SIGHUP. It needs `CAP_PERFMON`, and the right to open `/dev/pmc`.\n\n"
-		"While it holds a lease, perf's hardware events and the NMI watchdog are off. `--duty` returns them for most of the time.",
+		"While it holds a lease, perf and the NMI watchdog work on the other counters. perf then has no precise sampling or branch records; `--duty` returns those for most of the time.",
 	OPTIONS(table),
 };
 

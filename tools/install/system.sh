@@ -227,7 +227,7 @@ greet() {
 		  sudo $1 stat -- ls
 		Count without sudo, from your next login:
 		  sudo usermod -aG pmc ${SUDO_USER:-USER}
-		Fill /proc/<pid>/pmc for every process (perf has no hardware events meanwhile):
+		Fill /proc/<pid>/pmc for every process (perf has fewer counters meanwhile):
 		  sudo systemctl enable --now pmcdev-watch
 	END
 }

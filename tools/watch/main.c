@@ -49,7 +49,7 @@ static const struct command_line command_line = {
 	.usage = "[OPTION...]",
 	.about =
 		"Holds a lease on every task until SIGINT, SIGTERM or SIGHUP, so that `/proc/<pid>/pmc` and `pmcdev top` work for any process. It needs `CAP_PERFMON`.\n\n"
-		"While it runs, perf's hardware events and the NMI watchdog are off.",
+		"While it runs, perf and the NMI watchdog work on the other counters. perf then has no precise sampling or branch records.",
 	OPTIONS(table),
 };
 
@@ -123,8 +123,7 @@ static void announce(const pmc_plan_t *plan)
 	if ((modes & PMC_EVENT_KERNEL) && !(options.flags & PMC_LEASE_PUBLISH))
 		complain(
 			"only readers with CAP_PERFMON see events that include kernel mode; add :u to them, or --publish");
-	complain(
-		"perf's hardware events and the NMI watchdog are off until this ends");
+	complain("%s until this ends", cost_to_perf());
 }
 
 /* Tells the user of each bit of the lease's @status once. A revocation is fatal. */

@@ -34,7 +34,7 @@ class Metrics(Case):
         exporter = Exporter(self, "--per-cgroup", "--processes", "50",
                             prefix=as_user("-all,+perfmon"), listen=())
         self.assertEqual(9847, exporter.port)
-        self.assertRegex(exporter.said, "NMI watchdog are off.*--duty")
+        self.assertRegex(exporter.said, "perf has only the other.*--duty")
         self.assertNotIn("CAP_PERFMON", exporter.said)
         self.assertIn("left out memory-reads, memory-writes, memory-traffic: ",
                       exporter.said)

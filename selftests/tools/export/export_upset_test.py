@@ -94,7 +94,7 @@ class Upsets(Case):
 
     def test_duty_returns_the_pmu(self):
         exporter = Exporter(self, "--duty", "0.3s/1h")
-        self.assertIn("off for 0.3 s of every 3600 s", exporter.said)
+        self.assertIn("records, for 0.3 s of every 3600 s", exporter.said)
         page = exporter.scrape_until(lambda page: not held(page))
         self.assertEqual([], leases())
         self.assertEqual("1\n", read("/proc/sys/kernel/nmi_watchdog"))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "sharing.h"
 
@@ -49,6 +50,17 @@ int background_share(int fd, int wanted)
 	free(leases);
 	wanted = MIN(wanted, left);
 	return MAX(wanted, 1);
+}
+
+/* It asks afresh, since the module may fail to serve perf when it takes the PMU. */
+const char *cost_to_perf(void)
+{
+	struct pmc_info info;
+
+	close(open_device(&info));
+	if (info.out_state & PMC_INFO_SERVES_PERF)
+		return "perf has only the other counters, and no precise sampling or branch records,";
+	return "perf's hardware events and the NMI watchdog are off";
 }
 
 void task_events_parse(struct event_list *list, const char *text)

@@ -22,6 +22,9 @@ int general_counters(int fd);
  */
 int background_share(int fd, int wanted);
 
+/* What a lease costs perf's users, as a clause that "until this ends" can follow. */
+const char *cost_to_perf(void);
+
 /* Parses the -e of watch and top, which take each of the cores' events only once. */
 void task_events_parse(struct event_list *list, const char *text);
 /*
