@@ -115,8 +115,10 @@ class Upsets(Case):
         exporter.stop()
 
     def test_it_waits_for_counters_that_are_taken(self):
+        info = json.loads(run("pmcdev", "info", "-j").stdout)
+        general = info["core_types"][0]["counters"]["general"]
         holder = Exporter(self, "--counters", "32", "-e",
-                          ",".join(f"r{0x1c4 + 256 * i:x}" for i in range(8)))
+                          ",".join(f"r{0x1c4 + 256 * i:x}" for i in general))
         exporter = Exporter(self, "-e", "branches", "--retry", "100ms")
         self.assertIn("(pmcdev-export) holds", exporter.said)
         page = exporter.scrape()

@@ -26,8 +26,10 @@ class Accuracy(StatCase):
             self.addCleanup(OTHER_CPU.write_text, "1")
 
     def forty(self, slice_ms: float, period: float) -> tuple[list[Any], int]:
+        # Without the braces, each set would leave a counter to perf.
+        four = "{" + copies("branches:u", 4) + "}"
         report = self.report(
-            f"--slice {slice_ms} -e {copies('branches:u', 40)}"
+            f"--slice {slice_ms} -e {copies(four, 10)}"
             f" phases {period} {210 * 10 * slice_ms}")
         self.assertEqual(report["sets"], 10)
         for event in report["events"]:

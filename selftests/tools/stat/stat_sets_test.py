@@ -23,7 +23,7 @@ class Multiplexing(StatCase):
         report = self.report(options)
         fixed, *others = report["events"]
         self.exact(fixed, 4_000_000)
-        self.assertEqual([e["set"] for e in others], [0, 0, 0, 0, 1, 1])
+        self.assertEqual([e["set"] for e in others], [0, 0, 0, 1, 1, 1])
         self.assertIn("in 2 sets", report["notes"][0])
         self.assertAlmostEqual(others[0]["raw"] + others[5]["raw"], BRANCHES,
                                delta=100_000)
@@ -44,7 +44,7 @@ class Multiplexing(StatCase):
     def test_a_set_that_never_had_a_turn_is_not_counted(self) -> None:
         report = self.report(f"--slice 10s -e {copies('branches', 12)} true")
         missed = [e for e in report["events"] if e["count"] is None]
-        self.assertEqual(len(missed), 8)
+        self.assertEqual(len(missed), 9)
         for e in missed:
             self.assertEqual((e["status"], e["coverage"]), ("not counted", 0))
             self.assertIn("never had a turn", e["why"])
@@ -61,7 +61,7 @@ class Multiplexing(StatCase):
 
         seen = sum(e.get("raw", e["count"] or 0)
                    for report in self.reports(f"{base} -I 10 {LOOP}")
-                   for e in report["events"][3:5])
+                   for e in report["events"][2:4])
         self.assertAlmostEqual(seen, BRANCHES, delta=100_000)
 
         for options in "-r 3", "-a --per-cpu":
@@ -120,7 +120,7 @@ class Rerun(StatCase):
         self.assertEqual(len({(e["tid"], e["set"]) for e in events}), 2)
         self.assertEqual(len(events), 6)
         self.assertEqual(
-            [len(r["events"]) for r in self.reports(f"-I 1m {work}")], [4, 2])
+            [len(r["events"]) for r in self.reports(f"-I 1m {work}")], [3, 3])
 
     def test_a_sum_is_added_up_over_runs(self) -> None:
         # The outer command leaves the inner two counters.

@@ -224,7 +224,10 @@ TEST(only_the_default_list_shrinks)
 	EXPECT_STREQ("instructions", csv_text(job.err, 4, "event"));
 	EXPECT_GT(csv_number(job.err, 4, "count"), 0);
 	EXPECT_LT(csv_rows(job.err), 8);
-	EXPECT_HAS(job.err, "branch-misses; 'pmcdev info'");
+	/* On AMD, instructions has had to take the last counter. */
+	EXPECT_HAS(job.err, __builtin_cpu_is("intel") ?
+				    "NMI watchdog: branches, branch-misses;" :
+				    "branch-misses; 'pmcdev info'");
 	EXPECT_REFUSED(
 		"no free counter for 'branch", "ask for less",
 		"pmcdev stat --no-multiplex -e branches,branch-misses true");
