@@ -61,6 +61,7 @@
 #include "task/task_set.c"
 #include "task/track.c"
 
+#include "tenant/assign.c"
 #include "tenant/claim.c"
 #include "tenant/fit.c"
 #include "tenant/ledger.c"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Finding counters for events of perf's that are to count together, and having
- * perf hold them.  tenant.c does that for a group as it is opened, and serve.c for
+ * perf hold them.  tenant.c does that for a group as it is opened, and assign.c for
  * the events that meet on a CPU.  So perf's share grows to what its events really
  * need at once, and we never have to work out which of them can meet.
  */

@@ -137,8 +137,7 @@ u64 pmc_ledger_held(unsigned int t)
 /* How many more general counters perf may take with PMC_REACH_HALF. */
 static int pmc_ledger_allowance(unsigned int t)
 {
-	return hweight64(pmc_hw.types[t].counters & PMC_ALL_GENERAL) / 2 -
-	       hweight64(pmc_ledger_held(t) & PMC_ALL_GENERAL);
+	return pmc_ledger_half(t) - hweight64(pmc_ledger_held(t) & PMC_ALL_GENERAL);
 }
 
 /* Returns the registers of core type @t that are within perf's @reach.  Also a hint. */

@@ -3,6 +3,7 @@
 #ifndef PMC_TENANT_LEDGER_H
 #define PMC_TENANT_LEDGER_H
 
+#include "hw/hw.h"
 #include "tenant/claim.h"
 #include "tenant/tenant.h"
 
@@ -26,5 +27,11 @@ int pmc_ledger_lease(const u64 *counters);
 void pmc_ledger_unlease(const u64 *counters);
 bool pmc_ledger_watchdog_moved(void);
 void pmc_ledger_refresh(void);
+
+/* How many general counters of core type @t perf may have for events that can rotate. */
+static inline unsigned int pmc_ledger_half(unsigned int t)
+{
+	return hweight64(pmc_hw.types[t].counters & PMC_ALL_GENERAL) / 2;
+}
 
 #endif /* PMC_TENANT_LEDGER_H */

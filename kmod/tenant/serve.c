@@ -13,33 +13,15 @@
 #include "count/guest.h"
 #include "hw/hw.h"
 #include "hw/pmu.h"
+#include "tenant/assign.h"
 #include "tenant/claim.h"
-#include "tenant/fit.h"
 #include "tenant/ledger.h"
 #include "tenant/native.h"
 #include "tenant/period.h"
 #include "tenant/serve.h"
 
-struct pmc_assignment {
-	struct perf_event *event;
-	u64 registers;		/* its counter, any upper half of a pair, and any side */
-	u64 select;
-	bool loaded;
-};
-
-/* perf's events on one CPU.  The rules of struct pmc_cpu apply. */
-struct pmc_served {
-	bool disabled;		/* between perf's pmu_disable and pmu_enable */
-	unsigned int nr;
-	struct pmc_assignment assignments[PMC_NR_COUNTERS];
-	struct pmc_fit fit;	/* scratch space */
-};
-
 /* Allocated, since it would use up half of the room that modules share for such data. */
 static struct pmc_served __percpu *pmc_served __ro_after_init;
-
-#define pmc_for_each_assignment(a, served) \
-	for ((a) = (served)->assignments; (a) != (served)->assignments + (served)->nr; (a)++)
 
 static u64 pmc_assigned_counters(const struct pmc_assignment *a)
 {
@@ -251,87 +233,6 @@ void pmc_serve_reload(void *unused)
 	pmc_cpu_leave(cpu);
 }
 
-/* The usual way to assign the newest event, @new: a free counter that its claim holds. */
-static bool pmc_serve_assign_own(struct pmc_served *served, unsigned int t,
-				 struct pmc_assignment *new)
-{
-	const struct pmc_claim *claim = pmc_claim_of(new->event);
-	const struct pmc_encoding *enc = &claim->encoding[t];
-	u64 options = READ_ONCE(claim->held[t]);
-	const struct pmc_assignment *a;
-
-	if (options >> PMC_SIDE_BASE || pmc_hw_needs_pair(enc->config))
-		return false;
-	pmc_for_each_assignment(a, served)
-		options &= ~a->registers;
-	if (!options)
-		return false;
-	new->registers = BIT_ULL(__fls(options));
-	new->select = enc->config | claim->control;
-	return true;
-}
-
-/*
- * How far perf may reach to add @event.  Past half of the counters it may only if
- * rotation is no help: the event is pinned, or so is each other group here.
- */
-static enum pmc_reach pmc_serve_reach(struct pmc_served *served, const struct perf_event *event)
-{
-	const struct perf_event *leader = event->group_leader;
-	const struct pmc_assignment *a;
-
-	pmc_for_each_assignment(a, served)
-		if (!leader->attr.pinned && a->event->group_leader != leader &&
-		    !a->event->group_leader->attr.pinned)
-			return PMC_REACH_HALF;
-	return PMC_REACH_FREE;
-}
-
-/* The other way: assign all the events afresh, with more counters if need be. */
-static bool pmc_serve_assign_all(struct pmc_cpu *cpu, struct pmc_served *served,
-				 const struct perf_event *event)
-{
-	struct pmc_fit *fit = &served->fit;
-	struct pmc_assignment *a;
-	unsigned int i = 0;
-
-	pmc_fit_begin(fit, cpu->pmu.type);
-	pmc_for_each_assignment(a, served)
-		if (!pmc_claim_of(a->event)->watchdog)
-			pmc_fit_add(fit, pmc_claim_of(a->event));
-	if (!pmc_fit_find(fit, 0, pmc_serve_reach(served, event)))
-		return false;
-
-	pmc_serve_unload(cpu, U64_MAX);
-	pmc_for_each_assignment(a, served) {
-		if (pmc_claim_of(a->event)->watchdog)
-			continue;
-		a->registers = fit->registers[i];
-		a->select = pmc_match_config(&fit->matching, i) | fit->claims[i]->control;
-		i++;
-	}
-	return true;
-}
-
-static bool pmc_serve_assign(struct pmc_cpu *cpu, struct perf_event *event)
-{
-	struct pmc_served *served = this_cpu_ptr(pmc_served);
-	struct pmc_assignment *new;
-
-	if (cpu->pmu.type == pmc_hw.nr_types || served->nr == ARRAY_SIZE(served->assignments))
-		return false;
-	new = &served->assignments[served->nr];
-	*new = (struct pmc_assignment){ .event = event };
-	served->nr++;
-
-	/* The watchdog is given its counter at each load, and can do without. */
-	if (pmc_claim_of(event)->watchdog || pmc_serve_assign_own(served, cpu->pmu.type, new) ||
-	    pmc_serve_assign_all(cpu, served, event))
-		return true;
-	served->nr--;
-	return false;
-}
-
 /*
  * perf calls add, del, pmu_disable and pmu_enable with interrupts off, and never
  * from an NMI or a tracepoint.  If add fails, it rotates the events that are left.
@@ -342,7 +243,7 @@ static int pmc_serve_add(struct perf_event *event, int flags)
 	bool assigned;
 
 	pmc_guest_mode_check(cpu);
-	assigned = pmc_serve_assign(cpu, event);
+	assigned = pmc_assign(cpu, this_cpu_ptr(pmc_served), event);
 	if (assigned) {
 		if (!(event->hw.state & PMC_HES_OVERDUE))
 			pmc_period_renew(event);

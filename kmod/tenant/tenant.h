@@ -9,7 +9,8 @@
  *	claim.c		from an event's attributes to its encoding
  *	fit.c		finding counters for events that are to count together
  *	ledger.c	which counters are perf's, the watchdog's and the leases'
- *	serve.c		the events on one CPU: assigning, loading and unloading them
+ *	assign.c	which event gets which counter on one CPU
+ *	serve.c		perf's other methods: loading and unloading those events
  *	period.c	one event's count, period and samples
  */
 #ifndef PMC_TENANT_TENANT_H

@@ -100,8 +100,8 @@ BUGS = [
     # Serving perf
     Bug("perf-takes-a-leased-counter", "tenant/ledger.c",
         "~READ_ONCE(shares->leased) & ", "", "tenant_place"),
-    Bug("perf-takes-every-counter", "tenant/serve.c",
-        "return PMC_REACH_HALF;", "return PMC_REACH_FREE;", "tenant_place"),
+    Bug("perf-takes-every-counter", "tenant/assign.c",
+        "bounds.reach = PMC_REACH_HALF;", "barrier();", "tenant_place"),
     Bug("watchdog-left-on-a-leased-counter", "tenant/tenant.c",
         "if (pmc_ledger_watchdog_moved())", "if (false)", "tenant_watchdog"),
     Bug("perfs-counts-left-for-rdpmc", "tenant/serve.c",

@@ -135,6 +135,27 @@ TEST_F(shared, and_do_not_starve_an_event_while_a_counter_is_free)
 	EXPECT_EQ(500000U, perf_million(must_open(branches_attr(0), 0, -1)));
 }
 
+/* perf gives a task only what the CPU's events have left, however they rotate. */
+TEST_F(shared, nor_do_the_events_of_a_cpu)
+{
+	struct perf_event_attr attr = branches_attr(0);
+	struct perf_reading reading;
+	int fds[10], fd;
+
+	attr.disabled = 0;
+	for (size_t i = 0; i < LENGTH(fds); i++)
+		fds[i] = must_open(attr, -1, 0);
+	fd = must_open(attr, 0, -1);
+	for (size_t i = 0; i < LENGTH(fds); i++)
+		for (uint64_t was = read_event(fds[i]).count;
+		     read_event(fds[i]).count == was;)
+			spin(100000);
+	reading = read_event(fd);
+	EXPECT_LT(0U, reading.count);
+	EXPECT_EQ(reading.enabled, reading.running);
+	EXPECT_EQ(nr_general() / 2 + 1, nr_held());
+}
+
 TEST_F(shared, a_group_takes_more_until_it_is_too_large)
 {
 	int leader = must_open(branches_attr(0), 0, -1);
