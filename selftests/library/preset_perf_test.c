@@ -270,14 +270,13 @@ TEST_F(rig, we_program_what_perf_does)
 	int nr_cpus = (int)self->info.out_nr_types, agreed = 0;
 	bool watchdog = watchdog_reads_on();
 
-	/* It would keep perf off the fixed counter for cycles. */
+	/* It would keep perf, and us, off one of the fixed counters. */
 	ASSERT_TRUE(write_text(WATCHDOG, "0"));
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
 		pin(0, cpu);
 		for (size_t i = 0; i < ARRAY_SIZE(generics); i++)
 			perfs[cpu][i] = by_perf(&self->info, cpu, &generics[i]);
 	}
-	ASSERT_TRUE(write_text(WATCHDOG, watchdog ? "1" : "0"));
 	keep_pmu();
 	for (size_t n = 0; n < nr_cpus * ARRAY_SIZE(generics); n++) {
 		int cpu = (int)(n / ARRAY_SIZE(generics));
@@ -298,6 +297,7 @@ TEST_F(rig, we_program_what_perf_does)
 		       cpu, name, ours.selector, ours.side, theirs.selector,
 		       theirs.side, reason ?: "NOT LISTED");
 	}
+	ASSERT_TRUE(write_text(WATCHDOG, watchdog ? "1" : "0"));
 	printf("# %d are the same\n", agreed);
 	EXPECT_GE(agreed, 12 * nr_cpus);
 }
