@@ -109,6 +109,8 @@ struct pmc_borrower {
 	void (*load)(struct pmc_cpu *cpu);
 	/* Takes the samples that are due, and writes no register.  @regs may be NULL. */
 	void (*sample)(struct pmc_cpu *cpu, struct pt_regs *regs);
+	/* An NMI has spent @ns on the borrower, from its unload to its load. */
+	void (*took)(u64 ns);
 };
 
 /* NULL if there is none.  It cannot change while any CPU has one of its events. */

@@ -11,6 +11,7 @@
 #include <linux/delay.h>
 #include <linux/irq_work.h>
 #include <linux/jiffies.h>
+#include <linux/sched/clock.h>
 #include <asm/apic.h>
 #include <asm/nmi.h>
 
@@ -81,9 +82,11 @@ static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrappe
 {
 	unsigned int round = 0;
 	bool borrowed = false;
+	u64 began = 0;
 
 	do {
 		if (wrapped & cpu->lent) {
+			began = sched_clock();
 			pmc_borrower->unload(cpu, U64_MAX);
 			borrowed = true;
 		}
@@ -99,6 +102,7 @@ static __always_inline void pmc_overflow_service(struct pmc_cpu *cpu, u64 wrappe
 	if (borrowed) {
 		pmc_borrower->sample(cpu, regs);
 		pmc_borrower->load(cpu);
+		pmc_borrower->took(sched_clock() - began);
 	}
 }
 

@@ -4,7 +4,6 @@
  * samples.  serve.c calls all of this on the event's CPU, by the rules of struct
  * pmc_cpu.  Nothing here touches a register.
  */
-#include <linux/sched/clock.h>
 #include <linux/sched/task_stack.h>
 
 #include "tenant/claim.h"
@@ -36,11 +35,10 @@ void pmc_period_renew(struct perf_event *event)
 	hw->last_period = period;
 }
 
-/* Gives perf the sample, and lets it lower its rate limit if samples take too long. */
+/* Gives perf the sample, and begins the next period. */
 static noinline void pmc_period_report(struct perf_event *event, struct pt_regs *regs)
 {
 	struct perf_sample_data data;
-	u64 began = sched_clock();
 	struct pt_regs here;
 
 	if (!regs) {
@@ -51,7 +49,6 @@ static noinline void pmc_period_report(struct perf_event *event, struct pt_regs 
 	pmc_period_renew(event);
 	if (static_call(pmc_perf_event_overflow)(event, &data, regs))
 		event->hw.state |= PERF_HES_STOPPED;
-	static_call(pmc_perf_sample_event_took)(sched_clock() - began);
 }
 
 /**

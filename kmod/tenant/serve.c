@@ -215,11 +215,21 @@ static void pmc_serve_prepare(void)
 	static_call_cond(pmc_perf_clear_dirty_counters)();
 }
 
+/*
+ * perf lowers its limit on the rate of samples if they take too long.  The time
+ * includes our register accesses, which in a virtual machine are most of it.
+ */
+static void pmc_serve_took(u64 ns)
+{
+	static_call(pmc_perf_sample_event_took)(ns);
+}
+
 const struct pmc_borrower pmc_serve_borrower = {
 	.prepare = pmc_serve_prepare,
 	.unload = pmc_serve_unload,
 	.load = pmc_serve_load,
 	.sample = pmc_serve_sample,
+	.took = pmc_serve_took,
 };
 
 /* An IPI's function, which moves this CPU's watchdog to the counter that it now has. */

@@ -33,6 +33,17 @@ static bool is_paused(void)
 	return query().out_state & PMC_INFO_PAUSED_WATCHDOG;
 }
 
+/* The highest general counter that every type of core has. */
+static uint64_t last_common(void)
+{
+	struct pmc_info info = query();
+	uint64_t common = general_counters();
+
+	for (unsigned int t = 0; t < info.out_nr_types; t++)
+		common &= info.out_types[t].counters;
+	return 1ULL << (63 - __builtin_clzll(common));
+}
+
 TEST_F(watchdog, runs_on_every_cpu_during_a_lease)
 {
 	int fd = lease_instructions(PMC_TARGET_THREAD, 0, 0);
@@ -139,7 +150,7 @@ TEST_F(watchdog, or_pausing_is_forbidden)
 
 TEST_F(watchdog, makes_way_for_perf_only_if_nothing_else_is_left)
 {
-	uint64_t last = general_counter(nr_general() - 1);
+	uint64_t last = last_common();
 	int fd, spare;
 
 	spare = lease_counters(general_counter(0));
@@ -165,7 +176,7 @@ TEST_F(watchdog, and_never_stops_for_an_unprivileged_event)
 	int paranoid = set_paranoid(2);
 	pid_t pid;
 
-	lease_counters(~general_counter(nr_general() - 1));
+	lease_counters(~last_common());
 	pid = spawn();
 	if (!pid) {
 		become(1000);
@@ -179,7 +190,7 @@ TEST_F(watchdog, and_never_stops_for_an_unprivileged_event)
 /* It has no events then, as in the moment that it is reconfigured. */
 TEST_F(watchdog, keeps_its_counter_while_its_threshold_is_0)
 {
-	uint64_t last = general_counter(nr_general() - 1);
+	uint64_t last = last_common();
 
 	lease_counters(~(last | last >> 1));
 	ASSERT_TRUE(write_text("/proc/sys/kernel/watchdog_thresh", "0"));
