@@ -78,6 +78,7 @@ module:
 	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install" \
 		"those of Linux $(KVER), or set KDIR." >&2; exit 1; }
 	@mkdir -p $(addprefix $(O)/,$(KMOD_DIRS))
+	@find $(O)/kmod -xtype l -delete
 	@ln -sfn $(abspath Kbuild dkms.conf uapi) $(O)/
 	@$(foreach d,$(KMOD_DIRS),ln -sf $(abspath $(call kmod_files,$d)) $(O)/$d &&) true
 	$(MAKE) -C $(KDIR) M=$(abspath $(O)) modules
