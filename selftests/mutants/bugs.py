@@ -111,6 +111,8 @@ BUGS = [
     Bug("sample-taken-inside-a-sample", "count/cpu.h",
         "pmc_overflow_postpone();", "pmc_overflow_deferred(cpu);",
         "tenant_guard"),
+    Bug("overload-brake-not-told", "count/overflow.c",
+        "took(sched_clock() - began);", "took(0 * began);", "tenant_sample"),
     Bug("perf-not-unloaded-for-suspend", "count/update.c",
         "\tif (cpu->lent)\n", "\tif (false)\n", "tenant_life"),
 ]

@@ -248,7 +248,7 @@ static void check_gain(const struct perf_set *set, unsigned int i,
 struct perf_outcome perf_count(struct perf_set *set, unsigned long length)
 {
 	unsigned int hotplugs = board->hotplugs, suspends = board->suspends;
-	struct perf_reading gains[MAX_PERF_EVENTS];
+	struct perf_reading gains[MAX_PERF_EVENTS] = {};
 	struct run run = { .length = length };
 	struct perf_outcome outcome = {};
 	bool readable = true, stayed = sched_getcpu() == set->cpu;

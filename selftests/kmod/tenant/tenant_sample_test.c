@@ -352,7 +352,8 @@ TEST_F(sample, a_tiny_period_in_the_kernel_is_throttled)
 	while (NEXT_RUN(TRIAL)) {
 		struct perf_event_attr attr = periodic(CPU, 40);
 
-		set_sample_limits("10000", "25");
+		/* Two a tick, which the slowest host exceeds. */
+		set_sample_limits("500", "25");
 		attr.exclude_kernel = 0;
 		attr.exclude_user = 1;
 		add_sampled(TRIAL, attr);
@@ -366,6 +367,18 @@ TEST_F(sample, a_tiny_period_in_the_kernel_is_throttled)
 			LOG_RUN(TRIAL);
 		}
 		EXPECT_LE(1U, nr_records(TRIAL->ring, PERF_RECORD_UNTHROTTLE));
+	}
+}
+
+/* The limit comes to 100 ns for a sample, which no emulated one meets. */
+TEST_F(sample, slow_samples_lower_the_kernels_rate_limit)
+{
+	while (NEXT_RUN(TRIAL)) {
+		set_sample_limits("100000", "1");
+		add_sampled(TRIAL, periodic(CPU, PERIOD));
+		RUN_WORK(TRIAL, loop);
+		EXPECT_GT(100000, atoi(read_text(MAX_SAMPLE_RATE)))
+		LOG_RUN(TRIAL);
 	}
 }
 

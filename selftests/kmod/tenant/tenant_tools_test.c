@@ -286,6 +286,7 @@ TEST_F(tools, perf_top)
 		}
 		close(screen[1]);
 		stream = fdopen(screen[0], "r");
+		MUST(stream);
 		for (int i = 0; i < 500 && !found; i++) {
 			ASSERT_NE(NULL, fgets(line, sizeof(line), stream));
 			found = strstr(line, "known_loop") &&
