@@ -10,6 +10,7 @@
  * can hold up either for ever.
  */
 #include <linux/module.h>
+#include <linux/static_call.h>
 #include <linux/tracepoint.h>
 
 #include "base/params.h"
@@ -27,18 +28,22 @@ struct kvm_vcpu;
  */
 static struct tracepoint *pmc_kvm_entry_point, *pmc_kvm_exit_point;
 static int pmc_kvm_error;	/* from a probe that failed; never cleared */
-static struct pmc_kvm_ops pmc_kvm_ops __ro_after_init;
 
 bool pmc_kvm_exits_unseen __read_mostly;
 
+/* Those of struct pmc_kvm_ops.  Every run of a guest calls them, so spare it the retpolines. */
+DEFINE_STATIC_CALL_NULL(pmc_kvm_begin, void (void));
+DEFINE_STATIC_CALL_NULL(pmc_kvm_enter, void (void));
+DEFINE_STATIC_CALL_NULL(pmc_kvm_leave, void (void));
+
 static void pmc_kvm_on_entry(void *data, PMC_KVM_ENTRY_PROBE_ARGS)
 {
-	pmc_kvm_ops.begin();
+	static_call(pmc_kvm_begin)();
 }
 
 static void pmc_kvm_on_exit(void *data, struct kvm_vcpu *vcpu, u32 isa)
 {
-	pmc_kvm_ops.leave();
+	static_call(pmc_kvm_leave)();
 }
 
 #if PMC_KVM_NEEDS_HOOKS && defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
@@ -53,13 +58,13 @@ static void pmc_kvm_on_exit(void *data, struct kvm_vcpu *vcpu, u32 isa)
 static void pmc_kvm_on_guest_state(unsigned long ip, unsigned long parent_ip,
 				   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	pmc_kvm_ops.enter();
+	static_call(pmc_kvm_enter)();
 }
 
 static void pmc_kvm_on_host_state(unsigned long ip, unsigned long parent_ip,
 				  struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	pmc_kvm_ops.leave();
+	static_call(pmc_kvm_leave)();
 }
 
 static struct pmc_hook pmc_kvm_guest_hook = {
@@ -203,7 +208,9 @@ int __init pmc_kvm_init(const struct pmc_kvm_ops *ops)
 {
 	int err;
 
-	pmc_kvm_ops = *ops;
+	static_call_update(pmc_kvm_begin, ops->begin);
+	static_call_update(pmc_kvm_enter, ops->enter);
+	static_call_update(pmc_kvm_leave, ops->leave);
 	for_each_kernel_tracepoint(pmc_kvm_found, NULL);
 	err = register_tracepoint_module_notifier(&pmc_kvm_notifier) ?: pmc_kvm_status();
 	if (err)
