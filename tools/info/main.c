@@ -143,6 +143,7 @@ static void print_sharing(const struct snapshot *now)
 
 static void print_pmu(const struct snapshot *now)
 {
+	const struct diagnosis *stale = diagnose_stale();
 	const struct pmc_info *info = &now->info;
 	uint32_t state = info->out_state;
 	char name[PMCS_CPU_NAME_SIZE];
@@ -160,8 +161,8 @@ static void print_pmu(const struct snapshot *now)
 	print_owner(now);
 	if (state & PMC_INFO_OWNED)
 		print_sharing(now);
-	if (diagnose_stale())
-		printf("Note:       %s\n", diagnose_stale()->sentence);
+	if (stale)
+		printf("Note:       %s\n", stale->sentence);
 	printf("Per task:   /proc/<pid>/pmc is %s\n",
 	       state & PMC_INFO_PROC_PID ? "available" : "not available");
 	printf("You may:    count %s; read by %s\n",
