@@ -19,6 +19,14 @@ def leases():
     return json.loads(run("pmcdev", "info", "-j").stdout)["leases"]
 
 
+def counter_address():
+    """The only lease's counter: a fixed one on Intel, a general one on Zen."""
+    counters = leases()[0]["counters"][0]
+    address, = ([0x309 + i for i in counters["fixed"]] +
+                [0xc0010201 + 2 * i for i in counters["general"]])
+    return hex(address)
+
+
 class Upsets(Case):
     def counts_again(self, exporter, cpu="0"):
         def count(page):
@@ -45,9 +53,7 @@ class Upsets(Case):
         run("modprobe", "msr", check=True)
         exporter = Exporter(self, *EXACT)
         self.counts_again(exporter)
-        # Fixed counter 0, or the last of Zen's.
-        counter = "0x309" if "Intel" in read("/proc/cpuinfo") else "0xc001020b"
-        run("wrmsr", "-p", "0", counter, str(1 << 45), check=True)
+        run("wrmsr", "-p", "0", counter_address(), str(1 << 45), check=True)
         page = exporter.scrape()
         self.assertEqual(1, page.value("lease_disturbances_total"))
         self.counts_again(exporter)
