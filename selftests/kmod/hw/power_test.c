@@ -298,7 +298,7 @@ TEST_F(mode, a_lease_granted_as_its_cpu_returns_survives_a_first_mapping)
 	}
 }
 
-/* A general counter that perf_works() does not use, nor the next. */
+/* A general counter that perf_works() does not use. */
 static unsigned int spare_counter(void)
 {
 	return is_intel() ? 0 : 2;
@@ -308,8 +308,9 @@ static unsigned int spare_counter(void)
 static bool zeroing_is_over(void)
 {
 	uint32_t perfs = is_intel() ? 0x309 : amd_counter(1);
+	/* Not K10's last one: the watchdog would move from there to perf's. */
 	int own = lease_branches_on(PMC_TARGET_THREAD,
-				    PMC_GENERAL(spare_counter() + 1));
+				    PMC_GENERAL(is_intel() ? 1 : 0));
 
 	pin(0, 1);
 	write_msr(1, perfs, 12345);
