@@ -4,6 +4,7 @@
 
 #include "lib/harness.h"
 #include "lib/lease.h"
+#include "lib/shares.h"
 
 static void *sleeper(void *tid)
 {
@@ -139,16 +140,18 @@ TEST(an_inherited_lease_holds_its_counter_in_the_child)
 TEST(tasks_fill_from_the_bottom_and_cpus_from_the_top)
 {
 	struct ask task, cpus;
+	uint64_t unused;
 
 	ask_init(&task, PMC_TARGET_THREAD, 0, 0);
 	ask_instructions_on(&task, PMC_ALL_GENERAL);
 	ask_grant(&task);
+	unused = general_counters() & ~watchdog_has();
 	ask_init(&cpus, PMC_TARGET_CPUS, 0, 0);
 	ask_instructions_on(&cpus, PMC_ALL_GENERAL);
 	ask_grant(&cpus);
 
 	EXPECT_EQ(general_counter(0), task.req.out_holder.counters[0]);
-	EXPECT_EQ(1ULL << (63 - __builtin_clzll(general_counters())),
+	EXPECT_EQ(1ULL << (63 - __builtin_clzll(unused)),
 		  cpus.req.out_holder.counters[0]);
 }
 
