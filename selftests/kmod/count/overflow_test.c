@@ -4,7 +4,7 @@
 #include "lib/lease.h"
 #include "lib/perf.h"
 
-/* Longer than the suite ever delays an NMI. */
+/* Longer than any boot delays an NMI. */
 #define SETTLE 20000
 
 FIXTURE(wrap)
@@ -159,10 +159,34 @@ TEST_F(wrap, counters_that_wrap_together_share_an_nmi)
 }
 
 /* The launcher fails the run if the kernel calls the late NMI unknown. */
+TEST_F(wrap, an_nmi_may_outlive_its_wrap)
+{
+	uint64_t nmis, raw;
+
+	rig_set_nmi_delay(5 * SETTLE);
+	/* Other work can use up the delay before the counter is restarted. */
+	do {
+		spin(10 * SETTLE);
+		nmis = rig_nmis_delivered();
+		rig_add_user_instructions(self->range / 2);
+		ioctl(self->fd, PMC_IOC_STOP, 0);
+		ioctl(self->fd, PMC_IOC_START, 0);
+		raw = rdpmc(self->page->slots[0].index);
+	} while (nmis != rig_nmis_delivered());
+
+	EXPECT_LE(self->range / 2, raw);
+	spin(10 * SETTLE);
+	EXPECT_LT(nmis, rig_nmis_delivered());
+}
+
 TEST_F(wrap, an_nmi_may_outlive_the_last_lease)
 {
-	uint64_t nmis = rig_nmis_delivered(), added, before;
+	bool watchdog = watchdog_reads_on();
+	uint64_t nmis, added, before;
 
+	/* Or the NMI would come while the release waits for it to pause. */
+	ASSERT_TRUE(write_text(WATCHDOG, "0"));
+	nmis = rig_nmis_delivered();
 	munmap((void *)self->page, 4096);
 	before = total(self->fd);
 	rig_set_nmi_delay(20000);
@@ -173,6 +197,7 @@ TEST_F(wrap, an_nmi_may_outlive_the_last_lease)
 
 	EXPECT_LT(nmis, rig_nmis_delivered());
 	EXPECT_GT(1000U, total(self->fd) - before - added);
+	EXPECT_TRUE(write_text(WATCHDOG, watchdog ? "1" : "0"));
 }
 
 TEST_HARNESS_MAIN
