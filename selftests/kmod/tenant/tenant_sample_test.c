@@ -370,12 +370,25 @@ TEST_F(sample, a_tiny_period_in_the_kernel_is_throttled)
 	}
 }
 
-/* The limit comes to 100 ns for a sample, which no emulated one meets. */
+static void long_loop(const struct perf_fds *events)
+{
+	enable_events(events);
+	outer(10 * LOOP);
+	disable_events(events);
+}
+
+/*
+ * The kernel goes by a running mean of the samples' times, so first fill that
+ * with this run's.  The second limit comes to 100 ns for a sample, which no
+ * emulated one meets.
+ */
 TEST_F(sample, slow_samples_lower_the_kernels_rate_limit)
 {
 	while (NEXT_RUN(TRIAL)) {
+		add_sampled(TRIAL, periodic(CPU, PERIOD / 10));
+		set_sample_limits("10000", "99");
+		RUN_WORK(TRIAL, long_loop);
 		set_sample_limits("100000", "1");
-		add_sampled(TRIAL, periodic(CPU, PERIOD));
 		RUN_WORK(TRIAL, loop);
 		EXPECT_GT(100000, atoi(read_text(MAX_SAMPLE_RATE)))
 		LOG_RUN(TRIAL);
@@ -450,12 +463,11 @@ struct seen {
 	uint64_t calls, errors;
 };
 
-#define INSN(op, to, from, offset, value) \
-	{ .code = (op),                   \
-	  .dst_reg = (to),                \
-	  .src_reg = (from),              \
-	  .off = (offset),                \
-	  .imm = (value) }
+#define INSN(op, to, from, offset, value)                         \
+	{                                                         \
+		.code = (op), .dst_reg = (to), .src_reg = (from), \
+		.off = (offset), .imm = (value)                   \
+	}
 #define LOAD_MAP(to, how, map) \
 	INSN(BPF_LD | BPF_DW | BPF_IMM, to, how, 0, map), INSN(0, 0, 0, 0, 0)
 #define SET(to, value) INSN(BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value)
@@ -486,7 +498,7 @@ static int load_program(int seen, int counters)
 	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
 	attr.insns = (uintptr_t)program;
 	attr.insn_cnt = LENGTH(program);
-	attr.license = (uintptr_t)"GPL";
+	attr.license = (uintptr_t) "GPL";
 	return bpf(BPF_PROG_LOAD, &attr);
 }
 
