@@ -463,11 +463,12 @@ struct seen {
 	uint64_t calls, errors;
 };
 
-#define INSN(op, to, from, offset, value)                         \
-	{                                                         \
-		.code = (op), .dst_reg = (to), .src_reg = (from), \
-		.off = (offset), .imm = (value)                   \
-	}
+#define INSN(op, to, from, offset, value) \
+	{ .code = (op),                   \
+	  .dst_reg = (to),                \
+	  .src_reg = (from),              \
+	  .off = (offset),                \
+	  .imm = (value) }
 #define LOAD_MAP(to, how, map) \
 	INSN(BPF_LD | BPF_DW | BPF_IMM, to, how, 0, map), INSN(0, 0, 0, 0, 0)
 #define SET(to, value) INSN(BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value)
@@ -498,7 +499,7 @@ static int load_program(int seen, int counters)
 	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
 	attr.insns = (uintptr_t)program;
 	attr.insn_cnt = LENGTH(program);
-	attr.license = (uintptr_t) "GPL";
+	attr.license = (uintptr_t)"GPL";
 	return bpf(BPF_PROG_LOAD, &attr);
 }
 
