@@ -7,17 +7,14 @@
  * counts all that either CPU does meanwhile. --alone leaves perf out.
  */
 #include <limits.h>
-#include <linux/perf_event.h>
 
-#include "../../lib/common.h"
+#include "../recording.h"
 
 #define WORK 200000000UL
 #define LONG_PERIOD "400000"
 #define SHORT_PERIOD "10000"
 #define DEPTH 8
 #define RECORDING "/tmp/sample-bench.data"
-/* In the header of perf.data: where its records are, and their bytes. */
-#define DATA_SECTION_AT 40
 
 enum cpu {
 	SAMPLED_CPU,
@@ -69,26 +66,6 @@ static struct cost minus(struct cost a, struct cost b)
 			      a.tool_kernel - b.tool_kernel };
 }
 
-/* A lost sample would have cost less than a whole one, so allow none. */
-static double count_samples(void)
-{
-	FILE *file = fopen(RECORDING, "r");
-	struct perf_event_header header;
-	uint64_t data[2], samples = 0;
-
-	MUST(file && !fseek(file, DATA_SECTION_AT, SEEK_SET) &&
-	     fread(data, sizeof(data), 1, file) == 1);
-	for (uint64_t at = 0; at < data[1]; at += header.size) {
-		MUST(!fseek(file, data[0] + at, SEEK_SET) &&
-		     fread(&header, sizeof(header), 1, file) == 1);
-		MUST(header.size && header.type != PERF_RECORD_LOST);
-		samples += header.type == PERF_RECORD_SAMPLE;
-	}
-	fclose(file);
-	MUST(!unlink(RECORDING));
-	return samples;
-}
-
 static struct cost record(const struct contestant *who, const char *period,
 			  bool chains)
 {
@@ -117,7 +94,8 @@ static struct cost record(const struct contestant *who, const char *period,
 		MUST(!execvp(argv[0], (char **)argv));
 	MUST(!reap(pid));
 	cost = minus(totals(), before);
-	cost.samples = count_samples();
+	cost.samples = count_samples(RECORDING);
+	MUST(!unlink(RECORDING));
 	return cost;
 }
 
@@ -168,8 +146,6 @@ static void prepare(void)
 	}
 	/* Emulated NMIs are slow, and perf would throttle itself for that. */
 	MUST(write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0"));
-	/* pmcdev pauses it anyway, and perf would have its event to juggle. */
-	MUST(write_text("/proc/sys/kernel/nmi_watchdog", "0"));
 }
 
 int main(int argc, char **argv)
