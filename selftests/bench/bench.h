@@ -24,12 +24,27 @@ enum mode {
 	NR_MODES,
 };
 
+/* What a stat command reports of one event. */
+struct tally {
+	uint64_t count;
+	bool estimated; /* it had a counter for only a part of the time */
+};
+
+/* A program with the commands "stat" and "record". */
+struct tool {
+	const char *program;
+	const char *record_option;
+	/* Reads the output of "stat -x,", and dies if @event was not counted. */
+	struct tally (*tally)(const char *report, int event);
+};
+
 /*
  * A way to count. Each process opens one at most, once, and leaves the closing
  * to its exit. A call that fails ends the process.
  */
 struct contestant {
 	const char *name;
+	bool served; /* it is perf, while a lease elsewhere holds the PMU */
 	bool lacks[NR_MODES];
 	void (*start)(enum mode mode);
 	/* By the same path that read() measures. */
@@ -41,11 +56,11 @@ struct contestant {
 	struct cost (*region)(void);
 	/* Counts the calling thread for good, apart from all of the above. */
 	void (*hold)(void);
-	/* The program whose "stat" counts a command; or NULL. */
-	const char *program;
+	const struct tool *tool; /* or NULL */
 };
 
-extern const struct contestant pmcdev_contestant, perf_contestant;
+extern const struct contestant pmcdev_contestant, perf_contestant,
+	served_contestant;
 /* Its address is NULL in a build without libpapi. */
 extern const struct contestant papi_contestant __attribute__((weak));
 
@@ -56,14 +71,18 @@ void perf_hold(void);
 #define PROOF_NAME "proof"
 #define PROOF_INSTRUCTIONS 4000000ULL
 
-/* Ends the process unless @instructions are about those of that loop. */
-void prove_region(uint64_t instructions);
+/* Each ends the process unless the counts are about those of the loops. */
+void prove_loops(uint64_t instructions, unsigned int loops);
+void prove_counting(const struct contestant *who,
+		    const uint64_t before[NR_EVENTS], unsigned int others);
 
 /* Who takes turns on the CPU with the process that measures. */
 enum partner {
 	ALONE,
 	STRANGER,
-	SIBLING
+	SIBLING,
+	CHILD,
+	NR_PARTNERS
 };
 
 enum action {
@@ -76,11 +95,30 @@ enum action {
 	COMMAND,
 };
 
-/* The most that pmcdev should cost on the rig, with skylake and Linux 6.12. */
+/* The real command that the tasks of a switch run under. */
+enum command {
+	NO_COMMAND,
+	STAT_FOUR,
+	STAT_TEN,
+	RECORD,
+};
+
+/*
+ * The most that pmcdev should cost on one of the rig's models, with Linux 6.12.
+ * A list of them ends with an empty one.
+ */
 struct target {
+	const char *model;
 	int64_t instructions;
 	enum unit also;
 	int64_t also_most;
+};
+
+/* What is wanted beside native perf's figure, on any model. */
+enum comparison {
+	NO_COMPARISON,
+	HALF_OF_PERF, /* of pmcdev */
+	NO_MORE_THAN_NATIVE, /* of perf, while the module serves it */
 };
 
 struct scenario {
@@ -92,8 +130,16 @@ struct scenario {
 	bool rival; /* the stranger is another user, who counts too */
 	bool uncounted; /* the process that measures opens nothing */
 	unsigned int sleepers; /* counted threads of another process */
-	const struct target *target;
+	enum command under;
+	bool watched; /* pmcdev watch runs during pmcdev's turn */
+	bool tenant; /* perf counts one more event on the whole CPU */
+	const struct target *targets;
+	enum comparison comparison;
 };
+
+/* A baseline is for the scenarios with the partner that is its index. */
+extern const struct scenario baselines[NR_PARTNERS], scenarios[];
+extern const size_t nr_scenarios;
 
 enum outcome {
 	NOT_APPLICABLE,
@@ -104,20 +150,58 @@ enum outcome {
 struct result {
 	enum outcome outcome;
 	struct cost cost;
+	/* If the events took turns, the cost depends on whose turn it was. */
+	bool took_turns;
+	struct cost least, most;
 };
 
 /* In a process of its own. @who may be NULL if nothing is to be counted. */
 struct result scenario_run(const struct scenario *scenario,
 			   const struct contestant *who);
 
+/* What else uses the PMU during a scenario. It ends with its process. */
+void company_gather(const struct scenario *scenario,
+		    const struct contestant *who);
+/* Proves that all of it was still counting, and sends it away. */
+void company_dismiss(void);
+
+/* Once in each scenario, before any of the others. */
+void round_trip_init(void);
+void go_real_time(pid_t pid);
+/* The partner's side of so many calls of round_trip_measure(). */
+void round_trip_answer(unsigned int times);
+/* Measures once. It starts a SIBLING or a CHILD; a STRANGER is the caller's. */
+struct cost round_trip_with(enum partner partner);
+/* The partner then runs one loop of PROOF_INSTRUCTIONS. */
+struct cost round_trip_measure(void);
+
+struct cost command_measure_whole(const struct tool *tool);
+struct result command_measure_switch(const struct tool *tool,
+				     enum command command);
+
+/* What the real commands run: "bench --workload FD". */
+#define WORKLOAD_OPTION "--workload"
+
+/* The file FD, which the workload maps. */
+struct workload {
+	bool use_oracle; /* in */
+	unsigned int loops; /* of PROOF_INSTRUCTIONS, by both tasks together */
+	struct cost median, least, most;
+};
+
+struct workload *workload_map(int fd);
+void workload_run(struct workload *workload);
+
 /* Changes the sysctls that would hamper a peer, until machine_restore(). */
 void machine_prepare(void);
 void machine_restore(void);
 void machine_settle(void);
+void machine_await_idle_pmu(void);
 
-void table_begin(bool use_oracle);
+void table_begin(void);
 void table_title(const struct scenario *scenario);
+/* @native is perf's result in the same scenario, or NULL. */
 void table_row(const struct scenario *scenario, const struct contestant *who,
-	       struct result result);
+	       const struct result *result, const struct result *native);
 
 #endif /* BENCH_BENCH_H */

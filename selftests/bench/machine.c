@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The settings that the benchmark borrows, and gives back however it ends. */
 #include "bench.h"
+#include "lib/lease.h"
 
 static struct setting {
 	const char *path;
@@ -9,8 +10,8 @@ static struct setting {
 } settings[] = {
 	/* Debian's 3 shuts out PAPI, and every user but root. */
 	{ .path = "/proc/sys/kernel/perf_event_paranoid", .most = "2" },
-	/* Both pmcdev and perf would have its event to juggle. */
-	{ .path = "/proc/sys/kernel/nmi_watchdog", .most = "0" },
+	/* After a few slow NMIs, perf would lower its sample rate for good. */
+	{ .path = "/proc/sys/kernel/perf_cpu_time_max_percent", .most = "0" },
 };
 
 static pid_t owner;
@@ -60,4 +61,15 @@ void machine_prepare(void)
 void machine_settle(void)
 {
 	usleep(1500000);
+}
+
+/* The module gives the PMU back a moment after its last tenant has left. */
+void machine_await_idle_pmu(void)
+{
+	double deadline = seconds() + 30;
+
+	while (query().out_state & PMC_INFO_OWNED) {
+		MUST(seconds() < deadline);
+		usleep(10000);
+	}
 }

@@ -4,70 +4,35 @@
 
 #include "bench.h"
 
-static const struct target read_target = { 50, SYSCALLS, 0 };
-static const struct target region_target = { 180, SYSCALLS, 0 };
-static const struct target ioctl_target = { 800, SYSCALLS, 1 };
-static const struct target toggle_target = { 1450, MSR_WRITES, 2 };
-static const struct target switch_target = { 300, MSR_WRITES, 2 };
-static const struct target bystander_target = { 20, MSR_WRITES, 0 };
+#define USAGE \
+	"usage: bench [--tsc] [--baseline] [--alone] [--only START-OF-TITLE]..."
 
-/* By the partner of the scenarios that each is taken from. */
-static const struct scenario baselines[] = {
-	[ALONE] = { "Baseline: a fork, an exit and a wait", FORK,
-		    .uncounted = true },
-	[STRANGER] = { "Baseline: a switch to another process and back", SWITCH,
-		       .partner = STRANGER, .uncounted = true },
-	[SIBLING] = { "Baseline: a switch to another thread and back", SWITCH,
-		      .partner = SIBLING, .uncounted = true },
+/* Leases go first: they are refused until perf's last event has been freed. */
+enum place {
+	PMCDEV,
+	SERVED,
+	PERF,
+	PAPI,
+	NR_PLACES
 };
 
-static const struct scenario scenarios[] = {
-	{ "Read in process", READ, MAPPED, .target = &read_target },
-	{ "Read by system call", READ, UNMAPPED, .target = &ioctl_target },
-	{ "Region, begin and end", REGION, MAPPED, .target = &region_target },
-	{ "Stop and start", STOP_AND_START, UNMAPPED,
-	  .target = &toggle_target },
-	{ "Close, open and start, with the PMU already held", REOPEN, UNMAPPED,
-	  .sleepers = 1 },
-	{ "Close, open and start, on an idle PMU", REOPEN, .mode = UNMAPPED },
-	{ "Added to a switch out and in: root, no page mapped", SWITCH,
-	  UNMAPPED, STRANGER, .target = &switch_target },
-	{ "Added to a switch out and in: root, page mapped", SWITCH, MAPPED,
-	  STRANGER, .target = &switch_target },
-	{ "Added to a switch out and in: unprivileged, page mapped", SWITCH,
-	  MAPPED, STRANGER, .unprivileged = true, .target = &switch_target },
-	{ "Added to a switch out and in: root, page mapped, 5,000 other leases",
-	  SWITCH, MAPPED, STRANGER, .sleepers = 5000,
-	  .target = &switch_target },
-	{ "Added to a switch to another thread of the lease and back", SWITCH,
-	  THREADS, .partner = SIBLING },
-	{ "Added to a switch between two unprivileged users' leases and back",
-	  SWITCH, MAPPED, STRANGER, .unprivileged = true, .rival = true },
-	{ "Added to an unmeasured task's switch out and in, a lease elsewhere",
-	  SWITCH, .partner = STRANGER, .uncounted = true, .sleepers = 1,
-	  .target = &bystander_target },
-	{ "Added to a fork and exit under inheritance, with a read of the total",
-	  FORK, .mode = INHERITED },
-	{ "A whole stat -- true", COMMAND, .mode = UNMAPPED },
+static const struct contestant *const contestants[NR_PLACES] = {
+	[PMCDEV] = &pmcdev_contestant,
+	[SERVED] = &served_contestant,
+	[PERF] = &perf_contestant,
+	[PAPI] = &papi_contestant,
 };
 
-/* pmcdev goes first: it is refused until perf's last event has been freed. */
-static const struct contestant *const contestants[] = {
-	&pmcdev_contestant,
-	&perf_contestant,
-	&papi_contestant,
-};
+static struct result bare[NR_PARTNERS];
 
-static struct result bare[LENGTH(baselines)];
-static struct result results[LENGTH(contestants)][LENGTH(scenarios)];
+/* One for each scenario. */
+static struct row {
+	bool wanted;
+	struct result results[NR_PLACES];
+} *rows;
 
-/* Of a scenario's title. */
-static const char *wanted_start = "";
-
-static bool is_wanted(const struct scenario *scenario)
-{
-	return !strncmp(scenario->title, wanted_start, strlen(wanted_start));
-}
+/* Leave out what does not run through the module. */
+static bool alone;
 
 static void refuse(const char *why)
 {
@@ -87,78 +52,127 @@ static void check_module(void)
 	close(fd);
 }
 
+static void want(const char *start)
+{
+	bool found = false;
+
+	for (size_t s = 0; s < nr_scenarios; s++)
+		if (!strncmp(scenarios[s].title, start, strlen(start)))
+			found = rows[s].wanted = true;
+	if (!found)
+		refuse("no title starts like that");
+}
+
+static bool takes_part(size_t s, enum place place)
+{
+	const struct scenario *scenario = &scenarios[s];
+	bool about_serving = scenario->comparison == NO_MORE_THAN_NATIVE;
+
+	if (!rows[s].wanted || !contestants[place])
+		return false;
+	if (place == PMCDEV || place == SERVED)
+		return about_serving == (place == SERVED);
+	if (place == PAPI &&
+	    (about_serving || scenario->under || scenario->tenant))
+		return false;
+	return !alone;
+}
+
 static struct result run(const struct scenario *scenario,
 			 const struct contestant *who)
 {
 	struct result result = scenario_run(scenario, who);
+	struct cost baseline = bare[scenario->partner].cost;
 
-	if (scenario->action == SWITCH || scenario->action == FORK)
-		result.cost = cost_minus(result.cost,
-					 bare[scenario->partner].cost);
+	machine_await_idle_pmu();
+	if (scenario->action == SWITCH || scenario->action == FORK) {
+		result.cost = cost_minus(result.cost, baseline);
+		result.least = cost_minus(result.least, baseline);
+		result.most = cost_minus(result.most, baseline);
+	}
 	return result;
 }
 
 static void run_baselines(void)
 {
 	machine_settle();
-	for (int kind = ALONE; kind <= SIBLING; kind++) {
+	for (int kind = 0; kind < NR_PARTNERS; kind++) {
 		bare[kind] = scenario_run(&baselines[kind], NULL);
 		MUST(bare[kind].outcome == MEASURED);
 	}
 }
 
 /* Returns whether everything could be measured. */
-static bool run_contestants(void)
+static bool run_contestant(enum place place)
 {
-	bool sound = true;
+	const struct contestant *who = contestants[place];
+	bool began = false, sound = true;
 
-	for (size_t c = 0; c < LENGTH(contestants) && contestants[c]; c++) {
-		fprintf(stderr, "bench: measuring %s\n", contestants[c]->name);
-		for (size_t s = 0; s < LENGTH(scenarios); s++) {
-			if (!is_wanted(&scenarios[s]))
-				continue;
-			results[c][s] = run(&scenarios[s], contestants[c]);
-			sound &= results[c][s].outcome != FAILED;
-		}
-		machine_settle();
+	for (size_t s = 0; s < nr_scenarios; s++) {
+		if (!takes_part(s, place))
+			continue;
+		if (!began)
+			fprintf(stderr, "bench: measuring %s\n", who->name);
+		began = true;
+		rows[s].results[place] = run(&scenarios[s], who);
+		sound &= rows[s].results[place].outcome != FAILED;
 	}
+	if (began && place != PMCDEV)
+		machine_settle();
 	return sound;
 }
 
 static void report_contestants(void)
 {
-	for (size_t s = 0; s < LENGTH(scenarios); s++) {
-		if (!is_wanted(&scenarios[s]))
+	for (size_t s = 0; s < nr_scenarios; s++) {
+		const struct result *results = rows[s].results;
+
+		if (!rows[s].wanted)
 			continue;
 		table_title(&scenarios[s]);
-		for (size_t c = 0; c < LENGTH(contestants) && contestants[c];
-		     c++)
-			table_row(&scenarios[s], contestants[c], results[c][s]);
+		for (int place = 0; place < NR_PLACES; place++)
+			if (takes_part(s, place))
+				table_row(&scenarios[s], contestants[place],
+					  &results[place], &results[PERF]);
 	}
 }
 
 static void report_baselines(void)
 {
-	for (int kind = ALONE; kind <= SIBLING; kind++) {
+	for (int kind = 0; kind < NR_PARTNERS; kind++) {
 		table_title(&baselines[kind]);
-		table_row(&baselines[kind], NULL, bare[kind]);
+		table_row(&baselines[kind], NULL, &bare[kind], NULL);
 	}
 }
 
 int main(int argc, char **argv)
 {
-	bool use_oracle = rig_present(), contest = true, sound;
+	bool use_oracle = rig_present(), contest = true, picked = false;
+	bool sound = true;
 
-	for (int i = 1; i < argc; i++) {
-		if (!strcmp(argv[i], "--tsc"))
-			use_oracle = false;
-		else if (!strcmp(argv[i], "--baseline"))
-			contest = false;
-		else if (!strcmp(argv[i], "--only") && i + 1 < argc)
-			wanted_start = argv[++i];
-		else
-			refuse("usage: bench [--tsc] [--baseline] [--only START-OF-TITLE]");
+	if (argc == 3 && !strcmp(argv[1], WORKLOAD_OPTION)) {
+		workload_run(workload_map(atoi(argv[2])));
+		return 0;
 	}
+
+	rows = calloc(nr_scenarios, sizeof(*rows));
+	MUST(rows);
+	for (int i = 1; i < argc; i++) {
+		if (!strcmp(argv[i], "--tsc")) {
+			use_oracle = false;
+		} else if (!strcmp(argv[i], "--baseline")) {
+			contest = false;
+		} else if (!strcmp(argv[i], "--alone")) {
+			alone = true;
+		} else if (!strcmp(argv[i], "--only") && i + 1 < argc) {
+			want(argv[++i]);
+			picked = true;
+		} else {
+			refuse(USAGE);
+		}
+	}
+	if (!picked)
+		want("");
 	if (geteuid())
 		refuse("it sets sysctls and real-time priority; run it as root");
 	if (contest)
@@ -169,10 +183,11 @@ int main(int argc, char **argv)
 
 	machine_prepare();
 	run_baselines();
-	sound = !contest || run_contestants();
+	for (int place = 0; contest && place < NR_PLACES; place++)
+		sound &= run_contestant(place);
 	machine_restore();
 
-	table_begin(use_oracle);
+	table_begin();
 	if (contest)
 		report_contestants();
 	report_baselines();

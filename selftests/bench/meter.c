@@ -78,6 +78,19 @@ struct cost cost_minus(struct cost a, struct cost b)
 	return a;
 }
 
+void costs_sort(struct cost *costs, unsigned int count)
+{
+	int64_t values[count];
+
+	for (int unit = 0; unit < NR_UNITS; unit++) {
+		for (unsigned int i = 0; i < count; i++)
+			values[i] = costs[i].of[unit];
+		qsort(values, count, sizeof(*values), by_value);
+		for (unsigned int i = 0; i < count; i++)
+			costs[i].of[unit] = values[i];
+	}
+}
+
 struct cost meter_result(void)
 {
 	struct cost cost;
@@ -94,4 +107,9 @@ void meter_init(bool use_oracle)
 {
 	oracle = use_oracle;
 	empty_lap = MEASURE((void)0);
+}
+
+bool meter_uses_oracle(void)
+{
+	return oracle;
 }

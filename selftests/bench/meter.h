@@ -31,6 +31,7 @@ struct cost {
 
 /* Without the oracle there is only WORK. The caller stays on one CPU. */
 void meter_init(bool use_oracle);
+bool meter_uses_oracle(void);
 
 /* Ends one lap and begins the next; false after the last. */
 bool meter_lap(void);
@@ -42,6 +43,9 @@ void meter_few(void);
 struct cost meter_result(void);
 
 struct cost cost_minus(struct cost a, struct cost b);
+
+/* Sorts each unit apart from the others, so that @costs[0] has every least. */
+void costs_sort(struct cost *costs, unsigned int count);
 
 /* A macro, so that the statement pays for its own calls and no others. */
 #define MEASURE(...)                 \

@@ -115,7 +115,7 @@ static struct cost measure_region(void)
 		exit(0);
 	wait(NULL);
 	MUST(!nftw(directory, read_report, 8, FTW_DEPTH | FTW_PHYS));
-	prove_region(values[INSTRUCTIONS]);
+	prove_loops(values[INSTRUCTIONS], 1);
 	return cost;
 }
 

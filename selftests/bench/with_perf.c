@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "bench.h"
-#include "lib/lease.h"
+#include "lib/watch.h"
 
 static const uint64_t configs[NR_EVENTS] = {
 	PERF_COUNT_HW_CPU_CYCLES,
@@ -141,6 +141,29 @@ void perf_hold(void)
 	open_group(own, false);
 }
 
+/* A line is count, unit, event, time, and the percentage of it with a counter. */
+static struct tally tally(const char *report, int event)
+{
+	const char *line = strstr(report, "\n\n");
+	struct tally tally;
+	double percent;
+
+	/* The first comes after a comment and an empty line. */
+	MUST(line);
+	line += 2;
+	while (event--) {
+		line = strchr(line, '\n');
+		MUST(line);
+		line++;
+	}
+	MUST(sscanf(line, "%lu,,%*[^,],%*u,%lf", &tally.count, &percent) == 2);
+	tally.estimated = percent < 100;
+	return tally;
+}
+
+/* -NB: it is not to collect build ids, nor copy binaries to the home directory. */
+static const struct tool tool = { "perf", "-qNB", tally };
+
 const struct contestant perf_contestant = {
 	.name = "perf_events",
 	.start = start,
@@ -149,5 +172,19 @@ const struct contestant perf_contestant = {
 	.stop_and_start = measure_stop_and_start,
 	.reopen = measure_reopen,
 	.hold = perf_hold,
-	.program = "perf",
+	.tool = &tool,
+};
+
+static void start_served(enum mode mode)
+{
+	start(mode);
+	MUST(number_after(read_text("/proc/pmc"), "perf_lease events=") >=
+	     NR_EVENTS);
+}
+
+const struct contestant served_contestant = {
+	.name = "perf, served",
+	.served = true,
+	.start = start_served,
+	.counts = get_counts,
 };

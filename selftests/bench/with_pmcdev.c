@@ -3,6 +3,7 @@
 #include <pmcdev.h>
 
 #include "bench.h"
+#include "lib/job.h"
 #include "lib/lease.h"
 
 static const char *const names[NR_EVENTS] = {
@@ -130,7 +131,7 @@ static struct cost measure_region(void)
 	check(!pmc_region_status() &&
 	      !pmc_region_read(PROOF_NAME, 0, &counter));
 	MUST(pmc_counter_events(&counter) == NR_EVENTS);
-	prove_region(pmc_count(&counter, INSTRUCTIONS));
+	prove_loops(pmc_count(&counter, INSTRUCTIONS), 1);
 	return cost;
 }
 
@@ -141,6 +142,17 @@ static void hold(void)
 	take(PMC_TARGET_THREAD, 0, &own);
 }
 
+static struct tally tally(const char *report, int event)
+{
+	bool estimated = !strcmp(csv_text(report, event, "status"),
+				 "estimated");
+
+	MUST(estimated || !strcmp(csv_text(report, event, "status"), "exact"));
+	return (struct tally){ csv_number(report, event, "count"), estimated };
+}
+
+static const struct tool tool = { "pmcdev", "-q", tally };
+
 const struct contestant pmcdev_contestant = {
 	.name = "pmcdev",
 	.start = start,
@@ -150,5 +162,5 @@ const struct contestant pmcdev_contestant = {
 	.reopen = measure_reopen,
 	.region = measure_region,
 	.hold = hold,
-	.program = "pmcdev",
+	.tool = &tool,
 };
