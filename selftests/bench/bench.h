@@ -3,6 +3,7 @@
 #define BENCH_BENCH_H
 
 #include "lib/common.h"
+#include "machine.h"
 #include "meter.h"
 
 /* Every contestant counts these, in this order and in user mode only. */
@@ -191,12 +192,6 @@ struct workload {
 
 struct workload *workload_map(int fd);
 void workload_run(struct workload *workload);
-
-/* Changes the sysctls that would hamper a peer, until machine_restore(). */
-void machine_prepare(void);
-void machine_restore(void);
-void machine_settle(void);
-void machine_await_idle_pmu(void);
 
 void table_begin(void);
 void table_title(const struct scenario *scenario);

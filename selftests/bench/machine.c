@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The settings that the benchmark borrows, and gives back however it ends. */
-#include "bench.h"
+#include "machine.h"
 #include "lib/lease.h"
 
 static struct setting {

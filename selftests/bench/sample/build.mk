@@ -10,8 +10,8 @@ bench-rig: bench-sample
 bench-sample: python
 	selftests/rig/run --virtual-time $(BENCH_RIG) -- sh -c '"$$RIG_BUILD"/selftests/bench/sample/sample'
 
-$(BENCH_OUT)/sample/sample: selftests/bench/sample/sample.c
+$(BENCH_OUT)/sample/sample: selftests/bench/sample/sample.c $(BENCH_OUT)/machine.o
 	@mkdir -p $(@D)
-	$(COMPILE) -O1 -fno-omit-frame-pointer -o $@ $<
+	$(COMPILE) -O1 -fno-omit-frame-pointer -o $@ $< $(BENCH_OUT)/machine.o
 
 -include $(BENCH_OUT)/sample/sample.d

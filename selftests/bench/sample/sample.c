@@ -5,9 +5,14 @@
  * Each records the same work at two periods, so that starting and ending
  * cancel out. The work runs on one CPU and the tool on another, and the oracle
  * counts all that either CPU does meanwhile. --alone leaves perf out.
+ *
+ * perf is measured once more as a tenant: while a lease that has nothing to do
+ * with it holds the PMU, so that the module takes its samples.
  */
 #include <limits.h>
 
+#include "../../lib/lease.h"
+#include "../machine.h"
 #include "../recording.h"
 
 #define WORK 200000000UL
@@ -25,18 +30,29 @@ struct contestant {
 	const char *name, *program, *option;
 };
 
-static const struct contestant contestants[] = {
-	{ "pmcdev record", "pmcdev", "-q" },
+/* Leases go first: they are refused until perf's last event has been freed. */
+enum place {
+	PMCDEV,
+	SERVED,
+	PERF,
+	PERF_NO_IDS,
+	NR_PLACES
+};
+
+static const struct contestant contestants[NR_PLACES] = {
+	[PMCDEV] = { "pmcdev record", "pmcdev", "-q" },
+	[SERVED] = { "perf record -B, served", "perf", "-qNB" },
 	/* -N: it is not to copy every binary into the home directory. */
-	{ "perf record", "perf", "-qN" },
+	[PERF] = { "perf record", "perf", "-qN" },
 	/* Without its second pass over the samples, so without build ids. */
-	{ "perf record -B", "perf", "-qNB" },
+	[PERF_NO_IDS] = { "perf record -B", "perf", "-qNB" },
 };
 
 struct cost {
 	double samples;
 	double sampled; /* the NMI, and what it leads to on that CPU */
 	double tool_user, tool_kernel;
+	double msr_writes; /* on the sampled CPU */
 };
 
 static __attribute__((noinline)) void descend(int depth)
@@ -53,6 +69,7 @@ static struct cost totals(void)
 
 	pin(0, SAMPLED_CPU);
 	now.sampled = rig_user_instructions() + rig_kernel_instructions();
+	now.msr_writes = rig_msr_writes();
 	pin(0, TOOL_CPU);
 	now.tool_user = rig_user_instructions();
 	now.tool_kernel = rig_kernel_instructions();
@@ -63,7 +80,8 @@ static struct cost minus(struct cost a, struct cost b)
 {
 	return (struct cost){ a.samples - b.samples, a.sampled - b.sampled,
 			      a.tool_user - b.tool_user,
-			      a.tool_kernel - b.tool_kernel };
+			      a.tool_kernel - b.tool_kernel,
+			      a.msr_writes - b.msr_writes };
 }
 
 static struct cost record(const struct contestant *who, const char *period,
@@ -108,6 +126,7 @@ static struct cost per_sample(const struct contestant *who, bool chains)
 	more.sampled /= more.samples;
 	more.tool_user /= more.samples;
 	more.tool_kernel /= more.samples;
+	more.msr_writes /= more.samples;
 	return more;
 }
 
@@ -122,17 +141,31 @@ static void print_verdict(double share)
 	       share <= 1.0 / 3 ? "met" : "MISSED");
 }
 
-static void print_rows(const char *title, const struct cost *costs,
-		       size_t count)
+/*
+ * The tool does the same either way, so only the sampled CPU is compared. The
+ * timer's ticks leave a fraction in the count of writes.
+ */
+static void print_served_verdict(struct cost served, struct cost native)
+{
+	bool met = served.sampled <= native.sampled &&
+		   served.msr_writes < native.msr_writes + 0.5;
+
+	printf("  %.2f of native on the sampled CPU; target %s: no more, and no more wrmsr",
+	       served.sampled / native.sampled, met ? "met" : "MISSED");
+}
+
+static void print_rows(const char *title, const struct cost *costs, int count)
 {
 	puts(title);
-	for (size_t i = 0; i < count; i++) {
-		printf("  %-16s%14.0f%13.0f%12.0f%14.0f%9.0f",
+	for (int i = 0; i < count; i++) {
+		printf("  %-22s%14.0f%13.0f%12.0f%14.0f%7.1f%9.0f",
 		       contestants[i].name, whole(costs[i]), costs[i].sampled,
 		       costs[i].tool_user, costs[i].tool_kernel,
-		       costs[i].samples);
-		if (!i && count > 1)
-			print_verdict(whole(costs[0]) / whole(costs[1]));
+		       costs[i].msr_writes, costs[i].samples);
+		if (i == PMCDEV && count > PERF)
+			print_verdict(whole(costs[i]) / whole(costs[PERF]));
+		if (i == SERVED)
+			print_served_verdict(costs[i], costs[PERF_NO_IDS]);
 		putchar('\n');
 	}
 }
@@ -144,14 +177,13 @@ static void prepare(void)
 		      stderr);
 		exit(1);
 	}
-	/* Emulated NMIs are slow, and perf would throttle itself for that. */
-	MUST(write_text("/proc/sys/kernel/perf_cpu_time_max_percent", "0"));
+	machine_prepare();
 }
 
 int main(int argc, char **argv)
 {
-	struct cost costs[2][LENGTH(contestants)];
-	size_t count = LENGTH(contestants);
+	struct cost costs[2][NR_PLACES];
+	int count = NR_PLACES;
 
 	if (argc > 1 && !strcmp(argv[1], "work")) {
 		pin(0, SAMPLED_CPU);
@@ -161,20 +193,26 @@ int main(int argc, char **argv)
 	if (argc > 1 && !strcmp(argv[1], "--alone"))
 		count = 1;
 	prepare();
-	/* pmcdev goes first: it is refused until perf's events are freed. */
-	for (size_t i = 0; i < count; i++) {
+	for (int i = 0; i < count; i++) {
+		/* It is on this thread alone, which sleeps meanwhile. */
+		int lease = i == SERVED ? lease_self() : -1;
+
 		fprintf(stderr, "sample: measuring %s\n", contestants[i].name);
 		/* The first run reads the tool from the disk. */
 		record(&contestants[i], LONG_PERIOD, false);
 		costs[0][i] = per_sample(&contestants[i], false);
 		costs[1][i] = per_sample(&contestants[i], true);
+		if (lease >= 0)
+			close(lease);
+		machine_await_idle_pmu();
 	}
+	machine_restore();
 
 	printf("EMULATED PMU (%s), Linux %s. These figures say nothing about time.\n",
 	       getenv("RIG_CPU"), getenv("RIG_KERNEL"));
 	puts("One user-mode event. The difference between two periods, for each sample.\n");
-	printf("%-18s%14s%13s%12s%14s%9s\n", "", "instructions", "sampled CPU",
-	       "tool, user", "tool, kernel", "samples");
+	printf("%-24s%14s%13s%12s%14s%7s%9s\n", "", "instructions",
+	       "sampled CPU", "tool, user", "tool, kernel", "wrmsr", "samples");
 	print_rows("A sample", costs[0], count);
 	print_rows("A sample with a call chain of about a dozen frames",
 		   costs[1], count);
