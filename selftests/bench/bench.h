@@ -5,6 +5,7 @@
 #include "lib/common.h"
 #include "machine.h"
 #include "meter.h"
+#include "tool.h"
 
 /* Every contestant counts these, in this order and in user mode only. */
 enum event {
@@ -23,20 +24,6 @@ enum mode {
 	THREADS, /* the caller and the threads that it creates */
 	INHERITED, /* the caller and the processes that it forks */
 	NR_MODES,
-};
-
-/* What a stat command reports of one event. */
-struct tally {
-	uint64_t count;
-	bool estimated; /* it had a counter for only a part of the time */
-};
-
-/* A program with the commands "stat" and "record". */
-struct tool {
-	const char *program;
-	const char *record_option;
-	/* Reads the output of "stat -x,", and dies if @event was not counted. */
-	struct tally (*tally)(const char *report, int event);
 };
 
 /*

@@ -17,25 +17,7 @@
 /* Both tools take 4,000 a second, and the workload runs for tenths of one. */
 #define LEAST_SAMPLES 100
 
-/* @workload is a program and up to two arguments. */
-static void run_tool(const struct tool *tool, enum command command,
-		     const char *events, const char *output,
-		     const char *const workload[3])
-{
-	pid_t pid = spawn();
-
-	if (!pid) {
-		execlp(tool->program, tool->program,
-		       command == RECORD ? "record" : "stat",
-		       command == RECORD ? tool->record_option : "-x,", "-o",
-		       output, "-e", events, "--", workload[0], workload[1],
-		       workload[2], NULL);
-		_exit(127);
-	}
-	MUST(!reap(pid));
-}
-
-/* In a new directory, since record renames a file that is in its way. */
+/* In a new directory, since perf record renames a file that is in its way. */
 static char *output_create(void)
 {
 	char directory[] = "/tmp/bench-XXXXXX", *output;
@@ -55,13 +37,13 @@ static void output_remove(char *output)
 
 struct cost command_measure_whole(const struct tool *tool)
 {
-	static const char *const nothing[3] = { "true" };
+	static command_line nothing = { "true" };
 	char *output = output_create();
 	const char *report;
 	struct cost cost;
 
 	meter_few();
-	cost = MEASURE(run_tool(tool, STAT_FOUR, EVENT_LIST, output, nothing));
+	cost = MEASURE(tool_stat(tool, EVENT_LIST, output, nothing));
 	report = read_text(output);
 	output_remove(output);
 	MUST(report && strstr(report, "instructions:u") &&
@@ -71,8 +53,6 @@ struct cost command_measure_whole(const struct tool *tool)
 
 static const char *events_of(enum command command)
 {
-	if (command == RECORD)
-		return "cycles:u";
 	if (command == STAT_FOUR)
 		return EVENT_LIST;
 	return is_intel() ? EVENT_LIST "," INTEL_SIX : EVENT_LIST "," AMD_SIX;
@@ -122,7 +102,7 @@ struct result command_measure_switch(const struct tool *tool,
 				     enum command command)
 {
 	char self[PATH_MAX], number[16], *output = output_create();
-	const char *const argv[3] = { self, WORKLOAD_OPTION, number };
+	command_line argv = { self, WORKLOAD_OPTION, number };
 	int fd = memfd_create("workload", 0);
 	struct workload *workload;
 	struct result result;
@@ -133,7 +113,10 @@ struct result command_measure_switch(const struct tool *tool,
 	MUST(realpath("/proc/self/exe", self));
 	snprintf(number, sizeof(number), "%d", fd);
 
-	run_tool(tool, command, events_of(command), output, argv);
+	if (command == RECORD)
+		tool_record(tool, "cycles:u", output, argv);
+	else
+		tool_stat(tool, events_of(command), output, argv);
 	MUST(workload->loops);
 	result = (struct result){ .cost = workload->median,
 				  .least = workload->least,

@@ -141,29 +141,6 @@ void perf_hold(void)
 	open_group(own, false);
 }
 
-/* A line is count, unit, event, time, and the percentage of it with a counter. */
-static struct tally tally(const char *report, int event)
-{
-	const char *line = strstr(report, "\n\n");
-	struct tally tally;
-	double percent;
-
-	/* The first comes after a comment and an empty line. */
-	MUST(line);
-	line += 2;
-	while (event--) {
-		line = strchr(line, '\n');
-		MUST(line);
-		line++;
-	}
-	MUST(sscanf(line, "%lu,,%*[^,],%*u,%lf", &tally.count, &percent) == 2);
-	tally.estimated = percent < 100;
-	return tally;
-}
-
-/* -NB: it is not to collect build ids, nor copy binaries to the home directory. */
-static const struct tool tool = { "perf", "-qNB", tally };
-
 const struct contestant perf_contestant = {
 	.name = "perf_events",
 	.start = start,
@@ -172,7 +149,7 @@ const struct contestant perf_contestant = {
 	.stop_and_start = measure_stop_and_start,
 	.reopen = measure_reopen,
 	.hold = perf_hold,
-	.tool = &tool,
+	.tool = &perf_tool,
 };
 
 static void start_served(enum mode mode)

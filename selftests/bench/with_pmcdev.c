@@ -3,7 +3,6 @@
 #include <pmcdev.h>
 
 #include "bench.h"
-#include "lib/job.h"
 #include "lib/lease.h"
 
 static const char *const names[NR_EVENTS] = {
@@ -142,17 +141,6 @@ static void hold(void)
 	take(PMC_TARGET_THREAD, 0, &own);
 }
 
-static struct tally tally(const char *report, int event)
-{
-	bool estimated = !strcmp(csv_text(report, event, "status"),
-				 "estimated");
-
-	MUST(estimated || !strcmp(csv_text(report, event, "status"), "exact"));
-	return (struct tally){ csv_number(report, event, "count"), estimated };
-}
-
-static const struct tool tool = { "pmcdev", "-q", tally };
-
 const struct contestant pmcdev_contestant = {
 	.name = "pmcdev",
 	.start = start,
@@ -162,5 +150,5 @@ const struct contestant pmcdev_contestant = {
 	.reopen = measure_reopen,
 	.region = measure_region,
 	.hold = hold,
-	.tool = &tool,
+	.tool = &pmcdev_tool,
 };
