@@ -114,15 +114,15 @@ struct scenario {
 	enum action action;
 	enum mode mode;
 	enum partner partner;
+	unsigned int sleepers; /* counted threads of another process */
+	enum command under;
 	bool unprivileged;
 	bool rival; /* the stranger is another user, who counts too */
 	bool uncounted; /* the process that measures opens nothing */
-	unsigned int sleepers; /* counted threads of another process */
-	enum command under;
 	bool watched; /* pmcdev watch runs during pmcdev's turn */
 	bool tenant; /* perf counts one more event on the whole CPU */
-	const struct target *targets;
 	enum comparison comparison;
+	const struct target *targets;
 };
 
 /* A baseline is for the scenarios with the partner that is its index. */

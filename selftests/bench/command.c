@@ -37,7 +37,7 @@ static void output_remove(char *output)
 
 struct cost command_measure_whole(const struct tool *tool)
 {
-	static command_line nothing = { "true" };
+	static const char *const nothing[3] = { "true" };
 	char *output = output_create();
 	const char *report;
 	struct cost cost;
@@ -102,7 +102,7 @@ struct result command_measure_switch(const struct tool *tool,
 				     enum command command)
 {
 	char self[PATH_MAX], number[16], *output = output_create();
-	command_line argv = { self, WORKLOAD_OPTION, number };
+	const char *const argv[3] = { self, WORKLOAD_OPTION, number };
 	int fd = memfd_create("workload", 0);
 	struct workload *workload;
 	struct result result;

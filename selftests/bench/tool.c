@@ -38,7 +38,7 @@ const struct tool perf_tool = { "perf", "-qNB", perf_tally };
 
 static void run(const struct tool *tool, const char *command,
 		const char *option, const char *events, const char *output,
-		command_line workload)
+		const char *const workload[3])
 {
 	pid_t pid = spawn();
 
@@ -52,13 +52,13 @@ static void run(const struct tool *tool, const char *command,
 }
 
 void tool_stat(const struct tool *tool, const char *events, const char *output,
-	       command_line workload)
+	       const char *const workload[3])
 {
 	run(tool, "stat", "-x,", events, output, workload);
 }
 
 void tool_record(const struct tool *tool, const char *events,
-		 const char *output, command_line workload)
+		 const char *output, const char *const workload[3])
 {
 	run(tool, "record", tool->record_option, events, output, workload);
 }

@@ -22,13 +22,13 @@ struct tool {
 
 extern const struct tool pmcdev_tool, perf_tool;
 
-/* A program and up to two arguments. */
-typedef const char *const command_line[3];
-
-/* Each returns once the tool has ended, and dies if it failed. */
+/*
+ * Each returns once the tool has ended, and dies if it failed. @workload is a
+ * program and up to two arguments.
+ */
 void tool_stat(const struct tool *tool, const char *events, const char *output,
-	       command_line workload);
+	       const char *const workload[3]);
 void tool_record(const struct tool *tool, const char *events,
-		 const char *output, command_line workload);
+		 const char *output, const char *const workload[3]);
 
 #endif /* BENCH_TOOL_H */

@@ -92,7 +92,8 @@ static void run_job(void)
 }
 
 /* Without a @tool, it is the bare run. */
-static struct usage run(const struct tool *tool, command_line self, int loops)
+static struct usage run(const struct tool *tool, const char *const self[3],
+			int loops)
 {
 	*job = (struct job){ .loops = loops };
 	if (!tool) {
@@ -110,7 +111,7 @@ static bool within(double share, double got, double want)
 	return got >= want * (1 - share) && got <= want * (1 + share);
 }
 
-static struct usage measure(const struct tool *tool, command_line self)
+static struct usage measure(const struct tool *tool, const char *const self[3])
 {
 	struct usage few, more;
 
@@ -156,7 +157,7 @@ static void prepare(void)
 int main(int argc, char **argv)
 {
 	char path[PATH_MAX], number[16];
-	command_line self = { path, WORKLOAD_OPTION, number };
+	const char *const self[3] = { path, WORKLOAD_OPTION, number };
 	struct usage bare, pmcdev, perf;
 	int fd;
 
