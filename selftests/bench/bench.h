@@ -137,10 +137,9 @@ enum outcome {
 
 struct result {
 	enum outcome outcome;
-	struct cost cost;
-	/* If the events took turns, the cost depends on whose turn it was. */
+	/* If so, the cost varies by whose turn it is, from least to most. */
 	bool took_turns;
-	struct cost least, most;
+	struct cost cost, least, most;
 };
 
 /* In a process of its own. @who may be NULL if nothing is to be counted. */

@@ -8,7 +8,7 @@
 
 /* Shared by the two tasks. */
 static struct exchange {
-	sem_t go, done;
+	sem_t ready, go, done;
 	volatile bool over;
 	volatile unsigned int turns;
 } *exchange;
@@ -18,6 +18,7 @@ void round_trip_init(void)
 	exchange = mmap(NULL, sizeof(*exchange), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	MUST(exchange != MAP_FAILED);
+	sem_init(&exchange->ready, 1, 0);
 	sem_init(&exchange->go, 1, 0);
 	sem_init(&exchange->done, 1, 0);
 }
@@ -36,6 +37,7 @@ void go_real_time(pid_t pid)
 void round_trip_answer(unsigned int times)
 {
 	while (times--) {
+		sem_post(&exchange->ready);
 		MUST(!sem_wait(&exchange->go));
 		while (!exchange->over) {
 			exchange->turns++;
@@ -50,6 +52,8 @@ struct cost round_trip_measure(void)
 {
 	struct cost cost;
 
+	/* To yield until the partner has its lease would swell our counts. */
+	MUST(!sem_wait(&exchange->ready));
 	exchange->over = false;
 	exchange->turns = 0;
 	sem_post(&exchange->go);
