@@ -18,6 +18,7 @@
 #define FEW_LOOPS 10
 #define MANY_LOOPS 160
 #define MESSAGES_PER_LOOP 400
+#define RUNS 3
 
 #define REPORT "/tmp/messaging-bench.csv"
 #define SOCKET_BUFFER "/proc/sys/net/core/wmem_default"
@@ -106,6 +107,21 @@ static struct usage run(const struct tool *tool, const char *const self[3],
 	return job->usage;
 }
 
+/* Reading from the disk, and the kernel's other work, only ever add. */
+static struct usage least(const struct tool *tool, const char *const self[3],
+			  int loops)
+{
+	struct usage best = run(tool, self, loops);
+
+	for (int i = 1; i < RUNS; i++) {
+		struct usage usage = run(tool, self, loops);
+
+		if (usage.instructions < best.instructions)
+			best = usage;
+	}
+	return best;
+}
+
 static bool within(double share, double got, double want)
 {
 	return got >= want * (1 - share) && got <= want * (1 + share);
@@ -117,10 +133,8 @@ static struct usage measure(const struct tool *tool, const char *const self[3])
 
 	fprintf(stderr, "messaging: measuring %s\n",
 		tool ? tool->program : "the bare run");
-	/* The first run reads the programs from the disk. */
-	run(tool, self, 1);
-	few = run(tool, self, FEW_LOOPS);
-	more = minus(run(tool, self, MANY_LOOPS), few);
+	few = least(tool, self, FEW_LOOPS);
+	more = minus(least(tool, self, MANY_LOOPS), few);
 	if (tool)
 		MUST(within(0.1, more.counted, more.user_instructions));
 	return more;
