@@ -47,10 +47,17 @@ struct pmc_context {
 	 * after the stop short cut in iface/own.h, which clears only the masks.
 	 */
 	const struct pmc_program *last_shown;
+	/*
+	 * pmc_pmu.generation when @shown was last on the counters; or 0 if the
+	 * short cuts must not be used.  A CPU that still has this value is the
+	 * same CPU, has the program's selectors, and has heard of no start or stop
+	 * since.  The stop in iface/own.h inverts it, for its start to find.
+	 */
+	u64 generation;
 	/* Within this allocation, until the task maps the counts; then in @page. */
 	struct pmc_page *counts;
 	u64 tsc_mark;			/* the TSC at the last load or fold */
-	u64 faults_mark;		/* the task's page faults at that time */
+	u64 faults_mark;		/* with @shown: the task's page faults, less @row's */
 	/*
 	 * The distance, in programs, from meter->running to the set whose turn
 	 * it is.  0 unless the lease rotates.
@@ -101,6 +108,18 @@ void pmc_context_merge(struct pmc_context *sum, const struct pmc_context *ctx);
 void pmc_context_copy(struct pmc_context *copy, const struct pmc_context *ctx);
 u64 pmc_time_elsewhere(const struct pmc_context *ctx);
 void pmc_context_destroy_all(struct list_head *list);
+
+/* Returns the one of @contexts that belongs to @meter, or NULL. */
+static __always_inline struct pmc_context *pmc_context_among(const struct hlist_head *contexts,
+							     const struct pmc_meter *meter)
+{
+	struct pmc_context *ctx;
+
+	pmc_for_each_context_in(ctx, contexts)
+		if (likely(ctx->meter == meter))
+			return ctx;
+	return NULL;
+}
 
 /*
  * Adds @status to what the thread sees in its mapped page.  It is atomic

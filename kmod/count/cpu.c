@@ -106,7 +106,7 @@ void pmc_cpu_settle(struct pmc_cpu *cpu, u64 changed)
 	if (lent)
 		pmc_borrower->unload(cpu, lent);
 	ctrl = cpu->pmu.ctrl;
-	pmc_pmu_enable(&cpu->pmu, ctrl & ~PMC_SETTLE_COUNTERS);
+	pmc_pmu_stop(&cpu->pmu, PMC_SETTLE_COUNTERS);
 	pmc_cpu_rearm(cpu, cpu->pmu.armed & PMC_SETTLE_COUNTERS, NULL);
 	pmc_pmu_settle(&cpu->pmu);
 	pmc_pmu_enable(&cpu->pmu, ctrl);
@@ -118,10 +118,9 @@ void pmc_cpu_settle(struct pmc_cpu *cpu, u64 changed)
  * pmc_cpu_program() - set the selectors and side registers for a program
  * @cpu: the calling CPU, whose registers are taken over if this is their first
  *	use
- * @program: the program, whose counters are stopped, apart from steady ones
+ * @program: the program, whose counters the caller must go on to start
  *
- * Only the registers that differ are written.  Without a global control, this
- * also starts the counters.
+ * Only the registers that differ are written, and only those counters stopped.
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
@@ -137,13 +136,36 @@ void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program)
 	pmc_for_each_side(i, program->sides)
 		pmc_pmu_set_side(&cpu->pmu, i, program->side_value[i]);
 
-	pmc_for_each_step(step, program) {
-		if (cpu->pmu.select[step->counter] == step->select)
-			continue;
-		pmc_pmu_select(&cpu->pmu, step->counter, step->select);
-		changed |= BIT_ULL(step->counter);
-	}
+	pmc_for_each_step(step, program)
+		if (cpu->pmu.select[step->counter] != step->select)
+			changed |= BIT_ULL(step->counter);
+	if (!changed)
+		return;
+
+	pmc_pmu_stop(&cpu->pmu, changed);
+	pmc_for_each_step(step, program)
+		if (changed & BIT_ULL(step->counter))
+			pmc_pmu_select(&cpu->pmu, step->counter, step->select);
 	pmc_cpu_settle(cpu, changed);
+}
+
+/**
+ * pmc_cpu_coasting() - find the counters that run for nobody
+ * @cpu: the calling CPU, on which no context is half way through a change of set
+ *
+ * Context: Interrupts off.
+ * Return: A mask of counters.
+ */
+u64 pmc_cpu_coasting(const struct pmc_cpu *cpu)
+{
+	u64 coasting = cpu->pmu.ctrl & ~cpu->pmu.idle_ctrl;
+	const struct pmc_context *ctx;
+
+	if (cpu->task)
+		pmc_for_each_context_in(ctx, &cpu->task->contexts)
+			if (ctx->program)
+				coasting &= ~ctx->program->counters;
+	return coasting;
 }
 
 /*
@@ -173,13 +195,14 @@ static struct pmc_context *pmc_loaded_on(struct hlist_head *contexts, unsigned i
  * Credits counter @i to the context that is loaded on it, if any, arms it
  * again, and takes a sample if one is due.  A running counter misses events
  * while it is stopped for this, so it is stopped for as few instructions as
- * possible.
+ * possible.  One that was coasting stays stopped, or it would go on interrupting
+ * tasks that nobody measures.
  */
 static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs *regs)
 {
 	const struct pmc_counter *counter = pmc_pmu_counter(&cpu->pmu, i);
 	u32 msr = pmc_hw.ctrl_msr ?: counter->select_msr;
-	u64 on = pmc_hw.ctrl_msr ? cpu->pmu.ctrl : cpu->pmu.select[i];
+	u64 on = pmc_hw.ctrl_msr ? cpu->pmu.ctrl : pmc_pmu_selector(&cpu->pmu, i);
 	u64 off = on & ~(pmc_hw.ctrl_msr ? BIT_ULL(i) : ARCH_PERFMON_EVENTSEL_ENABLE);
 	struct pmc_context *ctx = NULL;
 	struct pmc_expiry expiry = {};
@@ -203,6 +226,9 @@ static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs 
 			value = pmc_sampler_advance(cpu, ctx, event, counter, &expiry);
 		slot->start = value;
 		ctx->counts->sequence++;
+	} else {
+		cpu->pmu.ctrl &= ~BIT_ULL(i);
+		on = off;
 	}
 	pmc_pmu_write_value(&cpu->pmu, i, value);
 	if (on != off)
@@ -245,13 +271,15 @@ void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs)
  *
  * A task with a permit can read every counter with rdpmc, and not only its own.
  * So each counter that has counted is rearmed, which loses no counts but leaves
- * nothing about anybody else in its value.
+ * nothing about anybody else in its value.  None may coast then, or when the task
+ * has gone, since it would count the tasks whose switches we do not see.
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain)
 {
 	if (domain && cpu->pmu.used) {
+		pmc_cpu_stop_coasting(cpu);
 		pmc_cpu_rearm(cpu, cpu->pmu.used & cpu->pmu.armed, NULL);
 		cpu->pmu.used = cpu->pmu.ctrl & cpu->pmu.armed & ~cpu->lent_openly;
 	}

@@ -2,11 +2,13 @@
 /*
  * One CPU's counters, and the contexts that are loaded on them.
  *
- * A switch never writes a counter.  It enables or disables the counters, and
- * takes differences with rdpmc.  A counter is armed in the upper half of its
- * range, so a difference stays unambiguous until long after the wrap.  It
- * therefore does not matter when, or in which task, the NMI comes to arm it
- * again.
+ * A switch takes differences with rdpmc, so it need neither write a counter nor
+ * stop one.  Those that a task leaves behind *coast*: they run on, credited to
+ * nobody, until a load takes them over or there is a reason to stop them.
+ *
+ * A counter is armed in the upper half of its range, so a difference stays
+ * unambiguous until long after the wrap.  It therefore does not matter when, or
+ * in which task, the NMI comes to arm it again.
  */
 #ifndef PMC_COUNT_CPU_H
 #define PMC_COUNT_CPU_H
@@ -42,12 +44,12 @@ struct pmc_task_base {
 struct pmc_cpu {
 	/*
 	 * The task whose contexts are loaded, or NULL.  Around a switch, this
-	 * is not current.
+	 * is not current, and may have only some of them loaded.
 	 */
 	struct pmc_task_base *task;
 	/*
 	 * If not 0, every count that the counters in @pmu.used could reveal
-	 * belongs to this domain.  See pmc_cpu_enter_domain().
+	 * belongs to this domain, and none coasts.  See pmc_cpu_enter_domain().
 	 */
 	u64 domain;
 	unsigned int id;	/* the CPU's number; constant */
@@ -124,6 +126,7 @@ void pmc_cpu_prepare(struct pmc_cpu *cpu);
 void pmc_cpu_clean_all(void);
 void pmc_cpu_settle(struct pmc_cpu *cpu, u64 changed);
 void pmc_cpu_program(struct pmc_cpu *cpu, const struct pmc_program *program);
+u64 pmc_cpu_coasting(const struct pmc_cpu *cpu);
 void pmc_cpu_rearm(struct pmc_cpu *cpu, u64 counters, struct pt_regs *regs);
 void pmc_cpu_enter_domain(struct pmc_cpu *cpu, u64 domain);
 void pmc_cpu_audit(struct pmc_cpu *cpu, u64 counters);
@@ -197,6 +200,20 @@ static inline void pmc_cpu_clean_if_leaving(struct pmc_cpu *cpu)
 {
 	if (unlikely(cpu->leaving) && !cpu->task && !cpu->lent)
 		pmc_pmu_clean(&cpu->pmu);
+}
+
+/* Starts those of @counters that are not running already. */
+static __always_inline void pmc_cpu_start(struct pmc_cpu *cpu, u64 counters)
+{
+	if ((cpu->pmu.ctrl | counters) == cpu->pmu.ctrl)
+		return;
+	cpu->pmu.used |= counters;
+	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl | counters);
+}
+
+static inline void pmc_cpu_stop_coasting(struct pmc_cpu *cpu)
+{
+	pmc_pmu_stop(&cpu->pmu, pmc_cpu_coasting(cpu));
 }
 
 static inline u32 pmc_cpu_random(struct pmc_cpu *cpu)

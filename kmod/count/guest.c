@@ -18,26 +18,6 @@
 
 /* The counters that are stopped for a guest.  The rules of struct pmc_cpu apply. */
 DEFINE_PER_CPU(u64, pmc_guest_stopped);
-/* The value of pmc_pmu.programmed to restore when they are started again. */
-static DEFINE_PER_CPU(u64, pmc_guest_programmed);
-
-/*
- * Stops @counters, or with @run starts them again.  Only the registers are
- * written, and not our copy of them in @cpu.
- */
-static __always_inline void pmc_guest_run_counters(const struct pmc_cpu *cpu, u64 counters,
-						   bool run)
-{
-	u64 without = run ? 0 : ARCH_PERFMON_EVENTSEL_ENABLE;
-	unsigned int i;
-
-	if (likely(pmc_hw.ctrl_msr)) {
-		pmc_wrmsr(pmc_hw.ctrl_msr, run ? cpu->pmu.ctrl : cpu->pmu.ctrl & ~counters);
-		return;
-	}
-	pmc_for_each_counter(i, counters)
-		pmc_wrmsr(pmc_pmu_counter(&cpu->pmu, i)->select_msr, cpu->pmu.select[i] & ~without);
-}
 
 static void pmc_guest_mark_among(struct hlist_head *contexts)
 {
@@ -69,6 +49,12 @@ static __always_inline bool pmc_guest_samples_among(struct hlist_head *contexts)
 	return false;
 }
 
+/* The counters that must not count a guest.  The firmware's run too, but are never armed. */
+static __always_inline u64 pmc_guest_excluded(const struct pmc_cpu *cpu)
+{
+	return cpu->pmu.ctrl & cpu->pmu.armed & ~cpu->lent_in_guests;
+}
+
 /**
  * pmc_guest_mode_enter() - stop the counters, as a guest is about to run
  *
@@ -79,11 +65,19 @@ static __always_inline bool pmc_guest_samples_among(struct hlist_head *contexts)
 static void pmc_guest_mode_enter(void)
 {
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
-	/* The firmware's counters run too, but are never armed. */
-	u64 running = cpu->pmu.ctrl & cpu->pmu.armed & ~cpu->lent_in_guests;
+	u64 running = pmc_guest_excluded(cpu);
 
 	if (!running || pmc_guest_mode_active())
 		return;
+	/* Stop coasting counters once, so that no later run pays for them. */
+	if (unlikely(pmc_cpu_coasting(cpu))) {
+		pmc_cpu_enter();
+		pmc_cpu_stop_coasting(cpu);
+		pmc_cpu_leave(cpu);
+		running = pmc_guest_excluded(cpu);
+		if (!running)
+			return;
+	}
 	/* We would not hear when to restart them, so let them count the guest. */
 	if (PMC_KVM_NEEDS_HOOKS && unlikely(READ_ONCE(pmc_kvm_exits_unseen))) {
 		pmc_guest_mark(cpu);
@@ -91,15 +85,8 @@ static void pmc_guest_mode_enter(void)
 	}
 
 	pmc_cpu_enter();
-	pmc_guest_run_counters(cpu, running, false);
+	pmc_pmu_write_ctrl(&cpu->pmu, running, cpu->pmu.ctrl & ~running);
 	__this_cpu_write(pmc_guest_stopped, running);
-	/*
-	 * If the entry fails, the counters stay stopped until somebody calls
-	 * pmc_guest_mode_check().  The short cuts do not, so make the CPU
-	 * forget its program, which disables them.
-	 */
-	__this_cpu_write(pmc_guest_programmed, cpu->pmu.programmed);
-	cpu->pmu.programmed = 0;
 }
 
 /**
@@ -120,9 +107,8 @@ static void pmc_guest_mode_leave(void)
 	if (likely(pmc_hw.ctrl_msr) && unlikely(pmc_rdmsr(pmc_hw.ctrl_msr) & stopped))
 		pmc_guest_mark(cpu);
 
-	cpu->pmu.programmed = __this_cpu_read(pmc_guest_programmed);
 	__this_cpu_write(pmc_guest_stopped, 0);
-	pmc_guest_run_counters(cpu, stopped, true);
+	pmc_pmu_write_ctrl(&cpu->pmu, stopped, cpu->pmu.ctrl);
 
 	/*
 	 * If a period ended just before the entry, its late NMI is what ended
@@ -154,7 +140,7 @@ noinline void pmc_guest_mode_recover(struct pmc_cpu *cpu)
 	__this_cpu_write(pmc_guest_stopped, 0);
 	pmc_guest_mark(cpu);
 	if (cpu->pmu.ready)
-		pmc_guest_run_counters(cpu, stopped, true);
+		pmc_pmu_write_ctrl(&cpu->pmu, stopped, cpu->pmu.ctrl);
 }
 
 /*

@@ -3,7 +3,7 @@
  * Loading a context on the counters and unloading it, in the general case.
  *
  * task/switch.c calls this at a task switch, and update.c between switches.
- * Both write the global control themselves, so that a switch needs only one
+ * Both start and stop the counters themselves, so that a switch needs at most one
  * write for all of a task's contexts.  The short cuts for the usual case are in
  * load.h.
  */
@@ -62,6 +62,8 @@ void pmc_show(struct pmc_context *ctx, const struct pmc_program *program)
 {
 	const struct pmc_step *step;
 
+	ctx->generation = 0;
+	ctx->counts->sequence++;
 	pmc_context_hide(ctx);
 	if (!program)
 		return;
@@ -106,12 +108,7 @@ static void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
 							NULL));
 }
 
-/*
- * The part of a load that is needed if the CPU does not remember @program.  A
- * program that rotates or samples needs work at every load, so it is never
- * remembered, and always comes here.  Returns the program to load, which is
- * another one if the turn is over.
- */
+/* Sets the registers.  Returns the program to load, which is another if the turn is over. */
 static const struct pmc_program *
 pmc_load_prepare(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program)
 {
@@ -128,25 +125,7 @@ pmc_load_prepare(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_
 		pmc_rotation_expect(cpu, ctx);
 	if (ctx->samplers)
 		pmc_resume_periods(cpu, ctx, program);
-	if (!ctx->rotation && !ctx->samplers && program->counters &&
-	    (pmc_hw.ctrl_msr || !cpu->pmu.merged))
-		cpu->pmu.programmed = program->id;
 	return program;
-}
-
-/*
- * A load has found the counter's top bit clear: its NMI is late or lost, or
- * perf has zeroed it.  Arms it again, and returns the value to count from.
- *
- * A sampled counter was set a moment ago, so its period has only just ended.
- * That one is left for the NMI.
- */
-static u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_context *ctx,
-			    const struct pmc_step *step)
-{
-	if (!pmc_is_sampled(ctx, step->event))
-		pmc_cpu_rearm(cpu, BIT_ULL(step->counter), NULL);
-	return pmc_rdpmc(step->rdpmc);
 }
 
 /**
@@ -157,81 +136,33 @@ static u64 pmc_load_wrapped(struct pmc_cpu *cpu, const struct pmc_context *ctx,
  * @faults: the task's page faults so far, or 0 for a CPU's context
  * @steady: counters that have run on since another set of @ctx was unloaded
  *
- * If the context's turn is over, the next set's program is loaded instead.
+ * If the context's turn is over, the next set's program is loaded instead.  The
+ * caller must then pass the counters of @ctx->program to pmc_cpu_start().
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
- * Return: The counters that the caller must then add to pmc_pmu.used, and
- * enable with pmc_pmu_enable().
  */
-u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program,
-	     u64 faults, u64 steady)
+void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program,
+	      u64 faults, u64 steady)
 {
 	const struct pmc_step *step;
 
-	if (cpu->pmu.programmed != program->id)
-		program = pmc_load_prepare(cpu, ctx, program);
-	else if (!pmc_hw.ctrl_msr)
-		pmc_enable_each(cpu, program, true, steady);
-
+	program = pmc_load_prepare(cpu, ctx, program);
 	pmc_for_each_step(step, program) {
 		u64 raw;
 
 		if (steady & BIT_ULL(step->counter))
 			continue;
 		raw = pmc_rdpmc(step->rdpmc);
-		if (unlikely(!(raw & step->top_bit)))
-			raw = pmc_load_wrapped(cpu, ctx, step);
+		/* Its NMI is late or lost, or perf has zeroed it. */
+		if (unlikely(!(raw & step->top_bit))) {
+			pmc_cpu_rearm(cpu, BIT_ULL(step->counter), NULL);
+			raw = pmc_rdpmc(step->rdpmc);
+		}
 		pmc_slot(ctx->counts, step)->start = raw;
 	}
-	pmc_load_end(ctx, ctx->counts, program, faults);
-	return program->counters;
-}
-
-/* Without a global control: stops the counters, and splits any that are pairs. */
-static void pmc_disable_each(struct pmc_cpu *cpu, const struct pmc_program *program, u64 steady)
-{
-	const struct pmc_step *step;
-
-	if (likely(!cpu->pmu.merged)) {
-		pmc_enable_each(cpu, program, false, steady);
-		return;
-	}
-	pmc_for_each_step(step, program)
-		if (!(steady & BIT_ULL(step->counter)))
-			pmc_pmu_select(&cpu->pmu, step->counter,
-				       step->select & ~ARCH_PERFMON_EVENTSEL_ENABLE);
-}
-
-static void pmc_fold_counts(struct pmc_page *counts, const struct pmc_program *program)
-{
-	const struct pmc_step *step;
-
-	pmc_for_each_step(step, program) {
-		struct pmc_slot *slot = pmc_slot(counts, step);
-		u64 raw = pmc_rdpmc(step->rdpmc);
-
-		pmc_slot_fold(slot, raw);
-		slot->start = raw;
-	}
-}
-
-/**
- * pmc_unload() - take a context off the counters, and bring its counts up to date
- * @cpu: the calling CPU
- * @ctx: a context that is loaded here
- * @faults: the task's page faults so far, or 0 for a CPU's context
- * @steady: counters to leave running, for the set that is loaded next
- *
- * The caller has already disabled the other counters with pmc_pmu_enable().
- *
- * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
- */
-void pmc_unload(struct pmc_cpu *cpu, struct pmc_context *ctx, u64 faults, u64 steady)
-{
-	if (!pmc_hw.ctrl_msr)
-		pmc_disable_each(cpu, ctx->program, steady);
-	pmc_fold_counts(ctx->counts, ctx->program);
-	pmc_unload_end(ctx, ctx->counts, ctx->program, faults);
+	ctx->faults_mark = faults - ctx->row.faults;
+	pmc_load_end(ctx, program, rdtsc());
+	pmc_remember(cpu, ctx);
 }
 
 /**
@@ -243,8 +174,26 @@ void pmc_unload(struct pmc_cpu *cpu, struct pmc_context *ctx, u64 faults, u64 st
  */
 void pmc_fold(struct pmc_context *ctx, u64 faults)
 {
-	pmc_fold_counts(ctx->counts, ctx->program);
-	ctx->counts->sequence++;
-	ctx->tsc_mark = pmc_fold_time(ctx, ctx->program, faults);
-	ctx->faults_mark = faults;
+	const struct pmc_program *program = ctx->program;
+	struct pmc_page *counts = ctx->counts;
+	const struct pmc_step *step;
+	u64 now;
+
+	pmc_for_each_step(step, program) {
+		struct pmc_slot *slot = pmc_slot(counts, step);
+		u64 raw = pmc_rdpmc(step->rdpmc);
+
+		pmc_slot_fold(slot, raw);
+		slot->start = raw;
+	}
+	now = rdtsc();
+	pmc_fold_end(ctx, counts, program, now, faults);
+	ctx->tsc_mark = now;
+}
+
+/* Likewise, but for the last time until its next load.  It stops no counter. */
+void pmc_unload(struct pmc_context *ctx, u64 faults)
+{
+	pmc_fold(ctx, faults);
+	pmc_unload_end(ctx);
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Putting one context on the counters and taking it off.  The inline parts are
- * here for the short cuts in task/switch.c and iface/own.h.  All of it runs
- * between pmc_cpu_enter() and pmc_cpu_leave(), and takes no lock.
+ * Putting one context on the counters and taking it off, either of which is one
+ * reading of each counter.  The inline parts are here for the short cuts in
+ * task/switch.c and iface/own.h.  All of it runs between pmc_cpu_enter() and
+ * pmc_cpu_leave(), and takes no lock.
  */
 #ifndef PMC_COUNT_LOAD_H
 #define PMC_COUNT_LOAD_H
@@ -18,9 +19,9 @@ unsigned int pmc_arrive(const struct pmc_cpu *cpu, struct pmc_context *ctx);
 void pmc_show(struct pmc_context *ctx, const struct pmc_program *program);
 const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_context *ctx,
 					const struct pmc_program *program);
-u64 pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program,
-	     u64 faults, u64 steady);
-void pmc_unload(struct pmc_cpu *cpu, struct pmc_context *ctx, u64 faults, u64 steady);
+void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program,
+	      u64 faults, u64 steady);
+void pmc_unload(struct pmc_context *ctx, u64 faults);
 void pmc_fold(struct pmc_context *ctx, u64 faults);
 
 static __always_inline u64 pmc_faults(const struct task_struct *tsk)
@@ -59,52 +60,45 @@ static __always_inline struct pmc_slot *pmc_slot(struct pmc_page *counts,
 	return (void *)counts + step->slot;
 }
 
-/*
- * Starts or stops the counters of @program, other than the @steady ones, by
- * their selectors.  This stands in for the write to the global control on a CPU
- * that has none.
- */
-static __always_inline void pmc_enable_each(struct pmc_cpu *cpu, const struct pmc_program *program,
-					    bool enable, u64 steady)
+/* Notes that the task of @ctx has come to @cpu, which may be a migration. */
+static __always_inline void pmc_note_cpu(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
-	const struct pmc_step *step;
-
-	pmc_for_each_step(step, program) {
-		u64 select = step->select & ~(enable ? 0 : ARCH_PERFMON_EVENTSEL_ENABLE);
-
-		if (steady & BIT_ULL(step->counter))
-			continue;
-		cpu->pmu.select[step->counter] = select;
-		pmc_wrmsr(step->select_msr, select);
-	}
+	if (likely(ctx->row.cpu == cpu->id))
+		return;
+	ctx->row.migrations += ctx->row.cpu >= 0;
+	ctx->row.cpu = cpu->id;
 }
 
-/* Finishes a load: starts the time, and tells a reader of the page to retry. */
-static __always_inline void pmc_load_end(struct pmc_context *ctx, struct pmc_page *counts,
-					 const struct pmc_program *program, u64 faults)
+/* Opens the short cuts to @ctx, which is loaded here, unless it needs more than they do. */
+static __always_inline void pmc_remember(const struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
-	counts->sequence++;
-	ctx->faults_mark = faults;
-	ctx->tsc_mark = rdtsc();
+	ctx->generation = ctx->program->simple && !cpu->leaving ? cpu->pmu.generation : 0;
+}
+
+static __always_inline bool pmc_remembers(const struct pmc_cpu *cpu, const struct pmc_context *ctx)
+{
+	return ctx->generation == cpu->pmu.generation;
+}
+
+/* Finishes a load, and starts the time at TSC @now. */
+static __always_inline void pmc_load_end(struct pmc_context *ctx,
+					 const struct pmc_program *program, u64 now)
+{
+	ctx->tsc_mark = now;
 	WRITE_ONCE(ctx->program, program);
 }
 
-/* Adds the time and the page faults since the marks were set.  Returns the TSC. */
-static __always_inline u64 pmc_fold_time(struct pmc_context *ctx,
-					 const struct pmc_program *program, u64 faults)
-{
-	u64 now = rdtsc();
-
-	pmc_grow(&ctx->ticks[program->index], now - ctx->tsc_mark);
-	pmc_grow(&ctx->row.faults, faults - ctx->faults_mark);
-	return now;
-}
-
-static __always_inline void pmc_unload_end(struct pmc_context *ctx, struct pmc_page *counts,
-					   const struct pmc_program *program, u64 faults)
+/* Finishes a fold: adds the time and the page faults, and tells a reader of the page to retry. */
+static __always_inline void pmc_fold_end(struct pmc_context *ctx, struct pmc_page *counts,
+					 const struct pmc_program *program, u64 now, u64 faults)
 {
 	counts->sequence++;
-	pmc_fold_time(ctx, program, faults);
+	pmc_grow(&ctx->ticks[program->index], now - ctx->tsc_mark);
+	WRITE_ONCE(ctx->row.faults, faults - ctx->faults_mark);
+}
+
+static __always_inline void pmc_unload_end(struct pmc_context *ctx)
+{
 	/*
 	 * Pairs with pmc_context_cpu().  A reader that sees the context
 	 * unloaded sees its counts too, and need not interrupt this CPU.
@@ -113,25 +107,21 @@ static __always_inline void pmc_unload_end(struct pmc_context *ctx, struct pmc_p
 }
 
 /**
- * pmc_load_fast() - load current's context by the short cut, and start its counters
- * @cpu: the calling CPU
- * @ctx: the context, whose slots still have the indexes of @program
- * @program: the program that @cpu remembers
+ * pmc_load_fast() - load current's context, if that takes only a reading
+ * @ctx: the context, which this CPU remembers
+ * @program: its program, whose counters the caller must then have running
  * @show: also restore the slots' masks, which pmc_unload_fast() has cleared
- *
- * This is the usual load, and makes no function call.
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  * Return: False if a counter has wrapped.  Nothing is loaded then, although
  * some masks may have been restored, and the caller must fall back on
  * pmc_load().
  */
-static __always_inline bool pmc_load_fast(struct pmc_cpu *cpu, struct pmc_context *ctx,
+static __always_inline bool pmc_load_fast(struct pmc_context *ctx,
 					  const struct pmc_program *program, bool show)
 {
 	const struct pmc_step *step = program->steps, *end = program->end;
 	struct pmc_page *counts = ctx->counts;
-	u64 counters = program->counters, ctrl = cpu->pmu.ctrl | counters;
 
 	do {
 		u64 raw = pmc_rdpmc(step->rdpmc);
@@ -143,39 +133,23 @@ static __always_inline bool pmc_load_fast(struct pmc_cpu *cpu, struct pmc_contex
 		if (show)
 			slot->mask = step->mask;
 	} while (++step != end);
-	pmc_load_end(ctx, counts, program, pmc_faults(current));
-
-	cpu->pmu.used |= counters;
-	cpu->pmu.ctrl = ctrl;
-	if (likely(pmc_hw.ctrl_msr))
-		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
-	else
-		pmc_enable_each(cpu, program, true, 0);
+	pmc_load_end(ctx, program, rdtsc());
 	return true;
 }
 
 /**
- * pmc_unload_fast() - stop the counters of current's context, and unload it
- * @cpu: the calling CPU
+ * pmc_unload_fast() - unload current's context, and leave its counters as they are
  * @ctx: the context
- * @program: its loaded program, which @cpu must still remember
+ * @program: its loaded program, which is not empty
  * @hide: also clear the slots' masks, since the task runs on without counting
- *
- * This is the short cut for pmc_unload(), and the opposite of pmc_load_fast().
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
-static __always_inline void pmc_unload_fast(struct pmc_cpu *cpu, struct pmc_context *ctx,
+static __always_inline void pmc_unload_fast(struct pmc_context *ctx,
 					    const struct pmc_program *program, bool hide)
 {
 	const struct pmc_step *step = program->steps, *end = program->end;
 	struct pmc_page *counts = ctx->counts;
-
-	cpu->pmu.ctrl ^= program->counters;
-	if (likely(pmc_hw.ctrl_msr))
-		pmc_wrmsr(pmc_hw.ctrl_msr, cpu->pmu.ctrl);
-	else
-		pmc_enable_each(cpu, program, false, 0);
 
 	do {
 		u64 raw = pmc_rdpmc(step->rdpmc);
@@ -185,7 +159,39 @@ static __always_inline void pmc_unload_fast(struct pmc_cpu *cpu, struct pmc_cont
 		if (hide)
 			slot->mask = 0;
 	} while (++step != end);
-	pmc_unload_end(ctx, counts, program, pmc_faults(current));
+	pmc_fold_end(ctx, counts, program, rdtsc(), pmc_faults(current));
+	pmc_unload_end(ctx);
+}
+
+/**
+ * pmc_hand_over() - unload current's context and load the next task's, in one reading
+ * @ctx: the context
+ * @program: its loaded program, which is not empty and does not sample
+ * @heir: a context that is not loaded, and shows the same program
+ *
+ * A counter that has wrapped is left to its NMI, which will find @heir on it.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
+static __always_inline void pmc_hand_over(struct pmc_context *ctx,
+					  const struct pmc_program *program,
+					  struct pmc_context *heir)
+{
+	const struct pmc_step *step = program->steps, *end = program->end;
+	struct pmc_page *from = ctx->counts, *to = heir->counts;
+	u64 now;
+
+	do {
+		u64 raw = pmc_rdpmc(step->rdpmc);
+		struct pmc_slot *old = pmc_slot(from, step), *new = pmc_slot(to, step);
+
+		new->start = raw;
+		pmc_slot_fold(old, raw);
+	} while (++step != end);
+	now = rdtsc();
+	pmc_load_end(heir, program, now);
+	pmc_fold_end(ctx, from, program, now, pmc_faults(current));
+	pmc_unload_end(ctx);
 }
 
 #endif /* PMC_COUNT_LOAD_H */

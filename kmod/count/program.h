@@ -27,10 +27,11 @@ struct pmc_step {
 /* One event set on one type of core. */
 struct pmc_program {
 	u64 counters;		/* all that it uses, with the upper halves of pairs */
-	u64 id;			/* for pmc_pmu.programmed; never reused, and not 0 */
 	const struct pmc_program *set;	/* the first program of the same set */
 	struct pmc_step *steps, *end;	/* in order of counter number */
 	unsigned int index;	/* in pmc_meter.programs and pmc_context.ticks */
+	/* It is not empty, and neither rotates nor samples: a load only reads it. */
+	bool simple;
 	/*
 	 * Counters that have the same event in every set of the lease, and are
 	 * left running while the set changes.

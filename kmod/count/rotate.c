@@ -12,6 +12,10 @@
  *
  * Turns vary in length at random.  Each ends near a point of a regular grid,
  * one slice apart, so that the jitter does not add up.
+ *
+ * Tasks that keep handing a CPU to each other would change the selectors at each
+ * switch if they all went their own ways.  So they share their turns: see
+ * pmc_rotation_join().
  */
 #include <linux/jhash.h>
 #include <linux/math64.h>
@@ -26,19 +30,21 @@
 
 #define PMC_TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
 
+/* A task leaves its turn for another's only after this many switches in it. */
+#define PMC_JOIN_SWITCHES	8
+
 /* Picks the set that begins a round, among those that have yet to begin one. */
-static unsigned int pmc_rotation_first(struct pmc_rotation *rotation, unsigned int nr_sets,
-				       u32 random)
+static unsigned int pmc_rotation_first(struct pmc_turn *turn, unsigned int nr_sets, u32 random)
 {
 	unsigned int skip;
 	u64 left;
 
-	if (!rotation->not_first_yet)
-		rotation->not_first_yet = GENMASK_ULL(nr_sets - 1, 0);
-	left = rotation->not_first_yet;
+	if (!turn->not_first_yet)
+		turn->not_first_yet = GENMASK_ULL(nr_sets - 1, 0);
+	left = turn->not_first_yet;
 	for (skip = reciprocal_scale(random, hweight64(left)); skip; skip--)
 		left &= left - 1;
-	rotation->not_first_yet &= ~BIT_ULL(__ffs64(left));
+	turn->not_first_yet &= ~BIT_ULL(__ffs64(left));
 	return __ffs64(left);
 }
 
@@ -50,19 +56,19 @@ static unsigned int pmc_rotation_first(struct pmc_rotation *rotation, unsigned i
 static void pmc_rotation_draw(struct pmc_context *ctx, u64 late, u32 order, u32 jitter)
 {
 	const struct pmc_meter *meter = ctx->meter;
-	struct pmc_rotation *rotation = ctx->rotation;
-	u64 past = rotation->jitter + late;
+	struct pmc_turn *turn = &ctx->rotation->turn;
+	u64 past = turn->jitter + late;
 
-	if (rotation->to_go--) {
-		rotation->set = (rotation->set + 1) % meter->nr_sets;
+	if (turn->to_go--) {
+		turn->set = (turn->set + 1) % meter->nr_sets;
 	} else {
-		rotation->set = pmc_rotation_first(rotation, meter->nr_sets, order);
-		rotation->to_go = meter->nr_sets - 1;
+		turn->set = pmc_rotation_first(turn, meter->nr_sets, order);
+		turn->to_go = meter->nr_sets - 1;
 	}
-	ctx->turn = pmc_meter_set(meter, rotation->set) - meter->programs;
+	ctx->turn = pmc_meter_set(meter, turn->set) - meter->programs;
 
-	rotation->jitter = mul_u64_u32_shr(meter->slice / 2, jitter, 32);
-	rotation->length = max_t(s64, meter->slice + rotation->jitter - past, meter->slice / 4);
+	turn->jitter = mul_u64_u32_shr(meter->slice / 2, jitter, 32);
+	turn->length = max_t(s64, meter->slice + turn->jitter - past, meter->slice / 4);
 }
 
 /**
@@ -83,7 +89,7 @@ void pmc_rotation_init(struct pmc_context *ctx)
 	u32 seed = atomic_inc_return(&ctx->meter->seed);
 
 	seqcount_init(&ctx->rotation->seq);
-	ctx->rotation->jitter = ctx->meter->slice / 4;
+	ctx->rotation->turn.jitter = ctx->meter->slice / 4;
 	pmc_rotation_draw(ctx, 0, jhash_1word(seed, 0), jhash_1word(seed, 1));
 }
 
@@ -128,40 +134,128 @@ static void pmc_turn_add(const struct pmc_context *ctx, unsigned int i,
 	sum->tt += (u128)time * time;
 }
 
+/* Adds the turn to the moments of its events.  pmc_turn_begin() must follow. */
+static void pmc_turn_end(struct pmc_context *ctx)
+{
+	const struct pmc_meter *meter = ctx->meter;
+	struct pmc_rotation *rotation = ctx->rotation;
+	unsigned int i;
+
+	raw_write_seqcount_begin(&rotation->seq);
+	for (i = 0; i < meter->nr_events; i++) {
+		if (meter->events[i].set != rotation->turn.set)
+			continue;
+		pmc_turn_add(ctx, i, &rotation->events[i].moments);
+		rotation->events[i].mark = ctx->counts->slots[i].offset;
+	}
+}
+
+static void pmc_turn_begin(struct pmc_context *ctx)
+{
+	struct pmc_rotation *rotation = ctx->rotation;
+	unsigned int type;
+
+	for (type = 0; type <= pmc_hw.nr_types; type++)
+		rotation->ticks_mark[type] = ctx->ticks[ctx->turn + type];
+	rotation->switches_mark = ctx->row.switches;
+	raw_write_seqcount_end(&rotation->seq);
+}
+
 /**
  * pmc_rotation_turn() - end a context's turn, and choose the next
  * @cpu: the calling CPU
  * @ctx: the context, between the unloading of one set and the loading of the
  *	next
  *
- * Adds the turn to the moments of its events, and changes @ctx->turn.
+ * This changes @ctx->turn.
  *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_rotation_turn(struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
-	const struct pmc_meter *meter = ctx->meter;
-	struct pmc_rotation *rotation = ctx->rotation;
-	u64 late = pmc_turn_age(ctx) - rotation->length;
-	unsigned int i;
+	u64 late = pmc_turn_age(ctx) - ctx->rotation->turn.length;
 
-	raw_write_seqcount_begin(&rotation->seq);
-	for (i = 0; i < meter->nr_events; i++) {
-		if (meter->events[i].set != rotation->set)
-			continue;
-		pmc_turn_add(ctx, i, &rotation->events[i].moments);
-		rotation->events[i].mark = ctx->counts->slots[i].offset;
-	}
+	pmc_turn_end(ctx);
 	pmc_rotation_draw(ctx, late, pmc_cpu_random(cpu), pmc_cpu_random(cpu));
-	for (i = 0; i <= pmc_hw.nr_types; i++)
-		rotation->ticks_mark[i] = ctx->ticks[ctx->turn + i];
-	raw_write_seqcount_end(&rotation->seq);
+	ctx->rotation->turn.drawn = rdtsc();
+	pmc_turn_begin(ctx);
+}
+
+static u64 pmc_set_ticks(const struct pmc_context *ctx, unsigned int set)
+{
+	unsigned int type;
+	u64 ticks = 0;
+
+	for (type = 0; type <= pmc_hw.nr_types; type++)
+		ticks += ctx->ticks[pmc_meter_set(ctx->meter, set)[type].index];
+	return ticks;
+}
+
+/* Whether @set has had a quarter more of the context's time than another, and a slice. */
+static bool pmc_set_is_ahead(const struct pmc_context *ctx, unsigned int set)
+{
+	u64 least = U64_MAX;
+	unsigned int other;
+
+	for (other = 0; other < ctx->meter->nr_sets; other++)
+		least = min(least, pmc_set_ticks(ctx, other));
+	return pmc_set_ticks(ctx, set) > least + least / 4 + ctx->meter->slice;
+}
+
+/**
+ * pmc_rotation_join() - have a context share the turn of the one before it
+ * @ctx: the context of the task that is about to run, which is not loaded
+ * @other: the same lease's context of the task that is leaving
+ *
+ * It joins only a newer turn than its own, so whichever task first finishes a turn
+ * leads the others into the next.  One that seldom switches has little to gain, and
+ * keeps its own order; and none joins a set that it has seen too much of.  No rule
+ * tells one set from another or looks at a count, so at any moment of a task each
+ * set is as likely as any other, and the estimates stay unbiased.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: Whether it has joined, which changes @ctx->turn.
+ */
+bool pmc_rotation_join(struct pmc_context *ctx, const struct pmc_context *other)
+{
+	struct pmc_rotation *own = ctx->rotation;
+
+	if (ctx->turn == other->turn || other->rotation->turn.drawn < own->turn.drawn ||
+	    ctx->row.switches - own->switches_mark < PMC_JOIN_SWITCHES ||
+	    pmc_set_is_ahead(ctx, other->rotation->turn.set))
+		return false;
+
+	pmc_turn_end(ctx);
+	own->turn = other->rotation->turn;
+	ctx->turn = other->turn;
+	pmc_turn_begin(ctx);
+	return true;
 }
 
 /* Whether the turn of @ctx was over at its last fold.  For the CPU that has it. */
 bool pmc_rotation_due(const struct pmc_context *ctx)
 {
-	return pmc_turn_age(ctx) >= ctx->rotation->length;
+	return pmc_turn_age(ctx) >= ctx->rotation->turn.length;
+}
+
+/* The ticks for which the timer may wait, in a turn that has run for @age. */
+static u64 pmc_turn_left(const struct pmc_context *ctx, u64 age)
+{
+	return max_t(s64, ctx->rotation->turn.length - age, ctx->meter->slice / 16);
+}
+
+static bool pmc_timer_fires_by(const struct pmc_cpu *cpu, u64 due)
+{
+	return cpu->timer_due && cpu->timer_due <= due;
+}
+
+/* Whether the turn of @ctx can go on now, with the timer of @cpu as it is. */
+bool pmc_rotation_is_timed(const struct pmc_cpu *cpu, const struct pmc_context *ctx)
+{
+	u64 age = pmc_turn_age(ctx);
+
+	return age < ctx->rotation->turn.length &&
+	       pmc_timer_fires_by(cpu, rdtsc() + pmc_turn_left(ctx, age));
 }
 
 /**
@@ -176,10 +270,10 @@ bool pmc_rotation_due(const struct pmc_context *ctx)
  */
 void pmc_rotation_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx)
 {
-	u64 left = max_t(s64, ctx->rotation->length - pmc_turn_age(ctx), ctx->meter->slice / 16);
+	u64 left = pmc_turn_left(ctx, pmc_turn_age(ctx));
 	u64 due = rdtsc() + left;
 
-	if (cpu->leaving || (cpu->timer_due && cpu->timer_due <= due))
+	if (cpu->leaving || pmc_timer_fires_by(cpu, due))
 		return;
 	/*
 	 * Where the lease may not count there is nothing to rotate.  A stop
@@ -234,7 +328,7 @@ void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over
 	do {
 		seq = raw_read_seqcount_begin(&rotation->seq);
 		own = rotation->events[i].moments;
-		if (over && !rotation->is_sum && ctx->meter->events[i].set == rotation->set)
+		if (over && !rotation->is_sum && ctx->meter->events[i].set == rotation->turn.set)
 			pmc_turn_add(ctx, i, &own);
 	} while (read_seqcount_retry(&rotation->seq, seq));
 	pmc_moments_add(sum, &own);

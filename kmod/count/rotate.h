@@ -17,10 +17,17 @@ struct pmc_moments {
 	u128 cc, ct, tt;	/* count * count, count * ns, and ns * ns */
 } __packed __aligned(8);
 
-/*
- * Where a context is in its lease's rotation.  Times are in TSC ticks of the
- * context's own running time.  Only the CPU that has the context writes this.
- */
+/* A turn, and its place in the rounds.  Lengths are in TSC ticks of running time. */
+struct pmc_turn {
+	u8 set;				/* whose turn it is */
+	u8 to_go;			/* turns after this one in the round */
+	u64 not_first_yet;		/* sets that have yet to begin a round */
+	u64 length;
+	u64 jitter;			/* how far past its grid point it is to end */
+	u64 drawn;			/* the TSC when it was chosen; 0 for a first turn */
+};
+
+/* Where a context is in its lease's rotation.  Only the CPU that has it writes this. */
 struct pmc_rotation {
 	/*
 	 * Lets other CPUs read a consistent state.  They hold the lease's mutex
@@ -28,11 +35,8 @@ struct pmc_rotation {
 	 */
 	seqcount_t seq;
 	bool is_sum;			/* it adds up others' turns, and has none itself */
-	u8 set;				/* whose turn it is */
-	u8 to_go;			/* turns after this one in the round */
-	u64 not_first_yet;		/* sets that have yet to begin a round */
-	u64 length;			/* of this turn */
-	u64 jitter;			/* how far past its grid point this turn is to end */
+	struct pmc_turn turn;
+	u64 switches_mark;		/* the task's switches when this turn began */
 	/* The set's pmc_context.ticks, by core type, when this turn began. */
 	u64 ticks_mark[PMC_MAX_CORE_TYPES + 1];
 	struct {
@@ -43,7 +47,9 @@ struct pmc_rotation {
 
 void pmc_rotation_init(struct pmc_context *ctx);
 void pmc_rotation_turn(struct pmc_cpu *cpu, struct pmc_context *ctx);
+bool pmc_rotation_join(struct pmc_context *ctx, const struct pmc_context *other);
 bool pmc_rotation_due(const struct pmc_context *ctx);
+bool pmc_rotation_is_timed(const struct pmc_cpu *cpu, const struct pmc_context *ctx);
 void pmc_rotation_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx);
 void pmc_rotate_halt(struct pmc_cpu *cpu);
 void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over,

@@ -37,8 +37,8 @@ static void pmc_update_unload(struct pmc_cpu *cpu, const struct pmc_task_base *t
 	u64 stopped = program->counters & ~steady;
 
 	cpu->pmu.idle_ctrl &= ~stopped;
-	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl & ~stopped);
-	pmc_unload(cpu, ctx, pmc_task_faults(task), steady);
+	pmc_pmu_stop(&cpu->pmu, stopped);
+	pmc_unload(ctx, pmc_task_faults(task));
 	if (unlikely(ctx->samplers))
 		pmc_samplers_flush(cpu, ctx, program);
 }
@@ -47,20 +47,20 @@ static void pmc_update_load(struct pmc_cpu *cpu, const struct pmc_task_base *tas
 			    struct pmc_context *ctx, const struct pmc_program *program,
 			    u64 steady)
 {
-	u64 counters;
-
+	/* In the middle of a switch, this can forestall the task's own load. */
+	if (program && ctx->shown)
+		pmc_note_cpu(cpu, ctx);
 	pmc_show(ctx, program);
 	if (!program)
 		return;
 
 	ctx->row.cpu = cpu->id;
-	counters = pmc_load(cpu, ctx, program, pmc_task_faults(task), steady);
+	pmc_load(cpu, ctx, program, pmc_task_faults(task), steady);
 	if (!task) {
-		cpu->pmu.idle_ctrl |= counters;
+		cpu->pmu.idle_ctrl |= ctx->program->counters;
 		cpu->domain = 0;
 	}
-	cpu->pmu.used |= counters;
-	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl | counters);
+	pmc_cpu_start(cpu, ctx->program->counters);
 }
 
 /* Makes @program the one that @ctx has loaded.  NULL leaves it unloaded. */
@@ -198,21 +198,19 @@ void pmc_cpu_load_all(struct pmc_cpu *cpu)
 }
 
 /*
- * Brings this CPU's context of @meter into line with meter->running.  With
- * @collect, it also audits the registers and folds the counts.  If there is no
- * such context here, the CPU leaves recent_cpus, and gets no more of these
- * IPIs.
+ * Brings this CPU's context of @meter into line with meter->running, which may
+ * have @changed.  With @collect, it also audits the registers and folds the counts.
+ * If there is no such context here, the CPU leaves recent_cpus, and gets no more of
+ * these IPIs.
  */
-static __always_inline void pmc_update(struct pmc_meter *meter, bool collect)
+static __always_inline void pmc_update(struct pmc_meter *meter, bool changed, bool collect)
 {
 	struct pmc_cpu *cpu = pmc_cpu_enter();
 	struct pmc_task_base *task = meter->on_cpus ? NULL : cpu->task;
 	struct pmc_context *ctx;
 
 	pmc_guest_mode_check(cpu);
-	pmc_for_each_context_in(ctx, task ? &task->contexts : &cpu->contexts)
-		if (ctx->meter == meter)
-			break;
+	ctx = pmc_context_among(task ? &task->contexts : &cpu->contexts, meter);
 
 	/*
 	 * Once the CPU has left recent_cpus, no read will come back to audit
@@ -221,25 +219,38 @@ static __always_inline void pmc_update(struct pmc_meter *meter, bool collect)
 	if ((collect || !ctx) && cpu->pmu.ready)
 		pmc_cpu_audit(cpu, meter->counters[cpu->pmu.type]);
 
+	/*
+	 * The lease's absent tasks must not resume here without a look at it.  And
+	 * if it ends, the next owner must find its counters stopped.
+	 */
+	if (changed || !ctx) {
+		pmc_pmu_next_generation(&cpu->pmu);
+		pmc_cpu_stop_coasting(cpu);
+	}
+
 	if (ctx) {
 		pmc_replace(cpu, task, ctx, pmc_wanted(cpu, ctx));
 		if (collect && ctx->program)
 			pmc_fold(ctx, pmc_task_faults(task));
 	} else {
 		cpumask_clear_cpu(cpu->id, meter->recent_cpus);
-		cpu->pmu.programmed = 0;
 	}
 	pmc_cpu_leave(cpu);
 }
 
 static void pmc_update_apply(void *meter)
 {
-	pmc_update(meter, false);
+	pmc_update(meter, true, false);
 }
 
 static void pmc_update_collect(void *meter)
 {
-	pmc_update(meter, true);
+	pmc_update(meter, false, true);
+}
+
+static void pmc_update_finish(void *meter)
+{
+	pmc_update(meter, true, true);
 }
 
 static void pmc_meter_update(struct pmc_meter *meter, smp_call_func_t func)
@@ -267,13 +278,19 @@ void pmc_meter_apply(struct pmc_meter *meter)
  * pmc_meter_collect() - bring the counts of all of a meter's contexts up to date
  * @meter: the meter
  *
- * This does all that pmc_meter_apply() does, and also audits the registers.
+ * This also audits the registers.
  *
  * Context: Process context, with interrupts on.  It waits for IPIs.
  */
 void pmc_meter_collect(struct pmc_meter *meter)
 {
 	pmc_meter_update(meter, pmc_update_collect);
+}
+
+/* pmc_meter_apply() and pmc_meter_collect() in one IPI, for a lease's last stop. */
+void pmc_meter_finish(struct pmc_meter *meter)
+{
+	pmc_meter_update(meter, pmc_update_finish);
 }
 
 /**

@@ -14,6 +14,7 @@ void pmc_cpu_unload_all(struct pmc_cpu *cpu);
 void pmc_cpu_load_all(struct pmc_cpu *cpu);
 void pmc_meter_apply(struct pmc_meter *meter);
 void pmc_meter_collect(struct pmc_meter *meter);
+void pmc_meter_finish(struct pmc_meter *meter);
 int pmc_context_cpu(const struct pmc_context *ctx);
 void pmc_context_collect(const struct pmc_context *ctx);
 

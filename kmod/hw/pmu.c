@@ -25,9 +25,9 @@ static u64 pmc_fixed_nibble(u64 select)
 static void pmc_pmu_write_select(struct pmc_pmu *pmu, unsigned int i, u64 select)
 {
 	pmu->select[i] = select;
-	pmu->programmed = 0;
+	pmc_pmu_next_generation(pmu);
 	if (i < PMC_FIXED_BASE) {
-		pmc_wrmsr(pmc_pmu_counter(pmu, i)->select_msr, select);
+		pmc_wrmsr(pmc_pmu_counter(pmu, i)->select_msr, pmc_pmu_selector(pmu, i));
 		return;
 	}
 	pmu->fixed_ctrl &= ~pmc_fixed_bits(i, PMC_FIXED_NIBBLE);
@@ -40,8 +40,14 @@ static void pmc_pmu_write_side(struct pmc_pmu *pmu, unsigned int i, u64 value)
 {
 	pmu->sides |= PMC_SIDE(i);
 	pmu->side_value[i] = value;
-	pmu->programmed = 0;
+	pmc_pmu_next_generation(pmu);
 	wrmsrq_safe(pmc_pmu_type(pmu)->side[i].msr, value);
+}
+
+/* Stops those of @counters that run.  Between pmc_cpu_enter() and pmc_cpu_leave(). */
+void pmc_pmu_stop(struct pmc_pmu *pmu, u64 counters)
+{
+	pmc_pmu_enable(pmu, pmu->ctrl & ~counters);
 }
 
 /* Has the calling CPU's local APIC deliver counter overflows as NMIs. */
@@ -195,6 +201,7 @@ void pmc_pmu_clean(struct pmc_pmu *pmu)
 	if (!pmu->ready)
 		return;
 
+	pmc_pmu_stop(pmu, pmu->armed);
 	pmc_pmu_expect_nmi(pmu, pmc_pmu_wrapped(pmu));
 	WRITE_ONCE(pmu->armed, 0);
 	pmc_pmu_wipe(pmu);
@@ -215,7 +222,7 @@ static bool pmc_pmu_has_wrapped(const struct pmc_pmu *pmu, unsigned int i)
 }
 
 /*
- * Call this before a write to stopped counter @i.  If it has wrapped, the write
+ * Call this before a write to counter @i, at rest.  If it has wrapped, the write
  * will hide that from the NMI handler, so expect the NMI and clear the status.
  */
 static void pmc_pmu_forget_wrap(struct pmc_pmu *pmu, unsigned int i)
@@ -226,9 +233,10 @@ static void pmc_pmu_forget_wrap(struct pmc_pmu *pmu, unsigned int i)
 	pmc_pmu_acknowledge(BIT_ULL(i));
 }
 
-/* Makes @odd the upper half of the counter below it, which is not enabled yet. */
+/* Makes @odd the upper half of the counter below it, which is stopped. */
 static void pmc_pmu_merge(struct pmc_pmu *pmu, unsigned int odd)
 {
+	pmc_pmu_stop(pmu, BIT_ULL(odd));
 	if (pmu->armed & BIT_ULL(odd))
 		pmc_pmu_forget_wrap(pmu, odd);
 	WRITE_ONCE(pmu->armed, pmu->armed & ~BIT_ULL(odd));
@@ -237,21 +245,19 @@ static void pmc_pmu_merge(struct pmc_pmu *pmu, unsigned int odd)
 	pmc_wrmsr(pmc_pmu_counter(pmu, odd)->value_msr, U16_MAX);
 }
 
-/*
- * Undoes pmc_pmu_merge(), before either half of the pair is put to another use.
- * The even counter is stopped first.
- */
+/* Undoes pmc_pmu_merge(), before either half of the pair is put to another use. */
 static void pmc_pmu_split(struct pmc_pmu *pmu, unsigned int odd)
 {
-	pmc_pmu_write_select(pmu, odd - 1, pmu->select[odd - 1] & ~ARCH_PERFMON_EVENTSEL_ENABLE);
+	pmc_pmu_stop(pmu, BIT_ULL(odd - 1) | BIT_ULL(odd));
+	pmc_pmu_write_select(pmu, odd - 1, 0);
 	pmc_pmu_write_select(pmu, odd, 0);
 	pmu->merged &= ~BIT_ULL(odd);
 }
 
 /**
- * pmc_pmu_select() - set the event that a counter counts
+ * pmc_pmu_select() - stop a counter, and give it another event
  * @pmu: the calling CPU's, which is ready
- * @i: the counter, which must be stopped unless this call is to stop it
+ * @i: the counter, which the caller must start before pmc_cpu_leave()
  * @select: the selector; for a fixed counter only its enable and mode bits
  *	matter
  *
@@ -262,16 +268,23 @@ static void pmc_pmu_split(struct pmc_pmu *pmu, unsigned int odd)
  */
 void pmc_pmu_select(struct pmc_pmu *pmu, unsigned int i, u64 select)
 {
+	pmc_pmu_stop(pmu, BIT_ULL(i));
 	if (unlikely(pmu->merged & BIT_ULL(i | 1)))
 		pmc_pmu_split(pmu, i | 1);
 	if (unlikely(!(pmu->armed & BIT_ULL(i)))) {
 		pmc_pmu_write_value(pmu, i, pmc_pmu_counter(pmu, i)->armed);
 		WRITE_ONCE(pmu->armed, pmu->armed | BIT_ULL(i));
 	}
-	if (unlikely(pmc_hw_needs_pair(select)) && (select & ARCH_PERFMON_EVENTSEL_ENABLE))
+	if (unlikely(pmc_hw_needs_pair(select)))
 		pmc_pmu_merge(pmu, i + 1);
-	if (pmu->select[i] != select)
+
+	if (pmc_hw.ctrl_msr) {
 		pmc_pmu_write_select(pmu, i, select);
+		return;
+	}
+	/* One write will both select the event and start the counter. */
+	pmu->select[i] = select;
+	pmc_pmu_next_generation(pmu);
 }
 
 /**
@@ -299,10 +312,14 @@ u64 pmc_pmu_wrapped(const struct pmc_pmu *pmu)
  * @i: an armed counter that no loaded context is using
  * @value: its new value
  *
+ * It must not count meanwhile, so it is stopped unless it counts user mode only.
+ *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 void pmc_pmu_set(struct pmc_pmu *pmu, unsigned int i, u64 value)
 {
+	if (pmu->select[i] & ARCH_PERFMON_EVENTSEL_OS)
+		pmc_pmu_stop(pmu, BIT_ULL(i));
 	pmc_pmu_forget_wrap(pmu, i);
 	pmc_pmu_write_value(pmu, i, value);
 }
@@ -341,7 +358,7 @@ u64 pmc_pmu_audit(struct pmc_pmu *pmu, u64 counters)
 	pmc_for_each_counter(i, counters) {
 		u32 msr = pmc_pmu_counter(pmu, i)->select_msr;
 
-		if (msr ? pmc_rdmsr(msr) != pmu->select[i] :
+		if (msr ? pmc_rdmsr(msr) != pmc_pmu_selector(pmu, i) :
 			  fixed & pmc_fixed_bits(i, PMC_FIXED_NIBBLE)) {
 			pmc_pmu_write_select(pmu, i, pmu->select[i]);
 			changed |= BIT_ULL(i);

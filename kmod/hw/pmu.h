@@ -6,6 +6,7 @@
 #ifndef PMC_HW_PMU_H
 #define PMC_HW_PMU_H
 
+#include <linux/threads.h>
 #include <asm/local.h>
 
 #include "hw/hw.h"
@@ -29,16 +30,16 @@ struct pmc_pmu {
 	u64 idle_ctrl;		/* of CPU leases, perf and firmware: no switch stops them */
 	u64 used;		/* the counters whose values may reveal somebody's counts */
 	/*
-	 * The id of the program that the CPU remembers, or 0.  A match shows
-	 * that the program's selectors are set (apart from their enable bits,
-	 * if there is no global control), that its meter has this CPU in
-	 * recent_cpus, and that it needs no other work at a load.
+	 * Changes whenever an event does, or a lease is updated here.  No two
+	 * CPUs ever have the same value, and none has 0.  So a context that finds
+	 * it as it left it can resume without a check: see pmc_context.generation.
 	 */
-	u64 programmed;
+	u64 generation;
 	unsigned int type;	/* an index of pmc_hw.types, or pmc_hw.nr_types */
 	bool ready;		/* prepared: the registers match this copy */
 
-	u64 select[PMC_NR_COUNTERS];	/* in a selector's layout, even if fixed */
+	/* In a selector's layout, even if fixed; and as when the counter runs. */
+	u64 select[PMC_NR_COUNTERS];
 	u64 fixed_ctrl;		/* the fixed counters' shared control register */
 	u64 found_ctrl;		/* the global control as we found it, to restore */
 	u64 armed;		/* counters in which a clear top bit means a wrap */
@@ -61,6 +62,7 @@ void pmc_pmu_unmask_nmi(void);
 void pmc_pmu_expect_nmi(struct pmc_pmu *pmu, u64 wrapped);
 bool pmc_pmu_nmi_expected(const struct pmc_pmu *pmu);
 void pmc_pmu_zero_extras(struct pmc_pmu *pmu);
+void pmc_pmu_stop(struct pmc_pmu *pmu, u64 counters);
 void pmc_pmu_prepare(struct pmc_pmu *pmu);
 void pmc_pmu_clean(struct pmc_pmu *pmu);
 void pmc_pmu_select(struct pmc_pmu *pmu, unsigned int i, u64 select);
@@ -80,23 +82,55 @@ static inline const struct pmc_counter *pmc_pmu_counter(const struct pmc_pmu *pm
 	return &pmc_hw.types[pmu->type].counter[i];
 }
 
+/* Makes every context check its program before it next counts on this CPU. */
+static inline void pmc_pmu_next_generation(struct pmc_pmu *pmu)
+{
+	pmu->generation += NR_CPUS;
+}
+
+/* What is in the selector of counter @i.  Without a global control, that shows if it runs. */
+static __always_inline u64 pmc_pmu_selector(const struct pmc_pmu *pmu, unsigned int i)
+{
+	if (pmc_hw.ctrl_msr || ((pmu->ctrl | pmu->merged) & BIT_ULL(i)))
+		return pmu->select[i];
+	return pmu->select[i] & ~ARCH_PERFMON_EVENTSEL_ENABLE;
+}
+
+/*
+ * Makes the counters in @ctrl run, and leaves our copy as it is.  @changed are
+ * those that this starts or stops, which without a global control takes a write to
+ * each one's selector.  The upper half of a pair is not armed, and follows the lower.
+ */
+static __always_inline void pmc_pmu_write_ctrl(const struct pmc_pmu *pmu, u64 changed, u64 ctrl)
+{
+	unsigned int i;
+
+	if (likely(pmc_hw.ctrl_msr)) {
+		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
+		return;
+	}
+	pmc_for_each_counter(i, changed & pmu->armed & ~ctrl)
+		pmc_wrmsr(pmc_pmu_counter(pmu, i)->select_msr,
+			  pmu->select[i] & ~ARCH_PERFMON_EVENTSEL_ENABLE);
+	pmc_for_each_counter(i, changed & pmu->armed & ctrl)
+		pmc_wrmsr(pmc_pmu_counter(pmu, i)->select_msr, pmu->select[i]);
+}
+
 /**
  * pmc_pmu_enable() - run exactly the given counters, and stop all others
  * @pmu: the calling CPU's
  * @ctrl: the counters to run
  *
- * Without a global control this only records @ctrl, and the caller has to set
- * or clear the enable bit of each selector.
- *
  * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
  */
 static __always_inline void pmc_pmu_enable(struct pmc_pmu *pmu, u64 ctrl)
 {
-	if (pmu->ctrl == ctrl)
+	u64 before = pmu->ctrl;
+
+	if (before == ctrl)
 		return;
 	pmu->ctrl = ctrl;
-	if (likely(pmc_hw.ctrl_msr))
-		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
+	pmc_pmu_write_ctrl(pmu, before ^ ctrl, ctrl);
 }
 
 /**

@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "count/context.h"
 #include "count/cpu.h"
+#include "count/guest.h"
 #include "count/load.h"
 #include "count/meter.h"
 #include "count/program.h"
@@ -27,49 +28,48 @@
 static __always_inline struct pmc_context *pmc_own_context(const struct pmc_cpu *cpu,
 							   const struct pmc_lease *lease)
 {
-	struct pmc_context *ctx;
-
-	if (likely(cpu->task))
-		pmc_for_each_context_in(ctx, &cpu->task->contexts)
-			if (likely(ctx->meter == &lease->meter))
-				return ctx;
-	return NULL;
+	return likely(cpu->task) ? pmc_context_among(&cpu->task->contexts, &lease->meter) : NULL;
 }
 
-/* Stops the lease, if @ctx is loaded with the program that this CPU remembers. */
+/* Stops the lease, if this CPU remembers @ctx. */
 static __always_inline bool pmc_own_stop(struct pmc_cpu *cpu, struct pmc_lease *lease,
 					 struct pmc_context *ctx)
 {
 	const struct pmc_program *program = ctx->program;
 
-	if (unlikely(!program || program->id != cpu->pmu.programmed))
+	if (unlikely(!pmc_remembers(cpu, ctx) || pmc_guest_mode_active()))
 		return false;
-	pmc_unload_fast(cpu, ctx, program, true);
+	ctx->generation = ~ctx->generation;
+	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl ^ program->counters);
+	pmc_unload_fast(ctx, program, true);
 	WRITE_ONCE(ctx->shown, NULL);
 	WRITE_ONCE(lease->meter.running, NULL);
 	return true;
 }
 
 /*
- * Starts the lease, if the program that @ctx last ran is of the selected set,
- * and this CPU still remembers it.  Backs out if a counter has wrapped.
+ * Starts the lease, if pmc_own_stop() stopped the selected set here, and nothing
+ * has changed since.  Backs out if a counter has wrapped.
  */
 static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease *lease,
 					  struct pmc_context *ctx)
 {
 	const struct pmc_program *program = ctx->last_shown, *set = lease->selected;
 
-	if (unlikely(!program || program->set != set || program->id != cpu->pmu.programmed ||
-		     ctx->shown || ctx->blocked))
+	if (unlikely(~ctx->generation != cpu->pmu.generation || program->set != set ||
+		     ctx->blocked))
 		return false;
-	ctx->row.cpu = cpu->id;
+	if (unlikely(!pmc_load_fast(ctx, program, true))) {
+		pmc_show(ctx, NULL);
+		return false;
+	}
+	ctx->generation = ~ctx->generation;
+	ctx->counts->sequence++;
+	ctx->faults_mark = pmc_faults(current) - ctx->row.faults;
 	WRITE_ONCE(lease->meter.running, set);
 	WRITE_ONCE(ctx->shown, program);
-	if (likely(pmc_load_fast(cpu, ctx, program, true)))
-		return true;
-	pmc_context_hide(ctx);
-	WRITE_ONCE(lease->meter.running, NULL);
-	return false;
+	pmc_cpu_start(cpu, program->counters);
+	return true;
 }
 
 /**
@@ -177,8 +177,7 @@ static __always_inline bool pmc_own_put(const struct pmc_lease *lease,
 	unsafe_put_user(((const u64 *)tsk->comm)[1], (u64 __user *)to->row.comm + 1, fault);
 	unsafe_put_user(ctx->row.switches, &to->row.switches, fault);
 	unsafe_put_user(ctx->row.migrations, &to->row.migrations, fault);
-	unsafe_put_user(ctx->row.faults + pmc_faults(tsk) - ctx->faults_mark,
-			&to->row.faults, fault);
+	unsafe_put_user(pmc_faults(tsk) - ctx->faults_mark, &to->row.faults, fault);
 
 	unsafe_put_user(1, &req->out_nr_records, fault);
 	unsafe_put_user(READ_ONCE(lease->queue.nr_lost), &req->out_lost, fault);

@@ -31,7 +31,7 @@ static int pmc_page_install(struct pmc_context *ctx, struct page *page)
 	if (!pmc_holder_charge(&lease->holder, PAGE_SIZE))
 		return -EDQUOT;
 	get_page(page);
-	ctx->page = page;
+	WRITE_ONCE(ctx->page, page);
 	counts->nr_events = lease->meter.nr_events;
 
 	/*
@@ -72,6 +72,23 @@ static struct page *pmc_page_get(struct pmc_lease *lease)
 	mutex_unlock(&lease->mutex);
 	put_page(fresh);
 	return page;
+}
+
+/*
+ * Shows current its page, now that it is guarded.  A slot that is not counting still
+ * has a start from before, when its counter may have coasted through other tasks.
+ */
+static int pmc_page_insert(struct vm_area_struct *vma, struct page *page)
+{
+	struct pmc_page *counts = page_address(page);
+	struct pmc_cpu *cpu = pmc_cpu_enter_irq();
+	unsigned int i;
+
+	for (i = 0; i < counts->nr_events; i++)
+		if (!counts->slots[i].mask)
+			counts->slots[i].start = 0;
+	pmc_cpu_leave_irq(cpu);
+	return vm_insert_page(vma, vma->vm_start, page);
 }
 
 /* Only mremap() gets here: a fork skips the mapping, and one page cannot be split. */
@@ -141,8 +158,7 @@ int pmc_page_mmap(struct pmc_lease *lease, struct vm_area_struct *vma)
 	if (permit)
 		permit->deadline = jiffies + (lease->flags & PMC_LEASE_PROMPT ?
 					      PMC_PROMPT_MAP : PMC_PATIENCE);
-	err = !permit ? -ENOMEM :
-	      pmc_permit_enable(permit) ?: vm_insert_page(vma, vma->vm_start, page);
+	err = !permit ? -ENOMEM : pmc_permit_enable(permit) ?: pmc_page_insert(vma, page);
 	put_page(page);
 	if (!err) {
 		vma->vm_private_data = permit;

@@ -323,6 +323,8 @@ void pmc_detach(struct pmc_lease *lease)
 		pmc_context_hide(ctx);
 		raw_spin_lock_irq(&pmc_task_lock);
 		hlist_del_rcu(&ctx->node);
+		if (task)
+			pmc_task_keep_guard(task);
 		raw_spin_unlock_irq(&pmc_task_lock);
 		if (!task)
 			continue;

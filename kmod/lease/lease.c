@@ -203,7 +203,7 @@ static void pmc_lease_shut(struct pmc_lease *lease, u32 status)
 	pmc_lease_mark(lease, status);
 	lease->selected = NULL;
 	WRITE_ONCE(lease->meter.running, NULL);
-	pmc_meter_collect(&lease->meter);
+	pmc_meter_finish(&lease->meter);
 	mutex_unlock(&lease->mutex);
 
 	pmc_blame_assign();

@@ -34,9 +34,8 @@ struct pmc_placing {
 	u8 index[PMC_MAX_MATCHED];	/* in the lease, of each of its events */
 };
 
-/* Both are under pmc_mutex.  The former is too big for a stack. */
+/* Under pmc_mutex.  It is too big for a stack. */
 static struct pmc_placing pmc_placing;
-static u64 pmc_last_program_id;
 
 /* The counters that a lease's rivals own, by type of core. */
 struct pmc_rivals {
@@ -212,6 +211,7 @@ static void pmc_compile(const struct pmc_placing *p, struct pmc_program *program
 	unsigned int i;
 
 	program->counters = m->taken | m->pairs << 1;
+	program->simple = m->taken && !p->lease->meter.slice && !p->lease->meter.samples;
 	program->sides = m->sides;
 	memcpy(program->side_value, m->side_value, sizeof(m->side_value));
 	program->steps = step;
@@ -420,10 +420,8 @@ int pmc_place(struct pmc_lease *lease, struct task_struct *tsk,
 	p->sparing = serves && (lease->flags & PMC_LEASE_LEAVE_ROOM) &&
 		     !(lease->flags & PMC_LEASE_WHOLE_PMU);
 	p->matching.wide = pmc_lease_is_wide(lease);
-	for (i = 0; i < pmc_meter_nr_programs(&lease->meter); i++) {
-		lease->meter.programs[i].id = ++pmc_last_program_id;
+	for (i = 0; i < pmc_meter_nr_programs(&lease->meter); i++)
 		lease->meter.programs[i].index = i;
-	}
 
 	pmc_rivals_find(&rivals, lease, tsk);
 	pmc_tenant_find(&tenant, serves);

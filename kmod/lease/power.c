@@ -149,6 +149,7 @@ int __init pmc_power_init(void)
 
 	for_each_possible_cpu(id) {
 		per_cpu(pmc_cpus, id).id = id;
+		per_cpu(pmc_cpus, id).pmu.generation = NR_CPUS + id;
 		per_cpu(pmc_cpus, id).pmu.type = pmc_hw.nr_types;
 		prandom_seed_state(&per_cpu(pmc_cpus, id).random, get_random_u64());
 	}

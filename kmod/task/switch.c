@@ -1,50 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The preempt notifiers, which the scheduler calls to load a task's contexts
- * onto the counters and to unload them.
+ * The preempt notifiers, which the scheduler calls to unload a task's contexts
+ * from the counters and to load the next task's.
  *
- * Each has a short cut for the usual task, which has one context and finds the
- * CPU as it left it.  Any other case goes to pmc_switch_in() or
- * pmc_switch_out().
+ * The usual switch writes no register.  The counters coast when a task goes, and
+ * it finds them still running when it comes back.  If the next task has the same
+ * lease, they are handed over to it at once.
+ *
+ * Each notifier deals with the contexts that the CPU remembers, which takes no
+ * function call.  At the first that needs more, it leaves the rest to
+ * pmc_switch_in() or pmc_switch_out().
  */
 #include "count/context.h"
 #include "count/cpu.h"
 #include "count/guest.h"
 #include "count/load.h"
 #include "count/program.h"
+#include "count/rotate.h"
 #include "hw/hw.h"
 #include "hw/pmu.h"
 #include "task/link.h"
+#include "task/prime.h"
 #include "task/switch.h"
 #include "task/task.h"
 
-/* The task's context if it has exactly one, or else NULL. */
-static __always_inline struct pmc_context *pmc_sole_context(const struct pmc_task *task)
+static void pmc_switch_load(struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
-	struct hlist_node *first = rcu_dereference_raw(hlist_first_rcu(&task->base.contexts));
+	const struct pmc_program *program;
 
-	if (unlikely(!first || READ_ONCE(first->next)))
-		return NULL;
-	return hlist_entry(first, struct pmc_context, node);
+	if (pmc_remembers(cpu, ctx) && pmc_load_fast(ctx, ctx->shown, false))
+		return;
+	program = pmc_wanted(cpu, ctx);
+	/*
+	 * A stop can leave rdpmc indexes in the mapped page.  A core of an
+	 * unknown type may lack those counters, so there the page is rewritten
+	 * even if the program is unchanged.
+	 */
+	if (program != READ_ONCE(ctx->shown) || cpu->pmu.type == pmc_hw.nr_types)
+		pmc_show(ctx, program);
+	if (!program)
+		return;
+	pmc_note_cpu(cpu, ctx);
+	pmc_load(cpu, ctx, program, pmc_faults(current), 0);
 }
 
-/*
- * The short cut for a switch in: CPU @id still remembers the task's program,
- * and the lease is still running that set.  Returns false if pmc_switch_in()
- * has to do the work.
- */
-static __always_inline bool pmc_switch_in_again(struct pmc_cpu *cpu, struct pmc_task *task, int id)
-{
-	struct pmc_context *ctx = pmc_sole_context(task);
-	const struct pmc_program *program = ctx ? READ_ONCE(ctx->shown) : NULL;
-
-	if (unlikely(!program || program->id != cpu->pmu.programmed ||
-		     program->set != READ_ONCE(ctx->meter->running) ||
-		     ctx->row.cpu != id || cpu->domain != READ_ONCE(task->base.domain)))
-		return false;
-	return pmc_load_fast(cpu, ctx, program, false);
-}
-
+/* Loads the task's contexts that are not loaded yet, and ends with pmc_cpu_leave_irq(). */
 static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
 {
 	struct pmc_context *ctx;
@@ -54,81 +54,201 @@ static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
 	if (unlikely(cpu->exempt == current) ||
 	    (unlikely(pmc_task_unwanted(task)) && pmc_unlink_current(task))) {
 		cpu->task = NULL;
-		return;
+		goto out;
 	}
 	if (cpu->domain != READ_ONCE(task->base.domain))
 		pmc_cpu_enter_domain(cpu, READ_ONCE(task->base.domain));
 
 	pmc_for_each_context_in(ctx, &task->base.contexts) {
-		const struct pmc_program *program = pmc_wanted(cpu, ctx);
-
-		/*
-		 * A stop can leave rdpmc indexes in the mapped page.  A core of an
-		 * unknown type may lack those counters, so there the page is
-		 * rewritten even if the program is unchanged.
-		 */
-		if (program != READ_ONCE(ctx->shown) || cpu->pmu.type == pmc_hw.nr_types)
-			pmc_show(ctx, program);
-		if (!program)
-			continue;
-		if (ctx->row.cpu != cpu->id) {
-			ctx->row.migrations += ctx->row.cpu >= 0;
-			ctx->row.cpu = cpu->id;
-		}
-		counters |= pmc_load(cpu, ctx, program, pmc_faults(task->base.tsk), 0);
+		if (!ctx->program)
+			pmc_switch_load(cpu, ctx);
+		if (ctx->program)
+			counters |= ctx->program->counters;
 	}
-	cpu->pmu.used |= counters;
-	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl | counters);
+	pmc_cpu_start(cpu, counters);
+out:
+	pmc_cpu_leave_irq(cpu);
+}
+
+/* The short cut for a task that has been handed nothing. */
+static noinline void pmc_switch_in_fast(struct pmc_task *task)
+{
+	struct pmc_cpu *cpu = pmc_cpu_enter_irq();
+	struct pmc_context *ctx;
+	u64 counters = 0;
+
+	cpu->task = &task->base;
+	if (unlikely(cpu->domain != READ_ONCE(task->base.domain) ||
+		     hlist_empty(&task->base.contexts)))
+		goto other;
+	pmc_for_each_context_in(ctx, &task->base.contexts) {
+		const struct pmc_program *program = ctx->shown;
+
+		if (unlikely(!pmc_remembers(cpu, ctx) || !pmc_load_fast(ctx, program, false)))
+			goto other;
+		counters |= program->counters;
+	}
+	pmc_cpu_start(cpu, counters);
+	pmc_cpu_leave_irq(cpu);
+	return;
+other:
+	pmc_switch_in(cpu, task);
+}
+
+/* Interrupts may be on, since they keep the contexts of cpu->task up to date. */
+static __always_inline bool pmc_all_loaded(const struct pmc_task *task)
+{
+	const struct pmc_context *ctx;
+
+	pmc_for_each_context_in(ctx, &task->base.contexts)
+		if (unlikely(!READ_ONCE(ctx->program)))
+			return false;
+	return true;
 }
 
 static void pmc_sched_in(struct preempt_notifier *notifier, int id)
 {
 	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
-	struct pmc_cpu *cpu;
 
 	lockdep_assert_irqs_enabled();
-	local_irq_disable();
-	cpu = pmc_cpu_enter();
-	cpu->task = &task->base;
-	if (!pmc_switch_in_again(cpu, task, id))
-		pmc_switch_in(cpu, task);
-	pmc_cpu_leave(cpu);
-	local_irq_enable();
+	if (this_cpu_read(pmc_cpus.task) != &task->base)
+		pmc_switch_in_fast(task);
+	else if (unlikely(!pmc_all_loaded(task)))
+		pmc_switch_in(pmc_cpu_enter_irq(), task);
 }
 
-static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task)
+/*
+ * Returns the record of the task that the scheduler is about to run, or NULL.
+ * Nobody else may edit its notifiers now, or touch its counts: see link.c.
+ */
+static __always_inline struct pmc_task_base *pmc_next_record(const struct task_struct *next)
 {
-	struct pmc_context *ctx;
+	struct preempt_notifier *notifier;
+
+	hlist_for_each_entry(notifier, &next->preempt_notifiers, link)
+		if (likely(notifier->ops == &pmc_preempt_ops))
+			return &container_of(notifier, struct pmc_task, notifier)->base;
+	return NULL;
+}
+
+/*
+ * Whether @next may count before its sched_in.  Not if it or this task has a
+ * domain to keep; nor if the kernel may yet zero the counters as it switches the
+ * mm (see prime.c).
+ */
+static __always_inline bool pmc_may_hand_over(const struct pmc_cpu *cpu,
+					      const struct pmc_task_base *next)
+{
+	return !(cpu->domain | READ_ONCE(next->domain)) && pmc_is_primed(cpu->id);
+}
+
+/*
+ * Whether @heir, the next task's context of the same lease, can go on with the
+ * program of @ctx just as it is.  A rotating one may change its turn for that.
+ */
+static bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_context *heir,
+			    const struct pmc_context *ctx)
+{
+	const struct pmc_program *program = ctx->program;
+
+	if (!heir->shown || !program->counters)
+		return false;
+	if (heir->shown != program && ctx->rotation && pmc_rotation_join(heir, ctx))
+		pmc_show(heir, program);
+	return heir->shown == program && !ctx->samplers &&
+	       (!ctx->rotation || pmc_rotation_is_timed(cpu, heir));
+}
+
+/* With rdpmc, a task could tell from a coasting counter what has run since it left. */
+static __always_inline void pmc_switch_guard(struct pmc_cpu *cpu)
+{
+	if (cpu->domain)
+		pmc_pmu_enable(&cpu->pmu, cpu->pmu.idle_ctrl);
+}
+
+/* Unloads the task's contexts that are still loaded, and ends with pmc_cpu_leave(). */
+static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task,
+				    struct pmc_task_base *next)
+{
+	struct pmc_context *ctx, *heir;
 
 	pmc_guest_mode_check(cpu);
-	pmc_pmu_enable(&cpu->pmu, cpu->pmu.idle_ctrl);
+	pmc_switch_guard(cpu);
 	pmc_for_each_context_in(ctx, &task->base.contexts) {
 		if (!ctx->program)
 			continue;
 		ctx->row.switches++;
-		pmc_unload(cpu, ctx, pmc_faults(task->base.tsk), 0);
+		pmc_remember(cpu, ctx);
+		heir = next ? pmc_context_among(&next->contexts, ctx->meter) : NULL;
+		if (heir && pmc_can_inherit(cpu, heir, ctx) && pmc_may_hand_over(cpu, next)) {
+			pmc_note_cpu(cpu, heir);
+			heir->generation = ctx->generation;
+			pmc_hand_over(ctx, ctx->program, heir);
+			cpu->task = next;
+			continue;
+		}
+		/* A period that ended in a stranger would cost it an NMI for nothing. */
+		if (ctx->samplers && !heir)
+			pmc_pmu_stop(&cpu->pmu, ctx->program->counters);
+		pmc_unload(ctx, pmc_faults(current));
 	}
-	cpu->task = NULL;
+	if (cpu->task != next)
+		cpu->task = NULL;
 	pmc_cpu_clean_if_leaving(cpu);
 	pmc_cpu_leave(cpu);
 }
 
+/*
+ * The short cut for pmc_switch_out().  @taker is either @next, if that may be handed
+ * the counters, or a constant NULL, which leaves the compiler a smaller function.
+ */
+static __always_inline void pmc_switch_out_fast(struct pmc_cpu *cpu, struct pmc_task *task,
+						struct pmc_task_base *next,
+						struct pmc_task_base *taker)
+{
+	struct pmc_context *ctx, *heir;
+
+	if (unlikely(pmc_guest_mode_active()))
+		goto other;
+	if (!taker)
+		pmc_switch_guard(cpu);
+	cpu->task = NULL;
+	pmc_for_each_context_in(ctx, &task->base.contexts) {
+		heir = taker ? pmc_context_among(&taker->contexts, ctx->meter) : NULL;
+		if (unlikely(!pmc_remembers(cpu, ctx) || (heir && !pmc_remembers(cpu, heir))))
+			goto other;
+		ctx->row.switches++;
+		if (heir) {
+			pmc_hand_over(ctx, ctx->program, heir);
+			cpu->task = taker;
+		} else {
+			pmc_unload_fast(ctx, ctx->program, false);
+		}
+	}
+	pmc_cpu_leave(cpu);
+	return;
+other:
+	pmc_switch_out(cpu, task, next);
+}
+
+/* Apart, so that other switches do not save the registers that this one needs. */
+static noinline void pmc_switch_over(struct pmc_cpu *cpu, struct pmc_task *task,
+				     struct pmc_task_base *next)
+{
+	pmc_switch_out_fast(cpu, task, next, next);
+}
+
 /* The scheduler calls this one with interrupts off, unlike pmc_sched_in(). */
-static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct *next)
+static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct *next_tsk)
 {
 	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
+	struct pmc_task_base *next = pmc_next_record(next_tsk);
 	struct pmc_cpu *cpu = pmc_cpu_enter();
-	struct pmc_context *ctx = pmc_sole_context(task);
-	const struct pmc_program *program = ctx ? ctx->program : NULL;
 
-	if (unlikely(!program || program->id != cpu->pmu.programmed || cpu->leaving)) {
-		pmc_switch_out(cpu, task);
-		return;
-	}
-	ctx->row.switches++;
-	pmc_unload_fast(cpu, ctx, program, false);
-	cpu->task = NULL;
-	pmc_cpu_leave(cpu);
+	if (next && pmc_may_hand_over(cpu, next))
+		pmc_switch_over(cpu, task, next);
+	else
+		pmc_switch_out_fast(cpu, task, next, NULL);
 }
 
 struct preempt_ops pmc_preempt_ops __read_mostly = {

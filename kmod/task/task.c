@@ -105,9 +105,7 @@ struct pmc_context *pmc_task_context(const struct task_struct *tsk,
 	rcu_read_lock();
 	task = pmc_task_find(tsk);
 	if (task)
-		pmc_for_each_context_in(ctx, &task->base.contexts)
-			if (ctx->meter == meter)
-				break;
+		ctx = pmc_context_among(&task->base.contexts, meter);
 	rcu_read_unlock();
 	return ctx;
 }
@@ -315,6 +313,30 @@ int pmc_task_join_permit(struct task_struct *tsk, struct pmc_permit *permit, gfp
 }
 
 /**
+ * pmc_task_keep_guard() - set the domain of a task that has had a permit, and has none
+ * @task: its record
+ *
+ * A page can be pinned, and so be read after it is unmapped; and its slots show
+ * the counters' values at each load.  So a task that still has a page stays guarded,
+ * in a domain of its own.  These count down, and those of permits up.
+ *
+ * Context: Under pmc_task_lock.
+ */
+void pmc_task_keep_guard(struct pmc_task *task)
+{
+	static u64 last_domain;
+	const struct pmc_context *ctx;
+
+	lockdep_assert_held(&pmc_task_lock);
+	if (task->permit || !task->base.domain)
+		return;
+	pmc_for_each_context_in(ctx, &task->base.contexts)
+		if (READ_ONCE(ctx->page))
+			break;
+	WRITE_ONCE(task->base.domain, ctx ? --last_domain : 0);
+}
+
+/**
  * pmc_task_leave_permit() - take a task out of its permit, if it has one
  * @task: its record
  *
@@ -327,7 +349,7 @@ void pmc_task_leave_permit(struct pmc_task *task)
 		return;
 	list_del(&task->permit_node);
 	WRITE_ONCE(task->permit, NULL);
-	WRITE_ONCE(task->base.domain, 0);
+	pmc_task_keep_guard(task);
 }
 
 /**

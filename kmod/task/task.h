@@ -72,6 +72,7 @@ bool pmc_tasks_exist(void);
 int pmc_task_add_context(struct task_struct *tsk, struct pmc_members *members,
 			 unsigned int blocked, gfp_t gfp);
 int pmc_task_join_permit(struct task_struct *tsk, struct pmc_permit *permit, gfp_t gfp);
+void pmc_task_keep_guard(struct pmc_task *task);
 void pmc_task_leave_permit(struct pmc_task *task);
 void pmc_task_link(struct pmc_task *task);
 void pmc_task_retire(struct pmc_task *task);

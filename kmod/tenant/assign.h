@@ -19,6 +19,7 @@ struct pmc_assignment {
 /* perf's events on one CPU.  The rules of struct pmc_cpu apply. */
 struct pmc_served {
 	bool disabled;		/* between perf's pmu_disable and pmu_enable */
+	bool behind;		/* that pmu_enable has events to load */
 	unsigned int nr;
 	struct pmc_assignment assignments[PMC_NR_COUNTERS];
 	struct pmc_fit fit;	/* scratch space */

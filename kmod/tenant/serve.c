@@ -8,6 +8,10 @@
  * while it counts there.  As for a lease, a count is the difference between two
  * readings.  Everything that changes an event or a counter unloads it first, and
  * pmc_serve_load() then puts back all that ought to be counting.
+ *
+ * perf brackets every change with pmu_disable and pmu_enable, and at most switches
+ * changes nothing in between.  So these hold off only samples and loads, and an
+ * event that perf leaves alone counts on.
  */
 #include "count/cpu.h"
 #include "count/guest.h"
@@ -78,14 +82,11 @@ static void pmc_serve_unload(struct pmc_cpu *cpu, u64 counters)
 	cpu->lent_in_guests &= ~leaving;
 	cpu->lent_openly &= ~leaving;
 	cpu->pmu.idle_ctrl &= ~leaving;
-	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl & ~leaving);
+	pmc_pmu_stop(&cpu->pmu, leaving);
 
 	pmc_for_each_assignment(a, served) {
 		if (!a->loaded || !(a->registers & leaving))
 			continue;
-		if (!pmc_hw.ctrl_msr)
-			pmc_pmu_select(&cpu->pmu, pmc_assigned_counter(a),
-				       a->select & ~ARCH_PERFMON_EVENTSEL_ENABLE);
 		pmc_serve_fold(cpu, a);
 		a->loaded = false;
 	}
@@ -104,16 +105,15 @@ static bool pmc_serve_is_due(const struct pmc_cpu *cpu, const struct pmc_assignm
 /* Sets the selector and any side register, but starts nothing.  Returns any change. */
 static u64 pmc_serve_program(struct pmc_cpu *cpu, const struct pmc_assignment *a)
 {
-	u64 select = a->select & ~(pmc_hw.ctrl_msr ? 0 : ARCH_PERFMON_EVENTSEL_ENABLE);
 	unsigned int i, counter = pmc_assigned_counter(a);
 
 	if (unlikely(!cpu->pmu.ready))
 		pmc_cpu_prepare(cpu);
 	pmc_for_each_side(i, a->registers)
 		pmc_pmu_set_side(&cpu->pmu, i, pmc_claim_of(a->event)->encoding[cpu->pmu.type].side);
-	if (cpu->pmu.select[counter] == select)
+	if (cpu->pmu.select[counter] == a->select)
 		return 0;
-	pmc_pmu_select(&cpu->pmu, counter, select);
+	pmc_pmu_select(&cpu->pmu, counter, a->select);
 	return BIT_ULL(counter);
 }
 
@@ -164,6 +164,7 @@ static void pmc_serve_load(struct pmc_cpu *cpu)
 	struct pmc_assignment *a;
 	u64 changed = 0;
 
+	served->behind = served->disabled;
 	if (served->disabled || !served->nr || cpu->pmu.type == pmc_hw.nr_types)
 		return;
 	pmc_guest_mode_check(cpu);
@@ -186,8 +187,6 @@ static void pmc_serve_load(struct pmc_cpu *cpu)
 			continue;
 		pmc_serve_arm(cpu, a);
 		pmc_serve_note(cpu, a);
-		if (!pmc_hw.ctrl_msr)
-			pmc_pmu_select(&cpu->pmu, pmc_assigned_counter(a), a->select);
 	}
 	cpu->pmu.idle_ctrl |= cpu->lent;
 	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl | cpu->lent);
@@ -198,6 +197,9 @@ static void pmc_serve_sample(struct pmc_cpu *cpu, struct pt_regs *regs)
 	struct pmc_served *served = this_cpu_ptr(pmc_served);
 	struct pmc_assignment *a;
 
+	/* An overdue counter will wrap again as soon as it is loaded. */
+	if (served->disabled)
+		return;
 	/* All counts first, since a sample can show those of its whole group. */
 	pmc_for_each_assignment(a, served)
 		if (a->loaded)
@@ -268,6 +270,18 @@ static int pmc_serve_add(struct perf_event *event, int flags)
 	return 0;
 }
 
+/* The registers of the events that share a context with @event. */
+static u64 pmc_serve_peers(struct pmc_served *served, const struct perf_event *event)
+{
+	const struct pmc_assignment *a;
+	u64 registers = 0;
+
+	pmc_for_each_assignment(a, served)
+		if (a->event->ctx == event->ctx)
+			registers |= a->registers;
+	return registers;
+}
+
 static void pmc_serve_del(struct perf_event *event, int flags)
 {
 	struct pmc_served *served = this_cpu_ptr(pmc_served);
@@ -276,39 +290,44 @@ static void pmc_serve_del(struct perf_event *event, int flags)
 
 	pmc_guest_mode_check(cpu);
 	if (!WARN_ON_ONCE(!a)) {
+		/* The others usually go next, and a group must stop at one moment. */
 		if (a->loaded)
-			pmc_serve_unload(cpu, a->registers);
+			pmc_serve_unload(cpu, pmc_serve_peers(served, event));
 		*a = served->assignments[--served->nr];
+		pmc_serve_load(cpu);
 	}
 	pmc_cpu_leave(cpu);
 	perf_event_update_userpage(event);
 }
 
 /* On a hybrid, perf also disables and enables the other kinds of core here. */
-static void pmc_serve_set_disabled(struct pmu *pmu, bool disabled)
+static __always_inline bool pmc_serve_is_here(const struct pmu *pmu)
 {
-	struct pmc_cpu *cpu = pmc_cpu_enter();
+	unsigned int type = __this_cpu_read(pmc_cpus.pmu.type);
 
-	if (cpu->pmu.type < pmc_hw.nr_types && pmc_native_pmus[cpu->pmu.type] == pmu) {
-		this_cpu_ptr(pmc_served)->disabled = disabled;
-		if (disabled) {
-			pmc_serve_unload(cpu, U64_MAX);
-		} else {
-			pmc_serve_load(cpu);
-			pmc_cpu_clean_if_leaving(cpu);
-		}
-	}
-	pmc_cpu_leave(cpu);
+	return type < pmc_hw.nr_types && pmc_native_pmus[type] == pmu;
 }
 
 static void pmc_serve_pmu_disable(struct pmu *pmu)
 {
-	pmc_serve_set_disabled(pmu, true);
+	if (pmc_serve_is_here(pmu))
+		this_cpu_write(pmc_served->disabled, true);
 }
 
 static void pmc_serve_pmu_enable(struct pmu *pmu)
 {
-	pmc_serve_set_disabled(pmu, false);
+	struct pmc_cpu *cpu;
+
+	if (!pmc_serve_is_here(pmu))
+		return;
+	/* An NMI after this loads the events itself, and one before has left them behind. */
+	this_cpu_write(pmc_served->disabled, false);
+	if (!this_cpu_read(pmc_served->behind))
+		return;
+	cpu = pmc_cpu_enter();
+	pmc_serve_load(cpu);
+	pmc_cpu_clean_if_leaving(cpu);
+	pmc_cpu_leave(cpu);
 }
 
 /*
