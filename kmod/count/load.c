@@ -94,18 +94,29 @@ const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_context 
 	return program + ctx->turn;
 }
 
-/* Sets each sampled counter to wrap where the period that @ctx is in will end. */
-static void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
-			       const struct pmc_program *program)
+/**
+ * pmc_resume_periods() - set each sampled counter to wrap where its period ends
+ * @cpu: the calling CPU
+ * @ctx: a sampling context, whose counters have gained nothing for it since its
+ *	last fold
+ * @program: its program, whose selectors are set
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ */
+void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
+			const struct pmc_program *program)
 {
 	const struct pmc_step *step;
+	u64 value;
 
-	pmc_for_each_step(step, program)
-		if (pmc_is_sampled(ctx, step->event))
-			pmc_pmu_set(&cpu->pmu, step->counter,
-				    pmc_sampler_advance(cpu, ctx, step->event,
-							pmc_pmu_counter(&cpu->pmu, step->counter),
-							NULL));
+	pmc_for_each_step(step, program) {
+		if (!pmc_is_sampled(ctx, step->event))
+			continue;
+		value = pmc_sampler_advance(cpu, ctx, step->event,
+					    pmc_pmu_counter(&cpu->pmu, step->counter), NULL);
+		pmc_pmu_set(&cpu->pmu, step->counter, value);
+		pmc_slot(ctx->counts, step)->start = value;
+	}
 }
 
 /* Sets the registers.  Returns the program to load, which is another if the turn is over. */

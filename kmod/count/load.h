@@ -19,6 +19,8 @@ unsigned int pmc_arrive(const struct pmc_cpu *cpu, struct pmc_context *ctx);
 void pmc_show(struct pmc_context *ctx, const struct pmc_program *program);
 const struct pmc_program *pmc_next_turn(struct pmc_cpu *cpu, struct pmc_context *ctx,
 					const struct pmc_program *program);
+void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
+			const struct pmc_program *program);
 void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_program *program,
 	      u64 faults, u64 steady);
 void pmc_unload(struct pmc_context *ctx, u64 faults);
@@ -166,7 +168,7 @@ static __always_inline void pmc_unload_fast(struct pmc_context *ctx,
 /**
  * pmc_hand_over() - unload current's context and load the next task's, in one reading
  * @ctx: the context
- * @program: its loaded program, which is not empty and does not sample
+ * @program: its loaded program, which is not empty
  * @heir: a context that is not loaded, and shows the same program
  *
  * A counter that has wrapped is left to its NMI, which will find @heir on it.

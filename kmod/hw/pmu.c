@@ -309,7 +309,7 @@ u64 pmc_pmu_wrapped(const struct pmc_pmu *pmu)
 /**
  * pmc_pmu_set() - write a counter, and still claim the NMI of an earlier wrap
  * @pmu: the calling CPU's
- * @i: an armed counter that no loaded context is using
+ * @i: an armed counter, whose gain has been credited
  * @value: its new value
  *
  * It must not count meanwhile, so it is stopped unless it counts user mode only.

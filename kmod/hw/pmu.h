@@ -116,6 +116,13 @@ static __always_inline void pmc_pmu_write_ctrl(const struct pmc_pmu *pmu, u64 ch
 		pmc_wrmsr(pmc_pmu_counter(pmu, i)->select_msr, pmu->select[i]);
 }
 
+/* The same, and our copy follows. */
+static __always_inline void pmc_pmu_set_ctrl(struct pmc_pmu *pmu, u64 changed, u64 ctrl)
+{
+	pmu->ctrl = ctrl;
+	pmc_pmu_write_ctrl(pmu, changed, ctrl);
+}
+
 /**
  * pmc_pmu_enable() - run exactly the given counters, and stop all others
  * @pmu: the calling CPU's
@@ -125,12 +132,8 @@ static __always_inline void pmc_pmu_write_ctrl(const struct pmc_pmu *pmu, u64 ch
  */
 static __always_inline void pmc_pmu_enable(struct pmc_pmu *pmu, u64 ctrl)
 {
-	u64 before = pmu->ctrl;
-
-	if (before == ctrl)
-		return;
-	pmu->ctrl = ctrl;
-	pmc_pmu_write_ctrl(pmu, before ^ ctrl, ctrl);
+	if (pmu->ctrl != ctrl)
+		pmc_pmu_set_ctrl(pmu, pmu->ctrl ^ ctrl, ctrl);
 }
 
 /**

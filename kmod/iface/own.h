@@ -40,7 +40,7 @@ static __always_inline bool pmc_own_stop(struct pmc_cpu *cpu, struct pmc_lease *
 	if (unlikely(!pmc_remembers(cpu, ctx) || pmc_guest_mode_active()))
 		return false;
 	ctx->generation = ~ctx->generation;
-	pmc_pmu_enable(&cpu->pmu, cpu->pmu.ctrl ^ program->counters);
+	pmc_pmu_set_ctrl(&cpu->pmu, program->counters, cpu->pmu.ctrl ^ program->counters);
 	pmc_unload_fast(ctx, program, true);
 	WRITE_ONCE(ctx->shown, NULL);
 	WRITE_ONCE(lease->meter.running, NULL);
@@ -59,16 +59,17 @@ static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease 
 	if (unlikely(~ctx->generation != cpu->pmu.generation || program->set != set ||
 		     ctx->blocked))
 		return false;
+	ctx->counts->sequence++;
 	if (unlikely(!pmc_load_fast(ctx, program, true))) {
 		pmc_show(ctx, NULL);
 		return false;
 	}
 	ctx->generation = ~ctx->generation;
-	ctx->counts->sequence++;
 	ctx->faults_mark = pmc_faults(current) - ctx->row.faults;
 	WRITE_ONCE(lease->meter.running, set);
 	WRITE_ONCE(ctx->shown, program);
-	pmc_cpu_start(cpu, program->counters);
+	cpu->pmu.used |= program->counters;
+	pmc_pmu_set_ctrl(&cpu->pmu, program->counters, cpu->pmu.ctrl | program->counters);
 	return true;
 }
 

@@ -7,9 +7,9 @@
  * it finds them still running when it comes back.  If the next task has the same
  * lease, they are handed over to it at once.
  *
- * Each notifier deals with the contexts that the CPU remembers, which takes no
- * function call.  At the first that needs more, it leaves the rest to
- * pmc_switch_in() or pmc_switch_out().
+ * Each notifier has a short cut, without a function call, for contexts that the CPU
+ * remembers.  At the first that needs more, it leaves the rest to pmc_switch_in()
+ * or pmc_switch_out().
  */
 #include "count/context.h"
 #include "count/cpu.h"
@@ -70,31 +70,6 @@ out:
 	pmc_cpu_leave_irq(cpu);
 }
 
-/* The short cut for a task that has been handed nothing. */
-static noinline void pmc_switch_in_fast(struct pmc_task *task)
-{
-	struct pmc_cpu *cpu = pmc_cpu_enter_irq();
-	struct pmc_context *ctx;
-	u64 counters = 0;
-
-	cpu->task = &task->base;
-	if (unlikely(cpu->domain != READ_ONCE(task->base.domain) ||
-		     hlist_empty(&task->base.contexts)))
-		goto other;
-	pmc_for_each_context_in(ctx, &task->base.contexts) {
-		const struct pmc_program *program = ctx->shown;
-
-		if (unlikely(!pmc_remembers(cpu, ctx) || !pmc_load_fast(ctx, program, false)))
-			goto other;
-		counters |= program->counters;
-	}
-	pmc_cpu_start(cpu, counters);
-	pmc_cpu_leave_irq(cpu);
-	return;
-other:
-	pmc_switch_in(cpu, task);
-}
-
 /* Interrupts may be on, since they keep the contexts of cpu->task up to date. */
 static __always_inline bool pmc_all_loaded(const struct pmc_task *task)
 {
@@ -109,12 +84,36 @@ static __always_inline bool pmc_all_loaded(const struct pmc_task *task)
 static void pmc_sched_in(struct preempt_notifier *notifier, int id)
 {
 	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
+	struct pmc_context *ctx;
+	struct pmc_cpu *cpu;
+	u64 counters = 0;
 
 	lockdep_assert_irqs_enabled();
-	if (this_cpu_read(pmc_cpus.task) != &task->base)
-		pmc_switch_in_fast(task);
-	else if (unlikely(!pmc_all_loaded(task)))
-		pmc_switch_in(pmc_cpu_enter_irq(), task);
+	if (this_cpu_read(pmc_cpus.task) == &task->base) {
+		if (unlikely(!pmc_all_loaded(task)))
+			pmc_switch_in(pmc_cpu_enter_irq(), task);
+		return;
+	}
+
+	cpu = pmc_cpu_enter_irq();
+	cpu->task = &task->base;
+	if (unlikely(cpu->domain != READ_ONCE(task->base.domain)))
+		goto other;
+	pmc_for_each_context_in(ctx, &task->base.contexts) {
+		const struct pmc_program *program = ctx->shown;
+
+		if (unlikely(!pmc_remembers(cpu, ctx) || !pmc_load_fast(ctx, program, false)))
+			goto other;
+		counters |= program->counters;
+	}
+	/* With no context at all, the record may be unwanted. */
+	if (unlikely(!counters))
+		goto other;
+	pmc_cpu_start(cpu, counters);
+	pmc_cpu_leave_irq(cpu);
+	return;
+other:
+	pmc_switch_in(cpu, task);
 }
 
 /*
@@ -142,12 +141,19 @@ static __always_inline bool pmc_may_hand_over(const struct pmc_cpu *cpu,
 	return !(cpu->domain | READ_ONCE(next->domain)) && pmc_is_primed(cpu->id);
 }
 
+/* With rdpmc, a task could tell from a coasting counter what has run since it left. */
+static __always_inline void pmc_switch_guard(struct pmc_cpu *cpu)
+{
+	if (cpu->domain)
+		pmc_pmu_enable(&cpu->pmu, cpu->pmu.idle_ctrl);
+}
+
 /*
  * Whether @heir, the next task's context of the same lease, can go on with the
  * program of @ctx just as it is.  A rotating one may change its turn for that.
  */
-static bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_context *heir,
-			    const struct pmc_context *ctx)
+static __always_inline bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_context *heir,
+					    const struct pmc_context *ctx)
 {
 	const struct pmc_program *program = ctx->program;
 
@@ -155,15 +161,30 @@ static bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_context *heir,
 		return false;
 	if (heir->shown != program && ctx->rotation && pmc_rotation_join(heir, ctx))
 		pmc_show(heir, program);
-	return heir->shown == program && !ctx->samplers &&
+	/* A sample in the middle of the switch could be put down to the wrong task. */
+	return heir->shown == program && !ctx->meter->samples_kernel &&
 	       (!ctx->rotation || pmc_rotation_is_timed(cpu, heir));
 }
 
-/* With rdpmc, a task could tell from a coasting counter what has run since it left. */
-static __always_inline void pmc_switch_guard(struct pmc_cpu *cpu)
+/*
+ * For a loaded context, if the CPU does not remember both it and its @heir, which
+ * may be NULL.  Either makes that ready for pmc_hand_over(), or unloads @ctx and
+ * returns false.
+ */
+static __always_inline bool pmc_switch_settle(struct pmc_cpu *cpu, struct pmc_context *ctx,
+					      struct pmc_context *heir)
 {
-	if (cpu->domain)
-		pmc_pmu_enable(&cpu->pmu, cpu->pmu.idle_ctrl);
+	pmc_remember(cpu, ctx);
+	if (heir && pmc_can_inherit(cpu, heir, ctx)) {
+		pmc_note_cpu(cpu, heir);
+		heir->generation = ctx->generation;
+		return true;
+	}
+	/* A period that ended in a stranger would cost it an NMI for nothing. */
+	if (ctx->samplers)
+		pmc_pmu_stop(&cpu->pmu, ctx->program->counters);
+	pmc_unload(ctx, pmc_faults(current));
+	return false;
 }
 
 /* Unloads the task's contexts that are still loaded, and ends with pmc_cpu_leave(). */
@@ -173,69 +194,30 @@ static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task,
 	struct pmc_context *ctx, *heir;
 
 	pmc_guest_mode_check(cpu);
-	pmc_switch_guard(cpu);
+	cpu->task = NULL;
+	if (!next || !pmc_may_hand_over(cpu, next)) {
+		pmc_switch_guard(cpu);
+		next = NULL;
+	}
 	pmc_for_each_context_in(ctx, &task->base.contexts) {
-		if (!ctx->program)
+		if (unlikely(!ctx->program))
 			continue;
 		ctx->row.switches++;
-		pmc_remember(cpu, ctx);
 		heir = next ? pmc_context_among(&next->contexts, ctx->meter) : NULL;
-		if (heir && pmc_can_inherit(cpu, heir, ctx) && pmc_may_hand_over(cpu, next)) {
-			pmc_note_cpu(cpu, heir);
-			heir->generation = ctx->generation;
-			pmc_hand_over(ctx, ctx->program, heir);
-			cpu->task = next;
+		if (unlikely(!pmc_remembers(cpu, ctx) || (heir && !pmc_remembers(cpu, heir))) &&
+		    !pmc_switch_settle(cpu, ctx, heir))
+			continue;
+		if (!heir) {
+			pmc_unload_fast(ctx, ctx->program, false);
 			continue;
 		}
-		/* A period that ended in a stranger would cost it an NMI for nothing. */
-		if (ctx->samplers && !heir)
-			pmc_pmu_stop(&cpu->pmu, ctx->program->counters);
-		pmc_unload(ctx, pmc_faults(current));
+		pmc_hand_over(ctx, ctx->program, heir);
+		cpu->task = next;
+		if (unlikely(heir->samplers))
+			pmc_resume_periods(cpu, heir, heir->program);
 	}
-	if (cpu->task != next)
-		cpu->task = NULL;
 	pmc_cpu_clean_if_leaving(cpu);
 	pmc_cpu_leave(cpu);
-}
-
-/*
- * The short cut for pmc_switch_out().  @taker is either @next, if that may be handed
- * the counters, or a constant NULL, which leaves the compiler a smaller function.
- */
-static __always_inline void pmc_switch_out_fast(struct pmc_cpu *cpu, struct pmc_task *task,
-						struct pmc_task_base *next,
-						struct pmc_task_base *taker)
-{
-	struct pmc_context *ctx, *heir;
-
-	if (unlikely(pmc_guest_mode_active()))
-		goto other;
-	if (!taker)
-		pmc_switch_guard(cpu);
-	cpu->task = NULL;
-	pmc_for_each_context_in(ctx, &task->base.contexts) {
-		heir = taker ? pmc_context_among(&taker->contexts, ctx->meter) : NULL;
-		if (unlikely(!pmc_remembers(cpu, ctx) || (heir && !pmc_remembers(cpu, heir))))
-			goto other;
-		ctx->row.switches++;
-		if (heir) {
-			pmc_hand_over(ctx, ctx->program, heir);
-			cpu->task = taker;
-		} else {
-			pmc_unload_fast(ctx, ctx->program, false);
-		}
-	}
-	pmc_cpu_leave(cpu);
-	return;
-other:
-	pmc_switch_out(cpu, task, next);
-}
-
-/* Apart, so that other switches do not save the registers that this one needs. */
-static noinline void pmc_switch_over(struct pmc_cpu *cpu, struct pmc_task *task,
-				     struct pmc_task_base *next)
-{
-	pmc_switch_out_fast(cpu, task, next, next);
 }
 
 /* The scheduler calls this one with interrupts off, unlike pmc_sched_in(). */
@@ -244,11 +226,22 @@ static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct 
 	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
 	struct pmc_task_base *next = pmc_next_record(next_tsk);
 	struct pmc_cpu *cpu = pmc_cpu_enter();
+	struct pmc_context *ctx;
 
-	if (next && pmc_may_hand_over(cpu, next))
-		pmc_switch_over(cpu, task, next);
-	else
-		pmc_switch_out_fast(cpu, task, next, NULL);
+	if (next || unlikely(pmc_guest_mode_active()))
+		goto other;
+	pmc_switch_guard(cpu);
+	pmc_for_each_context_in(ctx, &task->base.contexts) {
+		if (unlikely(!pmc_remembers(cpu, ctx)))
+			goto other;
+		ctx->row.switches++;
+		pmc_unload_fast(ctx, ctx->program, false);
+	}
+	cpu->task = NULL;
+	pmc_cpu_leave(cpu);
+	return;
+other:
+	pmc_switch_out(cpu, task, next);
 }
 
 struct preempt_ops pmc_preempt_ops __read_mostly = {
