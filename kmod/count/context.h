@@ -109,6 +109,12 @@ void pmc_context_copy(struct pmc_context *copy, const struct pmc_context *ctx);
 u64 pmc_time_elsewhere(const struct pmc_context *ctx);
 void pmc_context_destroy_all(struct list_head *list);
 
+static __always_inline struct pmc_context *pmc_first_context(struct hlist_head *contexts)
+{
+	return hlist_entry_safe(rcu_dereference_raw(hlist_first_rcu(contexts)), struct pmc_context,
+				node);
+}
+
 /* Returns the one of @contexts that belongs to @meter, or NULL. */
 static __always_inline struct pmc_context *pmc_context_among(const struct hlist_head *contexts,
 							     const struct pmc_meter *meter)

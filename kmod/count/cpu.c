@@ -222,8 +222,10 @@ static void pmc_cpu_restart(struct pmc_cpu *cpu, unsigned int i, struct pt_regs 
 		struct pmc_slot *slot = &ctx->counts->slots[event];
 
 		pmc_slot_fold(slot, raw);
-		if (pmc_is_sampled(ctx, event))
-			value = pmc_sampler_advance(cpu, ctx, event, counter, &expiry);
+		if (pmc_is_sampled(ctx, event)) {
+			pmc_sampler_advance(cpu, ctx, event, &expiry);
+			value = pmc_sampler_aim(ctx, event, counter);
+		}
 		slot->start = value;
 		ctx->counts->sequence++;
 	} else {

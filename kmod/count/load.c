@@ -112,8 +112,7 @@ void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
 	pmc_for_each_step(step, program) {
 		if (!pmc_is_sampled(ctx, step->event))
 			continue;
-		value = pmc_sampler_advance(cpu, ctx, step->event,
-					    pmc_pmu_counter(&cpu->pmu, step->counter), NULL);
+		value = pmc_sampler_aim(ctx, step->event, pmc_pmu_counter(&cpu->pmu, step->counter));
 		pmc_pmu_set(&cpu->pmu, step->counter, value);
 		pmc_slot(ctx->counts, step)->start = value;
 	}
@@ -172,7 +171,8 @@ void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_pro
 		pmc_slot(ctx->counts, step)->start = raw;
 	}
 	ctx->faults_mark = faults - ctx->row.faults;
-	pmc_load_end(ctx, program, rdtsc());
+	ctx->tsc_mark = rdtsc();
+	WRITE_ONCE(ctx->program, program);
 	pmc_remember(cpu, ctx);
 }
 

@@ -82,14 +82,6 @@ static __always_inline bool pmc_remembers(const struct pmc_cpu *cpu, const struc
 	return ctx->generation == cpu->pmu.generation;
 }
 
-/* Finishes a load, and starts the time at TSC @now. */
-static __always_inline void pmc_load_end(struct pmc_context *ctx,
-					 const struct pmc_program *program, u64 now)
-{
-	ctx->tsc_mark = now;
-	WRITE_ONCE(ctx->program, program);
-}
-
 /* Finishes a fold: adds the time and the page faults, and tells a reader of the page to retry. */
 static __always_inline void pmc_fold_end(struct pmc_context *ctx, struct pmc_page *counts,
 					 const struct pmc_program *program, u64 now, u64 faults)
@@ -125,17 +117,20 @@ static __always_inline bool pmc_load_fast(struct pmc_context *ctx,
 	const struct pmc_step *step = program->steps, *end = program->end;
 	struct pmc_page *counts = ctx->counts;
 
+	WRITE_ONCE(ctx->program, program);
 	do {
 		u64 raw = pmc_rdpmc(step->rdpmc);
 		struct pmc_slot *slot = pmc_slot(counts, step);
 
 		slot->start = raw;
-		if (unlikely(raw < step->top_bit))
+		if (unlikely(raw < step->top_bit)) {
+			pmc_unload_end(ctx);
 			return false;
+		}
 		if (show)
 			slot->mask = step->mask;
 	} while (++step != end);
-	pmc_load_end(ctx, program, rdtsc());
+	ctx->tsc_mark = rdtsc();
 	return true;
 }
 
@@ -191,7 +186,8 @@ static __always_inline void pmc_hand_over(struct pmc_context *ctx,
 		pmc_slot_fold(old, raw);
 	} while (++step != end);
 	now = rdtsc();
-	pmc_load_end(heir, program, now);
+	heir->tsc_mark = now;
+	WRITE_ONCE(heir->program, program);
 	pmc_fold_end(ctx, from, program, now, pmc_faults(current));
 	pmc_unload_end(ctx);
 }

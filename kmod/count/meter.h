@@ -43,7 +43,6 @@ struct pmc_meter {
 	unsigned int nr_sets;
 	bool on_cpus;			/* its contexts belong to CPUs, not to tasks */
 	bool samples;			/* some event has a period */
-	bool samples_kernel;		/* and one of those counts in kernel mode */
 	struct pmc_rings *rings;	/* if it samples, or its lease tracks tasks */
 	u64 slice;			/* mean turn in TSC ticks; 0 unless it rotates */
 	struct pmc_event *events;

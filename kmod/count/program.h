@@ -33,6 +33,11 @@ struct pmc_program {
 	/* It is not empty, and neither rotates nor samples: a load only reads it. */
 	bool simple;
 	/*
+	 * It may be handed to the next task ahead of the switch: it is not empty,
+	 * and takes no samples in kernel mode, which could go to the wrong task.
+	 */
+	bool heritable;
+	/*
 	 * Counters that have the same event in every set of the lease, and are
 	 * left running while the set changes.
 	 */

@@ -118,36 +118,31 @@ static noinline void pmc_sampler_vary(struct pmc_cpu *cpu, struct pmc_context *c
 }
 
 /**
- * pmc_sampler_advance() - end an event's period if it is over, and aim its counter
+ * pmc_sampler_advance() - end an event's period, if it is over
  * @cpu: the calling CPU
  * @ctx: the context, with the event's count just folded
  * @event: the index of a sampled event
- * @counter: the counter that it is on
- * @expiry: zeroed by the caller, and filled in if the period is over; or NULL
+ * @expiry: zeroed by the caller, and filled in if the period is over
  *
  * If @expiry is filled in, the next period has begun, and the caller must call
- * pmc_sampler_report().  Without @expiry, a period that is over stays open, and
- * the counter is aimed to wrap at once so that the NMI ends it.
+ * pmc_sampler_report().
  *
  * Context: In the overflow NMI, or between pmc_cpu_enter() and pmc_cpu_leave().
- * Return: The value to write to the counter, so that it wraps as the period
- * ends.
  */
-u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
-			const struct pmc_counter *counter, struct pmc_expiry *expiry)
+void pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			 struct pmc_expiry *expiry)
 {
 	struct pmc_sampler *sampler = &ctx->samplers[event];
-	u64 count = ctx->counts->slots[event].offset, behind = count - sampler->last;
+	u64 behind = ctx->counts->slots[event].offset - sampler->last;
 
-	if (expiry && behind >= sampler->period) {
-		expiry->began = rdtsc();
-		expiry->events = sampler->period;
-		if (unlikely(sampler->varies || sampler->throttle ||
-			     sampler->period != sampler->base || behind >= 2 * sampler->period))
-			pmc_sampler_vary(cpu, ctx, event, behind, expiry);
-		sampler->last += expiry->events;
-	}
-	return pmc_hw_aim(counter, sampler->last + sampler->period - count);
+	if (behind < sampler->period)
+		return;
+	expiry->began = rdtsc();
+	expiry->events = sampler->period;
+	if (unlikely(sampler->varies || sampler->throttle || sampler->period != sampler->base ||
+		     behind >= 2 * sampler->period))
+		pmc_sampler_vary(cpu, ctx, event, behind, expiry);
+	sampler->last += expiry->events;
 }
 
 /*
@@ -274,8 +269,7 @@ void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
 
 		if (!pmc_is_sampled(ctx, step->event))
 			continue;
-		pmc_sampler_advance(cpu, ctx, step->event,
-				    pmc_pmu_counter(&cpu->pmu, step->counter), &expiry);
+		pmc_sampler_advance(cpu, ctx, step->event, &expiry);
 		if (expiry.events)
 			pmc_sampler_report(cpu, ctx, step->event, &expiry, NULL);
 	}

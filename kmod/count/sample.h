@@ -6,8 +6,8 @@
 #include <linux/ptrace.h>
 
 #include "count/context.h"
+#include "hw/hw.h"
 
-struct pmc_counter;
 struct pmc_cpu;
 struct pmc_program;
 
@@ -32,8 +32,8 @@ struct pmc_expiry {
 };
 
 void pmc_samplers_init(struct pmc_context *ctx);
-u64 pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
-			const struct pmc_counter *counter, struct pmc_expiry *expiry);
+void pmc_sampler_advance(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
+			 struct pmc_expiry *expiry);
 void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned int event,
 			const struct pmc_expiry *expiry, struct pt_regs *regs);
 void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
@@ -42,6 +42,19 @@ void pmc_samplers_flush(struct pmc_cpu *cpu, struct pmc_context *ctx,
 static inline bool pmc_is_sampled(const struct pmc_context *ctx, unsigned int event)
 {
 	return ctx->samplers && ctx->samplers[event].period;
+}
+
+/*
+ * Returns the value from which @counter wraps as the period of a sampled event ends,
+ * going by its last fold.  If that is over, it wraps at once, so that the NMI ends it.
+ */
+static inline u64 pmc_sampler_aim(const struct pmc_context *ctx, unsigned int event,
+				  const struct pmc_counter *counter)
+{
+	const struct pmc_sampler *sampler = &ctx->samplers[event];
+
+	return pmc_hw_aim(counter,
+			  sampler->last + sampler->period - ctx->counts->slots[event].offset);
 }
 
 #endif /* PMC_COUNT_SAMPLE_H */

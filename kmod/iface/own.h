@@ -56,8 +56,7 @@ static __always_inline bool pmc_own_start(struct pmc_cpu *cpu, struct pmc_lease 
 {
 	const struct pmc_program *program = ctx->last_shown, *set = lease->selected;
 
-	if (unlikely(~ctx->generation != cpu->pmu.generation || program->set != set ||
-		     ctx->blocked))
+	if (unlikely(~ctx->generation != cpu->pmu.generation || program->set != set))
 		return false;
 	ctx->counts->sequence++;
 	if (unlikely(!pmc_load_fast(ctx, program, true))) {

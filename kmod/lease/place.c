@@ -212,13 +212,17 @@ static void pmc_compile(const struct pmc_placing *p, struct pmc_program *program
 
 	program->counters = m->taken | m->pairs << 1;
 	program->simple = m->taken && !p->lease->meter.slice && !p->lease->meter.samples;
+	program->heritable = m->taken;
 	program->sides = m->sides;
 	memcpy(program->side_value, m->side_value, sizeof(m->side_value));
 	program->steps = step;
 	pmc_for_each_counter(i, m->taken) {
 		const struct pmc_counter *counter = &pmc_hw.types[m->type].counter[i];
 		u8 event = p->index[m->event_on[i]];
+		const struct pmc_event *asked = &p->lease->meter.events[event];
 
+		if (asked->period && (asked->flags & PMC_EVENT_KERNEL))
+			program->heritable = false;
 		*step++ = (struct pmc_step){
 			.select = pmc_selector(p, m->event_on[i]),
 			.mask = counter->mask,

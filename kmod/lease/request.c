@@ -145,10 +145,8 @@ static int pmc_event_check(struct pmc_lease *lease, unsigned int i,
 		return pmc_refuse(req, -EINVAL, PMC_REASON_NAME, i);
 	if (!pmc_period_is_valid(event))
 		return pmc_refuse(req, -EINVAL, PMC_REASON_PERIOD, i);
-	if (event->period) {
+	if (event->period)
 		lease->meter.samples = true;
-		lease->meter.samples_kernel |= !!(event->flags & PMC_EVENT_KERNEL);
-	}
 
 	err = pmc_encodings_check(lease, i, req);
 	if (err)

@@ -182,6 +182,8 @@ static void pmc_exec_context(struct pmc_context *ctx, bool outranks)
 	if (outranks)
 		bitmap_zero(ctx->viewers, PMC_MAX_VIEWS);
 	WRITE_ONCE(ctx->blocked, blocked);
+	/* The short cuts do not look at that. */
+	ctx->generation = 0;
 	/* The thread that execs takes over the id of the group's leader. */
 	ctx->row.tid = ctx->row.pid;
 }

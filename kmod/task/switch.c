@@ -44,9 +44,10 @@ static void pmc_switch_load(struct pmc_cpu *cpu, struct pmc_context *ctx)
 	pmc_load(cpu, ctx, program, pmc_faults(current), 0);
 }
 
-/* Loads the task's contexts that are not loaded yet, and ends with pmc_cpu_leave_irq(). */
-static noinline void pmc_switch_in(struct pmc_cpu *cpu, struct pmc_task *task)
+/* Loads the contexts of cpu->task that are not loaded yet, and ends with pmc_cpu_leave_irq(). */
+static noinline void pmc_switch_in(struct pmc_cpu *cpu)
 {
+	struct pmc_task *task = container_of(cpu->task, struct pmc_task, base);
 	struct pmc_context *ctx;
 	u64 counters = 0;
 
@@ -70,41 +71,24 @@ out:
 	pmc_cpu_leave_irq(cpu);
 }
 
-/* Interrupts may be on, since they keep the contexts of cpu->task up to date. */
-static __always_inline bool pmc_all_loaded(const struct pmc_task *task)
+/* The short cut, for a task that has been handed nothing. */
+static noinline void pmc_switch_in_fast(struct pmc_task *task)
 {
-	const struct pmc_context *ctx;
-
-	pmc_for_each_context_in(ctx, &task->base.contexts)
-		if (unlikely(!READ_ONCE(ctx->program)))
-			return false;
-	return true;
-}
-
-static void pmc_sched_in(struct preempt_notifier *notifier, int id)
-{
-	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
+	struct pmc_cpu *cpu = pmc_cpu_enter_irq();
 	struct pmc_context *ctx;
-	struct pmc_cpu *cpu;
 	u64 counters = 0;
 
-	lockdep_assert_irqs_enabled();
-	if (this_cpu_read(pmc_cpus.task) == &task->base) {
-		if (unlikely(!pmc_all_loaded(task)))
-			pmc_switch_in(pmc_cpu_enter_irq(), task);
-		return;
-	}
-
-	cpu = pmc_cpu_enter_irq();
 	cpu->task = &task->base;
 	if (unlikely(cpu->domain != READ_ONCE(task->base.domain)))
 		goto other;
 	pmc_for_each_context_in(ctx, &task->base.contexts) {
 		const struct pmc_program *program = ctx->shown;
 
-		if (unlikely(!pmc_remembers(cpu, ctx) || !pmc_load_fast(ctx, program, false)))
+		if (unlikely(!pmc_remembers(cpu, ctx)))
 			goto other;
 		counters |= program->counters;
+		if (unlikely(!pmc_load_fast(ctx, program, false)))
+			goto other;
 	}
 	/* With no context at all, the record may be unwanted. */
 	if (unlikely(!counters))
@@ -113,20 +97,39 @@ static void pmc_sched_in(struct preempt_notifier *notifier, int id)
 	pmc_cpu_leave_irq(cpu);
 	return;
 other:
-	pmc_switch_in(cpu, task);
+	pmc_switch_in(cpu);
+}
+
+static void pmc_sched_in(struct preempt_notifier *notifier, int id)
+{
+	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
+	const struct pmc_context *ctx;
+
+	lockdep_assert_irqs_enabled();
+	if (this_cpu_read(pmc_cpus.task) != &task->base) {
+		pmc_switch_in_fast(task);
+		return;
+	}
+	/* It has been handed something.  An interrupt now keeps its contexts up to date. */
+	pmc_for_each_context_in(ctx, &task->base.contexts) {
+		if (unlikely(!READ_ONCE(ctx->program))) {
+			pmc_switch_in(pmc_cpu_enter_irq());
+			return;
+		}
+	}
 }
 
 /*
  * Returns the record of the task that the scheduler is about to run, or NULL.
  * Nobody else may edit its notifiers now, or touch its counts: see link.c.
  */
-static __always_inline struct pmc_task_base *pmc_next_record(const struct task_struct *next)
+static __always_inline struct pmc_task *pmc_next_record(const struct task_struct *next)
 {
 	struct preempt_notifier *notifier;
 
 	hlist_for_each_entry(notifier, &next->preempt_notifiers, link)
 		if (likely(notifier->ops == &pmc_preempt_ops))
-			return &container_of(notifier, struct pmc_task, notifier)->base;
+			return container_of(notifier, struct pmc_task, notifier);
 	return NULL;
 }
 
@@ -136,9 +139,9 @@ static __always_inline struct pmc_task_base *pmc_next_record(const struct task_s
  * mm (see prime.c).
  */
 static __always_inline bool pmc_may_hand_over(const struct pmc_cpu *cpu,
-					      const struct pmc_task_base *next)
+					      const struct pmc_task *next)
 {
-	return !(cpu->domain | READ_ONCE(next->domain)) && pmc_is_primed(cpu->id);
+	return !(cpu->domain | READ_ONCE(next->base.domain)) && pmc_is_primed(cpu->id);
 }
 
 /* With rdpmc, a task could tell from a coasting counter what has run since it left. */
@@ -157,41 +160,48 @@ static __always_inline bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_cont
 {
 	const struct pmc_program *program = ctx->program;
 
-	if (!heir->shown || !program->counters)
+	if (!program->heritable)
 		return false;
-	if (heir->shown != program && ctx->rotation && pmc_rotation_join(heir, ctx))
+	if (unlikely(heir->shown != program)) {
+		if (!heir->shown || !ctx->rotation || !pmc_rotation_join(heir, ctx))
+			return false;
 		pmc_show(heir, program);
-	/* A sample in the middle of the switch could be put down to the wrong task. */
-	return heir->shown == program && !ctx->meter->samples_kernel &&
-	       (!ctx->rotation || pmc_rotation_is_timed(cpu, heir));
+	}
+	return !ctx->rotation || pmc_rotation_is_timed(cpu, heir);
 }
 
 /*
- * For a loaded context, if the CPU does not remember both it and its @heir, which
- * may be NULL.  Either makes that ready for pmc_hand_over(), or unloads @ctx and
- * returns false.
+ * Unloads a context of current's, where the CPU does not remember both it and its
+ * @heir, which may be NULL.  Returns whether that has been loaded in its place.
  */
-static __always_inline bool pmc_switch_settle(struct pmc_cpu *cpu, struct pmc_context *ctx,
-					      struct pmc_context *heir)
+static noinline bool pmc_switch_unload(struct pmc_cpu *cpu, struct pmc_context *ctx,
+				       struct pmc_context *heir)
 {
+	if (!ctx->program)
+		return false;
+	ctx->row.switches++;
 	pmc_remember(cpu, ctx);
-	if (heir && pmc_can_inherit(cpu, heir, ctx)) {
-		pmc_note_cpu(cpu, heir);
-		heir->generation = ctx->generation;
-		return true;
+	if (!heir || !pmc_can_inherit(cpu, heir, ctx)) {
+		/* A period that ended in a stranger would cost it an NMI for nothing. */
+		if (ctx->samplers)
+			pmc_pmu_stop(&cpu->pmu, ctx->program->counters);
+		pmc_unload(ctx, pmc_faults(current));
+		return false;
 	}
-	/* A period that ended in a stranger would cost it an NMI for nothing. */
-	if (ctx->samplers)
-		pmc_pmu_stop(&cpu->pmu, ctx->program->counters);
-	pmc_unload(ctx, pmc_faults(current));
-	return false;
+
+	pmc_note_cpu(cpu, heir);
+	heir->generation = ctx->generation;
+	pmc_hand_over(ctx, ctx->program, heir);
+	if (heir->samplers)
+		pmc_resume_periods(cpu, heir, heir->program);
+	return true;
 }
 
-/* Unloads the task's contexts that are still loaded, and ends with pmc_cpu_leave(). */
-static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task,
-				    struct pmc_task_base *next)
+/* Unloads @ctx and the contexts after it, and ends with pmc_cpu_leave(). */
+static noinline void pmc_switch_out(struct pmc_context *ctx, struct pmc_cpu *cpu,
+				    struct pmc_task *next)
 {
-	struct pmc_context *ctx, *heir;
+	struct pmc_context *heir;
 
 	pmc_guest_mode_check(cpu);
 	cpu->task = NULL;
@@ -199,22 +209,19 @@ static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task,
 		pmc_switch_guard(cpu);
 		next = NULL;
 	}
-	pmc_for_each_context_in(ctx, &task->base.contexts) {
-		if (unlikely(!ctx->program))
-			continue;
-		ctx->row.switches++;
-		heir = next ? pmc_context_among(&next->contexts, ctx->meter) : NULL;
-		if (unlikely(!pmc_remembers(cpu, ctx) || (heir && !pmc_remembers(cpu, heir))) &&
-		    !pmc_switch_settle(cpu, ctx, heir))
-			continue;
-		if (!heir) {
+	hlist_for_each_entry_from_rcu(ctx, node) {
+		heir = next ? pmc_context_among(&next->base.contexts, ctx->meter) : NULL;
+		if (unlikely(!pmc_remembers(cpu, ctx) || (heir && !pmc_remembers(cpu, heir)))) {
+			if (pmc_switch_unload(cpu, ctx, heir))
+				cpu->task = &next->base;
+		} else if (heir) {
+			ctx->row.switches++;
+			pmc_hand_over(ctx, ctx->program, heir);
+			cpu->task = &next->base;
+		} else {
+			ctx->row.switches++;
 			pmc_unload_fast(ctx, ctx->program, false);
-			continue;
 		}
-		pmc_hand_over(ctx, ctx->program, heir);
-		cpu->task = next;
-		if (unlikely(heir->samplers))
-			pmc_resume_periods(cpu, heir, heir->program);
 	}
 	pmc_cpu_clean_if_leaving(cpu);
 	pmc_cpu_leave(cpu);
@@ -224,14 +231,14 @@ static noinline void pmc_switch_out(struct pmc_cpu *cpu, struct pmc_task *task,
 static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct *next_tsk)
 {
 	struct pmc_task *task = container_of(notifier, struct pmc_task, notifier);
-	struct pmc_task_base *next = pmc_next_record(next_tsk);
+	struct pmc_task *next = pmc_next_record(next_tsk);
 	struct pmc_cpu *cpu = pmc_cpu_enter();
-	struct pmc_context *ctx;
+	struct pmc_context *ctx = pmc_first_context(&task->base.contexts);
 
 	if (next || unlikely(pmc_guest_mode_active()))
 		goto other;
 	pmc_switch_guard(cpu);
-	pmc_for_each_context_in(ctx, &task->base.contexts) {
+	hlist_for_each_entry_from_rcu(ctx, node) {
 		if (unlikely(!pmc_remembers(cpu, ctx)))
 			goto other;
 		ctx->row.switches++;
@@ -241,7 +248,7 @@ static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct 
 	pmc_cpu_leave(cpu);
 	return;
 other:
-	pmc_switch_out(cpu, task, next);
+	pmc_switch_out(ctx, cpu, next);
 }
 
 struct preempt_ops pmc_preempt_ops __read_mostly = {
