@@ -9,7 +9,8 @@
  *
  * Each notifier has a short cut, without a function call, for contexts that the CPU
  * remembers.  At the first that needs more, it leaves the rest to pmc_switch_in()
- * or pmc_switch_out().
+ * or pmc_switch_out().  Which functions are inline is chosen so that the usual
+ * switch has the fewest registers to save.
  */
 #include "count/context.h"
 #include "count/cpu.h"
@@ -82,7 +83,7 @@ static noinline void pmc_switch_in_fast(struct pmc_task *task)
 	if (unlikely(cpu->domain != READ_ONCE(task->base.domain)))
 		goto other;
 	pmc_for_each_context_in(ctx, &task->base.contexts) {
-		const struct pmc_program *program = ctx->shown;
+		const struct pmc_program *program = READ_ONCE(ctx->shown);
 
 		if (unlikely(!pmc_remembers(cpu, ctx)))
 			goto other;
@@ -171,8 +172,8 @@ static __always_inline bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_cont
 }
 
 /*
- * Unloads a context of current's, where the CPU does not remember both it and its
- * @heir, which may be NULL.  Returns whether that has been loaded in its place.
+ * Unloads a context of current's in the general case, if it is loaded.  Returns
+ * whether its @heir, which may be NULL, has been loaded in its place.
  */
 static noinline bool pmc_switch_unload(struct pmc_cpu *cpu, struct pmc_context *ctx,
 				       struct pmc_context *heir)
@@ -211,17 +212,13 @@ static noinline void pmc_switch_out(struct pmc_context *ctx, struct pmc_cpu *cpu
 	}
 	hlist_for_each_entry_from_rcu(ctx, node) {
 		heir = next ? pmc_context_among(&next->base.contexts, ctx->meter) : NULL;
-		if (unlikely(!pmc_remembers(cpu, ctx) || (heir && !pmc_remembers(cpu, heir)))) {
-			if (pmc_switch_unload(cpu, ctx, heir))
-				cpu->task = &next->base;
-		} else if (heir) {
+		if (likely(heir && pmc_remembers(cpu, ctx) && pmc_remembers(cpu, heir))) {
 			ctx->row.switches++;
 			pmc_hand_over(ctx, ctx->program, heir);
-			cpu->task = &next->base;
-		} else {
-			ctx->row.switches++;
-			pmc_unload_fast(ctx, ctx->program, false);
+		} else if (!pmc_switch_unload(cpu, ctx, heir)) {
+			continue;
 		}
+		cpu->task = &next->base;
 	}
 	pmc_cpu_clean_if_leaving(cpu);
 	pmc_cpu_leave(cpu);
