@@ -12,16 +12,18 @@
 #define HALF (RANGE / 2)
 #define DIFFERENCE(a, b) (((a) + RANGE - (b)) % RANGE)
 
-/* Tasks of two leases, which use the same counter. The first reads it. */
+/*
+ * Two tasks that use the same counter, by one lease or two. The first reads it.
+ * Otherwise the CPU runs a task that nobody measures, and the counter may coast.
+ */
 #define READER 0
 #define RIVAL 1
 #define NOBODY 2
 
 /* protocol.py reads these two lists, and chooses one of each for a run. */
 mtype:machine = {
-	intel,			/* a global control; an NMI masks LVTPC */
-	amd_v2,			/* a global control */
-	amd			/* neither */
+	intel,			/* an NMI masks LVTPC */
+	amd
 };
 mtype:step = {
 	nothing,
@@ -37,8 +39,13 @@ mtype:step = {
 	restart_sequence,
 	load_arming,		/* of a counter that is found wrapped */
 	load_start,
+	load_running,		/* a counter that was not left coasting is started */
+	show_sequence,		/* as a stopped lease's mask comes back */
 	unload_credit,
-	switch_sequence,	/* at both a load and an unload; either will do */
+	unload_sequence,	/* which also serves for the next load */
+	hand_over_credit,
+	hand_over_start,
+	hand_over_sequence,
 	fold_start,
 	fold_sequence,
 	hide			/* a stopped lease's mask is 0 */
@@ -46,19 +53,18 @@ mtype:step = {
 mtype:machine machine;
 mtype:step omitted;
 #define WITH(step) (omitted != step)
-#define HAS_GLOBAL (machine != amd)
 
 /* The hardware. */
 byte counter = HALF;
-bool global_on, enable;
+bool counting;			/* by the global control, or by its selector */
 bool neighbour_wrapped;		/* another counter, of which that is all */
 bool lvt_masked;
 bool nmi_on_way, nmi_latched;
 bool in_kernel, in_nmi;
-#define COUNTING (enable && (global_on || !HAS_GLOBAL))
 
 /* struct pmc_cpu */
-bool busy, deferred, cpu_global, cpu_enable;
+bool busy, deferred;
+bool ctrl;			/* the counter's bit in pmu.ctrl */
 byte cpu_task = NOBODY;
 
 /* The contexts. Only one is loaded at a time, and only one is read in place. */
@@ -107,18 +113,17 @@ inline read_anew()
 /* The reader will throw away what it has, so it may as well do that now. */
 #define NEXT_SEQUENCE(ctx, step) ONLY_IF(ctx == READER && WITH(step), read_anew())
 
-inline set_running(on)
+inline set_running(on)		/* pmc_pmu_enable() */
 {
-	global_on = (HAS_GLOBAL -> on : global_on);
-	enable = (HAS_GLOBAL -> enable : on)
+	ctrl = on;
+	counting = on
 }
 
-#define WAS_ON (HAS_GLOBAL -> cpu_global : cpu_enable)
 #define IS_OWNED (loaded != NOBODY && loaded == cpu_task)
 
 inline restart()		/* pmc_cpu_restart() */
 {
-	ONLY_IF(WAS_ON && WITH(restart_stop), set_running(false));
+	ONLY_IF(ctrl && WITH(restart_stop), counting = false);
 	raw = counter;
 	atomic {
 		ONLY_IF(IS_OWNED && WITH(restart_credit), credit(loaded));
@@ -131,7 +136,8 @@ inline restart()		/* pmc_cpu_restart() */
 	ONLY_IF(IS_OWNED && WITH(restart_start), start[loaded] = raw);
 	NEXT_SEQUENCE(loaded, restart_sequence);
 	d_step { counter = raw; raw = 0 }
-	ONLY_IF(WAS_ON, set_running(true))
+	/* One that was coasting stays stopped. */
+	d_step { ctrl = ctrl && IS_OWNED; counting = ctrl }
 }
 
 inline look()			/* pmc_pmu_wrapped() */
@@ -190,41 +196,64 @@ inline take_start()
 	ONLY_IF(WITH(load_start), start[cpu_task] = raw)
 }
 
-/* pmc_load_fast(); or pmc_load() and pmc_pmu_enable(), as when that finds a wrap. */
+/* pmc_load_fast(); or pmc_load(), as when that finds a wrap. Then pmc_cpu_start(). */
 inline load()
 {
 	if
-	:: HAS_GLOBAL && cpu_enable
-	:: !HAS_GLOBAL
-	:: cpu_enable = true; enable = true	/* pmc_cpu_program() */
+	:: d_step { ctrl -> set_running(false) }	/* pmc_cpu_program() */
+	:: skip
+	fi;
+	if
+	:: !mask[cpu_task] ->				/* pmc_show() */
+		NEXT_SEQUENCE(cpu_task, show_sequence);
+		mask[cpu_task] = true
+	:: else
 	fi;
 	take_start();
 	if
-	:: true_owner == NOBODY ->		/* pmc_load_wrapped() */
+	:: true_owner == NOBODY ->
 		restart();
 		d_step { raw = counter; true_owner = cpu_task }
 		start[cpu_task] = raw
 	:: else
 	fi;
-	d_step { mask[cpu_task] = true; raw = 0 }
-	NEXT_SEQUENCE(cpu_task, switch_sequence);
-	loaded = cpu_task;
-	d_step { cpu_global = HAS_GLOBAL; cpu_enable = true }
-	set_running(true)
+	d_step { loaded = cpu_task; raw = 0 }
+	ONLY_IF(!ctrl && WITH(load_running), set_running(true))
 }
 
-inline unload()			/* pmc_unload_fast(); or pmc_pmu_enable() and pmc_unload() */
+inline unload()			/* pmc_unload_fast(), or pmc_unload() */
 {
-	d_step { cpu_global = false; cpu_enable = HAS_GLOBAL }
-	d_step { set_running(false) }
+	if
+	:: leaving		/* the counter coasts */
+	:: d_step { set_running(false) }
+	fi;
 	d_step { raw = counter; true_owner = NOBODY }
 	d_step { ONLY_IF(WITH(unload_credit), credit(cpu_task)); raw = 0 }
-	NEXT_SEQUENCE(cpu_task, switch_sequence);
+	NEXT_SEQUENCE(cpu_task, unload_sequence);
 	d_step {
 		loaded = NOBODY;
 		/* Whoever sees it unloaded sees every event. */
 		assert(true_behind[cpu_task] == 0)
 	}
+}
+
+/* The other task of the same lease, if it shows the same program. */
+#define HEIR (1 - loaded)
+#define HAS_HEIR (loaded == READER || (loaded == RIVAL && running && mask[READER]))
+
+inline hand_over()		/* pmc_hand_over(), which does not look for a wrap */
+{
+	d_step { mask[RIVAL] = true; raw = counter; true_owner = HEIR }
+	ONLY_IF(WITH(hand_over_start), start[HEIR] = raw);
+	d_step { ONLY_IF(WITH(hand_over_credit), credit(loaded)); raw = 0 }
+	NEXT_SEQUENCE(loaded, hand_over_sequence);
+	d_step {
+		assert(true_behind[loaded] == 0);
+		start[loaded] = 0;
+		loaded = HEIR;
+		mask[RIVAL] = loaded == RIVAL
+	}
+	cpu_task = loaded
 }
 
 /* A read by ioctl: pmc_own_put() stops after the sum, and pmc_fold() goes on. */
@@ -270,6 +299,8 @@ proctype kernel() provided (!in_nmi && !nmi_latched)
 	   :: d_step { cpu_task != NOBODY -> leaving = true }	/* switch out */
 	   :: d_step { cpu_task == READER -> running = !running }
 	   :: loaded != NOBODY -> fold()
+	   :: HAS_HEIR -> hand_over()
+	   :: d_step { loaded == NOBODY && ctrl -> set_running(false) }	/* pmc_cpu_stop_coasting() */
 	   fi;
 	   if
 	   :: loaded != NOBODY && (leaving || !WANTED) -> unload()
@@ -284,7 +315,7 @@ proctype kernel() provided (!in_nmi && !nmi_latched)
 		in_kernel = false;
 		/* A task's own instructions are counted just when they should be. */
 		assert(true_owner == (WANTED -> cpu_task : NOBODY));
-		assert(true_owner == NOBODY || COUNTING)
+		assert(true_owner == NOBODY || counting)
 	   }
 	od
 }
@@ -309,7 +340,7 @@ proctype nmi()
 	   fi;
 	   d_step {
 		in_nmi = false;
-		assert(in_kernel || true_owner == NOBODY || COUNTING)
+		assert(in_kernel || true_owner == NOBODY || counting)
 	   }
 	od
 }
@@ -358,7 +389,7 @@ proctype hardware()
 {
 	do
 	:: d_step {
-		COUNTING && !OVERDUE ->
+		counting && !OVERDUE ->
 		counter = (counter + 1) % RANGE;
 		if
 		:: counter == 0 -> raise()
