@@ -116,4 +116,21 @@ static inline bool served_watchdog_barks(int cpu)
 	return interrupts("NMI:", cpu) > before;
 }
 
+static inline int open_running(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	attr.disabled = 0;
+	return must_open(attr, pid, cpu);
+}
+
+/* On an idle PMU and CPU 0, so that the kernel has them all to zero there later. */
+static inline void use_every_counter_natively(void)
+{
+	struct perf_fds native = {};
+
+	for (; native.nr < (int)nr_general(); native.nr++)
+		native.fd[native.nr] = open_running(branches_attr(0), 0, -1);
+	while (native.nr)
+		close(native.fd[--native.nr]);
+}
+
 #endif /* SELFTESTS_SHARES_H */

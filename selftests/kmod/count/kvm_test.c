@@ -421,6 +421,25 @@ static void guest_start_counter(struct guest *guest)
 	guest_run(guest, 2);
 }
 
+TEST_F(host, a_guest_does_not_pay_for_counters_left_coasting)
+{
+	pid_t pid = spawn();
+	uint64_t writes;
+
+	if (!pid) {
+		lease_self();
+		raise(SIGSTOP);
+	}
+	ASSERT_EQ(pid, waitpid(pid, NULL, WUNTRACED));
+	guest_run(&self->guest, 2);
+	writes = rig_msr_writes();
+	for (int i = 0; i < 100; i++)
+		guest_run(&self->guest, 2);
+	/* The watchdog's counter runs in guests, but it may bark. */
+	EXPECT_GT(20U, rig_msr_writes() - writes);
+	dismiss(pid);
+}
+
 TEST_F(host, a_guest_that_counts_keeps_leases_out)
 {
 	struct ask ask;

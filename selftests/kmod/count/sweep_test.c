@@ -9,6 +9,7 @@
 #include "lib/harness.h"
 #include "lib/lease.h"
 #include "lib/perf.h"
+#include "lib/relay.h"
 
 #define SWEEP_SECONDS 600
 #define PERIOD 10000
@@ -69,14 +70,10 @@ FIXTURE(sweep)
 	uint64_t nmis;
 };
 
-/* In real time and on one CPU, so that a yield is a switch and nothing else. */
 FIXTURE_SETUP(sweep)
 {
-	struct sched_param param = { .sched_priority = 1 };
-
 	REQUIRE_RIG();
-	pin(0, 1);
-	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &param));
+	relay_enter();
 }
 
 FIXTURE_TEARDOWN(sweep)
@@ -136,6 +133,68 @@ TEST_F_TIMEOUT(sweep, over_a_switch, SWEEP_SECONDS)
 	EXPECT_LT(1000U, span);
 	EXPECT_EQ(span, rig_nmis_delivered() - nmis);
 	dismiss(pid);
+}
+
+/* As yield_counted(), but the other task has the same lease, and hands it back. */
+static __attribute__((noinline)) uint64_t yield_shared(int fd, uint64_t *span)
+{
+	uint64_t before = find_row(read_rows(fd), getpid())->value.count;
+
+	ioctl(fd, PMC_IOC_START, 0);
+	*span = now();
+	sched_yield();
+	*span = now() - *span - PERIOD;
+	ioctl(fd, PMC_IOC_STOP, 0);
+	return find_row(read_rows(fd), getpid())->value.count - before;
+}
+
+static void sweep_hand_over(struct __test_metadata *_metadata, uint64_t period)
+{
+	volatile uint64_t *added = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	uint64_t span = UINT64_MAX, own = 0, others = 0, before, nmis, took;
+	struct ask ask;
+	pid_t pid;
+	int fd;
+
+	ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_INHERIT);
+	ask_instructions_on(&ask, PMC_GENERAL(0))->period = period;
+	fd = ask_grant(&ask);
+	pid = spawn();
+	while (!pid)
+		wrap_and_yield(fd, added);
+
+	for (int i = 0; i < 8; i++) {
+		before = total(fd);
+		own = yield_shared(fd, &took);
+		others = total(fd) - before - own - *added;
+		span = took < span ? took : span;
+		let_the_nmi_come();
+	}
+	nmis = rig_nmis_delivered();
+
+	for (uint64_t delay = 0; delay < span; delay++) {
+		rig_set_nmi_delay(delay);
+		before = total(fd);
+		ASSERT_EQ(own, yield_shared(fd, &took));
+		let_the_nmi_come();
+		ASSERT_EQ(own + others + *added, total(fd) - before);
+	}
+	TH_LOG("swept %lu instructions", span);
+	EXPECT_LT(1000U, span);
+	EXPECT_LE(span, rig_nmis_delivered() - nmis);
+	dismiss(pid);
+}
+
+TEST_F_TIMEOUT(sweep, over_a_hand_over, SWEEP_SECONDS)
+{
+	sweep_hand_over(_metadata, 0);
+}
+
+/* There the counter is written as it is handed over, which hides the wrap. */
+TEST_F_TIMEOUT(sweep, over_a_hand_over_of_a_sampled_counter, SWEEP_SECONDS)
+{
+	sweep_hand_over(_metadata, 1000000000);
 }
 
 /*

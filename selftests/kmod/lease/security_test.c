@@ -2,6 +2,7 @@
 /* What a member of the device's group may do without privilege, and may not. */
 #include <pthread.h>
 #include <sys/mount.h>
+#include <sys/uio.h>
 
 #include "lib/harness.h"
 #include "lib/lease.h"
@@ -201,23 +202,32 @@ TEST_F(alice, sees_her_kernel_counts_only_if_published)
 	EXPECT_LT(0, proc_value(proc_pmc(getpid()), "public"));
 }
 
-/*
- * Lets Bob run a whole round, and then looks at every counter. Returns the
- * most that any has gained since it was armed or zeroed, over ten tries.
- */
+/* For a whole round: the first of two may have been all but over. */
+static void let_bob_run(void)
+{
+	for (unsigned long until = *bobs_rounds + 2; *bobs_rounds < until;)
+		usleep(20000);
+}
+
+/* What a general counter with @value has gained since it was armed or zeroed. */
+static uint64_t gain_shown(uint64_t value)
+{
+	static unsigned int width;
+
+	width = width ?: query().out_types[0].general_width;
+	return value & ((1ULL << (width - 1)) - 1);
+}
+
+/* Looks at every counter after Bob has run. Returns the most gain in ten tries. */
 static void *spy(void *counters)
 {
-	uint64_t half = 1ULL << (query().out_types[0].general_width - 1);
-	uint64_t most = 0;
+	uint64_t most = gain_shown(0);
 
 	pin(0, 0);
 	for (int round = 0; round < 10; round++) {
-		/* The first of two may have been all but over. */
-		for (unsigned long until = *bobs_rounds + 2;
-		     *bobs_rounds < until;)
-			usleep(20000);
+		let_bob_run();
 		for (uint32_t i = 0; *(uint64_t *)counters >> i; i++) {
-			uint64_t gained = rdpmc(i) & (half - 1);
+			uint64_t gained = gain_shown(rdpmc(i));
 
 			if (*(uint64_t *)counters >> i & 1 && gained > most)
 				most = gained;
@@ -296,6 +306,69 @@ TEST(nor_when_one_lease_counts_them_both)
 	ASSERT_NE(NULL, map_page(fd));
 	ASSERT_EQ(0, call(fd, PMC_IOC_RELEASE, NULL));
 	EXPECT_GT(5000U, (uintptr_t)spy(&first));
+}
+
+static int lease_general(void)
+{
+	struct ask ask;
+
+	ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
+	ask_instructions_on(&ask, PMC_ALL_GENERAL);
+	return ask_grant(&ask);
+}
+
+/* Her own counter would coast through Bob, whom nobody measures. */
+TEST(nor_by_her_own_counter)
+{
+	uint64_t counters = general_counters();
+
+	spawn_bob();
+	become(ALICE);
+	ASSERT_NE(NULL, map_page(lease_general()));
+	EXPECT_GT(BOBS_ROUND / 2U, (uintptr_t)spy(&counters));
+}
+
+/* While she has no page mapped her counter may coast, and its slot shows that. */
+TEST(nor_by_what_her_page_was_told_before_she_mapped_it)
+{
+	const volatile struct pmc_page *page;
+	int fd;
+
+	spawn_bob();
+	become(ALICE);
+	pin(0, 0);
+	fd = lease_general();
+	let_bob_run();
+	ASSERT_EQ(0, call(fd, PMC_IOC_STOP, NULL));
+	page = map_page(fd);
+	ASSERT_NE(NULL, page);
+	EXPECT_GT(BOBS_ROUND / 2U, gain_shown(page->slots[0].start));
+}
+
+/* A pipe holds on to the page itself, and shows what is written to it later. */
+TEST(nor_by_a_page_that_she_has_pinned_and_unmapped)
+{
+	struct iovec mapping = { .iov_len = 4096 };
+	static uint64_t bytes[512];
+	struct pmc_page *copy = (void *)bytes;
+	int pipes[2];
+
+	spawn_bob();
+	become(ALICE);
+	pin(0, 0);
+	mapping.iov_base = (void *)map_page(lease_general());
+	ASSERT_NE(NULL, mapping.iov_base);
+	ASSERT_EQ(0, pipe(pipes));
+	if (vmsplice(pipes[1], &mapping, 1, 0) != 4096) {
+		/* This kernel does not let her. */
+		EXPECT_EQ(EFAULT, errno);
+		return;
+	}
+	munmap(mapping.iov_base, 4096);
+
+	let_bob_run();
+	ASSERT_EQ(4096, read(pipes[0], copy, 4096));
+	EXPECT_GT(BOBS_ROUND / 2U, gain_shown(copy->slots[0].start));
 }
 
 TEST_F(alice, can_be_denied_rdpmc)

@@ -68,12 +68,6 @@ static uint64_t alice_finds(volatile unsigned long *rounds, uint64_t counter)
 	_exit(0);
 }
 
-static int open_running(struct perf_event_attr attr, pid_t pid, int cpu)
-{
-	attr.disabled = 0;
-	return must_open(attr, pid, cpu);
-}
-
 TEST_F(bob, his_own_event_shows_her_nothing)
 {
 	unsigned long rounds;
@@ -127,17 +121,13 @@ TEST(a_mapped_event_gives_no_right_to_rdpmc)
 /* The kernel zeroes what its driver last used, when a task with the right first runs. */
 TEST(the_first_right_to_rdpmc_leaves_a_running_event_exact)
 {
-	struct perf_fds native = {};
 	uint64_t count, truth;
 	int lease, fd;
 
 	REQUIRE_RIG();
 	AWAIT(pmu_is_idle());
 	pin(0, 0);
-	for (; native.nr < (int)nr_general(); native.nr++)
-		native.fd[native.nr] = open_running(branches_attr(0), 0, -1);
-	while (native.nr)
-		close(native.fd[--native.nr]);
+	use_every_counter_natively();
 
 	lease = lease_self();
 	fd = open_running(branches_attr(0), -1, 0);
