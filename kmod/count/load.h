@@ -163,7 +163,7 @@ static __always_inline void pmc_unload_fast(struct pmc_context *ctx,
 /**
  * pmc_hand_over() - unload current's context and load the next task's, in one reading
  * @ctx: the context
- * @program: its loaded program, which is not empty
+ * @program: its loaded program, which is heritable
  * @heir: a context that is not loaded, and shows the same program
  *
  * A counter that has wrapped is left to its NMI, which will find @heir on it.

@@ -33,8 +33,8 @@ struct pmc_program {
 	/* It is not empty, and neither rotates nor samples: a load only reads it. */
 	bool simple;
 	/*
-	 * It may be handed to the next task ahead of the switch: it is not empty,
-	 * and takes no samples in kernel mode, which could go to the wrong task.
+	 * It is not empty, and counts user mode only.  So it gains nothing during a
+	 * switch, and can be handed to the next task at the start of one.
 	 */
 	bool heritable;
 	/*

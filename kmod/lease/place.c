@@ -219,9 +219,8 @@ static void pmc_compile(const struct pmc_placing *p, struct pmc_program *program
 	pmc_for_each_counter(i, m->taken) {
 		const struct pmc_counter *counter = &pmc_hw.types[m->type].counter[i];
 		u8 event = p->index[m->event_on[i]];
-		const struct pmc_event *asked = &p->lease->meter.events[event];
 
-		if (asked->period && (asked->flags & PMC_EVENT_KERNEL))
+		if (p->lease->meter.events[event].flags & PMC_EVENT_KERNEL)
 			program->heritable = false;
 		*step++ = (struct pmc_step){
 			.select = pmc_selector(p, m->event_on[i]),

@@ -5,7 +5,7 @@
  *
  * The usual switch writes no register.  The counters coast when a task goes, and
  * it finds them still running when it comes back.  If the next task has the same
- * lease, they are handed over to it at once.
+ * lease, and that counts user mode only, they are handed over to it at once.
  *
  * Each notifier has a short cut, without a function call, for contexts that the CPU
  * remembers.  At the first that needs more, it leaves the rest to pmc_switch_in()
@@ -161,14 +161,13 @@ static __always_inline bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_cont
 {
 	const struct pmc_program *program = ctx->program;
 
-	if (!program->heritable)
-		return false;
 	if (unlikely(heir->shown != program)) {
-		if (!heir->shown || !ctx->rotation || !pmc_rotation_join(heir, ctx))
+		if (!heir->shown || !ctx->rotation || !program->counters ||
+		    !pmc_rotation_join(heir, ctx))
 			return false;
 		pmc_show(heir, program);
 	}
-	return !ctx->rotation || pmc_rotation_is_timed(cpu, heir);
+	return program->heritable && (!ctx->rotation || pmc_rotation_is_timed(cpu, heir));
 }
 
 /*
@@ -212,7 +211,8 @@ static noinline void pmc_switch_out(struct pmc_context *ctx, struct pmc_cpu *cpu
 	}
 	hlist_for_each_entry_from_rcu(ctx, node) {
 		heir = next ? pmc_context_among(&next->base.contexts, ctx->meter) : NULL;
-		if (likely(heir && pmc_remembers(cpu, ctx) && pmc_remembers(cpu, heir))) {
+		if (likely(heir && pmc_remembers(cpu, ctx) && pmc_remembers(cpu, heir) &&
+			   ctx->program->heritable)) {
 			ctx->row.switches++;
 			pmc_hand_over(ctx, ctx->program, heir);
 		} else if (!pmc_switch_unload(cpu, ctx, heir)) {

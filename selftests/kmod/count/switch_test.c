@@ -230,14 +230,13 @@ static int lease_counter_0(void)
 	return ask_grant(&ask);
 }
 
-static uint32_t counter_0;
-
 static void see_if_counter_0_runs(struct relay *relay)
 {
-	uint64_t before = rig_peek_msr(counter_0);
+	uint32_t msr = counter_msr(PMC_GENERAL(0));
+	uint64_t before = rig_peek_msr(msr);
 
 	spin(1000);
-	relay->answer = rig_peek_msr(counter_0) != before;
+	relay->answer = rig_peek_msr(msr) != before;
 }
 
 static void wrap_counter_0(struct relay *relay)
@@ -256,7 +255,6 @@ TEST_F(relay, a_counter_that_wraps_in_a_stranger_stops_until_it_is_needed)
 	int fd = lease_counter_0();
 	uint64_t before;
 
-	counter_0 = counter_msr(PMC_GENERAL(0));
 	EXPECT_TRUE(relay_send(relay, see_if_counter_0_runs));
 	before = total(fd);
 	EXPECT_FALSE(relay_send(relay, wrap_counter_0));
@@ -272,7 +270,6 @@ TEST_F(relay, the_end_of_a_lease_stops_what_it_left_coasting)
 
 	/* Without another lease, the whole PMU would be cleaned. */
 	lease_instructions(PMC_TARGET_THREAD, getppid(), 0);
-	counter_0 = counter_msr(PMC_GENERAL(0));
 	pin(0, 0);
 	EXPECT_TRUE(relay_send(relay, see_if_counter_0_runs));
 	close(fd);
@@ -294,7 +291,6 @@ TEST_F(relay, a_sampled_counter_does_not_coast)
 	struct relay *relay = relay_begin();
 
 	lease_sampling(PMC_LEASE_START, PMC_EVENT_USER);
-	counter_0 = counter_msr(PMC_GENERAL(0));
 	EXPECT_FALSE(relay_send(relay, see_if_counter_0_runs));
 }
 
@@ -393,6 +389,40 @@ TEST_F(relay, rotating_tasks_share_their_turns_and_each_sees_every_set)
 		EXPECT_GT(values[SETS].count * 2,
 			  values[0].count * all / values[0].time_running);
 	}
+}
+
+static uint64_t kernel_work_of_a_turn(int fd)
+{
+	uint64_t least = UINT64_MAX, gain;
+
+	for (int i = 0; i < 100; i++) {
+		gain = read_record(fd, PMC_READ_THREAD).values[0].count;
+		sched_yield();
+		gain = read_record(fd, PMC_READ_THREAD).values[0].count - gain;
+		least = gain < least ? gain : least;
+	}
+	return least;
+}
+
+/* The scheduler's work between two tasks is some hundreds of instructions. */
+TEST_F(relay, the_kernels_work_between_two_tasks_is_neithers)
+{
+	struct relay *relay = relay_begin();
+	uint64_t after_stranger;
+	struct ask ask;
+	int fd;
+
+	ask_init(&ask, PMC_TARGET_THREAD, 0,
+		 PMC_LEASE_START | PMC_LEASE_INHERIT);
+	ask_instructions(&ask)->flags = PMC_EVENT_KERNEL;
+	fd = ask_grant(&ask);
+	after_stranger = kernel_work_of_a_turn(fd);
+	dismiss(relay->pid);
+
+	relay_begin();
+	EXPECT_GT(after_stranger + after_stranger / 12, kernel_work_of_a_turn(fd));
+	TH_LOG("%lu after a stranger, %lu after a child", after_stranger, kernel_work_of_a_turn(fd));
+	EXPECT_EQ(0U, relay_usual(rig_msr_writes));
 }
 
 /* A slice ends at each counter's own reading, and those are a few instructions apart. */
