@@ -49,9 +49,10 @@ struct pmc_context {
 	const struct pmc_program *last_shown;
 	/*
 	 * pmc_pmu.generation when @shown was last on the counters; or 0 if the
-	 * short cuts must not be used.  A CPU that still has this value is the
-	 * same CPU, has the program's selectors, and has heard of no start or stop
-	 * since.  The stop in iface/own.h inverts it, for its start to find.
+	 * short cuts must not be used.  A CPU that still has this value is the same
+	 * CPU, and has that program's selectors.  If the lease has been stopped or
+	 * given another set since, the IPI is still on its way.  The stop in
+	 * iface/own.h inverts this, so that only its start can match it.
 	 */
 	u64 generation;
 	/* Within this allocation, until the task maps the counts; then in @page. */

@@ -110,12 +110,23 @@ void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
 	u64 value;
 
 	pmc_for_each_step(step, program) {
-		if (!pmc_is_sampled(ctx, step->event))
+		if (!(program->sampled & BIT_ULL(step->counter)))
 			continue;
 		value = pmc_sampler_aim(ctx, step->event, pmc_pmu_counter(&cpu->pmu, step->counter));
 		pmc_pmu_set(&cpu->pmu, step->counter, value);
 		pmc_slot(ctx->counts, step)->start = value;
 	}
+}
+
+/*
+ * Arms those of @counters that were last set for a period, before they count for a
+ * lease that has none.  Or a user could choose after how many events a coasting
+ * counter wraps, and tell from its NMI how many other tasks have had.
+ */
+static void pmc_unaim(struct pmc_cpu *cpu, u64 counters)
+{
+	pmc_cpu_rearm(cpu, counters & cpu->pmu.aimed & cpu->pmu.armed, NULL);
+	cpu->pmu.aimed &= ~counters;
 }
 
 /* Sets the registers.  Returns the program to load, which is another if the turn is over. */
@@ -133,7 +144,9 @@ pmc_load_prepare(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_
 	pmc_cpu_program(cpu, program);
 	if (ctx->rotation)
 		pmc_rotation_expect(cpu, ctx);
-	if (ctx->samplers)
+	if (unlikely(cpu->pmu.aimed & program->counters & ~program->sampled))
+		pmc_unaim(cpu, program->counters & ~program->sampled);
+	if (program->sampled)
 		pmc_resume_periods(cpu, ctx, program);
 	return program;
 }
@@ -155,6 +168,7 @@ void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_pro
 	      u64 faults, u64 steady)
 {
 	const struct pmc_step *step;
+	u64 now;
 
 	program = pmc_load_prepare(cpu, ctx, program);
 	pmc_for_each_step(step, program) {
@@ -171,7 +185,10 @@ void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_pro
 		pmc_slot(ctx->counts, step)->start = raw;
 	}
 	ctx->faults_mark = faults - ctx->row.faults;
-	ctx->tsc_mark = rdtsc();
+	now = rdtsc();
+	if (ctx->rotation)
+		ctx->rotation->turn.end += now - ctx->tsc_mark;
+	ctx->tsc_mark = now;
 	WRITE_ONCE(ctx->program, program);
 	pmc_remember(cpu, ctx);
 }

@@ -37,6 +37,8 @@ struct pmc_program {
 	 * switch, and can be handed to the next task at the start of one.
 	 */
 	bool heritable;
+	bool coasts;		/* its counters may run on when the task has gone */
+	u64 sampled;		/* the counters whose events have a period */
 	/*
 	 * Counters that have the same event in every set of the lease, and are
 	 * left running while the set changes.

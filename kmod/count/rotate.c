@@ -14,8 +14,8 @@
  * one slice apart, so that the jitter does not add up.
  *
  * Tasks that keep handing a CPU to each other would change the selectors at each
- * switch if they all went their own ways.  So they share their turns: see
- * pmc_rotation_join().
+ * switch if they all went their own ways.  So they hand the turn on too, and go
+ * through the rounds together as one task would: see pmc_rotation_join().
  */
 #include <linux/jhash.h>
 #include <linux/math64.h>
@@ -30,7 +30,10 @@
 
 #define PMC_TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
 
-/* A task leaves its turn for another's only after this many switches in it. */
+/*
+ * A task leaves its turn for another's only if it has switched this often, and
+ * has lately run for less than this fraction of a slice at a time.
+ */
 #define PMC_JOIN_SWITCHES	8
 
 /* Picks the set that begins a round, among those that have yet to begin one. */
@@ -69,6 +72,8 @@ static void pmc_rotation_draw(struct pmc_context *ctx, u64 late, u32 order, u32 
 
 	turn->jitter = mul_u64_u32_shr(meter->slice / 2, jitter, 32);
 	turn->length = max_t(s64, meter->slice + turn->jitter - past, meter->slice / 4);
+	turn->end = ctx->tsc_mark + turn->length;
+	turn->shared = false;
 }
 
 /**
@@ -90,6 +95,7 @@ void pmc_rotation_init(struct pmc_context *ctx)
 
 	seqcount_init(&ctx->rotation->seq);
 	ctx->rotation->turn.jitter = ctx->meter->slice / 4;
+	ctx->rotation->turn.drawn = seed;
 	pmc_rotation_draw(ctx, 0, jhash_1word(seed, 0), jhash_1word(seed, 1));
 }
 
@@ -98,7 +104,7 @@ static u64 pmc_turn_ticks(const struct pmc_context *ctx, unsigned int type)
 	return READ_ONCE(ctx->ticks[ctx->turn + type]) - ctx->rotation->ticks_mark[type];
 }
 
-/* How long this turn has run, as of the last fold. */
+/* How long the context has run in this turn, as of the last fold. */
 static u64 pmc_turn_age(const struct pmc_context *ctx)
 {
 	unsigned int type;
@@ -109,33 +115,47 @@ static u64 pmc_turn_age(const struct pmc_context *ctx)
 	return ticks;
 }
 
+/* The ticks that were left of the turn at the last fold. */
+static s64 pmc_turn_left(const struct pmc_context *ctx)
+{
+	return ctx->rotation->turn.end - ctx->tsc_mark;
+}
+
 /*
- * Adds the present turn of event @i to @sum.  Only time on the types of core
- * that have the event is included, and a turn with no such time is left out.
+ * Adds the context's part of the present turn of event @i to @sum.  Only time on
+ * the types of core that have the event is included, and a turn with no such time
+ * is left out.  It counts as one of the slices only where it is @over.
+ *
+ * The parts of a shared turn are not independent, since its tasks may go through
+ * their phases together.  So each is weighted by how many like it would fill the
+ * turn, and then their squares add up to no less than the square of their sum.
  */
-static void pmc_turn_add(const struct pmc_context *ctx, unsigned int i,
+static void pmc_turn_add(const struct pmc_context *ctx, unsigned int i, bool over,
 			 struct pmc_moments *sum)
 {
 	u64 count = READ_ONCE(ctx->counts->slots[i].offset) - ctx->rotation->events[i].mark;
 	const struct pmc_event *event = &ctx->meter->events[i];
+	const struct pmc_turn *turn = &ctx->rotation->turn;
+	u64 time = 0, weight = 1;
 	unsigned int type;
-	u64 time = 0;
 
 	for (type = 0; type < pmc_hw.nr_types; type++)
 		if (event->encoding[type].counters)
 			time += pmc_turn_ticks(ctx, type);
 	if (!time)
 		return;
+	if (turn->shared && time < turn->length)
+		weight = DIV64_U64_ROUND_CLOSEST(turn->length, time);
 
 	time = pmc_ticks_to_ns(time);
-	sum->slices++;
-	sum->cc += (u128)count * count;
-	sum->ct += (u128)count * time;
-	sum->tt += (u128)time * time;
+	sum->slices += over;
+	sum->cc += (u128)(weight * count) * count;
+	sum->ct += (u128)(weight * count) * time;
+	sum->tt += (u128)(weight * time) * time;
 }
 
-/* Adds the turn to the moments of its events.  pmc_turn_begin() must follow. */
-static void pmc_turn_end(struct pmc_context *ctx)
+/* Takes the context out of its turn, which may be @over.  pmc_turn_begin() must follow. */
+static void pmc_turn_leave(struct pmc_context *ctx, bool over)
 {
 	const struct pmc_meter *meter = ctx->meter;
 	struct pmc_rotation *rotation = ctx->rotation;
@@ -145,7 +165,7 @@ static void pmc_turn_end(struct pmc_context *ctx)
 	for (i = 0; i < meter->nr_events; i++) {
 		if (meter->events[i].set != rotation->turn.set)
 			continue;
-		pmc_turn_add(ctx, i, &rotation->events[i].moments);
+		pmc_turn_add(ctx, i, over, &rotation->events[i].moments);
 		rotation->events[i].mark = ctx->counts->slots[i].offset;
 	}
 }
@@ -173,10 +193,8 @@ static void pmc_turn_begin(struct pmc_context *ctx)
  */
 void pmc_rotation_turn(struct pmc_cpu *cpu, struct pmc_context *ctx)
 {
-	u64 late = pmc_turn_age(ctx) - ctx->rotation->turn.length;
-
-	pmc_turn_end(ctx);
-	pmc_rotation_draw(ctx, late, pmc_cpu_random(cpu), pmc_cpu_random(cpu));
+	pmc_turn_leave(ctx, true);
+	pmc_rotation_draw(ctx, -pmc_turn_left(ctx), pmc_cpu_random(cpu), pmc_cpu_random(cpu));
 	ctx->rotation->turn.drawn = rdtsc();
 	pmc_turn_begin(ctx);
 }
@@ -202,60 +220,63 @@ static bool pmc_set_is_ahead(const struct pmc_context *ctx, unsigned int set)
 	return pmc_set_ticks(ctx, set) > least + least / 4 + ctx->meter->slice;
 }
 
-/**
- * pmc_rotation_join() - have a context share the turn of the one before it
- * @ctx: the context of the task that is about to run, which is not loaded
- * @other: the same lease's context of the task that is leaving
- *
- * It joins only a newer turn than its own, so whichever task first finishes a turn
- * leads the others into the next.  One that seldom switches has little to gain, and
- * keeps its own order; and none joins a set that it has seen too much of.  No rule
- * tells one set from another or looks at a count, so at any moment of a task each
- * set is as likely as any other, and the estimates stay unbiased.
- *
- * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
- * Return: Whether it has joined, which changes @ctx->turn.
+/*
+ * Has @ctx leave its turn for that of @other, if that is newer: so an old turn that
+ * some sleeper has kept does not lead the others astray.  A task that seldom switches
+ * has little to gain, and keeps its own order.
  */
-bool pmc_rotation_join(struct pmc_context *ctx, const struct pmc_context *other)
+static noinline bool pmc_turn_change(struct pmc_context *ctx, struct pmc_context *other)
 {
 	struct pmc_rotation *own = ctx->rotation;
+	struct pmc_turn *turn = &other->rotation->turn;
+	u64 switches = ctx->row.switches - own->switches_mark;
 
-	if (ctx->turn == other->turn || other->rotation->turn.drawn < own->turn.drawn ||
-	    ctx->row.switches - own->switches_mark < PMC_JOIN_SWITCHES ||
-	    pmc_set_is_ahead(ctx, other->rotation->turn.set))
+	if (turn->drawn < own->turn.drawn || ctx->row.switches < PMC_JOIN_SWITCHES ||
+	    pmc_turn_age(ctx) > switches * (ctx->meter->slice / PMC_JOIN_SWITCHES) ||
+	    pmc_set_is_ahead(ctx, turn->set))
 		return false;
 
-	pmc_turn_end(ctx);
-	own->turn = other->rotation->turn;
+	pmc_turn_leave(ctx, false);
+	turn->shared = true;
+	own->turn = *turn;
 	ctx->turn = other->turn;
 	pmc_turn_begin(ctx);
+	return true;
+}
+
+/**
+ * pmc_rotation_join() - have a context go on with the turn of the one before it
+ * @ctx: the context of the task that is about to run, which is not loaded
+ * @other: the same lease's context of the task that is leaving, still loaded
+ *
+ * No rule here tells one set from another or looks at a count.  So at any moment of
+ * a task each set is as likely as any other, and the estimates stay unbiased.
+ *
+ * Context: Between pmc_cpu_enter() and pmc_cpu_leave().
+ * Return: Whether it does.  @ctx->turn is then that of @other, and the CPU's timer
+ * is right for it.
+ */
+bool pmc_rotation_join(struct pmc_context *ctx, struct pmc_context *other)
+{
+	const struct pmc_turn *turn = &other->rotation->turn;
+	u64 now = rdtsc();
+
+	if (likely(ctx->rotation->turn.drawn == turn->drawn && ctx->turn == other->turn)) {
+		/* The other has missed some of the turn, and must not draw it out. */
+		if (unlikely(pmc_turn_left(ctx) < (s64)(turn->end - now)))
+			return false;
+	} else if (!pmc_turn_change(ctx, other)) {
+		return false;
+	}
+	ctx->rotation->turn.end = turn->end;
+	ctx->tsc_mark = now;
 	return true;
 }
 
 /* Whether the turn of @ctx was over at its last fold.  For the CPU that has it. */
 bool pmc_rotation_due(const struct pmc_context *ctx)
 {
-	return pmc_turn_age(ctx) >= ctx->rotation->turn.length;
-}
-
-/* The ticks for which the timer may wait, in a turn that has run for @age. */
-static u64 pmc_turn_left(const struct pmc_context *ctx, u64 age)
-{
-	return max_t(s64, ctx->rotation->turn.length - age, ctx->meter->slice / 16);
-}
-
-static bool pmc_timer_fires_by(const struct pmc_cpu *cpu, u64 due)
-{
-	return cpu->timer_due && cpu->timer_due <= due;
-}
-
-/* Whether the turn of @ctx can go on now, with the timer of @cpu as it is. */
-bool pmc_rotation_is_timed(const struct pmc_cpu *cpu, const struct pmc_context *ctx)
-{
-	u64 age = pmc_turn_age(ctx);
-
-	return age < ctx->rotation->turn.length &&
-	       pmc_timer_fires_by(cpu, rdtsc() + pmc_turn_left(ctx, age));
+	return pmc_turn_left(ctx) <= 0;
 }
 
 /**
@@ -270,10 +291,10 @@ bool pmc_rotation_is_timed(const struct pmc_cpu *cpu, const struct pmc_context *
  */
 void pmc_rotation_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx)
 {
-	u64 left = pmc_turn_left(ctx, pmc_turn_age(ctx));
+	u64 left = max_t(s64, pmc_turn_left(ctx), ctx->meter->slice / 16);
 	u64 due = rdtsc() + left;
 
-	if (cpu->leaving || pmc_timer_fires_by(cpu, due))
+	if (cpu->leaving || (cpu->timer_due && cpu->timer_due <= due))
 		return;
 	/*
 	 * Where the lease may not count there is nothing to rotate.  A stop
@@ -329,7 +350,7 @@ void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over
 		seq = raw_read_seqcount_begin(&rotation->seq);
 		own = rotation->events[i].moments;
 		if (over && !rotation->is_sum && ctx->meter->events[i].set == rotation->turn.set)
-			pmc_turn_add(ctx, i, &own);
+			pmc_turn_add(ctx, i, true, &own);
 	} while (read_seqcount_retry(&rotation->seq, seq));
 	pmc_moments_add(sum, &own);
 }

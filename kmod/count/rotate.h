@@ -14,17 +14,21 @@ struct pmc_cpu;
  */
 struct pmc_moments {
 	u64 slices;		/* the number of turns */
-	u128 cc, ct, tt;	/* count * count, count * ns, and ns * ns */
+	u128 cc, ct, tt;	/* count * count, count * ns, and ns * ns: see pmc_turn_add() */
 } __packed __aligned(8);
 
 /* A turn, and its place in the rounds.  Lengths are in TSC ticks of running time. */
 struct pmc_turn {
 	u8 set;				/* whose turn it is */
 	u8 to_go;			/* turns after this one in the round */
+	bool shared;			/* other contexts have had some of it */
 	u64 not_first_yet;		/* sets that have yet to begin a round */
 	u64 length;
 	u64 jitter;			/* how far past its grid point it is to end */
-	u64 drawn;			/* the TSC when it was chosen; 0 for a first turn */
+	/* The TSC when it was drawn, or a small number for a first turn.  It names the turn. */
+	u64 drawn;
+	/* The TSC at which it ends, if the context has run on from its tsc_mark. */
+	u64 end;
 };
 
 /* Where a context is in its lease's rotation.  Only the CPU that has it writes this. */
@@ -47,9 +51,8 @@ struct pmc_rotation {
 
 void pmc_rotation_init(struct pmc_context *ctx);
 void pmc_rotation_turn(struct pmc_cpu *cpu, struct pmc_context *ctx);
-bool pmc_rotation_join(struct pmc_context *ctx, const struct pmc_context *other);
+bool pmc_rotation_join(struct pmc_context *ctx, struct pmc_context *other);
 bool pmc_rotation_due(const struct pmc_context *ctx);
-bool pmc_rotation_is_timed(const struct pmc_cpu *cpu, const struct pmc_context *ctx);
 void pmc_rotation_expect(struct pmc_cpu *cpu, const struct pmc_context *ctx);
 void pmc_rotate_halt(struct pmc_cpu *cpu);
 void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over,

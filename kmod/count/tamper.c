@@ -2,8 +2,8 @@
 /*
  * Collecting reports that our registers were written from outside this module.
  *
- * Reads and releases audit the control registers.  A switch could undo a write
- * before any audit saw it, so owner/foreign.c also watches the msr driver with
+ * Reads and releases audit the control registers.  A start or stop could undo a
+ * write before any audit saw it, so owner/foreign.c also watches the msr driver with
  * kprobes.  Both report here, from any context but NMI.  An rdpmc that faults,
  * because a hypervisor has stopped allowing it, is reported in the same way.
  *

@@ -30,9 +30,9 @@ struct pmc_pmu {
 	u64 idle_ctrl;		/* of CPU leases, perf and firmware: no switch stops them */
 	u64 used;		/* the counters whose values may reveal somebody's counts */
 	/*
-	 * Changes whenever an event does, or a lease is updated here.  No two
-	 * CPUs ever have the same value, and none has 0.  So a context that finds
-	 * it as it left it can resume without a check: see pmc_context.generation.
+	 * Changes with an event, with a new bit in @aimed, and when a lease is
+	 * updated here.  No two CPUs ever have the same value, and none has 0.  So a
+	 * context that finds it as it left it can resume with no other check.
 	 */
 	u64 generation;
 	unsigned int type;	/* an index of pmc_hw.types, or pmc_hw.nr_types */
@@ -43,6 +43,7 @@ struct pmc_pmu {
 	u64 fixed_ctrl;		/* the fixed counters' shared control register */
 	u64 found_ctrl;		/* the global control as we found it, to restore */
 	u64 armed;		/* counters in which a clear top bit means a wrap */
+	u64 aimed;		/* those that pmc_pmu_set() may have left near their wrap */
 	u64 merged;		/* odd counters that are the upper halves of AMD pairs */
 	u64 sides;		/* the side registers that we have set */
 	u64 side_value[PMC_NR_SIDES];

@@ -40,7 +40,7 @@ static __always_inline bool pmc_own_stop(struct pmc_cpu *cpu, struct pmc_lease *
 	if (unlikely(!pmc_remembers(cpu, ctx) || pmc_guest_mode_active()))
 		return false;
 	ctx->generation = ~ctx->generation;
-	pmc_pmu_set_ctrl(&cpu->pmu, program->counters, cpu->pmu.ctrl ^ program->counters);
+	pmc_pmu_set_ctrl(&cpu->pmu, program->counters, cpu->pmu.ctrl & ~program->counters);
 	pmc_unload_fast(ctx, program, true);
 	WRITE_ONCE(ctx->shown, NULL);
 	WRITE_ONCE(lease->meter.running, NULL);

@@ -24,6 +24,9 @@
 /* With fewer general counters than this, PMC_LEASE_LEAVE_ROOM leaves perf none. */
 #define PMC_ENOUGH_TO_SPARE	4
 
+/* A counter that wraps only after this many events does so once in hours. */
+#define PMC_RARE_WRAP		BIT_ULL(46)
+
 /* The lease that is being placed, and how far that has got. */
 struct pmc_placing {
 	struct pmc_lease *lease;
@@ -203,6 +206,24 @@ static u64 pmc_selector(const struct pmc_placing *p, unsigned int event)
 	       (flags & PMC_EVENT_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0);
 }
 
+/* Notes what it means for the switches of @program that it has @event on counter @i. */
+static void pmc_classify(const struct pmc_placing *p, struct pmc_program *program,
+			 const struct pmc_event *event, unsigned int i)
+{
+	const struct pmc_counter *counter = &pmc_hw.types[p->matching.type].counter[i];
+
+	if (event->flags & PMC_EVENT_KERNEL)
+		program->heritable = false;
+	/* The period would end in a stranger, who would get an NMI for nothing. */
+	if (event->period) {
+		program->sampled |= BIT_ULL(i);
+		program->coasts = false;
+	}
+	/* Anybody can see when an NMI comes, and so how much a counter has coasted. */
+	if (!p->lease->holder.privileged && counter->mask - counter->armed < PMC_RARE_WRAP)
+		program->coasts = false;
+}
+
 /* Turns the matched set into @program, whose steps are stored from @step on. */
 static void pmc_compile(const struct pmc_placing *p, struct pmc_program *program,
 			struct pmc_step *step)
@@ -213,6 +234,8 @@ static void pmc_compile(const struct pmc_placing *p, struct pmc_program *program
 	program->counters = m->taken | m->pairs << 1;
 	program->simple = m->taken && !p->lease->meter.slice && !p->lease->meter.samples;
 	program->heritable = m->taken;
+	program->coasts = true;
+	program->sampled = 0;
 	program->sides = m->sides;
 	memcpy(program->side_value, m->side_value, sizeof(m->side_value));
 	program->steps = step;
@@ -220,8 +243,7 @@ static void pmc_compile(const struct pmc_placing *p, struct pmc_program *program
 		const struct pmc_counter *counter = &pmc_hw.types[m->type].counter[i];
 		u8 event = p->index[m->event_on[i]];
 
-		if (p->lease->meter.events[event].flags & PMC_EVENT_KERNEL)
-			program->heritable = false;
+		pmc_classify(p, program, &p->lease->meter.events[event], i);
 		*step++ = (struct pmc_step){
 			.select = pmc_selector(p, m->event_on[i]),
 			.mask = counter->mask,

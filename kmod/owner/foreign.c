@@ -5,10 +5,10 @@
  * hooks/writes.c calls us in the writer's task, and we report to
  * count/tamper.c.
  *
- * A task switch could undo such a write before any audit of the registers saw
- * it, which is why the writer is probed.  Each write is reported twice: before
- * it is made, so that no reader can see its effect unwarned, and afterwards, so
- * that the registers are repaired.
+ * Starting or stopping a counter could undo such a write before any audit of the
+ * registers saw it, which is why the writer is probed.  Each write is reported
+ * twice: before it is made, so that no reader can see its effect unwarned, and
+ * afterwards, so that the registers are repaired.
  */
 #include <linux/cpumask.h>
 #include <linux/string.h>

@@ -135,9 +135,9 @@ static __always_inline struct pmc_task *pmc_next_record(const struct task_struct
 }
 
 /*
- * Whether @next may count before its sched_in.  Not if it or this task has a
- * domain to keep; nor if the kernel may yet zero the counters as it switches the
- * mm (see prime.c).
+ * Whether @next may be loaded before its sched_in.  Not if it has a domain to enter,
+ * or the counters are in one; nor if the kernel may yet zero them as it switches
+ * the mm (see prime.c).
  */
 static __always_inline bool pmc_may_hand_over(const struct pmc_cpu *cpu,
 					      const struct pmc_task *next)
@@ -154,20 +154,19 @@ static __always_inline void pmc_switch_guard(struct pmc_cpu *cpu)
 
 /*
  * Whether @heir, the next task's context of the same lease, can go on with the
- * program of @ctx just as it is.  A rotating one may change its turn for that.
+ * program of @ctx just as it is.  A rotating one takes over the turn for that.
  */
-static __always_inline bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_context *heir,
-					    const struct pmc_context *ctx)
+static __always_inline bool pmc_can_inherit(struct pmc_context *heir, struct pmc_context *ctx)
 {
 	const struct pmc_program *program = ctx->program;
 
-	if (unlikely(heir->shown != program)) {
-		if (!heir->shown || !ctx->rotation || !program->counters ||
-		    !pmc_rotation_join(heir, ctx))
+	if (ctx->rotation) {
+		if (!heir->shown || !program->counters || !pmc_rotation_join(heir, ctx))
 			return false;
-		pmc_show(heir, program);
+		if (unlikely(heir->shown != program))
+			pmc_show(heir, program);
 	}
-	return program->heritable && (!ctx->rotation || pmc_rotation_is_timed(cpu, heir));
+	return heir->shown == program && program->heritable;
 }
 
 /*
@@ -177,23 +176,26 @@ static __always_inline bool pmc_can_inherit(struct pmc_cpu *cpu, struct pmc_cont
 static noinline bool pmc_switch_unload(struct pmc_cpu *cpu, struct pmc_context *ctx,
 				       struct pmc_context *heir)
 {
-	if (!ctx->program)
+	const struct pmc_program *program = ctx->program;
+
+	if (!program)
 		return false;
 	ctx->row.switches++;
 	pmc_remember(cpu, ctx);
-	if (!heir || !pmc_can_inherit(cpu, heir, ctx)) {
-		/* A period that ended in a stranger would cost it an NMI for nothing. */
-		if (ctx->samplers)
-			pmc_pmu_stop(&cpu->pmu, ctx->program->counters);
+	if (!heir || !pmc_can_inherit(heir, ctx)) {
+		if (!program->coasts)
+			pmc_pmu_stop(&cpu->pmu, program->counters);
 		pmc_unload(ctx, pmc_faults(current));
 		return false;
 	}
 
 	pmc_note_cpu(cpu, heir);
 	heir->generation = ctx->generation;
-	pmc_hand_over(ctx, ctx->program, heir);
-	if (heir->samplers)
-		pmc_resume_periods(cpu, heir, heir->program);
+	pmc_hand_over(ctx, program, heir);
+	/* What is left of its turn goes by this. */
+	ctx->tsc_mark = heir->tsc_mark;
+	if (program->sampled)
+		pmc_resume_periods(cpu, heir, program);
 	return true;
 }
 
@@ -211,7 +213,7 @@ static noinline void pmc_switch_out(struct pmc_context *ctx, struct pmc_cpu *cpu
 	}
 	hlist_for_each_entry_from_rcu(ctx, node) {
 		heir = next ? pmc_context_among(&next->base.contexts, ctx->meter) : NULL;
-		if (likely(heir && pmc_remembers(cpu, ctx) && pmc_remembers(cpu, heir) &&
+		if (likely(heir && pmc_remembers(cpu, heir) && heir->shown == ctx->program &&
 			   ctx->program->heritable)) {
 			ctx->row.switches++;
 			pmc_hand_over(ctx, ctx->program, heir);
@@ -232,11 +234,11 @@ static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct 
 	struct pmc_cpu *cpu = pmc_cpu_enter();
 	struct pmc_context *ctx = pmc_first_context(&task->base.contexts);
 
-	if (next || unlikely(pmc_guest_mode_active()))
+	if (next || unlikely(!ctx || pmc_guest_mode_active()))
 		goto other;
 	pmc_switch_guard(cpu);
 	hlist_for_each_entry_from_rcu(ctx, node) {
-		if (unlikely(!pmc_remembers(cpu, ctx)))
+		if (unlikely(!pmc_remembers(cpu, ctx) || (!ctx->program->coasts && !cpu->domain)))
 			goto other;
 		ctx->row.switches++;
 		pmc_unload_fast(ctx, ctx->program, false);

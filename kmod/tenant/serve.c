@@ -172,6 +172,8 @@ static void pmc_serve_load(struct pmc_cpu *cpu)
 	pmc_for_each_assignment(a, served) {
 		const struct pmc_claim *claim = pmc_claim_of(a->event);
 
+		if (unlikely(a->loaded && (a->event->hw.state & PERF_HES_STOPPED)))
+			pmc_serve_unload(cpu, a->registers);
 		if (claim->watchdog && !a->loaded) {
 			a->registers = pmc_ledger_watchdog(cpu->pmu.type, &a->select);
 			a->select |= claim->control;
@@ -322,7 +324,7 @@ static void pmc_serve_pmu_enable(struct pmu *pmu)
 		return;
 	/* An NMI after this loads the events itself, and one before has left them behind. */
 	this_cpu_write(pmc_served->disabled, false);
-	if (!this_cpu_read(pmc_served->behind))
+	if (!this_cpu_read(pmc_served->behind) && !pmc_guest_mode_active())
 		return;
 	cpu = pmc_cpu_enter();
 	pmc_serve_load(cpu);
@@ -335,7 +337,7 @@ static void pmc_serve_pmu_enable(struct pmu *pmu)
  * tracepoint or a BPF program, or from another source's NMI.  So they may find the
  * CPU busy, and must then keep off the registers.  In our own sample that loses
  * nothing, as the events are unloaded then.  Elsewhere a read gets the last count,
- * and a stopped event counts on, without samples, until it is next unloaded.
+ * and a start or stop takes full effect at the next load, or perf's next pmu_enable.
  *
  * Returns NULL in that case.  But if all that makes it busy is KVM's guest, the
  * count of @event is still brought up to date.
@@ -391,6 +393,8 @@ static void pmc_serve_set_stopped(struct perf_event *event, bool stopped, int fl
 	if (cpu) {
 		pmc_serve_load(cpu);
 		pmc_cpu_leave_gently(cpu);
+	} else {
+		this_cpu_write(pmc_served->behind, true);
 	}
 	local_irq_restore(irq_flags);
 }

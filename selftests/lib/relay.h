@@ -24,7 +24,8 @@ struct relay {
 static inline void relay_enter(void)
 {
 	pin(0, RELAY_CPU);
-	make_real_time(0, 1);
+	if (sched_getscheduler(0) != SCHED_FIFO)
+		make_real_time(0, 1);
 }
 
 /* Forks the partner, which inherits the leases that allow it. */

@@ -452,7 +452,9 @@ struct pmc_value {
  * @ct: of count * nanoseconds
  * @tt: of nanoseconds * nanoseconds
  *
- * Every field can be added over rows, and subtracted between two reads.
+ * Every field can be added over rows, and subtracted between two reads.  So that
+ * this holds where tasks share a turn, it counts as a slice of only one, and each
+ * task's part is in the three sums as often as it would fit into the turn.
  */
 struct pmc_spread {
 	__aligned_u64 time_eligible;
@@ -582,7 +584,7 @@ struct pmc_slot {
 
 /**
  * struct pmc_page - a thread's own counts, without a system call
- * @sequence: changes whenever a slot does
+ * @sequence: changes whenever a read that is under way has to start again
  * @status: the lease's PMC_STATUS_*
  * @nr_events: entries in @slots
  * @reserved: ignore it

@@ -4,6 +4,7 @@
  * that spares a switch, and that it costs no count and disturbs no stranger.
  *
  * Everyday: skylake zen2
+ * Everyday: skylake --width 21
  * Matrix: all nehalem skylake@5.10 zen2@6.1 skylake@6.12-rt zen4@latest
  */
 #include "lib/modes.h"
@@ -14,6 +15,7 @@
 
 #define TURNS 300UL
 #define SETS 3
+#define SLICE_NS 20000000ULL
 #define PERIOD 100003UL
 
 static int lease_family(uint32_t flags)
@@ -294,6 +296,40 @@ TEST_F(relay, a_sampled_counter_does_not_coast)
 	EXPECT_FALSE(relay_send(relay, see_if_counter_0_runs));
 }
 
+/* Its NMI would tell the holder when a stranger had had so many events. */
+TEST_F(relay, nor_does_what_is_left_of_its_period)
+{
+	uint64_t half = 1ULL << (query().out_types[0].general_width - 1);
+	uint32_t msr = counter_msr(PMC_GENERAL(0));
+	struct relay *relay = relay_begin();
+	struct ask ask;
+
+	lease_counter_0();
+	ask_init(&ask, PMC_TARGET_THREAD, relay->pid, PMC_LEASE_START);
+	ask_instructions_on(&ask, PMC_GENERAL(0))->period = PERIOD;
+	relay_run(3, 2);
+	ask_grant(&ask);
+	for (int i = 0; i < 3; i++) {
+		sched_yield();
+		EXPECT_LT(2 * PERIOD, -rig_peek_msr(msr) & (half - 1));
+	}
+}
+
+TEST_F(relay, a_users_counter_coasts_only_if_it_seldom_wraps)
+{
+	const char *cpu = getenv("RIG_CPU") ?: "";
+	bool seldom = query().out_types[0].general_width == 48 &&
+		      strcmp(cpu, "core2") && strcmp(cpu, "nehalem");
+	struct relay *relay;
+
+	/* A user may not ask for real time, but passes it on. */
+	relay_enter();
+	become(NOBODY);
+	relay = relay_begin();
+	lease_counter_0();
+	EXPECT_EQ(seldom, relay_send(relay, see_if_counter_0_runs));
+}
+
 static void expect_own_periods(struct __test_metadata *_metadata,
 			       uint32_t modes)
 {
@@ -338,25 +374,26 @@ TEST_F(relay, so_it_does_in_kernel_mode)
 struct rotating_row {
 	struct pmc_row row;
 	struct pmc_value values[SETS + 1];
+	struct pmc_spread spreads[SETS + 1];
 };
 
-/* The sets have different selectors for one count, and the last event is in all. */
+/* Each set has its own selector, and one counts the kernel. The last event is in all. */
 static int lease_rotating(void)
 {
 	struct ask ask;
 
 	ask_init(&ask, PMC_TARGET_THREAD, 0,
 		 PMC_LEASE_ROTATE | PMC_LEASE_INHERIT | PMC_LEASE_START);
-	ask.req.slice_us = 20000;
+	ask.req.slice_us = SLICE_NS / 1000;
 	for (uint32_t set = 0; set < SETS; set++)
 		ask_instructions_on(&ask, general_counter(0))->set = set;
-	ask.events[1].flags |= PMC_EVENT_KERNEL;
-	ask.events[2].flags = PMC_EVENT_KERNEL;
+	for (int t = 0; t < PMC_MAX_CORE_TYPES; t++)
+		ask.events[1].encoding[t].config = is_intel() ? 0xc4 : 0xc2;
+	ask.events[2].flags |= PMC_EVENT_KERNEL;
 	ask_instructions(&ask)->set = PMC_SET_EVERY;
 	return ask_grant(&ask);
 }
 
-/* The partner's turns are the shorter, so it is the one that follows. */
 TEST_F(relay, rotating_tasks_share_their_turns_and_each_sees_every_set)
 {
 	struct rotating_row rows[3];
@@ -368,11 +405,21 @@ TEST_F(relay, rotating_tasks_share_their_turns_and_each_sees_every_set)
 	for (int round = 0; round < 12; round++) {
 		EXPECT_EQ(0U, relay_usual(rig_msr_writes));
 		for (double until = seconds() + 0.2; seconds() < until;)
-			relay_run(10, 20000);
+			relay_run(10, 2000);
 	}
 	ioctl(fd, PMC_IOC_STOP, 0);
+	req.spread_size = sizeof(struct pmc_spread);
 	ASSERT_EQ(0, call(fd, PMC_IOC_READ, &req));
 	ASSERT_EQ(3U, req.out_nr_records);
+
+	/* Together they have had as many turns as one task, and as long ones. */
+	for (int set = 0; set < SETS; set++) {
+		uint64_t time = rows[0].values[set].time_running;
+
+		EXPECT_LT(time / SLICE_NS * 3 / 4, rows[0].spreads[set].slices);
+		EXPECT_GT(time / SLICE_NS * 5 / 4, rows[0].spreads[set].slices);
+		EXPECT_LT(SLICE_NS * 3 / 4, rows[0].spreads[set].tt[0] / time);
+	}
 
 	for (int task = 1; task <= 2; task++) {
 		const struct pmc_value *values = rows[task].values;
