@@ -78,9 +78,8 @@ struct overheads {
 	uint64_t own, partners;
 };
 
-static __attribute__((noinline)) struct overheads
-run_counted(int fd, struct relay *relay, unsigned long own,
-	    unsigned long partners)
+static __attribute__((noinline)) struct overheads run_counted(
+	int fd, struct relay *relay, unsigned long own, unsigned long partners)
 {
 	uint64_t mine = row_of(fd, getpid()).value.count;
 	uint64_t theirs = row_of(fd, relay->pid).value.count;
@@ -467,8 +466,8 @@ TEST_F(relay, the_kernels_work_between_two_tasks_is_neithers)
 	dismiss(relay->pid);
 
 	relay_begin();
-	EXPECT_GT(after_stranger + after_stranger / 12, kernel_work_of_a_turn(fd));
-	TH_LOG("%lu after a stranger, %lu after a child", after_stranger, kernel_work_of_a_turn(fd));
+	EXPECT_GT(after_stranger + after_stranger / 12,
+		  kernel_work_of_a_turn(fd));
 	EXPECT_EQ(0U, relay_usual(rig_msr_writes));
 }
 
