@@ -104,20 +104,22 @@ static __always_inline u64 pmc_pmu_selector(const struct pmc_pmu *pmu, unsigned 
  */
 static __always_inline void pmc_pmu_write_ctrl(const struct pmc_pmu *pmu, u64 changed, u64 ctrl)
 {
+	const struct pmc_counter *counter;
 	unsigned int i;
 
 	if (likely(pmc_hw.ctrl_msr)) {
 		pmc_wrmsr(pmc_hw.ctrl_msr, ctrl);
 		return;
 	}
-	pmc_for_each_counter(i, changed & pmu->armed & ~ctrl)
-		pmc_wrmsr(pmc_pmu_counter(pmu, i)->select_msr,
-			  pmu->select[i] & ~ARCH_PERFMON_EVENTSEL_ENABLE);
-	pmc_for_each_counter(i, changed & pmu->armed & ctrl)
-		pmc_wrmsr(pmc_pmu_counter(pmu, i)->select_msr, pmu->select[i]);
+	counter = pmc_pmu_type(pmu)->counter;
+	changed &= pmu->armed;
+	pmc_for_each_counter(i, changed & ~ctrl)
+		pmc_wrmsr(counter[i].select_msr, pmu->select[i] & ~ARCH_PERFMON_EVENTSEL_ENABLE);
+	pmc_for_each_counter(i, changed & ctrl)
+		pmc_wrmsr(counter[i].select_msr, pmu->select[i]);
 }
 
-/* The same, and our copy follows. */
+/* The same, and our copy follows.  For a caller that knows what changes. */
 static __always_inline void pmc_pmu_set_ctrl(struct pmc_pmu *pmu, u64 changed, u64 ctrl)
 {
 	pmu->ctrl = ctrl;

@@ -39,7 +39,7 @@ BUGS = [
     Bug("missed-save", "count/load.h",
         "\t\tpmc_slot_fold(slot, raw);\n", "", "count"),
     Bug("amd-counter-left-running", "hw/pmu.h",
-        "changed & pmu->armed & ~ctrl", "0", "own", "zen2"),
+        "changed & ~ctrl", "0", "own", "zen2"),
     Bug("stop-missed-while-asleep", "count/update.c",
         "if (changed || !ctx)", "if (!ctx)", "switch own"),
     Bug("program-remembered-too-long", "count/update.c",
