@@ -177,8 +177,11 @@ void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_pro
 		if (steady & BIT_ULL(step->counter))
 			continue;
 		raw = pmc_rdpmc(step->rdpmc);
-		/* Its NMI is late or lost, or perf has zeroed it. */
-		if (unlikely(!(raw & step->top_bit))) {
+		/*
+		 * Its NMI is late or lost, or perf has zeroed it.  A sampled one
+		 * was set a moment ago, so its NMI is still to come.
+		 */
+		if (unlikely(!(raw & step->top_bit)) && !pmc_is_sampled(ctx, step->event)) {
 			pmc_cpu_rearm(cpu, BIT_ULL(step->counter), NULL);
 			raw = pmc_rdpmc(step->rdpmc);
 		}

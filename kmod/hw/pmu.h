@@ -6,7 +6,7 @@
 #ifndef PMC_HW_PMU_H
 #define PMC_HW_PMU_H
 
-#include <linux/threads.h>
+#include <linux/cpumask.h>
 #include <asm/local.h>
 
 #include "hw/hw.h"
@@ -86,7 +86,7 @@ static inline const struct pmc_counter *pmc_pmu_counter(const struct pmc_pmu *pm
 /* Makes every context check its program before it next counts on this CPU. */
 static inline void pmc_pmu_next_generation(struct pmc_pmu *pmu)
 {
-	pmu->generation += NR_CPUS;
+	pmu->generation += nr_cpu_ids;
 }
 
 /* What is in the selector of counter @i.  Without a global control, that shows if it runs. */

@@ -149,7 +149,8 @@ int __init pmc_power_init(void)
 
 	for_each_possible_cpu(id) {
 		per_cpu(pmc_cpus, id).id = id;
-		per_cpu(pmc_cpus, id).pmu.generation = NR_CPUS + id;
+		/* See pmc_pmu_next_generation(), which keeps them apart. */
+		per_cpu(pmc_cpus, id).pmu.generation = nr_cpu_ids + id;
 		per_cpu(pmc_cpus, id).pmu.type = pmc_hw.nr_types;
 		prandom_seed_state(&per_cpu(pmc_cpus, id).random, get_random_u64());
 	}
