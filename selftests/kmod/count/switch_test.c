@@ -201,6 +201,7 @@ static void map_own_page(struct relay *relay)
 TEST_F(family, the_first_right_to_rdpmc_on_a_cpu_costs_no_count)
 {
 	struct relay *relay;
+	uint64_t before;
 	struct ask ask;
 
 	REQUIRE_RIG();
@@ -216,10 +217,15 @@ TEST_F(family, the_first_right_to_rdpmc_on_a_cpu_costs_no_count)
 	relay = relay_begin();
 	ASSERT_TRUE(relay_send(relay, map_own_page));
 
+	/* Its first turn on CPU 0 is to come straight after ours. */
+	kill(relay->pid, SIGSTOP);
+	ASSERT_EQ(relay->pid, waitpid(relay->pid, NULL, WUNTRACED));
 	pin(0, 0);
 	pin(relay->pid, 0);
+	before = total(family_fd);
+	kill(relay->pid, SIGCONT);
 	relay_run(10, 2);
-	EXPECT_GT(1000000000U, total(family_fd));
+	EXPECT_GT(10000U, total(family_fd) - before);
 }
 
 static int lease_counter_0(void)
