@@ -308,23 +308,23 @@ TEST(nor_when_one_lease_counts_them_both)
 	EXPECT_GT(5000U, (uintptr_t)spy(&first));
 }
 
-static int lease_general(void)
+static int lease_first_counter(void)
 {
 	struct ask ask;
 
 	ask_init(&ask, PMC_TARGET_THREAD, 0, PMC_LEASE_START);
-	ask_instructions_on(&ask, PMC_ALL_GENERAL);
+	ask_instructions_on(&ask, general_counter(0));
 	return ask_grant(&ask);
 }
 
 /* Her own counter would coast through Bob, whom nobody measures. */
 TEST(nor_by_her_own_counter)
 {
-	uint64_t counters = general_counters();
+	uint64_t counters = general_counter(0);
 
 	spawn_bob();
 	become(ALICE);
-	ASSERT_NE(NULL, map_page(lease_general()));
+	ASSERT_NE(NULL, map_page(lease_first_counter()));
 	EXPECT_GT(BOBS_ROUND / 2U, (uintptr_t)spy(&counters));
 }
 
@@ -337,7 +337,7 @@ TEST(nor_by_what_her_page_was_told_before_she_mapped_it)
 	spawn_bob();
 	become(ALICE);
 	pin(0, 0);
-	fd = lease_general();
+	fd = lease_first_counter();
 	let_bob_run();
 	ASSERT_EQ(0, call(fd, PMC_IOC_STOP, NULL));
 	page = map_page(fd);
@@ -356,7 +356,7 @@ TEST(nor_by_a_page_that_she_has_pinned_and_unmapped)
 	spawn_bob();
 	become(ALICE);
 	pin(0, 0);
-	mapping.iov_base = (void *)map_page(lease_general());
+	mapping.iov_base = (void *)map_page(lease_first_counter());
 	ASSERT_NE(NULL, mapping.iov_base);
 	ASSERT_EQ(0, pipe(pipes));
 	if (vmsplice(pipes[1], &mapping, 1, 0) != 4096) {
