@@ -165,7 +165,6 @@ static void prepare(void)
 	pin(0, 0);
 	/* With room for hundreds of messages, a sender would hardly ever block. */
 	MUST(write_text(SOCKET_BUFFER, LEAST_SOCKET_BUFFER));
-	machine_settle();
 }
 
 int main(int argc, char **argv)
@@ -187,9 +186,13 @@ int main(int argc, char **argv)
 	MUST(realpath("/proc/self/exe", path));
 	snprintf(number, sizeof(number), "%d", fd);
 
-	/* perf goes last, since it leaves a hook in the scheduler for a while. */
-	bare = measure(NULL, self);
+	/*
+	 * In some boots the bare run is 1% dearer until a tool has run, so it does
+	 * not go first. perf goes last, since it leaves a hook in the scheduler.
+	 */
 	pmcdev = measure(&pmcdev_tool, self);
+	machine_settle();
+	bare = measure(NULL, self);
 	perf = measure(&perf_tool, self);
 	MUST(within(0.02, pmcdev.switches, bare.switches) &&
 	     within(0.02, perf.switches, bare.switches));
