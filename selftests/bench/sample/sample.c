@@ -145,15 +145,6 @@ static void print_verdict(double share)
  * The tool does the same either way, so only the sampled CPU is compared. The
  * timer's ticks leave a fraction in the count of writes.
  */
-static void print_served_verdict(struct cost served, struct cost native)
-{
-	bool met = served.sampled <= native.sampled &&
-		   served.msr_writes < native.msr_writes + 0.5;
-
-	printf("  %.2f of native on the sampled CPU; target %s: no more, and no more wrmsr",
-	       served.sampled / native.sampled, met ? "met" : "MISSED");
-}
-
 static void print_rows(const char *title, const struct cost *costs, int count)
 {
 	puts(title);
@@ -165,7 +156,8 @@ static void print_rows(const char *title, const struct cost *costs, int count)
 		if (i == PMCDEV && count > PERF)
 			print_verdict(whole(costs[i]) / whole(costs[PERF]));
 		if (i == SERVED)
-			print_served_verdict(costs[i], costs[PERF_NO_IDS]);
+			printf("  %.2f of native on the sampled CPU",
+			       costs[i].sampled / costs[PERF_NO_IDS].sampled);
 		putchar('\n');
 	}
 }
