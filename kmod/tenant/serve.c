@@ -327,6 +327,7 @@ static void pmc_serve_pmu_enable(struct pmu *pmu)
 	if (!this_cpu_read(pmc_served->behind) && !pmc_guest_mode_active())
 		return;
 	cpu = pmc_cpu_enter();
+	pmc_guest_mode_check(cpu);
 	pmc_serve_load(cpu);
 	pmc_cpu_clean_if_leaving(cpu);
 	pmc_cpu_leave(cpu);
