@@ -119,14 +119,20 @@ void pmc_resume_periods(struct pmc_cpu *cpu, struct pmc_context *ctx,
 }
 
 /*
- * Arms those of @counters that were last set for a period, before they count for a
- * lease that has none.  Or a user could choose after how many events a coasting
- * counter wraps, and tell from its NMI how many other tasks have had.
+ * Arms afresh those of @counters, which have no period, that another user has left.
+ * Anybody can see when an NMI comes, so their old values could tell a holder how many
+ * events other tasks have had.  It leaves them stopped.
  */
-static void pmc_unaim(struct pmc_cpu *cpu, u64 counters)
+static void pmc_take_over(struct pmc_cpu *cpu, u64 counters, u64 user)
 {
-	pmc_cpu_rearm(cpu, counters & cpu->pmu.aimed & cpu->pmu.armed, NULL);
-	cpu->pmu.aimed &= ~counters;
+	u64 others = 0;
+	unsigned int i;
+
+	pmc_for_each_counter(i, counters & cpu->pmu.armed)
+		if (pmc_pmu_change_user(&cpu->pmu, i, user))
+			others |= BIT_ULL(i);
+	if (others)
+		pmc_cpu_rearm(cpu, others, NULL);
 }
 
 /* Sets the registers.  Returns the program to load, which is another if the turn is over. */
@@ -144,8 +150,7 @@ pmc_load_prepare(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_
 	pmc_cpu_program(cpu, program);
 	if (ctx->rotation)
 		pmc_rotation_expect(cpu, ctx);
-	if (unlikely(cpu->pmu.aimed & program->counters & ~program->sampled))
-		pmc_unaim(cpu, program->counters & ~program->sampled);
+	pmc_take_over(cpu, program->counters & ~program->sampled, ctx->meter->user);
 	if (program->sampled)
 		pmc_resume_periods(cpu, ctx, program);
 	return program;
@@ -178,8 +183,9 @@ void pmc_load(struct pmc_cpu *cpu, struct pmc_context *ctx, const struct pmc_pro
 			continue;
 		raw = pmc_rdpmc(step->rdpmc);
 		/*
-		 * Its NMI is late or lost, or perf has zeroed it.  A sampled one
-		 * was set a moment ago, so its NMI is still to come.
+		 * It has wrapped and its NMI is late or lost, or perf has zeroed it.
+		 * A sampled one that has wrapped since it was set a moment ago is left
+		 * to its NMI, which has the registers for the sample.
 		 */
 		if (unlikely(!(raw & step->top_bit)) && !pmc_is_sampled(ctx, step->event)) {
 			pmc_cpu_rearm(cpu, BIT_ULL(step->counter), NULL);

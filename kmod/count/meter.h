@@ -45,6 +45,11 @@ struct pmc_meter {
 	bool samples;			/* some event has a period */
 	struct pmc_rings *rings;	/* if it samples, or its lease tracks tasks */
 	u64 slice;			/* mean turn in TSC ticks; 0 unless it rotates */
+	/*
+	 * A number of its own if it must not go on from a value that another lease
+	 * has left in a counter, and otherwise 0.  See pmc_pmu.user.
+	 */
+	u64 user;
 	struct pmc_event *events;
 	struct pmc_program *programs;	/* see pmc_meter_set() */
 	/* The counters and side registers that it owns, on each type of core. */

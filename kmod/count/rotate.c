@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Rotation: deciding which of a lease's event sets a context counts next, and
- * for how long.  Each context goes by its own running time.  load.c and
- * update.c make the change, at a load or when the per-CPU timer in this file
- * fires.
+ * for how long.  Turns are measured in running time.  load.c and update.c make
+ * the change, at a load or when the per-CPU timer in this file fires.
  *
  * A round gives every set one turn, in order, starting from a random set.  Each
  * set starts a round once before any does so again.  So even if the measured
@@ -145,7 +144,7 @@ static void pmc_turn_add(const struct pmc_context *ctx, unsigned int i, bool ove
 	if (!time)
 		return;
 	if (turn->shared && time < turn->length)
-		weight = DIV64_U64_ROUND_CLOSEST(turn->length, time);
+		weight = DIV64_U64_ROUND_UP(turn->length, time);
 
 	time = pmc_ticks_to_ns(time);
 	sum->slices += over;
@@ -220,8 +219,14 @@ static bool pmc_set_is_ahead(const struct pmc_context *ctx, unsigned int set)
 	return pmc_set_ticks(ctx, set) > least + least / 4 + ctx->meter->slice;
 }
 
+/* A turn spreads on one CPU only.  On many, it would last as long as many turns. */
+static bool pmc_turn_is_local(const struct pmc_turn *turn)
+{
+	return !turn->shared || turn->cpu == smp_processor_id();
+}
+
 /*
- * Has @ctx leave its turn for that of @other, if that is newer: so an old turn that
+ * Has @ctx leave its turn for that of @other, unless that is older: so a turn that
  * some sleeper has kept does not lead the others astray.  A task that seldom switches
  * has little to gain, and keeps its own order.
  */
@@ -231,13 +236,17 @@ static noinline bool pmc_turn_change(struct pmc_context *ctx, struct pmc_context
 	struct pmc_turn *turn = &other->rotation->turn;
 	u64 switches = ctx->row.switches - own->switches_mark;
 
-	if (turn->drawn < own->turn.drawn || ctx->row.switches < PMC_JOIN_SWITCHES ||
+	if (!pmc_turn_is_local(turn) ||
+	    (turn->drawn < own->turn.drawn && pmc_turn_is_local(&own->turn)))
+		return false;
+	if (ctx->row.switches < PMC_JOIN_SWITCHES ||
 	    pmc_turn_age(ctx) > switches * (ctx->meter->slice / PMC_JOIN_SWITCHES) ||
 	    pmc_set_is_ahead(ctx, turn->set))
 		return false;
 
 	pmc_turn_leave(ctx, false);
 	turn->shared = true;
+	turn->cpu = smp_processor_id();
 	own->turn = *turn;
 	ctx->turn = other->turn;
 	pmc_turn_begin(ctx);
@@ -262,7 +271,7 @@ bool pmc_rotation_join(struct pmc_context *ctx, struct pmc_context *other)
 	u64 now = rdtsc();
 
 	if (likely(ctx->rotation->turn.drawn == turn->drawn && ctx->turn == other->turn)) {
-		/* The other has missed some of the turn, and must not draw it out. */
+		/* @other's copy of the turn is older, and would draw it out. */
 		if (unlikely(pmc_turn_left(ctx) < (s64)(turn->end - now)))
 			return false;
 	} else if (!pmc_turn_change(ctx, other)) {
@@ -337,6 +346,8 @@ static enum hrtimer_restart pmc_rotate_tick(struct hrtimer *timer)
  * @over: @ctx will not count again, so take its present turn as finished too
  * @sum: what to add to
  *
+ * A shared turn is a slice only of the task that sees it to its end.
+ *
  * Context: Any but NMI.  It retries while the context's CPU is changing turns.
  */
 void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over,
@@ -350,7 +361,7 @@ void pmc_rotation_tally(const struct pmc_context *ctx, unsigned int i, bool over
 		seq = raw_read_seqcount_begin(&rotation->seq);
 		own = rotation->events[i].moments;
 		if (over && !rotation->is_sum && ctx->meter->events[i].set == rotation->turn.set)
-			pmc_turn_add(ctx, i, true, &own);
+			pmc_turn_add(ctx, i, !rotation->turn.shared, &own);
 	} while (read_seqcount_retry(&rotation->seq, seq));
 	pmc_moments_add(sum, &own);
 }

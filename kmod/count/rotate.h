@@ -22,10 +22,11 @@ struct pmc_turn {
 	u8 set;				/* whose turn it is */
 	u8 to_go;			/* turns after this one in the round */
 	bool shared;			/* other contexts have had some of it */
+	unsigned int cpu;		/* where they have, if so */
 	u64 not_first_yet;		/* sets that have yet to begin a round */
 	u64 length;
 	u64 jitter;			/* how far past its grid point it is to end */
-	/* The TSC when it was drawn, or a small number for a first turn.  It names the turn. */
+	/* The TSC when it was drawn, or a random u32 for a first turn.  It names the turn. */
 	u64 drawn;
 	/* The TSC at which it ends, if the context has run on from its tsc_mark. */
 	u64 end;

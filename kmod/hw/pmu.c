@@ -211,7 +211,6 @@ void pmc_pmu_clean(struct pmc_pmu *pmu)
 	pmu->ctrl = 0;
 	pmu->idle_ctrl = 0;
 	pmu->used = 0;
-	pmu->aimed = 0;
 	WRITE_ONCE(pmu->ready, false);
 }
 
@@ -321,10 +320,7 @@ void pmc_pmu_set(struct pmc_pmu *pmu, unsigned int i, u64 value)
 {
 	if (pmu->select[i] & ARCH_PERFMON_EVENTSEL_OS)
 		pmc_pmu_stop(pmu, BIT_ULL(i));
-	if (unlikely(!(pmu->aimed & BIT_ULL(i)))) {
-		pmu->aimed |= BIT_ULL(i);
-		pmc_pmu_next_generation(pmu);
-	}
+	pmc_pmu_change_user(pmu, i, PMC_USER_PERIOD);
 	pmc_pmu_forget_wrap(pmu, i);
 	pmc_pmu_write_value(pmu, i, value);
 }

@@ -14,6 +14,9 @@
 /* For how many jiffies after a wrap we still accept an NMI as that wrap's. */
 #define PMC_NMI_PATIENCE	HZ
 
+/* The user of a counter that pmc_pmu_set() may have left near its wrap. */
+#define PMC_USER_PERIOD		U64_MAX
+
 /* The counters that pmc_pmu_settle() uses. */
 #define PMC_SETTLE_COUNTERS	0xfULL
 
@@ -30,9 +33,9 @@ struct pmc_pmu {
 	u64 idle_ctrl;		/* of CPU leases, perf and firmware: no switch stops them */
 	u64 used;		/* the counters whose values may reveal somebody's counts */
 	/*
-	 * Changes with an event, with a new bit in @aimed, and when a lease is
+	 * Changes with a selector, a side register or a @user, and when a lease is
 	 * updated here.  No two CPUs ever have the same value, and none has 0.  So a
-	 * context that finds it as it left it can resume with no other check.
+	 * context that finds it as it left it need not look at its program again.
 	 */
 	u64 generation;
 	unsigned int type;	/* an index of pmc_hw.types, or pmc_hw.nr_types */
@@ -43,10 +46,11 @@ struct pmc_pmu {
 	u64 fixed_ctrl;		/* the fixed counters' shared control register */
 	u64 found_ctrl;		/* the global control as we found it, to restore */
 	u64 armed;		/* counters in which a clear top bit means a wrap */
-	u64 aimed;		/* those that pmc_pmu_set() may have left near their wrap */
 	u64 merged;		/* odd counters that are the upper halves of AMD pairs */
 	u64 sides;		/* the side registers that we have set */
 	u64 side_value[PMC_NR_SIDES];
+	/* For whom each counter has its value: a pmc_meter.user, or PMC_USER_PERIOD. */
+	u64 user[PMC_NR_COUNTERS];
 
 	/*
 	 * How many wraps we have dealt with whose NMI may yet come, and the
@@ -87,6 +91,16 @@ static inline const struct pmc_counter *pmc_pmu_counter(const struct pmc_pmu *pm
 static inline void pmc_pmu_next_generation(struct pmc_pmu *pmu)
 {
 	pmu->generation += nr_cpu_ids;
+}
+
+/* Gives counter @i to @user.  Returns whether it had another. */
+static inline bool pmc_pmu_change_user(struct pmc_pmu *pmu, unsigned int i, u64 user)
+{
+	if (likely(pmu->user[i] == user))
+		return false;
+	pmu->user[i] = user;
+	pmc_pmu_next_generation(pmu);
+	return true;
 }
 
 /* What is in the selector of counter @i.  Without a global control, that shows if it runs. */

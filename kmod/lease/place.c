@@ -40,6 +40,9 @@ struct pmc_placing {
 /* Under pmc_mutex.  It is too big for a stack. */
 static struct pmc_placing pmc_placing;
 
+/* The last pmc_meter.user given out.  Under pmc_mutex. */
+static u64 pmc_last_user;
+
 /* The counters that a lease's rivals own, by type of core. */
 struct pmc_rivals {
 	u64 counters[PMC_MAX_CORE_TYPES];
@@ -219,9 +222,11 @@ static void pmc_classify(const struct pmc_placing *p, struct pmc_program *progra
 		program->sampled |= BIT_ULL(i);
 		program->coasts = false;
 	}
-	/* Anybody can see when an NMI comes, and so how much a counter has coasted. */
-	if (!p->lease->holder.privileged && counter->mask - counter->armed < PMC_RARE_WRAP)
+	/* Anybody can see when an NMI comes, and so how much others have added to a counter. */
+	if (!p->lease->holder.privileged && counter->mask - counter->armed < PMC_RARE_WRAP) {
 		program->coasts = false;
+		p->lease->meter.user = ++pmc_last_user;
+	}
 }
 
 /* Turns the matched set into @program, whose steps are stored from @step on. */

@@ -192,7 +192,7 @@ static noinline bool pmc_switch_unload(struct pmc_cpu *cpu, struct pmc_context *
 	pmc_note_cpu(cpu, heir);
 	heir->generation = ctx->generation;
 	pmc_hand_over(ctx, program, heir);
-	/* What is left of its turn goes by this. */
+	/* pmc_hand_over() leaves the old mark, and pmc_turn_left() measures from it. */
 	ctx->tsc_mark = heir->tsc_mark;
 	if (program->sampled)
 		pmc_resume_periods(cpu, heir, program);
@@ -238,6 +238,7 @@ static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct 
 		goto other;
 	pmc_switch_guard(cpu);
 	hlist_for_each_entry_from_rcu(ctx, node) {
+		/* In a domain, the guard has stopped even those that may not coast. */
 		if (unlikely(!pmc_remembers(cpu, ctx) || (!ctx->program->coasts && !cpu->domain)))
 			goto other;
 		ctx->row.switches++;

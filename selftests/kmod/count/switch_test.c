@@ -320,11 +320,17 @@ TEST_F(relay, nor_does_what_is_left_of_its_period)
 	}
 }
 
-TEST_F(relay, a_users_counter_coasts_only_if_it_seldom_wraps)
+static bool counters_seldom_wrap(void)
 {
 	const char *cpu = getenv("RIG_CPU") ?: "";
-	bool seldom = query().out_types[0].general_width == 48 &&
-		      strcmp(cpu, "core2") && strcmp(cpu, "nehalem");
+
+	return query().out_types[0].general_width == 48 &&
+	       strcmp(cpu, "core2") && strcmp(cpu, "nehalem");
+}
+
+TEST_F(relay, a_users_counter_coasts_only_if_it_seldom_wraps)
+{
+	bool seldom = counters_seldom_wrap();
 	struct relay *relay;
 
 	/* A user may not ask for real time, but passes it on. */
@@ -333,6 +339,35 @@ TEST_F(relay, a_users_counter_coasts_only_if_it_seldom_wraps)
 	relay = relay_begin();
 	lease_counter_0();
 	EXPECT_EQ(seldom, relay_send(relay, see_if_counter_0_runs));
+}
+
+static void lease_counter_0_as_a_user(struct relay *relay)
+{
+	become(NOBODY);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	lease_counter_0();
+}
+
+/* How far it is past the value at which it is armed, in the bits that any has. */
+static void look_at_counter_0(struct relay *relay)
+{
+	relay->answer = (rig_peek_msr(counter_msr(PMC_GENERAL(0))) - 1) &
+			((1 << 20) - 1);
+}
+
+TEST_F(relay, nor_does_it_go_on_from_anothers_count)
+{
+	struct relay *relay = relay_begin();
+	uint64_t most = 0, gain;
+
+	relay_send(relay, lease_counter_0_as_a_user);
+	lease_counter_0();
+	for (int i = 0; i < 5; i++) {
+		spin(100000);
+		gain = relay_send(relay, look_at_counter_0);
+		most = gain > most ? gain : most;
+	}
+	EXPECT_EQ(counters_seldom_wrap(), most > 50000);
 }
 
 static void expect_own_periods(struct __test_metadata *_metadata,
@@ -441,6 +476,30 @@ TEST_F(relay, rotating_tasks_share_their_turns_and_each_sees_every_set)
 		EXPECT_GT(values[SETS].count * 2,
 			  values[0].count * all / values[0].time_running);
 	}
+}
+
+TEST_F(relay, a_turn_is_one_slice_however_many_tasks_end_in_it)
+{
+	struct rotating_row total;
+	struct pmc_read_request req = read_request(PMC_READ_TOTAL, &total,
+						   sizeof(total));
+	int fd = lease_rotating();
+	uint64_t slices = 0;
+
+	for (int i = 0; i < 100; i++) {
+		struct relay *relay = relay_begin();
+
+		relay_run(30, 2);
+		dismiss(relay->pid);
+	}
+	ioctl(fd, PMC_IOC_STOP, 0);
+	req.spread_size = sizeof(struct pmc_spread);
+	ASSERT_EQ(0, call(fd, PMC_IOC_READ, &req));
+
+	for (int set = 0; set < SETS; set++)
+		slices += total.spreads[set].slices;
+	TH_LOG("%lu slices in %llu ns", slices, total.row.time_enabled);
+	EXPECT_GT(total.row.time_enabled / SLICE_NS + 50, slices);
 }
 
 static uint64_t kernel_work_of_a_turn(int fd)
