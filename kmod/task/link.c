@@ -46,6 +46,12 @@
 /* Kick a running task's CPU after this many IPIs have found it at no safe point. */
 #define PMC_LINK_TRIES		16
 
+/*
+ * Look this often for a task that waits for a CPU, before resorting to the probe.
+ * A command's child, just forked, runs or falls asleep as soon as we nap.
+ */
+#define PMC_LINK_LOOKS		4
+
 /* Held to register or unregister the sched_switch probe. */
 static DEFINE_MUTEX(pmc_probe_mutex);
 /*
@@ -339,7 +345,7 @@ int pmc_link(struct task_struct *tsk, const struct cpumask *cpus, unsigned long 
 		if (result == PMC_LINK_DONE || (result == PMC_LINK_QUEUED && probing))
 			return 0;
 
-		if (result == PMC_LINK_AGAIN && tries % PMC_LINK_TRIES) {
+		if (tries % (result == PMC_LINK_AGAIN ? PMC_LINK_TRIES : PMC_LINK_LOOKS)) {
 			err = pmc_nap(deadline);
 		} else if (!probing) {
 			err = pmc_job_run(&pmc_probe_job, deadline);

@@ -54,6 +54,8 @@ BUGS = [
         "program->heritable = false;", "barrier();", "switch"),
     Bug("handed-over-before-the-zeroing", "task/switch.c",
         " && pmc_is_primed(cpu->id)", "", "switch"),
+    Bug("probe-for-a-newborn", "task/link.c",
+        "PMC_LINK_LOOKS\t\t4", "PMC_LINK_LOOKS\t\t1", "switch"),
     Bug("sampled-counter-coasts", "task/switch.c",
         "if (!program->coasts)", "if (false)", "switch"),
     Bug("period-left-on-a-coasting-counter", "hw/pmu.c",

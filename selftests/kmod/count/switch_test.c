@@ -73,6 +73,40 @@ TEST_F(relay, perfs_own_switch_within_a_family_writes_nothing_either)
 	EXPECT_EQ(0U, relay_usual(rig_msr_writes));
 }
 
+/* The least that the kernel does in a round trip with a new partner. */
+static uint64_t cheapest_round_trip(void)
+{
+	struct relay *relay = relay_begin();
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < 200; i++) {
+		uint64_t cost = rig_kernel_instructions();
+
+		sched_yield();
+		cost = rig_kernel_instructions() - cost;
+		least = cost < least ? cost : least;
+	}
+	dismiss(relay->pid);
+	return least;
+}
+
+/* As when stat starts a command.  A probe on switches would add over 40. */
+TEST_F(relay, leasing_a_child_that_has_yet_to_run_slows_no_other_switch)
+{
+	uint64_t before;
+	pid_t child;
+
+	lease_instructions(PMC_TARGET_THREAD, getppid(), PMC_LEASE_START);
+	/* An earlier test's probe lingers for 5 s. */
+	sleep(6);
+	before = cheapest_round_trip();
+	child = spawn();
+	while (!child)
+		pause();
+	lease_instructions(PMC_TARGET_THREAD, child, PMC_LEASE_START);
+	EXPECT_GE(before + 20, cheapest_round_trip());
+}
+
 /* What each of the two gains in TURNS turns, less its loops. */
 struct overheads {
 	uint64_t own, partners;
