@@ -14,6 +14,7 @@
 #define SWEEP_SECONDS 600
 #define PERIOD 10000
 #define PAST 5
+#define SETTLE 10000 /* more instructions than a round trip, and than any delay */
 
 static uint64_t now(void)
 {
@@ -143,7 +144,7 @@ static __attribute__((noinline)) uint64_t yield_shared(int fd, uint64_t *span)
 	ioctl(fd, PMC_IOC_START, 0);
 	*span = now();
 	sched_yield();
-	*span = now() - *span - PERIOD;
+	*span = now() - *span - SETTLE - PERIOD;
 	ioctl(fd, PMC_IOC_STOP, 0);
 	return find_row(read_rows(fd), getpid())->value.count - before;
 }
@@ -152,7 +153,7 @@ static void sweep_hand_over(struct __test_metadata *_metadata, uint64_t period)
 {
 	volatile uint64_t *added = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
 					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	uint64_t span = UINT64_MAX, own = 0, others = 0, before, nmis, took;
+	uint64_t span = SETTLE, own = 0, others = 0, before, nmis, took;
 	struct ask ask;
 	pid_t pid;
 	int fd;
@@ -161,8 +162,14 @@ static void sweep_hand_over(struct __test_metadata *_metadata, uint64_t period)
 	ask_instructions_on(&ask, PMC_GENERAL(0))->period = period;
 	fd = ask_grant(&ask);
 	pid = spawn();
-	while (!pid)
+	while (!pid) {
+		/*
+		 * A period that ended unnoticed wraps the counter again as we
+		 * come back.  Before its NMI, the rig would add a whole lap.
+		 */
+		spin(SETTLE);
 		wrap_and_yield(fd, added);
+	}
 
 	for (int i = 0; i < 8; i++) {
 		before = total(fd);
@@ -181,8 +188,14 @@ static void sweep_hand_over(struct __test_metadata *_metadata, uint64_t period)
 		ASSERT_EQ(own + others + *added, total(fd) - before);
 	}
 	TH_LOG("swept %lu instructions", span);
-	EXPECT_LT(1000U, span);
-	EXPECT_LE(span, rig_nmis_delivered() - nmis);
+	/* Two whole switches. */
+	EXPECT_LT(4000U, span);
+	/* An NMI that finds the other task cannot end the period: a second does. */
+	if (period) {
+		EXPECT_LT(span, rig_nmis_delivered() - nmis);
+	} else {
+		EXPECT_EQ(span, rig_nmis_delivered() - nmis);
+	}
 	dismiss(pid);
 }
 
