@@ -7,7 +7,7 @@
 #include "meter.h"
 #include "tool.h"
 
-/* Every contestant counts these, in this order and in user mode only. */
+/* Every contestant counts these, in this order; in user mode only, as a rule. */
 enum event {
 	CYCLES,
 	INSTRUCTIONS,
@@ -16,7 +16,10 @@ enum event {
 	NR_EVENTS
 };
 
-#define EVENT_LIST "cycles:u,instructions:u,branches:u,branch-misses:u"
+#define FOUR_EVENTS(modes)                                     \
+	"cycles" modes ",instructions" modes ",branches" modes \
+	",branch-misses" modes
+#define EVENT_LIST FOUR_EVENTS(":u")
 
 enum mode {
 	UNMAPPED, /* the caller, read by system call */
@@ -116,6 +119,7 @@ struct scenario {
 	enum partner partner;
 	unsigned int sleepers; /* counted threads of another process */
 	enum command under;
+	bool kernel_too; /* the command counts both modes, as root's do unasked */
 	bool unprivileged;
 	bool rival; /* the stranger is another user, who counts too */
 	bool uncounted; /* the process that measures opens nothing */
@@ -164,7 +168,7 @@ struct cost round_trip_measure(void);
 
 struct cost command_measure_whole(const struct tool *tool);
 struct result command_measure_switch(const struct tool *tool,
-				     enum command command);
+				     enum command command, bool kernel_too);
 
 /* What the real commands run: "bench --workload FD". */
 #define WORKLOAD_OPTION "--workload"

@@ -37,6 +37,9 @@ const struct scenario baselines[NR_PARTNERS] = {
 	COMPARED, .partner = STRANGER, .mode = MAPPED, .unprivileged = true
 #define UNDER(command) COMPARED, .partner = CHILD, .under = (command)
 
+#define BOTH_MODES(command) \
+	SWITCH, .partner = CHILD, .under = (command), .kernel_too = true
+
 const struct scenario scenarios[] = {
 	{ "Read in process", READ, MAPPED, .targets = for_read },
 	{ "Read by system call", READ, UNMAPPED, .targets = for_ioctl },
@@ -72,6 +75,13 @@ const struct scenario scenarios[] = {
 	  .targets = for_record },
 	{ "Under stat and a watch: added to a switch to a child and back",
 	  UNDER(STAT_FOUR), .watched = true, .targets = for_watched },
+
+	{ "In both modes, under stat, four events: added to a switch to a child and back",
+	  BOTH_MODES(STAT_FOUR) },
+	{ "In both modes, under stat, ten events: added to a switch to a child and back",
+	  BOTH_MODES(STAT_TEN) },
+	{ "In both modes, under record: added to a switch to a child and back",
+	  BOTH_MODES(RECORD) },
 
 	{ "Beside a tenant, root, no page mapped: added to a switch out and in",
 	  NO_PAGE, .tenant = true },

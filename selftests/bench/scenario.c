@@ -37,7 +37,8 @@ static void play(const struct scenario *scenario, enum mode mode,
 	uint64_t before[NR_EVENTS];
 
 	if (scenario->under) {
-		*result = command_measure_switch(who->tool, scenario->under);
+		*result = command_measure_switch(who->tool, scenario->under,
+						 scenario->kernel_too);
 		return;
 	}
 
