@@ -12,6 +12,7 @@ class Bug:
     wrong: str
     programs: str       # the tests to try, in order
     cpu: str = "skylake"
+    kernel: str = "6.12"
 
 
 BUGS = [
@@ -114,8 +115,10 @@ BUGS = [
         "security"),
     Bug("old-start-left-in-the-page", "iface/page.c",
         "counts->slots[i].start = 0;", "barrier();", "security", "zen2"),
+    # Linux 6.12 refuses to pin the page.
     Bug("pinned-page-unguarded", "task/task.c",
-        "ctx ? --last_domain : 0", "0 * --last_domain", "security", "zen2"),
+        "ctx ? --last_domain : 0", "0 * --last_domain", "security", "zen2",
+        "6.1"),
     Bug("selector-bits-unchecked", "hw/hw.c",
         "enc->config & ~type->config_mask", "false", "abi"),
     Bug("unserved-event-accepted", "hw/hw.c",

@@ -360,12 +360,14 @@ TEST(nor_by_a_page_that_she_has_pinned_and_unmapped)
 	ASSERT_NE(NULL, mapping.iov_base);
 	ASSERT_EQ(0, pipe(pipes));
 	if (vmsplice(pipes[1], &mapping, 1, 0) != 4096) {
-		/* This kernel does not let her. */
+		/* Linux 5.10 and 6.1 let her, but 6.12 does not. */
 		EXPECT_EQ(EFAULT, errno);
 		return;
 	}
 	munmap(mapping.iov_base, 4096);
 
+	/* The first time, the CPU is still in the domain that she came in with. */
+	let_bob_run();
 	let_bob_run();
 	ASSERT_EQ(4096, read(pipes[0], copy, 4096));
 	EXPECT_GT(BOBS_ROUND / 2U, gain_shown(copy->slots[0].start));
