@@ -7,10 +7,12 @@
  * it finds them still running when it comes back.  If the next task has the same
  * lease, and that counts user mode only, they are handed over to it at once.
  *
- * Each notifier has a short cut, without a function call, for contexts that the CPU
- * remembers.  At the first that needs more, it leaves the rest to pmc_switch_in()
- * or pmc_switch_out().  Which functions are inline is chosen so that the usual
- * switch has the fewest registers to save.
+ * Each notifier has a short cut for contexts that the CPU remembers.  At the first that
+ * needs more, it leaves the rest to pmc_switch_in() or pmc_switch_out().  The latter
+ * also does every switch to another task that we follow.  Which functions are inline
+ * is chosen so that the usual switch has the fewest registers to save.
+ *
+ * docs/internals.md explains "domain", "prime", "record", "remember" and "show".
  */
 #include "count/context.h"
 #include "count/cpu.h"
@@ -238,7 +240,7 @@ static void pmc_sched_out(struct preempt_notifier *notifier, struct task_struct 
 		goto other;
 	pmc_switch_guard(cpu);
 	hlist_for_each_entry_from_rcu(ctx, node) {
-		/* In a domain, the guard has stopped even those that may not coast. */
+		/* Counters that may not coast need a stop, unless pmc_switch_guard() made it. */
 		if (unlikely(!pmc_remembers(cpu, ctx) || (!ctx->program->coasts && !cpu->domain)))
 			goto other;
 		ctx->row.switches++;
