@@ -14,7 +14,8 @@
 #define SWEEP_SECONDS 600
 #define PERIOD 10000
 #define PAST 5
-#define SETTLE 10000 /* more instructions than a round trip, and than any delay */
+/* More instructions than a round trip takes, and so than any delay. */
+#define SETTLE 10000
 
 static uint64_t now(void)
 {
