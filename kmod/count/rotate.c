@@ -94,7 +94,11 @@ void pmc_rotation_init(struct pmc_context *ctx)
 
 	seqcount_init(&ctx->rotation->seq);
 	ctx->rotation->turn.jitter = ctx->meter->slice / 4;
-	ctx->rotation->turn.drawn = seed;
+	/*
+	 * Among first turns the earliest counts as the newest.  Otherwise a parent could
+	 * go from one short-lived child's to the next, and never see a turn end.
+	 */
+	ctx->rotation->turn.drawn = ~seed;
 	pmc_rotation_draw(ctx, 0, jhash_1word(seed, 0), jhash_1word(seed, 1));
 }
 

@@ -26,7 +26,7 @@ struct pmc_turn {
 	u64 not_first_yet;		/* sets that have yet to begin a round */
 	u64 length;
 	u64 jitter;			/* how far past its grid point it is to end */
-	/* The TSC when it was drawn, or a random u32 for a first turn.  It names the turn. */
+	/* The TSC when it was drawn, or some u32 for a first turn.  It names the turn. */
 	u64 drawn;
 	/* The TSC at which it ends, if the context has run on from its tsc_mark. */
 	u64 end;

@@ -74,6 +74,8 @@ BUGS = [
         "!pmc_turn_is_local(turn) ||", "true ||", "switch"),
     Bug("shared-turn-counted-at-each-exit", "count/rotate.c",
         "i, !rotation->turn.shared,", "i, true,", "switch"),
+    Bug("parent-follows-each-newborn", "count/rotate.c",
+        "drawn = ~seed;", "drawn = seed;", "switch"),
     Bug("shared-turns-taken-as-independent", "count/rotate.c",
         "turn->shared = true;", "", "switch"),
     Bug("stop-reaches-only-the-caller", "iface/own.h",

@@ -452,13 +452,13 @@ struct rotating_row {
 };
 
 /* Each set has its own selector, and one counts the kernel. The last event is in all. */
-static int lease_rotating(void)
+static int lease_rotating(uint64_t slice_ns)
 {
 	struct ask ask;
 
 	ask_init(&ask, PMC_TARGET_THREAD, 0,
 		 PMC_LEASE_ROTATE | PMC_LEASE_INHERIT | PMC_LEASE_START);
-	ask.req.slice_us = SLICE_NS / 1000;
+	ask.req.slice_us = slice_ns / 1000;
 	for (uint32_t set = 0; set < SETS; set++)
 		ask_instructions_on(&ask, general_counter(0))->set = set;
 	for (int t = 0; t < PMC_MAX_CORE_TYPES; t++)
@@ -473,7 +473,7 @@ TEST_F(relay, rotating_tasks_share_their_turns_and_each_sees_every_set)
 	struct rotating_row rows[3];
 	struct pmc_read_request req = read_request(PMC_READ_ROWS, rows,
 						   sizeof(rows));
-	int fd = lease_rotating();
+	int fd = lease_rotating(SLICE_NS);
 
 	relay_begin();
 	for (int round = 0; round < 12; round++) {
@@ -515,10 +515,13 @@ TEST_F(relay, rotating_tasks_share_their_turns_and_each_sees_every_set)
 TEST_F(relay, a_turn_is_one_slice_however_many_tasks_end_in_it)
 {
 	struct rotating_row total;
+	struct record own;
 	struct pmc_read_request req = read_request(PMC_READ_TOTAL, &total,
 						   sizeof(total));
-	int fd = lease_rotating();
-	uint64_t slices = 0;
+	/* So long that tasks share it even where a fork takes tenths of a second. */
+	const uint64_t slice_ns = 100 * SLICE_NS;
+	int fd = lease_rotating(slice_ns);
+	uint64_t slices = 0, sets_seen = 0;
 
 	for (int i = 0; i < 100; i++) {
 		struct relay *relay = relay_begin();
@@ -530,10 +533,15 @@ TEST_F(relay, a_turn_is_one_slice_however_many_tasks_end_in_it)
 	req.spread_size = sizeof(struct pmc_spread);
 	ASSERT_EQ(0, call(fd, PMC_IOC_READ, &req));
 
-	for (int set = 0; set < SETS; set++)
+	own = read_record(fd, PMC_READ_THREAD);
+	for (int set = 0; set < SETS; set++) {
 		slices += total.spreads[set].slices;
+		sets_seen += own.values[set].time_running > 0;
+	}
 	TH_LOG("%lu slices in %llu ns", slices, total.row.time_enabled);
-	EXPECT_GT(total.row.time_enabled / SLICE_NS + 50, slices);
+	EXPECT_GT(total.row.time_enabled / slice_ns + 50, slices);
+	/* The children join our turn: we leave none before it is over. */
+	EXPECT_LE(sets_seen, slices + 1);
 }
 
 static uint64_t kernel_work_of_a_turn(int fd)
