@@ -74,6 +74,12 @@ enum rig_event {
 #define RIG_LLC_BYTES (1ul << 20)
 #define RIG_TLB_PAGES 64ul
 
+/* Under --penalties, the cycles of a misprediction, and of a load from each level. */
+#define RIG_BRANCH_PENALTY 20
+#define RIG_L2_PENALTY 10
+#define RIG_LLC_PENALTY 40
+#define RIG_DRAM_PENALTY 200
+
 #define RIG_SMI_INSTRUCTIONS 50000 /* in its handler */
 
 /* For rig_set_nmi_delay(): go back to what the launcher was asked for. */

@@ -45,6 +45,7 @@ def _plugin(options: Options, plugin: Path) -> str:
                 "width": options.width, "fixed-width": options.fixed_width,
                 "nmi-delay": options.nmi_delay, "smi": options.smi,
                 "dirty": int(options.dirty), "noise": int(options.noise),
+                "penalties": int(options.penalties),
                 "drop-nmis": options.drop_nmis,
                 "counts-per-million": MILLION + options.miscount,
                 "faulty-cpu": options.faulty_cpu,

@@ -45,6 +45,7 @@ class Options(argparse.Namespace):
     fixed_width: int | None
     smi: int | None
     noise: bool
+    penalties: bool
     drop_nmis: int | None
     miscount: int
     faulty_cpu: int | None
@@ -153,6 +154,8 @@ def _parser() -> Parser:
         help="the guest's clocks advance 8 ns for each instruction")
     add("--smt", action="store_true",
         help="CPUs 0 and 1 are threads of one core, and so on (Intel)")
+    add("--penalties", action="store_true",
+        help="cache misses and mispredicted branches cost cycles")
     add("--svm", action="store_true",
         help="the guest can run KVM guests of its own (AMD)")
     add("--tracers", action="store_true",

@@ -92,6 +92,8 @@ static const struct event zen4_events[] = {
 	FILLS(0x044),
 	PART(0x0aa, 0x01, OF(BAD_SLOTS)),
 	PART(0x0aa, 0x02, OF(RETIRING_SLOTS)),
+	EVENT(0x0d6, 0x02, OF(BACK_CYCLES)),
+	EVENT(0x0d6, 0xa2, LOAD_STALLS),
 	EVENT(0x120, 0x01, OF(REF_CYCLES)),
 	PART(0x18e, 0x07, FOUND_IN(FETCH, L1)),
 	PART(0x18e, 0x18, REACHING(FETCH, L2)),

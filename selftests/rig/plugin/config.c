@@ -73,6 +73,9 @@ static bool parse_setting(struct config *config, const char *argument)
 		config->smi_interval = n;
 	} else if (is_number(argument, "noise", &n)) {
 		config->noise = n;
+	} else if (is_number(argument, "penalties", &n)) {
+		if (n)
+			tally_charge_penalties();
 	} else if (is_number(argument, "drop-nmis", &n)) {
 		config->drop_nmis = n;
 	} else if (is_number(argument, "counts-per-million", &n) &&

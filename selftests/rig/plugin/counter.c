@@ -203,9 +203,9 @@ void pmu_program(struct pmu *pmu, unsigned int slot, u64 source, u64 flags)
 	/* What leaked while it was stopped did no harm. */
 	if (!counter->source)
 		errata_take_leak(pmu, slot);
-	if (source & DETAILED && flags & SEL_USR)
+	if (tally_needs_detail(source) && flags & SEL_USR)
 		detail_start(pmu->cpu, RING_USER);
-	if (source & DETAILED && flags & SEL_OS)
+	if (tally_needs_detail(source) && flags & SEL_OS)
 		detail_start(pmu->cpu, RING_KERNEL);
 	counter->source = source;
 	counter->rings[RING_USER] = flags & SEL_USR;

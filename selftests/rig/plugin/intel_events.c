@@ -257,6 +257,11 @@ static const struct event skylake_events[] = {
 	THRESHOLD(0x0d, 0x03, CMASK(1), OF(RECOVERY_CYCLES)),
 	PART(0x83, 0x01, FOUND_IN(FETCH, L1)),
 	PART(0x83, 0x02, REACHING(FETCH, L2)),
+	THRESHOLD(0xa3, 0x05, CMASK(5), L2_MISS_STALLS),
+	THRESHOLD(0xa3, 0x06, CMASK(6), OF(DRAM_STALLS)),
+	THRESHOLD(0xa3, 0x0c, CMASK(12), LOAD_STALLS),
+	THRESHOLD(0xa3, 0x14, CMASK(20), LOAD_STALLS),
+	EVENT(0xa6, 0x02, OF(INSTRUCTIONS)),
 	BY_SIDE(0xc6, 0x01, SIDE_FRONTEND),
 	FP_ARITH,
 	{},
@@ -292,6 +297,9 @@ static const struct event cove_events[] = {
 	EVENT(0xa4, 0x02, OF(BACK_SLOTS)),
 	EVENT(0xa4, 0x04, OF(BAD_SLOTS)),
 	EVENT(0xa4, 0x08, OF(BAD_SLOTS)),
+	EVENT(0xa4, 0x10, OF(MEMORY_SLOTS)),
+	EVENT(0xa6, 0x02, OF(INSTRUCTIONS)),
+	THRESHOLD(0xa6, 0x21, CMASK(5), LOAD_STALLS),
 	EVENT(0xad, 0x01, OF(RECOVERY_CYCLES)),
 	EVENT(0xae, 0x01, ISSUED),
 	PART(0xc4, 0x01, OF(TAKEN)),
@@ -301,6 +309,9 @@ static const struct event cove_events[] = {
 };
 
 static const struct event golden_cove_events[] = {
+	THRESHOLD(0x47, 0x03, CMASK(3), LOAD_STALLS),
+	THRESHOLD(0x47, 0x05, CMASK(5), L2_MISS_STALLS),
+	THRESHOLD(0x47, 0x09, CMASK(9), OF(DRAM_STALLS)),
 	THRESHOLD(0x9c, 0x01, CMASK(6), OF(FRONT_STALLS)),
 	BY_SIDE(0xc6, 0x01, SIDE_FRONTEND),
 	EVENT(0xcb, 0x01, OF(INTERRUPTS)),
@@ -336,6 +347,10 @@ const struct microarchitecture golden_cove = {
 };
 
 static const struct event lion_cove_events[] = {
+	EVENT(0x46, 0x02, OF(L2_STALLS)),
+	EVENT(0x46, 0x04, OF(LLC_STALLS)),
+	EVENT(0x46, 0x08, OF(DRAM_STALLS)),
+	EVENT(0x9c, 0x04, OF(FRONT_SLOTS)),
 	THRESHOLD(0x9c, 0x01, CMASK(8), OF(FRONT_STALLS)),
 	EVENT(0xc4, 0x111, CONDITIONAL),
 	EVENT(0xc4, 0x101, OF(TAKEN)),
@@ -372,14 +387,19 @@ const struct microarchitecture lion_cove = {
 };
 
 static const struct event small_core[] = {
+	EVENT(0x05, 0xff, LOAD_STALLS),
 	WALK_EVENT(0x08, LOAD),
 	EVENT(0x0e, 0x00, ISSUED),
 	PART(0x24, 0x01, ANY_REACHING(LLC)),
 	PART(0x24, 0x02, DATA_FOUND_IN(L2) | FOUND_IN(FETCH, L2)),
 	WALK_EVENT(0x49, STORE),
 	EVENT(0x71, 0x00, OF(FRONT_SLOTS)),
+	EVENT(0x71, 0x72, OF(FRONT_SLOTS)),
 	EVENT(0x73, 0x00, OF(BAD_SLOTS)),
+	EVENT(0x73, 0x04, OF(BAD_SLOTS)),
 	EVENT(0x74, 0x00, OF(BACK_SLOTS)),
+	EVENT(0x74, 0x01, OF(CORE_SLOTS)),
+	EVENT(0x74, 0x40, OF(MEMORY_SLOTS)),
 	PART(0x80, 0x01, FOUND_IN(FETCH, L1)),
 	PART(0x80, 0x02, REACHING(FETCH, L2)),
 	EVENT(0x81, 0x04, WALKS(FETCH)),

@@ -3,6 +3,9 @@
 #include "intel.h"
 
 #define REFERENCE_EVENT 0x13c
+/* Of the slots behind PERF_METRICS, four are level 1, and the last is memory's. */
+#define NR_LEVEL_1 4
+#define MEMORY_METRIC (FIRST_METRIC + NR_LEVEL_1)
 #define WHOLE 0xff /* as a fraction in PERF_METRICS */
 
 /* In the order of CPUID's bits. */
@@ -120,9 +123,11 @@ void intel_program_metrics(struct pmu *pmu, u64 flags)
 u64 intel_read_metrics(const struct pmu *pmu)
 {
 	u64 slots = pmu->counters[SLOTS_COUNTER].value;
-	u64 value = 0, sum = 0, given = 0;
+	u64 value = 0, sum = 0, given = 0, memory;
 
-	for (int i = 0; slots && i < NR_METRICS; i++) {
+	if (!slots)
+		return 0;
+	for (int i = 0; i < NR_LEVEL_1; i++) {
 		u64 due;
 
 		/* Rounding the running sum makes the bytes add up. */
@@ -131,15 +136,19 @@ u64 intel_read_metrics(const struct pmu *pmu)
 		value |= (due - given) << 8 * i;
 		given = due;
 	}
+	memory = (pmu->counters[MEMORY_METRIC].value * WHOLE + slots / 2) / slots;
+	if (memory > value >> 24)
+		memory = value >> 24;
 	/* Level 2: it is all mispredictions, and all fetch latency. */
-	return value | (value & 0xffff00) << 32;
+	return value | (value & 0xffff00) << 32 | memory << 56;
 }
 
 void intel_write_metrics(struct pmu *pmu, u64 value)
 {
 	u64 slots = pmu->counters[SLOTS_COUNTER].value;
 
-	for (int i = 0; i < NR_METRICS; i++)
+	for (int i = 0; i < NR_LEVEL_1; i++)
 		pmu->counters[FIRST_METRIC + i].value =
 			(value >> 8 * i & WHOLE) * slots / WHOLE;
+	pmu->counters[MEMORY_METRIC].value = (value >> 56) * slots / WHOLE;
 }

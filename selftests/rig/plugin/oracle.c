@@ -18,7 +18,7 @@ static const u64 event_sources[] = {
 
 static u64 total(const struct pmu *pmu, enum ring ring, u64 source)
 {
-	if (source & DETAILED)
+	if (tally_needs_detail(source))
 		detail_start(pmu->cpu, ring);
 	return tally_sum(&pmu->retired[ring], source, pmu->core->uarch->width);
 }

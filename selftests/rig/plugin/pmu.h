@@ -15,7 +15,7 @@
  */
 #define FIRST_FIXED 32
 #define FIRST_METRIC 48
-#define NR_METRICS 4
+#define NR_METRICS 5
 #define NR_SLOTS (FIRST_METRIC + NR_METRICS)
 
 #define NR_BRANCH_RECORDS 8

@@ -75,10 +75,19 @@ enum tally {
 	TALLY_FRONT_STALLS,
 	TALLY_RECOVERY_CYCLES,
 	TALLY_WRONG_PATH_UOPS,
+	TALLY_BACK_CYCLES, /* the back end's slots, in whole cycles */
+	/* Penalties, in cycles: for mispredictions, and for loads by their level. */
+	TALLY_REFILL_STALLS,
+	TALLY_L2_STALLS,
+	TALLY_LLC_STALLS,
+	TALLY_DRAM_STALLS,
+	/* PERF_METRICS has the next five in this order. */
 	TALLY_RETIRING_SLOTS,
 	TALLY_BAD_SLOTS,
 	TALLY_FRONT_SLOTS,
 	TALLY_BACK_SLOTS,
+	TALLY_MEMORY_SLOTS, /* this and the next make up the back end's */
+	TALLY_CORE_SLOTS,
 	NR_TALLIES
 };
 
@@ -101,20 +110,23 @@ _Static_assert(NR_TALLIES <= 64, "a source is one word");
 #define CONDITIONAL (OF(TAKEN) | OF(UNTAKEN))
 #define BRANCHES (OF(JUMPS) | OF(INDIRECT) | CONDITIONAL)
 #define BRANCH_MISSES (OF(INDIRECT_MISSES) | OF(CONDITIONAL_MISSES))
+#define L2_MISS_STALLS (OF(LLC_STALLS) | OF(DRAM_STALLS))
+#define LOAD_STALLS (OF(L2_STALLS) | L2_MISS_STALLS)
 /* A branch takes one more cycle, in which nothing executes. */
-#define STALLS BRANCHES
+#define STALLS (BRANCHES | OF(REFILL_STALLS) | LOAD_STALLS)
 #define BACK_STALLS BRANCH_MISSES
 #define SLOTS \
 	(OF(RETIRING_SLOTS) | OF(BAD_SLOTS) | OF(FRONT_SLOTS) | OF(BACK_SLOTS))
 #define ALL_FP (LOW_BITS(NR_FP_SHAPES) << TALLY_FP)
 #define FLOPS (OF(DOUBLE_FLOPS) | OF(SINGLE_FLOPS))
-#define DETAILED ((LOW_BITS(NR_STORED_TALLIES) & -OF(ACCESSES)) | FLOPS)
 
 /* One ring's totals since power-on, which no reset clears. */
 struct tallies {
 	u64 of[NR_STORED_TALLIES];
 };
 
+void tally_charge_penalties(void);
+bool tally_needs_detail(u64 source);
 u64 tally_sum(const struct tallies *tallies, u64 source, unsigned int width);
 unsigned int tally_max_rate(u64 source);
 void tally_fp(struct tallies *tallies, enum fp_shape shape, enum tally kind);
