@@ -39,10 +39,10 @@ $(TOOL_COMMON): $(call tool_objs,lib lib/*) $(call lib_objs,support)
 # A command is a folder with a main.c, and is part of the program pmcdev. Those
 # named here are programs of their own, pmcdev-NAME, since they need large
 # libraries or have a name of their own.
-SEPARATE := export rabbit record report
+SEPARATE := export import rabbit record report
 SUBCOMMANDS := $(filter-out $(SEPARATE),$(patsubst tools/%/main.c,%,$(wildcard tools/*/main.c)))
 PROGRAMS := pmcdev pmcdev-rabbit $(if $(LIBDW_LIBS),pmcdev-record pmcdev-report) \
-	$(if $(MICROHTTPD_LIBS),pmcdev-export)
+	$(if $(MICROHTTPD_LIBS),pmcdev-export) $(if $(JANSSON_LIBS),pmcdev-import)
 
 # The reader of JSON is called through a weak symbol, which would not make the
 # linker take it from the archive. So its folder is named here.

@@ -2,11 +2,11 @@
 /* The pmcdev command: finds the subcommand and runs it. */
 #include <ctype.h>
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lib/options.h"
+#include "lib/programs.h"
 
 /*
  * Each subcommand is a folder of tools/ and a line here.  One that is BUILT_IN has a
@@ -18,6 +18,7 @@
 #define SUBCOMMANDS(BUILT_IN, SEPARATE)						\
 	BUILT_IN(stat, "count a command, running tasks or CPUs")		\
 	BUILT_IN(list, "search the events and metrics of this CPU")		\
+	SEPARATE(import, "learn the vendor's events and metrics", "jansson")	\
 	BUILT_IN(merge, "combine the results of ranks or hosts")		\
 	BUILT_IN(compare, "show what changed, and fail past a limit")		\
 	SEPARATE(record, "sample where the events happen", "libdw")		\
@@ -48,11 +49,9 @@ static const struct subcommand {
 static _Noreturn void run_separate(const struct subcommand *command,
 				   char **argv)
 {
-	char self[PATH_MAX] = "", *path;
+	char *path = program_path(command->name);
 
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0 ||
-	    asprintf(&path, "%.*s/pmcdev-%s", (int)(strrchr(self, '/') - self),
-		     self, command->name) < 0)
+	if (!path)
 		die("cannot find pmcdev-%s (%s); mount /proc, or run it by that name",
 		    command->name, strerror(errno));
 	execv(path, argv);

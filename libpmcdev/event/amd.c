@@ -176,7 +176,15 @@ const struct meaning pmci_amd_meanings[] = {
 	EVENT(0, SPAN(ZEN4, ZEN6), 0x07aa, "DE_SRC_OP_DISP:ALL"),
 	SUM(SLOTS_WASTED, SPAN(ZEN4, ZEN6), "de_src_op_disp.all - topdown-retiring"),
 	ABSENT(SLOTS_DROPPED, AMD, "only Intel's formulas move such slots"),
-	ABSENT(SPAN(SLOTS, SLOTS_SIBLING), SPAN(K10, ZEN3), "AMD counts slots from Zen 4 on"),
+	ABSENT(SPAN(SLOTS, SLOTS_SIBLING) | SPAN(SLOTS_HEAVY, SLOTS_RECOVERING), SPAN(K10, ZEN3),
+	       "AMD counts slots from Zen 4 on"),
+
+	/* Top-down, level 2.  formula/cores.c apportions the slots that are not counted so. */
+	EVENT(SLOTS_HEAVY, SPAN(ZEN4, ZEN6), 0x1000000c2, "RETIRED_UCODE_OPS"),
+	SUM(SLOTS_FETCH_LATENCY, ZEN4, "6 * cpu/topdown-fe-bound,cmask=6/"),
+	SUM(SLOTS_FETCH_LATENCY, ZEN5 | ZEN6, "8 * cpu/topdown-fe-bound,cmask=8/"),
+	EVENT(0, SPAN(ZEN4, ZEN6), 0x02d6, "EX_NO_RETIRE:NOT_COMPLETE"),
+	EVENT(0, SPAN(ZEN4, ZEN6), 0xa2d6, "EX_NO_RETIRE:LOAD_NOT_COMPLETE"),
 	{ 0 },
 };
 /* clang-format on */

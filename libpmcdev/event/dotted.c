@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Corrects the native names on which perf and libpfm4 disagree.  native.c calls
- * this after each lookup.
+ * this for each name that the vendor's table did not supply.
  *
  * A name with dots is perf's, and must mean what it does in the vendor's list.
  * libpfm4 encodes most such names the same way.  The table has the exceptions, as

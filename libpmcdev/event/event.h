@@ -4,7 +4,8 @@
  * and handle/ use them too.  A name becomes an encoding in three steps:
  *
  *	spelling.c           takes apart what the user typed
- *	presets.c, native.c  look the name up, for each type of core
+ *	presets.c, native.c  look the name up, for each type of core; the second
+ *			     asks the vendor's table (vendor.h), then libpfm4
  *	counters.c           finds the counters that can count it there
  *
  * event.c drives those steps.  A @type is an index of &pmc_info.out_types; only a
@@ -26,16 +27,19 @@
 
 /*
  * The cores that an event is for: all, the performance cores or the efficient
- * ones.  Users choose with cpu/, cpu_core/ or cpu_atom/.
+ * ones.  Users choose with cpu/, cpu_core/ or cpu_atom/.  The last two divide the
+ * efficient cores, on the few CPUs whose low-power ones have another design.
  */
 enum cores {
 	CORES_ALL,
 	CORES_BIG,
 	CORES_ATOM,
+	CORES_MIDPOWER,
+	CORES_LOWPOWER,
 	NR_CORES
 };
 
-/* Those three prefixes, without the slash. */
+/* Their prefixes, without the slash. */
 extern const char *const pmci_cores_prefix[NR_CORES];
 
 /* Loops over the types of core whose bits are set in the mask @types. */
@@ -64,6 +68,8 @@ struct spelling {
 	uint64_t config, given;
 	uint64_t offcore, frontend, period; /* from those terms, or 0 */
 };
+
+#define ANY_METRIC (PMC_KIND_METRIC | PMC_KIND_VENDOR_METRIC)
 
 /* The callback of pmc_names_walk(). */
 typedef int (*name_visitor)(const struct pmc_name *name, void *context);
@@ -134,7 +140,7 @@ bool pmci_ruled_out(const struct pmc_info *info, unsigned int type,
 /*
  * Sets the selector and the side value in @encoding for the native event @name,
  * which is in lower case.  Fails as pmci_pfm_encode() does, or with -EOPNOTSUPP
- * if libpfm4's encoding cannot be used.
+ * if the encoding that was found cannot be used.
  */
 int pmci_native_encode(const struct pmc_info *info, unsigned int type,
 		       const char *name, struct pmc_encoding *encoding,
@@ -189,6 +195,9 @@ int pmci_spelling_parse(const struct pmc_info *info, const char *name,
  */
 size_t pmci_suffix_start(const char *name);
 
+/* Whether @name begins with cpu/, or with the prefix of some kind of core. */
+bool pmci_has_cores_prefix(const char *name);
+
 /* Whether @name has a mode suffix, such as :u. */
 bool pmci_event_names_mode(const char *name);
 
@@ -206,18 +215,15 @@ struct pmc_name pmci_name(uint32_t kind, const char *name,
 
 /* unknown.c */
 
-/*
- * If @name is an event that the commands count without the cores' counters, such
- * as page-faults, returns what does count it: "the kernel" or "a socket".
- * Otherwise returns NULL.
- */
-const char *pmci_counted_by(const char *name);
+/* Whether @name is a software event, such as page-faults, or a socket's. */
+bool pmci_counted_by_kernel(const char *name);
+bool pmci_counted_by_socket(const char *name);
 
 /*
  * Sets pmc_error() for a name that was not found among @kinds (PMC_KIND_*), with
  * a suggestion if it looks mistyped.  @typed is all that the user wrote, and
- * @name the part that was looked up.  @remark is NULL, or says why native events
- * may be missing.  Returns -ENOENT, or -EOPNOTSUPP for an event of perf's that
+ * @name the part that was looked up.  @remark is NULL, or says why the vendor's
+ * names may be missing.  Returns -ENOENT, or -EOPNOTSUPP for an event of perf's that
  * has no preset here.
  */
 int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,

@@ -8,10 +8,10 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "event/event.h"
-#include "metric/metric.h"
+#include "event/vendor.h"
+#include "support/words.h"
 
-#define ALL_KINDS (PMC_KIND_PRESET | PMC_KIND_METRIC | PMC_KIND_NATIVE)
+#define ALL_KINDS (PMC_KIND_PRESET | PMC_KIND_METRIC | PMC_KIND_NATIVE | PMC_KIND_VENDOR_METRIC)
 
 struct pmc_name pmci_name(uint32_t kind, const char *name,
 			  const char *description)
@@ -35,7 +35,7 @@ static int walk_presets(const struct pmc_info *info, name_visitor visit,
 {
 	int ret = 0;
 
-	for (const struct preset *p = pmci_presets; p->id && !ret; p++) {
+	for (const struct preset *p = pmci_presets; p->name && !ret; p++) {
 		struct pmc_name name = pmci_name(PMC_KIND_PRESET, p->name,
 						 p->description);
 
@@ -69,6 +69,39 @@ static int walk_metrics(name_visitor visit, void *context)
 	return ret;
 }
 
+/*
+ * Each is visited under a name that leads to it.  So one that shares its name with
+ * one of ours, or with another kind of core's, has a prefix.
+ */
+static int walk_vendor_metrics(const struct pmc_info *info, name_visitor visit,
+			       void *context)
+{
+	const char *last = "";
+	struct metrics own;
+	struct metric metric;
+	unsigned int types;
+	size_t index = 0;
+	int ret = pmci_metrics_load(&own);
+
+	while (!ret && (types = pmci_vendor_next_metric(info, &index, &metric))) {
+		bool is_second = pmcs_same_name(metric.name, last);
+		char text[PMC_NAME_SIZE] = "";
+		struct pmc_name name = pmci_name(PMC_KIND_VENDOR_METRIC, text,
+						 metric.description);
+
+		pmcs_append(text, sizeof(text), "%s%s%s%s%s",
+			    is_second ? pmc_core_prefix(info, __builtin_ctz(types)) : "",
+			    is_second ? "/" : "",
+			    pmci_metrics_find(&own, metric.name) ? VENDOR_PREFIX : "",
+			    metric.name, is_second ? "/" : "");
+		name.groups = metric.groups ?: "";
+		last = metric.name;
+		ret = visit(&name, context);
+	}
+	pmci_metrics_free(&own);
+	return ret;
+}
+
 int pmc_names_walk(const struct pmc_info *info, uint32_t kinds,
 		   name_visitor visit, void *context)
 {
@@ -81,6 +114,8 @@ int pmc_names_walk(const struct pmc_info *info, uint32_t kinds,
 		ret = walk_presets(info, visit, context);
 	if (!ret && kinds & PMC_KIND_METRIC)
 		ret = walk_metrics(visit, context);
+	if (!ret && kinds & PMC_KIND_VENDOR_METRIC)
+		ret = walk_vendor_metrics(info, visit, context);
 	if (!ret && kinds & PMC_KIND_NATIVE)
 		ret = pmci_native_walk(info, visit, context);
 	return ret;

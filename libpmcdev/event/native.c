@@ -2,15 +2,16 @@
 /*
  * Looks up native events, which are those with the vendor's names, for event.c,
  * and lists them for names.c.  The events behind the presets are built in, so
- * they work without libpfm4 and on CPUs newer than it.  libpfm4 supplies the
- * rest.
+ * they need nothing else.  The rest come from the vendor's table, which has perf's
+ * spellings, and from libpfm4, which has its own with colons.  Each of those two
+ * stands in for the other.
  */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
-#include "event/event.h"
+#include "event/vendor.h"
 #include "support/words.h"
 
 /*
@@ -46,7 +47,7 @@ static const struct meaning *find_built_in(const struct pmc_info *info,
 		 * earlier row.  Its name is valid only if some preset really uses
 		 * it here.
 		 */
-		for (const struct preset *p = pmci_presets; p->id; p++)
+		for (const struct preset *p = pmci_presets; p->name; p++)
 			if (row->presets & p->id &&
 			    pmci_preset_meaning(info, type, p) == row)
 				return row;
@@ -94,43 +95,82 @@ static int check_fixed(const struct pmc_info *info, const char *name,
 	return -EOPNOTSUPP;
 }
 
-static int encode(const struct pmc_info *info, unsigned int type,
-		  const char *name, struct pmc_encoding *encoding,
-		  const char **why)
+/* Turns libpfm4's spelling into perf's, as far as that can be done. */
+static void replace_colons(char to[PMC_NAME_SIZE], const char *from)
 {
-	const char *pmu_end = strstr(name, "::");
-	const char *bare = pmu_end ? pmu_end + 2 : name;
-	const struct meaning *row;
-	char text[PMC_NAME_SIZE];
+	snprintf(to, PMC_NAME_SIZE, "%s", from);
+	for (char *colon = strchr(to, ':'); colon; colon = strchr(colon, ':'))
+		*colon = '.';
+}
 
-	replace_dots(text, bare, '_');
-	row = find_built_in(info, type, text);
-	/*
-	 * A built-in event wins, with two exceptions.  If it has a side value,
-	 * that is perf's choice for the preset, so libpfm4's is preferred when
-	 * there is one.  And a name with a PMU, as in skl::NAME, fails unless
-	 * libpfm4 accepts it.
-	 */
-	if (!row || row->side || pmu_end) {
-		int ret = ask_pfm(info, type, name, encoding, why);
+static int ask_pfm_checked(const struct pmc_info *info, unsigned int type,
+			   const char *name, struct pmc_encoding *encoding,
+			   const char **why)
+{
+	int ret = ask_pfm(info, type, name, encoding, why);
 
-		if (!row)
-			return ret ?: check_fixed(info, bare, encoding, why);
-		if (ret ? pmu_end != NULL : row->side != 0)
+	ret = ret ?: check_fixed(info, name, encoding, why);
+	return ret ?: pmci_correct_dotted(info, type, name, encoding, why);
+}
+
+/* Asks the table and libpfm4, and first the one whose spelling @name has. */
+static int ask_lists(const struct pmc_info *info, unsigned int type,
+		     const char *name, struct pmc_encoding *encoding,
+		     const char **why)
+{
+	const char *other_why = NULL;
+	char dotted[PMC_NAME_SIZE];
+	int ret;
+
+	if (!strchr(name, ':')) {
+		ret = pmci_vendor_encode(info, type, name, encoding, why);
+		if (ret != -ENOENT)
 			return ret;
+		ret = ask_pfm_checked(info, type, name, encoding, &other_why);
+	} else {
+		ret = ask_pfm_checked(info, type, name, encoding, why);
+		if (ret != -ENOENT)
+			return ret;
+		replace_colons(dotted, name);
+		ret = pmci_vendor_encode(info, type, dotted, encoding, &other_why);
 	}
-	encoding->config = row->config;
-	encoding->side = row->side;
-	return 0;
+	if (ret != -ENOENT)
+		*why = other_why;
+	return ret;
 }
 
 int pmci_native_encode(const struct pmc_info *info, unsigned int type,
 		       const char *name, struct pmc_encoding *encoding,
 		       const char **why)
 {
-	int ret = encode(info, type, name, encoding, why);
+	const char *pmu_end = strstr(name, "::");
+	const struct meaning *row;
+	char text[PMC_NAME_SIZE];
+	int ret;
 
-	return ret ?: pmci_correct_dotted(info, type, name, encoding, why);
+	replace_dots(text, pmu_end ? pmu_end + 2 : name, '_');
+	row = find_built_in(info, type, text);
+	if (!row)
+		return ask_lists(info, type, name, encoding, why);
+	/*
+	 * A built-in event wins, with two exceptions.  A name with a PMU, as in
+	 * skl::NAME, fails unless libpfm4 accepts it.  And a side value is perf's
+	 * choice for the preset, so a list's is preferred when there is one.
+	 */
+	if (pmu_end) {
+		ret = ask_pfm(info, type, name, encoding, why);
+		if (ret || row->side)
+			return ret;
+	} else if (row->side && !ask_lists(info, type, name, encoding, why)) {
+		return 0;
+	}
+	encoding->config = row->config;
+	encoding->side = row->side;
+	if (!pmci_correct_dotted(info, type, name, encoding, why))
+		return 0;
+	/* The name is perf's for another event, which only the table can give. */
+	return pmci_vendor_encode(info, type, name, encoding, &(const char *){ NULL }) ?
+		       -EOPNOTSUPP : 0;
 }
 
 /* The state of pmci_native_walk().  @type is the type of core being listed. */
@@ -139,6 +179,7 @@ struct walk {
 	unsigned int type;
 	name_visitor visit;
 	void *context;
+	bool has_table;
 };
 
 /* Whether libpfm4 knows @name on any of the @types of core. */
@@ -156,12 +197,22 @@ static bool in_pfm(const struct pmc_info *info, unsigned int types,
 	return false;
 }
 
-/* Skips a name that an earlier type of core has too, since it was visited then. */
+/* Whether the table has libpfm4's @name, under perf's spelling. */
+static bool in_table(const struct pmc_info *info, const char *name)
+{
+	char dotted[PMC_NAME_SIZE];
+
+	replace_colons(dotted, name);
+	return pmci_vendor_has_event(info, dotted);
+}
+
+/* Skips a name that was visited as the table's, or for an earlier type of core. */
 static int visit_once(const struct pmc_name *name, void *context)
 {
 	const struct walk *walk = context;
 
-	if (in_pfm(walk->info, (1U << walk->type) - 1, name->name))
+	if ((walk->has_table && in_table(walk->info, name->name)) ||
+	    in_pfm(walk->info, (1U << walk->type) - 1, name->name))
 		return 0;
 	return walk->visit(name, walk->context);
 }
@@ -183,7 +234,7 @@ static bool first_built_in(const struct pmc_info *info,
 	return false;
 }
 
-/* Visits the built-in events that libpfm4 will not list. */
+/* Visits the built-in events that neither the table nor libpfm4 lists. */
 static int walk_built_in(const struct walk *walk)
 {
 	const struct pmc_info *info = walk->info;
@@ -195,12 +246,13 @@ static int walk_built_in(const struct walk *walk)
 		struct pmc_name name;
 
 		if (!row->config || !first_built_in(info, row) ||
+		    (walk->has_table && in_table(info, row->native)) ||
 		    in_pfm(info, pmci_types(info, CORES_ALL), row->native))
 			continue;
-		while (preset->id && !(preset->id & row->presets))
+		while (preset->name && !(preset->id & row->presets))
 			preset++;
 		name = pmci_name(PMC_KIND_NATIVE, row->native,
-				 preset->id ? preset->description : "");
+				 preset->description);
 		ret = walk->visit(&name, walk->context);
 	}
 	return ret;
@@ -209,13 +261,16 @@ static int walk_built_in(const struct walk *walk)
 int pmci_native_walk(const struct pmc_info *info, name_visitor visit,
 		     void *context)
 {
-	struct walk walk = { info, 0, visit, context };
-	const char *why = NULL;
-	int ret = walk_built_in(&walk);
+	const char *no_table, *no_pfm = NULL;
+	struct walk walk = { info, 0, visit, context,
+			     pmci_vendor_table(info, &no_table) };
+	int ret = pmci_vendor_walk_events(info, visit, context) ?:
+			  walk_built_in(&walk);
 
 	for (; walk.type < info->out_nr_types && !ret; walk.type++)
-		ret = pmci_pfm_walk(info, walk.type, visit_once, &walk, &why);
-	if (ret || !why)
+		ret = pmci_pfm_walk(info, walk.type, visit_once, &walk, &no_pfm);
+	if (ret || !no_pfm || !no_table)
 		return ret;
-	return pmci_fail(ELIBACC, "most native events are missing: %s", why);
+	return pmci_fail(ELIBACC, "most native events are missing: %s, and %s",
+			 no_pfm, no_table);
 }

@@ -18,8 +18,8 @@ const char pmci_dispatched[] =
 	"operations dispatched, some of which never retire";
 
 /* clang-format off */
-/* A preset of PAPI's.  On a core with no row in papi.c, it means @otherwise. */
-#define PAPI(name, otherwise, description) { otherwise, #name, "", description, name }
+/* A preset of PAPI's.  On a core with no row in papi.c, it means @otherwise, if that is not 0. */
+#define PAPI(name, otherwise, description) { otherwise, "PAPI_" #name, "", "As in PAPI: " description, #name }
 
 const struct preset pmci_presets[] = {
 	{ CYCLES, "cycles", "cpu-cycles PAPI_TOT_CYC", "Core clock cycles, while not halted" },
@@ -66,8 +66,8 @@ const struct preset pmci_presets[] = {
 	  "Cycles in which the front end delivered nothing" },
 	{ STALLS_BACK, "stalled-cycles-backend", "idle-cycles-backend", "Cycles in which the back end was stalled" },
 	{ FLOPS, "flops", "", "Floating-point operations of SSE and AVX; a fused multiply-add is two" },
-	{ FLOPS_SINGLE, "flops-sp", "PAPI_SP_OPS", "Floating-point operations in single precision" },
-	{ FLOPS_DOUBLE, "flops-dp", "PAPI_DP_OPS", "Floating-point operations in double precision" },
+	{ FLOPS_SINGLE, "flops-sp", "", "Floating-point operations in single precision" },
+	{ FLOPS_DOUBLE, "flops-dp", "", "Floating-point operations in double precision" },
 	{ SLOTS, "slots", "topdown-total-slots", "Top-down: chances to issue an operation" },
 	{ SLOTS_RETIRING, "topdown-retiring", "topdown-slots-retired", "Top-down: slots whose operation retired" },
 	{ SLOTS_WASTED, "topdown-bad-spec", "", "Top-down: slots lost to bad speculation" },
@@ -75,32 +75,95 @@ const struct preset pmci_presets[] = {
 	{ SLOTS_BACK, "topdown-be-bound", "", "Top-down: slots that the back end could not take" },
 	{ SLOTS_SIBLING, "topdown-smt", "", "Top-down: slots given to the core's other thread" },
 	{ SLOTS_DROPPED, "topdown-dropped", "", "Top-down: slots that Intel's formulas move from the front end to bad speculation" },
+	{ SLOTS_HEAVY, "topdown-heavy-ops", "", "Top-down: retiring slots of instructions that take several operations" },
+	{ SLOTS_MISPREDICTED, "topdown-br-mispredict", "", "Top-down: slots lost to mispredicted branches" },
+	{ SLOTS_FETCH_LATENCY, "topdown-fetch-lat", "", "Top-down: slots of the cycles in which the front end delivered nothing" },
+	{ SLOTS_MEMORY, "topdown-mem-bound", "", "Top-down: slots that the back end could not take, as it waited for data" },
+	{ SLOTS_ISSUED, "topdown-slots-issued", "", "Top-down: slots that had an operation, whether or not it retired" },
+	{ SLOTS_RECOVERING, "topdown-recovery-bubbles", "", "Top-down: slots left empty while the core recovered from bad speculation" },
 
-	PAPI(PAPI_BR_INS, BRANCHES, "As in PAPI: branches"),
-	PAPI(PAPI_BR_MSP, BRANCH_MISSES, "As in PAPI: mispredicted branches, on most Intel cores only conditional ones"),
-	PAPI(PAPI_L1_DCA, L1D_ACCESSES, "As in PAPI: accesses to the L1 data cache"),
-	PAPI(PAPI_L1_DCR, L1D_LOADS, "As in PAPI: reads of the L1 data cache"),
-	PAPI(PAPI_L1_DCW, L1D_STORES, "As in PAPI: writes to the L1 data cache"),
-	PAPI(PAPI_L1_DCM, L1D_LOAD_MISSES, "As in PAPI: misses of the L1 data cache, for loads, stores and prefetches"),
-	PAPI(PAPI_L1_STM, L1D_STORE_MISSES, "As in PAPI: stores that miss the L1 data cache"),
-	PAPI(PAPI_L1_ICM, L1I_MISSES, "As in PAPI: misses of the L1 instruction cache"),
-	PAPI(PAPI_L2_TCA, L2_ACCESSES, "As in PAPI: accesses to the L2 cache"),
-	PAPI(PAPI_L2_TCM, L2_MISSES, "As in PAPI: misses of the L2 cache"),
-	PAPI(PAPI_L3_DCR, LLC_LOADS, "As in PAPI: reads of data that reach the L3 cache"),
-	PAPI(PAPI_L3_DCW, LLC_STORES, "As in PAPI: writes that reach the L3 cache"),
-	PAPI(PAPI_L3_LDM, LLC_LOAD_MISSES, "As in PAPI: loads that miss the L3 cache"),
-	PAPI(PAPI_TLB_DM, DTLB_MISSES, "As in PAPI: misses of the data TLB, on Zen of its first level"),
-	PAPI(PAPI_TLB_IM, ITLB_MISSES, "As in PAPI: misses of the instruction TLB, on Zen of its first level"),
-	PAPI(PAPI_STL_ICY, STALLS_FRONT, "As in PAPI: cycles in which no instruction was issued"),
-	PAPI(PAPI_RES_STL, STALLS_BACK, "As in PAPI: cycles stalled for lack of any resource"),
-	PAPI(PAPI_FP_OPS, FLOPS, "As in PAPI: floating-point operations"),
+	PAPI(BR_CN, 0, "conditional branches"),
+	PAPI(BR_INS, BRANCHES, "branches"),
+	PAPI(BR_MSP, BRANCH_MISSES, "mispredicted branches, on most Intel cores only conditional ones"),
+	PAPI(BR_NTK, 0, "branches not taken"),
+	PAPI(BR_PRC, 0, "branches predicted correctly"),
+	PAPI(BR_TKN, 0, "branches taken, on most cores only conditional ones"),
+	PAPI(BR_UCN, 0, "unconditional branches"),
+	PAPI(CA_CLN, 0, "requests to own a clean line"),
+	PAPI(CA_INV, 0, "requests that invalidate a line"),
+	PAPI(CA_ITV, 0, "requests that another core's cache answers"),
+	PAPI(CA_SHR, 0, "requests for a shared line"),
+	PAPI(CA_SNP, 0, "snoops"),
+	PAPI(DP_OPS, FLOPS_DOUBLE, "floating-point operations in double precision"),
+	PAPI(FAD_INS, 0, "floating-point additions"),
+	PAPI(FDV_INS, 0, "floating-point divisions"),
+	PAPI(FMA_INS, 0, "fused multiply-adds"),
+	PAPI(FML_INS, 0, "floating-point multiplications"),
+	PAPI(FPU_IDL, 0, "cycles in which the floating-point unit is idle"),
+	PAPI(FP_INS, 0, "floating-point instructions"),
+	PAPI(FP_OPS, FLOPS, "floating-point operations"),
+	PAPI(FSQ_INS, 0, "square roots, on most cores with divisions"),
+	PAPI(FUL_CCY, 0, "cycles that retire as much as the core can"),
+	PAPI(FUL_ICY, 0, "cycles that issue as much as the core can"),
+	PAPI(L1_DCA, L1D_ACCESSES, "accesses to the L1 data cache"),
+	PAPI(L1_DCH, 0, "hits in the L1 cache, for data"),
+	PAPI(L1_DCM, L1D_LOAD_MISSES, "misses of the L1 data cache, for loads, stores and prefetches"),
+	PAPI(L1_DCR, L1D_LOADS, "reads of the L1 data cache"),
+	PAPI(L1_DCW, L1D_STORES, "writes to the L1 data cache"),
+	PAPI(L1_ICH, 0, "hits in the L1 cache, for instructions"),
+	PAPI(L1_ICM, L1I_MISSES, "misses of the L1 instruction cache"),
+	PAPI(L1_ICR, 0, "reads of the L1 cache, for instructions"),
+	PAPI(L1_LDM, 0, "loads that miss the L1 cache"),
+	PAPI(L1_STM, L1D_STORE_MISSES, "stores that miss the L1 data cache"),
+	PAPI(L1_TCA, 0, "accesses to the L1 cache, for data and instructions"),
+	PAPI(L1_TCH, 0, "hits in the L1 cache, for data and instructions"),
+	PAPI(L1_TCM, 0, "misses of the L1 cache, for data and instructions"),
+	PAPI(L1_TCR, 0, "reads of the L1 cache, for data and instructions"),
+	PAPI(L2_DCA, 0, "accesses to the L2 cache, for data"),
+	PAPI(L2_DCH, 0, "hits in the L2 cache, for data"),
+	PAPI(L2_DCM, 0, "misses of the L2 cache, for data"),
+	PAPI(L2_DCR, 0, "reads of the L2 cache, for data"),
+	PAPI(L2_DCW, 0, "writes to the L2 cache, for data"),
+	PAPI(L2_ICA, 0, "accesses to the L2 cache, for instructions"),
+	PAPI(L2_ICH, 0, "hits in the L2 cache, for instructions"),
+	PAPI(L2_ICM, 0, "misses of the L2 cache, for instructions"),
+	PAPI(L2_ICR, 0, "reads of the L2 cache, for instructions"),
+	PAPI(L2_LDM, 0, "loads that miss the L2 cache"),
+	PAPI(L2_STM, 0, "stores that miss the L2 cache"),
+	PAPI(L2_TCA, L2_ACCESSES, "accesses to the L2 cache"),
+	PAPI(L2_TCH, 0, "hits in the L2 cache, for data and instructions"),
+	PAPI(L2_TCM, L2_MISSES, "misses of the L2 cache"),
+	PAPI(L2_TCR, 0, "reads of the L2 cache, for data and instructions"),
+	PAPI(L2_TCW, 0, "writes to the L2 cache, for data and instructions"),
+	PAPI(L3_DCA, 0, "accesses to the L3 cache, for data"),
+	PAPI(L3_DCR, LLC_LOADS, "reads of data that reach the L3 cache"),
+	PAPI(L3_DCW, LLC_STORES, "writes that reach the L3 cache"),
+	PAPI(L3_ICA, 0, "accesses to the L3 cache, for instructions"),
+	PAPI(L3_ICR, 0, "reads of the L3 cache, for instructions"),
+	PAPI(L3_LDM, LLC_LOAD_MISSES, "loads that miss the L3 cache"),
+	PAPI(L3_TCR, 0, "reads of the L3 cache, for data and instructions"),
+	PAPI(L3_TCW, 0, "writes to the L3 cache, for data and instructions"),
+	PAPI(LST_INS, 0, "loads and stores"),
+	PAPI(MEM_WCY, 0, "cycles stalled behind stores"),
+	PAPI(PRF_DM, 0, "prefetches of data that miss"),
+	PAPI(RES_STL, STALLS_BACK, "cycles stalled for lack of any resource"),
+	PAPI(SP_OPS, FLOPS_SINGLE, "floating-point operations in single precision"),
+	PAPI(STL_CCY, 0, "cycles in which nothing retires"),
+	PAPI(STL_ICY, STALLS_FRONT, "cycles in which no instruction was issued"),
+	PAPI(TLB_DM, DTLB_MISSES, "misses of the data TLB, on Zen of its first level"),
+	PAPI(TLB_IM, ITLB_MISSES, "misses of the instruction TLB, on Zen of its first level"),
+	PAPI(TLB_TL, 0, "misses of both TLBs"),
+	PAPI(TOT_IIS, 0, "instructions decoded"),
+	PAPI(VEC_DP, 0, "vector instructions in double precision"),
+	PAPI(VEC_INS, 0, "vector instructions"),
+	PAPI(VEC_SP, 0, "vector instructions in single precision"),
 	{ 0 },
 };
 /* clang-format on */
 
 const struct preset *pmci_preset_find(const char *name)
 {
-	for (const struct preset *preset = pmci_presets; preset->id; preset++)
+	for (const struct preset *preset = pmci_presets; preset->name; preset++)
 		if (pmcs_same_name(name, preset->name) ||
 		    pmcs_has_word(preset->aliases, name))
 			return preset;
@@ -133,12 +196,19 @@ const struct meaning *pmci_preset_meaning(const struct pmc_info *info,
 	static const struct meaning lacking = {
 		.note = "no documented event counts that"
 	};
+	static const struct meaning not_in_papi = {
+		.note = "PAPI does not offer it there"
+	};
 	uint64_t design = pmci_core(info, type)->design;
 	const struct meaning *row, *fallback = &lacking;
 
-	for (row = pmci_papi_meanings; preset->papi && row->designs; row++)
-		if (applies(info, row, preset->papi, design))
-			return row;
+	for (const struct papi_meaning *papi = pmci_papi_meanings;
+	     preset->papi && papi->names; papi++)
+		if (papi->meaning.designs & design &&
+		    pmcs_has_word(papi->names, preset->papi))
+			return &papi->meaning;
+	if (!preset->id)
+		return &not_in_papi;
 	if (design & (INTEL_OTHER | AMD_OTHER))
 		fallback = &unlisted;
 	for (row = pmci_meanings(info); row->designs; row++) {

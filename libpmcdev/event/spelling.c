@@ -3,7 +3,7 @@
  * Takes apart an event as a user typed it, for event.c and formula/.  These are
  * the forms, each of which may end with a mode such as :u:
  *
- *	NAME         cycles, MEM_LOAD_RETIRED:L1_MISS
+ *	NAME         cycles, MEM_LOAD_RETIRED:L1_MISS, perf::CYCLES
  *	rNNN         r412e
  *	PMU/TERMS/   cpu/event=0x2e,umask=0x41/, cpu_core/cycles/
  *	NAME/TERMS/  cycles/period=100000/
@@ -14,10 +14,11 @@
 
 #include "core/error.h"
 #include "event/event.h"
+#include "support/generic.h"
 #include "support/words.h"
 
 const char *const pmci_cores_prefix[NR_CORES] = { "cpu", "cpu_core",
-						  "cpu_atom" };
+						  "cpu_atom", "cpu_midpower", "cpu_lowpower" };
 
 /*
  * What a term sets.  TO_SELECTOR is one field of the selector, and TO_CONFIG all
@@ -111,6 +112,16 @@ size_t pmci_suffix_start(const char *name)
 	return strlen(name);
 }
 
+bool pmci_has_cores_prefix(const char *name)
+{
+	size_t length = strcspn(name, "/");
+
+	for (enum cores cores = 0; name[length] && cores < NR_CORES; cores++)
+		if (pmcs_is_word(name, length, pmci_cores_prefix[cores]))
+			return true;
+	return false;
+}
+
 bool pmci_event_names_mode(const char *name)
 {
 	return name[pmci_suffix_start(name)];
@@ -155,7 +166,7 @@ static int set_base(struct spelling *spelling, char *name)
 			"event '%s' has two names, or an unknown term '%s'; give one name",
 			spelling->text, name);
 	pmcs_copy_lower(spelling->base, name);
-	if (!colon)
+	if (pmcs_respell_generic(spelling->base) || !colon)
 		return 0;
 	/*
 	 * Only native names have colons.  After any other, it is a bad mode

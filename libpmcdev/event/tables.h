@@ -64,33 +64,19 @@
 #define SLOTS_DROPPED (1ULL << 45)
 #define L1D_MISSED_LOADS (1ULL << 46)
 #define DTLB_MISSED_LOADS (1ULL << 47)
-
-/* PAPI's presets.  These bits are a separate series, used only in papi.c's rows. */
-#define PAPI_BR_INS (1ULL << 0)
-#define PAPI_BR_MSP (1ULL << 1)
-#define PAPI_L1_DCA (1ULL << 2)
-#define PAPI_L1_DCR (1ULL << 3)
-#define PAPI_L1_DCW (1ULL << 4)
-#define PAPI_L1_DCM (1ULL << 5)
-#define PAPI_L1_STM (1ULL << 6)
-#define PAPI_L1_ICM (1ULL << 7)
-#define PAPI_L2_TCA (1ULL << 8)
-#define PAPI_L2_TCM (1ULL << 9)
-#define PAPI_L3_DCR (1ULL << 10)
-#define PAPI_L3_DCW (1ULL << 11)
-#define PAPI_L3_LDM (1ULL << 12)
-#define PAPI_TLB_DM (1ULL << 13)
-#define PAPI_TLB_IM (1ULL << 14)
-#define PAPI_STL_ICY (1ULL << 15)
-#define PAPI_RES_STL (1ULL << 16)
-#define PAPI_FP_OPS (1ULL << 17)
+#define SLOTS_HEAVY (1ULL << 48)
+#define SLOTS_MISPREDICTED (1ULL << 49)
+#define SLOTS_FETCH_LATENCY (1ULL << 50)
+#define SLOTS_MEMORY (1ULL << 51)
+#define SLOTS_ISSUED (1ULL << 52)
+#define SLOTS_RECOVERING (1ULL << 53)
 
 /* A preset and its names.  @aliases is a list with blanks between the names. */
 struct preset {
-	uint64_t id; /* its bit in the rows of intel.c and amd.c */
+	uint64_t id; /* its bit in the rows of intel.c and amd.c, or 0 */
 	const char *name, *aliases, *description;
-	/* Its bit in the rows of papi.c, or 0.  Those rows are tried first. */
-	uint64_t papi;
+	/* Its name in the rows of papi.c, or NULL.  Those rows are tried first. */
+	const char *papi;
 };
 
 /* Flags of a row. */
@@ -129,10 +115,16 @@ struct meaning {
 #define ABSENT(presets, designs, why) { presets, designs, 0, 0, NULL, why }
 /* clang-format on */
 
+/* A row of papi.c, which has too many presets to give each a bit. */
+struct papi_meaning {
+	const char *names; /* without "PAPI_", and with blanks between them */
+	struct meaning meaning;
+};
+
 /* Each table ends with a row of zeros. */
 extern const struct preset pmci_presets[];
-extern const struct meaning pmci_intel_meanings[], pmci_amd_meanings[],
-	pmci_papi_meanings[];
+extern const struct meaning pmci_intel_meanings[], pmci_amd_meanings[];
+extern const struct papi_meaning pmci_papi_meanings[];
 
 /* Caveats that more than one table uses, defined in presets.c. */
 extern const char pmci_executed[], pmci_dispatched[];

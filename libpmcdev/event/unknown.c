@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "event/event.h"
+#include "support/generic.h"
 #include "support/words.h"
 
 #define SEPARATORS "-_.:"
@@ -20,7 +21,8 @@
 
 /* Generic events of perf's for which we have no preset. */
 static const char perf_only_events[] =
-	"iTLB-loads L1-dcache-prefetches L1-dcache-prefetch-misses "
+	"iTLB-loads dTLB-prefetches dTLB-prefetch-misses L1-icache-prefetch-misses "
+	"L1-dcache-prefetches L1-dcache-prefetch-misses "
 	"L1-icache-prefetches LLC-prefetches LLC-prefetch-misses node-loads "
 	"node-load-misses node-stores node-store-misses node-prefetches "
 	"node-prefetch-misses";
@@ -29,7 +31,7 @@ static const char perf_only_events[] =
 static const char kernel_events[] =
 	"task-clock context-switches cs cpu-migrations migrations page-faults faults";
 static const char socket_events[] =
-	"memory-reads memory-writes memory-traffic memory-bandwidth energy-pkg energy-cores energy-ram";
+	"memory-reads memory-writes memory-traffic energy-pkg energy-cores energy-ram";
 
 /* How well two names match, from worst to best. */
 enum likeness {
@@ -143,11 +145,14 @@ static struct guess nearest(const struct pmc_info *info, uint32_t kinds,
 	return guess;
 }
 
-const char *pmci_counted_by(const char *name)
+bool pmci_counted_by_kernel(const char *name)
 {
-	if (pmcs_has_word(kernel_events, name))
-		return "the kernel";
-	return pmcs_has_word(socket_events, name) ? "a socket" : NULL;
+	return pmcs_has_word(kernel_events, name);
+}
+
+bool pmci_counted_by_socket(const char *name)
+{
+	return pmcs_has_word(socket_events, name);
 }
 
 /*
@@ -161,9 +166,10 @@ static int fail_not_event(const char *typed, const char *name)
 			EOPNOTSUPP,
 			"perf's event '%s' has no preset, as its meaning varies too much; find a native event with 'pmcdev list WORD'",
 			typed);
+	/* PAPI's own default list has perf::TASK-CLOCK.  Regions count the rest of it. */
 	if (pmcs_has_word(kernel_events, name))
 		return pmci_fail(
-			ENOENT,
+			pmcs_is_generic_spelling(typed) ? EOPNOTSUPP : ENOENT,
 			"'%s' is counted by the kernel and not by the CPU; only 'pmcdev stat' has it",
 			typed);
 	if (pmcs_same_name(name, "memory-bandwidth"))
@@ -187,8 +193,8 @@ static int fail_not_event(const char *typed, const char *name)
 int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,
 		      const char *typed, const char *name, const char *remark)
 {
-	bool metric = kinds == PMC_KIND_METRIC;
-	uint32_t others = metric ? PMC_KIND_PRESET : PMC_KIND_METRIC;
+	bool metric = kinds == ANY_METRIC;
+	uint32_t others = metric ? PMC_KIND_PRESET : ANY_METRIC;
 	char advice[PMC_MESSAGE_SIZE / 2] = "";
 	int ret = metric ? 0 : fail_not_event(typed, name);
 	struct guess guess;
@@ -203,13 +209,10 @@ int pmci_fail_unknown(const struct pmc_info *info, uint32_t kinds,
 	if (guess.likeness == UNLIKE && !metric && !strncmp(name, "papi_", 5))
 		return pmci_fail(
 			ENOENT,
-			"unknown event '%s': pmcdev has only some of PAPI's presets; 'pmcdev list papi' shows which, and 'pmcdev list WORD' finds native events",
+			"unknown event '%s': PAPI has no such preset on any x86 CPU; 'pmcdev list papi' shows those that it has",
 			typed);
-	/*
-	 * The remark is about native events, so drop it unless the name looks
-	 * like one.
-	 */
-	if (!strpbrk(name, "_.:"))
+	/* The remark is about the vendor's names, so drop it if this looks unlike one. */
+	if (!strpbrk(name, "_.:") && (!metric || guess.likeness != UNLIKE))
 		remark = NULL;
 	if (guess.likeness != UNLIKE)
 		pmcs_append(advice, sizeof(advice), "did you mean '%s'? ",

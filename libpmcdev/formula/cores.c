@@ -19,6 +19,25 @@
 	"topdown-bad-spec + topdown-fe-bound + " \
 	"topdown-be-bound)"
 
+/* Bad speculation is shared out between mispredictions and these other @restarts. */
+#define MISPREDICTS(restarts) \
+	"bad-speculation * d_ratio(branch-misses, branch-misses + " restarts ")"
+/* The share of the back end's stalled or slow cycles that loads and stores cause. */
+#define MEMORY_BY_STALLS \
+	"backend-bound * d_ratio(cycle_activity.stalls_mem_any + exe_activity.bound_on_stores, " \
+	"stalled-cycles + exe_activity.1_ports_util + retiring / 100 * exe_activity.2_ports_util + " \
+	"exe_activity.bound_on_stores)"
+/* Operations from microcode, and from instructions that only the first decoder takes. */
+#define HEAVY_BY_DECODER \
+	"retiring * (d_ratio(idq.ms_uops, topdown-slots-issued) + " \
+	"d_ratio(uops_decoded.dec0 - cpu/uops_decoded.dec0,cmask=1/, idq.mite_uops))"
+/* The cycles in which @loads hold up retirement, and the slots lost to @stores. */
+#define MEMORY_AT_RETIREMENT(loads, stores) \
+	"min(backend-bound, 100 * (" loads ") / cycles" stores ")"
+#define AND_STORES \
+	" + backend-bound * d_ratio(topdown_be_bound.mem_scheduler, topdown-be-bound) * " \
+	"d_ratio(mem_scheduler_block.st_buf, mem_scheduler_block.all)"
+
 /*
  * Zen 2 to 4 tell where L1's data came from, which leaves out whatever L2 had
  * prefetched.  So we add those prefetches: event 0x71 counts the ones that hit
@@ -61,6 +80,23 @@ static const struct core_formula {
 	{ "bad-speculation", LION_AND_LATER, OF_PARTS("topdown-bad-spec"), 0 },
 	{ "frontend-bound", LION_AND_LATER, OF_PARTS("topdown-fe-bound"), 0 },
 	{ "backend-bound", LION_AND_LATER, OF_PARTS("topdown-be-bound"), 0 },
+
+	{ "heavy-operations", LION_AND_LATER, OF_PARTS("topdown-heavy-ops"), 0 },
+	{ "branch-mispredicts", LION_AND_LATER, OF_PARTS("topdown-br-mispredict"), 0 },
+	{ "fetch-latency", LION_AND_LATER, OF_PARTS("topdown-fetch-lat"), 0 },
+	{ "memory-bound", LION_AND_LATER, OF_PARTS("topdown-mem-bound"), 0 },
+	{ "heavy-operations", ICELAKES, HEAVY_BY_DECODER, 0 },
+	{ "fetch-latency", DROPS_UOPS, OF_SLOTS("topdown-fetch-lat - topdown-dropped"), 0 },
+	{ "branch-mispredicts", SKYLAKES | ICELAKES, MISPREDICTS("machine_clears.count"), 0 },
+	{ "branch-mispredicts", ZEN4, MISPREDICTS("r0096"), 0 },
+	{ "branch-mispredicts", ZEN5 | ZEN6, MISPREDICTS("r019f"), 0 },
+	{ "memory-bound", SKYLAKES | ICELAKES, MEMORY_BY_STALLS, 0 },
+	{ "memory-bound", SPAN(GRACEMONT, SKYMONT), MEMORY_AT_RETIREMENT("ld_head.any_at_ret", AND_STORES), 0 },
+	{ "memory-bound", DARKMONT_SP | DARKMONT,
+	  MEMORY_AT_RETIREMENT("ld_head.l1_bound_at_ret + ld_head.l1_miss_at_ret", AND_STORES), 0 },
+	{ "memory-bound", ARCTIC, MEMORY_AT_RETIREMENT("ld_head.any_at_ret", ""), 0 },
+	{ "memory-bound", SPAN(ZEN4, ZEN6),
+	  "backend-bound * d_ratio(ex_no_retire.load_not_complete, ex_no_retire.not_complete)", 0 },
 };
 /* clang-format on */
 

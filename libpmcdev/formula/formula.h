@@ -14,19 +14,49 @@
 
 #define FORMULA_CAVEATS_SIZE 4096
 
-/* It is one allocation, and does not change once it is built. */
+/* It owns what it points to, and does not change once it is built. */
 struct pmc_formula {
 	char name[PMC_NAME_SIZE];
 	char unit[METRIC_UNIT_SIZE];
-	char definition[FORMULA_TEXT_SIZE]; /* as written, for people to read */
+	char *definition; /* as written, for people to read */
 	unsigned int nr_events;
 	/* Their names, for pmc_event_parse().  @program uses the same indexes. */
-	char events[PMC_SET_EVENTS][PMC_NAME_SIZE];
+	char events[PMC_MAX_EVENTS][PMC_NAME_SIZE];
 	int64_t weights[PMC_SET_EVENTS]; /* in a sum; 0 in a metric */
 	struct program program;
 	bool is_estimate; /* even if its events are counted exactly */
 	size_t caveats_size; /* the bytes of @caveats that are in use */
 	char caveats[FORMULA_CAVEATS_SIZE]; /* sentences, each with its NUL */
+
+	/* The rest is only for a metric. */
+	char *threshold; /* a formula over metrics; empty if there is none */
+	const char *locator; /* in the vendor's table, or NULL */
+	bool is_vendors;
+	struct pmc_info info;
+	enum cores cores; /* those that its events cover */
+};
+
+/*
+ * A preset such as flops that is a sum with only positive weights stays one event of
+ * the formula, instead of being replaced by its parts.  That suits a pmc_counter_t,
+ * which has one total for such a preset.
+ */
+#define FORMULA_KEEP_SUMS (1U << 0)
+/* The formula may have more events than a set holds, and some that no lease counts. */
+#define FORMULA_FOR_PLAN (1U << 1)
+
+/* Formats of reasons why a formula cannot have the event %s. */
+#define NO_CORE_EVENT "it needs '%s', which is not an event of this CPU's cores"
+#define NO_OUTSIDE_COUNTER \
+	"it needs '%s', which no lease counts; use 'pmcdev stat', without --regions"
+
+/* The name of a metric or a group, taken apart. */
+struct metric_name {
+	const char *typed; /* all of it, as in cpu_core/perf::retiring/u */
+	char name[PMC_NAME_SIZE];
+	enum cores cores;
+	const char *modes; /* the end of @typed: ":u" or "u", or empty */
+	bool is_vendors; /* it has VENDOR_PREFIX */
 };
 
 /* cores.c */
@@ -55,21 +85,24 @@ bool pmci_formula_has_caveat(const pmc_formula_t *formula,
 
 /* metric.c */
 
-/*
- * pmc_formula_metric(), with a choice.  With @keeps_sums, a preset such as flops
- * that is a sum with only positive weights stays one event of the formula,
- * instead of being replaced by its parts.  That suits a pmc_counter_t, which has
- * one total for such a preset.
- */
+/* pmc_formula_metric(), with FORMULA_* @flags. */
 int pmci_formula_metric(const struct pmc_info *info, const char *name,
-			bool keeps_sums, pmc_formula_t **formula);
+			unsigned int flags, pmc_formula_t **formula);
+
+/*
+ * Calls @visit for each name that pmc_metric_members() would list, if formulas are
+ * built with these @flags.  If @visit returns other than 0, so does this.
+ */
+int pmci_metric_members(const struct pmc_info *info, const char *name,
+			unsigned int flags,
+			int (*visit)(const char *member, void *context),
+			void *context);
 
 /* formula.c */
 
 /*
- * Builds the formula of @metric, which may use the others in @metrics.  @typed is
- * its name as the user gave it, with any mode suffix, and @keeps_sums is as
- * above.
+ * Builds the formula of the metric that was @asked for, which must be in @metrics or
+ * in the vendor's table.
  *
  * Returns 0, -EOPNOTSUPP if this CPU lacks its events, or another negative errno.
  * The caller frees *@formula, which is NULL after a failure, and does not point
@@ -77,7 +110,7 @@ int pmci_formula_metric(const struct pmc_info *info, const char *name,
  */
 int pmci_formula_of_metric(const struct pmc_info *info,
 			   const struct metrics *metrics,
-			   const struct metric *metric, const char *typed,
-			   bool keeps_sums, pmc_formula_t **formula);
+			   const struct metric_name *asked, unsigned int flags,
+			   pmc_formula_t **formula);
 
 #endif /* PMCDEV_FORMULA_FORMULA_H */

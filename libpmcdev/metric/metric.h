@@ -15,13 +15,15 @@
 #define METRIC_UNIT_SIZE 32
 
 /*
- * One [section] of a file.  The strings belong to the struct metrics that holds
- * it.  @description, @unit and @groups are NULL if the file leaves them out.
- * @groups is a list of names with blanks between them.
+ * One [section] of a file, or a metric of the vendor's table.  The strings belong to
+ * the struct metrics or the table that holds it.  All but @name and @file are NULL
+ * if they were left out.  @groups is a list of names with blanks between them.
  */
 struct metric {
-	const char *name, *description, *unit, *groups, *file;
-	bool is_built_in;
+	const char *name, *description, *unit, *groups, *threshold, *file;
+	/* Only a vendor's has these; see enum vendor_text. */
+	const char *scale, *locator;
+	bool is_built_in, is_vendors;
 	unsigned int line, nr_formulas; /* @line is that of its [NAME] */
 	/* Alternatives: the first whose events the CPU has is used. */
 	struct {

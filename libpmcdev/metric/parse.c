@@ -138,17 +138,22 @@ static int begin_section(struct reader *reader, char *text)
  * Accepts any name, so that only a formula's syntax is checked here.  Whether a
  * name is an event depends on the CPU, and is found out when the metric is used.
  */
-static int accept_name(const char *name, void *program)
+static int accept_name(enum name_use use, const char *name, void *program)
 {
+	(void)use;
 	(void)name;
 	return pmci_program_add_count(program, 0);
 }
 
-static int check_formula(const char *text)
+/* The built-in file is read at every lookup, so no time is spent on checking it. */
+static int check_formula(const struct reader *reader, const char *text)
 {
 	struct program program = { 0 };
+	int ret = reader->built_in ? 0 :
+		  pmci_program_compile(&program, text, accept_name, &program);
 
-	return pmci_program_compile(&program, text, accept_name, &program);
+	pmci_program_free(&program);
+	return ret;
 }
 
 static int add_formula(struct reader *reader, const char *text)
@@ -160,11 +165,7 @@ static int add_formula(struct reader *reader, const char *text)
 				 METRIC_FORMULAS);
 	metric->formulas[metric->nr_formulas].text = text;
 	metric->formulas[metric->nr_formulas++].line = reader->line;
-	/*
-	 * The built-in file is read at every lookup, so do not spend time
-	 * checking it.
-	 */
-	return reader->built_in ? 0 : check_formula(text);
+	return check_formula(reader, text);
 }
 
 /* Turns the commas in @groups into blanks, and checks each name. */
@@ -214,13 +215,16 @@ static int set_key(struct reader *reader, const char *key, char *value)
 		return add_formula(reader, value);
 	if (pmcs_same_name(key, "description"))
 		return set_once(&metric->description, key, value);
+	if (pmcs_same_name(key, "threshold"))
+		return check_formula(reader, value) ?:
+			       set_once(&metric->threshold, key, value);
 	if (pmcs_has_word("group groups", key))
 		return check_groups(value) ?:
 			       set_once(&metric->groups, key, value);
 	if (!pmcs_same_name(key, "unit"))
 		return pmci_fail(
 			EINVAL,
-			"unknown key '%s'; use formula, description, unit or groups",
+			"unknown key '%s'; use formula, description, unit, groups or threshold",
 			key);
 	if (strlen(value) >= METRIC_UNIT_SIZE)
 		return pmci_fail(EINVAL,

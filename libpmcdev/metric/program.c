@@ -1,282 +1,98 @@
 // SPDX-License-Identifier: MIT
-/*
- * Compiles and runs the arithmetic of formulas; see program.h.  The parser
- * descends recursively through this grammar:
- *
- *	sum     = product { ("+" | "-") product }
- *	product = factor { ("*" | "/") factor }
- *	factor  = "-" factor | "(" sum ")" | value
- *	value   = number | name | ("min" | "max") "(" sum "," sum ")"
- *
- * It also reads stored text, for the public pmc_formula_compute().  That is what
- * pmc_formula_text() gave: it has no blanks, and {i} in place of each event.
- */
+/* Holds the steps of a formula and runs them.  program.h describes each call. */
 #include <errno.h>
-#include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "metric/program.h"
-#include "support/words.h"
 
-#define MAX_NESTING 64
-
-struct parser {
-	const char *at; /* the next character to read */
-	unsigned int nr_counts; /* the bound on {i} in stored text */
-	struct program *program;
-	name_resolver resolve; /* NULL when reading stored text */
-	void *context;
-};
-
-static int parse_sum(struct parser *parser);
-
-static int fail_length(void)
-{
-	return pmci_fail_literal(EINVAL, "the formula is too long; split it");
-}
+/* At each level of nesting, an operand of each rank of operator may be waiting. */
+#define STACK_SIZE (8 * (FORMULA_NESTING + 1))
 
 /*
- * Adds to the program's text.  If that overflows, pmci_program_compile() notices
- * at the end that it is full.
+ * A number, or why there is none.  A failure goes along as a value, because it does
+ * not matter in a branch that is not taken.  It is no NaN, and nothing is divided by
+ * zero: the host program may have unmasked the floating-point traps.
  */
-static void add_text(struct program *program, const char *text, size_t length)
-{
-	size_t used = strlen(program->text);
+struct operand {
+	double number;
+	int error;
+};
 
-	if (length > sizeof(program->text) - 1 - used)
-		length = sizeof(program->text) - 1 - used;
-	*(char *)mempcpy(program->text + used, text, length) = '\0';
+/* Makes *@array, which has *@room elements of @size bytes, hold @needed. */
+static bool make_room(void *array, size_t *room, size_t needed, size_t size)
+{
+	void **old = array, *new;
+
+	if (needed <= *room)
+		return true;
+	new = reallocarray(*old, 2 * needed + 16, size);
+	if (!new)
+		return false;
+	*old = new;
+	*room = 2 * needed + 16;
+	return true;
 }
 
-static int add_step(struct program *program, struct step step)
+void pmci_program_add_text(struct program *program, const char *text,
+			   size_t length)
+{
+	if (!make_room(&program->text, &program->text_room,
+		       program->length + length + 1, 1)) {
+		program->lost_text = true;
+		return;
+	}
+	*(char *)mempcpy(program->text + program->length, text, length) = '\0';
+	program->length += length;
+}
+
+int pmci_program_add_step(struct program *program, struct step step)
 {
 	if (program->nr_steps == FORMULA_STEPS)
-		return fail_length();
+		return pmci_fail_literal(EINVAL,
+					 "the formula is too long; split it");
+	if (program->lost_text ||
+	    !make_room(&program->steps, &program->steps_room,
+		       program->nr_steps + 1, sizeof(step)))
+		return pmci_fail_no_memory();
 	program->steps[program->nr_steps++] = step;
 	return 0;
 }
 
 int pmci_program_add_count(struct program *program, unsigned int event)
 {
-	pmcs_append(program->text, sizeof(program->text), "{%u}", event);
-	return add_step(program, (struct step){ PUSH_COUNT, event, 0 });
+	char text[16];
+
+	pmci_program_add_text(program, text,
+			      snprintf(text, sizeof(text), "{%u}", event));
+	return pmci_program_add_step(program,
+				     (struct step){ PUSH_COUNT, event, 0 });
 }
 
-static int emit(struct parser *parser, enum operation operation, double number)
+int pmci_program_add_number(struct program *program, double number)
 {
-	return add_step(parser->program, (struct step){ operation, 0, number });
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.0f", number);
+	pmci_program_add_text(program, text, strlen(text));
+	return pmci_program_add_step(program,
+				     (struct step){ PUSH_NUMBER, 0, number });
 }
 
-static int expected(const struct parser *parser, const char *what)
+void pmci_program_cut(struct program *program, struct program_mark mark)
 {
-	if (!*parser->at)
-		return pmci_fail(EINVAL, "the formula ends where it needs %s",
-				 what);
-	return pmci_fail(EINVAL, "the formula needs %s at '%.24s'", what,
-			 parser->at);
+	program->nr_steps = mark.nr_steps;
+	program->length = mark.length;
+	if (program->text)
+		program->text[mark.length] = '\0';
 }
 
-/* Skips blanks.  If @c comes next, consumes it and adds it to the program's text. */
-static bool consume(struct parser *parser, char c)
+void pmci_program_free(struct program *program)
 {
-	parser->at += strspn(parser->at, BLANKS);
-	if (*parser->at != c)
-		return false;
-	add_text(parser->program, parser->at++, 1);
-	return true;
-}
-
-static bool is_letter(char c)
-{
-	return (pmcs_lower(c) >= 'a' && pmcs_lower(c) <= 'z') || c == '_';
-}
-
-/* Returns the end of the decimal number at @at, or NULL if there is none. */
-static const char *scan_number(const char *at, double *number)
-{
-	locale_t plain;
-	char *end;
-
-	if (!pmcs_is_digit(at[*at == '.']) || pmcs_lower(at[1]) == 'x')
-		return NULL;
-	/* The host program's locale may have a decimal comma. */
-	plain = newlocale(LC_ALL_MASK, "C", NULL);
-	if (!plain)
-		return NULL;
-	*number = strtod_l(at, &end, plain);
-	freelocale(plain);
-	/* Some native names begin with digits, and are no numbers. */
-	return is_letter(*end) ? NULL : end;
-}
-
-/*
- * Copies the next name, and moves past it.  A '-' inside a name is part of it, as
- * in branch-misses.  A '/' is a division, unless it follows a PMU's name, as in
- * cpu/event=0x3c/.  Stored text has lost its blanks, but names no event, so there
- * a '-' is always a minus.
- */
-static int scan_name(struct parser *parser, char name[PMC_NAME_SIZE])
-{
-	const char *at = parser->at;
-	size_t length;
-
-	while (is_letter(*at) || pmcs_is_digit(*at) ||
-	       (parser->resolve && at > parser->at && *at &&
-		strchr("-.:=", *at) &&
-		(is_letter(at[1]) || pmcs_is_digit(at[1]))))
-		at++;
-	length = (size_t)(at - parser->at);
-	if (!length)
-		return expected(parser, "an event, a number or '('");
-	if (length >= PMC_NAME_SIZE)
-		return pmci_fail_too_long(parser->at, PMC_NAME_SIZE);
-	*(char *)mempcpy(name, parser->at, length) = '\0';
-	if (*at == '/' && pmcs_has_word("cpu cpu_core cpu_atom", name)) {
-		at = strchr(at + 1, '/');
-		if (!at)
-			return expected(parser, "a second '/' for the event");
-		for (at++; is_letter(*at) || *at == ':';)
-			at++;
-		length = (size_t)(at - parser->at);
-		if (length >= PMC_NAME_SIZE)
-			return pmci_fail_too_long(parser->at, PMC_NAME_SIZE);
-		*(char *)mempcpy(name, parser->at, length) = '\0';
-	}
-	parser->at = at;
-	return 0;
-}
-
-/* Parses a sum and the character @closer after it.  @what names that in an error. */
-static int parse_until(struct parser *parser, char closer, const char *what)
-{
-	int ret = parse_sum(parser);
-
-	return ret || consume(parser, closer) ? ret : expected(parser, what);
-}
-
-static int parse_name(struct parser *parser)
-{
-	char name[PMC_NAME_SIZE];
-	int ret = scan_name(parser, name);
-
-	if (ret)
-		return ret;
-	if (!pmcs_has_word("seconds min max", name)) {
-		if (!parser->resolve || consume(parser, '('))
-			return pmci_fail(
-				EINVAL, "unknown function '%s'; use min or max",
-				name);
-		return parser->resolve(name, parser->context);
-	}
-	add_text(parser->program, name, strlen(name));
-	if (pmcs_same_name(name, "seconds"))
-		return emit(parser, PUSH_SECONDS, 0);
-	if (!consume(parser, '('))
-		return expected(parser, "'('");
-	ret = parse_until(parser, ',', "','") ?:
-						parse_until(parser, ')', "')'");
-	return ret   ?:
-		       emit(parser,
-			    pmcs_same_name(name, "min") ? MINIMUM : MAXIMUM, 0);
-}
-
-/* Parses the {i} of stored text. */
-static int parse_count(struct parser *parser)
-{
-	double index;
-	const char *end = scan_number(parser->at + 1, &index);
-
-	if (!end || *end != '}' || index >= parser->nr_counts ||
-	    index != (unsigned int)index)
-		return expected(parser, "one of the counts given");
-	parser->at = end + 1;
-	return add_step(parser->program,
-			(struct step){ PUSH_COUNT, (unsigned int)index, 0 });
-}
-
-static int parse_value(struct parser *parser)
-{
-	double number;
-	const char *end = scan_number(parser->at, &number);
-
-	if (*parser->at == '{' && !parser->resolve)
-		return parse_count(parser);
-	if (!end)
-		return parse_name(parser);
-	add_text(parser->program, parser->at, end - parser->at);
-	parser->at = end;
-	return emit(parser, PUSH_NUMBER, number);
-}
-
-static int parse_factor(struct parser *parser)
-{
-	int ret;
-
-	if (parser->program->depth == MAX_NESTING)
-		return pmci_fail_literal(
-			EINVAL, "the formula is nested too deeply; split it");
-	parser->program->depth++;
-	if (consume(parser, '-')) {
-		ret = emit(parser, PUSH_NUMBER, 0) ?: parse_factor(parser);
-		ret = ret ?: emit(parser, SUBTRACT, 0);
-	} else if (consume(parser, '(')) {
-		ret = parse_until(parser, ')', "')'");
-	} else {
-		ret = parse_value(parser);
-	}
-	parser->program->depth--;
-	return ret;
-}
-
-static int parse_product(struct parser *parser)
-{
-	int ret = parse_factor(parser);
-
-	while (!ret) {
-		bool times = consume(parser, '*');
-
-		if (!times && !consume(parser, '/'))
-			break;
-		ret = parse_factor(parser) ?:
-			      emit(parser, times ? MULTIPLY : DIVIDE, 0);
-	}
-	return ret;
-}
-
-static int parse_sum(struct parser *parser)
-{
-	int ret = parse_product(parser);
-
-	while (!ret) {
-		bool plus = consume(parser, '+');
-
-		if (!plus && !consume(parser, '-'))
-			break;
-		ret = parse_product(parser) ?:
-			      emit(parser, plus ? ADD : SUBTRACT, 0);
-	}
-	return ret;
-}
-
-int pmci_program_compile(struct program *program, const char *text,
-			 name_resolver resolve, void *context)
-{
-	struct parser parser = { text, 0, program, resolve, context };
-	bool nested = program->depth;
-	int ret;
-
-	/*
-	 * A formula inside another goes in parentheses.  Otherwise these add 0
-	 * bytes.
-	 */
-	add_text(program, "(", nested);
-	ret = parse_until(&parser, '\0', "one of + - * /");
-	add_text(program, ")", nested);
-	if (!ret && strlen(program->text) == sizeof(program->text) - 1)
-		return fail_length();
-	return ret;
+	free(program->steps);
+	free(program->text);
 }
 
 static double apply(enum operation operation, double a, double b)
@@ -289,58 +105,99 @@ static double apply(enum operation operation, double a, double b)
 	case MULTIPLY:
 		return a * b;
 	case DIVIDE:
-		return a / b;
+	case DIVIDE_OR_0:
+		return b != 0 ? a / b : 0;
 	case MINIMUM:
 		return a < b ? a : b;
-	default:
+	case MAXIMUM:
 		return a > b ? a : b;
+	case LESS:
+		return a < b;
+	case GREATER:
+		return a > b;
+	case AND:
+		return a != 0 && b != 0;
+	default:
+		return a != 0 || b != 0;
 	}
+}
+
+/* @error is what a number that is not finite means. */
+static struct operand checked(double number, int error)
+{
+	return __builtin_isfinite(number) ? (struct operand){ number, 0 } :
+					    (struct operand){ 0, error };
+}
+
+static struct operand combine(const struct program *program,
+			      enum operation operation, struct operand a,
+			      struct operand b)
+{
+	if (operation >= AND && program->skips_unknown && (a.error || b.error))
+		return a.error ? b : a;
+	if (a.error || b.error)
+		return a.error ? a : b;
+	if (operation == DIVIDE && b.number == 0)
+		return (struct operand){ 0, -EDOM };
+	return checked(apply(operation, a.number, b.number), -ERANGE);
+}
+
+static struct operand pushed(const struct step *step, const double *counts,
+			     double seconds)
+{
+	if (step->operation == PUSH_COUNT)
+		return checked(counts[step->event], -ERANGE);
+	if (step->operation == PUSH_SECONDS)
+		return checked(seconds, -ERANGE);
+	return checked(step->number,
+		       __builtin_isnan(step->number) ? -ENODATA : -ERANGE);
+}
+
+static int run_from(const struct program *program, size_t first,
+		    const double *counts, double seconds, double *value)
+{
+	struct operand stack[STACK_SIZE];
+	size_t top = 0;
+
+	for (size_t i = first; i < program->nr_steps; i++) {
+		enum operation operation = program->steps[i].operation;
+
+		if (operation < CHOOSE && top < STACK_SIZE) {
+			stack[top++] = pushed(&program->steps[i], counts,
+					      seconds);
+		} else if (operation == CHOOSE && top >= 3) {
+			top -= 2;
+			if (!stack[top - 1].error)
+				stack[top - 1] =
+					stack[top + (stack[top - 1].number == 0)];
+		} else if (operation > CHOOSE && top >= 2) {
+			top--;
+			stack[top - 1] = combine(program, operation,
+						 stack[top - 1], stack[top]);
+		} else {
+			return -ERANGE;
+		}
+	}
+	if (!top || stack[0].error)
+		return top ? stack[0].error : -ENODATA;
+	*value = stack[0].number;
+	return 0;
 }
 
 int pmci_program_run(const struct program *program, const double *counts,
 		     double seconds, double *value)
 {
-	double stack[FORMULA_STEPS] = { 0 };
-	unsigned int top = 0;
-
-	for (unsigned int i = 0; i < program->nr_steps; i++) {
-		const struct step *step = &program->steps[i];
-		double result = step->number;
-
-		if (step->operation == PUSH_COUNT) {
-			result = counts[step->event];
-		} else if (step->operation == PUSH_SECONDS) {
-			result = seconds;
-		} else if (step->operation != PUSH_NUMBER && top >= 2) {
-			top -= 2;
-			/*
-			 * Do not try it: the host program may have unmasked the
-			 * floating-point trap.
-			 */
-			if (step->operation == DIVIDE && stack[top + 1] == 0)
-				return -EDOM;
-			result = apply(step->operation, stack[top],
-				       stack[top + 1]);
-		}
-		if (!__builtin_isfinite(result))
-			return -ERANGE;
-		stack[top++] = result;
-	}
-	*value = stack[0];
-	return 0;
+	return run_from(program, 0, counts, seconds, value);
 }
 
-int pmc_formula_compute(const char *text, const double *counts,
-			unsigned int nr_counts, double seconds, double *value)
+bool pmci_program_is_constant(const struct program *program,
+			      struct program_mark mark, double *value)
 {
-	struct program program = { 0 };
-	struct parser parser = { text, nr_counts, &program, NULL, NULL };
-	int ret = parse_until(&parser, '\0', "one of + - * /");
+	static const double no_counts[1];
 
-	if (ret)
-		return ret;
-	ret = pmci_program_run(&program, counts, seconds, value);
-	if (ret == -EDOM)
-		return pmci_fail_literal(EDOM, "the formula divides by zero");
-	return ret ? pmci_fail_literal(ERANGE, "the formula overflows") : 0;
+	for (size_t i = mark.nr_steps; i < program->nr_steps; i++)
+		if (program->steps[i].operation == PUSH_COUNT ||
+		    program->steps[i].operation == PUSH_SECONDS)
+			return false;
+	return !run_from(program, mark.nr_steps, no_counts, 0, value);
 }

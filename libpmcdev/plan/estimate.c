@@ -107,7 +107,7 @@ int pmci_result_reset(struct pmc_result *result)
 {
 	size_t inputs = offsetof(struct pmc_result, status);
 
-	if (result->size < sizeof(*result))
+	if (result->size < offsetof(struct pmc_result, low_value))
 		return pmci_fail_literal(
 			EINVAL,
 			"the result is too small; set its size to sizeof(struct pmc_result)");

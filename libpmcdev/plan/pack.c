@@ -7,6 +7,9 @@
  * again.  If several sets are allowed, the hardest groups go first, each into the
  * set to which it adds the fewest events.
  *
+ * Many metrics have events in common, and a lease may be too small to give each its
+ * own.  Then, or if the caller asks, every event is counted once and all share it.
+ *
  * Only the module knows what fits, given the other leases, pairs of counters and
  * side registers.  So each step is checked by a dry run of the lease.  The module
  * assigns each set to counters separately, so it is shown only the set that the
@@ -83,6 +86,8 @@ struct packer {
 	int last_error; /* the error for which a group was last left out */
 	/* A term may use a slot of PMC_SET_EVERY instead of one in its own set. */
 	bool may_borrow;
+	bool shares_all; /* metrics are split, and count no event a second time */
+	bool ran_out; /* some step needed more events or sets than a lease holds */
 	/* The steps that add events must leave room for perf and the watchdog. */
 	bool keeps_room;
 	bool was_for_room; /* the last try failed for that alone */
@@ -166,7 +171,7 @@ static bool drop_kernel_mode(pmc_plan_t *plan)
 			struct pmc_event *event = &item->terms[t].event;
 
 			if (pmci_event_names_mode(
-				    pmc_formula_event_name(item->formula, t)))
+				    pmc_formula_event_name(item->formula, item->terms[t].operand)))
 				continue;
 			dropped |= event->flags & PMC_EVENT_KERNEL;
 			event->flags &= ~PMC_EVENT_KERNEL;
@@ -251,6 +256,7 @@ static int add_term(struct packer *packer, struct layout *layout,
 	}
 	if (layout->count == PMC_MAX_EVENTS || set == PMC_MAX_SETS) {
 		packer->reason = PMC_REASON_NO_FIT;
+		packer->ran_out = true;
 		/* With more counters to a set, fewer sets might have done. */
 		packer->was_for_room = packer->keeps_room;
 		return pmci_fail(
@@ -409,6 +415,41 @@ static int place_anywhere(struct packer *packer, const struct group *group)
 	return place_in(packer, group, nr_sets, ANY_COST);
 }
 
+/* Points @term at a slot of any set that counts the same.  False if there is none. */
+static bool share_slot(const struct packer *packer, struct term *term)
+{
+	for (unsigned int i = 0; i < packer->layout.count; i++) {
+		const struct slot *slot = &packer->layout.slots[i];
+
+		if (slot->set >= packer->plan->nr_own_sets &&
+		    count_alike(&slot->term->event, &term->event)) {
+			term->index = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool fits_fixed(const struct pmc_event *event)
+{
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++) {
+		uint64_t counters = event->encoding[type].counters;
+
+		if (counters && !(counters & PMC_ALL_FIXED))
+			return false;
+	}
+	return true;
+}
+
+static int place_term_in(struct packer *packer, struct item *item,
+			 struct term *term, uint32_t set)
+{
+	struct layout layout = packer->layout;
+
+	return add_term(packer, &layout, item, term, set) ?:
+		       try_layout(packer, &layout, set);
+}
+
 /* Puts one @term of an item that is being split in the first set that has room. */
 static int place_term(struct packer *packer, struct item *item,
 		      struct term *term)
@@ -416,32 +457,39 @@ static int place_term(struct packer *packer, struct item *item,
 	uint32_t set = packer->plan->nr_own_sets;
 	int ret;
 
-	do {
-		struct layout layout = packer->layout;
-
-		ret = add_term(packer, &layout, item, term, set);
-		if (!ret)
-			ret = try_layout(packer, &layout, set);
-	} while (lacked_room(packer, ret) && set++ < packer->layout.nr_sets);
-	if (!ret && (item->set == PMC_SET_NONE || set > item->set))
-		item->set = set;
+	if (packer->shares_all && share_slot(packer, term))
+		return 0;
+	if (packer->shares_all && fits_fixed(&term->event)) {
+		ret = place_term_in(packer, item, term, PMC_SET_EVERY);
+		if (!lacked_room(packer, ret))
+			return ret;
+	}
+	do
+		ret = place_term_in(packer, item, term, set);
+	while (lacked_room(packer, ret) && set++ < packer->layout.nr_sets);
 	return ret;
 }
 
-/* Spreads an item over several sets, as the last resort if no one set can hold it. */
+/* Spreads an item over several sets.  Its own set is then the last of those. */
 static int split(struct packer *packer, struct item *item)
 {
 	struct layout before = packer->layout;
-	int ret = 0;
+	uint64_t sets = 0;
 
-	for (unsigned int t = 0; !ret && t < item->nr_terms; t++)
-		ret = place_term(packer, item, &item->terms[t]);
-	item->is_split = !ret;
-	if (ret) {
-		packer->layout = before;
-		item->set = PMC_SET_NONE;
+	for (unsigned int t = 0; t < item->nr_terms; t++) {
+		int ret = place_term(packer, item, &item->terms[t]);
+		uint32_t set;
+
+		if (ret) {
+			packer->layout = before;
+			return ret;
+		}
+		set = packer->layout.slots[item->terms[t].index].set;
+		sets |= set == PMC_SET_EVERY ? 0 : SET_BIT(set);
 	}
-	return ret;
+	item->set = sets ? 63U - __builtin_clzll(sets) : PMC_SET_EVERY;
+	item->is_split = sets & (sets - 1) && !(packer->targets->flags & PMC_PLAN_SHARE);
+	return 0;
 }
 
 /*
@@ -457,6 +505,9 @@ static int place_among_sets(struct packer *packer, const struct group *group)
 {
 	int ret;
 
+	if (packer->shares_all && group->end == group->first + 1 &&
+	    group->first->is_metric)
+		return split(packer, group->first);
 	if (group->is_fixed) {
 		ret = place_in(packer, group, PMC_SET_EVERY, ANY_COST);
 		if (!lacked_room(packer, ret) || packer->was_for_room)
@@ -538,9 +589,8 @@ static void note_event(struct group *group, const struct pmc_event *event)
 
 		if (choices && choices < group->choices)
 			group->choices = choices;
-		if (counters && !(counters & PMC_ALL_FIXED))
-			group->is_fixed = false;
 	}
+	group->is_fixed &= fits_fixed(event);
 }
 
 /* Divides the items into @groups, and returns how many.  Empty ones are skipped. */
@@ -649,6 +699,17 @@ static void clear_packing(pmc_plan_t *plan)
 	}
 }
 
+/* Packs the groups anew, without leaving room. */
+static int begin_again(struct packer *packer, struct group *groups, size_t count,
+		       bool shares_all)
+{
+	clear_packing(packer->plan);
+	*packer = (struct packer){ .plan = packer->plan,
+				   .targets = packer->targets,
+				   .shares_all = shares_all };
+	return place_all(packer, groups, count);
+}
+
 static int pack(struct packer *packer, struct group *groups)
 {
 	pmc_plan_t *plan = packer->plan;
@@ -673,13 +734,15 @@ static int pack(struct packer *packer, struct group *groups)
 	if (!plan->nr_own_sets && !place_in(packer, &all, 0, ANY_COST))
 		return 0;
 	packer->keeps_room = targets->wants_room;
+	packer->shares_all = targets->flags & PMC_PLAN_SHARE;
+	packer->ran_out = false;
 	ret = place_all(packer, groups, count);
-	if (!ret || !packer->was_for_room || !has_many_sets(packer))
-		return ret;
 	/* One set needs that room, so the others may as well use it. */
-	clear_packing(plan);
-	*packer = (struct packer){ .plan = plan, .targets = targets };
-	return place_all(packer, groups, count);
+	if (ret && packer->was_for_room && has_many_sets(packer))
+		ret = begin_again(packer, groups, count, packer->shares_all);
+	if (packer->ran_out && !packer->shares_all && has_many_sets(packer))
+		ret = begin_again(packer, groups, count, true);
+	return ret;
 }
 
 /* Makes the final layout the plan's events, and points each term at its event. */

@@ -16,7 +16,6 @@
 #define ADD_FLAGS                                                      \
 	(PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT | PMC_PLAN_OWN_SET | \
 	 PMC_PLAN_JOIN)
-#define MEMBERS_SIZE 4096
 
 /* The state while one list is being added to a plan. */
 struct adding {
@@ -119,33 +118,59 @@ int pmc_plan_next(const char **list, const char **group, char *name,
 	return add_group_mode(name, name_size, *group + 1);
 }
 
-/* Gives @item its formula and its terms. */
-static int encode(const struct pmc_info *info, struct item *item)
+/* Asks the plan's owner whether it can count the outside event @name. */
+static int check_outside(const pmc_plan_t *plan, const struct item *item,
+			 const char *name)
 {
-	int ret = (item->is_metric ? pmc_formula_metric : pmc_formula_event)(
-		info, item->name, &item->formula);
+	struct pmc_result result = { .size = sizeof(result) };
+
+	if (plan->count_outside)
+		plan->count_outside(name, NULL, &result, plan->outside_context);
+	else
+		pmci_fail(EOPNOTSUPP, NO_OUTSIDE_COUNTER, name);
+	if (plan->count_outside && !result.why)
+		return 0;
+	if (result.why)
+		pmci_fail(EOPNOTSUPP, "'%s' cannot be counted: %s", name, result.why);
+	return pmci_fail_within(EOPNOTSUPP, "metric '%s' is not available",
+				item->name);
+}
+
+static int add_term(const pmc_plan_t *plan, struct item *item, unsigned int operand)
+{
+	const char *name = pmc_formula_event_name(item->formula, operand);
+	struct term *term = &item->terms[item->nr_terms];
+	int ret;
+
+	if (pmc_formula_is_outside(item->formula, operand))
+		return check_outside(plan, item, name);
+	item->nr_terms++;
+	term->operand = operand;
+	ret = pmc_event_parse(&plan->info, name, &term->event, sizeof(term->event));
+	/* A plan only counts.  Samples that nobody reads would just add cost. */
+	term->event.flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
+	term->event.period = 0;
+	return ret;
+}
+
+/* Gives @item its formula and its terms. */
+static int encode(const pmc_plan_t *plan, struct item *item)
+{
+	int ret = item->is_metric ?
+		pmci_formula_metric(&plan->info, item->name, FORMULA_FOR_PLAN,
+				    &item->formula) :
+		pmc_formula_event(&plan->info, item->name, &item->formula);
 
 	if (ret)
 		return ret;
 	snprintf(item->name, sizeof(item->name), "%s",
 		 pmc_formula_name(item->formula));
-	item->nr_terms = pmc_formula_events(item->formula);
-	item->terms = calloc(item->nr_terms, sizeof(*item->terms));
+	item->terms = calloc(pmc_formula_events(item->formula) + 1,
+			     sizeof(*item->terms));
 	if (!item->terms)
 		return pmci_fail_no_memory();
-	for (unsigned int i = 0; !ret && i < item->nr_terms; i++) {
-		struct pmc_event *event = &item->terms[i].event;
-
-		ret = pmc_event_parse(info,
-				      pmc_formula_event_name(item->formula, i),
-				      event, sizeof(*event));
-		/*
-		 * A plan only counts.  Samples that nobody reads would just add
-		 * cost.
-		 */
-		event->flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
-		event->period = 0;
-	}
+	for (unsigned int i = 0; !ret && i < pmc_formula_events(item->formula); i++)
+		ret = add_term(plan, item, i);
 	return ret;
 }
 
@@ -192,7 +217,7 @@ static int add_item(struct adding *adding, const char *name)
 	};
 	pmcs_append(item->typed, sizeof(item->typed), "%s", name);
 	memcpy(item->name, item->typed, sizeof(item->name));
-	ret = encode(&plan->info, item);
+	ret = encode(plan, item);
 	if (ret == -EOPNOTSUPP && (adding->flags & PMC_PLAN_KEEP_ABSENT)) {
 		ret = keep_absent(item);
 	} else if (ret == -EOPNOTSUPP && item->is_optional) {
@@ -203,23 +228,42 @@ static int add_item(struct adding *adding, const char *name)
 	return ret || item->is_metric ? ret : check_label(plan, item);
 }
 
+/* The walk over the members of a group of metrics. */
+struct members {
+	struct adding *adding;
+	const char *typed;
+	unsigned int count; /* of those that have an item, or were skipped */
+};
+
+/* A member may need an outside event that cannot be had.  A group goes on without it. */
+static int add_member(const char *member, void *context)
+{
+	struct members *members = context;
+	pmc_plan_t *plan = members->adding->plan;
+	unsigned int before = plan->nr_items;
+	int ret = add_item(members->adding, member);
+
+	if (ret == -EOPNOTSUPP && strcmp(member, members->typed) != 0) {
+		drop_items(plan, before);
+		return 0;
+	}
+	members->count++;
+	return ret;
+}
+
 /* Adds an item for the metric @name or, if it is a group, for each of its members. */
 static int add_members(struct adding *adding, const char *name)
 {
-	char members[MEMBERS_SIZE], member[PMC_NAME_SIZE];
-	const char *list = members;
-	int ret = pmc_metric_members(&adding->plan->info, name, members,
-				     sizeof(members));
+	struct members members = { adding, name, 0 };
+	int ret = pmci_metric_members(&adding->plan->info, name, FORMULA_FOR_PLAN,
+				      add_member, &members);
 
+	if (members.count)
+		return ret;
 	/* This CPU has none of the group.  Treat that like any other absent name. */
 	if (ret == -EOPNOTSUPP)
 		return add_item(adding, name);
-	while (ret >= 0 && list) {
-		ret = pmc_event_next(&list, member, sizeof(member));
-		if (!ret)
-			ret = add_item(adding, member);
-	}
-	return ret;
+	return ret ?: -EOPNOTSUPP;
 }
 
 static int add_names(struct adding *adding, const char *list)
@@ -292,4 +336,10 @@ int pmc_plan_limit(pmc_plan_t *plan, unsigned int general)
 {
 	plan->limit = general;
 	return 0;
+}
+
+void pmc_plan_outside(pmc_plan_t *plan, pmc_outside_counter_t *count, void *context)
+{
+	plan->count_outside = count;
+	plan->outside_context = context;
 }

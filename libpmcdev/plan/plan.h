@@ -7,6 +7,7 @@
  *	pack.c      packs the items' events into sets that fit the counters
  *	take.c      takes the leases
  *	result.c    works out each item from a lease's counts
+ *	metric.c    does that for a metric, given its events
  *	estimate.c  scales up a count that covers only part of the time
  *
  * fit.c is a simpler way to take a lease, without a plan.  Nothing here locks:
@@ -19,9 +20,10 @@
 
 #include "formula/formula.h"
 
-/* One event of an item's formula. */
+/* One event of an item's formula that the lease counts. */
 struct term {
 	struct pmc_event event;
+	unsigned int operand; /* its index among the formula's events */
 	/*
 	 * Its index among the lease's events.  While pack.c is at work, it is an
 	 * index of the layout's slots instead.
@@ -34,7 +36,7 @@ struct item {
 	char typed[PMC_NAME_SIZE];
 	char name[PMC_NAME_SIZE]; /* the same, unless name= gives another */
 	pmc_formula_t *formula; /* NULL if this CPU lacks it */
-	struct term *terms; /* one for each event of @formula */
+	struct term *terms; /* the events of @formula, less the outside ones */
 	unsigned int nr_terms;
 	bool is_metric, is_optional; /* the latter is from PMC_PLAN_OPTIONAL */
 	bool is_joined; /* it shares a set with the item before */
@@ -54,6 +56,9 @@ struct pmc_plan {
 	struct item *items;
 	unsigned int nr_items, nr_own_sets; /* the latter by PMC_PLAN_OWN_SET */
 	unsigned int limit; /* the most general counters to use, or NO_LIMIT */
+	/* From pmc_plan_outside(), or NULL. */
+	pmc_outside_counter_t *count_outside;
+	void *outside_context;
 
 	/* The lease's events.  While pack.c is at work, those that it is trying. */
 	struct pmc_event events[PMC_MAX_EVENTS];
@@ -93,6 +98,21 @@ int pmci_plan_pack(pmc_plan_t *plan, const struct targets *targets);
  */
 int pmci_plan_try(pmc_plan_t *plan, const struct targets *targets,
 		  uint32_t *reason);
+
+/* metric.c */
+
+/* What one event of a metric came to. */
+struct operand {
+	struct pmc_result result;
+	uint32_t set; /* of an event of the lease */
+};
+
+/*
+ * Sets the flags, the value and any interval in @result.  @operands has an entry for
+ * each event of @formula, and all were counted.
+ */
+void pmci_evaluate(const pmc_formula_t *formula, const struct operand *operands,
+		   double seconds, struct pmc_result *result);
 
 /* estimate.c */
 

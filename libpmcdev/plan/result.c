@@ -2,8 +2,8 @@
 /*
  * The calls of <pmcdev/plan.h> that describe a plan's items, and
  * pmc_plan_result(), which works out an item from the counts that were read.
- * estimate.c scales each event, and this file combines them into sums and
- * metrics.
+ * estimate.c scales each event, this file combines them into sums, and metric.c
+ * into metrics.
  */
 #include <errno.h>
 
@@ -118,11 +118,12 @@ int pmc_plan_index(const pmc_plan_t *plan, unsigned int item, unsigned int term)
 {
 	const struct item *found = item_at(plan, item);
 
-	if (found->set == PMC_SET_NONE || term >= found->nr_terms)
-		return pmci_fail_literal(
-			EINVAL,
-			"the lease has no such event; check pmc_plan_set() and pmc_formula_events()");
-	return (int)found->terms[term].index;
+	for (unsigned int i = 0; found->set != PMC_SET_NONE && i < found->nr_terms; i++)
+		if (found->terms[i].operand == term)
+			return (int)found->terms[i].index;
+	return pmci_fail_literal(
+		EINVAL,
+		"the lease has no such event; check pmc_plan_set() and pmc_formula_events()");
 }
 
 /* The result of one event of an item. */
@@ -217,23 +218,27 @@ static void evaluate(const struct reading *reading, const struct item *item,
 {
 	uint64_t ns = result->elapsed ? result->elapsed :
 					reading->row->time_enabled;
-	double counts[PMC_SET_EVENTS];
-	int ret;
+	const pmc_plan_t *plan = reading->plan;
+	const struct term *term = item->terms;
+	struct operand operands[PMC_MAX_EVENTS];
 
-	for (unsigned int i = 0; i < item->nr_terms; i++) {
-		struct pmc_result part = estimate(reading, &item->terms[i]);
+	for (unsigned int i = 0; i < pmc_formula_events(item->formula); i++) {
+		struct operand *operand = &operands[i];
 
-		merge(result, &part);
-		counts[i] = part.value;
+		if (term < item->terms + item->nr_terms && term->operand == i) {
+			*operand = (struct operand){ estimate(reading, term),
+						     plan->events[term->index].set };
+			term++;
+		} else {
+			*operand = (struct operand){ .result.size = sizeof(*result) };
+			plan->count_outside(pmc_formula_event_name(item->formula, i),
+					    reading->row, &operand->result,
+					    plan->outside_context);
+		}
+		merge(result, &operand->result);
 	}
-	if (result->status & PMC_RESULT_NOT_COUNTED)
-		return;
-	ret = pmc_formula_value(item->formula, counts, (double)ns / NS_PER_S,
-				&result->value);
-	if (!ret)
-		result->flags = PMC_RESULT_VALUE;
-	else if (ret == -ERANGE)
-		result->flags = PMC_RESULT_OVERFLOW;
+	if (!(result->status & PMC_RESULT_NOT_COUNTED))
+		pmci_evaluate(item->formula, operands, (double)ns / NS_PER_S, result);
 }
 
 int pmc_plan_result(const pmc_plan_t *plan, unsigned int item,
@@ -250,7 +255,8 @@ int pmc_plan_result(const pmc_plan_t *plan, unsigned int item,
 		return pmci_fail(EINVAL, "the plan has no item %u; it has %u",
 				 item, plan->nr_items);
 	result->mode = pmc_plan_mode(plan, item);
-	if (found->set == PMC_SET_NONE) {
+	/* A metric may have no event that the lease counts. */
+	if (found->set == PMC_SET_NONE && (found->nr_terms || !found->formula)) {
 		result->status = PMC_RESULT_NOT_COUNTED;
 		result->why =
 			found->why ?

@@ -5,10 +5,12 @@
  * start-up need not wait for a calibration.  It is measured again each time that
  * this life has doubled.
  */
+#include <errno.h>
 #include <time.h>
 
 #include "support/clock.h"
 
+#define MILLION 1000000L
 #define BILLION 1000000000ULL
 
 /* Both clocks, read at the same time. */
@@ -72,4 +74,16 @@ uint64_t pmcs_nanoseconds(uint64_t ticks)
 	if (__builtin_ia32_rdtsc() >= valid_until)
 		measure_rate();
 	return (uint64_t)((double)ticks * ns_per_tick);
+}
+
+uint64_t pmcs_ticks_per_second(void)
+{
+	struct timespec pause = { .tv_nsec = 5 * MILLION };
+	struct moment start = take_moment(), end;
+
+	while (nanosleep(&pause, &pause) && errno == EINTR)
+		;
+	end = take_moment();
+	return MILLION * (uint64_t)(1e3 * (double)(end.ticks - start.ticks) /
+				    (double)(end.ns - start.ns) + 0.5);
 }

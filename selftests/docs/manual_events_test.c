@@ -131,8 +131,16 @@ TEST(models)
 	EXPECT_TRUE(is_in(&table, "docs/cpus.md"));
 }
 
+/* The manual leaves those to pmcdev list. */
+static bool is_papis(const struct pmc_name *name)
+{
+	return !strncmp(name->name, "PAPI_", strlen("PAPI_"));
+}
+
 static int print_preset(const struct pmc_name *name, void *out)
 {
+	if (is_papis(name))
+		return 0;
 	fprintf(out, "| `%s` | ", name->name);
 	for (const char *alias = name->aliases; *alias;) {
 		int length = (int)strcspn(alias, " ");
@@ -192,6 +200,8 @@ static int print_row(const struct pmc_name *name, void *context)
 {
 	struct table *table = context;
 
+	if (is_papis(name))
+		return 0;
 	fprintf(table->out, "| `%s` |", name->name);
 	for (const struct column *c = table->columns; c->vendor; c++) {
 		fputc(' ', table->out);

@@ -10,6 +10,12 @@
 /* Tables of cases leave out the zeros at the end of a row. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
+/* A table that another test has imported must not change what these CPUs have. */
+static void __attribute__((constructor)) hide_vendors_table(void)
+{
+	setenv("PMC_TABLE", "/nonexistent", 1);
+}
+
 #define P_CORE 0x40000001
 #define E_CORE 0x20000001
 

@@ -7,6 +7,7 @@ import re
 import unittest
 from collections.abc import Iterator
 
+import importing
 import library
 import lists
 import meanings
@@ -72,7 +73,7 @@ class Vendors(unittest.TestCase):
         self.judge("metrics", self.formulas(METRIC, meanings.METRICS), 2000)
 
     def test_papis_presets_are_papis(self) -> None:
-        self.judge("papi", papi.findings(), 400)
+        self.judge("papi", papi.findings(), 1200)
 
     def test_papis_names_on_newer_cores_are_listed_events(self) -> None:
         def findings() -> Iterator[tuple[str, str, str]]:
@@ -127,6 +128,12 @@ class Vendors(unittest.TestCase):
                 yield name, f"{cpu.family:x}:{cpu.model:x}", (
                     f"taken for {cpu.core}" * (not known))
         self.judge("models", findings(), 600)
+
+    def test_every_model_imports(self) -> None:
+        self.judge("imports", importing.every_model(), 400)
+
+    def test_imported_events_and_metrics_are_the_lists(self) -> None:
+        self.judge("imported", importing.every_name(), 20000)
 
     def test_a_hybrid_gives_each_cores_own_topdown(self) -> None:
         """Given that a core's four kinds of slot are all of its slots."""

@@ -39,15 +39,12 @@ DIFFERENCES = {
          "Rapids', though it has the events"),
     ],
     "papi": [
-        ("snb.*", "PAPI_BR_(INS|MSP) PAPI_L[23]_TC[AM]", ARCHITECTURAL),
+        ("snb.*", "PAPI_BR_(INS|MSP) PAPI_L[23]_TC[AM] PAPI_L2_DCM "
+         "PAPI_L3_(DCA|TCR)", ARCHITECTURAL),
         ("atom", "PAPI_HW_INT", "Intel's list has no unit mask"),
         ("skl", "PAPI_[SD]P_OPS", "it has no 512-bit instructions to count"),
         (OLD_AMD, "PAPI_[FSD]P_OPS",
          "PAPI counts micro-operations there, or leaves out divisions"),
-        ("amd64_fam11h_turion", "PAPI_TLB_[DI]M",
-         "PAPI names a unit mask that the core lacks"),
-        ("amd64_fam17h_zen2", "PAPI_L1_DCA",
-         "PAPI names perf's generic event, which is the same"),
     ],
     "papi elsewhere": [
         ("bonnell", "PAPI_L1_DC[RW]", BONNELL),
@@ -57,6 +54,8 @@ DIFFERENCES = {
         ("tigerlake", "PAPI_L2_TCA", DEMAND),
     ],
     "names": [],
+    "imports": [],
+    "imported": [],
     "counters": [
         (NEHALEMS, "offcore_response.*", "the module offers no side register"),
         ("(skylake|cascadelake)x?", "inst_retired.total_cycles_ps",

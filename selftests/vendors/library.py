@@ -2,8 +2,10 @@
 """libpmcdev's calls for names, on made-up CPUs."""
 
 import ctypes as c
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 INTEL, AMD = 1, 2
@@ -11,7 +13,7 @@ PRESET, METRIC = 1, 2
 SMT = 1 << 31
 FIXED_BASE = 32
 
-lib = c.CDLL("libpmcdev.so.1")
+lib = c.CDLL(str(Path(sys.argv[1]).parent / "libpmcdev" / "libpmcdev.so.1"))
 for _name in "core_name", "formula_event_name", "error":
     getattr(lib, f"pmc_{_name}").restype = c.c_char_p
 

@@ -44,6 +44,11 @@ FIELDS = {
     "topdown-retiring": "UOPS_RETIRED.SLOTS",
     "topdown-fe-bound": "IDQ_BUBBLES.CORE | IDQ_UOPS_NOT_DELIVERED.CORE",
     "topdown-be-bound": "TOPDOWN.BACKEND_BOUND_SLOTS",
+    "topdown-heavy-ops": "UOPS_RETIRED.HEAVY",
+    "topdown-br-mispredict": "TOPDOWN.BR_MISPREDICT_SLOTS",
+    "topdown-mem-bound": "TOPDOWN.MEMORY_BOUND_SLOTS",
+    "topdown-fetch-lat": "IDQ_BUBBLES.FETCH_LATENCY"
+                         " || 6 * IDQ_BUBBLES.CYCLES_0_UOPS_DELIV.CORE",
 }
 ALL_FIELDS = "(topdown-fe-bound + topdown-bad-spec + topdown-retiring + " \
     "topdown-be-bound)"
@@ -125,6 +130,11 @@ class Core:
         return scale * sum(random.Random(f"{self.name} {rest} {side} {bit}")
                            .uniform(1e6, 2e6) for bit in bits)
 
+    def config(self, name: str) -> int:
+        if name.lower() not in self.events:
+            raise Unlisted(name)
+        return self.events[name.lower()].config
+
     def lookup(self, name: str, smt: bool) -> float:
         name = name.lower()
         if name == "duration_time":
@@ -147,7 +157,10 @@ class Core:
 
     def value(self, formula: str, smt: bool = False) -> float:
         """Of a formula in perf's syntax, for one thread, as perf stat CMD."""
-        text = re.sub(r"cpu\w*@([^@]*)@", r"\1", formula).replace("\\-", "-")
+        text = re.sub(r"cpu\w*@([^@\\]*)\\,cmask\\=(\w+)@", lambda event: repr(
+            self.count(self.config(event[1]) | int(event[2], 0) << 24)),
+            formula)
+        text = re.sub(r"cpu\w*@([^@]*)@", r"\1", text).replace("\\-", "-")
         if "int_misc.uop_dropping" in self.metrics.get(
                 "tma_frontend_bound", "").lower():
             text = text.replace(ALL_FIELDS, "TOPDOWN.SLOTS")
@@ -157,10 +170,11 @@ class Core:
         # Without a sibling the two ways agree, and ours is the shorter.
         text = text.replace("#core_wide < 1", "#SMT_on")
         text = text.replace("#SMT_on", str(int(smt)))
-        text = re.sub(r"(?<![\w.])(?!(?:if|else|max|d_ratio)\b)[A-Za-z][\w.]*"
+        text = re.sub(r"(?<![\w.])(?!(?:if|else|min|max|d_ratio)\b)[A-Za-z][\w.]*"
                       r"(?:-[a-z]+)*", lambda name: f"get('{name[0]}')", text)
         return float(eval(text, {
-            "__builtins__": {}, "max": max, "d_ratio": lambda a, b: a / b,
+            "__builtins__": {}, "min": min, "max": max,
+            "d_ratio": lambda a, b: a / b,
             "get": lambda name: self.lookup(name, smt)}))
 
     def _expanded(self, formula: str, smt: bool) -> list[str]:
@@ -187,7 +201,7 @@ class Core:
         return found
 
 
-def _entries(directory: str) -> list[dict[str, str]]:
+def entries(directory: str) -> list[dict[str, str]]:
     files: list[Any] = [json.loads(path.read_text()) for path in
                         sorted((LISTS / directory).glob("*.json"))]
     return [entry for file in files if isinstance(file, list)
@@ -196,7 +210,7 @@ def _entries(directory: str) -> list[dict[str, str]]:
 
 def _cores_of(directory: str, cpu: Cpu) -> list[Core]:
     found: dict[str, Core] = {}
-    for entry in _entries(directory):
+    for entry in entries(directory):
         unit = entry.get("Unit", "cpu")
         if unit not in CORE_IDS:
             continue

@@ -217,6 +217,21 @@ PRESETS = {
     "topdown-smt": "de_no_dispatch_per_slot.smt_contention",
     "topdown-dropped": "INT_MISC.UOP_DROPPING | 0 * TOPDOWN_FE_BOUND.ALL_P"
                        " | 0 * TOPDOWN_FE_BOUND.ALL",
+    "topdown-heavy-ops": """UOPS_RETIRED.HEAVY | ex_ret_ucode_ops
+        | UOPS_RETIRED.RETIRE_SLOTS + UOPS_RETIRED.MACRO_FUSED - INSTRUCTIONS
+        || UOPS_RETIRED.MS""",
+    "topdown-br-mispredict": "TOPDOWN.BR_MISPREDICT_SLOTS"
+                             " | TOPDOWN_BAD_SPECULATION.MISPREDICT",
+    "topdown-fetch-lat": """IDQ_BUBBLES.FETCH_LATENCY
+        | TOPDOWN_FE_BOUND.FRONTEND_LATENCY
+        | frontend_bound_latency * total_dispatch_slots
+        | frontend_bound_by_latency * total_dispatch_slots || """ + " | ".join(
+            f"{width} * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE"
+            for width in (4, 5, 6)),
+    "topdown-mem-bound": "TOPDOWN.MEMORY_BOUND_SLOTS",
+    "topdown-slots-issued": "UOPS_ISSUED.ANY",
+    "topdown-recovery-bubbles": "4 * INT_MISC.RECOVERY_CYCLES"
+                                " | ISSUE_SLOTS_NOT_CONSUMED.RECOVERY",
 }
 
 L1D_RATIO = "MISSED_LOADS / LOADS | ZEN_MISSED / ZEN_ACCESSES"
@@ -262,6 +277,38 @@ METRICS = {
     "smt-contention": "100 * smt_contention",
 }
 
+# Level 2: the vendors' names for the part that is counted, its slots where a
+# list has no metrics, and the part that is the rest of their parent.
+SHARE = "100 * {0} / SLOTS | 100 * {0} / ALL_PARTS"
+AT_RETIREMENT = " | ".join(
+    f"min(BACK_SHARE, 100 * ({loads}) / CYCLES{stores})"
+    for loads in ("LD_HEAD.ANY_AT_RET",
+                  "LD_HEAD.L1_BOUND_AT_RET + LD_HEAD.L1_MISS_AT_RET")
+    for stores in ("", " + BACK_SHARE * TOPDOWN_BE_BOUND.MEM_SCHEDULER / BACK"
+                   " * MEM_SCHEDULER_BLOCK.ST_BUF / MEM_SCHEDULER_BLOCK.ALL"))
+BACK_SHARE = METRICS["backend-bound"]
+for _part, _names, _slots, _parent, _rest in (
+        ("heavy-operations", "tma_heavy_operations retiring_microcode "
+         "retiring_from_microcode", "topdown-heavy-ops", "retiring",
+         "light-operations"),
+        ("branch-mispredicts", "tma_branch_mispredicts "
+         "bad_speculation_mispredicts bad_speculation_from_mispredicts",
+         "topdown-br-mispredict", "bad-speculation", "machine-clears"),
+        ("fetch-latency", "tma_fetch_latency tma_ifetch_latency "
+         "frontend_bound_latency frontend_bound_by_latency",
+         "topdown-fetch-lat", "frontend-bound", "fetch-bandwidth"),
+        ("memory-bound", "tma_memory_bound backend_bound_memory "
+         "backend_bound_by_memory", "topdown-mem-bound", "backend-bound",
+         "core-bound")):
+    _key = _part.upper().replace("-", "_")
+    globals()[f"{_key}_SLOTS"] = PRESETS[_slots]
+    globals()[f"{_key}_PARENT"] = METRICS[_parent]
+    globals()[_key] = METRICS[_part] = (
+        " | ".join(f"100 * {name}" for name in _names.split()) + " || " +
+        SHARE.format(f"{_key}_SLOTS") +
+        f" | {AT_RETIREMENT}" * (_part == "memory-bound"))
+    METRICS[_rest] = f"max(0, {_key}_PARENT - {_key})"
+
 # On the cores for which PAPI itself has no such preset.
 PAPI = {
     "PAPI_BR_INS": "BRANCHES",
@@ -289,4 +336,12 @@ PAPI = {
     "PAPI_RES_STL": "RESOURCE_STALLS.ANY | " +
     PRESETS["stalled-cycles-backend"],
     "PAPI_FP_OPS": "SINGLES + DOUBLES || FLOPS",
+    "PAPI_SP_OPS": PRESETS["flops-sp"],
+    "PAPI_DP_OPS": PRESETS["flops-dp"],
+    "PAPI_BR_CN": "BR_INST_RETIRED.COND | ex_ret_cond",
+    "PAPI_BR_NTK": "BR_INST_RETIRED.COND_NTAKEN | ex_ret_brn - ex_ret_brn_tkn",
+    "PAPI_BR_TKN": "BR_INST_RETIRED.COND_TAKEN"
+                   " | ex_ret_brn_tkn - ex_ret_uncond_brnch_instr",
+    "PAPI_L2_DCM": "OFFCORE_REQUESTS.DATA_RD | r4f2e - L2_RQSTS.CODE_RD_MISS"
+                   " | l2_cache_req_stat.ls_rd_blk_c",
 }

@@ -35,7 +35,8 @@ class Request(c.Structure):
                 ("size", c.c_size_t), ("count", c.c_int), ("index", c.c_int)]
 
 
-def encode(pmu: str, name: str) -> int | None:
+def encode(pmu: str, name: str) -> tuple[int, int] | None:
+    """The selector and the side value."""
     codes = (c.c_uint64 * 4)()
     request = Request(c.addressof(codes), None, c.sizeof(Request), 4)
     pfm.pfm_initialize()
@@ -44,7 +45,8 @@ def encode(pmu: str, name: str) -> int | None:
         return None
     config = int(codes[0]) & ~CONTROL_BITS
     # libpfm4's code for the fixed counter of reference cycles.
-    return 0x13c if config == 0x300 else config
+    is_fixed = config == 0x300 and not pmu.startswith("amd")
+    return 0x13c if is_fixed else config, int(codes[1]) * (request.count > 1)
 
 
 @functools.cache
@@ -72,23 +74,23 @@ def defines(cpu: Cpu, name: str) -> bool:
                for pmu, other in CPUS.items())
 
 
-def count(config: int) -> float:
+def count(config: int, side: int) -> float:
     """Made up, and adding up over the bits of the unit mask."""
     bits = [bit for bit in range(8, 16) if config >> bit & 1] or [0]
-    return sum(random.Random(f"{config & ~0xff00} {bit}").uniform(1, 2)
-               for bit in bits)
+    return sum(random.Random(f"{config & ~0xff00} {side} {bit}")
+               .uniform(1, 2) for bit in bits)
 
 
 def derive(how: str, steps: str, counts: list[float]) -> float:
     if how == "DERIVED_SUB":
-        return counts[0] - counts[1]
+        return counts[0] - sum(counts[1:])
     if how != "DERIVED_POSTFIX":
         return sum(counts)
     stack: list[float] = []
     for step in filter(None, steps.split("|")):
-        if step in "+*":
-            a, b = stack.pop(), stack.pop()
-            stack.append(a + b if step == "+" else a * b)
+        if step in "+-*":
+            b, a = stack.pop(), stack.pop()
+            stack.append({"+": a + b, "-": a - b, "*": a * b}[step])
         else:
             stack.append(counts[int(step[1:])] if "N" in step else int(step))
     return stack[0]
@@ -99,14 +101,14 @@ def findings() -> Iterator[tuple[str, str, str]]:
         if pmu not in CPUS:
             continue
         value = CPUS[pmu].value(PRESET, name, 1,
-                                lambda on: count(on[0].config))
+                                lambda on: count(on[0].config, on[0].side))
         steps = events.pop(0) if how == "DERIVED_POSTFIX" else ""
         # PAPI takes the architectural events from whichever PMU has them.
         configs = [encode(pmu, event) or encode("core", event)
                    for event in events if event]
-        if value is None:
+        # PAPI does not offer one whose events libpfm4 lacks.
+        if None in configs:
             continue
-        counts = [0 if config is None else count(config) for config in configs]
-        yield pmu, name, (
-            f"PAPI has {events}, {[hex(x or 0) for x in configs]}" *
-            (abs(derive(how, steps, counts) - value) > 1e-6))
+        counts = [count(*config) for config in configs if config]
+        yield pmu, name, f"PAPI has {events}, {configs}" * (
+            value is None or abs(derive(how, steps, counts) - value) > 1e-6)

@@ -15,11 +15,6 @@ struct affinity {
 	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
 };
 
-bool has_cpu(const struct cpu_list *cpus, long cpu)
-{
-	return cpus->bits[cpu / 8] >> cpu % 8 & 1;
-}
-
 bool move_task(pid_t pid, int cpu)
 {
 	struct affinity only = { 0 };

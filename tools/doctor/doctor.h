@@ -174,7 +174,6 @@ int run_in_child(void (*run)(const void *), const void *arg,
 void stay_on_this_cpu(void);
 /* Fills in doctor->cpus and doctor->cores.  Call find_realtime_threads() first. */
 void choose_cpus(void);
-bool has_cpu(const struct cpu_list *cpus, long cpu);
 /* Pins a task to @cpu.  Returns false, with errno set, if that fails. */
 bool move_task(pid_t pid, int cpu);
 /*

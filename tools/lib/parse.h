@@ -6,6 +6,7 @@
 #ifndef TOOLS_LIB_PARSE_H
 #define TOOLS_LIB_PARSE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Parses a whole decimal number from @min to @max. */
@@ -22,6 +23,11 @@ char parse_separator(const char *text);
 struct cpu_list {
 	uint8_t bits[MAX_CPUS / 8];
 };
+
+static inline bool has_cpu(const struct cpu_list *cpus, long cpu)
+{
+	return cpus->bits[cpu / 8] >> cpu % 8 & 1;
+}
 
 /* Adds a list such as "0-3,8" to @cpus. The module checks that they are online. */
 void parse_cpus(const char *what, const char *text, struct cpu_list *cpus);

@@ -2,9 +2,13 @@
 /* Pieces of more than one command's reports. print.h describes each call. */
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "print.h"
+
+#define NEEDS_NO_QUOTES \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
 
 size_t write_text(int fd, const char *text, size_t size)
 {
@@ -48,4 +52,19 @@ const char *status_advice(uint32_t status)
 	if (status & PMC_STATUS_PARTIAL)
 		return "some work ran where it was not counted, as on a CPU that came online meanwhile or a core that lacks an event; measure again, or keep the work off those";
 	return NULL;
+}
+
+void print_shell_word(FILE *out, const char *word)
+{
+	if (*word && !word[strspn(word, NEEDS_NO_QUOTES)]) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\'", out);
+		fputc(*word, out);
+	}
+	fputc('\'', out);
 }

@@ -26,6 +26,9 @@ static inline struct pmcs_writer writer_for(FILE *out, struct format format)
  */
 size_t write_text(int fd, const char *text, size_t size);
 
+/* Prints one word of a command, in quotes if a shell would need them. */
+void print_shell_word(FILE *out, const char *word);
+
 /* Returns "thread", "process", "all tasks" or "cpus" for a PMC_TARGET_*. */
 const char *target_name(uint32_t target);
 /*

@@ -16,6 +16,8 @@
 #define KIND_SOCKET (1U << 30)
 #define KIND_SPELLING (1U << 31)
 
+#define ANY_METRIC (PMC_KIND_METRIC | PMC_KIND_VENDOR_METRIC)
+
 /* One name, and what it means on this machine. */
 struct listing {
 	const struct pmc_info *info;
@@ -23,7 +25,7 @@ struct listing {
 	const char *unit; /* empty if there is none */
 	const char *caveat; /* of a socket's event; otherwise NULL */
 	const pmc_formula_t *formula; /* NULL if it has no events on this CPU */
-	struct pmc_event events[PMC_SET_EVENTS]; /* those of the formula */
+	struct pmc_event events[PMC_MAX_EVENTS]; /* the formula's; zeros for an outside one */
 	char why[PMC_MESSAGE_SIZE]; /* why it cannot be counted; empty if it can */
 };
 

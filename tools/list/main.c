@@ -10,11 +10,13 @@
 
 #include "list.h"
 #include "../lib/diagnosis/diagnosis.h"
+#include "../lib/measure/outside.h"
 #include "../lib/options.h"
-#include "../lib/socket.h"
+#include "../lib/programs.h"
 
-#define EVERY_KIND \
-	(PMC_KIND_PRESET | PMC_KIND_METRIC | KIND_SOCKET | PMC_KIND_NATIVE)
+#define EVERY_KIND (PMC_KIND_PRESET | ANY_METRIC | KIND_SOCKET | PMC_KIND_NATIVE)
+/* The kinds that come from the vendor's table, of which there are hundreds. */
+#define VENDORS_KINDS (PMC_KIND_VENDOR_METRIC | PMC_KIND_NATIVE)
 
 struct search {
 	int fd;
@@ -24,6 +26,7 @@ struct search {
 	const char **words; /* a name must match all of these */
 	int nr_words;
 
+	struct outside outside; /* only asked whether it could count an event */
 	struct pmcs_writer writer; /* only for JSON */
 	size_t found; /* how many names have been shown */
 	uint32_t last_kind; /* of the latest of those */
@@ -123,6 +126,8 @@ static void try_events(int fd, struct listing *listing)
 	     i++) {
 		struct pmc_event *event = &listing->events[i];
 
+		if (pmc_formula_is_outside(listing->formula, i))
+			continue;
 		must(pmc_event_parse(
 			listing->info,
 			pmc_formula_event_name(listing->formula, i), event,
@@ -135,28 +140,43 @@ static void try_events(int fd, struct listing *listing)
 	}
 }
 
+/*
+ * Returns the formula of a metric, or NULL.  It takes a @plan, as in pmcdev stat, since
+ * the metric may have more events than a set, or outside ones.
+ */
+static const pmc_formula_t *plan_metric(struct search *search, pmc_plan_t *plan,
+					const char *name)
+{
+	outside_offer(&search->outside, plan);
+	if (pmc_plan_add_metrics(plan, name, 0))
+		return NULL;
+	return pmc_plan_formula(plan, 0);
+}
+
 /* Shows @name if it matches.  pmc_names_walk() calls this for each name. */
 static int visit(const struct pmc_name *name, void *context)
 {
 	struct search *search = context;
 	struct listing listing = { &search->info, name, .unit = "" };
-	pmc_formula_t *formula;
+	pmc_formula_t *formula = NULL;
+	pmc_plan_t *plan = NULL;
 
 	if (!matches(search, name))
 		return 0;
-	if (name->kind == PMC_KIND_METRIC)
-		pmc_formula_metric(&search->info, name->name, &formula);
+	if (name->kind & ANY_METRIC)
+		plan = pmc_plan_new(&search->info);
 	else
 		pmc_formula_event(&search->info, name->name, &formula);
-	listing.formula = formula;
-	if (formula) {
-		listing.unit = pmc_formula_unit(formula);
+	listing.formula = plan ? plan_metric(search, plan, name->name) : formula;
+	if (listing.formula) {
+		listing.unit = pmc_formula_unit(listing.formula);
 		try_events(search->fd, &listing);
 	} else {
 		snprintf(listing.why, sizeof(listing.why), "%s", pmc_error());
 	}
 	show(search, &listing);
 	pmc_formula_free(formula);
+	pmc_plan_free(plan);
 	return 0;
 }
 
@@ -202,18 +222,17 @@ static void visit_all(struct search *search)
 	int ret;
 
 	must(pmc_names_walk(&search->info,
-			    search->kinds & (PMC_KIND_PRESET | PMC_KIND_METRIC),
+			    search->kinds & (PMC_KIND_PRESET | ANY_METRIC),
 			    visit, search));
 	if (search->kinds & KIND_SOCKET)
 		visit_sockets(search);
 	ret = pmc_names_walk(&search->info, search->kinds & PMC_KIND_NATIVE,
 			     visit, search);
 	if (ret == -ELIBACC)
-		complain(
-			"%s; give them as raw events, such as cpu/event=0xc0,umask=0/",
-			pmc_error());
-	else
-		must(ret);
+		complain("%s", pmc_error());
+	else if (!must(ret) && search->kinds & VENDORS_KINDS &&
+		 pmc_table_check(&search->info))
+		complain("%s", pmc_error());
 }
 
 /*
@@ -250,7 +269,7 @@ static void add_kinds(const char *list)
 		for (unsigned int bit = 0; bit < 32; bit++)
 			if (EVERY_KIND & 1U << bit &&
 			    !strcasecmp(word, list_kind_name(1U << bit)))
-				kind = 1U << bit;
+				kind |= 1U << bit;
 		if (!kind)
 			die("unknown kind '%s'; use preset, metric, socket, native or all",
 			    word);
@@ -275,7 +294,7 @@ static const struct command_line command_line = {
 	.name = "pmcdev list",
 	.usage = "[OPTION...] [WORD...]",
 	.about =
-		"Shows the presets, metrics, socket events and native events that have every WORD in their names or descriptions, with what each means on this CPU or why it is absent. With no WORD it leaves out the native events, which are many.",
+		"Shows the presets, metrics, socket events and native events that have every WORD in their names or descriptions, with what each means on this CPU or why it is absent. With no WORD it leaves out the native events and the vendor's metrics, which are many.",
 	OPTIONS(table),
 	.operands = COMPLETE_NOTHING,
 	.take_operand = add_word,
@@ -298,8 +317,9 @@ static int run(struct search *search)
 	struct pmcs_writer *writer = &search->writer;
 
 	if (!search->kinds)
-		search->kinds = EVERY_KIND & ~(overview ? PMC_KIND_NATIVE : 0);
+		search->kinds = EVERY_KIND & ~(overview ? VENDORS_KINDS : 0);
 	open_device_or_die(search);
+	import_on_demand();
 	if (is_json) {
 		*writer = writer_for(stdout, search->format);
 		pmcs_begin_object(writer, NULL);
@@ -314,7 +334,7 @@ static int run(struct search *search)
 		pmcs_end_object(writer);
 		pmcs_finish(writer);
 	} else if (overview) {
-		puts("\n'pmcdev list WORD' searches the native events too, and '-k native' shows them all.");
+		puts("\n'pmcdev list WORD' searches the vendor's events and metrics too, and '-k all' shows them all.");
 	}
 	close(search->fd);
 	return !search->found;

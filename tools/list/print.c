@@ -16,6 +16,7 @@ static const struct kind {
 } kinds[] = {
 	{ PMC_KIND_PRESET, "preset", "Presets, for -e" },
 	{ PMC_KIND_METRIC, "metric", "Metrics, for -M" },
+	{ PMC_KIND_VENDOR_METRIC, "metric", "The vendor's metrics, for -M" },
 	{ KIND_SOCKET, "socket", "Events of a whole socket, for -e" },
 	{ PMC_KIND_NATIVE, "native", "Native events, for -e" },
 	{ KIND_SPELLING, "spelling", "As an event, for -e" },
@@ -50,6 +51,15 @@ static bool counts_on(const struct listing *listing, unsigned int type)
 {
 	for (unsigned int i = 0; i < nr_events(listing); i++)
 		if (listing->events[i].encoding[type].counters)
+			return true;
+	return false;
+}
+
+/* A metric may have no event of the cores at all. */
+static bool counts_anywhere(const struct listing *listing)
+{
+	for (unsigned int type = 0; type < listing->info->out_nr_types; type++)
+		if (counts_on(listing, type))
 			return true;
 	return false;
 }
@@ -140,10 +150,11 @@ static void print_metric(const struct listing *listing)
 {
 	print_line("= ", pmc_formula_definition(listing->formula));
 	print_events(listing);
+	print_line("threshold: ", pmc_formula_threshold(listing->formula));
 	for (unsigned int i = 0; caveat(listing, i); i++)
 		print_line("note: ", caveat(listing, i));
 	for (unsigned int i = 0; i < listing->info->out_nr_types; i++)
-		if (!counts_on(listing, i))
+		if (!counts_on(listing, i) && counts_anywhere(listing))
 			printf(INDENT "%s: absent\n",
 			       pmc_core_name(listing->info, i));
 }
@@ -166,7 +177,7 @@ void list_print_text(const struct listing *listing)
 		printf("  (in %s)", name->groups);
 	putchar('\n');
 	print_line("", name->description);
-	if (listing->formula && name->kind == PMC_KIND_METRIC)
+	if (listing->formula && name->kind & ANY_METRIC)
 		print_metric(listing);
 	else if (listing->formula || (preset && !*name->native[0]))
 		for (unsigned int i = 0; i < listing->info->out_nr_types; i++)
@@ -228,7 +239,7 @@ static void put_event(struct pmcs_writer *writer, const struct listing *listing,
 	pmcs_put_text(writer, "event",
 		      pmc_formula_event_name(listing->formula, index));
 	pmcs_put_number(writer, "weight",
-			pmcs_or_null(listing->name->kind != PMC_KIND_METRIC),
+			pmcs_or_null(!(listing->name->kind & ANY_METRIC)),
 			"%" PRId64,
 			(int64_t)pmc_formula_weight(listing->formula, index));
 	pmcs_begin_array(writer, "encodings");
@@ -266,6 +277,8 @@ void list_put_json(struct pmcs_writer *writer, const struct listing *listing)
 	put_unless_empty(writer, "reason", listing->why);
 	put_unless_empty(writer, "formula",
 			 formula ? pmc_formula_definition(formula) : "");
+	put_unless_empty(writer, "threshold",
+			 formula ? pmc_formula_threshold(formula) : "");
 	pmcs_put_bool(writer, "estimate", true,
 		      formula && pmc_formula_is_estimate(formula));
 	pmcs_begin_array(writer, "caveats");

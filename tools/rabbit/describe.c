@@ -122,7 +122,9 @@ static void add_item(struct run *run, const struct meter *meter,
 
 	if (is_metric) {
 		item->formula = must_format("%s", pmc_formula_text(formula));
-		if (pmc_names_walk(&meter->selection.info, PMC_KIND_METRIC,
+		/* The walk ends at one of ours, before it opens the vendor's table. */
+		if (pmc_names_walk(&meter->selection.info,
+				   PMC_KIND_METRIC | PMC_KIND_VENDOR_METRIC,
 				   take_description, item) != 1)
 			item->description = must_format("%s", "");
 	}

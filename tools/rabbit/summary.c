@@ -9,28 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../lib/print.h"
 #include "../lib/target.h"
 #include "run.h"
 
 #define NUMBER_SIZE 48
-#define NEEDS_NO_QUOTES \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%"
-
-/* Prints one word of a command, in quotes if a shell would need them. */
-static void put_word(FILE *out, const char *word)
-{
-	if (*word && !word[strspn(word, NEEDS_NO_QUOTES)]) {
-		fputs(word, out);
-		return;
-	}
-	fputc('\'', out);
-	for (; *word; word++) {
-		if (*word == '\'')
-			fputs("'\\'", out);
-		fputc(*word, out);
-	}
-	fputc('\'', out);
-}
 
 char *command_line(const struct run *run)
 {
@@ -40,7 +23,7 @@ char *command_line(const struct run *run)
 	for (size_t i = 0; i < run->command.count; i++) {
 		if (i)
 			fputc(' ', out);
-		put_word(out, run->command.at[i]);
+		print_shell_word(out, run->command.at[i]);
 	}
 	return draft_close(&line);
 }

@@ -3,10 +3,11 @@
  * Writes the reports of pmcdev stat for programs: CSV and JSON. put_entry()
  * declares the fields of both.
  */
+#include <stdlib.h>
 #include <sys/personality.h>
 
 #include "../lib/print.h"
-#include "stat.h"
+#include "topdown.h"
 
 /* One event of one line. */
 struct entry {
@@ -17,7 +18,37 @@ struct entry {
 	enum split split; /* what the line is a row of; else SPLIT_NONE */
 	int set, socket; /* -1 where they do not apply */
 	const char *notes; /* only for CSV */
+	const struct node *node; /* of --topdown, or NULL */
 };
+
+static void put_bound(struct pmcs_writer *writer, const char *name, bool is_count,
+		      enum pmcs_presence presence, long double bound)
+{
+	if (is_count)
+		pmcs_put_count(writer, name, presence, rounded_count(bound));
+	else
+		pmcs_put_number(writer, name, presence, "%.9Lg", bound);
+}
+
+/* These are only in JSON, since --append needs a file of CSV to keep its columns. */
+static void put_judgement(struct pmcs_writer *writer, const struct entry *entry)
+{
+	const pmc_formula_t *formula = entry->event->formula;
+	const struct node *node = entry->node;
+	int outcome = entry->result->threshold;
+
+	if (formula && *pmc_formula_threshold(formula))
+		pmcs_put_text(writer, "threshold", pmc_formula_threshold(formula));
+	if (node || (formula && *pmc_formula_threshold(formula)))
+		pmcs_put_bool(writer, "past_threshold",
+			      pmcs_or_null(outcome == PMC_THRESHOLD_PAST ||
+					   outcome == PMC_THRESHOLD_WITHIN),
+			      outcome == PMC_THRESHOLD_PAST);
+	if (!node)
+		return;
+	pmcs_put_count(writer, "level", true, node->level);
+	pmcs_put_text_or_null(writer, "parent", node->parent ? node->parent->label : NULL);
+}
 
 /* Readers of CSV rely on this order, so a new field goes at the end. */
 static void put_entry(struct pmcs_writer *writer, const struct entry *entry)
@@ -35,9 +66,9 @@ static void put_entry(struct pmcs_writer *writer, const struct entry *entry)
 	bool repeats_report = writer->format == PMC_FORMAT_CSV;
 	enum pmcs_presence has_value = pmcs_or_null(value->runs),
 			   has_interval = PMCS_ABSENT;
-	uint64_t low = 0, high = 0;
+	long double low = 0, high = 0;
 
-	if (is_count && is_estimated)
+	if (is_estimated)
 		has_interval =
 			pmcs_or_null(aggregate_interval(result, &low, &high));
 
@@ -68,14 +99,16 @@ static void put_entry(struct pmcs_writer *writer, const struct entry *entry)
 	pmcs_put_text(writer, "notes", entry->notes);
 	pmcs_put_count(writer, "raw", is_count && is_estimated,
 		       tally_mean(&result->raw));
-	pmcs_put_count(writer, "low", has_interval, low);
-	pmcs_put_count(writer, "high", has_interval, high);
+	put_bound(writer, "low", is_count, has_interval, low);
+	put_bound(writer, "high", is_count, has_interval, high);
 	pmcs_put_count(writer, "slices", is_estimated, result->slices);
 	pmcs_put_number(writer, "value", is_count ? PMCS_ABSENT : has_value,
 			"%.9Lg", value->mean);
 	pmcs_put_count(writer, "set", entry->set >= 0, entry->set);
 	pmcs_put_count(writer, "socket", entry->socket >= 0, entry->socket);
 	pmcs_put_text(writer, "why", aggregate_why(result));
+	if (writer->format == PMC_FORMAT_JSON)
+		put_judgement(writer, entry);
 	pmcs_end_row(writer);
 }
 
@@ -123,6 +156,7 @@ static void put_line(struct pmcs_writer *writer, const struct session *session,
 	for (size_t i = 0; i < selection->events.count; i++) {
 		entry.event = &selection->events.at[i];
 		entry.result = line_aggregate(line, session, i);
+		entry.node = tree_node_of(session->tree, i);
 		entry.set = set_of(selection->plan, entry.event);
 		if (!entry.result ||
 		    !(kinds & (entry.event->is_metric ? METRICS : COUNTS)))
@@ -194,6 +228,36 @@ static void put_session(struct pmcs_writer *writer,
 	pmcs_put_machine(writer, &session->selection.info);
 }
 
+/* CSV has no other place for them than its notes. */
+static void put_verdicts(struct pmcs_writer *writer, const struct session *session,
+			 struct report *report)
+{
+	const struct pmc_info *info = &session->selection.info;
+	struct verdict verdict;
+
+	pmcs_begin_array(writer, "bottlenecks");
+	for (unsigned int type = 0; type < info->out_nr_types; type++) {
+		if (!tree_verdict(session, &report->lines[0], type, &verdict))
+			continue;
+		if (writer->format == PMC_FORMAT_CSV) {
+			must_add_note(&report->notes, "%s%s%s", verdict.sentence,
+				      verdict.command ? "; to find where: " : "",
+				      verdict.command ?: "");
+		} else {
+			pmcs_begin_row(writer);
+			pmcs_put_text(writer, "core", pmc_core_name(info, type));
+			pmcs_put_text_or_null(writer, "metric",
+					      verdict.node ? verdict.node->label : NULL);
+			pmcs_put_text(writer, "sentence", verdict.sentence);
+			pmcs_put_text_or_null(writer, "command", verdict.command);
+			pmcs_end_row(writer);
+		}
+		free(verdict.sentence);
+		free(verdict.command);
+	}
+	pmcs_end_array(writer);
+}
+
 void print_data(FILE *out, const struct session *session, struct report *report)
 {
 	struct pmcs_writer writer = writer_for(out, session->options.format);
@@ -201,6 +265,8 @@ void print_data(FILE *out, const struct session *session, struct report *report)
 								  OWNER_ROW;
 
 	if (writer.format == PMC_FORMAT_CSV) {
+		if (session->tree)
+			put_verdicts(&writer, session, report);
 		put_lines(&writer, session, report, NULL, owner,
 			  COUNTS | METRICS);
 		return;
@@ -215,6 +281,8 @@ void print_data(FILE *out, const struct session *session, struct report *report)
 		put_lines(&writer, session, report, "total_metrics",
 			  OWNER_TOTAL, METRICS);
 	}
+	if (session->tree)
+		put_verdicts(&writer, session, report);
 	put_session(&writer, session, report);
 	pmcs_end_object(&writer);
 	pmcs_finish(&writer);

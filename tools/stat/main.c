@@ -27,6 +27,7 @@ static void before_start(void *context)
 		run->session->start_us = day.tv_sec * 1000000 +
 					 day.tv_nsec / 1000;
 	software_enable(run->software, true);
+	outside_enable(&run->session->outside, true);
 }
 
 static void fill_software(void *software, struct records *reading)
@@ -52,6 +53,13 @@ static void open_software(struct run *run)
 			strerror(errno));
 	measurement->collector.amend = fill_software;
 	measurement->collector.context = run->software;
+}
+
+static void release(struct run *run)
+{
+	measurement_release(&run->measurement);
+	software_close(run->software);
+	outside_close(&run->session->outside);
 }
 
 /* Returns false, with our exit status in the child, if nothing will run. */
@@ -83,10 +91,11 @@ static bool begin(struct run *run)
 		return false;
 	}
 	open_software(run);
+	outside_open(&run->session->outside, &options->target,
+		     measurement->child.pid, &measurement->leases);
 	if (measurement_launch(measurement))
 		return true;
-	measurement_release(measurement);
-	software_close(run->software);
+	release(run);
 	return false;
 }
 
@@ -113,6 +122,7 @@ static void add_interval(struct run *run, struct report *report)
 
 	if (run->session->options.target.kind == PMC_TARGET_CPUS)
 		note_hotplug(run->session, interval);
+	outside_read(&run->session->outside, &interval->total->row);
 	report_add(report, run->session, interval, run->pass);
 }
 
@@ -136,6 +146,7 @@ static void count(struct run *run)
 	}
 	measurement_stop(measurement);
 	software_enable(run->software, false);
+	outside_enable(&run->session->outside, false);
 }
 
 /* Call it after the last reading, which tells whether a lease was revoked. */
@@ -183,15 +194,22 @@ static void note_exit_status(struct session *session, const struct child *child,
 {
 	if (session->options.command && !child->pid)
 		session->exit_status = MAX(session->exit_status, child->status);
-	if (!pass)
+	if (!pass && !session->is_deeper)
 		session->first_pass_status = child->status;
 	if (child->pid || child->status == session->first_pass_status)
 		return;
 	must_add_note(
 		&session->notes,
-		"run %u ended with status %d but the first with %d, so their sets counted different work",
-		pass + 1, child->status, session->first_pass_status);
+		"run %u%s ended with status %d but the first with %d, so their sets counted different work",
+		pass + 1, session->is_deeper ? " of a deeper level" : "", child->status,
+		session->first_pass_status);
 	session->lacks_work = true;
+}
+
+/* Whether the report has to wait for sessions that this one may lead to. */
+static bool goes_deeper(const struct stat_options *options)
+{
+	return options->topdown && options->rerun;
 }
 
 /*
@@ -217,41 +235,76 @@ static bool run_once(struct run *run, struct report *report, bool is_last_run)
 		must_add_note(&session->notes, LEFT_RUNNING_NOTE);
 		session->lacks_work = true;
 	}
-	measurement_release(measurement);
-	software_close(run->software);
+	release(run);
 
 	if (session->options.interval ||
-	    (is_last_run && run->pass + 1 == session_passes(session)))
+	    (is_last_run && run->pass + 1 == session_passes(session) &&
+	     !goes_deeper(&session->options)))
 		output_report(run->output, session, report);
 	measurement_finish(measurement);
 	tell_of_crash(&session->options, &measurement->child);
 	return !measurement->interrupted;
 }
 
+/* The runs of a session, and of any deeper ones. */
+struct series {
+	struct output *output;
+	int status; /* the last exit status that was not 0 */
+	unsigned int nr_runs; /* each pass counts as one */
+	bool is_cut_short;
+};
+
+static void run_session(struct series *series, struct session *session,
+			struct report *report)
+{
+	unsigned int repeat = session->options.repeat;
+
+	for (unsigned int i = 1; !series->is_cut_short && i <= repeat; i++)
+		for (unsigned int pass = 0;
+		     !series->is_cut_short && pass < session_passes(session); pass++) {
+			struct run run = { .session = session,
+					   .output = series->output,
+					   .pass = pass };
+
+			series->is_cut_short = !run_once(&run, report, i == repeat);
+			series->status = run.measurement.child.status ?: series->status;
+			series->nr_runs += !series->is_cut_short;
+		}
+}
+
+/* Counts one level of the top-down tree after another, for as long as any matters. */
+static void run_deeper(struct series *series, struct session *session,
+		       struct report *report)
+{
+	struct session *deeper;
+
+	while (!series->is_cut_short && (deeper = session_deeper(session, report))) {
+		struct report more = { 0 };
+
+		run_session(series, deeper, &more);
+		report_absorb(report, session, &more, deeper);
+	}
+	if (series->nr_runs > session->options.repeat)
+		must_add_note(&session->notes,
+			      "the command was run %u times, to count each node through a whole run",
+			      series->nr_runs);
+}
+
 /* Returns the last exit status that was not 0. */
 static int run_all(struct session *session, struct output *output)
 {
-	unsigned int repeat = session->options.repeat;
+	struct series series = { .output = output };
 	struct report report = { 0 };
-	bool go_on = true;
-	int status = 0;
 
-	for (unsigned int i = 1; go_on && i <= repeat; i++)
-		for (unsigned int pass = 0;
-		     go_on && pass < session_passes(session); pass++) {
-			struct run run = { .session = session,
-					   .output = output,
-					   .pass = pass };
-
-			go_on = run_once(&run, &report, i == repeat);
-			status = run.measurement.child.status ?: status;
-		}
-	/* The series ended before its last run. */
-	if (report.nr_lines) {
+	run_session(&series, session, &report);
+	if (goes_deeper(&session->options))
+		run_deeper(&series, session, &report);
+	if (!report.nr_lines)
+		return series.status;
+	if (series.is_cut_short)
 		set_ending(session, ENDED_INTERRUPT);
-		output_report(output, session, &report);
-	}
-	return status;
+	output_report(output, session, &report);
+	return series.status;
 }
 
 /* The setting takes effect at an exec, so it changes only the command. */

@@ -46,6 +46,11 @@ static const struct option_spec table[] = {
 	  "Metrics from `pmcdev list`, groups of them such as `topdown`, and `memory-bandwidth`. Their events are counted but not shown. May be repeated",
 	  OPT_CALL(add_metrics),
 	  .complete = COMPLETE_METRICS("memory-bandwidth") },
+	{ 0, "topdown", NULL,
+	  "Find the bottleneck: show where the core's slots go, to level 2 and deeper under whatever is past its threshold",
+	  OPT_FLAG(options.topdown) },
+	{ 0, "td-level", "N", "The same, but show every node down to level N",
+	  OPT_NUMBER(options.td_level, 1, MAX_TD_LEVEL), .noun = "level" },
 	TARGET_OPTIONS(options.target),
 	{ 0, "whole-pmu", NULL,
 	  "Own every counter on the target, so that nobody else counts there",
@@ -62,7 +67,7 @@ static const struct option_spec table[] = {
 
 	{ .heading = "More events than counters" },
 	{ 0, "slice", "TIME",
-	  "By default the events take turns, and are estimated. This is the mean length of a turn: from 250us to 10s, and 2ms by default",
+	  "By default the events take turns, and are estimated. This is the mean length of a turn: from 250us to 10s, and 2ms by default, or 500us with `--topdown`",
 	  OPT_CALL(set_slice) },
 	{ 0, "rerun", NULL,
 	  "Run the command once for each set of events instead. Each count is exact",
@@ -139,6 +144,9 @@ static void check_combination(bool by_task)
 	if (!options.command && (options.rerun || options.no_aslr))
 		die("%s has nothing to run; give a command",
 		    options.rerun ? "--rerun" : "--no-aslr");
+	if (options.topdown && options.rerun &&
+	    (options.interval || options.split != SPLIT_NONE))
+		die("--topdown --rerun has only a total; leave out --rerun, or -I and the --per- options");
 	if (options.repeat == 1)
 		return;
 	if (!options.command)
@@ -154,6 +162,7 @@ void stat_parse_options(struct stat_options *parsed, int argc, char **argv)
 	bool by_task;
 
 	options.command = command_line_parse(&command_line, argc, argv);
+	options.topdown |= options.td_level;
 	by_task = options.split == SPLIT_THREAD ||
 		  options.split == SPLIT_PROCESS;
 	check_combination(by_task);

@@ -31,6 +31,7 @@ static void check_options(const struct stat_options *options)
 		{ options->whole_pmu, "--whole-pmu" },
 		{ options->wait, "--wait" },
 		{ options->rerun, "--rerun" },
+		{ options->topdown, "--topdown" },
 		{ options->slice_us, "--slice" },
 		{ options->delay, "--delay" },
 		{ options->duration, "--duration" },

@@ -4,10 +4,12 @@
  * with its status.
  */
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "stat.h"
+#include "topdown.h"
 
 /*
  * This is Welford's update, which does not lose a small spread around a large mean.
@@ -26,9 +28,14 @@ static void tally_add(struct tally *tally, long double value)
 	tally->squares += step * (value - tally->mean);
 }
 
+uint64_t rounded_count(long double count)
+{
+	return (uint64_t)fminl(fmaxl(roundl(count), 0), UINT64_MAX);
+}
+
 uint64_t tally_mean(const struct tally *tally)
 {
-	return (uint64_t)roundl(tally->mean);
+	return rounded_count(tally->mean);
 }
 
 double tally_deviation(const struct tally *tally)
@@ -62,24 +69,30 @@ const char *aggregate_why(const struct aggregate *result)
  * The errors of different runs are independent, so their mean is surer than any
  * one.
  */
-bool aggregate_interval(const struct aggregate *result, uint64_t *low,
-			uint64_t *high)
+bool aggregate_interval(const struct aggregate *result, long double *low,
+			long double *high)
 {
 	const struct tally *value = &result->value;
 
 	if (!(result->status & PMC_RESULT_ESTIMATED) || result->lacks_interval)
 		return false;
-	*low = (uint64_t)roundl(value->mean -
-				sqrtl(result->below) / value->runs);
-	*high = (uint64_t)fminl(
-		roundl(value->mean + sqrtl(result->above) / value->runs),
-		UINT64_MAX);
+	*low = value->mean - sqrtl(result->below) / value->runs;
+	*high = value->mean + sqrtl(result->above) / value->runs;
 	return true;
 }
 
-static long double square(uint64_t value)
+double aggregate_bound(const struct aggregate *result, enum bound bound)
 {
-	return (long double)value * value;
+	long double low, high;
+
+	if (bound == BOUND_MEAN || !aggregate_interval(result, &low, &high))
+		return (double)result->value.mean;
+	return (double)(bound == BOUND_LOW ? low : high);
+}
+
+static long double square(long double value)
+{
+	return value * value;
 }
 
 static void aggregate_add(struct aggregate *result,
@@ -102,6 +115,9 @@ static void aggregate_add(struct aggregate *result,
 	if (run.flags & PMC_RESULT_INTERVAL) {
 		result->below += square(run.estimate - run.low);
 		result->above += square(run.high - run.estimate);
+	} else if (run.flags & PMC_RESULT_VALUE_INTERVAL) {
+		result->below += square(run.value - run.low_value);
+		result->above += square(run.high_value - run.value);
 	} else if (run.status & PMC_RESULT_ESTIMATED) {
 		result->lacks_interval = true;
 	}
@@ -127,7 +143,7 @@ const struct aggregate *line_aggregate(const struct line *line,
 						options->split != SPLIT_CPU);
 
 	if (!line_takes(line, &session->selection.events.at[event]) ||
-	    (is_one_run && !result->coverage.runs))
+	    (is_one_run && !result->coverage.runs) || result->is_hidden)
 		return NULL;
 	return result;
 }
@@ -289,6 +305,34 @@ void report_add(struct report *report, const struct session *session,
 	report->lost += interval->lost;
 }
 
+void report_absorb(struct report *report, struct session *session,
+		   struct report *more, const struct session *deeper)
+{
+	struct event_list *events = &session->selection.events;
+	const struct event_list *added = &deeper->selection.events;
+	size_t size = sizeof(struct aggregate);
+
+	for (size_t i = 0; i < report->nr_lines; i++) {
+		struct line *line = &report->lines[i];
+
+		line->results = must_realloc(line->results, events->count + added->count, size);
+		memset(line->results + events->count, 0, added->count * size);
+	}
+	if (more->nr_lines)
+		memcpy(report->lines[0].results + events->count, more->lines[0].results,
+		       added->count * size);
+	/* They are no items of this session's plan. */
+	for (size_t i = 0; i < added->count; i++)
+		event_list_add(events, &added->at[i])->item = UINT_MAX;
+	tree_find_events(session->tree, &session->selection);
+	for (size_t i = 0; i < deeper->notes.count; i++)
+		must_add_note(&session->notes, "%s", deeper->notes.at[i]);
+	session->lacks_work |= deeper->lacks_work;
+	session->exit_status = deeper->exit_status;
+	session->ending = deeper->ending;
+	report_free(more);
+}
+
 /* Work is missing from the total, and from each task that has not exited. */
 static void mark_incomplete(struct report *report,
 			    const struct session *session)
@@ -311,6 +355,11 @@ void report_finish(struct report *report, const struct session *session)
 {
 	if (session->lacks_work)
 		mark_incomplete(report, session);
+	for (size_t i = 0; i < report->nr_lines; i++) {
+		judge_thresholds(session, &report->lines[i]);
+		if (session->tree)
+			tree_prune(session, &report->lines[i]);
+	}
 	for (size_t i = 0; i < session->notes.count; i++)
 		must_add_note(&report->notes, "%s", session->notes.at[i]);
 	if (report->lost)

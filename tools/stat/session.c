@@ -1,15 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decides what pmcdev stat counts, and how it asks for its leases. */
-#include "stat.h"
+#include <stdlib.h>
+
+#include "topdown.h"
 
 #define DEFAULT_EVENTS \
 	"task-clock,context-switches,cpu-migrations,page-faults," PMC_DEFAULT_EVENTS
 /* These need no counter beyond those of the default events. */
 #define DEFAULT_METRICS "ipc,branch-miss-ratio,branch-mpki"
 
+/* The tree takes tens of sets, and each needs many turns for a narrow interval. */
+#define TOPDOWN_SLICE_US 500
+
 static bool uses_default(const struct stat_options *options)
 {
-	return !options->events.count && !options->metrics.count;
+	return !options->events.count && !options->metrics.count && !options->topdown;
+}
+
+/* A metric may have nothing but outside events. */
+static bool needs_counter(const struct event_spec *event)
+{
+	for (unsigned int i = 0; event->formula && i < pmc_formula_events(event->formula); i++)
+		if (!pmc_formula_is_outside(event->formula, i))
+			return true;
+	return false;
 }
 
 static void decide_on_lease(struct session *session)
@@ -25,7 +39,7 @@ static void decide_on_lease(struct session *session)
 		if (selection_why(selection, event))
 			continue;
 		any = true;
-		any_counter |= event->source == SOURCE_COUNTER;
+		any_counter |= needs_counter(event);
 		session->needs_lease |= event->source != SOURCE_SOCKET;
 	}
 	if (!any)
@@ -36,12 +50,33 @@ static void decide_on_lease(struct session *session)
 		must(pmc_plan_add_events(selection->plan, "instructions:u", 0));
 }
 
+static void begin_selection(struct session *session)
+{
+	selection_open(&session->selection);
+	/* A region has only what its own process's lease counts. */
+	if (!session->options.regions)
+		outside_offer(&session->outside, session->selection.plan);
+}
+
+static void end_selection(struct session *session)
+{
+	struct selection *selection = &session->selection;
+
+	selection->socket_mask |= session->outside.socket_mask;
+	selection_open_sockets(selection);
+	session->outside.sockets = selection->sockets;
+	if (session->outside.socket_mask)
+		must_add_note(&session->notes,
+			      "a socket's events in a metric count all that ran on the machine");
+	decide_on_lease(session);
+}
+
 void session_select(struct session *session)
 {
 	const struct stat_options *options = &session->options;
 	struct selection *selection = &session->selection;
 
-	selection_open(selection);
+	begin_selection(session);
 	selection_add(selection, &options->events);
 	selection_add(selection, &options->metrics);
 	if (uses_default(options))
@@ -51,8 +86,30 @@ void session_select(struct session *session)
 	if (uses_default(options) && options->format.kind != PMC_FORMAT_CSV)
 		selection_add_text(selection, DEFAULT_METRICS,
 				   EVENTS_METRICS | PMC_PLAN_OPTIONAL);
-	selection_open_sockets(selection);
-	decide_on_lease(session);
+	if (options->topdown)
+		tree_select(session);
+	end_selection(session);
+}
+
+struct session *session_deeper(const struct session *session,
+			       struct report *report)
+{
+	struct session *deeper = must_calloc(1, sizeof(*deeper));
+
+	*deeper = (struct session){ .options = session->options,
+				    .is_deeper = true,
+				    .exit_status = session->exit_status,
+				    .ending = session->ending,
+				    .first_pass_status = session->first_pass_status,
+				    .first_nr_cpus = session->first_nr_cpus };
+	begin_selection(deeper);
+	if (tree_select_deeper(session, report, deeper)) {
+		end_selection(deeper);
+		return deeper;
+	}
+	selection_close(&deeper->selection);
+	free(deeper);
+	return NULL;
 }
 
 /*
@@ -70,6 +127,9 @@ static uint32_t plan_flags(const struct session *session)
 		flags |= PMC_PLAN_SELECT;
 	else if (!uses_default(options) && !options->no_multiplex)
 		flags |= PMC_PLAN_ROTATE;
+	/* The tree's nodes have many events in common, and each turn is precious. */
+	if (options->topdown && !options->rerun)
+		flags |= PMC_PLAN_SHARE;
 	return flags;
 }
 
@@ -83,7 +143,7 @@ static int take(struct session *session, struct measurement *measurement)
 		.child = measurement->child.pid,
 		.flags = options->whole_pmu ? PMC_LEASE_WHOLE_PMU : 0,
 		.plan_flags = plan_flags(session),
-		.slice_us = options->slice_us,
+		.slice_us = options->slice_us ?: options->topdown ? TOPDOWN_SLICE_US : 0,
 		.max_exited = by_task ? options->exited_rows : 0,
 		.pause = options->wait ? measurement_pause : NULL,
 		.context = measurement,
@@ -96,12 +156,14 @@ static int take(struct session *session, struct measurement *measurement)
 /* Whether the events of a sum or a metric are in more than one set. */
 static bool spans_passes(const pmc_plan_t *plan, unsigned int item)
 {
-	int index;
+	const pmc_formula_t *formula = pmc_plan_formula(plan, item);
 
-	for (unsigned int i = 0; (index = pmc_plan_index(plan, item, i)) >= 0;
-	     i++)
-		if (pmc_plan_event(plan, index)->set < pmc_plan_set(plan, item))
+	for (unsigned int i = 0; formula && i < pmc_formula_events(formula); i++) {
+		int index = pmc_plan_index(plan, item, i);
+
+		if (index >= 0 && pmc_plan_event(plan, index)->set < pmc_plan_set(plan, item))
 			return true;
+	}
 	return false;
 }
 
@@ -121,6 +183,9 @@ static void note_sets(struct session *session)
 {
 	unsigned int sets = pmc_plan_sets(session->selection.plan);
 
+	/* Only at the end is it known how many runs the tree took. */
+	if (session->options.topdown && session->options.rerun)
+		return;
 	if (session_passes(session) > 1)
 		must_add_note(
 			&session->notes,
@@ -139,7 +204,7 @@ bool session_take_leases(struct session *session,
 	if (session->needs_lease && take(session, measurement)) {
 		if (measurement->interrupted)
 			return false;
-		if (!session->selection.is_granted)
+		if (!session->selection.is_granted && !session->is_deeper)
 			die("%s", pmc_error());
 		complain("the runs end early: %s", pmc_error());
 		return false;
@@ -148,6 +213,8 @@ bool session_take_leases(struct session *session,
 		check_reruns(session);
 	if (pass)
 		leases_select(&measurement->leases, pass);
+	if (session->tree)
+		tree_find_events(session->tree, &session->selection);
 	selection_note_all(&session->selection, &session->notes);
 	note_sets(session);
 	return true;

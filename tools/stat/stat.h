@@ -6,11 +6,15 @@
  * -r. With --rerun each of those takes several passes, one for each set of events.
  * A run has one interval, or many with -I. A report is what is printed at one time:
  * an interval of -I, or else all the runs together.
+ *
+ * With --topdown --rerun, what one session finds decides what a deeper one counts, and
+ * so on. Their numbers all go into the first one's report.
  */
 #ifndef TOOLS_STAT_H
 #define TOOLS_STAT_H
 
 #include "../lib/measure/measurement.h"
+#include "../lib/measure/outside.h"
 #include "../lib/results/results.h"
 
 /* options.c */
@@ -23,10 +27,14 @@ enum split {
 	SPLIT_CPU
 };
 
+#define MAX_TD_LEVEL 8
+
 struct stat_options {
 	struct event_list events, metrics; /* both empty for the default */
 	bool no_multiplex, rerun, regions, no_aslr;
 	uint32_t slice_us;
+	bool topdown;
+	unsigned int td_level; /* 0 to go as deep as matters */
 
 	char **command; /* NULL if there is none */
 	struct target target;
@@ -50,10 +58,15 @@ bool stat_stderr_is_data(const struct stat_options *parsed);
 
 /* session.c */
 
+struct report;
+
 struct session {
 	struct stat_options options;
 	/* The events of -e, and then the metrics of -M. */
 	struct selection selection;
+	struct outside outside; /* the events of those metrics that no lease counts */
+	struct tree *tree; /* of --topdown, whose nodes follow the metrics; or NULL */
+	bool is_deeper; /* an earlier session has a report that must not be lost */
 	bool needs_lease; /* false if only sockets are counted */
 	struct pmcs_notes notes;
 
@@ -67,6 +80,12 @@ struct session {
 
 /* Makes the selection from the options. Dies if none of it can be counted. */
 void session_select(struct session *session);
+/*
+ * For --topdown --rerun: returns a session for the nodes that the @report so far makes
+ * worth counting, or NULL if there are none. It lasts until the program ends.
+ */
+struct session *session_deeper(const struct session *session,
+			       struct report *report);
 /*
  * Takes the leases of one pass. A refusal is fatal the first time. Later it returns
  * false, as it does if a signal ends --wait.
@@ -124,7 +143,8 @@ struct tally {
 	unsigned int runs;
 };
 
-/* Returns the mean, rounded. It must not be negative. */
+/* These return a count, and the mean, as the nearest that 64 bits can hold. */
+uint64_t rounded_count(long double count);
 uint64_t tally_mean(const struct tally *tally);
 double tally_deviation(const struct tally *tally);
 
@@ -144,6 +164,10 @@ struct aggregate {
 	bool overflowed; /* a metric did in some run */
 	uint32_t status; /* the bits of the runs that counted it */
 	const char *why; /* why some run did not, or NULL */
+
+	/* From report_finish(). */
+	int threshold; /* PMC_THRESHOLD_* */
+	bool is_hidden; /* it is a node of --topdown that does not matter */
 };
 
 /* Returns its bits for pmc_status_name(). */
@@ -152,8 +176,17 @@ bool aggregate_is_exact(const struct aggregate *result);
 /* Returns why it was not counted, or NULL if it was. */
 const char *aggregate_why(const struct aggregate *result);
 /* Finds the 95% interval of the mean. Returns false if there is none. */
-bool aggregate_interval(const struct aggregate *result, uint64_t *low,
-			uint64_t *high);
+bool aggregate_interval(const struct aggregate *result, long double *low,
+			long double *high);
+
+enum bound {
+	BOUND_LOW,
+	BOUND_MEAN,
+	BOUND_HIGH
+};
+
+/* Returns an end of that interval, or the mean. Without an interval, all are the mean. */
+double aggregate_bound(const struct aggregate *result, enum bound bound);
 
 enum owner {
 	OWNER_TOTAL,
@@ -185,6 +218,12 @@ struct report {
 /* Adds an interval, or a whole run. It may change @interval. */
 void report_add(struct report *report, const struct session *session,
 		struct interval *interval, unsigned int pass);
+/*
+ * Moves the events of the @deeper session, and their numbers in @more, to the ends of
+ * @session and its @report. Those of @more that are missing are not counted.
+ */
+void report_absorb(struct report *report, struct session *session,
+		   struct report *more, const struct session *deeper);
 /* Call it before printing. It adds the notes, and marks what lacks some work. */
 void report_finish(struct report *report, const struct session *session);
 /* Returns the numbers of an event, or NULL if it has no place in that line. */
@@ -196,6 +235,14 @@ const char *report_flaw(const struct report *report,
 			const struct session *session);
 /* Frees the contents, and leaves the report empty. */
 void report_free(struct report *report);
+
+/* threshold.c */
+
+/* Returns the PMC_THRESHOLD_* of event @index, with all of @line at this @bound. */
+int judge_threshold(const struct session *session, const struct line *line,
+		    size_t index, enum bound bound);
+/* Sets that in each result of @line, by the means. */
+void judge_thresholds(const struct session *session, struct line *line);
 
 /* table.c */
 

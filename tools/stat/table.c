@@ -4,12 +4,13 @@
  * since it has no column titles, and the remarks after each number vary in kind and
  * length.
  */
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../lib/print.h"
-#include "stat.h"
+#include "topdown.h"
 
 #define COUNT_WIDTH 18
 #define MODE_WIDTH 6
@@ -106,7 +107,11 @@ static void format_ratio(const struct table *table, const struct line *line,
 	double ns = (double)table->report->elapsed.mean;
 
 	*text = '\0';
-	if (!aggregate_is_exact(&line->results[index]) || ns <= 0)
+	if (line->results[index].threshold >= PMC_THRESHOLD_PAST_SO_FAR)
+		snprintf(text, RATIO_SIZE, "past its threshold%s",
+			 line->results[index].threshold == PMC_THRESHOLD_PAST ? "" :
+			 ", as far as counted");
+	if (*text || !aggregate_is_exact(&line->results[index]) || ns <= 0)
 		return;
 	if (event->source == SOURCE_TASK_CLOCK)
 		snprintf(text, RATIO_SIZE, "%.2f CPUs", count / ns);
@@ -173,22 +178,30 @@ static void print_spread(FILE *out, const struct tally *tally)
 					  0);
 }
 
-static bool is_estimated_by_formula(const struct session *session,
-				    const struct event_spec *event)
+/* Returns false, and prints nothing, if there is no interval. */
+static bool print_interval(FILE *out, const struct event_spec *event,
+			   const struct aggregate *result)
 {
-	return event->source == SOURCE_COUNTER &&
-	       pmc_formula_is_estimate(
-		       pmc_plan_formula(session->selection.plan, event->item));
+	char texts[2][PMCS_GROUPED_SIZE];
+	long double ends[2];
+
+	if (!aggregate_interval(result, &ends[0], &ends[1]))
+		return false;
+	for (int i = 0; i < 2; i++)
+		if (event->is_metric)
+			format_value(texts[i], sizeof(texts[i]), (double)ends[i], NULL);
+		else
+			pmcs_grouped(rounded_count(ends[i]), texts[i]);
+	fprintf(out, ", 95%% interval %s to %s", texts[0], texts[1]);
+	return true;
 }
 
 /* Says in brackets why a number is missing or not exact. */
-static void print_status(FILE *out, const struct session *session,
-			 const struct event_spec *event,
+static void print_status(FILE *out, const struct event_spec *event,
 			 const struct aggregate *result)
 {
-	char from[PMCS_GROUPED_SIZE], to[PMCS_GROUPED_SIZE];
 	double percent = 100 * coverage_rounded(result->coverage.mean);
-	uint64_t low, high;
+	bool has_interval;
 
 	if (!result->counted) {
 		fprintf(out, "  (%s)", aggregate_why(result));
@@ -204,15 +217,18 @@ static void print_status(FILE *out, const struct session *session,
 	if (percent < 100)
 		fprintf(out, ", %.*f%% of the time",
 			percent < 0.1 || percent > 99.9 ? 4 : 1, percent);
-	if (aggregate_interval(result, &low, &high))
-		fprintf(out, ", 95%% interval %s to %s",
-			pmcs_grouped(low, from), pmcs_grouped(high, to));
-	else if (is_estimated_by_formula(session, event))
+	has_interval = print_interval(out, event, result);
+	if (event->formula && pmc_formula_is_estimate(event->formula))
 		fputs(", see the note", out);
-	else if ((result->status & PMC_RESULT_ESTIMATED) && !event->is_metric &&
-		 event->source == SOURCE_COUNTER)
-		fputs(", too few turns for an interval", out);
+	else if (!has_interval && result->slices && result->value.runs)
+		fputs(event->is_metric && result->slices > result->counted ?
+		      ", too uncertain for an interval" : ", too few turns for an interval", out);
 	fputc(')', out);
+}
+
+static int indent_of(const struct node *node)
+{
+	return node ? 2 * ((int)node->level - 1) : 0;
 }
 
 static void print_result(const struct table *table, const struct line *line,
@@ -220,7 +236,9 @@ static void print_result(const struct table *table, const struct line *line,
 {
 	const struct event_spec *event =
 		&table->session->selection.events.at[index];
+	const struct node *node = tree_node_of(table->session->tree, index);
 	const struct aggregate *result = &line->results[index];
+	int indent = indent_of(node);
 	const char *mode = event->source == SOURCE_COUNTER ?
 				   pmcs_mode_name(event->mode) :
 				   "";
@@ -237,11 +255,12 @@ static void print_result(const struct table *table, const struct line *line,
 		fprintf(out, "  %s\n", event->name);
 		return;
 	}
-	fprintf(out, "  %-*s  %-*s", table->name_width, event->name,
+	fprintf(out, "  %*s%-*s  %-*s", indent, "", table->name_width - indent,
+		node ? node->name : event->name,
 		has_more ? MODE_WIDTH : 0, mode);
 	if (*ratio)
 		fprintf(out, "  # %s", ratio);
-	print_status(out, table->session, event, result);
+	print_status(out, event, result);
 	fputc('\n', out);
 }
 
@@ -277,18 +296,66 @@ static void print_owner(const struct table *table, const struct line *line)
 		fputs("Total\n", table->out);
 }
 
+static void print_trees(const struct table *table, const struct line *line)
+{
+	const struct session *session = table->session;
+	const struct pmc_info *info = &session->selection.info;
+	int last_type = -1;
+
+	for_each_node(node, session->tree) {
+		if (node->event < 0 || !line_aggregate(line, session, node->event))
+			continue;
+		if (info->out_nr_types > 1 && (int)node->type != last_type)
+			fprintf(table->out, "On %s\n", pmc_core_name(info, node->type));
+		last_type = (int)node->type;
+		print_result(table, line, node->event);
+	}
+}
+
 static void print_line(const struct table *table, const struct line *line)
 {
+	const struct session *session = table->session;
 	bool any = false;
 
-	for (size_t e = 0; e < table->session->selection.events.count; e++) {
-		if (!line_aggregate(line, table->session, e))
+	for (size_t e = 0; e < session->selection.events.count; e++) {
+		if (!line_aggregate(line, session, e))
 			continue;
 		if (!any)
 			print_owner(table, line);
 		any = true;
-		print_result(table, line, e);
+		if (!tree_node_of(session->tree, e))
+			print_result(table, line, e);
 	}
+	if (session->tree)
+		print_trees(table, line);
+}
+
+static void print_verdicts(FILE *out, const struct session *session,
+			   const struct line *total)
+{
+	struct verdict verdict;
+
+	for (unsigned int type = 0; type < session->selection.info.out_nr_types; type++) {
+		if (!tree_verdict(session, total, type, &verdict))
+			continue;
+		fprintf(out, "\n%c%s.", toupper(*verdict.sentence), verdict.sentence + 1);
+		if (verdict.command) {
+			fputs(" To find where:\n    ", out);
+			pmcs_plain_text(out, verdict.command);
+		}
+		fputc('\n', out);
+		free(verdict.sentence);
+		free(verdict.command);
+	}
+}
+
+/* Whether event @index has a line of the table. */
+static bool is_shown(const struct report *report, size_t index)
+{
+	for (size_t i = 0; i < report->nr_lines; i++)
+		if (!report->lines[i].results[index].is_hidden)
+			return true;
+	return false;
 }
 
 static bool counts_both_modes(const struct event_list *events)
@@ -343,9 +410,10 @@ void print_table(FILE *out, const struct session *session,
 
 	table.remarks = must_calloc(events->count, sizeof(*table.remarks));
 	for (size_t e = 0; e < events->count; e++) {
-		int width = (int)strlen(events->at[e].name);
+		const struct node *node = tree_node_of(session->tree, e);
+		int width = indent_of(node) + (int)strlen(node ? node->name : events->at[e].name);
 
-		if (width > table.name_width)
+		if (width > table.name_width && is_shown(report, e))
 			table.name_width = width;
 		table.remarks[e] = find_remark(session, &events->at[e]);
 	}
@@ -366,4 +434,6 @@ void print_table(FILE *out, const struct session *session,
 		COUNT_WIDTH - 2, (double)report->elapsed.mean / NS_PER_S);
 	print_spread(out, &report->elapsed);
 	fputs("  elapsed\n", out);
+	if (session->tree)
+		print_verdicts(out, session, &report->lines[0]);
 }

@@ -53,6 +53,22 @@ int pmc_event_parse(const struct pmc_info *info, const char *name,
  */
 const char *pmc_core_name(const struct pmc_info *info, unsigned int type);
 
+/* Returns what goes before the slash to choose that kind, such as "cpu_atom". */
+const char *pmc_core_prefix(const struct pmc_info *info, unsigned int type);
+
+/*
+ * Most of the vendor's events, and all its metrics, come from a table that "pmcdev
+ * import" writes. It is opened when a name first needs it. This returns 0 if there
+ * is a sound one for @info, or else -ENOENT; pmc_error() then has the remedy.
+ */
+int pmc_table_check(const struct pmc_info *info);
+
+/*
+ * Has the library call @import, once, if a name needs this CPU's table and there is
+ * no sound one. It then looks again. The commands run "pmcdev import" there.
+ */
+void pmc_table_on_missing(void (*import)(void));
+
 /*
  * A formula says which events to count for a name, and how to work its value out
  * from their counts. It is one event, a weighted sum of events, or a metric.
@@ -63,6 +79,9 @@ typedef struct pmc_formula pmc_formula_t;
  * These make the formula of an event, which may be a sum, and of a metric. A mode
  * suffix on @name applies to the formula's events. The caller frees *@formula
  * with pmc_formula_free(). After a failure it is NULL, which may be freed too.
+ *
+ * Such a formula has from 1 to PMC_SET_EVENTS events, all for pmc_event_parse(). A
+ * metric that has more, or that has outside events, needs <pmcdev/plan.h>.
  */
 int pmc_formula_event(const struct pmc_info *info, const char *name,
 		      pmc_formula_t **formula);
@@ -73,7 +92,8 @@ void pmc_formula_free(pmc_formula_t *formula);
 /*
  * Expands a group of metrics, such as "topdown". Writes to @list those of its
  * metrics that this CPU has, separated by commas, and each with the mode suffix
- * of @name. If @name is a single metric, writes just @name. Fails with -E2BIG if
+ * of @name. If @name is a single metric, writes just @name; but if each kind of core
+ * has a formula of its own, writes cpu_core/NAME/ and so on. Fails with -E2BIG if
  * @size is too small.
  */
 int pmc_metric_members(const struct pmc_info *info, const char *name,
@@ -96,12 +116,15 @@ const char *pmc_formula_definition(const pmc_formula_t *formula);
  */
 const char *pmc_formula_text(const pmc_formula_t *formula);
 
-/* The number of its events. There is at least one, and none comes twice. */
+/* The number of its events. None comes twice. */
 unsigned int pmc_formula_events(const pmc_formula_t *formula);
 
 /* The name of event @index, to give to pmc_event_parse(). NULL past the last. */
 const char *pmc_formula_event_name(const pmc_formula_t *formula,
 				   unsigned int index);
+
+/* Whether it is an outside event instead: see pmc_plan_outside(). */
+int pmc_formula_is_outside(const pmc_formula_t *formula, unsigned int index);
 
 /*
  * What the count of event @index is multiplied by in a sum; it may be negative.
@@ -119,6 +142,24 @@ const char *pmc_formula_caveat(const pmc_formula_t *formula,
 
 /* Whether its value is an estimate even from exact counts. A caveat says why. */
 int pmc_formula_is_estimate(const pmc_formula_t *formula);
+
+/* The event that the vendor says to sample, to find where a metric is high; or "". */
+const char *pmc_formula_locator(const pmc_formula_t *formula);
+
+/* A metric's threshold, a condition on it and on other metrics; or "". */
+const char *pmc_formula_threshold(const pmc_formula_t *formula);
+
+/* Gives the *@value of @metric as a report shows it. Returns 0 if there is one. */
+typedef int pmc_value_finder_t(const char *metric, double *value, void *context);
+
+#define PMC_THRESHOLD_NONE 0 /* it has none, or there was no value to judge */
+#define PMC_THRESHOLD_WITHIN 1
+#define PMC_THRESHOLD_PAST_SO_FAR 2 /* leaving out the conditions with no value */
+#define PMC_THRESHOLD_PAST 3
+
+/* Tests the threshold on the values that @find gives. Returns a PMC_THRESHOLD_*. */
+int pmc_formula_judge(const pmc_formula_t *formula, pmc_value_finder_t *find,
+		      void *context);
 
 /*
  * Works out *@value. @counts has one count for each of the formula's events, and
@@ -138,8 +179,9 @@ int pmc_formula_compute(const char *text, const double *counts,
 
 /* The kinds of name, for pmc_names_walk(). */
 #define PMC_KIND_PRESET (1U << 0)
-#define PMC_KIND_METRIC (1U << 1)
+#define PMC_KIND_METRIC (1U << 1) /* built in, or from a file */
 #define PMC_KIND_NATIVE (1U << 2)
+#define PMC_KIND_VENDOR_METRIC (1U << 3)
 
 /*
  * A name that a user may type. The struct and its strings are valid only until
@@ -164,11 +206,11 @@ struct pmc_name {
 
 /*
  * Calls @visit for each name of the given @kinds: every preset and metric,
- * whether or not this CPU has it, and this CPU's native events. If @visit returns
- * other than 0, the walk ends and returns that value.
+ * whether or not this CPU has it, and this CPU's native events and vendor's
+ * metrics. If @visit returns other than 0, the walk ends and returns that value.
  *
- * If libpfm4 has no list for some kind of core, the walk still visits the native
- * events that are built in, and then fails with -ELIBACC.
+ * If there is no table, and libpfm4 has no list for some kind of core, the walk still
+ * visits the native events that are built in, and then fails with -ELIBACC.
  */
 int pmc_names_walk(const struct pmc_info *info, uint32_t kinds,
 		   int (*visit)(const struct pmc_name *name, void *context),

@@ -28,6 +28,7 @@ extern "C" {
 #endif
 
 typedef struct pmc_plan pmc_plan_t;
+struct pmc_result;
 
 /*
  * Makes an empty plan for the CPU of @info, which it copies. On failure returns
@@ -64,6 +65,20 @@ int pmc_plan_add_events(pmc_plan_t *plan, const char *list, uint32_t flags);
 int pmc_plan_add_metrics(pmc_plan_t *plan, const char *list, uint32_t flags);
 
 /*
+ * A metric may have outside events, which no lease counts: a socket's, such as
+ * memory-reads, and those of perf's msr PMU, such as msr/aperf/. A plan takes such a
+ * metric for absent, unless it was first given a function that counts them.
+ *
+ * @result comes zeroed. When a metric is added, @row is NULL, and the function sets
+ * @result->why if it cannot count @event. Later, it fills in @result for the @row
+ * that pmc_plan_result() was given: at least its value, status and coverage.
+ */
+typedef void pmc_outside_counter_t(const char *event, const struct pmc_row *row,
+				   struct pmc_result *result, void *context);
+void pmc_plan_outside(pmc_plan_t *plan, pmc_outside_counter_t *count,
+		      void *context);
+
+/*
  * Like pmc_event_next(), but for a list that may have braces. It is for callers
  * that pick some names out of a list to count by other means.
  *
@@ -94,6 +109,11 @@ int pmc_plan_limit(pmc_plan_t *plan, unsigned int general);
 #define PMC_PLAN_SHRINK (1U << 10)
 /* Do not pack again, but ask for the same sets that the last call was granted. */
 #define PMC_PLAN_AGAIN (1U << 11)
+/*
+ * Count each event of the metrics once, even if that spreads a metric over several
+ * sets. It takes the fewest sets, and is done anyway if the lease is too small.
+ */
+#define PMC_PLAN_SHARE (1U << 12)
 
 /*
  * Packs the items into few sets on the counters that are free, and makes @fd a
@@ -172,11 +192,17 @@ const char *pmc_plan_why(const pmc_plan_t *plan, unsigned int item);
  */
 uint32_t pmc_plan_set(const pmc_plan_t *plan, unsigned int item);
 
-/* Its formula, which belongs to the plan. NULL if this CPU lacks the item. */
+/*
+ * Its formula, which belongs to the plan. NULL if this CPU lacks the item. That of a
+ * vendor's metric has from 0 to PMC_MAX_EVENTS events.
+ */
 const pmc_formula_t *pmc_plan_formula(const pmc_plan_t *plan,
 				      unsigned int item);
 
-/* Returns the index among the lease's events of event @term of that formula. */
+/*
+ * Returns the index among the lease's events of event @term of that formula. An
+ * outside event has none.
+ */
 int pmc_plan_index(const pmc_plan_t *plan, unsigned int item,
 		   unsigned int term);
 
@@ -194,6 +220,7 @@ int pmc_plan_index(const pmc_plan_t *plan, unsigned int item,
 #define PMC_RESULT_INTERVAL (1U << 0) /* @low and @high are valid */
 #define PMC_RESULT_VALUE (1U << 1) /* @value is valid */
 #define PMC_RESULT_OVERFLOW (1U << 2) /* the metric overflowed */
+#define PMC_RESULT_VALUE_INTERVAL (1U << 3) /* @low_value and @high_value are valid */
 
 struct pmc_result {
 	/* The caller sets @size, to sizeof(struct pmc_result), and @elapsed. */
@@ -202,7 +229,7 @@ struct pmc_result {
 	uint64_t elapsed;
 
 	uint32_t status; /* 0 if exact */
-	uint32_t flags; /* PMC_RESULT_INTERVAL, _VALUE and _OVERFLOW */
+	uint32_t flags; /* the flags above */
 	uint32_t mode; /* PMC_EVENT_*, as really counted */
 	uint32_t reserved;
 	/* For a metric, @raw, @estimate, @low and @high are 0. */
@@ -213,6 +240,7 @@ struct pmc_result {
 	double value; /* the value of a metric; otherwise @estimate */
 	double coverage; /* the part of the row's time that it was counted */
 	const char *why; /* if not counted, a sentence; otherwise NULL */
+	double low_value, high_value; /* an estimated metric's 95% interval */
 };
 
 /*

@@ -8,6 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "support/generic.h"
+
+#include "../programs.h"
 #include "child.h"
 #include "events.h"
 
@@ -48,10 +51,17 @@ static struct event_spec find_source(const char *base, uint32_t flags)
 static struct event_spec classify(const char name[PMC_NAME_SIZE],
 				  uint32_t flags)
 {
-	const char *base = strndupa(name, strcspn(name, ":"));
-	struct event_spec event = find_source(base, flags);
+	char base[PMC_NAME_SIZE];
+	struct event_spec event;
+	bool has_mode;
 
-	if (event.source != SOURCE_COUNTER && strchr(name, ':'))
+	pmcs_copy_lower(base, name);
+	if (!(flags & EVENTS_METRICS))
+		pmcs_respell_generic(base);
+	has_mode = strchr(base, ':');
+	*strchrnul(base, ':') = '\0';
+	event = find_source(base, flags);
+	if (event.source != SOURCE_COUNTER && has_mode)
 		die("event '%s' cannot be counted by mode; write %s", name,
 		    base);
 	memcpy(event.name, name, PMC_NAME_SIZE);
@@ -90,6 +100,7 @@ void event_list_parse(struct event_list *list, const char *text, uint32_t flags)
 void selection_open(struct selection *selection)
 {
 	close(open_device(&selection->info));
+	import_on_demand();
 	selection->plan = pmc_plan_new(&selection->info);
 	if (!selection->plan)
 		die("%s", pmc_error());
@@ -133,6 +144,7 @@ static void add_counted(struct selection *selection,
 		snprintf(event->name, sizeof(event->name), "%s",
 			 pmc_plan_name(plan, item));
 		event->item = item;
+		event->formula = pmc_plan_formula(plan, item);
 		event->mode = pmc_plan_mode(plan, item);
 		event->unit = *unit ? unit : NULL;
 	}
