@@ -11,7 +11,9 @@
 #include "event/vendor.h"
 #include "support/words.h"
 
-#define ALL_KINDS (PMC_KIND_PRESET | PMC_KIND_METRIC | PMC_KIND_NATIVE | PMC_KIND_VENDOR_METRIC)
+#define ALL_KINDS                                              \
+	(PMC_KIND_PRESET | PMC_KIND_METRIC | PMC_KIND_NATIVE | \
+	 PMC_KIND_VENDOR_METRIC)
 
 struct pmc_name pmci_name(uint32_t kind, const char *name,
 			  const char *description)
@@ -83,17 +85,22 @@ static int walk_vendor_metrics(const struct pmc_info *info, name_visitor visit,
 	size_t index = 0;
 	int ret = pmci_metrics_load(&own);
 
-	while (!ret && (types = pmci_vendor_next_metric(info, &index, &metric))) {
+	while (!ret &&
+	       (types = pmci_vendor_next_metric(info, &index, &metric))) {
 		bool is_second = pmcs_same_name(metric.name, last);
 		char text[PMC_NAME_SIZE] = "";
 		struct pmc_name name = pmci_name(PMC_KIND_VENDOR_METRIC, text,
 						 metric.description);
 
-		pmcs_append(text, sizeof(text), "%s%s%s%s%s",
-			    is_second ? pmc_core_prefix(info, __builtin_ctz(types)) : "",
-			    is_second ? "/" : "",
-			    pmci_metrics_find(&own, metric.name) ? VENDOR_PREFIX : "",
-			    metric.name, is_second ? "/" : "");
+		pmcs_append(
+			text, sizeof(text), "%s%s%s%s%s",
+			is_second ?
+				pmc_core_prefix(info, __builtin_ctz(types)) :
+				"",
+			is_second ? "/" : "",
+			pmci_metrics_find(&own, metric.name) ? VENDOR_PREFIX :
+							       "",
+			metric.name, is_second ? "/" : "");
 		name.groups = metric.groups ?: "";
 		last = metric.name;
 		ret = visit(&name, context);

@@ -132,7 +132,8 @@ static int ask_lists(const struct pmc_info *info, unsigned int type,
 		if (ret != -ENOENT)
 			return ret;
 		replace_colons(dotted, name);
-		ret = pmci_vendor_encode(info, type, dotted, encoding, &other_why);
+		ret = pmci_vendor_encode(info, type, dotted, encoding,
+					 &other_why);
 	}
 	if (ret != -ENOENT)
 		*why = other_why;
@@ -169,8 +170,10 @@ int pmci_native_encode(const struct pmc_info *info, unsigned int type,
 	if (!pmci_correct_dotted(info, type, name, encoding, why))
 		return 0;
 	/* The name is perf's for another event, which only the table can give. */
-	return pmci_vendor_encode(info, type, name, encoding, &(const char *){ NULL }) ?
-		       -EOPNOTSUPP : 0;
+	return pmci_vendor_encode(info, type, name, encoding,
+				  &(const char *){ NULL }) ?
+		       -EOPNOTSUPP :
+		       0;
 }
 
 /* The state of pmci_native_walk().  @type is the type of core being listed. */
@@ -268,7 +271,8 @@ int pmci_native_walk(const struct pmc_info *info, name_visitor visit,
 			  walk_built_in(&walk);
 
 	for (; walk.type < info->out_nr_types && !ret; walk.type++)
-		ret = pmci_pfm_walk(info, walk.type, visit_once, &walk, &no_pfm);
+		ret = pmci_pfm_walk(info, walk.type, visit_once, &walk,
+				    &no_pfm);
 	if (ret || !no_pfm || !no_table)
 		return ret;
 	return pmci_fail(ELIBACC, "most native events are missing: %s, and %s",

@@ -18,7 +18,8 @@
 #define L2_STATUS "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:"
 
 static const char only_loads[] = "only loads";
-static const char tried[] = "operations that are tried, and so too many, as it does in PAPI";
+static const char tried[] =
+	"operations that are tried, and so too many, as it does in PAPI";
 
 /* clang-format off */
 /* As the rows of tables.h, but for the presets with these @names. */

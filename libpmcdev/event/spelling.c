@@ -17,8 +17,9 @@
 #include "support/generic.h"
 #include "support/words.h"
 
-const char *const pmci_cores_prefix[NR_CORES] = { "cpu", "cpu_core",
-						  "cpu_atom", "cpu_midpower", "cpu_lowpower" };
+const char *const pmci_cores_prefix[NR_CORES] = { "cpu", "cpu_core", "cpu_atom",
+						  "cpu_midpower",
+						  "cpu_lowpower" };
 
 /*
  * What a term sets.  TO_SELECTOR is one field of the selector, and TO_CONFIG all

@@ -7,7 +7,8 @@
 #include "support/words.h"
 
 static const char *const needs[NR_NEEDS] = {
-	[NEEDS_PEBS] = "load latency needs PEBS, which the module does not offer",
+	[NEEDS_PEBS] =
+		"load latency needs PEBS, which the module does not offer",
 	[NEEDS_ANY_THREAD] =
 		"it counts both of a core's threads, and no lease may see another's work",
 	[NEEDS_TSX_FILTER] =
@@ -34,7 +35,8 @@ static const char *optional(const struct vendor_table *table,
 			    const struct vendor_entry *entry,
 			    enum vendor_text text)
 {
-	return *text_of(table, entry, text) ? text_of(table, entry, text) : NULL;
+	return *text_of(table, entry, text) ? text_of(table, entry, text) :
+					      NULL;
 }
 
 /* Finds the events or @metrics called @name.  With no table, *@why says why. */
@@ -51,12 +53,14 @@ static struct namesakes search(const struct pmc_info *info, bool metrics,
 	while (low < high) {
 		const struct vendor_entry *middle = low + (high - low) / 2;
 
-		if (pmcs_vendor_order(text_of(table, middle, TEXT_NAME), name) < 0)
+		if (pmcs_vendor_order(text_of(table, middle, TEXT_NAME), name) <
+		    0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	while (high < end && pmcs_same_name(text_of(table, high, TEXT_NAME), name))
+	while (high < end &&
+	       pmcs_same_name(text_of(table, high, TEXT_NAME), name))
 		high++;
 	return (struct namesakes){ table, low, high };
 }
@@ -77,7 +81,8 @@ int pmci_vendor_encode(const struct pmc_info *info, unsigned int type,
 {
 	struct namesakes found = search(info, false, name, why);
 
-	for (const struct vendor_entry *at = found.first; at != found.end; at++) {
+	for (const struct vendor_entry *at = found.first; at != found.end;
+	     at++) {
 		*why = pmci_vendor_damage(found.table, at);
 		if (*why)
 			return -EOPNOTSUPP;
@@ -112,14 +117,16 @@ int pmci_vendor_walk_events(const struct pmc_info *info, name_visitor visit,
 	int ret = 0;
 
 	for (uint32_t i = 0; table && i < table->nr_events && !ret; i++) {
-		const struct vendor_entry *entry = &pmcs_vendor_events(table)[i];
-		struct pmc_name name =
-			pmci_name(PMC_KIND_NATIVE, text_of(table, entry, TEXT_NAME),
-				  text_of(table, entry, TEXT_DESCRIPTION));
+		const struct vendor_entry *entry =
+			&pmcs_vendor_events(table)[i];
+		struct pmc_name name = pmci_name(
+			PMC_KIND_NATIVE, text_of(table, entry, TEXT_NAME),
+			text_of(table, entry, TEXT_DESCRIPTION));
 
 		if (pmci_vendor_damage(table, entry) ||
 		    !types_of(info, entry->role) ||
-		    pmcs_same_name(name.name, last) || pmci_preset_find(name.name))
+		    pmcs_same_name(name.name, last) ||
+		    pmci_preset_find(name.name))
 			continue;
 		last = name.name;
 		ret = visit(&name, context);
@@ -151,7 +158,8 @@ int pmci_vendor_metric(const struct pmc_info *info, unsigned int types,
 	const char *why;
 	struct namesakes found = search(info, true, name, &why);
 
-	for (const struct vendor_entry *at = found.first; at != found.end; at++) {
+	for (const struct vendor_entry *at = found.first; at != found.end;
+	     at++) {
 		why = pmci_vendor_damage(found.table, at);
 		if (why)
 			return pmci_fail_literal(EOPNOTSUPP, why);

@@ -22,7 +22,8 @@ static const char missing[] =
 	"the vendor's names have not been imported; install perf 6.2 or later and run 'pmcdev import', or give it a directory of the lists";
 static const char empty[] =
 	"the installed perf has no names for this CPU; install a newer one, or give 'pmcdev import' a directory of the vendor's lists";
-static const char damaged[] = "the table of the vendor's names is damaged" REMEDY;
+static const char damaged[] =
+	"the table of the vendor's names is damaged" REMEDY;
 static const char foreign[] =
 	"the table of the vendor's names is for another CPU" REMEDY;
 static const char stale[] =
@@ -47,7 +48,8 @@ struct candidate {
 	struct timespec imported;
 };
 
-static bool is_for(const struct vendor_table *table, const struct vendor_cpu *cpu)
+static bool is_for(const struct vendor_table *table,
+		   const struct vendor_cpu *cpu)
 {
 	return table->cpu.vendor == cpu->vendor &&
 	       table->cpu.family == cpu->family &&
@@ -75,9 +77,9 @@ static const char *judge(const struct vendor_table *table, size_t size,
 	    (is_for(table, &here) && table->cpu.stepping != here.stepping))
 		return foreign;
 	/* A table outlives a perf that was removed, or that a container lacks. */
-	now = table->stamp ?
-		      pmcs_vendor_stamp(pmcs_vendor_string(table, table->source)) :
-		      0;
+	now = table->stamp ? pmcs_vendor_stamp(
+				     pmcs_vendor_string(table, table->source)) :
+			     0;
 	if (now && now != table->stamp)
 		return stale;
 	/* An empty one records that this perf was asked in vain. */
@@ -127,7 +129,8 @@ static void unmap(const struct vendor_table *table)
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	if (!a->table || !b->table)
-		return a->table || b->why == missing || (!b->table && a->why == empty);
+		return a->table || b->why == missing ||
+		       (!b->table && a->why == empty);
 	if (a->imported.tv_sec != b->imported.tv_sec)
 		return a->imported.tv_sec > b->imported.tv_sec;
 	return a->imported.tv_nsec >= b->imported.tv_nsec;
@@ -166,13 +169,17 @@ static struct candidate find(struct vendor_cpu cpu)
 	if (named && *named) {
 		found = map_file(named, &cpu, false);
 		if (found.why)
-			found.why = found.why == foreign ?
-				"the table in " VENDOR_TABLE_VARIABLE " is for another CPU; unset that" :
-				"the table in " VENDOR_TABLE_VARIABLE " is missing, damaged or out of date; unset that, or run 'pmcdev import -o FILE'";
+			found.why =
+				found.why == foreign ?
+					"the table in " VENDOR_TABLE_VARIABLE
+					" is for another CPU; unset that" :
+					"the table in " VENDOR_TABLE_VARIABLE
+					" is missing, damaged or out of date; unset that, or run 'pmcdev import -o FILE'";
 		return found;
 	}
 	found = find_imported(&cpu);
-	if (found.table || found.why == empty || memcmp(&cpu, &here, sizeof(cpu)) != 0)
+	if (found.table || found.why == empty ||
+	    memcmp(&cpu, &here, sizeof(cpu)) != 0)
 		return found;
 	import = atomic_exchange(&importer, NULL);
 	if (!import)
@@ -211,7 +218,8 @@ const char *pmci_vendor_damage(const struct vendor_table *table,
 			       const struct vendor_entry *entry)
 {
 	return entry->check == pmcs_vendor_entry_check(table, entry) &&
-			       entry->role < NR_ROLES && entry->need < NR_NEEDS ?
+			       entry->role < NR_ROLES &&
+			       entry->need < NR_NEEDS ?
 		       NULL :
 		       damaged;
 }

@@ -40,7 +40,8 @@ static inline struct checkpoint checkpoint_of(const pmc_formula_t *formula)
 				    formula->is_estimate };
 }
 
-static inline void roll_back(pmc_formula_t *formula, struct checkpoint checkpoint)
+static inline void roll_back(pmc_formula_t *formula,
+			     struct checkpoint checkpoint)
 {
 	pmci_program_cut(&formula->program, checkpoint.program);
 	formula->nr_events = checkpoint.nr_events;
@@ -66,8 +67,10 @@ int pmci_add_count(const struct builder *builder, const char *name);
  * @preset is NULL, returns NULL.  *@everywhere says whether they all have one
  * row.
  */
-const struct meaning *pmci_find_sum(const struct pmc_info *info, enum cores cores,
-				    const struct preset *preset, bool *everywhere);
+const struct meaning *pmci_find_sum(const struct pmc_info *info,
+				    enum cores cores,
+				    const struct preset *preset,
+				    bool *everywhere);
 
 /* facts.c */
 

@@ -23,18 +23,18 @@
 #define MISPREDICTS(restarts) \
 	"bad-speculation * d_ratio(branch-misses, branch-misses + " restarts ")"
 /* The share of the back end's stalled or slow cycles that loads and stores cause. */
-#define MEMORY_BY_STALLS \
-	"backend-bound * d_ratio(cycle_activity.stalls_mem_any + exe_activity.bound_on_stores, " \
+#define MEMORY_BY_STALLS                                                                             \
+	"backend-bound * d_ratio(cycle_activity.stalls_mem_any + exe_activity.bound_on_stores, "     \
 	"stalled-cycles + exe_activity.1_ports_util + retiring / 100 * exe_activity.2_ports_util + " \
 	"exe_activity.bound_on_stores)"
 /* Operations from microcode, and from instructions that only the first decoder takes. */
-#define HEAVY_BY_DECODER \
+#define HEAVY_BY_DECODER                                            \
 	"retiring * (d_ratio(idq.ms_uops, topdown-slots-issued) + " \
 	"d_ratio(uops_decoded.dec0 - cpu/uops_decoded.dec0,cmask=1/, idq.mite_uops))"
 /* The cycles in which @loads hold up retirement, and the slots lost to @stores. */
 #define MEMORY_AT_RETIREMENT(loads, stores) \
 	"min(backend-bound, 100 * (" loads ") / cycles" stores ")"
-#define AND_STORES \
+#define AND_STORES                                                                        \
 	" + backend-bound * d_ratio(topdown_be_bound.mem_scheduler, topdown-be-bound) * " \
 	"d_ratio(mem_scheduler_block.st_buf, mem_scheduler_block.all)"
 

@@ -43,7 +43,8 @@ static int qualify(const struct builder *builder, const char *name,
 	if (slash && !pmci_has_cores_prefix(name))
 		length = snprintf(text, PMC_NAME_SIZE, "%s/%.*s,%.*s%s", prefix,
 				  (int)(slash - name), name,
-				  body - (int)(slash + 1 - name), slash + 1, modes);
+				  body - (int)(slash + 1 - name), slash + 1,
+				  modes);
 	else if (slash)
 		length = snprintf(text, PMC_NAME_SIZE, "%s%.*s%s", prefix,
 				  body - (int)(slash - name), slash, modes);
@@ -68,9 +69,11 @@ int pmci_add_count(const struct builder *builder, const char *name)
 	       !pmcs_same_name(formula->events[i], name))
 		i++;
 	if (i == most)
-		return pmci_fail(EINVAL, "the formula has more than %u events; %s",
-				 most, builder->in_vendors && most < PMC_MAX_EVENTS ?
-				 "count it with 'pmcdev stat', where they can take turns" : "split it");
+		return pmci_fail(
+			EINVAL, "the formula has more than %u events; %s", most,
+			builder->in_vendors && most < PMC_MAX_EVENTS ?
+				"count it with 'pmcdev stat', where they can take turns" :
+				"split it");
 	if (i == formula->nr_events)
 		memcpy(formula->events[formula->nr_events++], name,
 		       strlen(name) + 1);
@@ -98,9 +101,9 @@ static int add_event(const struct builder *builder, const char *name)
 }
 
 const struct meaning *pmci_find_sum(const struct pmc_info *info,
-				      enum cores cores,
-				      const struct preset *preset,
-				      bool *everywhere)
+				    enum cores cores,
+				    const struct preset *preset,
+				    bool *everywhere)
 {
 	const struct meaning *sum = NULL, *last = NULL;
 
@@ -247,9 +250,10 @@ static int find_metric(const struct builder *builder,
 	/* A name with a dot or a colon is an event's, and may need no table. */
 	if (builder->in_vendors ||
 	    (!own && !is_preset && !strpbrk(spelling->base, ".:")))
-		ret = pmci_vendor_metric(builder->info,
-					 pmci_types(builder->info, builder->cores),
-					 spelling->base, metric);
+		ret = pmci_vendor_metric(
+			builder->info,
+			pmci_types(builder->info, builder->cores),
+			spelling->base, metric);
 	if (ret != -ENOENT || !own)
 		return ret;
 	*metric = *own;
@@ -335,8 +339,8 @@ static int resolve(enum name_use use, const char *name, void *context)
 	if (!builder->metrics || pmci_metrics_find(builder->metrics, name))
 		return pmci_add_name(builder, name);
 	if (pmcs_same_name(name, "duration_time"))
-		return pmci_program_compile(&builder->formula->program, "seconds",
-					    resolve, builder);
+		return pmci_program_compile(&builder->formula->program,
+					    "seconds", resolve, builder);
 	if (pmci_is_outside(name))
 		return pmci_add_outside(builder, name);
 	return pmci_check_vendors_name(builder, name) ?:

@@ -62,7 +62,8 @@ static double literal(const struct pmc_info *info, const char *name)
 		return count_parts("core");
 	if (pmcs_same_name(name, "num_dies"))
 		return count_parts("die");
-	return pmcs_same_name(name, "num_packages") ? count_parts("package") : -1;
+	return pmcs_same_name(name, "num_packages") ? count_parts("package") :
+						      -1;
 }
 
 /* The kernel names a few events that the vendor's lists leave out. */
@@ -95,9 +96,10 @@ int pmci_add_fact(const struct builder *builder, enum name_use use,
 					     has_event(builder, name);
 
 	if (value < 0)
-		return pmci_fail(EOPNOTSUPP,
-				 "the formula needs '#%s', which is not known here",
-				 name);
+		return pmci_fail(
+			EOPNOTSUPP,
+			"the formula needs '#%s', which is not known here",
+			name);
 	/* One PMU counts an event of the cores. */
 	if (use == NAME_SOURCES && value == 0)
 		return pmci_fail(EOPNOTSUPP, NO_CORE_EVENT, name);

@@ -26,7 +26,8 @@ struct goal {
 	const char *name;
 	enum cores cores; /* the only ones to try, unless it is CORES_ALL */
 	bool is_metric, is_vendors;
-	struct metric metric; /* a vendor's is found anew for each choice of cores */
+	struct metric
+		metric; /* a vendor's is found anew for each choice of cores */
 };
 
 /*
@@ -46,13 +47,15 @@ static int build(struct builder *builder, struct goal *goal)
 		    (goal->cores && cores != goal->cores))
 			continue;
 		tried |= 1U << types;
-		if (goal->is_vendors && pmci_vendor_metric(builder->info, types,
-							   goal->name, &goal->metric))
+		if (goal->is_vendors &&
+		    pmci_vendor_metric(builder->info, types, goal->name,
+				       &goal->metric))
 			continue;
 		builder->cores = cores;
 		roll_back(builder->formula, (struct checkpoint){ 0 });
-		ret = goal->is_metric ? pmci_add_metric(builder, &goal->metric) :
-					pmci_add_name(builder, goal->name);
+		ret = goal->is_metric ?
+			      pmci_add_metric(builder, &goal->metric) :
+			      pmci_add_name(builder, goal->name);
 		if (ret != -EOPNOTSUPP)
 			return ret;
 		if (!*first)
@@ -136,12 +139,15 @@ static int describe(pmc_formula_t *formula, const struct builder *builder,
 {
 	/* A plan can time a vendor's formula that has no events, as perf does. */
 	if (!formula->nr_events && !metric->is_vendors)
-		return pmci_fail(EINVAL, "%s:%u: metric '%s' has no event; add one",
+		return pmci_fail(EINVAL,
+				 "%s:%u: metric '%s' has no event; add one",
 				 metric->file, metric->line, metric->name);
 	if (!formula->nr_events && !(builder->flags & FORMULA_FOR_PLAN))
-		return pmci_fail(EOPNOTSUPP, "metric '%s' has no event on this CPU",
+		return pmci_fail(EOPNOTSUPP,
+				 "metric '%s' has no event on this CPU",
 				 formula->name);
-	pmcs_append(formula->unit, sizeof(formula->unit), "%s", metric->unit ?: "");
+	pmcs_append(formula->unit, sizeof(formula->unit), "%s",
+		    metric->unit ?: "");
 	formula->info = *builder->info;
 	formula->cores = builder->cores;
 	formula->is_vendors = metric->is_vendors;
@@ -155,10 +161,13 @@ int pmci_formula_of_metric(const struct pmc_info *info,
 			   const struct metric_name *asked, unsigned int flags,
 			   pmc_formula_t **formula)
 {
-	const struct metric *own = asked->is_vendors ? NULL :
-				   pmci_metrics_find(metrics, asked->name);
-	struct goal goal = { .name = asked->name, .cores = asked->cores,
-			     .is_metric = true, .is_vendors = !own };
+	const struct metric *own =
+		asked->is_vendors ? NULL :
+				    pmci_metrics_find(metrics, asked->name);
+	struct goal goal = { .name = asked->name,
+			     .cores = asked->cores,
+			     .is_metric = true,
+			     .is_vendors = !own };
 	unsigned int tries[2] = { 0 };
 	struct builder builder = { .info = info,
 				   .metrics = metrics,
@@ -225,7 +234,8 @@ const char *pmc_formula_event_name(const pmc_formula_t *formula,
 
 int pmc_formula_is_outside(const pmc_formula_t *formula, unsigned int index)
 {
-	return index < formula->nr_events && pmci_is_outside(formula->events[index]);
+	return index < formula->nr_events &&
+	       pmci_is_outside(formula->events[index]);
 }
 
 const char *pmc_formula_locator(const pmc_formula_t *formula)
@@ -236,7 +246,8 @@ const char *pmc_formula_locator(const pmc_formula_t *formula)
 int64_t pmc_formula_weight(const pmc_formula_t *formula, unsigned int index)
 {
 	return index < formula->nr_events && index < PMC_SET_EVENTS ?
- formula->weights[index] : 0;
+		       formula->weights[index] :
+		       0;
 }
 
 int pmc_formula_value(const pmc_formula_t *formula, const double *counts,

@@ -46,7 +46,8 @@ static void take_apart(const char *typed, struct metric_name *asked)
 			break;
 		}
 	asked->is_vendors = end - name > (ptrdiff_t)strlen(VENDOR_PREFIX) &&
-			    pmcs_is_word(name, strlen(VENDOR_PREFIX), VENDOR_PREFIX);
+			    pmcs_is_word(name, strlen(VENDOR_PREFIX),
+					 VENDOR_PREFIX);
 	name += asked->is_vendors ? strlen(VENDOR_PREFIX) : 0;
 	memcpy(asked->name, name, end - name);
 }
@@ -85,7 +86,8 @@ static int classify(struct search *search)
 	if (search->is_group)
 		return 0;
 	pmci_vendor_table(info, &why);
-	return pmci_fail_unknown(info, ANY_METRIC, search->asked.typed, name, why);
+	return pmci_fail_unknown(info, ANY_METRIC, search->asked.typed, name,
+				 why);
 }
 
 /* The caller frees @search->metrics, even after a failure. */
@@ -106,7 +108,8 @@ static int prepare(struct search *search, const char *typed)
  * Visits the metric @name, with the modes that were asked for, if this CPU has it.
  * @prefix is NULL, or chooses its cores.
  */
-static int try_member(struct search *search, const char *name, const char *prefix)
+static int try_member(struct search *search, const char *name,
+		      const char *prefix)
 {
 	const char *whose = search->asked.is_vendors ? VENDOR_PREFIX : "";
 	const char *modes = search->asked.modes + (*search->asked.modes == ':');
@@ -117,14 +120,18 @@ static int try_member(struct search *search, const char *name, const char *prefi
 
 	if (snprintf(typed, sizeof(typed), "%s%s%s%s%s%s", prefix ?: "",
 		     prefix ? "/" : "", whose, name,
-		     prefix ? "/" : *modes ? ":" : "", modes) >= PMC_NAME_SIZE)
+		     prefix ? "/" :
+		     *modes ? ":" :
+			      "",
+		     modes) >= PMC_NAME_SIZE)
 		return pmci_fail_too_long(typed, sizeof(typed));
 	take_apart(typed, &member);
 	ret = pmci_formula_of_metric(search->info, &search->metrics, &member,
 				     search->flags, &formula);
 	pmc_formula_free(formula);
 	if (ret == -EOPNOTSUPP && !*search->why)
-		pmcs_append(search->why, sizeof(search->why), "%s", pmc_error());
+		pmcs_append(search->why, sizeof(search->why), "%s",
+			    pmc_error());
 	if (ret)
 		return ret == -EOPNOTSUPP ? 0 : ret;
 	search->nr_visited++;
@@ -133,7 +140,8 @@ static int try_member(struct search *search, const char *name, const char *prefi
 
 static const char *asked_prefix(const struct search *search)
 {
-	return search->asked.cores ? pmci_cores_prefix[search->asked.cores] : NULL;
+	return search->asked.cores ? pmci_cores_prefix[search->asked.cores] :
+				     NULL;
 }
 
 static int try_own_members(struct search *search)
@@ -171,12 +179,14 @@ static int try_vendors_members(struct search *search)
 	size_t index = 0;
 	int ret = 0;
 
-	while (!ret && (types = pmci_vendor_next_metric(info, &index, &metric))) {
+	while (!ret &&
+	       (types = pmci_vendor_next_metric(info, &index, &metric))) {
 		const char *prefix = asked_prefix(search);
 
 		if (!(types & wanted) ||
-		    !(search->is_group ? pmci_metric_is_in_group(&metric, name) :
-					 pmcs_same_name(metric.name, name)))
+		    !(search->is_group ?
+			      pmci_metric_is_in_group(&metric, name) :
+			      pmcs_same_name(metric.name, name)))
 			continue;
 		if (has_namesake(info, metric.name, types))
 			prefix = pmc_core_prefix(info, __builtin_ctz(types));
@@ -191,7 +201,8 @@ static int visit_members(struct search *search)
 {
 	int ret = 0;
 
-	if (search->is_vendors && (search->is_group || search->info->out_nr_types > 1))
+	if (search->is_vendors &&
+	    (search->is_group || search->info->out_nr_types > 1))
 		ret = try_vendors_members(search);
 	else if (search->is_group)
 		ret = try_own_members(search);
@@ -200,7 +211,8 @@ static int visit_members(struct search *search)
 	if (!search->is_group)
 		return search->visit(search->asked.typed, search->context);
 	return pmci_fail(EOPNOTSUPP, "this CPU has no metric of group '%s'%s%s",
-			 search->asked.name, *search->why ? "; " : "", search->why);
+			 search->asked.name, *search->why ? "; " : "",
+			 search->why);
 }
 
 static int fail_group(const char *member, void *group)
@@ -224,8 +236,8 @@ int pmci_formula_metric(const struct pmc_info *info, const char *name,
 	if (!ret && search.is_group)
 		ret = visit_members(&search);
 	else if (!ret)
-		ret = pmci_formula_of_metric(info, &search.metrics, &search.asked,
-					     flags, formula);
+		ret = pmci_formula_of_metric(info, &search.metrics,
+					     &search.asked, flags, formula);
 	pmci_metrics_free(&search.metrics);
 	return ret;
 }
@@ -257,8 +269,8 @@ struct list {
 
 static int fail_full(void)
 {
-	return pmci_fail_literal(E2BIG,
-				 "the list of metrics is too long for its buffer");
+	return pmci_fail_literal(
+		E2BIG, "the list of metrics is too long for its buffer");
 }
 
 static int append_member(const char *member, void *context)
@@ -267,7 +279,8 @@ static int append_member(const char *member, void *context)
 
 	if (strlen(list->text) + !!*list->text + strlen(member) >= list->size)
 		return fail_full();
-	pmcs_append(list->text, list->size, "%s%s", *list->text ? "," : "", member);
+	pmcs_append(list->text, list->size, "%s%s", *list->text ? "," : "",
+		    member);
 	return 0;
 }
 

@@ -13,7 +13,8 @@
 
 static bool is_msr(const char *name)
 {
-	return pmcs_is_word(name, strcspn(name, "/"), "msr") && strchr(name, '/');
+	return pmcs_is_word(name, strcspn(name, "/"), "msr") &&
+	       strchr(name, '/');
 }
 
 bool pmci_is_outside(const char *name)
@@ -27,12 +28,15 @@ int pmci_add_outside(const struct builder *builder, const char *name)
 	char lower[PMC_NAME_SIZE];
 
 	if (is_msr(name) && pmci_event_names_mode(name))
-		return pmci_fail(EINVAL, "event '%s' cannot be counted by mode; leave that out",
-				 name);
+		return pmci_fail(
+			EINVAL,
+			"event '%s' cannot be counted by mode; leave that out",
+			name);
 	if (!(builder->flags & FORMULA_FOR_PLAN))
 		return pmci_fail(EOPNOTSUPP, NO_OUTSIDE_COUNTER, name);
 	pmcs_copy_lower(lower, name);
-	return pmci_add_count(builder, strcmp(lower, "tsc") ? lower : "msr/tsc/");
+	return pmci_add_count(builder,
+			      strcmp(lower, "tsc") ? lower : "msr/tsc/");
 }
 
 int pmci_check_vendors_name(const struct builder *builder, const char *name)

@@ -45,7 +45,8 @@ static int add_to_first_set(pmc_control_t *ctl, const char *name)
 static int add_metric(pmc_control_t *ctl, const char *name, bool keeps_sums)
 {
 	pmc_formula_t *formula;
-	int ret = pmci_formula_metric(&ctl->info, name, keeps_sums ? FORMULA_KEEP_SUMS : 0, &formula);
+	int ret = pmci_formula_metric(
+		&ctl->info, name, keeps_sums ? FORMULA_KEEP_SUMS : 0, &formula);
 
 	if (ret)
 		return ret;

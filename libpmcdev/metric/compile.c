@@ -25,8 +25,9 @@ static const struct binary {
 	unsigned int rank;
 	enum operation operation;
 } operators[] = {
-	{ '|', 0, OR },	 { '&', 1, AND },      { '<', 2, LESS },     { '>', 2, GREATER },
-	{ '+', 3, ADD }, { '-', 3, SUBTRACT }, { '*', 4, MULTIPLY }, { '/', 4, DIVIDE },
+	{ '|', 0, OR },	      { '&', 1, AND },	  { '<', 2, LESS },
+	{ '>', 2, GREATER },  { '+', 3, ADD },	  { '-', 3, SUBTRACT },
+	{ '*', 4, MULTIPLY }, { '/', 4, DIVIDE },
 };
 
 static const struct function {
@@ -109,7 +110,8 @@ static int take_name(struct parser *parser, char name[PMC_NAME_SIZE])
 		*(char *)mempcpy(name, parser->at, length) = '\0';
 		parser->at += length;
 	}
-	return ret || *name ? ret : expected(parser, "an event, a number or '('");
+	return ret || *name ? ret :
+			      expected(parser, "an event, a number or '('");
 }
 
 /* Parses what follows has_event or source_count: a name in parentheses. */
@@ -229,7 +231,8 @@ static int parse_factor(struct parser *parser)
 }
 
 /* Consumes the next operator, if there is one of at least this @rank. */
-static const struct binary *take_operator(struct parser *parser, unsigned int rank)
+static const struct binary *take_operator(struct parser *parser,
+					  unsigned int rank)
 {
 	char next = peek(parser);
 
@@ -253,8 +256,8 @@ static int parse_operation(struct parser *parser, unsigned int rank)
 }
 
 /* Parses an operation that must fill the text from @from up to the @keyword at @to. */
-static int parse_between(struct parser *parser, const char *from, const char *to,
-			 const char *keyword)
+static int parse_between(struct parser *parser, const char *from,
+			 const char *to, const char *keyword)
 {
 	int ret;
 
@@ -303,7 +306,8 @@ static int parse_choice(struct parser *parser)
 
 static int parse_formula(struct parser *parser)
 {
-	const char *stop = parser->resolve ? pmci_scan_to(parser->at, "if") : "";
+	const char *stop = parser->resolve ? pmci_scan_to(parser->at, "if") :
+					     "";
 
 	peek(parser);
 	if (pmcs_lower(*stop) == 'i' && stop != parser->at)
@@ -342,9 +346,10 @@ int pmc_formula_compute(const char *text, const double *counts,
 	if (!ret) {
 		ret = pmci_program_run(&program, counts, seconds, value);
 		if (ret)
-			pmci_fail_literal(-ret, ret == -EDOM ?
-					  "the formula divides by zero" :
-					  "the formula overflows");
+			pmci_fail_literal(
+				-ret, ret == -EDOM ?
+					      "the formula divides by zero" :
+					      "the formula overflows");
 	}
 	pmci_program_free(&program);
 	return ret;

@@ -149,8 +149,10 @@ static int accept_name(enum name_use use, const char *name, void *program)
 static int check_formula(const struct reader *reader, const char *text)
 {
 	struct program program = { 0 };
-	int ret = reader->built_in ? 0 :
-		  pmci_program_compile(&program, text, accept_name, &program);
+	int ret = reader->built_in ?
+			  0 :
+			  pmci_program_compile(&program, text, accept_name,
+					       &program);
 
 	pmci_program_free(&program);
 	return ret;

@@ -169,7 +169,8 @@ static int run_from(const struct program *program, size_t first,
 			top -= 2;
 			if (!stack[top - 1].error)
 				stack[top - 1] =
-					stack[top + (stack[top - 1].number == 0)];
+					stack[top +
+					      (stack[top - 1].number == 0)];
 		} else if (operation > CHOOSE && top >= 2) {
 			top--;
 			stack[top - 1] = combine(program, operation,

@@ -77,7 +77,8 @@ enum name_use {
  * must add steps that push one value, with pmci_program_add_count(), _add_number()
  * or _compile().  It returns 0, or a negative errno that ends the compilation.
  */
-typedef int (*name_resolver)(enum name_use use, const char *name, void *context);
+typedef int (*name_resolver)(enum name_use use, const char *name,
+			     void *context);
 
 /* program.c */
 
@@ -93,7 +94,8 @@ int pmci_program_add_number(struct program *program, double number);
 void pmci_program_add_text(struct program *program, const char *text,
 			   size_t length);
 
-static inline struct program_mark pmci_program_mark(const struct program *program)
+static inline struct program_mark
+pmci_program_mark(const struct program *program)
 {
 	return (struct program_mark){ program->nr_steps, program->length };
 }

@@ -19,7 +19,8 @@
 #include "support/words.h"
 
 /* After any other name, a slash is a division. */
-static const char pmus[] = "cpu cpu_core cpu_atom cpu_midpower cpu_lowpower msr";
+static const char pmus[] =
+	"cpu cpu_core cpu_atom cpu_midpower cpu_lowpower msr";
 
 static bool is_letter(char c)
 {
@@ -52,7 +53,9 @@ const char *pmci_scan_number(const char *at, double *number)
 static const char *end_of_plain(const char *at)
 {
 	while (is_in_word(*at)) {
-		size_t joint = at[1] == '\\' || (at[1] == ':' && at[2] == ':') ? 2 : 1;
+		size_t joint = at[1] == '\\' || (at[1] == ':' && at[2] == ':') ?
+				       2 :
+				       1;
 
 		if (at[joint] && strchr("-.:=%", at[joint]) &&
 		    is_in_word(at[joint + 1]))
@@ -70,7 +73,8 @@ static const char *end_of_name(const char *at)
 
 	if (end - at < (ptrdiff_t)sizeof(head))
 		memcpy(head, at, end - at);
-	if (end == at || !(*end == '@' || (*end == '/' && pmcs_has_word(pmus, head))))
+	if (end == at ||
+	    !(*end == '@' || (*end == '/' && pmcs_has_word(pmus, head))))
 		return end;
 	end = strchr(end + 1, *end);
 	if (!end)
@@ -86,9 +90,10 @@ int pmci_scan_name(const char **at, char name[PMC_NAME_SIZE])
 	size_t length = 0;
 
 	if (!end)
-		return pmci_fail(EINVAL,
-				 "the formula needs a second '%c' for the event at '%.24s'",
-				 *end_of_plain(from), from);
+		return pmci_fail(
+			EINVAL,
+			"the formula needs a second '%c' for the event at '%.24s'",
+			*end_of_plain(from), from);
 	for (; from < end; from++) {
 		if (length == PMC_NAME_SIZE - 1)
 			return pmci_fail_too_long(*at, PMC_NAME_SIZE);
@@ -108,7 +113,8 @@ const char *pmci_scan_to(const char *at, const char *keyword)
 		if (end == at) {
 			depth += (*at == '(') - (*at == ')');
 			end++;
-		} else if (!depth && keyword && pmcs_is_word(at, end - at, keyword)) {
+		} else if (!depth && keyword &&
+			   pmcs_is_word(at, end - at, keyword)) {
 			break;
 		}
 		at = end;

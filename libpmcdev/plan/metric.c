@@ -27,7 +27,8 @@ struct reach {
  * metric to @reach.  Returns false if the metric has no value there, as when the
  * interval of a divisor goes down to 0.
  */
-static bool add_reach(struct point *point, unsigned int index, struct reach *reach)
+static bool add_reach(struct point *point, unsigned int index,
+		      struct reach *reach)
 {
 	const struct pmc_result *part = &point->operands[index].result;
 	const double ends[] = { (double)part->low, (double)part->high };
@@ -39,7 +40,8 @@ static bool add_reach(struct point *point, unsigned int index, struct reach *rea
 
 		point->counts[index] = ends[i];
 		has_value = !pmci_program_run(&point->formula->program,
-					      point->counts, point->seconds, &value);
+					      point->counts, point->seconds,
+					      &value);
 		if (point->value - value > most.below) {
 			most.below = point->value - value;
 			point->lowering[index] = ends[i];
@@ -60,11 +62,13 @@ static bool add_reach(struct point *point, unsigned int index, struct reach *rea
  * every event at its @extreme.  That matters where a formula has a bound, as in
  * max(0, x).
  */
-static double end_of(const struct point *point, double reach, const double *extreme)
+static double end_of(const struct point *point, double reach,
+		     const double *extreme)
 {
 	double furthest;
 
-	if (!pmci_program_run(&point->formula->program, extreme, point->seconds, &furthest) &&
+	if (!pmci_program_run(&point->formula->program, extreme, point->seconds,
+			      &furthest) &&
 	    (furthest - point->value) * reach > 0 &&
 	    __builtin_fabs(furthest - point->value) < __builtin_fabs(reach))
 		return furthest;
@@ -97,8 +101,10 @@ static void set_interval(struct point *point, struct pmc_result *result)
 	if (!took_turns || !__builtin_isfinite(squares.below + squares.above))
 		return;
 	result->flags |= PMC_RESULT_VALUE_INTERVAL;
-	result->low_value = end_of(point, -__builtin_sqrt(squares.below), point->lowering);
-	result->high_value = end_of(point, __builtin_sqrt(squares.above), point->raising);
+	result->low_value = end_of(point, -__builtin_sqrt(squares.below),
+				   point->lowering);
+	result->high_value = end_of(point, __builtin_sqrt(squares.above),
+				    point->raising);
 }
 
 void pmci_evaluate(const pmc_formula_t *formula, const struct operand *operands,
@@ -108,7 +114,8 @@ void pmci_evaluate(const pmc_formula_t *formula, const struct operand *operands,
 	int ret;
 
 	for (unsigned int i = 0; i < formula->nr_events; i++)
-		point.counts[i] = point.lowering[i] = point.raising[i] = operands[i].result.value;
+		point.counts[i] = point.lowering[i] = point.raising[i] =
+			operands[i].result.value;
 	ret = pmc_formula_value(formula, point.counts, seconds, &point.value);
 	if (ret == -ERANGE)
 		result->flags = PMC_RESULT_OVERFLOW;

@@ -170,8 +170,8 @@ static bool drop_kernel_mode(pmc_plan_t *plan)
 			const struct item *item = &plan->items[i];
 			struct pmc_event *event = &item->terms[t].event;
 
-			if (pmci_event_names_mode(
-				    pmc_formula_event_name(item->formula, item->terms[t].operand)))
+			if (pmci_event_names_mode(pmc_formula_event_name(
+				    item->formula, item->terms[t].operand)))
 				continue;
 			dropped |= event->flags & PMC_EVENT_KERNEL;
 			event->flags &= ~PMC_EVENT_KERNEL;
@@ -488,7 +488,8 @@ static int split(struct packer *packer, struct item *item)
 		sets |= set == PMC_SET_EVERY ? 0 : SET_BIT(set);
 	}
 	item->set = sets ? 63U - __builtin_clzll(sets) : PMC_SET_EVERY;
-	item->is_split = sets & (sets - 1) && !(packer->targets->flags & PMC_PLAN_SHARE);
+	item->is_split = sets & (sets - 1) &&
+			 !(packer->targets->flags & PMC_PLAN_SHARE);
 	return 0;
 }
 
@@ -700,8 +701,8 @@ static void clear_packing(pmc_plan_t *plan)
 }
 
 /* Packs the groups anew, without leaving room. */
-static int begin_again(struct packer *packer, struct group *groups, size_t count,
-		       bool shares_all)
+static int begin_again(struct packer *packer, struct group *groups,
+		       size_t count, bool shares_all)
 {
 	clear_packing(packer->plan);
 	*packer = (struct packer){ .plan = packer->plan,

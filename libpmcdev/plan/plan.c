@@ -131,12 +131,14 @@ static int check_outside(const pmc_plan_t *plan, const struct item *item,
 	if (plan->count_outside && !result.why)
 		return 0;
 	if (result.why)
-		pmci_fail(EOPNOTSUPP, "'%s' cannot be counted: %s", name, result.why);
+		pmci_fail(EOPNOTSUPP, "'%s' cannot be counted: %s", name,
+			  result.why);
 	return pmci_fail_within(EOPNOTSUPP, "metric '%s' is not available",
 				item->name);
 }
 
-static int add_term(const pmc_plan_t *plan, struct item *item, unsigned int operand)
+static int add_term(const pmc_plan_t *plan, struct item *item,
+		    unsigned int operand)
 {
 	const char *name = pmc_formula_event_name(item->formula, operand);
 	struct term *term = &item->terms[item->nr_terms];
@@ -146,7 +148,8 @@ static int add_term(const pmc_plan_t *plan, struct item *item, unsigned int oper
 		return check_outside(plan, item, name);
 	item->nr_terms++;
 	term->operand = operand;
-	ret = pmc_event_parse(&plan->info, name, &term->event, sizeof(term->event));
+	ret = pmc_event_parse(&plan->info, name, &term->event,
+			      sizeof(term->event));
 	/* A plan only counts.  Samples that nobody reads would just add cost. */
 	term->event.flags &= PMC_EVENT_USER | PMC_EVENT_KERNEL;
 	term->event.period = 0;
@@ -156,10 +159,11 @@ static int add_term(const pmc_plan_t *plan, struct item *item, unsigned int oper
 /* Gives @item its formula and its terms. */
 static int encode(const pmc_plan_t *plan, struct item *item)
 {
-	int ret = item->is_metric ?
-		pmci_formula_metric(&plan->info, item->name, FORMULA_FOR_PLAN,
-				    &item->formula) :
-		pmc_formula_event(&plan->info, item->name, &item->formula);
+	int ret = item->is_metric ? pmci_formula_metric(&plan->info, item->name,
+							FORMULA_FOR_PLAN,
+							&item->formula) :
+				    pmc_formula_event(&plan->info, item->name,
+						      &item->formula);
 
 	if (ret)
 		return ret;
@@ -169,7 +173,8 @@ static int encode(const pmc_plan_t *plan, struct item *item)
 			     sizeof(*item->terms));
 	if (!item->terms)
 		return pmci_fail_no_memory();
-	for (unsigned int i = 0; !ret && i < pmc_formula_events(item->formula); i++)
+	for (unsigned int i = 0; !ret && i < pmc_formula_events(item->formula);
+	     i++)
 		ret = add_term(plan, item, i);
 	return ret;
 }
@@ -255,8 +260,8 @@ static int add_member(const char *member, void *context)
 static int add_members(struct adding *adding, const char *name)
 {
 	struct members members = { adding, name, 0 };
-	int ret = pmci_metric_members(&adding->plan->info, name, FORMULA_FOR_PLAN,
-				      add_member, &members);
+	int ret = pmci_metric_members(&adding->plan->info, name,
+				      FORMULA_FOR_PLAN, add_member, &members);
 
 	if (members.count)
 		return ret;
@@ -338,7 +343,8 @@ int pmc_plan_limit(pmc_plan_t *plan, unsigned int general)
 	return 0;
 }
 
-void pmc_plan_outside(pmc_plan_t *plan, pmc_outside_counter_t *count, void *context)
+void pmc_plan_outside(pmc_plan_t *plan, pmc_outside_counter_t *count,
+		      void *context)
 {
 	plan->count_outside = count;
 	plan->outside_context = context;

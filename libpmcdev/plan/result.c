@@ -118,7 +118,8 @@ int pmc_plan_index(const pmc_plan_t *plan, unsigned int item, unsigned int term)
 {
 	const struct item *found = item_at(plan, item);
 
-	for (unsigned int i = 0; found->set != PMC_SET_NONE && i < found->nr_terms; i++)
+	for (unsigned int i = 0;
+	     found->set != PMC_SET_NONE && i < found->nr_terms; i++)
 		if (found->terms[i].operand == term)
 			return (int)found->terms[i].index;
 	return pmci_fail_literal(
@@ -226,19 +227,24 @@ static void evaluate(const struct reading *reading, const struct item *item,
 		struct operand *operand = &operands[i];
 
 		if (term < item->terms + item->nr_terms && term->operand == i) {
-			*operand = (struct operand){ estimate(reading, term),
-						     plan->events[term->index].set };
+			*operand = (struct operand){
+				estimate(reading, term),
+				plan->events[term->index].set
+			};
 			term++;
 		} else {
-			*operand = (struct operand){ .result.size = sizeof(*result) };
-			plan->count_outside(pmc_formula_event_name(item->formula, i),
-					    reading->row, &operand->result,
-					    plan->outside_context);
+			*operand = (struct operand){ .result.size =
+							     sizeof(*result) };
+			plan->count_outside(
+				pmc_formula_event_name(item->formula, i),
+				reading->row, &operand->result,
+				plan->outside_context);
 		}
 		merge(result, &operand->result);
 	}
 	if (!(result->status & PMC_RESULT_NOT_COUNTED))
-		pmci_evaluate(item->formula, operands, (double)ns / NS_PER_S, result);
+		pmci_evaluate(item->formula, operands, (double)ns / NS_PER_S,
+			      result);
 }
 
 int pmc_plan_result(const pmc_plan_t *plan, unsigned int item,
@@ -256,7 +262,8 @@ int pmc_plan_result(const pmc_plan_t *plan, unsigned int item,
 				 item, plan->nr_items);
 	result->mode = pmc_plan_mode(plan, item);
 	/* A metric may have no event that the lease counts. */
-	if (found->set == PMC_SET_NONE && (found->nr_terms || !found->formula)) {
+	if (found->set == PMC_SET_NONE &&
+	    (found->nr_terms || !found->formula)) {
 		result->status = PMC_RESULT_NOT_COUNTED;
 		result->why =
 			found->why ?

@@ -12,8 +12,9 @@
 #include "plan/plan.h"
 #include "support/words.h"
 
-#define TAKE_FLAGS \
-	(PMC_PLAN_ROTATE | PMC_PLAN_SELECT | PMC_PLAN_SHRINK | PMC_PLAN_AGAIN | PMC_PLAN_SHARE)
+#define TAKE_FLAGS                                             \
+	(PMC_PLAN_ROTATE | PMC_PLAN_SELECT | PMC_PLAN_SHRINK | \
+	 PMC_PLAN_AGAIN | PMC_PLAN_SHARE)
 
 /*
  * Sets that fitted in a dry run may still be refused, and we then pack again.

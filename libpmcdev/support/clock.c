@@ -85,5 +85,6 @@ uint64_t pmcs_ticks_per_second(void)
 		;
 	end = take_moment();
 	return MILLION * (uint64_t)(1e3 * (double)(end.ticks - start.ticks) /
-				    (double)(end.ns - start.ns) + 0.5);
+					    (double)(end.ns - start.ns) +
+				    0.5);
 }

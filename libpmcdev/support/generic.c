@@ -14,7 +14,9 @@ static const char *after(const char *name, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
-	return pmcs_is_word(name, strnlen(name, length), prefix) ? name + length : NULL;
+	return pmcs_is_word(name, strnlen(name, length), prefix) ?
+		       name + length :
+		       NULL;
 }
 
 bool pmcs_is_generic_spelling(const char *name)
@@ -26,8 +28,9 @@ bool pmcs_is_generic_spelling(const char *name)
 static bool respell_cache(const char *text, char name[PMC_NAME_SIZE])
 {
 	static const char *const caches[][2] = {
-		{ "l1d", "l1-dcache" }, { "l1i", "l1-icache" }, { "ll", "llc" },
-		{ "dtlb", "dtlb" }, { "itlb", "itlb" }, { "bpu", "branch" },
+		{ "l1d", "l1-dcache" }, { "l1i", "l1-icache" },
+		{ "ll", "llc" },	{ "dtlb", "dtlb" },
+		{ "itlb", "itlb" },	{ "bpu", "branch" },
 		{ "node", "node" },
 	};
 	/* Each with the ending of its accesses, and of its misses. */
@@ -59,7 +62,8 @@ static bool respell_cache(const char *text, char name[PMC_NAME_SIZE])
 			return false;
 	}
 	snprintf(name, PMC_NAME_SIZE, "%s-%s", caches[cache][1],
-		 operations[operation < 0 ? 0 : operation][result < 0 ? 2 : result]);
+		 operations[operation < 0 ? 0 : operation]
+			   [result < 0 ? 2 : result]);
 	return true;
 }
 

@@ -111,6 +111,17 @@ def program_builds_with_pkg_config(guest: Guest) -> None:
            f"two million instructions came to:\n{output}")
 
 
+def vendors_names_were_imported(guest: Guest) -> None:
+    guest.run("ls /var/cache/pmcdev", r"\.table$")
+    guest.run("pmcdev stat -e ld_blocks.no_sr -M tma_retiring true; "
+              "test ! -e .cache/pmcdev", "tma_retiring", user="alice")
+
+
+def new_perf_renews_the_names(guest: Guest) -> None:
+    guest.run("touch /usr/bin/perf; dpkg-trigger --by-package linux-perf "
+              "/usr/bin/perf; dpkg --triggers-only -a", "Imported")
+
+
 def manual_and_completion_are_found(guest: Guest) -> None:
     guest.run("man -w pmcdev pmcdev-stat libpmcdev pmc rabbit", user="bob")
     guest.run("man pmcdev", r"^SYNOPSIS", re.escape(VERSION), user="bob")

@@ -25,7 +25,7 @@ class Scenario:
 
 COUNTING = [c.root_counts, c.member_counts, c.outsider_is_told_to_join]
 FIRST_USE = [c.new_member_is_told_to_log_in_again, *COUNTING,
-             c.program_builds_with_pkg_config,
+             c.program_builds_with_pkg_config, c.vendors_names_were_imported,
              c.manual_and_completion_are_found]
 AFTER_REBOOT = [*COUNTING, c.units_are_installed_but_off]
 
@@ -33,7 +33,8 @@ AFTER_REBOOT = [*COUNTING, c.units_are_installed_but_off]
 # slows the rest of its boot, and so comes last in it.
 SCENARIOS = [
     Scenario("packages", None, [
-        c.system_is_whole_and_without_pmcdev, c.packages_install, *FIRST_USE]),
+        c.system_is_whole_and_without_pmcdev, c.packages_install, *FIRST_USE,
+        c.new_perf_renews_the_names]),
     Scenario("source", None, [
         c.system_is_whole_and_without_pmcdev, c.make_install_from_a_clone,
         c.clone_can_be_removed_by_its_owner, *FIRST_USE]),

@@ -11,7 +11,8 @@
 
 #include "import.h"
 
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-%"
+#define NAME_LETTERS \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-%"
 /* It leaves room for a prefix and a mode. */
 #define MAX_NAME (PMC_NAME_SIZE - 24)
 
@@ -31,8 +32,9 @@ bool read_number(const char *text, uint64_t *number)
 
 enum vendor_role role_of(const char *pmu)
 {
-	static const char *const pmus[NR_ROLES] = { "cpu default_core", "cpu_core",
-						    "cpu_atom", "cpu_lowpower" };
+	static const char *const pmus[NR_ROLES] = { "cpu default_core",
+						    "cpu_core", "cpu_atom",
+						    "cpu_lowpower" };
 	enum vendor_role role = ROLE_ANY;
 
 	while (*pmu && role < NR_ROLES && !pmcs_has_word(pmus[role], pmu))
@@ -84,7 +86,8 @@ struct record *record_find(const struct record_list *list, const char *name,
 
 static bool can_be_typed(const char *name)
 {
-	return *name && strlen(name) <= MAX_NAME && !name[strspn(name, NAME_LETTERS)];
+	return *name && strlen(name) <= MAX_NAME &&
+	       !name[strspn(name, NAME_LETTERS)];
 }
 
 /* Some brief descriptions only repeat the name. */
@@ -95,7 +98,8 @@ static void describe(struct record *record, const json_t *object)
 	if (!*brief || !strncasecmp(brief, record->texts[TEXT_NAME],
 				    strlen(record->texts[TEXT_NAME])))
 		brief = *string_of(object, "PublicDescription") ?
-				string_of(object, "PublicDescription") : brief;
+				string_of(object, "PublicDescription") :
+				brief;
 	set_whole(record, TEXT_DESCRIPTION, brief);
 }
 
@@ -110,7 +114,8 @@ static uint64_t intel_selector(const char *name, uint64_t config)
 
 	if (pmcs_has_word("inst_retired.any inst_retired.any_p", name))
 		return 0x00c0;
-	if (pmcs_has_word("cpu_clk_unhalted.thread cpu_clk_unhalted.core", name))
+	if (pmcs_has_word("cpu_clk_unhalted.thread cpu_clk_unhalted.core",
+			  name))
 		return 0x003c;
 	if (pmcs_same_name(name, "cpu_clk_unhalted.ref"))
 		return 0x0300;
@@ -142,7 +147,8 @@ void catalog_add_event(struct catalog *catalog, const json_t *object,
 		record->config = intel_selector(name, record->config);
 	/* A field that is wider than any we know would run into its neighbour. */
 	if (fields->event > (is_intel ? 0xff : 0xfff) ||
-	    fields->umask > (is_intel ? 0xffff : 0xff) || fields->cmask > 0xff ||
+	    fields->umask > (is_intel ? 0xffff : 0xff) ||
+	    fields->cmask > 0xff ||
 	    (fields->edge | fields->invert | fields->equal) > 1)
 		record->need = NEEDS_OTHER_REGISTER;
 }
@@ -173,7 +179,8 @@ static void set_locator(struct record *record, const char *description)
 		length -= 3;
 	record_set(record, TEXT_LOCATOR, name, length);
 	if (length)
-		pmcs_copy_lower(record->texts[TEXT_LOCATOR], record->texts[TEXT_LOCATOR]);
+		pmcs_copy_lower(record->texts[TEXT_LOCATOR],
+				record->texts[TEXT_LOCATOR]);
 }
 
 /* Adds the @groups, which have semicolons or blanks between them, that @record lacks. */
@@ -204,7 +211,8 @@ void catalog_add_metric(struct catalog *catalog, const json_t *object,
 	size_t length = 0;
 
 	/* One of Intel's names has had a stray blank. */
-	for (const char *c = string_of(object, "MetricName"); *c && length <= MAX_NAME; c++)
+	for (const char *c = string_of(object, "MetricName");
+	     *c && length <= MAX_NAME; c++)
 		if (*c != ' ')
 			name[length++] = *c;
 	if (!can_be_typed(name) || !*string_of(object, "MetricExpr"))
@@ -229,7 +237,8 @@ static int in_table_order(const void *a, const void *b)
 {
 	const struct record *x = a, *y = b;
 
-	return by_name_and_role(x, y) ?: (x->order > y->order) - (x->order < y->order);
+	return by_name_and_role(x, y) ?:
+		       (x->order > y->order) - (x->order < y->order);
 }
 
 /* perf gives a metric once for each of its groups. */
@@ -246,7 +255,8 @@ void records_settle(struct record_list *list)
 			list->at[kept++] = record;
 			continue;
 		}
-		join_groups(&list->at[kept - 1], record.texts[TEXT_GROUPS] ?: "");
+		join_groups(&list->at[kept - 1],
+			    record.texts[TEXT_GROUPS] ?: "");
 		for (int text = 0; text < NR_TEXTS; text++)
 			free(record.texts[text]);
 	}

@@ -45,11 +45,14 @@ static char *read_text(const char *path)
 	char *text;
 	FILE *in;
 
-	if (!stat(path, &file) && (!S_ISREG(file.st_mode) || file.st_size > MAX_LIST_SIZE))
-		die("'%s' is not a plain file of up to 64 MiB; get the lists again", path);
+	if (!stat(path, &file) &&
+	    (!S_ISREG(file.st_mode) || file.st_size > MAX_LIST_SIZE))
+		die("'%s' is not a plain file of up to 64 MiB; get the lists again",
+		    path);
 	in = fopen(path, "re");
 	if (!in || fstat(fileno(in), &file))
-		die("cannot read '%s': %s; get the lists again", path, strerror(errno));
+		die("cannot read '%s': %s; get the lists again", path,
+		    strerror(errno));
 	text = must_calloc(file.st_size + 1, 1);
 	if (fread(text, 1, file.st_size, in) != (size_t)file.st_size ||
 	    strlen(text) != (size_t)file.st_size)
@@ -59,11 +62,13 @@ static char *read_text(const char *path)
 }
 
 /* A member that is left out is 0. */
-static uint64_t number_of(const char *path, const json_t *object, const char *key)
+static uint64_t number_of(const char *path, const json_t *object,
+			  const char *key)
 {
 	uint64_t number = 0;
 
-	if (json_object_get(object, key) && !read_number(string_of(object, key), &number))
+	if (json_object_get(object, key) &&
+	    !read_number(string_of(object, key), &number))
 		die("%s: event '%s' has a bad %s; get the lists again", path,
 		    string_of(object, "EventName"), key);
 	return number;
@@ -87,7 +92,8 @@ static void add_event(struct catalog *catalog, const char *path,
 		fields.need = NEEDS_ANY_THREAD;
 	else if (msr == MSR_LOAD_LATENCY)
 		fields.need = NEEDS_PEBS;
-	else if (msr == MSR_OFFCORE_0 || msr == MSR_OFFCORE_1 || msr == MSR_FRONTEND)
+	else if (msr == MSR_OFFCORE_0 || msr == MSR_OFFCORE_1 ||
+		 msr == MSR_FRONTEND)
 		fields.side = number_of(path, object, "MSRValue");
 	else if (msr)
 		fields.need = NEEDS_OTHER_REGISTER;
@@ -95,7 +101,8 @@ static void add_event(struct catalog *catalog, const char *path,
 }
 
 /* @role is that of the entries that name none. */
-static void read_list(struct catalog *catalog, const char *path, enum vendor_role role)
+static void read_list(struct catalog *catalog, const char *path,
+		      enum vendor_role role)
 {
 	char *text = read_text(path);
 	json_error_t error;
@@ -104,12 +111,15 @@ static void read_list(struct catalog *catalog, const char *path, enum vendor_rol
 	size_t index;
 
 	if (!root)
-		die("%s:%d: %s; get the lists again", path, error.line, error.text);
+		die("%s:%d: %s; get the lists again", path, error.line,
+		    error.text);
 	json_array_foreach(entries, index, object) {
-		enum vendor_role own = role_of(string_of(object, "Unit")) ?: role;
+		enum vendor_role own = role_of(string_of(object, "Unit")) ?:
+									    role;
 
 		if (*string_of(object, "MetricName"))
-			catalog_add_metric(catalog, object, own == NR_ROLES ? ROLE_ANY : own);
+			catalog_add_metric(catalog, object,
+					   own == NR_ROLES ? ROLE_ANY : own);
 		else if (own != NR_ROLES && *string_of(object, "EventName"))
 			add_event(catalog, path, object, own);
 	}
@@ -132,15 +142,18 @@ static void read_linux_row(struct catalog *catalog, const char *name)
 {
 	bool is_zen = !strncmp(name, "amdzen", strlen("amdzen")) &&
 		      !strncmp(catalog->core, "Zen ", strlen("Zen "));
-	char *directory = must_format("%s/%s%s", catalog->source, is_zen ? "amdzen" : name,
-				      is_zen ? catalog->core + strlen("Zen ") : "");
+	char *directory = must_format(
+		"%s/%s%s", catalog->source, is_zen ? "amdzen" : name,
+		is_zen ? catalog->core + strlen("Zen ") : "");
 	struct dirent **entries;
 	int count = scandir(directory, &entries, is_list, alphasort);
 
 	if (count < 0)
-		die("cannot read '%s': %s; get newer lists", directory, strerror(errno));
+		die("cannot read '%s': %s; get newer lists", directory,
+		    strerror(errno));
 	for (int i = 0; i < count; i++) {
-		char *path = must_format("%s/%s", directory, entries[i]->d_name);
+		char *path = must_format("%s/%s", directory,
+					 entries[i]->d_name);
 
 		read_list(catalog, path, ROLE_ANY);
 		free(path);
@@ -151,21 +164,26 @@ static void read_linux_row(struct catalog *catalog, const char *name)
 }
 
 /* Beside DIR/NAME.json, Intel has its metrics in perf's form as DIR/perf/NAME_perf.json. */
-static void read_intel_row(struct catalog *catalog, const char *const row[NR_COLUMNS])
+static void read_intel_row(struct catalog *catalog,
+			   const char *const row[NR_COLUMNS])
 {
-	static const char *const roles[NR_ROLES] = { "", "Core", "Atom", "LowPower_Atom" };
+	static const char *const roles[NR_ROLES] = { "", "Core", "Atom",
+						     "LowPower_Atom" };
 	const char *file = row[COLUMN_FILE], *name = strrchr(file, '/') + 1;
 	bool is_metrics = !strcmp(row[COLUMN_TYPE], "metrics");
 	enum vendor_role role = ROLE_ANY;
 	char *path;
 
-	while (role < NR_ROLES && !pmcs_same_name(roles[role], row[COLUMN_ROLE]))
+	while (role < NR_ROLES &&
+	       !pmcs_same_name(roles[role], row[COLUMN_ROLE]))
 		role++;
-	if (role == NR_ROLES || !pmcs_has_word("core hybridcore metrics", row[COLUMN_TYPE]))
+	if (role == NR_ROLES ||
+	    !pmcs_has_word("core hybridcore metrics", row[COLUMN_TYPE]))
 		return;
 	if (is_metrics)
 		path = must_format("%s%.*sperf/%.*s_perf.json", catalog->source,
-				   (int)(name - file), file, (int)strcspn(name, "."), name);
+				   (int)(name - file), file,
+				   (int)strcspn(name, "."), name);
 	else
 		path = must_format("%s%s", catalog->source, file);
 	if (!is_metrics || !access(path, F_OK))
@@ -215,19 +233,22 @@ static char *find_map(struct catalog *catalog, const char *directory)
 	static const char *const places[] = { ".", IN_LINUX };
 
 	if (access(directory, X_OK))
-		die("cannot open the directory '%s': %s", directory, strerror(errno));
+		die("cannot open the directory '%s': %s", directory,
+		    strerror(errno));
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		char *place = must_format("%s/%s", directory, places[i]);
 		char *path = must_format("%s/" MAPFILE, place);
 
-		catalog->source = access(path, F_OK) ? NULL : realpath(place, NULL);
+		catalog->source = access(path, F_OK) ? NULL :
+						       realpath(place, NULL);
 		free(place);
 		free(path);
 		if (catalog->source)
 			return must_format("%s/" MAPFILE, catalog->source);
 	}
 	die("'%s' has no " MAPFILE "; give Linux's source or its " IN_LINUX
-	    ", or Intel's perfmon repository", directory);
+	    ", or Intel's perfmon repository",
+	    directory);
 }
 
 void lists_read(struct catalog *catalog, const char *directory)
@@ -251,7 +272,8 @@ void lists_read(struct catalog *catalog, const char *directory)
 	}
 	if (!catalog->events.count)
 		die("%s leads to no events for %s-%u-%X-%X; get newer lists, and keep their commas",
-		    path, cpu_maker(cpu), cpu->family, cpu->model, cpu->stepping);
+		    path, cpu_maker(cpu), cpu->family, cpu->model,
+		    cpu->stepping);
 	free(map);
 	free(path);
 }

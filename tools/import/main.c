@@ -27,7 +27,8 @@ static const struct option_spec table[] = {
 	{ 0, "cpu", "ID",
 	  "Import for another CPU, named as in `GenuineIntel-6-55-7` by its vendor, family, model and stepping. Needs DIR",
 	  OPT_TEXT(options.cpu) },
-	{ 'o', "output", "FILE", "Write the table there, for `PMC_TABLE` to name",
+	{ 'o', "output", "FILE",
+	  "Write the table there, for `PMC_TABLE` to name",
 	  OPT_TEXT(options.output), .complete = COMPLETE_FILE },
 };
 
@@ -43,7 +44,8 @@ static const struct command_line command_line = {
 
 const char *cpu_maker(const struct vendor_cpu *cpu)
 {
-	return cpu->vendor == PMC_VENDOR_INTEL ? "GenuineIntel" : "AuthenticAMD";
+	return cpu->vendor == PMC_VENDOR_INTEL ? "GenuineIntel" :
+						 "AuthenticAMD";
 }
 
 /* As in the lists' map, the family is decimal and the other two are hexadecimal. */
@@ -57,7 +59,8 @@ static struct vendor_cpu parse_cpu(const char *text)
 	if (strncasecmp(text, cpu_maker(&cpu), at - text) != 0)
 		cpu.vendor = PMC_VENDOR_AMD;
 	if (at > text && !strncasecmp(text, cpu_maker(&cpu), at - text))
-		for (; count < ARRAY_SIZE(numbers) && *at == '-' && at[1]; count++)
+		for (; count < ARRAY_SIZE(numbers) && *at == '-' && at[1];
+		     count++)
 			*numbers[count] = strtoul(at + 1, &at, count ? 16 : 10);
 	if (count < ARRAY_SIZE(numbers) || *at || cpu.family > 0xff ||
 	    cpu.model > 0xff || cpu.stepping > 0xf)
@@ -108,8 +111,8 @@ static int import(struct catalog *catalog)
 	catalog->core = pmc_core_name(&info, 0);
 	if (!options.directory)
 		catalog->source = perf_find();
-	if (options.if_needed &&
-	    (!pmc_table_check(&info) || (!options.directory && !catalog->source)))
+	if (options.if_needed && (!pmc_table_check(&info) ||
+				  (!options.directory && !catalog->source)))
 		return 0;
 	if (!options.directory && !catalog->source)
 		die("perf is not installed; install it (linux-perf on Debian), or give a directory of the vendor's lists");
@@ -140,6 +143,7 @@ int main(int argc, char **argv)
 		die("perf knows only this machine's CPU; give --cpu a directory of the vendor's lists");
 	if (options.if_needed && (options.cpu || options.output))
 		die("--if-needed is for this machine's usual table; leave out --cpu and -o");
-	catalog.cpu = options.cpu ? parse_cpu(options.cpu) : pmcs_vendor_this_cpu();
+	catalog.cpu = options.cpu ? parse_cpu(options.cpu) :
+				    pmcs_vendor_this_cpu();
 	return import(&catalog);
 }

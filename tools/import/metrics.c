@@ -13,7 +13,8 @@
 #define FIELD "(cpu_core@)?topdown\\\\-[a-z\\\\-]+@?"
 #define SUM_OF_FIELDS "\\( *" FIELD "( *\\+ *" FIELD "){3} *\\)"
 
-#define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
+#define WORD_LETTERS \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
 /*
  * An old perf lists a name once in each group, so the efficient cores' formula is
@@ -24,15 +25,23 @@ static const struct stand_in {
 	const char *name, *formula, *threshold, *parent;
 } stand_ins[] = {
 	{ "tma_retiring", "retiring / 100", "tma_retiring > 0.75", NULL },
-	{ "tma_bad_speculation", "bad-speculation / 100", "tma_bad_speculation > 0.15", NULL },
-	{ "tma_frontend_bound", "frontend-bound / 100", "tma_frontend_bound > 0.2", NULL },
-	{ "tma_backend_bound", "backend-bound / 100", "tma_backend_bound > 0.1", NULL },
-	{ "tma_branch_mispredicts", "topdown_bad_speculation.mispredict / slots",
-	  "tma_branch_mispredicts > 0.05 & tma_bad_speculation > 0.15", "tma_bad_speculation" },
-	{ "tma_machine_clears", "topdown_bad_speculation.machine_clears / slots",
-	  "tma_machine_clears > 0.05 & tma_bad_speculation > 0.15", "tma_bad_speculation" },
+	{ "tma_bad_speculation", "bad-speculation / 100",
+	  "tma_bad_speculation > 0.15", NULL },
+	{ "tma_frontend_bound", "frontend-bound / 100",
+	  "tma_frontend_bound > 0.2", NULL },
+	{ "tma_backend_bound", "backend-bound / 100", "tma_backend_bound > 0.1",
+	  NULL },
+	{ "tma_branch_mispredicts",
+	  "topdown_bad_speculation.mispredict / slots",
+	  "tma_branch_mispredicts > 0.05 & tma_bad_speculation > 0.15",
+	  "tma_bad_speculation" },
+	{ "tma_machine_clears",
+	  "topdown_bad_speculation.machine_clears / slots",
+	  "tma_machine_clears > 0.05 & tma_bad_speculation > 0.15",
+	  "tma_bad_speculation" },
 	{ "tma_core_bound", "topdown_be_bound.alloc_restrictions / slots",
-	  "tma_core_bound > 0.1 & tma_backend_bound > 0.1", "tma_backend_bound" },
+	  "tma_core_bound > 0.1 & tma_backend_bound > 0.1",
+	  "tma_backend_bound" },
 };
 
 /* The efficient cores' metrics that use only names which the others have too. */
@@ -40,12 +49,15 @@ static const char unmarked[] =
 	"tma_resource_bound tma_allocation_restriction tma_backend_bound_aux";
 
 /* Whether @formula uses a metric that only the efficient cores are known to have. */
-static bool uses_atoms_metric(const struct record_list *metrics, const char *formula)
+static bool uses_atoms_metric(const struct record_list *metrics,
+			      const char *formula)
 {
 	char name[PMC_NAME_SIZE];
 
-	for (const char *at = strstr(formula, "tma_"); at; at = strstr(at + 1, "tma_")) {
-		snprintf(name, sizeof(name), "%.*s", (int)strspn(at, WORD_LETTERS), at);
+	for (const char *at = strstr(formula, "tma_"); at;
+	     at = strstr(at + 1, "tma_")) {
+		snprintf(name, sizeof(name), "%.*s",
+			 (int)strspn(at, WORD_LETTERS), at);
 		if (record_find(metrics, name, ROLE_ATOM) &&
 		    !record_find(metrics, name, ROLE_BIG) &&
 		    !record_find(metrics, name, ROLE_ANY))
@@ -54,7 +66,8 @@ static bool uses_atoms_metric(const struct record_list *metrics, const char *for
 	return false;
 }
 
-static void add_stand_in(struct record_list *metrics, const struct stand_in *row)
+static void add_stand_in(struct record_list *metrics,
+			 const struct stand_in *row)
 {
 	struct record *record = record_add(metrics, row->name, ROLE_ATOM);
 
@@ -65,7 +78,8 @@ static void add_stand_in(struct record_list *metrics, const struct stand_in *row
 	record->texts[TEXT_SCALE] = must_format("100");
 	record->texts[TEXT_UNIT] = must_format("%%");
 	record->texts[TEXT_GROUPS] =
-		row->parent ? must_format("TopdownL2 tma_L2_group %s_group", row->parent) :
+		row->parent ? must_format("TopdownL2 tma_L2_group %s_group",
+					  row->parent) :
 			      must_format("TopdownL1 tma_L1_group");
 }
 
@@ -90,13 +104,15 @@ void metrics_find_roles(struct catalog *catalog)
 		for (struct record *at = metrics->at; at != end; at++)
 			if (at->role == ROLE_ANY &&
 			    (pmcs_has_word(unmarked, at->texts[TEXT_NAME]) ||
-			     uses_atoms_metric(metrics, at->texts[TEXT_FORMULA]))) {
+			     uses_atoms_metric(metrics,
+					       at->texts[TEXT_FORMULA]))) {
 				at->role = ROLE_ATOM;
 				changed = true;
 			}
 	}
 	for (struct record *at = metrics->at; at != end; at++)
-		if (at->role == ROLE_ANY && !strncmp(at->texts[TEXT_NAME], "tma_", 4))
+		if (at->role == ROLE_ANY &&
+		    !strncmp(at->texts[TEXT_NAME], "tma_", 4))
 			at->role = ROLE_BIG;
 	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++)
 		if (!record_find(metrics, stand_ins[i].name, ROLE_ATOM))
@@ -117,8 +133,9 @@ static void replace_all(struct record_list *metrics, enum vendor_role role,
 
 		while (metrics->at[i].role == role &&
 		       !regexec(&regex, *formula, 1, &match, 0)) {
-			char *new = must_format("%.*s%s%s", (int)match.rm_so, *formula,
-						with, *formula + match.rm_eo);
+			char *new = must_format("%.*s%s%s", (int)match.rm_so,
+						*formula, with,
+						*formula + match.rm_eo);
 
 			free(*formula);
 			*formula = new;
@@ -132,7 +149,8 @@ void metrics_adapt(struct catalog *catalog)
 	struct record_list *metrics = &catalog->metrics;
 
 	for (enum vendor_role role = ROLE_ANY; role <= ROLE_BIG; role++) {
-		const struct record *front = record_find(metrics, "tma_frontend_bound", role);
+		const struct record *front =
+			record_find(metrics, "tma_frontend_bound", role);
 
 		/*
 		 * On the cores that drop operations, Intel's formulas for use without

@@ -30,7 +30,8 @@ static const struct {
 /* Only absolute paths count, since the table records where perf is. */
 char *perf_find(void)
 {
-	char *list = must_format("%s:/usr/bin", getenv("PATH") ?: ""), *rest = list;
+	char *list = must_format("%s:/usr/bin", getenv("PATH") ?: ""),
+	     *rest = list;
 	char *path = NULL;
 	const char *directory;
 
@@ -71,7 +72,8 @@ static json_t *run_perf(char *path)
 	posix_spawn_file_actions_destroy(&actions);
 	in = errno ? NULL : fdopen(ends[0], "r");
 	if (!in)
-		die("cannot run %s: %s; install perf again", path, strerror(errno));
+		die("cannot run %s: %s; install perf again", path,
+		    strerror(errno));
 	close(ends[1]);
 	output = json_loadf(in, 0, NULL);
 	fclose(in);
@@ -96,7 +98,8 @@ static void add_term(struct fields *fields, char *term)
 		{ "edge", &fields->edge, NEEDS_NOTHING },
 		{ "inv", &fields->invert, NEEDS_NOTHING },
 		{ "eq", &fields->equal, NEEDS_NOTHING },
-		{ "offcore_rsp snoop_rsp frontend", &fields->side, NEEDS_NOTHING },
+		{ "offcore_rsp snoop_rsp frontend", &fields->side,
+		  NEEDS_NOTHING },
 		{ "period", NULL, NEEDS_NOTHING },
 		{ "ldlat", NULL, NEEDS_PEBS },
 		{ "any", NULL, NEEDS_ANY_THREAD },
@@ -129,7 +132,8 @@ static void add_event(struct catalog *catalog, const json_t *object)
 	if (!*string_of(object, "Unit") || role == NR_ROLES || !terms ||
 	    !strstr(terms, "event="))
 		return;
-	copy = rest = must_format("%.*s", (int)strcspn(terms + 1, "/"), terms + 1);
+	copy = rest = must_format("%.*s", (int)strcspn(terms + 1, "/"),
+				  terms + 1);
 	while (rest)
 		add_term(&fields, strsep(&rest, ","));
 	free(copy);
@@ -140,8 +144,8 @@ static bool is_another_generation(const struct catalog *catalog)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(witnesses); i++)
 		if (!strcmp(catalog->core, witnesses[i].core))
-			return !record_find(&catalog->events, witnesses[i].event,
-					    NR_ROLES);
+			return !record_find(&catalog->events,
+					    witnesses[i].event, NR_ROLES);
 	return false;
 }
 
@@ -162,8 +166,10 @@ const char *perf_read(struct catalog *catalog)
 					   role == NR_ROLES ? ROLE_ANY : role);
 		} else {
 			/* The few events that the kernel names have no topic. */
-			has_vendors |= role < NR_ROLES && *string_of(object, "Topic") &&
-				       strstr(string_of(object, "Encoding"), "event=");
+			has_vendors |= role < NR_ROLES &&
+				       *string_of(object, "Topic") &&
+				       strstr(string_of(object, "Encoding"),
+					      "event=");
 			add_event(catalog, object);
 		}
 	}

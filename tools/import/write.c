@@ -47,13 +47,15 @@ static void add_entries(struct image *image, struct vendor_entry *entries,
 {
 	for (int text = 0; text < NR_TEXTS; text++)
 		for (size_t i = 0; i < list->count; i++)
-			entries[i].texts[text] = add_string(image, list->at[i].texts[text]);
+			entries[i].texts[text] =
+				add_string(image, list->at[i].texts[text]);
 	for (size_t i = 0; i < list->count; i++) {
 		entries[i].config = list->at[i].config;
 		entries[i].side = list->at[i].side;
 		entries[i].role = list->at[i].role;
 		entries[i].need = list->at[i].need;
-		entries[i].check = pmcs_vendor_entry_check(image->table, &entries[i]);
+		entries[i].check = pmcs_vendor_entry_check(image->table,
+							   &entries[i]);
 	}
 }
 
@@ -62,21 +64,24 @@ static struct vendor_table *lay_out(const struct catalog *catalog)
 {
 	size_t nr_entries = catalog->events.count + catalog->metrics.count;
 	struct image image = { .used = sizeof(struct vendor_table) +
-				       nr_entries * sizeof(struct vendor_entry) };
+				       nr_entries *
+					       sizeof(struct vendor_entry) };
 	size_t size = image.used + strlen(catalog->source) + 1 +
-		      size_of_texts(&catalog->events) + size_of_texts(&catalog->metrics);
+		      size_of_texts(&catalog->events) +
+		      size_of_texts(&catalog->metrics);
 	struct vendor_entry *entries;
 
 	if (size > VENDOR_TABLE_MAX_SIZE)
 		die("the lists of '%s' come to more than 64 MiB; get them again",
 		    catalog->source);
 	image.table = must_calloc(size, 1);
-	*image.table = (struct vendor_table){ .magic = VENDOR_TABLE_MAGIC,
-					      .cpu = catalog->cpu,
-					      .size = size,
-					      .nr_events = catalog->events.count,
-					      .nr_metrics = catalog->metrics.count,
-					      .stamp = catalog->stamp };
+	*image.table =
+		(struct vendor_table){ .magic = VENDOR_TABLE_MAGIC,
+				       .cpu = catalog->cpu,
+				       .size = size,
+				       .nr_events = catalog->events.count,
+				       .nr_metrics = catalog->metrics.count,
+				       .stamp = catalog->stamp };
 	image.table->source = add_string(&image, catalog->source);
 	image.table->check = pmcs_vendor_table_check(image.table);
 	entries = (struct vendor_entry *)(image.table + 1);
@@ -94,8 +99,8 @@ void table_prepare(const char *path)
 	if (!mkdir(directory, 0755))
 		chmod(directory, 0755);
 	if (access(directory, W_OK))
-		die("cannot write in '%s': %s; give -o another place, and name that in "
-		    VENDOR_TABLE_VARIABLE, directory, strerror(errno));
+		die("cannot write in '%s': %s; give -o another place, and name that in " VENDOR_TABLE_VARIABLE,
+		    directory, strerror(errno));
 }
 
 /* Programs may have the old table mapped, so it must never be written in place. */
@@ -122,7 +127,8 @@ void table_write(const struct catalog *catalog, const char *path)
 	if (fd >= 0 && error)
 		unlink(beside);
 	if (error)
-		die("cannot write '%s': %s; give -o another place", path, strerror(error));
+		die("cannot write '%s': %s; give -o another place", path,
+		    strerror(error));
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	close(fd);
 	free(beside);

@@ -87,11 +87,20 @@ optional() {
 	lack "$what" "$@"
 }
 
+# Ubuntu has a perf for each kernel.
+perf_package() {
+	if grep -qs '^ID.*ubuntu' /etc/os-release; then
+		echo "linux-tools-$KVER"
+	else
+		echo linux-perf
+	fi
+}
+
 check_optional() {
 	have "${PKG_CONFIG%% *}" ||
 		lack "without pkg-config, no optional library is found" pkg-config \
 			dnf=pkgconf-pkg-config pacman=pkgconf
-	optional jansson "merge, compare or stat --regions" jansson \
+	optional jansson "import, merge, compare or stat --regions" jansson \
 		apt=libjansson-dev dnf=jansson-devel zypper=libjansson-devel
 	optional libdw "record or report" libdw \
 		apt=libdw-dev dnf=elfutils-devel zypper=libdw-devel pacman=libelf
@@ -104,6 +113,9 @@ check_optional() {
 	[ -n "$HAS_LIBPFM" ] ||
 		lack "without libpfm4's header, there are no native event names beyond the built-in ones" \
 			libpfm apt=libpfm4-dev dnf=libpfm-devel zypper=libpfm-devel
+	[ -n "$DESTDIR" ] || have perf ||
+		lack "without perf, there is nothing to import the vendor's events and metrics from" \
+			perf apt="$(perf_package)"
 	[ -n "$HAS_LOWDOWN" ] || lack "without lowdown, there are no man pages" lowdown
 }
 

@@ -122,6 +122,13 @@ build_modules() {
 	done
 }
 
+# All else works without the vendor's names, so their lack does not stop this.
+import_names() {
+	[ -x "$BINDIR/pmcdev-import" ] || return 0
+	env -u PMC_TABLE "$BINDIR/pmcdev-import" --if-needed ||
+		say "the vendor's events and metrics are missing until 'sudo pmcdev import' succeeds"
+}
+
 conclude() {
 	if start_module; then
 		printf '\npmcdev %s is installed, and the module is loaded.\n' "$VERSION"
@@ -154,5 +161,6 @@ copy_files
 ldconfig
 add_group
 ! systemd_runs || systemctl daemon-reload
+import_names
 build_modules
 conclude

@@ -17,6 +17,7 @@ remove_from_system() {
 	fi
 	stop_module
 	dkms_remove_all
+	rm -rf /var/cache/pmcdev
 	if [ -e "$state/made-group" ]; then
 		# A module that is still in use must not pass to the next group.
 		[ ! -e /dev/pmc ] || chgrp root /dev/pmc

@@ -19,8 +19,8 @@ char *program_path(const char *subcommand)
 
 	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
 		return NULL;
-	return must_format("%.*s/pmcdev-%s", (int)(strrchr(self, '/') - self), self,
-			   subcommand);
+	return must_format("%.*s/pmcdev-%s", (int)(strrchr(self, '/') - self),
+			   self, subcommand);
 }
 
 /*
@@ -35,8 +35,10 @@ static void run_import(void)
 
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-	if (argv[0] && !posix_spawn(&pid, argv[0], &actions, NULL, argv, environ))
+		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null",
+						 O_RDWR, 0);
+	if (argv[0] &&
+	    !posix_spawn(&pid, argv[0], &actions, NULL, argv, environ))
 		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 	posix_spawn_file_actions_destroy(&actions);
 	free(argv[0]);

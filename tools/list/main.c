@@ -14,7 +14,8 @@
 #include "../lib/options.h"
 #include "../lib/programs.h"
 
-#define EVERY_KIND (PMC_KIND_PRESET | ANY_METRIC | KIND_SOCKET | PMC_KIND_NATIVE)
+#define EVERY_KIND \
+	(PMC_KIND_PRESET | ANY_METRIC | KIND_SOCKET | PMC_KIND_NATIVE)
 /* The kinds that come from the vendor's table, of which there are hundreds. */
 #define VENDORS_KINDS (PMC_KIND_VENDOR_METRIC | PMC_KIND_NATIVE)
 
@@ -167,7 +168,8 @@ static int visit(const struct pmc_name *name, void *context)
 		plan = pmc_plan_new(&search->info);
 	else
 		pmc_formula_event(&search->info, name->name, &formula);
-	listing.formula = plan ? plan_metric(search, plan, name->name) : formula;
+	listing.formula = plan ? plan_metric(search, plan, name->name) :
+				 formula;
 	if (listing.formula) {
 		listing.unit = pmc_formula_unit(listing.formula);
 		try_events(search->fd, &listing);

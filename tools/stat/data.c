@@ -21,8 +21,9 @@ struct entry {
 	const struct node *node; /* of --topdown, or NULL */
 };
 
-static void put_bound(struct pmcs_writer *writer, const char *name, bool is_count,
-		      enum pmcs_presence presence, long double bound)
+static void put_bound(struct pmcs_writer *writer, const char *name,
+		      bool is_count, enum pmcs_presence presence,
+		      long double bound)
 {
 	if (is_count)
 		pmcs_put_count(writer, name, presence, rounded_count(bound));
@@ -38,7 +39,8 @@ static void put_judgement(struct pmcs_writer *writer, const struct entry *entry)
 	int outcome = entry->result->threshold;
 
 	if (formula && *pmc_formula_threshold(formula))
-		pmcs_put_text(writer, "threshold", pmc_formula_threshold(formula));
+		pmcs_put_text(writer, "threshold",
+			      pmc_formula_threshold(formula));
 	if (node || (formula && *pmc_formula_threshold(formula)))
 		pmcs_put_bool(writer, "past_threshold",
 			      pmcs_or_null(outcome == PMC_THRESHOLD_PAST ||
@@ -47,7 +49,8 @@ static void put_judgement(struct pmcs_writer *writer, const struct entry *entry)
 	if (!node)
 		return;
 	pmcs_put_count(writer, "level", true, node->level);
-	pmcs_put_text_or_null(writer, "parent", node->parent ? node->parent->label : NULL);
+	pmcs_put_text_or_null(writer, "parent",
+			      node->parent ? node->parent->label : NULL);
 }
 
 /* Readers of CSV rely on this order, so a new field goes at the end. */
@@ -229,8 +232,8 @@ static void put_session(struct pmcs_writer *writer,
 }
 
 /* CSV has no other place for them than its notes. */
-static void put_verdicts(struct pmcs_writer *writer, const struct session *session,
-			 struct report *report)
+static void put_verdicts(struct pmcs_writer *writer,
+			 const struct session *session, struct report *report)
 {
 	const struct pmc_info *info = &session->selection.info;
 	struct verdict verdict;
@@ -240,16 +243,20 @@ static void put_verdicts(struct pmcs_writer *writer, const struct session *sessi
 		if (!tree_verdict(session, &report->lines[0], type, &verdict))
 			continue;
 		if (writer->format == PMC_FORMAT_CSV) {
-			must_add_note(&report->notes, "%s%s%s", verdict.sentence,
-				      verdict.command ? "; to find where: " : "",
-				      verdict.command ?: "");
+			must_add_note(
+				&report->notes, "%s%s%s", verdict.sentence,
+				verdict.command ? "; to find where: " : "",
+				verdict.command ?: "");
 		} else {
 			pmcs_begin_row(writer);
-			pmcs_put_text(writer, "core", pmc_core_name(info, type));
-			pmcs_put_text_or_null(writer, "metric",
-					      verdict.node ? verdict.node->label : NULL);
+			pmcs_put_text(writer, "core",
+				      pmc_core_name(info, type));
+			pmcs_put_text_or_null(
+				writer, "metric",
+				verdict.node ? verdict.node->label : NULL);
 			pmcs_put_text(writer, "sentence", verdict.sentence);
-			pmcs_put_text_or_null(writer, "command", verdict.command);
+			pmcs_put_text_or_null(writer, "command",
+					      verdict.command);
 			pmcs_end_row(writer);
 		}
 		free(verdict.sentence);

@@ -201,8 +201,8 @@ static void note_exit_status(struct session *session, const struct child *child,
 	must_add_note(
 		&session->notes,
 		"run %u%s ended with status %d but the first with %d, so their sets counted different work",
-		pass + 1, session->is_deeper ? " of a deeper level" : "", child->status,
-		session->first_pass_status);
+		pass + 1, session->is_deeper ? " of a deeper level" : "",
+		child->status, session->first_pass_status);
 	session->lacks_work = true;
 }
 
@@ -261,13 +261,16 @@ static void run_session(struct series *series, struct session *session,
 
 	for (unsigned int i = 1; !series->is_cut_short && i <= repeat; i++)
 		for (unsigned int pass = 0;
-		     !series->is_cut_short && pass < session_passes(session); pass++) {
+		     !series->is_cut_short && pass < session_passes(session);
+		     pass++) {
 			struct run run = { .session = session,
 					   .output = series->output,
 					   .pass = pass };
 
-			series->is_cut_short = !run_once(&run, report, i == repeat);
-			series->status = run.measurement.child.status ?: series->status;
+			series->is_cut_short = !run_once(&run, report,
+							 i == repeat);
+			series->status = run.measurement.child.status ?:
+						 series->status;
 			series->nr_runs += !series->is_cut_short;
 		}
 }
@@ -278,16 +281,18 @@ static void run_deeper(struct series *series, struct session *session,
 {
 	struct session *deeper;
 
-	while (!series->is_cut_short && (deeper = session_deeper(session, report))) {
+	while (!series->is_cut_short &&
+	       (deeper = session_deeper(session, report))) {
 		struct report more = { 0 };
 
 		run_session(series, deeper, &more);
 		report_absorb(report, session, &more, deeper);
 	}
 	if (series->nr_runs > session->options.repeat)
-		must_add_note(&session->notes,
-			      "the command was run %u times, to count each node through a whole run",
-			      series->nr_runs);
+		must_add_note(
+			&session->notes,
+			"the command was run %u times, to count each node through a whole run",
+			series->nr_runs);
 }
 
 /* Returns the last exit status that was not 0. */

@@ -315,12 +315,13 @@ void report_absorb(struct report *report, struct session *session,
 	for (size_t i = 0; i < report->nr_lines; i++) {
 		struct line *line = &report->lines[i];
 
-		line->results = must_realloc(line->results, events->count + added->count, size);
+		line->results = must_realloc(
+			line->results, events->count + added->count, size);
 		memset(line->results + events->count, 0, added->count * size);
 	}
 	if (more->nr_lines)
-		memcpy(report->lines[0].results + events->count, more->lines[0].results,
-		       added->count * size);
+		memcpy(report->lines[0].results + events->count,
+		       more->lines[0].results, added->count * size);
 	/* They are no items of this session's plan. */
 	for (size_t i = 0; i < added->count; i++)
 		event_list_add(events, &added->at[i])->item = UINT_MAX;

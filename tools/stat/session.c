@@ -14,13 +14,15 @@
 
 static bool uses_default(const struct stat_options *options)
 {
-	return !options->events.count && !options->metrics.count && !options->topdown;
+	return !options->events.count && !options->metrics.count &&
+	       !options->topdown;
 }
 
 /* A metric may have nothing but outside events. */
 static bool needs_counter(const struct event_spec *event)
 {
-	for (unsigned int i = 0; event->formula && i < pmc_formula_events(event->formula); i++)
+	for (unsigned int i = 0;
+	     event->formula && i < pmc_formula_events(event->formula); i++)
 		if (!pmc_formula_is_outside(event->formula, i))
 			return true;
 	return false;
@@ -66,8 +68,9 @@ static void end_selection(struct session *session)
 	selection_open_sockets(selection);
 	session->outside.sockets = selection->sockets;
 	if (session->outside.socket_mask)
-		must_add_note(&session->notes,
-			      "a socket's events in a metric count all that ran on the machine");
+		must_add_note(
+			&session->notes,
+			"a socket's events in a metric count all that ran on the machine");
 	decide_on_lease(session);
 }
 
@@ -100,7 +103,8 @@ struct session *session_deeper(const struct session *session,
 				    .is_deeper = true,
 				    .exit_status = session->exit_status,
 				    .ending = session->ending,
-				    .first_pass_status = session->first_pass_status,
+				    .first_pass_status =
+					    session->first_pass_status,
 				    .first_nr_cpus = session->first_nr_cpus };
 	begin_selection(deeper);
 	if (tree_select_deeper(session, report, deeper)) {
@@ -143,7 +147,9 @@ static int take(struct session *session, struct measurement *measurement)
 		.child = measurement->child.pid,
 		.flags = options->whole_pmu ? PMC_LEASE_WHOLE_PMU : 0,
 		.plan_flags = plan_flags(session),
-		.slice_us = options->slice_us ?: options->topdown ? TOPDOWN_SLICE_US : 0,
+		.slice_us = options->slice_us	     ?:
+				    options->topdown ? TOPDOWN_SLICE_US :
+						       0,
 		.max_exited = by_task ? options->exited_rows : 0,
 		.pause = options->wait ? measurement_pause : NULL,
 		.context = measurement,
@@ -158,10 +164,12 @@ static bool spans_passes(const pmc_plan_t *plan, unsigned int item)
 {
 	const pmc_formula_t *formula = pmc_plan_formula(plan, item);
 
-	for (unsigned int i = 0; formula && i < pmc_formula_events(formula); i++) {
+	for (unsigned int i = 0; formula && i < pmc_formula_events(formula);
+	     i++) {
 		int index = pmc_plan_index(plan, item, i);
 
-		if (index >= 0 && pmc_plan_event(plan, index)->set < pmc_plan_set(plan, item))
+		if (index >= 0 &&
+		    pmc_plan_event(plan, index)->set < pmc_plan_set(plan, item))
 			return true;
 	}
 	return false;

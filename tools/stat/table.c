@@ -109,8 +109,9 @@ static void format_ratio(const struct table *table, const struct line *line,
 	*text = '\0';
 	if (line->results[index].threshold >= PMC_THRESHOLD_PAST_SO_FAR)
 		snprintf(text, RATIO_SIZE, "past its threshold%s",
-			 line->results[index].threshold == PMC_THRESHOLD_PAST ? "" :
-			 ", as far as counted");
+			 line->results[index].threshold == PMC_THRESHOLD_PAST ?
+				 "" :
+				 ", as far as counted");
 	if (*text || !aggregate_is_exact(&line->results[index]) || ns <= 0)
 		return;
 	if (event->source == SOURCE_TASK_CLOCK)
@@ -189,7 +190,8 @@ static bool print_interval(FILE *out, const struct event_spec *event,
 		return false;
 	for (int i = 0; i < 2; i++)
 		if (event->is_metric)
-			format_value(texts[i], sizeof(texts[i]), (double)ends[i], NULL);
+			format_value(texts[i], sizeof(texts[i]),
+				     (double)ends[i], NULL);
 		else
 			pmcs_grouped(rounded_count(ends[i]), texts[i]);
 	fprintf(out, ", 95%% interval %s to %s", texts[0], texts[1]);
@@ -222,7 +224,9 @@ static void print_status(FILE *out, const struct event_spec *event,
 		fputs(", see the note", out);
 	else if (!has_interval && result->slices && result->value.runs)
 		fputs(event->is_metric && result->slices > result->counted ?
-		      ", too uncertain for an interval" : ", too few turns for an interval", out);
+			      ", too uncertain for an interval" :
+			      ", too few turns for an interval",
+		      out);
 	fputc(')', out);
 }
 
@@ -256,8 +260,8 @@ static void print_result(const struct table *table, const struct line *line,
 		return;
 	}
 	fprintf(out, "  %*s%-*s  %-*s", indent, "", table->name_width - indent,
-		node ? node->name : event->name,
-		has_more ? MODE_WIDTH : 0, mode);
+		node ? node->name : event->name, has_more ? MODE_WIDTH : 0,
+		mode);
 	if (*ratio)
 		fprintf(out, "  # %s", ratio);
 	print_status(out, event, result);
@@ -302,11 +306,14 @@ static void print_trees(const struct table *table, const struct line *line)
 	const struct pmc_info *info = &session->selection.info;
 	int last_type = -1;
 
-	for_each_node(node, session->tree) {
-		if (node->event < 0 || !line_aggregate(line, session, node->event))
+	for_each_node(node, session->tree)
+	{
+		if (node->event < 0 ||
+		    !line_aggregate(line, session, node->event))
 			continue;
 		if (info->out_nr_types > 1 && (int)node->type != last_type)
-			fprintf(table->out, "On %s\n", pmc_core_name(info, node->type));
+			fprintf(table->out, "On %s\n",
+				pmc_core_name(info, node->type));
 		last_type = (int)node->type;
 		print_result(table, line, node->event);
 	}
@@ -335,10 +342,12 @@ static void print_verdicts(FILE *out, const struct session *session,
 {
 	struct verdict verdict;
 
-	for (unsigned int type = 0; type < session->selection.info.out_nr_types; type++) {
+	for (unsigned int type = 0; type < session->selection.info.out_nr_types;
+	     type++) {
 		if (!tree_verdict(session, total, type, &verdict))
 			continue;
-		fprintf(out, "\n%c%s.", toupper(*verdict.sentence), verdict.sentence + 1);
+		fprintf(out, "\n%c%s.", toupper(*verdict.sentence),
+			verdict.sentence + 1);
 		if (verdict.command) {
 			fputs(" To find where:\n    ", out);
 			pmcs_plain_text(out, verdict.command);
@@ -411,7 +420,8 @@ void print_table(FILE *out, const struct session *session,
 	table.remarks = must_calloc(events->count, sizeof(*table.remarks));
 	for (size_t e = 0; e < events->count; e++) {
 		const struct node *node = tree_node_of(session->tree, e);
-		int width = indent_of(node) + (int)strlen(node ? node->name : events->at[e].name);
+		int width = indent_of(node) +
+			    (int)strlen(node ? node->name : events->at[e].name);
 
 		if (width > table.name_width && is_shown(report, e))
 			table.name_width = width;

@@ -27,7 +27,8 @@ static bool is_called(const char *typed, const char *name)
 }
 
 /* Returns a mask of the kinds of core that a metric's events cover. */
-static unsigned int cores_of(const struct pmc_info *info, const pmc_formula_t *formula)
+static unsigned int cores_of(const struct pmc_info *info,
+			     const pmc_formula_t *formula)
 {
 	unsigned int types = 0, i = 0;
 	struct pmc_event event;
@@ -35,7 +36,8 @@ static unsigned int cores_of(const struct pmc_info *info, const pmc_formula_t *f
 	while (pmc_formula_is_outside(formula, i))
 		i++;
 	if (i == pmc_formula_events(formula) ||
-	    pmc_event_parse(info, pmc_formula_event_name(formula, i), &event, sizeof(event)))
+	    pmc_event_parse(info, pmc_formula_event_name(formula, i), &event,
+			    sizeof(event)))
 		return 0;
 	for (unsigned int type = 0; type < info->out_nr_types; type++)
 		types |= (event.encoding[type].counters != 0) << type;
@@ -45,9 +47,10 @@ static unsigned int cores_of(const struct pmc_info *info, const pmc_formula_t *f
 static bool count_alike(const struct pmc_info *info, const struct event_spec *a,
 			const struct event_spec *b)
 {
-	return a == b || (a->mode == b->mode &&
-			  (info->out_nr_types == 1 ||
-			   cores_of(info, a->formula) == cores_of(info, b->formula)));
+	return a == b ||
+	       (a->mode == b->mode &&
+		(info->out_nr_types == 1 ||
+		 cores_of(info, a->formula) == cores_of(info, b->formula)));
 }
 
 static int find_value(const char *name, double *value, void *context)
@@ -58,10 +61,12 @@ static int find_value(const char *name, double *value, void *context)
 	for (size_t i = 0; i < selection->events.count; i++) {
 		const struct event_spec *other = &selection->events.at[i];
 
-		if (other->is_metric && other->formula && is_called(other->name, name) &&
+		if (other->is_metric && other->formula &&
+		    is_called(other->name, name) &&
 		    trial->line->results[i].value.runs &&
 		    count_alike(&selection->info, trial->event, other)) {
-			*value = aggregate_bound(&trial->line->results[i], trial->bound);
+			*value = aggregate_bound(&trial->line->results[i],
+						 trial->bound);
 			return 0;
 		}
 	}
@@ -71,7 +76,8 @@ static int find_value(const char *name, double *value, void *context)
 int judge_threshold(const struct session *session, const struct line *line,
 		    size_t index, enum bound bound)
 {
-	struct trial trial = { session, line, &session->selection.events.at[index], bound };
+	struct trial trial = { session, line,
+			       &session->selection.events.at[index], bound };
 
 	if (!trial.event->formula || !line->results[index].value.runs)
 		return PMC_THRESHOLD_NONE;
@@ -81,5 +87,6 @@ int judge_threshold(const struct session *session, const struct line *line,
 void judge_thresholds(const struct session *session, struct line *line)
 {
 	for (size_t i = 0; i < session->selection.events.count; i++)
-		line->results[i].threshold = judge_threshold(session, line, i, BOUND_MEAN);
+		line->results[i].threshold = judge_threshold(session, line, i,
+							     BOUND_MEAN);
 }

@@ -54,10 +54,12 @@ static int take_vendors_metric(const struct pmc_name *name, void *context)
 {
 	struct vendors *vendors = context;
 
-	vendors->at = must_realloc(vendors->at, vendors->count + 1, sizeof(*vendors->at));
-	vendors->at[vendors->count++] = (struct vendors_metric){
-		must_format("%s", name->name), must_format("%s", name->groups), false
-	};
+	vendors->at = must_realloc(vendors->at, vendors->count + 1,
+				   sizeof(*vendors->at));
+	vendors->at[vendors->count++] =
+		(struct vendors_metric){ must_format("%s", name->name),
+					 must_format("%s", name->groups),
+					 false };
 	return 0;
 }
 
@@ -66,12 +68,14 @@ static void make_label(const struct pmc_info *info, unsigned int type,
 {
 	*label = '\0';
 	if (info->out_nr_types > 1)
-		pmcs_append(label, PMC_NAME_SIZE, "%s/%s/", pmc_core_prefix(info, type), name);
+		pmcs_append(label, PMC_NAME_SIZE, "%s/%s/",
+			    pmc_core_prefix(info, type), name);
 	else
 		pmcs_append(label, PMC_NAME_SIZE, "%s", name);
 }
 
-static struct node *add_node(struct growth *growth, const char *name, struct node *parent)
+static struct node *add_node(struct growth *growth, const char *name,
+			     struct node *parent)
 {
 	struct node *node = must_calloc(1, sizeof(*node));
 
@@ -86,17 +90,21 @@ static struct node *add_node(struct growth *growth, const char *name, struct nod
 }
 
 /* Hangs under @parent all that is below the vendor's metric @name. */
-static void add_children(struct growth *growth, struct node *parent, const char *name)
+static void add_children(struct growth *growth, struct node *parent,
+			 const char *name)
 {
 	char *group = must_format("%s_group", name);
 
-	for (size_t i = 0; parent->level < growth->deepest && i < growth->vendors.count; i++) {
+	for (size_t i = 0;
+	     parent->level < growth->deepest && i < growth->vendors.count;
+	     i++) {
 		struct vendors_metric *metric = &growth->vendors.at[i];
 
 		if (metric->is_placed || !pmcs_has_word(metric->groups, group))
 			continue;
 		metric->is_placed = true;
-		add_children(growth, add_node(growth, metric->name, parent), metric->name);
+		add_children(growth, add_node(growth, metric->name, parent),
+			     metric->name);
 	}
 	free(group);
 }
@@ -111,14 +119,16 @@ static void grow(struct growth *growth)
 	if (growth->deepest > BUILT_IN_LEVELS)
 		must(pmc_names_walk(&one_kind, PMC_KIND_VENDOR_METRIC,
 				    take_vendors_metric, &growth->vendors));
-	for (const struct cause *cause = causes; cause < causes + ARRAY_SIZE(causes); cause++) {
+	for (const struct cause *cause = causes;
+	     cause < causes + ARRAY_SIZE(causes); cause++) {
 		const char *list = cause->vendors;
 		char name[PMC_NAME_SIZE];
 		struct node *node;
 
 		if (cause->level > growth->deepest)
 			continue;
-		node = add_node(growth, cause->name, cause->level > 1 ? top : NULL);
+		node = add_node(growth, cause->name,
+				cause->level > 1 ? top : NULL);
 		node->cause = cause;
 		top = cause->level > 1 ? top : node;
 		while (pmcs_next_word(&list, name))
@@ -150,7 +160,8 @@ static struct tree *build_tree(struct session *session)
 static void ask_for(struct selection *selection, struct node *node)
 {
 	node->was_asked = true;
-	selection_add_text(selection, node->label, EVENTS_METRICS | PMC_PLAN_OPTIONAL);
+	selection_add_text(selection, node->label,
+			   EVENTS_METRICS | PMC_PLAN_OPTIONAL);
 }
 
 /* The events of a future lease, by their names. */
@@ -160,16 +171,19 @@ struct needs {
 };
 
 /* Adds the events of the items from @first on.  Returns false if a lease has too few. */
-static bool add_needs(struct needs *needs, const pmc_plan_t *plan, unsigned int first)
+static bool add_needs(struct needs *needs, const pmc_plan_t *plan,
+		      unsigned int first)
 {
 	for (unsigned int item = first; item < pmc_plan_items(plan); item++) {
 		const pmc_formula_t *formula = pmc_plan_formula(plan, item);
 
-		for (unsigned int i = 0; formula && i < pmc_formula_events(formula); i++) {
+		for (unsigned int i = 0;
+		     formula && i < pmc_formula_events(formula); i++) {
 			const char *name = pmc_formula_event_name(formula, i);
 			size_t at = 0;
 
-			while (at < needs->count && !pmcs_same_name(needs->names[at], name))
+			while (at < needs->count &&
+			       !pmcs_same_name(needs->names[at], name))
 				at++;
 			if (at == PMC_MAX_EVENTS)
 				return false;
@@ -194,9 +208,9 @@ static unsigned int deepest_that_fits(struct session *session)
 	for (; fits && level < MAX_TD_LEVEL; level += fits) {
 		unsigned int first = pmc_plan_items(trial);
 
-		for_each_node(node, session->tree)
-			if (node->level == level + 1)
-				must(pmc_plan_add_metrics(trial, node->label, PMC_PLAN_OPTIONAL));
+		for_each_node(node, session->tree) if (node->level == level + 1)
+			must(pmc_plan_add_metrics(trial, node->label,
+						  PMC_PLAN_OPTIONAL));
 		fits = add_needs(&needs, trial, first);
 	}
 	pmc_plan_free(trial);
@@ -211,13 +225,13 @@ static void note_missing_levels(struct session *session)
 
 	if (asked && asked <= BUILT_IN_LEVELS)
 		return;
-	for_each_node(node, session->tree)
-		if (!node->cause)
-			return;
+	for_each_node(node, session->tree) if (!node->cause) return;
 	if (info->out_vendor == PMC_VENDOR_INTEL)
-		must_add_note(&session->notes, "the tree stops at level 2, since %s",
-			      pmc_table_check(info) ? pmc_error() :
-			      "the imported metrics go no deeper; give 'pmcdev import' newer lists");
+		must_add_note(
+			&session->notes, "the tree stops at level 2, since %s",
+			pmc_table_check(info) ?
+				pmc_error() :
+				"the imported metrics go no deeper; give 'pmcdev import' newer lists");
 	else if (asked)
 		must_add_note(&session->notes, "AMD's tree has only 2 levels");
 }
@@ -227,7 +241,8 @@ static void check_has_topdown(const struct pmc_info *info)
 	pmc_formula_t *formula;
 
 	if (pmc_formula_metric(info, "retiring", &formula))
-		die("--topdown needs a CPU that counts its slots, and %s", pmc_error());
+		die("--topdown needs a CPU that counts its slots, and %s",
+		    pmc_error());
 	pmc_formula_free(formula);
 }
 
@@ -242,23 +257,23 @@ void tree_select(struct session *session)
 	session->tree = build_tree(session);
 	note_missing_levels(session);
 	/* These tell how much ran on each kind of core. */
-	for (unsigned int type = 0; info->out_nr_types > 1 && type < info->out_nr_types; type++) {
+	for (unsigned int type = 0;
+	     info->out_nr_types > 1 && type < info->out_nr_types; type++) {
 		make_label(info, type, "cycles", cycles);
 		selection_add_text(selection, cycles, PMC_PLAN_OPTIONAL);
 	}
-	for_each_node(node, session->tree)
-		if (node->cause)
-			ask_for(selection, node);
+	for_each_node(node, session->tree) if (node->cause)
+		ask_for(selection, node);
 	if (session->options.rerun)
 		return;
 	deepest = deepest_that_fits(session);
-	for_each_node(node, session->tree)
-		if (!node->cause && node->level <= deepest)
-			ask_for(selection, node);
-		else if (!node->cause && session->options.td_level)
-			must_add_note(&session->notes,
-				      "one run can count only %u levels; --rerun goes deeper",
-				      deepest);
+	for_each_node(node,
+		      session->tree) if (!node->cause && node->level <= deepest)
+		ask_for(selection, node);
+	else if (!node->cause && session->options.td_level) must_add_note(
+		&session->notes,
+		"one run can count only %u levels; --rerun goes deeper",
+		deepest);
 }
 
 bool tree_select_deeper(const struct session *session, struct report *report,
@@ -269,7 +284,8 @@ bool tree_select_deeper(const struct session *session, struct report *report,
 
 	judge_thresholds(session, total);
 	tree_prune(session, total);
-	for_each_node(node, session->tree) {
+	for_each_node(node, session->tree)
+	{
 		const struct node *parent = node->parent;
 
 		if (!node->was_asked && parent && parent->event >= 0 &&
@@ -280,7 +296,8 @@ bool tree_select_deeper(const struct session *session, struct report *report,
 	return deeper->selection.events.count;
 }
 
-static int find_event(const struct event_list *events, const char *label, bool is_metric)
+static int find_event(const struct event_list *events, const char *label,
+		      bool is_metric)
 {
 	for (size_t i = 0; i < events->count; i++)
 		if (events->at[i].is_metric == is_metric &&
@@ -293,19 +310,24 @@ void tree_find_events(struct tree *tree, const struct selection *selection)
 {
 	char cycles[PMC_NAME_SIZE];
 
-	for_each_node(node, tree)
-		node->event = node->was_asked ?
-			find_event(&selection->events, node->label, true) : -1;
-	for (unsigned int type = 0; type < selection->info.out_nr_types; type++) {
+	for_each_node(node, tree) node->event =
+		node->was_asked ?
+			find_event(&selection->events, node->label, true) :
+			-1;
+	for (unsigned int type = 0; type < selection->info.out_nr_types;
+	     type++) {
 		make_label(&selection->info, type, "cycles", cycles);
 		tree->cycles[type] = selection->info.out_nr_types > 1 ?
-			find_event(&selection->events, cycles, false) : -1;
+					     find_event(&selection->events,
+							cycles, false) :
+					     -1;
 	}
 }
 
 const struct node *tree_node_of(const struct tree *tree, size_t index)
 {
-	for (const struct node *node = tree ? tree->first : NULL; node; node = node->next)
+	for (const struct node *node = tree ? tree->first : NULL; node;
+	     node = node->next)
 		if (node->event == (int)index)
 			return node;
 	return NULL;

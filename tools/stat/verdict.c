@@ -26,7 +26,8 @@ static bool passes(const struct session *session, const struct line *line,
 	const struct aggregate *result = &line->results[node->event];
 
 	if (outcome == PMC_THRESHOLD_NONE)
-		return result->value.runs && aggregate_bound(result, bound) > DEFAULT_THRESHOLD;
+		return result->value.runs &&
+		       aggregate_bound(result, bound) > DEFAULT_THRESHOLD;
 	return outcome != PMC_THRESHOLD_WITHIN;
 }
 
@@ -36,9 +37,11 @@ bool node_is_past(const struct node *node, const struct line *line)
 	       line->results[node->event].threshold == PMC_THRESHOLD_PAST;
 }
 
-static bool ran_on(const struct tree *tree, const struct line *line, unsigned int type)
+static bool ran_on(const struct tree *tree, const struct line *line,
+		   unsigned int type)
 {
-	return tree->cycles[type] < 0 || line->results[tree->cycles[type]].counted;
+	return tree->cycles[type] < 0 ||
+	       line->results[tree->cycles[type]].counted;
 }
 
 /*
@@ -47,7 +50,8 @@ static bool ran_on(const struct tree *tree, const struct line *line, unsigned in
  */
 void tree_prune(const struct session *session, struct line *line)
 {
-	for_each_node(node, session->tree) {
+	for_each_node(node, session->tree)
+	{
 		bool matters = node->cause || node_is_past(node->parent, line);
 		struct aggregate *result;
 
@@ -57,12 +61,16 @@ void tree_prune(const struct session *session, struct line *line)
 		result->is_hidden = !ran_on(session->tree, line, node->type) ||
 				    (!matters && !session->options.td_level);
 		if (result->value.runs)
-			result->threshold = matters && passes(session, line, node, BOUND_MEAN) ?
-				PMC_THRESHOLD_PAST : PMC_THRESHOLD_WITHIN;
+			result->threshold = matters && passes(session, line,
+							      node,
+							      BOUND_MEAN) ?
+						    PMC_THRESHOLD_PAST :
+						    PMC_THRESHOLD_WITHIN;
 	}
 }
 
-static double bound_of(const struct view *view, const struct node *node, enum bound bound)
+static double bound_of(const struct view *view, const struct node *node,
+		       enum bound bound)
 {
 	return aggregate_bound(&view->line->results[node->event], bound);
 }
@@ -72,8 +80,8 @@ static bool is_unbounded(const struct view *view, const struct node *node)
 {
 	const struct aggregate *result = &view->line->results[node->event];
 
-	return !result->counted || (result->value.runs && result->slices &&
-				    result->lacks_interval);
+	return !result->counted ||
+	       (result->value.runs && result->slices && result->lacks_interval);
 }
 
 /* Retiring is useful work.  It is a bottleneck only for its heavy operations. */
@@ -85,12 +93,14 @@ static bool is_suspect(const struct view *view, const struct node *node,
 	if (node->type != view->type || node->event < 0 ||
 	    pmcs_has_word("retiring light-operations", node->name))
 		return false;
-	return (above && !strcmp(above->name, "retiring") ? NULL : above) == parent;
+	return (above && !strcmp(above->name, "retiring") ? NULL : above) ==
+	       parent;
 }
 
 /* The outcome of comparing the children of one node. */
 struct choice {
-	const struct node *worst; /* the largest that is past its threshold, if any */
+	const struct node
+		*worst; /* the largest that is past its threshold, if any */
 	bool is_sure; /* the intervals allow no other answer */
 };
 
@@ -99,22 +109,28 @@ static struct choice choose(const struct view *view, const struct node *parent)
 	const struct session *session = view->session;
 	struct choice choice = { NULL, true };
 
+	for_each_node(node,
+		      session->tree) if (is_suspect(view, node, parent) &&
+					 node_is_past(node, view->line) &&
+					 (!choice.worst ||
+					  bound_of(view, node, BOUND_MEAN) >
+						  bound_of(view, choice.worst,
+							   BOUND_MEAN)))
+		choice.worst = node;
 	for_each_node(node, session->tree)
-		if (is_suspect(view, node, parent) && node_is_past(node, view->line) &&
-		    (!choice.worst || bound_of(view, node, BOUND_MEAN) >
-					      bound_of(view, choice.worst, BOUND_MEAN)))
-			choice.worst = node;
-	for_each_node(node, session->tree) {
+	{
 		if (!is_suspect(view, node, parent))
 			continue;
 		if (is_unbounded(view, node))
 			choice.is_sure = false;
 		else if (node == choice.worst)
-			choice.is_sure &= passes(session, view->line, node, BOUND_LOW);
+			choice.is_sure &= passes(session, view->line, node,
+						 BOUND_LOW);
 		else if (passes(session, view->line, node, BOUND_HIGH))
 			choice.is_sure &= choice.worst &&
 					  bound_of(view, node, BOUND_HIGH) <=
-						  bound_of(view, choice.worst, BOUND_LOW);
+						  bound_of(view, choice.worst,
+							   BOUND_LOW);
 	}
 	return choice;
 }
@@ -127,9 +143,12 @@ static char *first_countable(const struct view *view, const char *list)
 	struct pmc_event event;
 
 	while (pmcs_next_word(&list, name)) {
-		char *typed = info->out_nr_types > 1 ?
-			must_format("%s/%s/", pmc_core_prefix(info, view->type), name) :
-			must_format("%s", name);
+		char *typed =
+			info->out_nr_types > 1 ?
+				must_format("%s/%s/",
+					    pmc_core_prefix(info, view->type),
+					    name) :
+				must_format("%s", name);
 
 		if (!pmc_event_parse(info, typed, &event, sizeof(event)))
 			return typed;
@@ -145,8 +164,11 @@ static char *find_locator(const struct view *view, const struct node *node)
 	char *event = NULL;
 
 	for (; node && !event; node = node->parent)
-		event = first_countable(view, node->cause ? node->cause->locators :
-					pmc_formula_locator(events->at[node->event].formula));
+		event = first_countable(
+			view, node->cause ?
+				      node->cause->locators :
+				      pmc_formula_locator(
+					      events->at[node->event].formula));
 	return event ?: first_countable(view, "instructions");
 }
 
@@ -155,7 +177,10 @@ static void print_target(FILE *out, const struct target *target)
 	const char *separator = " -C ";
 
 	for (size_t i = 0; i < target->nr_pids; i++)
-		fprintf(out, "%s%u", i ? "," : target->kind == PMC_TARGET_THREAD ? " -t " : " -p ",
+		fprintf(out, "%s%u",
+			i				  ? "," :
+			target->kind == PMC_TARGET_THREAD ? " -t " :
+							    " -p ",
 			target->pids[i]);
 	if (target_is_machine_wide(target) && !target->cpus)
 		fputs(" -a", out);
@@ -185,26 +210,31 @@ static char *record_command(const struct view *view, const struct node *node)
 }
 
 /* Names the deepest built-in node on the way down to @node, and then those below it. */
-static void print_path(FILE *out, const struct view *view, const struct node *node)
+static void print_path(FILE *out, const struct view *view,
+		       const struct node *node)
 {
 	double percent = bound_of(view, node, BOUND_MEAN);
 
 	if (node->cause) {
-		fprintf(out, "the bottleneck is %s, with %.0f%% of the slots: %s",
+		fprintf(out,
+			"the bottleneck is %s, with %.0f%% of the slots: %s",
 			node->name, percent, node->cause->meaning);
 		return;
 	}
 	print_path(out, view, node->parent);
-	fprintf(out, "%s %s (%.0f%%)", node->parent->cause ? "; below that," : ", then",
-		node->name, percent);
+	fprintf(out, "%s %s (%.0f%%)",
+		node->parent->cause ? "; below that," : ", then", node->name,
+		percent);
 }
 
 static void print_doubt(FILE *out, const struct stat_options *options)
 {
 	if (options->rerun)
-		fputs("the runs ended too soon to tell the bottleneck; measure again", out);
+		fputs("the runs ended too soon to tell the bottleneck; measure again",
+		      out);
 	else
-		fprintf(out, "the intervals are too wide to tell the bottleneck; count for longer%s",
+		fprintf(out,
+			"the intervals are too wide to tell the bottleneck; count for longer%s",
 			options->command ? ", or add --rerun" : "");
 }
 
@@ -228,7 +258,8 @@ bool tree_verdict(const struct session *session, const struct line *total,
 	if (verdict->node)
 		print_path(out, &view, verdict->node);
 	else if (choice.is_sure)
-		fputs("there is no bottleneck, as no loss of slots is past its threshold; to go faster, run fewer instructions", out);
+		fputs("there is no bottleneck, as no loss of slots is past its threshold; to go faster, run fewer instructions",
+		      out);
 	else
 		print_doubt(out, &session->options);
 	if (verdict->node && verdict->node->level == 1 && !choice.is_sure)

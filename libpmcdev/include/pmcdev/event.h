@@ -150,11 +150,13 @@ const char *pmc_formula_locator(const pmc_formula_t *formula);
 const char *pmc_formula_threshold(const pmc_formula_t *formula);
 
 /* Gives the *@value of @metric as a report shows it. Returns 0 if there is one. */
-typedef int pmc_value_finder_t(const char *metric, double *value, void *context);
+typedef int pmc_value_finder_t(const char *metric, double *value,
+			       void *context);
 
 #define PMC_THRESHOLD_NONE 0 /* it has none, or there was no value to judge */
 #define PMC_THRESHOLD_WITHIN 1
-#define PMC_THRESHOLD_PAST_SO_FAR 2 /* leaving out the conditions with no value */
+#define PMC_THRESHOLD_PAST_SO_FAR \
+	2 /* leaving out the conditions with no value */
 #define PMC_THRESHOLD_PAST 3
 
 /* Tests the threshold on the values that @find gives. Returns a PMC_THRESHOLD_*. */

@@ -136,7 +136,8 @@ u64 intel_read_metrics(const struct pmu *pmu)
 		value |= (due - given) << 8 * i;
 		given = due;
 	}
-	memory = (pmu->counters[MEMORY_METRIC].value * WHOLE + slots / 2) / slots;
+	memory = (pmu->counters[MEMORY_METRIC].value * WHOLE + slots / 2) /
+		 slots;
 	if (memory > value >> 24)
 		memory = value >> 24;
 	/* Level 2: it is all mispredictions, and all fetch latency. */

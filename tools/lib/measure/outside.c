@@ -26,7 +26,8 @@ struct msr_event {
 	int *fds;
 	size_t nr_fds;
 	const char *why;
-	uint64_t total, latest; /* since it was opened, and in the last interval */
+	uint64_t total,
+		latest; /* since it was opened, and in the last interval */
 };
 
 static int open_event(struct perf_event_attr *attr, pid_t task, int cpu)
@@ -44,7 +45,8 @@ static const char *why_refused(int error)
 	return "the kernel's msr driver refuses it; see dmesg";
 }
 
-static struct msr_event *find_msr(const struct outside *outside, const char *name)
+static struct msr_event *find_msr(const struct outside *outside,
+				  const char *name)
 {
 	for (size_t i = 0; i < outside->nr_msrs; i++)
 		if (!strcmp(outside->msrs[i].name, name))
@@ -55,8 +57,10 @@ static struct msr_event *find_msr(const struct outside *outside, const char *nam
 /* Takes on the event msr/NAME/.  Returns NULL, or why it cannot be counted. */
 static const char *add_msr(struct outside *outside, const char *name)
 {
-	struct msr_event msr = { .attr = { .size = sizeof(msr.attr), .disabled = 1 } };
-	char *path = must_format(MSR_PMU "/events/%.*s", (int)strlen(name) - 5, name + 4);
+	struct msr_event msr = { .attr = { .size = sizeof(msr.attr),
+					   .disabled = 1 } };
+	char *path = must_format(MSR_PMU "/events/%.*s", (int)strlen(name) - 5,
+				 name + 4);
 	char type[16], terms[32], *number;
 	int fd;
 
@@ -65,7 +69,8 @@ static const char *add_msr(struct outside *outside, const char *name)
 	free(path);
 	number = strchr(terms, '=');
 	if (!number)
-		return "the kernel has no such msr event on this machine; see " MSR_PMU "/events";
+		return "the kernel has no such msr event on this machine; see " MSR_PMU
+		       "/events";
 	msr.attr.type = strtoul(type, NULL, 10);
 	msr.attr.config = strtoull(number + 1, NULL, 0);
 	fd = open_event(&msr.attr, 0, -1);
@@ -73,7 +78,8 @@ static const char *add_msr(struct outside *outside, const char *name)
 		return why_refused(errno);
 	close(fd);
 	snprintf(msr.name, sizeof(msr.name), "%s", name);
-	outside->msrs = must_realloc(outside->msrs, outside->nr_msrs + 1, sizeof(msr));
+	outside->msrs = must_realloc(outside->msrs, outside->nr_msrs + 1,
+				     sizeof(msr));
 	outside->msrs[outside->nr_msrs++] = msr;
 	return NULL;
 }
@@ -109,7 +115,9 @@ static const char *add_event(struct outside *outside, const char *name)
 
 static struct pmc_result counted(double value)
 {
-	return (struct pmc_result){ .flags = PMC_RESULT_VALUE, .value = value, .coverage = 1 };
+	return (struct pmc_result){ .flags = PMC_RESULT_VALUE,
+				    .value = value,
+				    .coverage = 1 };
 }
 
 /*
@@ -119,7 +127,8 @@ static struct pmc_result counted(double value)
 static struct pmc_result count_tsc(const struct pmc_row *row)
 {
 	const uint64_t ticks = 1ULL << 40;
-	struct pmc_result result = counted((double)row->time_enabled * (double)ticks /
+	struct pmc_result result = counted((double)row->time_enabled *
+					   (double)ticks /
 					   (double)pmcs_nanoseconds(ticks));
 
 	result.status = row->status & PMC_STATUS_INEXACT;
@@ -137,10 +146,11 @@ static void count(const char *name, const struct pmc_row *row,
 	else if (!strcmp(name, TSC_EVENT))
 		*result = count_tsc(row);
 	else if (row != outside->total)
-		result->why = "it has a socket's or an msr event, which is known only for the total";
+		result->why =
+			"it has a socket's or an msr event, which is known only for the total";
 	else if (!msr)
-		*result = sockets_latest(outside->sockets, socket_event_find(name),
-					 ALL_SOCKETS);
+		*result = sockets_latest(outside->sockets,
+					 socket_event_find(name), ALL_SOCKETS);
 	else if (msr->why)
 		result->why = msr->why;
 	else
@@ -179,7 +189,9 @@ static void open_threads(struct msr_event *msr, uint32_t pid)
 		msr->why = "its threads cannot be listed; mount /proc";
 	for (int i = 0; i < nr_threads; i++) {
 		if (pmcs_is_digit(threads[i]->d_name[0]))
-			open_one(msr, (pid_t)strtol(threads[i]->d_name, NULL, 10), -1);
+			open_one(msr,
+				 (pid_t)strtol(threads[i]->d_name, NULL, 10),
+				 -1);
 		free(threads[i]);
 	}
 	free((void *)threads);
@@ -196,16 +208,19 @@ static void open_cpus(struct msr_event *msr, const struct leases *leases)
 	records_free(&rows);
 }
 
-static void open_msr(struct msr_event *msr, const struct target *target, pid_t child,
-		     const struct leases *leases)
+static void open_msr(struct msr_event *msr, const struct target *target,
+		     pid_t child, const struct leases *leases)
 {
-	msr->attr.inherit = !target_is_machine_wide(target) && !target->no_inherit;
+	msr->attr.inherit = !target_is_machine_wide(target) &&
+			    !target->no_inherit;
 	if (target->kind == PMC_TARGET_CPUS)
 		open_cpus(msr, leases);
 	else if (target->kind == PMC_TARGET_ALL_TASKS)
-		msr->why = "an msr event cannot be counted for every task; leave out --per-thread and --per-process";
+		msr->why =
+			"an msr event cannot be counted for every task; leave out --per-thread and --per-process";
 	else if (target->kind == PMC_TARGET_PROCESS && target->no_inherit)
-		msr->why = "an msr event follows a process's children with its threads; leave out --no-inherit";
+		msr->why =
+			"an msr event follows a process's children with its threads; leave out --no-inherit";
 	else if (!target->nr_pids)
 		open_one(msr, child, -1);
 	for (size_t i = 0; !msr->why && i < target->nr_pids; i++)
@@ -215,8 +230,8 @@ static void open_msr(struct msr_event *msr, const struct target *target, pid_t c
 			open_one(msr, (pid_t)target->pids[i], -1);
 }
 
-void outside_open(struct outside *outside, const struct target *target, pid_t child,
-		  const struct leases *leases)
+void outside_open(struct outside *outside, const struct target *target,
+		  pid_t child, const struct leases *leases)
 {
 	if (outside->nr_msrs)
 		raise_file_limit();
@@ -229,7 +244,9 @@ void outside_enable(struct outside *outside, bool on)
 	for (size_t i = 0; i < outside->nr_msrs; i++)
 		for (size_t at = 0; at < outside->msrs[i].nr_fds; at++)
 			ioctl(outside->msrs[i].fds[at],
-			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+			      on ? PERF_EVENT_IOC_ENABLE :
+				   PERF_EVENT_IOC_DISABLE,
+			      0);
 }
 
 void outside_read(struct outside *outside, const struct pmc_row *total)
@@ -240,10 +257,12 @@ void outside_read(struct outside *outside, const struct pmc_row *total)
 		uint64_t sum = 0, part;
 
 		for (size_t at = 0; at < msr->nr_fds; at++)
-			if (read(msr->fds[at], &part, sizeof(part)) == sizeof(part))
+			if (read(msr->fds[at], &part, sizeof(part)) ==
+			    sizeof(part))
 				sum += part;
 			else
-				msr->why = "perf_event_open gave no count for an msr event";
+				msr->why =
+					"perf_event_open gave no count for an msr event";
 		msr->latest = sum - msr->total;
 		msr->total = sum;
 	}

@@ -20,15 +20,17 @@ struct outside {
 
 	struct msr_event *msrs;
 	size_t nr_msrs;
-	const struct pmc_row *total; /* the only row that has all of these events */
-	char why[2 * PMC_NAME_SIZE]; /* the latest reason for refusing an event */
+	const struct pmc_row
+		*total; /* the only row that has all of these events */
+	char why[2 *
+		 PMC_NAME_SIZE]; /* the latest reason for refusing an event */
 	bool has_clock; /* the time-stamp counter's rate is being measured */
 };
 
 void outside_offer(struct outside *outside, pmc_plan_t *plan);
 /* @child runs the command.  What cannot be opened is reported as not counted. */
-void outside_open(struct outside *outside, const struct target *target, pid_t child,
-		  const struct leases *leases);
+void outside_open(struct outside *outside, const struct target *target,
+		  pid_t child, const struct leases *leases);
 void outside_enable(struct outside *outside, bool on);
 /* @total is the interval's row for the whole target. */
 void outside_read(struct outside *outside, const struct pmc_row *total);
