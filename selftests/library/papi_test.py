@@ -78,9 +78,10 @@ class Papi(StatCase):
     def compare(self, names):
         """Returns how many were large enough for that to mean anything."""
         typed = ",".join(f"{name}:u" for name in names)
-        ours = self.report(f"--rerun -e {typed} sh -c '{COMMAND[2]}'")["events"]
+        ours = self.report(f"--rerun -e {typed} sh -c '{COMMAND[2]}'")
         large = 0
-        for name, entry, theirs in zip(names, ours, by_papi(names), strict=True):
+        for name, entry, theirs in zip(names, ours["events"], by_papi(names),
+                                       strict=True):
             self.assertEqual(entry["status"], "exact", entry)
             self.assertAlmostEqual(entry["count"], max(theirs, 0), msg=name,
                                    delta=SLACK + abs(theirs) // 50)
@@ -96,8 +97,8 @@ class Papi(StatCase):
 
     def test_papis_spellings_of_perfs_events_count_the_same(self):
         self.assertGreaterEqual(self.compare([
-            "perf::CYCLES", "PERF_COUNT_HW_INSTRUCTIONS", "perf::BRANCH-MISSES",
-            "perf::PERF_COUNT_HW_BRANCH_INSTRUCTIONS",
+            "perf::CYCLES", "PERF_COUNT_HW_INSTRUCTIONS",
+            "perf::BRANCH-MISSES", "perf::PERF_COUNT_HW_BRANCH_INSTRUCTIONS",
             "PERF_COUNT_HW_CACHE_L1D:MISS", "PERF_COUNT_HW_CACHE_L1D",
             "PERF_COUNT_HW_CACHE_L1D:ACCESS:READ", "perf::L1-DCACHE-LOADS",
             "PERF_COUNT_HW_CACHE_MISSES"]), 8)
@@ -116,8 +117,8 @@ class Papi(StatCase):
     def test_regions_count_the_rest_of_papis_default_list(self):
         environment = {"PMC_EVENTS": "perf::TASK-CLOCK,PAPI_TOT_INS",
                        "PMC_OUTPUT": "/tmp/papi.json"}
-        subprocess.run(["marked", "1000"], env=os.environ | environment, check=True,
-                       capture_output=True)
+        subprocess.run(["marked", "1000"], env=os.environ | environment,
+                       check=True, capture_output=True)
         report = json.loads(Path("/tmp/papi.json").read_text()
                             .splitlines()[0])
         self.assertEqual(

@@ -36,7 +36,8 @@ KERNELS = {
     "topdown-br-mispredict": "topdown.br_mispredict_slots",
     "topdown-mem-bound": "topdown.memory_bound_slots",
     "topdown-fetch-lat": "idq_bubbles.fetch_latency"
-                         " | 6 * idq_uops_not_delivered.cycles_0_uops_deliv.core",
+                         " | 6 * idq_uops_not_delivered."
+                         "cycles_0_uops_deliv.core",
     "slots": "r1a4",
     "cycles": "cpu_clk_unhalted.thread | ls_not_halted_cyc",
     "instructions": "inst_retired.any | ex_ret_instr",
@@ -54,7 +55,7 @@ COUNT_OUTSIDE = c.CFUNCTYPE(None)(lambda: None)
 
 
 class NotCountable(Exception):
-    """A formula needs what is no event of the cores, or one that is refused."""
+    """A formula needs an event that is refused, or is not the cores'."""
 
 
 @dataclass
@@ -103,7 +104,8 @@ class Kind:
             if term == "offcore_rsp":
                 side = int(value, 0)
                 continue
-            shift, mask = {"cmask": (24, 0xff), "edge": (18, 1), "inv": (23, 1),
+            shift, mask = {"cmask": (24, 0xff), "edge": (18, 1),
+                           "inv": (23, 1),
                            "umask": (8, 0xff | 0xff << 32)}[term]
             config = config & ~(mask << shift) | int(value or "1", 0) << shift
         return count(self.plain(config, side), side,
@@ -182,7 +184,8 @@ def our_metric(kind: Kind, name: str) -> tuple[float, str, str] | None:
         if lib.pmc_plan_add_metrics(plan, kind.typed(f"perf::{name}").encode(),
                                     0):
             return None
-        formula, value = c.c_void_p(lib.pmc_plan_formula(plan, 0)), c.c_double()
+        formula = c.c_void_p(lib.pmc_plan_formula(plan, 0))
+        value = c.c_double()
         counts = [our_count(kind, lib.pmc_formula_event_name(formula, i)
                             .decode())
                   for i in range(lib.pmc_formula_events(formula))]

@@ -170,8 +170,9 @@ class Core:
         # Without a sibling the two ways agree, and ours is the shorter.
         text = text.replace("#core_wide < 1", "#SMT_on")
         text = text.replace("#SMT_on", str(int(smt)))
-        text = re.sub(r"(?<![\w.])(?!(?:if|else|min|max|d_ratio)\b)[A-Za-z][\w.]*"
-                      r"(?:-[a-z]+)*", lambda name: f"get('{name[0]}')", text)
+        text = re.sub(r"(?<![\w.])(?!(?:if|else|min|max|d_ratio)\b)"
+                      r"[A-Za-z][\w.]*(?:-[a-z]+)*",
+                      lambda name: f"get('{name[0]}')", text)
         return float(eval(text, {
             "__builtins__": {}, "min": min, "max": max,
             "d_ratio": lambda a, b: a / b,

@@ -44,7 +44,7 @@ class Import(StatCase):
         self.make_perf(json.dumps(perf_entries()))
 
     def make_perf(self, output):
-        """It counts its runs. Its size changes with its output, as by upgrade."""
+        """It counts its runs. New output changes it, as an upgrade does."""
         (self.dir / "perf").write_text(
             f"#!/bin/sh\nprintf x >>{self.dir}/runs$(id -u)\n"
             f"test -z \"$PERF_CPUID\" && cat <<'END'\n{output}\nEND\n")
@@ -75,13 +75,16 @@ class Import(StatCase):
                    if entry["name"] == name]
         return entry
 
+    def encoding(self, name, prefix=""):
+        return self.entry(name, prefix)["events"][0]["encodings"][0]
+
     def selector(self, prefix=""):
-        return self.entry("made.up", prefix)["events"][0]["encodings"][0]["config"]
+        return self.encoding("made.up", prefix)["config"]
 
     def by_library(self, prefix=""):
         """What a program that only has the library says of the event."""
         return self.run_command(
-            "marked 1000", prefix=f"{prefix} env PMC_EVENTS=made.up PMC_OUTPUT=-")
+            "env PMC_EVENTS=made.up PMC_OUTPUT=- marked 1000", prefix=prefix)
 
     def table(self):
         [path] = SYSTEM.iterdir()
@@ -201,7 +204,8 @@ class Import(StatCase):
                          "MSRValue": "0x10001"},
                 zeros | {"EventName": "MADE.SLOW", "EventCode": "0xcd",
                          "MSRIndex": "0x3F6", "MSRValue": "0x4"},
-                zeros | EVENT | {"EventName": "MADE.WIDE", "UMaskExt": "0x1"}]},
+                zeros | EVENT | {"EventName": "MADE.WIDE",
+                                 "UMaskExt": "0x1"}]},
             "S/metrics/perf/s_perf.json": [METRIC]},
             "GenuineIntel-6-5E,V1,/S/events/core.json,core,,,\n"
             "GenuineIntel-6-5E,V1,/S/events/gone.json,uncore,,,\n"
@@ -210,8 +214,7 @@ class Import(StatCase):
                       self.run_command(f"pmcdev import {lists}"))
         self.assertEqual(self.selector(), "0x20c4")
         self.assertEqual(self.entry("made.up")["description"], "Taken ones")
-        self.assertEqual(
-            self.entry("made.far")["events"][0]["encodings"][0]["side"], "0x10001")
+        self.assertEqual(self.encoding("made.far")["side"], "0x10001")
         self.assertIn("PEBS", self.entry("made.slow")["reason"])
         self.assertIn("selector bits", self.entry("made.wide")["reason"])
         self.assertTrue(self.entry("made_share")["available"])

@@ -120,7 +120,7 @@ class VendorNames(StatCase):
                 self.assertTrue(found, name)
                 self.assertTrue(found[0]["description"] or
                                 not entry.get("BriefDescription"), name)
-                groups = {*filter(None, entry.get("MetricGroup", "").split(";"))}
+                groups = {*entry.get("MetricGroup", "").split(";")} - {""}
                 self.assertLessEqual(
                     groups - {"No_group"},
                     {group for each in found for group in each["groups"]})

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Metrics in pmcdev stat: outside events, intervals, thresholds and large ones.
+"""Metrics in pmcdev stat: outside events, intervals, thresholds and size.
 
 Everyday: skylake --virtual-time
 """
@@ -68,13 +68,15 @@ class Metrics(StatCase):
 
     def test_the_tsc_is_perfs_and_needs_no_privilege(self):
         report = self.report("-e task-clock -M ticks,tick-rate "
-                             f"perf stat -x, -o /dev/stdout -e msr/tsc/ {LOOP}")
+                             f"perf stat -x, -o /dev/stdout -e msr/tsc/ "
+                             f"{LOOP}")
         ticks, seconds = (entry["value"] for entry in report["metrics"])
         ours = report["events"][0]["count"]
         count, _, _, ns, *_ = self.out.splitlines()[-1].split(",")
         self.assertAlmostEqual(ticks / ours / (int(count) / int(ns)), 1, 2)
         self.assertAlmostEqual(seconds * 1e9 / ours, 1, 2)
-        ticks, smis = self.report("-M ticks,smis true", prefix=NOBODY)["metrics"]
+        ticks, smis = self.report("-M ticks,smis true",
+                                  prefix=NOBODY)["metrics"]
         self.assertEqual(ticks["status"], "exact")
         self.assertIn("CAP_PERFMON", smis["why"])
 
@@ -94,7 +96,8 @@ class Metrics(StatCase):
         [metric] = self.report(
             f"--slice 500us -e {crowd} -M share:u {LOOP}")["metrics"]
         self.assertEqual(metric["status"], "estimated")
-        self.assertTrue(metric["low"] <= exact["value"] <= metric["high"], metric)
+        self.assertTrue(metric["low"] <= exact["value"] <= metric["high"],
+                        metric)
         self.assertLess(metric["high"] - metric["low"], exact["value"] / 2)
         self.assertRegex(self.stat(f"-e {crowd} -M share:u {LOOP}"),
                          r"share:u .*95% interval [\d.]+ to [\d.]+\)")
@@ -104,7 +107,8 @@ class Metrics(StatCase):
 
     def test_a_threshold_is_judged_on_what_was_counted(self):
         for asked, past in (("share:u,ipc:u,rare:u", [True, "-", False]),
-                            ("share:u", [None]), ("share:u,ipc:k", [None, "-"])):
+                            ("share:u", [None]),
+                            ("share:u,ipc:k", [None, "-"])):
             metrics = self.report(f"--rerun -M {asked} {LOOP}")["metrics"]
             self.assertEqual([entry.get("past_threshold", "-")
                               for entry in metrics], past)
@@ -123,7 +127,7 @@ class Metrics(StatCase):
         for prefix, name in ("", "tma_retiring"), \
                             ("env PMC_TABLE=/none", "retiring"):
             report = self.report("--rerun -M TopdownL1 true", prefix=prefix)
-            self.assertIn(name, [entry["metric"] for entry in report["metrics"]])
+            self.assertIn(name, [row["metric"] for row in report["metrics"]])
 
 
 tap.main()

@@ -104,7 +104,8 @@ class Topdown(StatCase):
             f"{program}".split(), text=True, capture_output=True).stderr
         if not PERF_KNOWS:
             slots, part = re.findall(r"^ *([\d,]+) +cpu_core", text, re.M)
-            return 100 * int(part.replace(",", "")) / int(slots.replace(",", ""))
+            return (100 * int(part.replace(",", ""))
+                    / int(slots.replace(",", "")))
         found = re.search(rf"([\d.]+) % +{perfs}\b", text)
         self.assertTrue(found, text)
         return float(found[1])
