@@ -26,8 +26,8 @@ struct goal {
 	const char *name;
 	enum cores cores; /* the only ones to try, unless it is CORES_ALL */
 	bool is_metric, is_vendors;
-	struct metric
-		metric; /* a vendor's is found anew for each choice of cores */
+	/* A vendor's is found anew for each choice of cores. */
+	struct metric metric;
 };
 
 /*

@@ -319,7 +319,7 @@ TEST(an_interval_needs_two_slices_and_starts_at_what_was_seen)
 	EXPECT_EQ(1ULL << 40, result.low);
 	EXPECT_GT(result.high, 1ULL << 43);
 
-	result.size--;
+	result.size = offsetof(struct pmc_result, low_value) - 1;
 	EXPECT_EQ(-EINVAL,
 		  pmc_estimate(&series.row, &series.value, NULL, &result));
 }

@@ -81,6 +81,10 @@ static const struct difference {
 	{ "gnr", "topdown-bad-spec", 0x400, 0, fixed_code },
 	{ "adl_glc", "topdown-be-bound", 0x8300, 0, fixed_code },
 	{ "adl_glc", "topdown-bad-spec", 0x8100, 0, fixed_code },
+	{ "spr emr gnr", "topdown-br-mispredict", 0x800, 0, fixed_code },
+	{ "spr emr gnr", "topdown-mem-bound", 0x1000, 0, fixed_code },
+	{ "adl_glc", "topdown-br-mispredict", 0x8500, 0, fixed_code },
+	{ "adl_glc", "topdown-mem-bound", 0x8700, 0, fixed_code },
 	{ "atom", "interrupts", 0x1c8, 0, "Intel's list has no unit mask" },
 	{ "amd64_fam10h_barcelona amd64_fam11h_turion amd64_fam12h_llano amd64_fam14h_bobcat amd64_fam16h",
 	  "L1-dcache-load-misses L1-dcache-missed-loads", 0x41, 0, "perf sets a unit mask bit that only family 15h defines" },
@@ -98,7 +102,7 @@ static const struct difference {
 	{ "spr emr gnr tmt", "interrupts", 0, 0, unnamed },
 	{ "adl_grt", "L1-dcache-load-misses L1-dcache-missed-loads PAPI_L1_DCM dTLB-missed-loads", 0, 0, unnamed },
 	{ "tmt", "dTLB-load-misses dTLB-missed-loads dTLB-store-misses iTLB-load-misses PAPI_TLB_IM PAPI_BR_MSP", 0, 0, unnamed },
-	{ "tmt", "topdown-retiring topdown-bad-spec topdown-fe-bound topdown-be-bound", 0, 0, unnamed },
+	{ "tmt", "topdown-retiring topdown-bad-spec topdown-fe-bound topdown-be-bound topdown-br-mispredict", 0, 0, unnamed },
 	{ "amd64_fam17h_zen2 amd64_fam19h_zen3",
 	  "L1-dcache-accesses L1-dcache-loads L1-icache-loads L1-icache-load-misses PAPI_L1_DCA PAPI_L1_DCR PAPI_L1_ICM", 0, 0, unnamed },
 	/* clang-format on */
@@ -399,7 +403,7 @@ TEST(what_would_count_wrongly_is_refused)
 		     parse_error(intel(0x8f), "uops_retired.ms:c=1"),
 		     "another event of that name");
 	EXPECT_FAILS(ENOENT, parse_error(hybrid(0xbd), "l1d.replacement"),
-		     "libpfm4 does not know this CPU");
+		     "pmcdev import");
 	EXPECT_EQ(0, parse_error(hybrid(0xbd), "l2_rqsts.miss"));
 }
 

@@ -205,9 +205,9 @@ TEST(only_a_slip_of_the_finger_gets_a_suggestion)
 		{ "PAPI_L3_TMC", "PAPI_L3_TCM" },
 	};
 	static const char *const others[] = {
-		"topdown-mem-bound", "topdown-heavy-ops", "L1-icache-stores",
-		"iTLB-stores",	     "L4-misses",	  "L2-load-misses",
-		"L2i-misses",	     "flops-hp",
+		"topdown-core-bound", "topdown-light-ops", "L1-icache-stores",
+		"iTLB-stores",	      "L4-misses",	   "L2-load-misses",
+		"L2i-misses",	      "flops-hp",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(slips); i++) {
@@ -222,8 +222,8 @@ TEST(only_a_slip_of_the_finger_gets_a_suggestion)
 		EXPECT_EQ(NULL, strstr(pmc_error(), "did you mean"))
 		TH_LOG("%s", pmc_error());
 	}
-	EXPECT_FAILS(ENOENT, parse_error(intel(0x8f), "PAPI_L1_TCM"),
-		     "only some of PAPI's presets");
+	EXPECT_FAILS(ENOENT, parse_error(intel(0x8f), "PAPI_MEM_SCY"),
+		     "PAPI has no such preset");
 }
 
 static int add_to_plan(const char *first, const char *second)

@@ -105,6 +105,22 @@ TEST(topdown_shares_out_the_slots)
 	}
 }
 
+TEST(level_2_divides_each_part_in_two)
+{
+	static const char *const names[] = {
+		"heavy-operations", "light-operations", "branch-mispredicts",
+		"machine-clears",   "fetch-latency",	"fetch-bandwidth",
+		"memory-bound",	    "core-bound"
+	};
+	static const double shares[] = { 1, 9, 15, 5, 20, 10, 35, 5 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		EXPECT_VALUE(
+			shares[i], intel(0xbd), names[i],
+			"topdown-retiring=120 topdown-bad-spec=240 topdown-fe-bound=360 topdown-be-bound=480 topdown-heavy-ops=12 topdown-br-mispredict=180 topdown-fetch-lat=240 topdown-mem-bound=420");
+	}
+}
+
 TEST(a_ratio_divides_like_by_like)
 {
 	EXPECT_VALUE(75, intel(0x8f), "l1d-hit-ratio",
@@ -248,6 +264,69 @@ TEST_F(files, the_stored_text_keeps_a_minus_after_seconds)
 	EXPECT_VALUE(8, intel(0x5e), "x", "cycles=7");
 }
 
+TEST_F(files, perfs_operators_work_and_are_stored)
+{
+	static const struct {
+		const char *formula;
+		double value;
+	} cases[] = {
+		{ "d_ratio(cycles, 2) + d_ratio(cycles, 0)", 3 },
+		{ "1 + cycles if cycles > 5 else 2", 7 },
+		{ "1 if cycles < 5 else 2 if cycles < 6 else 3", 3 },
+		{ "cycles / 0 if cycles < 1 else 4", 4 },
+		{ "(cycles > 1 & cycles < 2) + 2 * (cycles < 2 | cycles > 1)",
+		  2 },
+		{ "cycles if has_event(cycles) else no_such.event", 6 },
+		{ "no_such.event if has_event(no_such.event) else -cycles",
+		  -6 },
+		{ "cycles * (2 if (#smt_on) else 1) * source_count(cycles)",
+		  6 },
+	};
+	char text[128];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		sprintf(text, "[x]\nformula = %s", cases[i].formula);
+		put("mine", text);
+		EXPECT_VALUE(cases[i].value, intel(0x5e), "x", "cycles=6");
+	}
+	EXPECT_VALUE(12, with_smt(intel(0x5e)), "x", "cycles=6");
+	put("mine", "[x]\nformula = memory-reads / cycles");
+	EXPECT_FAILS(EOPNOTSUPP, metric_error(intel(0x5e), "x"),
+		     "which no lease counts");
+}
+
+/* @context has the values of x and y. A negative one is unknown. */
+static int find_value(const char *metric, double *value, void *context)
+{
+	*value = ((const double *)context)[*metric == 'y'];
+	return *value < 0;
+}
+
+TEST_F(files, a_threshold_is_judged_on_the_values_that_there_are)
+{
+	struct pmc_info info = intel(0x5e);
+	struct {
+		double values[2];
+		int outcome;
+	} cases[] = {
+		{ { 3, 6 }, PMC_THRESHOLD_PAST },
+		{ { 3, 5 }, PMC_THRESHOLD_WITHIN },
+		{ { 2, -1 }, PMC_THRESHOLD_WITHIN },
+		{ { 3, -1 }, PMC_THRESHOLD_PAST_SO_FAR },
+		{ { -1, -1 }, PMC_THRESHOLD_NONE },
+	};
+	pmc_formula_t *formula;
+
+	put("mine", "[x]\nformula = cycles\nthreshold = x > 2 & y > 5\n"
+		    "[y]\nformula = branches");
+	ASSERT_EQ(0, pmc_formula_metric(&info, "x", &formula));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		EXPECT_EQ(cases[i].outcome,
+			  pmc_formula_judge(formula, find_value,
+					    cases[i].values));
+	pmc_formula_free(formula);
+}
+
 TEST_F(files, later_files_replace_a_metric)
 {
 	ASSERT_EQ(0, mkdir("pmcdev", 0700));
@@ -290,10 +369,11 @@ TEST_F(files, mistakes_come_with_file_and_line)
 		  "mine:3: unknown event 'cycels'; did you mean 'cycles'?" },
 		{ "[x]\nformula = cycles-branches",
 		  "unknown event 'cycles-branches'" },
-		{ "[x]\nformula = memory-reads / cycles",
-		  "mine:2: a formula can use only what the cores count" },
+		{ "[x]\nformula = cycles if 1", "needs 'else'" },
+		{ "[x]\nformula = d_ratio(cycles)", "mine:2: " },
+		{ "[x]\nformula = cycles\nthreshold = x >", "mine:3: " },
 		{ "[x]\nformula = page-faults / cycles",
-		  "'page-faults' is counted by the kernel; count it beside" },
+		  "mine:2: a formula cannot use 'page-faults', which the kernel" },
 		{ "[x]\nformula = topdown", "mine:2: 'topdown' is a group" },
 		{ "[x]\nformula = y\n[y]\nformula = x", "by way of itself" },
 	};

@@ -68,7 +68,8 @@ class Smt(StatCase):
             "pmcdev list -j -k metric topdown".split())
         self.assertEqual(
             {entry["name"]: (entry["available"], entry["estimate"])
-             for entry in json.loads(listed)["names"] if entry["available"]},
+             for entry in json.loads(listed)["names"]
+             if entry["available"] and "topdown" in entry["groups"]},
             {"retiring": (True, False), "bad-speculation": (True, True),
              "frontend-bound": (True, False), "backend-bound": (True, True)})
 

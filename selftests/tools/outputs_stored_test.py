@@ -6,6 +6,7 @@ Nothing here is counted, so no number is masked. See lib/transcripts.py.
 Everyday: skylake
 """
 
+import json
 import shutil
 
 import tap
@@ -59,9 +60,20 @@ class Stored(Case):
         self.check()
 
     def test_list(self):
-        self.pin_each("pmcdev list", [
+        """With made-up lists, since perf's text is neither ours nor steady."""
+        (self.dir / "made").mkdir()
+        (self.dir / "mapfile.csv").write_text("GenuineIntel-6-5E,v1,made,core")
+        (self.dir / "made/all.json").write_text(json.dumps([
+            {"EventName": "MADE.UP", "EventCode": "0xc4", "UMask": "0x2",
+             "BriefDescription": "Calls"},
+            {"MetricName": "made_up_share", "MetricGroup": "Made",
+             "MetricExpr": "MADE.UP / branches", "ScaleUnit": "100%",
+             "MetricThreshold": "made_up_share > 0.5",
+             "BriefDescription": "Branches that are calls"}]))
+        self.pin("pmcdev import -o table .")
+        self.pin_each("PMC_TABLE=table pmcdev list", [
             "", "-j -k preset,metric branch", "-j -k preset stalled",
-            "-j -k socket", "near_call", "-j near_call", "r00c0",
+            "-j -k socket", "made.up", "-j made.up", "r00c0",
             "-k preset nonesuch", "-j -k preset nonesuch"])
         self.check()
 

@@ -111,7 +111,7 @@ check_optional() {
 	optional ncurses "live view in top" ncurses \
 		apt=libncurses-dev dnf=ncurses-devel zypper=ncurses-devel
 	[ -n "$HAS_LIBPFM" ] ||
-		lack "without libpfm4's header, there are no native event names beyond the built-in ones" \
+		lack "without libpfm4's header, there are none of its names for native events" \
 			libpfm apt=libpfm4-dev dnf=libpfm-devel zypper=libpfm-devel
 	[ -n "$DESTDIR" ] || have perf ||
 		lack "without perf, there is nothing to import the vendor's events and metrics from" \

@@ -25,8 +25,8 @@ struct listing {
 	const char *unit; /* empty if there is none */
 	const char *caveat; /* of a socket's event; otherwise NULL */
 	const pmc_formula_t *formula; /* NULL if it has no events on this CPU */
-	struct pmc_event events
-		[PMC_MAX_EVENTS]; /* the formula's; zeros for an outside one */
+	/* The formula's; zeros for an outside one. */
+	struct pmc_event events[PMC_MAX_EVENTS];
 	char why[PMC_MESSAGE_SIZE]; /* why it cannot be counted; empty if it can */
 };
 

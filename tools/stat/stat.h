@@ -64,10 +64,10 @@ struct session {
 	struct stat_options options;
 	/* The events of -e, and then the metrics of -M. */
 	struct selection selection;
-	struct outside
-		outside; /* the events of those metrics that no lease counts */
-	struct tree *
-		tree; /* of --topdown, whose nodes follow the metrics; or NULL */
+	/* The events of those metrics that no lease counts. */
+	struct outside outside;
+	/* Of --topdown, whose nodes follow the metrics; or NULL. */
+	struct tree *tree;
 	bool is_deeper; /* an earlier session has a report that must not be lost */
 	bool needs_lease; /* false if only sockets are counted */
 	struct pmcs_notes notes;

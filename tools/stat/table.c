@@ -128,13 +128,18 @@ static void format_ratio(const struct table *table, const struct line *line,
 			 remark->ratio->unit);
 }
 
-/* Shows three decimal places, or more where a small value would vanish. */
+/*
+ * Shows three decimal places, or more where a small value would vanish.  The small
+ * values of a top-down @node are only noise, and do vanish.
+ */
 static void format_value(char *text, size_t size, double value,
-			 const char *unit)
+			 const char *unit, const struct node *node)
 {
 	char digits[PMCS_GROUPED_SIZE];
 
-	if (value >= 1e4 && value < 1e19)
+	if (node && fabs(value) < 0.1)
+		snprintf(text, size, "%.3f", fabs(value) < 0.0005 ? 0 : value);
+	else if (value >= 1e4 && value < 1e19)
 		snprintf(text, size, "%s",
 			 pmcs_grouped((uint64_t)round(value), digits));
 	else
@@ -147,6 +152,7 @@ static void format_value(char *text, size_t size, double value,
 }
 
 static void print_number(FILE *out, const struct event_spec *event,
+			 const struct node *node,
 			 const struct aggregate *result)
 {
 	uint64_t count = event->is_metric ? 0 : tally_mean(&result->value);
@@ -157,7 +163,7 @@ static void print_number(FILE *out, const struct event_spec *event,
 			 result->counted ? "-" : "not counted");
 	else if (event->is_metric)
 		format_value(text, sizeof(text), (double)result->value.mean,
-			     event->unit);
+			     event->unit, node);
 	else if (has_unit(event, "ns") || has_unit(event, "uJ"))
 		snprintf(text, sizeof(text), "%s.%03u %s",
 			 pmcs_grouped(count / 1000000, digits),
@@ -181,6 +187,7 @@ static void print_spread(FILE *out, const struct tally *tally)
 
 /* Returns false, and prints nothing, if there is no interval. */
 static bool print_interval(FILE *out, const struct event_spec *event,
+			   const struct node *node,
 			   const struct aggregate *result)
 {
 	char texts[2][PMCS_GROUPED_SIZE];
@@ -191,7 +198,7 @@ static bool print_interval(FILE *out, const struct event_spec *event,
 	for (int i = 0; i < 2; i++)
 		if (event->is_metric)
 			format_value(texts[i], sizeof(texts[i]),
-				     (double)ends[i], NULL);
+				     (double)ends[i], NULL, node);
 		else
 			pmcs_grouped(rounded_count(ends[i]), texts[i]);
 	fprintf(out, ", 95%% interval %s to %s", texts[0], texts[1]);
@@ -200,6 +207,7 @@ static bool print_interval(FILE *out, const struct event_spec *event,
 
 /* Says in brackets why a number is missing or not exact. */
 static void print_status(FILE *out, const struct event_spec *event,
+			 const struct node *node,
 			 const struct aggregate *result)
 {
 	double percent = 100 * coverage_rounded(result->coverage.mean);
@@ -219,7 +227,7 @@ static void print_status(FILE *out, const struct event_spec *event,
 	if (percent < 100)
 		fprintf(out, ", %.*f%% of the time",
 			percent < 0.1 || percent > 99.9 ? 4 : 1, percent);
-	has_interval = print_interval(out, event, result);
+	has_interval = print_interval(out, event, node, result);
 	if (event->formula && pmc_formula_is_estimate(event->formula))
 		fputs(", see the note", out);
 	else if (!has_interval && result->slices && result->value.runs)
@@ -253,7 +261,7 @@ static void print_result(const struct table *table, const struct line *line,
 	format_ratio(table, line, index, ratio);
 	has_more = *ratio || !aggregate_is_exact(result) || !result->value.runs;
 
-	print_number(out, event, result);
+	print_number(out, event, node, result);
 	print_spread(out, &result->value);
 	if (!*mode && !has_more) {
 		fprintf(out, "  %s\n", event->name);
@@ -264,7 +272,7 @@ static void print_result(const struct table *table, const struct line *line,
 		mode);
 	if (*ratio)
 		fprintf(out, "  # %s", ratio);
-	print_status(out, event, result);
+	print_status(out, event, node, result);
 	fputc('\n', out);
 }
 
@@ -306,8 +314,7 @@ static void print_trees(const struct table *table, const struct line *line)
 	const struct pmc_info *info = &session->selection.info;
 	int last_type = -1;
 
-	for_each_node(node, session->tree)
-	{
+	for_each_node(node, session->tree) {
 		if (node->event < 0 ||
 		    !line_aggregate(line, session, node->event))
 			continue;

@@ -27,13 +27,13 @@ struct cause {
 
 struct node {
 	char name[PMC_NAME_SIZE];
-	char label
-		[PMC_NAME_SIZE]; /* the same, with its kind of core on a hybrid CPU */
+	/* The same, with its kind of core on a hybrid CPU. */
+	char label[PMC_NAME_SIZE];
 	const struct cause *cause; /* NULL for a vendor's */
-	struct node *parent,
-		*next; /* @next is depth first, over all the trees */
-	unsigned int level,
-		type; /* the latter is an index of the kinds of core */
+	struct node *parent;
+	struct node *next; /* depth first, over all the trees */
+	unsigned int level;
+	unsigned int type; /* an index of the kinds of core */
 	bool was_asked; /* it was given to a selection, which may lack it */
 	/* From tree_find_events(): its index in the session's selection, or -1. */
 	int event;
@@ -76,8 +76,8 @@ bool node_is_past(const struct node *node, const struct line *line);
 
 /* What a tree says.  The caller frees the two strings. */
 struct verdict {
-	const struct node
-		*node; /* the bottleneck, or NULL if none can be named */
+	/* The bottleneck, or NULL if none can be named. */
+	const struct node *node;
 	char *sentence;
 	char *command; /* that would locate it; NULL if it is too soon to tell */
 };

@@ -208,9 +208,10 @@ static unsigned int deepest_that_fits(struct session *session)
 	for (; fits && level < MAX_TD_LEVEL; level += fits) {
 		unsigned int first = pmc_plan_items(trial);
 
-		for_each_node(node, session->tree) if (node->level == level + 1)
-			must(pmc_plan_add_metrics(trial, node->label,
-						  PMC_PLAN_OPTIONAL));
+		for_each_node(node, session->tree)
+			if (node->level == level + 1)
+				must(pmc_plan_add_metrics(trial, node->label,
+							  PMC_PLAN_OPTIONAL));
 		fits = add_needs(&needs, trial, first);
 	}
 	pmc_plan_free(trial);
@@ -225,7 +226,9 @@ static void note_missing_levels(struct session *session)
 
 	if (asked && asked <= BUILT_IN_LEVELS)
 		return;
-	for_each_node(node, session->tree) if (!node->cause) return;
+	for_each_node(node, session->tree)
+		if (!node->cause)
+			return;
 	if (info->out_vendor == PMC_VENDOR_INTEL)
 		must_add_note(
 			&session->notes, "the tree stops at level 2, since %s",
@@ -262,18 +265,20 @@ void tree_select(struct session *session)
 		make_label(info, type, "cycles", cycles);
 		selection_add_text(selection, cycles, PMC_PLAN_OPTIONAL);
 	}
-	for_each_node(node, session->tree) if (node->cause)
-		ask_for(selection, node);
+	for_each_node(node, session->tree)
+		if (node->cause)
+			ask_for(selection, node);
 	if (session->options.rerun)
 		return;
 	deepest = deepest_that_fits(session);
-	for_each_node(node,
-		      session->tree) if (!node->cause && node->level <= deepest)
-		ask_for(selection, node);
-	else if (!node->cause && session->options.td_level) must_add_note(
-		&session->notes,
-		"one run can count only %u levels; --rerun goes deeper",
-		deepest);
+	for_each_node(node, session->tree)
+		if (!node->cause && node->level <= deepest)
+			ask_for(selection, node);
+		else if (!node->cause && session->options.td_level)
+			must_add_note(
+				&session->notes,
+				"one run can count only %u levels; --rerun goes deeper",
+				deepest);
 }
 
 bool tree_select_deeper(const struct session *session, struct report *report,
@@ -284,8 +289,7 @@ bool tree_select_deeper(const struct session *session, struct report *report,
 
 	judge_thresholds(session, total);
 	tree_prune(session, total);
-	for_each_node(node, session->tree)
-	{
+	for_each_node(node, session->tree) {
 		const struct node *parent = node->parent;
 
 		if (!node->was_asked && parent && parent->event >= 0 &&
@@ -310,10 +314,10 @@ void tree_find_events(struct tree *tree, const struct selection *selection)
 {
 	char cycles[PMC_NAME_SIZE];
 
-	for_each_node(node, tree) node->event =
-		node->was_asked ?
-			find_event(&selection->events, node->label, true) :
-			-1;
+	for_each_node(node, tree)
+		node->event = node->was_asked ? find_event(&selection->events,
+							   node->label, true) :
+						-1;
 	for (unsigned int type = 0; type < selection->info.out_nr_types;
 	     type++) {
 		make_label(&selection->info, type, "cycles", cycles);

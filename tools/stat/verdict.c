@@ -50,8 +50,7 @@ static bool ran_on(const struct tree *tree, const struct line *line,
  */
 void tree_prune(const struct session *session, struct line *line)
 {
-	for_each_node(node, session->tree)
-	{
+	for_each_node(node, session->tree) {
 		bool matters = node->cause || node_is_past(node->parent, line);
 		struct aggregate *result;
 
@@ -99,8 +98,8 @@ static bool is_suspect(const struct view *view, const struct node *node,
 
 /* The outcome of comparing the children of one node. */
 struct choice {
-	const struct node
-		*worst; /* the largest that is past its threshold, if any */
+	/* The largest that is past its threshold, if any. */
+	const struct node *worst;
 	bool is_sure; /* the intervals allow no other answer */
 };
 
@@ -109,16 +108,14 @@ static struct choice choose(const struct view *view, const struct node *parent)
 	const struct session *session = view->session;
 	struct choice choice = { NULL, true };
 
-	for_each_node(node,
-		      session->tree) if (is_suspect(view, node, parent) &&
-					 node_is_past(node, view->line) &&
-					 (!choice.worst ||
-					  bound_of(view, node, BOUND_MEAN) >
-						  bound_of(view, choice.worst,
-							   BOUND_MEAN)))
-		choice.worst = node;
 	for_each_node(node, session->tree)
-	{
+		if (is_suspect(view, node, parent) &&
+		    node_is_past(node, view->line) &&
+		    (!choice.worst ||
+		     bound_of(view, node, BOUND_MEAN) >
+			     bound_of(view, choice.worst, BOUND_MEAN)))
+			choice.worst = node;
+	for_each_node(node, session->tree) {
 		if (!is_suspect(view, node, parent))
 			continue;
 		if (is_unbounded(view, node))

@@ -155,8 +155,8 @@ typedef int pmc_value_finder_t(const char *metric, double *value,
 
 #define PMC_THRESHOLD_NONE 0 /* it has none, or there was no value to judge */
 #define PMC_THRESHOLD_WITHIN 1
-#define PMC_THRESHOLD_PAST_SO_FAR \
-	2 /* leaving out the conditions with no value */
+/* It is past, if the conditions that had no value are left out. */
+#define PMC_THRESHOLD_PAST_SO_FAR 2
 #define PMC_THRESHOLD_PAST 3
 
 /* Tests the threshold on the values that @find gives. Returns a PMC_THRESHOLD_*. */

@@ -220,8 +220,8 @@ int pmc_plan_index(const pmc_plan_t *plan, unsigned int item,
 #define PMC_RESULT_INTERVAL (1U << 0) /* @low and @high are valid */
 #define PMC_RESULT_VALUE (1U << 1) /* @value is valid */
 #define PMC_RESULT_OVERFLOW (1U << 2) /* the metric overflowed */
-#define PMC_RESULT_VALUE_INTERVAL \
-	(1U << 3) /* @low_value and @high_value are valid */
+/* @low_value and @high_value are valid. */
+#define PMC_RESULT_VALUE_INTERVAL (1U << 3)
 
 struct pmc_result {
 	/* The caller sets @size, to sizeof(struct pmc_result), and @elapsed. */

@@ -241,7 +241,8 @@ TEST_F(limits, metrics_have_limits)
 	EXPECT_LIMIT(PMC_SET_EVENTS,
 		     metric_error(text_of(M0 "%s", times(n - 1, " + r%dc4"))),
 		     EINVAL, "more than 32 events");
-	EXPECT_LIMIT(128, metric_error(text_of(M0 "%s", times(n - 1, " + 1"))),
+	EXPECT_LIMIT(32768,
+		     metric_error(text_of(M0 "%s", times(n - 1, " + 1"))),
 		     EINVAL, "too long; split it");
 	EXPECT_LIMIT(63,
 		     metric_error(text_of(M0 " + %s1%s", times(n, "("),

@@ -120,7 +120,8 @@ class VendorNames(StatCase):
                 self.assertTrue(found, name)
                 self.assertTrue(found[0]["description"] or
                                 not entry.get("BriefDescription"), name)
-                groups = {*entry.get("MetricGroup", "").split(";")} - {""}
+                groups = {*entry.get("MetricGroup", "").replace(";", " ")
+                          .split()}
                 self.assertLessEqual(
                     groups - {"No_group"},
                     {group for each in found for group in each["groups"]})

@@ -47,8 +47,8 @@ struct event_spec {
 	bool is_joined; /* in the same braces as the SOURCE_COUNTER before it */
 	/* Of SOURCE_COUNTER, in a selection: its item in the plan. */
 	unsigned int item;
-	const pmc_formula_t
-		*formula; /* that item's, or NULL if this CPU lacks it */
+	/* That item's, or NULL if this CPU lacks it. */
+	const pmc_formula_t *formula;
 	enum socket_event socket; /* of SOURCE_SOCKET */
 	uint32_t mode; /* PMC_EVENT_*; once there is a lease, as granted */
 	const char *unit; /* or NULL */

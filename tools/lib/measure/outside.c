@@ -26,8 +26,8 @@ struct msr_event {
 	int *fds;
 	size_t nr_fds;
 	const char *why;
-	uint64_t total,
-		latest; /* since it was opened, and in the last interval */
+	/* Since it was opened, and in the last interval. */
+	uint64_t total, latest;
 };
 
 static int open_event(struct perf_event_attr *attr, pid_t task, int cpu)

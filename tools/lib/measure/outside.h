@@ -20,10 +20,10 @@ struct outside {
 
 	struct msr_event *msrs;
 	size_t nr_msrs;
-	const struct pmc_row
-		*total; /* the only row that has all of these events */
-	char why[2 *
-		 PMC_NAME_SIZE]; /* the latest reason for refusing an event */
+	/* The only row that has all of these events. */
+	const struct pmc_row *total;
+	/* The latest reason for refusing an event. */
+	char why[2 * PMC_NAME_SIZE];
 	bool has_clock; /* the time-stamp counter's rate is being measured */
 };
 
