@@ -13,7 +13,8 @@ LIB_OMITTED := libpmcdev/event/$(if $(HAS_LIBPFM),pfm_absent.c,pfm.c)
 
 # $(call lib_objs,FOLDER...)
 lib_objs = $(patsubst %,$(O)/%.o,$(basename \
-	$(filter-out $(LIB_OMITTED),$(wildcard $(1:%=libpmcdev/%/*.[cS])))))
+	$(filter-out $(LIB_OMITTED),\
+	$(wildcard $(1:%=libpmcdev/%/*.[cS]) $(1:%=libpmcdev/%/*/*.c)))))
 LIB_OBJS := $(call lib_objs,$(LIB_LAYERS))
 
 # dlsym() is in libc only from glibc 2.34, and our reference to it is weak.

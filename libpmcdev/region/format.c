@@ -13,8 +13,8 @@
 #include "region/setup.h"
 #include "support/clock.h"
 #include "support/origin.h"
-#include "support/summary.h"
-#include "support/text.h"
+#include "support/output/summary.h"
+#include "support/output/text.h"
 #include "support/words.h"
 
 static uint64_t since_start(uint64_t ticks)

@@ -11,7 +11,7 @@
 #ifndef PMCDEV_REGION_PENDING_H
 #define PMCDEV_REGION_PENDING_H
 
-#include "support/report_file.h"
+#include "support/output/report_file.h"
 
 /*
  * Creates the list, unless this process has one.  Only children that are forked

@@ -8,7 +8,7 @@
 #include "report/lines.h"
 #include "report/output.h"
 #include "support/origin.h"
-#include "support/text.h"
+#include "support/output/text.h"
 
 struct titled {
 	const pmc_counter_t *counter;

@@ -10,7 +10,7 @@
 
 #include "report/lines.h"
 #include "support/origin.h"
-#include "support/text.h"
+#include "support/output/text.h"
 
 static const struct line empty_line = {
 	.count = PMC_UNKNOWN,

@@ -12,7 +12,7 @@
 
 #include "handle/counter.h"
 #include "support/notes.h"
-#include "support/writer.h"
+#include "support/output/writer.h"
 
 /* What to report of one counter or region. */
 struct subject {

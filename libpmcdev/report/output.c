@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Sending a report to a stream, or to the file that the settings name.  This file
- * expands the file's name and opens it; support/report_file.c then adds the report
+ * expands the file's name and opens it; support/output/report_file.c then adds the report
  * under the file's lock.  output.h describes each call.
  */
 #include <errno.h>
@@ -17,7 +17,7 @@
 #include "core/error.h"
 #include "handle/control.h"
 #include "report/output.h"
-#include "support/memory_stream.h"
+#include "support/output/memory_stream.h"
 #include "support/origin.h"
 #include "support/totals.h"
 #include "support/words.h"

@@ -15,8 +15,8 @@
 #ifndef PMCDEV_REPORT_OUTPUT_H
 #define PMCDEV_REPORT_OUTPUT_H
 
-#include "support/report_file.h"
-#include "support/writer.h"
+#include "support/output/report_file.h"
+#include "support/output/writer.h"
 
 /*
  * A function that writes a report on @subject, in the writer's format.  It is

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "support/notes.h"
-#include "support/text.h"
+#include "support/output/text.h"
 
 #define BETWEEN ". "
 

@@ -7,7 +7,7 @@
 #ifndef PMCDEV_SUPPORT_ORIGIN_H
 #define PMCDEV_SUPPORT_ORIGIN_H
 
-#include "support/writer.h"
+#include "support/output/writer.h"
 
 /* The version of the library's reports and of those of pmcdev stat. */
 #define REPORT_VERSION 1

@@ -61,8 +61,7 @@ class Functions(Case):
                               in (BUILD / "libpmcdev").glob(f"{pattern}.o")))
 
     def test_a_program_that_only_reads_links_no_reporting(self) -> None:
-        reporting = self.defined_in("report/*", "region/*", "support/writer",
-                                    "support/text", "support/report_file")
+        reporting = self.defined_in("report/*", "region/*", "support/output/*")
         reader = self.symbols(EXAMPLES / "hello")
         self.assertIn("pmc_accumulate", reader)
         self.assertEqual(reader & reporting, set())

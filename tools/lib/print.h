@@ -9,8 +9,8 @@
 #include "common.h"
 #include "support/cpu.h"
 #include "support/origin.h"
-#include "support/text.h"
-#include "support/writer.h"
+#include "support/output/text.h"
+#include "support/output/writer.h"
 
 /* Returns a writer of the format that -x or -j chose. */
 static inline struct pmcs_writer writer_for(FILE *out, struct format format)

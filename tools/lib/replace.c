@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/report_file.h"
+#include "support/output/report_file.h"
 
 #include "print.h"
 #include "replace.h"

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "support/memory_stream.h"
+#include "support/output/memory_stream.h"
 #include "util.h"
 
 const char *program_name = "pmcdev";

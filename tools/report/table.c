@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Writes the report for people.  Its columns have fixed widths, as in perf
- * report, so it does not use the tables of support/writer.h.
+ * report, so it does not use the tables of support/output/writer.h.
  */
 #include <inttypes.h>
 #include <stdlib.h>

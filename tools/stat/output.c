@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/report_file.h"
+#include "support/output/report_file.h"
 
 #include "../lib/print.h"
 #include "../lib/replace.h"

@@ -2,7 +2,7 @@
 /*
  * Groups of cells that several commands write alike, so that their fields cannot
  * drift apart: counters, leases, and counts that are not scaled.  See
- * support/writer.h.
+ * support/output/writer.h.
  */
 #ifndef TOOLS_LIB_CELLS_CELLS_H
 #define TOOLS_LIB_CELLS_CELLS_H

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "support/cpu.h"
-#include "support/text.h"
+#include "support/output/text.h"
 
 #include "scope.h"
 

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "support/text.h"
+#include "support/output/text.h"
 
 #include "scope.h"
 

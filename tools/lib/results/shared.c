@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "support/clock.h"
-#include "support/text.h"
+#include "support/output/text.h"
 #include "support/totals.h"
 
 #include "read.h"

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "support/summary.h"
+#include "support/output/summary.h"
 
 #include "write.h"
 

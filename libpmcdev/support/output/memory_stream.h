@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A stream that writes to a growing string. */
-#ifndef PMCDEV_SUPPORT_MEMORY_STREAM_H
-#define PMCDEV_SUPPORT_MEMORY_STREAM_H
+#ifndef PMCDEV_SUPPORT_OUTPUT_MEMORY_STREAM_H
+#define PMCDEV_SUPPORT_OUTPUT_MEMORY_STREAM_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,4 +17,4 @@ FILE *pmcs_open_memory(char **bytes, size_t *size);
 /* Closes the stream.  Returns false if anything that was written to it is lost. */
 bool pmcs_close_memory(FILE *stream);
 
-#endif /* PMCDEV_SUPPORT_MEMORY_STREAM_H */
+#endif /* PMCDEV_SUPPORT_OUTPUT_MEMORY_STREAM_H */

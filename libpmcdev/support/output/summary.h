@@ -3,10 +3,10 @@
  * The table that shows regions to people.  A process prints its own through the
  * library, and pmcdev merge prints those of many, in this one layout.
  */
-#ifndef PMCDEV_SUPPORT_SUMMARY_H
-#define PMCDEV_SUPPORT_SUMMARY_H
+#ifndef PMCDEV_SUPPORT_OUTPUT_SUMMARY_H
+#define PMCDEV_SUPPORT_OUTPUT_SUMMARY_H
 
-#include "support/writer.h"
+#include "support/output/writer.h"
 
 /* One line of the table: the calls, the time, an event or a metric of one region. */
 struct pmcs_summary_line {
@@ -28,4 +28,4 @@ struct pmcs_summary_line {
 void pmcs_put_summary_line(struct pmcs_writer *writer,
 			   const struct pmcs_summary_line *line);
 
-#endif /* PMCDEV_SUPPORT_SUMMARY_H */
+#endif /* PMCDEV_SUPPORT_OUTPUT_SUMMARY_H */

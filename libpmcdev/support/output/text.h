@@ -4,8 +4,8 @@
  * and events, so a name can hold any bytes.  Each call here writes U+FFFD in place
  * of bytes that are not UTF-8.
  */
-#ifndef PMCDEV_SUPPORT_TEXT_H
-#define PMCDEV_SUPPORT_TEXT_H
+#ifndef PMCDEV_SUPPORT_OUTPUT_TEXT_H
+#define PMCDEV_SUPPORT_OUTPUT_TEXT_H
 
 #include <stdio.h>
 
@@ -54,4 +54,4 @@ static inline const char *pmcs_plural(sum_t count)
 /* "user", "kernel" or "both", from PMC_EVENT_* flags. */
 const char *pmcs_mode_name(uint32_t flags);
 
-#endif /* PMCDEV_SUPPORT_TEXT_H */
+#endif /* PMCDEV_SUPPORT_OUTPUT_TEXT_H */

@@ -3,8 +3,8 @@
  * A table for people, whose columns are as wide as their contents need.  Only
  * writer.c calls this; everything else writes tables through writer.h.
  */
-#ifndef PMCDEV_SUPPORT_TABLE_H
-#define PMCDEV_SUPPORT_TABLE_H
+#ifndef PMCDEV_SUPPORT_OUTPUT_TABLE_H
+#define PMCDEV_SUPPORT_OUTPUT_TABLE_H
 
 #include <stdio.h>
 
@@ -36,4 +36,4 @@ void pmcs_table_add_heading(struct pmcs_table *table, const char *text);
  */
 bool pmcs_table_finish(struct pmcs_table *table, FILE *out);
 
-#endif /* PMCDEV_SUPPORT_TABLE_H */
+#endif /* PMCDEV_SUPPORT_OUTPUT_TABLE_H */

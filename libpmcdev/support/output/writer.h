@@ -20,8 +20,8 @@
  * Text may hold any bytes, and is escaped as each format needs.  Numbers follow
  * the thread's locale, which must be "C".  Look for errors with ferror().
  */
-#ifndef PMCDEV_SUPPORT_WRITER_H
-#define PMCDEV_SUPPORT_WRITER_H
+#ifndef PMCDEV_SUPPORT_OUTPUT_WRITER_H
+#define PMCDEV_SUPPORT_OUTPUT_WRITER_H
 
 #include <stdio.h>
 
@@ -102,4 +102,4 @@ void pmcs_put_texts(struct pmcs_writer *writer, const char *name,
  */
 bool pmcs_finish(struct pmcs_writer *writer);
 
-#endif /* PMCDEV_SUPPORT_WRITER_H */
+#endif /* PMCDEV_SUPPORT_OUTPUT_WRITER_H */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "support/text.h"
+#include "support/output/text.h"
 
 /* U+FFFD, in UTF-8. */
 #define REPLACEMENT "\xef\xbf\xbd"

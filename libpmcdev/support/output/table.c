@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "support/memory_stream.h"
-#include "support/table.h"
-#include "support/text.h"
+#include "support/output/memory_stream.h"
+#include "support/output/table.h"
+#include "support/output/text.h"
 
 #define MAX_COLUMNS 64
 #define GAP 2

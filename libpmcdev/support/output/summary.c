@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The columns of the table of regions.  A cell that would repeat another is empty. */
-#include "support/summary.h"
+#include "support/output/summary.h"
 
 void pmcs_put_summary_line(struct pmcs_writer *writer,
 			   const struct pmcs_summary_line *line)

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/report_file.h"
+#include "support/output/report_file.h"
 #include "support/words.h"
 
 /* A program's first region writes the placeholder, and must not wait long. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/memory_stream.h"
+#include "support/output/memory_stream.h"
 
 struct string {
 	char **bytes;

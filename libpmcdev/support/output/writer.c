@@ -2,9 +2,9 @@
 /* Writes cells as CSV or JSON, or hands them to table.c.  See writer.h. */
 #include <stdarg.h>
 
-#include "support/table.h"
-#include "support/text.h"
-#include "support/writer.h"
+#include "support/output/table.h"
+#include "support/output/text.h"
+#include "support/output/writer.h"
 
 /* Room for any double in fixed notation. */
 #define NUMBER_SIZE 384
