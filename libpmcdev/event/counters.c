@@ -31,6 +31,9 @@ const char *pmci_choose_counters(const struct pmc_info *info, unsigned int type,
 		return "a fixed counter has no umask, cmask, inv or edge";
 	if (encoding->config & ~core->config_mask)
 		return "it needs selector bits that are not allowed here";
+	/* We have no rules for an unlisted core, but the vendor's table may. */
+	if (design & INTEL_OTHER && encoding->counters)
+		counters &= encoding->counters | PMC_ALL_FIXED;
 	encoding->counters = counters & core->counters;
 	if (!counters)
 		return "CPUID says that the event is missing";

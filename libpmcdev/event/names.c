@@ -81,12 +81,11 @@ static int walk_vendor_metrics(const struct pmc_info *info, name_visitor visit,
 	const char *last = "";
 	struct metrics own;
 	struct metric metric;
-	unsigned int types;
 	size_t index = 0;
-	int ret = pmci_metrics_load(&own);
+	int types = 0, ret = pmci_metrics_load(&own);
 
 	while (!ret &&
-	       (types = pmci_vendor_next_metric(info, &index, &metric))) {
+	       (types = pmci_vendor_next_metric(info, &index, &metric)) > 0) {
 		bool is_second = pmcs_same_name(metric.name, last);
 		char text[PMC_NAME_SIZE] = "";
 		struct pmc_name name = pmci_name(PMC_KIND_VENDOR_METRIC, text,
@@ -106,7 +105,7 @@ static int walk_vendor_metrics(const struct pmc_info *info, name_visitor visit,
 		ret = visit(&name, context);
 	}
 	pmci_metrics_free(&own);
-	return ret;
+	return types < 0 ? types : ret;
 }
 
 int pmc_names_walk(const struct pmc_info *info, uint32_t kinds,

@@ -92,6 +92,7 @@ int pmci_vendor_encode(const struct pmc_info *info, unsigned int type,
 			continue;
 		encoding->config = at->config;
 		encoding->side = at->side;
+		encoding->counters = at->counters;
 		*why = needs[at->need];
 		return *why ? -EOPNOTSUPP : 0;
 	}
@@ -173,8 +174,8 @@ int pmci_vendor_metric(const struct pmc_info *info, unsigned int types,
 	return pmci_fail(EOPNOTSUPP, "'%s' is for another kind of core", name);
 }
 
-unsigned int pmci_vendor_next_metric(const struct pmc_info *info, size_t *index,
-				     struct metric *metric)
+int pmci_vendor_next_metric(const struct pmc_info *info, size_t *index,
+			    struct metric *metric)
 {
 	const char *why;
 	const struct vendor_table *table = pmci_vendor_table(info, &why);
@@ -184,9 +185,12 @@ unsigned int pmci_vendor_next_metric(const struct pmc_info *info, size_t *index,
 			&pmcs_vendor_metrics(table)[(*index)++];
 		unsigned int types = types_of(info, entry->role);
 
-		if (types && !pmci_vendor_damage(table, entry)) {
+		why = pmci_vendor_damage(table, entry);
+		if (why)
+			return pmci_fail_literal(EOPNOTSUPP, why);
+		if (types) {
 			*metric = metric_of(table, entry);
-			return types;
+			return (int)types;
 		}
 	}
 	return 0;

@@ -57,8 +57,9 @@ int pmci_vendor_metric(const struct pmc_info *info, unsigned int types,
 /*
  * Finds the next metric that is for some of this CPU's cores, by the order of their
  * names.  *@index begins at 0.  Returns a mask of its types of core, or 0 at the end.
+ * Fails with -EOPNOTSUPP if the next is damaged, since it may belong to any group.
  */
-unsigned int pmci_vendor_next_metric(const struct pmc_info *info, size_t *index,
-				     struct metric *metric);
+int pmci_vendor_next_metric(const struct pmc_info *info, size_t *index,
+			    struct metric *metric);
 
 #endif /* PMCDEV_EVENT_VENDOR_H */

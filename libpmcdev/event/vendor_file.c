@@ -21,7 +21,7 @@
 static const char missing[] =
 	"the vendor's names have not been imported; install perf 6.2 or later and run 'pmcdev import', or give it a directory of the lists";
 static const char empty[] =
-	"the installed perf has no names for this CPU; install a newer one, or give 'pmcdev import' a directory of the vendor's lists";
+	"the installed perf has no names for this CPU; run 'pmcdev import' with a newer one, or with a directory of the vendor's lists";
 static const char damaged[] =
 	"the table of the vendor's names is damaged" REMEDY;
 static const char foreign[] =
@@ -40,6 +40,13 @@ static struct mapped {
 
 /* From pmc_table_on_missing().  Whoever calls it takes it, so it runs only once. */
 static void (*_Atomic importer)(void);
+
+/* Where a table is: in /var/cache, in the user's cache, or where PMC_TABLE says. */
+enum place {
+	PLACE_MACHINE,
+	PLACE_HOME,
+	PLACE_NAMED
+};
 
 /* The outcome of looking at one file. */
 struct candidate {
@@ -88,9 +95,27 @@ static const char *judge(const struct vendor_table *table, size_t size,
 	return NULL;
 }
 
-/* With @must_own, another user's file counts as missing: that user chose its events. */
+/*
+ * Only the machine's table is mapped as it is.  Any other may be overwritten, or be
+ * on NFS and replaced from another host, and a mapping would then raise SIGBUS.
+ */
+static void *load(int fd, size_t size, enum place place)
+{
+	void *bytes;
+
+	if (place == PLACE_MACHINE)
+		return mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (bytes == MAP_FAILED || read(fd, bytes, size) == (ssize_t)size)
+		return bytes;
+	munmap(bytes, size);
+	return MAP_FAILED;
+}
+
+/* In a home, another user's file counts as missing: that user chose its events. */
 static struct candidate map_file(const char *path, const struct vendor_cpu *cpu,
-				 bool must_own)
+				 enum place place)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct candidate found = { .why = missing };
@@ -99,14 +124,14 @@ static struct candidate map_file(const char *path, const struct vendor_cpu *cpu,
 
 	if (fd < 0)
 		return found;
-	if (!fstat(fd, &file) && (!must_own || file.st_uid == geteuid())) {
+	if (!fstat(fd, &file) &&
+	    (place != PLACE_HOME || file.st_uid == geteuid())) {
 		found.why = damaged;
 		found.imported = file.st_mtim;
 		if (S_ISREG(file.st_mode) &&
 		    file.st_size > (off_t)sizeof(*found.table) &&
 		    file.st_size <= VENDOR_TABLE_MAX_SIZE)
-			bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE,
-				     fd, 0);
+			bytes = load(fd, file.st_size, place);
 	}
 	close(fd);
 	if (bytes == MAP_FAILED)
@@ -142,12 +167,12 @@ static struct candidate find_imported(const struct vendor_cpu *cpu)
 	struct candidate best = { .why = missing };
 	char path[PATH_MAX];
 
-	for (int is_users = 0; is_users <= 1; is_users++) {
+	for (enum place place = PLACE_MACHINE; place <= PLACE_HOME; place++) {
 		struct candidate other;
 
-		if (!pmcs_vendor_table_path(cpu, is_users, path))
+		if (!pmcs_vendor_table_path(cpu, place == PLACE_HOME, path))
 			continue;
-		other = map_file(path, cpu, is_users);
+		other = map_file(path, cpu, place);
 		if (is_better(&other, &best)) {
 			unmap(best.table);
 			best = other;
@@ -167,7 +192,7 @@ static struct candidate find(struct vendor_cpu cpu)
 
 	cpu.stepping = here.stepping;
 	if (named && *named) {
-		found = map_file(named, &cpu, false);
+		found = map_file(named, &cpu, PLACE_NAMED);
 		if (found.why)
 			found.why =
 				found.why == foreign ?

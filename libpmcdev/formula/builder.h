@@ -14,7 +14,7 @@ struct builder {
 	const struct pmc_info *info;
 	const struct metrics *metrics; /* NULL when building a sum */
 	pmc_formula_t *formula;
-	unsigned int flags; /* FORMULA_* */
+	struct formula_use use;
 	enum cores cores; /* that every event must cover */
 	uint32_t modes; /* PMC_EVENT_*, for events that name none */
 	unsigned int depth;

@@ -60,8 +60,8 @@ static int qualify(const struct builder *builder, const char *name,
 
 int pmci_add_count(const struct builder *builder, const char *name)
 {
-	unsigned int most = builder->flags & FORMULA_FOR_PLAN ? PMC_MAX_EVENTS :
-								PMC_SET_EVENTS;
+	unsigned int most = builder->use.is_for_plan ? PMC_MAX_EVENTS :
+						       PMC_SET_EVENTS;
 	pmc_formula_t *formula = builder->formula;
 	unsigned int i = 0;
 
@@ -323,7 +323,7 @@ int pmci_add_name(struct builder *outer, const char *name)
 	sum = pmci_find_sum(builder.info, builder.cores, preset, &everywhere);
 	if (!sum || spelling.has_terms)
 		return add_event(&builder, name);
-	if (builder.flags & FORMULA_KEEP_SUMS && add_whole_sum(&builder, name))
+	if (builder.use.keeps_sums && add_whole_sum(&builder, name))
 		return 0;
 	ret = add_sum(&builder, preset, sum, everywhere);
 	outer->text = builder.text;

@@ -50,6 +50,9 @@ static double literal(const struct pmc_info *info, const char *name)
 	/* A lease never counts the core's other thread. */
 	if (pmcs_same_name(name, "core_wide"))
 		return 0;
+	/* An @info that no module gave is another machine's, as in pmcdev merge. */
+	if (!info->out_abi_level)
+		return -1;
 	if (pmcs_same_name(name, "has_pmem"))
 		return !access("/sys/firmware/acpi/tables/NFIT", F_OK);
 	if (pmcs_same_name(name, "system_tsc_freq"))

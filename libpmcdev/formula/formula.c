@@ -142,7 +142,7 @@ static int describe(pmc_formula_t *formula, const struct builder *builder,
 		return pmci_fail(EINVAL,
 				 "%s:%u: metric '%s' has no event; add one",
 				 metric->file, metric->line, metric->name);
-	if (!formula->nr_events && !(builder->flags & FORMULA_FOR_PLAN))
+	if (!formula->nr_events && !builder->use.is_for_plan)
 		return pmci_fail(EOPNOTSUPP,
 				 "metric '%s' has no event on this CPU",
 				 formula->name);
@@ -158,7 +158,8 @@ static int describe(pmc_formula_t *formula, const struct builder *builder,
 
 int pmci_formula_of_metric(const struct pmc_info *info,
 			   const struct metrics *metrics,
-			   const struct metric_name *asked, unsigned int flags,
+			   const struct metric_name *asked,
+			   const struct formula_use *use,
 			   pmc_formula_t **formula)
 {
 	const struct metric *own =
@@ -171,7 +172,7 @@ int pmci_formula_of_metric(const struct pmc_info *info,
 	unsigned int tries[2] = { 0 };
 	struct builder builder = { .info = info,
 				   .metrics = metrics,
-				   .flags = flags,
+				   .use = *use,
 				   .modes = pmci_modes_of(asked->modes),
 				   .tries = tries };
 	pmc_formula_t *new = calloc(1, sizeof(*new));

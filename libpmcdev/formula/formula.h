@@ -8,6 +8,8 @@
 #ifndef PMCDEV_FORMULA_FORMULA_H
 #define PMCDEV_FORMULA_FORMULA_H
 
+#include <pmcdev/plan.h>
+
 #include "event/event.h"
 #include "metric/metric.h"
 #include "metric/program.h"
@@ -36,19 +38,23 @@ struct pmc_formula {
 	enum cores cores; /* those that its events cover */
 };
 
-/*
- * A preset such as flops that is a sum with only positive weights stays one event of
- * the formula, instead of being replaced by its parts.  That suits a pmc_counter_t,
- * which has one total for such a preset.
- */
-#define FORMULA_KEEP_SUMS (1U << 0)
-/* The formula may have more events than a set holds, and some that no lease counts. */
-#define FORMULA_FOR_PLAN (1U << 1)
+/* What a metric's formula is built for.  All zeros is pmc_formula_metric(). */
+struct formula_use {
+	/*
+	 * A preset such as flops that is a sum with only positive weights stays one
+	 * event of the formula, instead of being replaced by its parts.  That suits a
+	 * pmc_counter_t, which has one total for such a preset.
+	 */
+	bool keeps_sums;
+	/* The formula may have no event, or more than a set holds. */
+	bool is_for_plan;
+	/* From pmc_plan_outside().  Without it, the formula can have no outside event. */
+	pmc_outside_counter_t *count_outside;
+	void *outside_context;
+};
 
-/* Formats of reasons why a formula cannot have the event %s. */
+/* The format of a reason why a formula cannot have the event %s. */
 #define NO_CORE_EVENT "it needs '%s', which is not an event of this CPU's cores"
-#define NO_OUTSIDE_COUNTER \
-	"it needs '%s', which no lease counts; use 'pmcdev stat', without --regions"
 
 /* The name of a metric or a group, taken apart. */
 struct metric_name {
@@ -85,16 +91,16 @@ bool pmci_formula_has_caveat(const pmc_formula_t *formula,
 
 /* metric.c */
 
-/* pmc_formula_metric(), with FORMULA_* @flags. */
+/* pmc_formula_metric(), for another @use. */
 int pmci_formula_metric(const struct pmc_info *info, const char *name,
-			unsigned int flags, pmc_formula_t **formula);
+			const struct formula_use *use, pmc_formula_t **formula);
 
 /*
  * Calls @visit for each name that pmc_metric_members() would list, if formulas are
- * built with these @flags.  If @visit returns other than 0, so does this.
+ * built for this @use.  If @visit returns other than 0, so does this.
  */
 int pmci_metric_members(const struct pmc_info *info, const char *name,
-			unsigned int flags,
+			const struct formula_use *use,
 			int (*visit)(const char *member, void *context),
 			void *context);
 
@@ -110,7 +116,8 @@ int pmci_metric_members(const struct pmc_info *info, const char *name,
  */
 int pmci_formula_of_metric(const struct pmc_info *info,
 			   const struct metrics *metrics,
-			   const struct metric_name *asked, unsigned int flags,
+			   const struct metric_name *asked,
+			   const struct formula_use *use,
 			   pmc_formula_t **formula);
 
 #endif /* PMCDEV_FORMULA_FORMULA_H */

@@ -15,10 +15,12 @@
 /* perf's names for groups, which mean ours only if the vendor's table lacks them. */
 static const char borrowed_groups[] = "TopdownL1 TopdownL2";
 
+static const struct formula_use plain_use;
+
 /* One lookup. */
 struct search {
 	const struct pmc_info *info;
-	unsigned int flags; /* FORMULA_* */
+	const struct formula_use *use;
 	struct metrics metrics;
 	struct metric_name asked;
 	bool is_group, is_vendors;
@@ -52,12 +54,15 @@ static void take_apart(const char *typed, struct metric_name *asked)
 	memcpy(asked->name, name, end - name);
 }
 
+/* With a damaged table it may be, and listing its members then tells of the damage. */
 static bool is_vendors_group(const struct pmc_info *info, const char *name)
 {
 	struct metric metric;
+	size_t index = 0;
+	int types;
 
-	for (size_t index = 0; pmci_vendor_next_metric(info, &index, &metric);)
-		if (pmci_metric_is_in_group(&metric, name))
+	while ((types = pmci_vendor_next_metric(info, &index, &metric)))
+		if (types < 0 || pmci_metric_is_in_group(&metric, name))
 			return true;
 	return false;
 }
@@ -127,7 +132,7 @@ static int try_member(struct search *search, const char *name,
 		return pmci_fail_too_long(typed, sizeof(typed));
 	take_apart(typed, &member);
 	ret = pmci_formula_of_metric(search->info, &search->metrics, &member,
-				     search->flags, &formula);
+				     search->use, &formula);
 	pmc_formula_free(formula);
 	if (ret == -EOPNOTSUPP && !*search->why)
 		pmcs_append(search->why, sizeof(search->why), "%s",
@@ -173,16 +178,18 @@ static bool has_namesake(const struct pmc_info *info, const char *name,
 static int try_vendors_members(struct search *search)
 {
 	const struct pmc_info *info = search->info;
-	unsigned int wanted = pmci_types(info, search->asked.cores), types;
+	unsigned int wanted = pmci_types(info, search->asked.cores);
 	const char *name = search->asked.name;
 	struct metric metric;
 	size_t index = 0;
-	int ret = 0;
+	int types, ret = 0;
 
 	while (!ret &&
 	       (types = pmci_vendor_next_metric(info, &index, &metric))) {
 		const char *prefix = asked_prefix(search);
 
+		if (types < 0)
+			return types;
 		if (!(types & wanted) ||
 		    !(search->is_group ?
 			      pmci_metric_is_in_group(&metric, name) :
@@ -223,10 +230,10 @@ static int fail_group(const char *member, void *group)
 }
 
 int pmci_formula_metric(const struct pmc_info *info, const char *name,
-			unsigned int flags, pmc_formula_t **formula)
+			const struct formula_use *use, pmc_formula_t **formula)
 {
 	struct search search = { .info = info,
-				 .flags = flags,
+				 .use = use,
 				 .visit = fail_group,
 				 .context = search.asked.name };
 	int ret = prepare(&search, name);
@@ -237,7 +244,7 @@ int pmci_formula_metric(const struct pmc_info *info, const char *name,
 		ret = visit_members(&search);
 	else if (!ret)
 		ret = pmci_formula_of_metric(info, &search.metrics,
-					     &search.asked, flags, formula);
+					     &search.asked, use, formula);
 	pmci_metrics_free(&search.metrics);
 	return ret;
 }
@@ -245,16 +252,16 @@ int pmci_formula_metric(const struct pmc_info *info, const char *name,
 int pmc_formula_metric(const struct pmc_info *info, const char *name,
 		       pmc_formula_t **formula)
 {
-	return pmci_formula_metric(info, name, 0, formula);
+	return pmci_formula_metric(info, name, &plain_use, formula);
 }
 
 int pmci_metric_members(const struct pmc_info *info, const char *name,
-			unsigned int flags,
+			const struct formula_use *use,
 			int (*visit)(const char *member, void *context),
 			void *context)
 {
 	struct search search = {
-		.info = info, .flags = flags, .visit = visit, .context = context
+		.info = info, .use = use, .visit = visit, .context = context
 	};
 	int ret = prepare(&search, name) ?: visit_members(&search);
 
@@ -290,6 +297,6 @@ int pmc_metric_members(const struct pmc_info *info, const char *name,
 	if (!size)
 		return fail_full();
 	*list = '\0';
-	return pmci_metric_members(info, name, 0, append_member,
+	return pmci_metric_members(info, name, &plain_use, append_member,
 				   &(struct list){ list, size });
 }

@@ -25,6 +25,8 @@ bool pmci_is_outside(const char *name)
 
 int pmci_add_outside(const struct builder *builder, const char *name)
 {
+	struct pmc_result result = { .size = sizeof(result) };
+	const struct formula_use *use = &builder->use;
 	char lower[PMC_NAME_SIZE];
 
 	if (is_msr(name) && pmci_event_names_mode(name))
@@ -32,11 +34,17 @@ int pmci_add_outside(const struct builder *builder, const char *name)
 			EINVAL,
 			"event '%s' cannot be counted by mode; leave that out",
 			name);
-	if (!(builder->flags & FORMULA_FOR_PLAN))
-		return pmci_fail(EOPNOTSUPP, NO_OUTSIDE_COUNTER, name);
-	pmcs_copy_lower(lower, name);
-	return pmci_add_count(builder,
-			      strcmp(lower, "tsc") ? lower : "msr/tsc/");
+	if (!use->count_outside)
+		return pmci_fail(
+			EOPNOTSUPP,
+			"it needs '%s', which no lease counts; use 'pmcdev stat', without --regions",
+			name);
+	pmcs_copy_lower(lower, pmcs_same_name(name, "tsc") ? "msr/tsc/" : name);
+	use->count_outside(lower, NULL, &result, use->outside_context);
+	if (result.why)
+		return pmci_fail(EOPNOTSUPP, "'%s' cannot be counted: %s",
+				 lower, result.why);
+	return pmci_add_count(builder, lower);
 }
 
 int pmci_check_vendors_name(const struct builder *builder, const char *name)

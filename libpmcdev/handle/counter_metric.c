@@ -37,9 +37,10 @@ static int try_match(const pmc_counter_t *counter, const char *metric,
 	int ret;
 
 	pmc_formula_free(match->formula);
-	ret = pmci_formula_metric(&counter->info, metric,
-				  keeps_sums ? FORMULA_KEEP_SUMS : 0,
-				  &match->formula);
+	ret = pmci_formula_metric(
+		&counter->info, metric,
+		&(struct formula_use){ .keeps_sums = keeps_sums },
+		&match->formula);
 	for (unsigned int i = 0;
 	     ret >= 0 && i < pmc_formula_events(match->formula); i++) {
 		ret = find_event(counter, metric,

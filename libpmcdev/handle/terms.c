@@ -46,7 +46,8 @@ static int add_metric(pmc_control_t *ctl, const char *name, bool keeps_sums)
 {
 	pmc_formula_t *formula;
 	int ret = pmci_formula_metric(
-		&ctl->info, name, keeps_sums ? FORMULA_KEEP_SUMS : 0, &formula);
+		&ctl->info, name,
+		&(struct formula_use){ .keeps_sums = keeps_sums }, &formula);
 
 	if (ret)
 		return ret;

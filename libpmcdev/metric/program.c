@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Holds the steps of a formula and runs them.  program.h describes each call. */
+#include <alloca.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,9 +8,6 @@
 
 #include "core/error.h"
 #include "metric/program.h"
-
-/* At each level of nesting, an operand of each rank of operator may be waiting. */
-#define STACK_SIZE (8 * (FORMULA_NESTING + 1))
 
 /*
  * A number, or why there is none.  A failure goes along as a value, because it does
@@ -133,8 +131,13 @@ static struct operand combine(const struct program *program,
 			      enum operation operation, struct operand a,
 			      struct operand b)
 {
-	if (operation >= AND && program->skips_unknown && (a.error || b.error))
-		return a.error ? b : a;
+	if (operation >= AND && program->skips_unknown &&
+	    (a.error || b.error)) {
+		struct operand other = a.error ? b : a;
+
+		if (operation == AND || other.number != 0)
+			return other;
+	}
 	if (a.error || b.error)
 		return a.error ? a : b;
 	if (operation == DIVIDE && b.number == 0)
@@ -153,16 +156,37 @@ static struct operand pushed(const struct step *step, const double *counts,
 		       __builtin_isnan(step->number) ? -ENODATA : -ERANGE);
 }
 
+/*
+ * The most operands that wait at once.  It is a handful for real formulas, and
+ * FORMULA_NESTING keeps it to some hundreds for any.
+ */
+static size_t height_from(const struct program *program, size_t first)
+{
+	ptrdiff_t height = 0, most = 1;
+
+	for (size_t i = first; i < program->nr_steps; i++) {
+		enum operation operation = program->steps[i].operation;
+
+		height += operation < CHOOSE  ? 1 :
+			  operation == CHOOSE ? -2 :
+						-1;
+		most = height > most ? height : most;
+	}
+	return most;
+}
+
 static int run_from(const struct program *program, size_t first,
 		    const double *counts, double seconds, double *value)
 {
-	struct operand stack[STACK_SIZE];
+	/* No more than it needs, since the caller's thread may have a small stack. */
+	struct operand *stack =
+		alloca(height_from(program, first) * sizeof(*stack));
 	size_t top = 0;
 
 	for (size_t i = first; i < program->nr_steps; i++) {
 		enum operation operation = program->steps[i].operation;
 
-		if (operation < CHOOSE && top < STACK_SIZE) {
+		if (operation < CHOOSE) {
 			stack[top++] = pushed(&program->steps[i], counts,
 					      seconds);
 		} else if (operation == CHOOSE && top >= 3) {

@@ -55,7 +55,7 @@ struct program {
 	bool lost_text; /* there was no memory for some of it */
 	/* How deeply the compiler is nested now, including in other formulas. */
 	unsigned int depth;
-	/* For a threshold: AND and OR leave out an operand that has no value. */
+	/* For a threshold: AND, and an OR that is true, leave out an operand with no value. */
 	bool skips_unknown;
 };
 

@@ -37,6 +37,7 @@ pmc_plan_t *pmc_plan_new(const struct pmc_info *info)
 		return NULL;
 	}
 	plan->info = *info;
+	plan->use.is_for_plan = true;
 	plan->limit = NO_LIMIT;
 	return plan;
 }
@@ -118,25 +119,6 @@ int pmc_plan_next(const char **list, const char **group, char *name,
 	return add_group_mode(name, name_size, *group + 1);
 }
 
-/* Asks the plan's owner whether it can count the outside event @name. */
-static int check_outside(const pmc_plan_t *plan, const struct item *item,
-			 const char *name)
-{
-	struct pmc_result result = { .size = sizeof(result) };
-
-	if (plan->count_outside)
-		plan->count_outside(name, NULL, &result, plan->outside_context);
-	else
-		pmci_fail(EOPNOTSUPP, NO_OUTSIDE_COUNTER, name);
-	if (plan->count_outside && !result.why)
-		return 0;
-	if (result.why)
-		pmci_fail(EOPNOTSUPP, "'%s' cannot be counted: %s", name,
-			  result.why);
-	return pmci_fail_within(EOPNOTSUPP, "metric '%s' is not available",
-				item->name);
-}
-
 static int add_term(const pmc_plan_t *plan, struct item *item,
 		    unsigned int operand)
 {
@@ -145,7 +127,7 @@ static int add_term(const pmc_plan_t *plan, struct item *item,
 	int ret;
 
 	if (pmc_formula_is_outside(item->formula, operand))
-		return check_outside(plan, item, name);
+		return 0;
 	item->nr_terms++;
 	term->operand = operand;
 	ret = pmc_event_parse(&plan->info, name, &term->event,
@@ -159,11 +141,11 @@ static int add_term(const pmc_plan_t *plan, struct item *item,
 /* Gives @item its formula and its terms. */
 static int encode(const pmc_plan_t *plan, struct item *item)
 {
-	int ret = item->is_metric ? pmci_formula_metric(&plan->info, item->name,
-							FORMULA_FOR_PLAN,
-							&item->formula) :
-				    pmc_formula_event(&plan->info, item->name,
-						      &item->formula);
+	int ret = item->is_metric ?
+			  pmci_formula_metric(&plan->info, item->name,
+					      &plan->use, &item->formula) :
+			  pmc_formula_event(&plan->info, item->name,
+					    &item->formula);
 
 	if (ret)
 		return ret;
@@ -261,7 +243,7 @@ static int add_members(struct adding *adding, const char *name)
 {
 	struct members members = { adding, name, 0 };
 	int ret = pmci_metric_members(&adding->plan->info, name,
-				      FORMULA_FOR_PLAN, add_member, &members);
+				      &adding->plan->use, add_member, &members);
 
 	if (members.count)
 		return ret;
@@ -346,6 +328,6 @@ int pmc_plan_limit(pmc_plan_t *plan, unsigned int general)
 void pmc_plan_outside(pmc_plan_t *plan, pmc_outside_counter_t *count,
 		      void *context)
 {
-	plan->count_outside = count;
-	plan->outside_context = context;
+	plan->use.count_outside = count;
+	plan->use.outside_context = context;
 }

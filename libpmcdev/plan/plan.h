@@ -56,9 +56,7 @@ struct pmc_plan {
 	struct item *items;
 	unsigned int nr_items, nr_own_sets; /* the latter by PMC_PLAN_OWN_SET */
 	unsigned int limit; /* the most general counters to use, or NO_LIMIT */
-	/* From pmc_plan_outside(), or NULL. */
-	pmc_outside_counter_t *count_outside;
-	void *outside_context;
+	struct formula_use use; /* with what pmc_plan_outside() gave */
 
 	/* The lease's events.  While pack.c is at work, those that it is trying. */
 	struct pmc_event events[PMC_MAX_EVENTS];

@@ -5,6 +5,7 @@
  * estimate.c scales each event, this file combines them into sums, and metric.c
  * into metrics.
  */
+#include <alloca.h>
 #include <errno.h>
 
 #include "core/error.h"
@@ -221,7 +222,9 @@ static void evaluate(const struct reading *reading, const struct item *item,
 					reading->row->time_enabled;
 	const pmc_plan_t *plan = reading->plan;
 	const struct term *term = item->terms;
-	struct operand operands[PMC_MAX_EVENTS];
+	/* No more than it needs, since the caller's thread may have a small stack. */
+	struct operand *operands = alloca(
+		(pmc_formula_events(item->formula) + 1) * sizeof(*operands));
 
 	for (unsigned int i = 0; i < pmc_formula_events(item->formula); i++) {
 		struct operand *operand = &operands[i];
@@ -235,10 +238,10 @@ static void evaluate(const struct reading *reading, const struct item *item,
 		} else {
 			*operand = (struct operand){ .result.size =
 							     sizeof(*result) };
-			plan->count_outside(
+			plan->use.count_outside(
 				pmc_formula_event_name(item->formula, i),
 				reading->row, &operand->result,
-				plan->outside_context);
+				plan->use.outside_context);
 		}
 		merge(result, &operand->result);
 	}

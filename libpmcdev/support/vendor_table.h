@@ -74,6 +74,8 @@ enum vendor_text {
 
 struct vendor_entry {
 	uint64_t config, side; /* of an event, as in struct pmc_encoding */
+	uint64_t
+		counters; /* the general ones that a list allows it; 0 if none says */
 	uint32_t texts[NR_TEXTS];
 	uint32_t role, need;
 	/*

@@ -5,6 +5,7 @@
  * Everyday: skylake
  */
 #include <locale.h>
+#include <pthread.h>
 
 #include "lib/harness.h"
 #include "lib/cpus.h"
@@ -119,6 +120,32 @@ TEST(level_2_divides_each_part_in_two)
 			shares[i], intel(0xbd), names[i],
 			"topdown-retiring=120 topdown-bad-spec=240 topdown-fe-bound=360 topdown-be-bound=480 topdown-heavy-ops=12 topdown-br-mispredict=180 topdown-fetch-lat=240 topdown-mem-bound=420");
 	}
+}
+
+static void *plan_deepest_metric(void *outcome)
+{
+	static struct pmc_info info;
+	pmc_plan_t *plan;
+
+	info = with_smt(intel(0x5e));
+	plan = pmc_plan_new(&info);
+	*(int *)outcome = pmc_plan_add_metrics(plan, "core-bound", 0);
+	pmc_plan_free(plan);
+	return NULL;
+}
+
+TEST(a_thread_with_32_kib_of_stack_can_build_a_metric)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int outcome = -1;
+
+	pthread_attr_init(&attributes);
+	ASSERT_EQ(0, pthread_attr_setstacksize(&attributes, 32 << 10));
+	ASSERT_EQ(0, pthread_create(&thread, &attributes, plan_deepest_metric,
+				    &outcome));
+	pthread_join(thread, NULL);
+	EXPECT_EQ(0, outcome);
 }
 
 TEST(a_ratio_divides_like_by_like)
@@ -318,12 +345,20 @@ TEST_F(files, a_threshold_is_judged_on_the_values_that_there_are)
 	pmc_formula_t *formula;
 
 	put("mine", "[x]\nformula = cycles\nthreshold = x > 2 & y > 5\n"
-		    "[y]\nformula = branches");
+		    "[y]\nformula = branches\nthreshold = x > 2 | y > 5");
 	ASSERT_EQ(0, pmc_formula_metric(&info, "x", &formula));
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		EXPECT_EQ(cases[i].outcome,
 			  pmc_formula_judge(formula, find_value,
 					    cases[i].values));
+	pmc_formula_free(formula);
+
+	/* One half of an OR can only say yes. */
+	ASSERT_EQ(0, pmc_formula_metric(&info, "y", &formula));
+	EXPECT_EQ(PMC_THRESHOLD_NONE,
+		  pmc_formula_judge(formula, find_value, cases[2].values));
+	EXPECT_EQ(PMC_THRESHOLD_PAST_SO_FAR,
+		  pmc_formula_judge(formula, find_value, cases[3].values));
 	pmc_formula_free(formula);
 }
 

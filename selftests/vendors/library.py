@@ -61,7 +61,7 @@ class Cpu:
 
     @property
     def info(self) -> Any:
-        info = Info(size=c.sizeof(Info), vendor=self.vendor,
+        info = Info(size=c.sizeof(Info), abi_level=1, vendor=self.vendor,
                     family=self.family, model=self.model,
                     state=SMT * self.smt, nr_types=len(self.ids))
         intel = self.vendor == INTEL

@@ -138,6 +138,7 @@ void catalog_add_event(struct catalog *catalog, const json_t *object,
 	record = record_add(&catalog->events, lower, role);
 	describe(record, object);
 	record->side = fields->side;
+	record->counters = fields->counters;
 	record->need = fields->need;
 	record->config = (fields->event & 0xff) | (fields->umask & 0xff) << 8 |
 			 fields->edge << 18 | fields->invert << 23 |

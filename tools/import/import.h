@@ -16,7 +16,7 @@
 /* An event or a metric, as in struct vendor_entry.  It owns its strings. */
 struct record {
 	char *texts[NR_TEXTS]; /* NULL if empty */
-	uint64_t config, side;
+	uint64_t config, side, counters;
 	enum vendor_role role;
 	enum vendor_need need;
 	size_t order; /* in which it was read */
@@ -46,7 +46,7 @@ const char *cpu_maker(const struct vendor_cpu *cpu);
 /* The fields of an event's selector, as the lists give them. */
 struct fields {
 	uint64_t event, umask, cmask, edge, invert, equal;
-	uint64_t side;
+	uint64_t side, counters;
 	enum vendor_need need;
 };
 
@@ -79,8 +79,11 @@ void records_settle(struct record_list *list);
 
 /* Returns the path of the perf in PATH, to free, or NULL if there is none. */
 char *perf_find(void);
-/* Asks the perf at @catalog->source.  Returns NULL, or why it has nothing to give. */
-const char *perf_read(struct catalog *catalog);
+/*
+ * Asks the perf at @catalog->source.  Returns NULL, or why it has nothing to give.
+ * *@has_answered is false if it failed, which it may not do next time.
+ */
+const char *perf_read(struct catalog *catalog, bool *has_answered);
 
 /* lists.c */
 

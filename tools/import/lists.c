@@ -74,6 +74,19 @@ static uint64_t number_of(const char *path, const json_t *object,
 	return number;
 }
 
+/* Returns a mask of those in a @list such as "0,1,2", and 0 for "Fixed counter 1". */
+static uint64_t counters_of(const char *list)
+{
+	uint64_t mask = 0, number;
+
+	while (read_number(list, &number) && number < PMC_FIXED_BASE) {
+		mask |= 1ULL << number;
+		list += strcspn(list, ",");
+		list += strspn(list, ", ");
+	}
+	return mask;
+}
+
 static void add_event(struct catalog *catalog, const char *path,
 		      const json_t *object, enum vendor_role role)
 {
@@ -86,6 +99,7 @@ static void add_event(struct catalog *catalog, const char *path,
 		.edge = number_of(path, object, "EdgeDetect"),
 		.invert = number_of(path, object, "Invert"),
 		.equal = number_of(path, object, "Equal"),
+		.counters = counters_of(string_of(object, "Counter")),
 	};
 
 	if (number_of(path, object, "AnyThread"))

@@ -70,20 +70,23 @@ static struct vendor_cpu parse_cpu(const char *text)
 }
 
 /*
- * For --if-needed, a perf that has nothing to give leaves an empty table.  That keeps
- * the commands from asking it again until it changes.
+ * For --if-needed, a perf that does not know this CPU leaves an empty table.  That keeps
+ * the commands from asking it again until it changes.  One that failed leaves none,
+ * and this then returns false.
  */
-static void ask_perf(struct catalog *catalog)
+static bool ask_perf(struct catalog *catalog)
 {
+	bool has_answered;
 	const char *why;
 
 	catalog->stamp = pmcs_vendor_stamp(catalog->source);
-	why = perf_read(catalog);
+	why = perf_read(catalog, &has_answered);
 	if (why && !options.if_needed)
 		die("%s %s; install a newer perf, or give a directory of the vendor's lists",
 		    catalog->source, why);
 	if (why)
 		catalog->events.count = catalog->metrics.count = 0;
+	return has_answered;
 }
 
 static void choose_path(const struct vendor_cpu *cpu, char path[PATH_MAX])
@@ -119,8 +122,8 @@ static int import(struct catalog *catalog)
 	choose_path(&catalog->cpu, path);
 	if (options.directory)
 		lists_read(catalog, options.directory);
-	else
-		ask_perf(catalog);
+	else if (!ask_perf(catalog))
+		return 0;
 	records_settle(&catalog->events);
 	records_settle(&catalog->metrics);
 	metrics_adapt(catalog);

@@ -149,13 +149,14 @@ static bool is_another_generation(const struct catalog *catalog)
 	return false;
 }
 
-const char *perf_read(struct catalog *catalog)
+const char *perf_read(struct catalog *catalog, bool *has_answered)
 {
 	json_t *output = run_perf(catalog->source), *object;
 	bool has_vendors = false, names_roles = false;
 	size_t index;
 
-	if (!json_is_array(output))
+	*has_answered = json_is_array(output);
+	if (!*has_answered)
 		return "gives no list as JSON, which takes version 6.2 or later";
 	json_array_foreach(output, index, object) {
 		enum vendor_role role = role_of(string_of(object, "Unit"));

@@ -52,6 +52,7 @@ static void add_entries(struct image *image, struct vendor_entry *entries,
 	for (size_t i = 0; i < list->count; i++) {
 		entries[i].config = list->at[i].config;
 		entries[i].side = list->at[i].side;
+		entries[i].counters = list->at[i].counters;
 		entries[i].role = list->at[i].role;
 		entries[i].need = list->at[i].need;
 		entries[i].check = pmcs_vendor_entry_check(image->table,

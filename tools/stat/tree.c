@@ -157,11 +157,22 @@ static struct tree *build_tree(struct session *session)
 	return tree;
 }
 
+/*
+ * A built-in node that this CPU has must be counted, or the lease refused.  If it
+ * could be left out for lack of counters, the verdict would overlook it.
+ */
 static void ask_for(struct selection *selection, struct node *node)
 {
+	pmc_formula_t *formula = NULL;
+	bool is_needed = node->cause &&
+			 !pmc_formula_metric(&selection->info, node->label,
+					     &formula);
+
+	pmc_formula_free(formula);
 	node->was_asked = true;
 	selection_add_text(selection, node->label,
-			   EVENTS_METRICS | PMC_PLAN_OPTIONAL);
+			   EVENTS_METRICS |
+				   (is_needed ? 0 : PMC_PLAN_OPTIONAL));
 }
 
 /* The events of a future lease, by their names. */

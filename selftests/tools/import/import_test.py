@@ -154,15 +154,36 @@ class Import(StatCase):
         self.assertGreater(min(same, refused), 50)
 
     def test_a_perf_with_nothing_to_give_is_asked_once(self):
-        for output, cause in ("Error: unknown switch", "6.2 or later"), \
-                             ("[]", "does not know this CPU"):
-            self.make_perf(output)
-            runs = self.perf_runs()
-            for _ in range(2):
-                self.assertIn("has no names for this CPU", self.run_command(
-                    "pmcdev stat -e made.up true", 125))
-            self.assertEqual(self.perf_runs(), runs + 1)
-            self.assertIn(cause, self.run_command("pmcdev import", 125))
+        self.make_perf("[]")
+        for _ in range(2):
+            self.assertIn("has no names for this CPU", self.run_command(
+                "pmcdev stat -e made.up true", 125))
+        self.assertEqual(self.perf_runs(), 1)
+        self.assertIn("does not know this CPU",
+                      self.run_command("pmcdev import", 125))
+
+    def test_a_perf_that_failed_is_asked_again(self):
+        perf = self.dir / "perf"
+        perf.write_text(perf.read_text().replace(
+            "test -z", f"test -e {self.dir}/mended && test -z"))
+        self.assertIn("6.2 or later", self.run_command("pmcdev import", 125))
+        self.run_command("pmcdev stat -e made.up true", 125)
+        (self.dir / "mended").touch()
+        self.assertEqual(self.selector(), "0x20c4")
+
+    def test_a_group_tells_of_a_damaged_member(self):
+        self.run_command("pmcdev import")
+        self.table().write_bytes(
+            self.table().read_bytes().replace(b"Made Up", b"Mode Up"))
+        self.assertRegex(self.run_command("pmcdev stat -M Made true", 125),
+                         "damaged.*pmcdev import")
+
+    def test_a_named_table_may_be_overwritten_while_in_use(self):
+        table = self.dir / "table"
+        self.run_command(f"pmcdev import -o {table}")
+        self.assertIn("made_share", self.run_command(
+            f"env PMC_TABLE={table} pmcdev stat -r 2 -M made_share "
+            f"truncate -s 0 {table}"))
 
     def test_a_failed_import_leaves_the_table(self):
         self.run_command(

@@ -5,6 +5,7 @@ Everyday: skylake --virtual-time
 """
 
 import os
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -27,6 +28,11 @@ formula = TSC / (#system_tsc_freq)
 formula = 1 + msr@smi@ + 0 * cycles
 [missing]
 formula = msr/nonesuch/
+[second]
+formula = msr/nonesuch/
+formula = 7 + 0 * cycles
+[per-cpu]
+formula = instructions / (#num_cpus)
 [share]
 unit = %
 formula = 100 * branches / instructions
@@ -58,6 +64,20 @@ class Metrics(StatCase):
         self.assertIn("all that ran on the machine", report["notes"][0])
         [alone] = self.report(f"-M joules {LOOP}")["metrics"]
         self.assertGreater(alone["value"], 0)
+
+    def test_an_outside_event_that_is_missing_moves_on(self):
+        [metric] = self.report("-M second true")["metrics"]
+        self.assertEqual(metric["value"], 7)
+
+    def test_merge_does_not_use_the_facts_of_its_own_machine(self):
+        with tempfile.NamedTemporaryFile() as file:
+            for _ in range(2):
+                self.stat("-j -e instructions,cycles -M per-cpu,ipc --append "
+                          f"-o {file.name} true")
+            merged = subprocess.check_output(
+                ["pmcdev", "merge", "-x,", file.name], text=True)
+        self.assertRegex(merged, ",per-cpu,.*not counted")
+        self.assertRegex(merged, ",ipc,.*exact")
 
     def test_a_thread_has_no_share_of_a_socket(self):
         report = self.report(f"--per-thread -M per-joule,ticks {LOOP}")

@@ -177,6 +177,8 @@ class Topdown(StatCase):
         self.refused("--topdown --rerun -I 1s", "only a total")
         self.refused("--topdown --regions", "--topdown")
         self.refused("--td-level 9", "level")
+        # No verdict may rest on the nodes that happen to fit.
+        self.refused("--topdown --no-multiplex -e r01c4,r02c4,r08c4,r10c4")
 
 
 tap.main()
