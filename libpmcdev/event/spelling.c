@@ -153,6 +153,12 @@ static int set_bits(struct spelling *spelling, uint64_t config, uint64_t mask)
 	return 0;
 }
 
+/* Whether @modifiers are perf's, such as "upp", and have its p. */
+static bool is_precise(const char *modifiers)
+{
+	return strchr(modifiers, 'p') && !modifiers[strspn(modifiers, "ukp")];
+}
+
 /* Takes the part that is not a term: a raw rNNN, a preset or a native name. */
 static int set_base(struct spelling *spelling, char *name)
 {
@@ -167,6 +173,11 @@ static int set_base(struct spelling *spelling, char *name)
 			"event '%s' has two names, or an unknown term '%s'; give one name",
 			spelling->text, name);
 	pmcs_copy_lower(spelling->base, name);
+	if (colon && is_precise(strrchr(name, ':') + 1))
+		return pmci_fail(
+			EINVAL,
+			"event '%s' has the modifier p, but the module offers no precise sampling; use only :u, :k or :uk",
+			spelling->text);
 	if (pmcs_respell_generic(spelling->base) || !colon)
 		return 0;
 	/*
@@ -293,6 +304,11 @@ static int parse_terms(const struct pmc_info *info, struct spelling *spelling,
 	while (spelling->cores < NR_CORES &&
 	       !pmcs_same_name(head, pmci_cores_prefix[spelling->cores]))
 		spelling->cores++;
+	if (pmcs_has_word("msr power", head) || !strncmp(head, "uncore_", 7))
+		return pmci_fail(
+			EINVAL,
+			"event '%s' is not of the cores; 'pmcdev list -k socket' shows those of memory and energy, and an msr event can be in a metric",
+			spelling->text);
 	if (spelling->cores == NR_CORES) {
 		spelling->cores = CORES_ALL;
 		ret = set_base(spelling, head);

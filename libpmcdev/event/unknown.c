@@ -182,6 +182,11 @@ static int fail_not_event(const char *typed, const char *name)
 			ENOENT,
 			"'%s' is counted by a socket and not by a core; only 'pmcdev stat', 'pmcdev export' and rabbit have it, with no mode",
 			typed);
+	if (!strncmp(name, "unc_", 4))
+		return pmci_fail(
+			ENOENT,
+			"'%s' is not an event of the cores; 'pmcdev list -k socket' shows the uncore's that pmcdev has",
+			typed);
 	if (!strncmp(name, "0x", 2) || strchr(name, '='))
 		return pmci_fail(
 			ENOENT,

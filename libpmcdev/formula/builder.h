@@ -92,4 +92,10 @@ int pmci_check_vendors_name(const struct builder *builder, const char *name);
 int pmci_check_vendors_event(const struct builder *builder,
 			     const struct spelling *spelling);
 
+/* threshold.c */
+
+/* Fails unless each name in the threshold of a user's @metric is a metric. */
+int pmci_threshold_check(const struct builder *builder,
+			 const struct metric *metric);
+
 #endif /* PMCDEV_FORMULA_BUILDER_H */

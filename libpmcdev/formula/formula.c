@@ -153,7 +153,8 @@ static int describe(pmc_formula_t *formula, const struct builder *builder,
 	formula->is_vendors = metric->is_vendors;
 	formula->locator = metric->locator;
 	formula->threshold = copy_of(metric->threshold);
-	return formula->threshold ? 0 : pmci_fail_no_memory();
+	return formula->threshold ? pmci_threshold_check(builder, metric) :
+				    pmci_fail_no_memory();
 }
 
 int pmci_formula_of_metric(const struct pmc_info *info,

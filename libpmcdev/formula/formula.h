@@ -32,6 +32,8 @@ struct pmc_formula {
 
 	/* The rest is only for a metric. */
 	char *threshold; /* a formula over metrics; empty if there is none */
+	/* Those of them that are the vendor's, if this is not.  A blank follows each. */
+	char vendors_names[8 * PMC_NAME_SIZE];
 	const char *locator; /* in the vendor's table, or NULL */
 	bool is_vendors;
 	struct pmc_info info;

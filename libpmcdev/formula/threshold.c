@@ -4,8 +4,11 @@
  * "tma_l2_bound > 0.05 & tma_memory_bound > 0.2".
  */
 #include <errno.h>
+#include <string.h>
 
+#include "core/error.h"
 #include "formula/builder.h"
+#include "support/words.h"
 
 struct judge {
 	const pmc_formula_t *formula;
@@ -20,13 +23,62 @@ const char *pmc_formula_threshold(const pmc_formula_t *formula)
 	return formula->threshold ?: "";
 }
 
-/* A vendor's threshold is in terms of its metrics before they are scaled for a report. */
+/* The state of pmci_threshold_check(). */
+struct check {
+	const struct builder *builder;
+	struct program program;
+};
+
+static int check_name(enum name_use use, const char *name, void *context)
+{
+	struct check *check = context;
+	const struct builder *builder = check->builder;
+	pmc_formula_t *formula = builder->formula;
+	char *names = formula->vendors_names;
+	struct metric metric;
+
+	if (use != NAME_VALUE || !pmci_metrics_find(builder->metrics, name)) {
+		if (use != NAME_VALUE ||
+		    pmci_vendor_metric(builder->info, 0, name, &metric) ==
+			    -ENOENT)
+			return pmci_fail(
+				EINVAL,
+				"'%s' in the threshold is not a metric; 'pmcdev list -k metric' shows them",
+				name);
+		if (strlen(names) + strlen(name) + 1 >=
+		    sizeof(formula->vendors_names))
+			return pmci_fail_literal(
+				EINVAL,
+				"the threshold has too many of the vendor's metrics; shorten it");
+		pmcs_append(names, sizeof(formula->vendors_names), "%s ", name);
+	}
+	return pmci_program_add_number(&check->program, 0);
+}
+
+int pmci_threshold_check(const struct builder *builder,
+			 const struct metric *metric)
+{
+	struct check check = { .builder = builder };
+	int ret;
+
+	if (!metric->threshold || metric->is_vendors || metric->is_built_in)
+		return 0;
+	ret = pmci_program_compile(&check.program, metric->threshold,
+				   check_name, &check);
+	pmci_program_free(&check.program);
+	return ret ? pmci_fail_within(-ret, "%s:%u", metric->file,
+				      metric->line) :
+		     0;
+}
+
+/* As in a formula, a vendor's metric has its value before it is scaled for a report. */
 static double scale_of(const pmc_formula_t *formula, const char *name)
 {
 	struct metric metric;
 	double scale = 1;
 
-	if (formula->is_vendors &&
+	if ((formula->is_vendors ||
+	     pmcs_has_word(formula->vendors_names, name)) &&
 	    !pmci_vendor_metric(&formula->info,
 				pmci_types(&formula->info, formula->cores),
 				name, &metric) &&

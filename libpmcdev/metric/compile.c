@@ -317,7 +317,7 @@ static int parse_formula(struct parser *parser)
 
 static int parse_all(struct parser *parser)
 {
-	int ret = parse_until(parser, '\0', "one of + - * /");
+	int ret = parse_until(parser, '\0', "an operator");
 
 	return ret || !parser->program->lost_text ? ret : pmci_fail_no_memory();
 }

@@ -222,6 +222,12 @@ TEST(only_a_slip_of_the_finger_gets_a_suggestion)
 		EXPECT_EQ(NULL, strstr(pmc_error(), "did you mean"))
 		TH_LOG("%s", pmc_error());
 	}
+	EXPECT_FAILS(EINVAL, parse_error(intel(0x8f), "ld_blocks.no_sr:upp"),
+		     "precise sampling");
+	EXPECT_FAILS(EINVAL, parse_error(intel(0x8f), "power/energy-pkg/"),
+		     "list -k socket");
+	EXPECT_FAILS(ENOENT, parse_error(intel(0x8f), "unc_m_cas_count.rd"),
+		     "list -k socket");
 	EXPECT_FAILS(ENOENT, parse_error(intel(0x8f), "PAPI_MEM_SCY"),
 		     "PAPI has no such preset");
 }

@@ -405,6 +405,8 @@ TEST_F(files, mistakes_come_with_file_and_line)
 		{ "[x]\nformula = cycles-branches",
 		  "unknown event 'cycles-branches'" },
 		{ "[x]\nformula = cycles if 1", "needs 'else'" },
+		{ "[x]\nformula = cycles\nthreshold = x > 1 & ipcc > 1",
+		  "mine:1: 'ipcc' in the threshold is not a metric" },
 		{ "[x]\nformula = d_ratio(cycles)", "mine:2: " },
 		{ "[x]\nformula = cycles\nthreshold = x >", "mine:3: " },
 		{ "[x]\nformula = page-faults / cycles",

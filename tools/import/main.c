@@ -25,7 +25,7 @@ static const struct option_spec table[] = {
 	  "Do nothing if there is a sound table, and say nothing if perf has none to give",
 	  OPT_FLAG(options.if_needed) },
 	{ 0, "cpu", "ID",
-	  "Import for another CPU, named as in `GenuineIntel-6-55-7` by its vendor, family, model and stepping. Needs DIR",
+	  "Import for another CPU, named as in `GenuineIntel-6-55-7` by its vendor, family, and hexadecimal model and stepping. Needs DIR",
 	  OPT_TEXT(options.cpu) },
 	{ 'o', "output", "FILE",
 	  "Write the table there, for `PMC_TABLE` to name",
@@ -64,7 +64,7 @@ static struct vendor_cpu parse_cpu(const char *text)
 			*numbers[count] = strtoul(at + 1, &at, count ? 16 : 10);
 	if (count < ARRAY_SIZE(numbers) || *at || cpu.family > 0xff ||
 	    cpu.model > 0xff || cpu.stepping > 0xf)
-		die("bad --cpu '%s'; write it as GenuineIntel-6-55-7 or AuthenticAMD-25-11-1",
+		die("bad --cpu '%s'; write it as GenuineIntel-6-55-7 or AuthenticAMD-25-11-1, with the model and stepping in hexadecimal",
 		    text);
 	return cpu;
 }
@@ -146,6 +146,8 @@ int main(int argc, char **argv)
 		die("perf knows only this machine's CPU; give --cpu a directory of the vendor's lists");
 	if (options.if_needed && (options.cpu || options.output))
 		die("--if-needed is for this machine's usual table; leave out --cpu and -o");
+	if (options.output && !strcmp(options.output, "-"))
+		die("a table cannot go to standard output; give -o a file");
 	catalog.cpu = options.cpu ? parse_cpu(options.cpu) :
 				    pmcs_vendor_this_cpu();
 	return import(&catalog);

@@ -249,6 +249,7 @@ static bool run_once(struct run *run, struct report *report, bool is_last_run)
 /* The runs of a session, and of any deeper ones. */
 struct series {
 	struct output *output;
+	struct input input;
 	int status; /* the last exit status that was not 0 */
 	unsigned int nr_runs; /* each pass counts as one */
 	bool is_cut_short;
@@ -267,6 +268,8 @@ static void run_session(struct series *series, struct session *session,
 					   .output = series->output,
 					   .pass = pass };
 
+			if (series->nr_runs && session->options.rerun)
+				input_replay(&series->input, session);
 			series->is_cut_short = !run_once(&run, report,
 							 i == repeat);
 			series->status = run.measurement.child.status ?:
@@ -298,7 +301,7 @@ static void run_deeper(struct series *series, struct session *session,
 /* Returns the last exit status that was not 0. */
 static int run_all(struct session *session, struct output *output)
 {
-	struct series series = { .output = output };
+	struct series series = { .output = output, .input = input_mark() };
 	struct report report = { 0 };
 
 	run_session(&series, session, &report);

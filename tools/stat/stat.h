@@ -238,6 +238,18 @@ const char *report_flaw(const struct report *report,
 /* Frees the contents, and leaves the report empty. */
 void report_free(struct report *report);
 
+/* input.c */
+
+/* How standard input was before the first run. */
+struct input {
+	off_t offset; /* -1 if it has none, as a pipe */
+	bool was_drained;
+};
+
+struct input input_mark(void);
+/* Before a later run: rewinds a file, or marks @session incomplete for a spent pipe. */
+void input_replay(const struct input *input, struct session *session);
+
 /* threshold.c */
 
 /* Returns the PMC_THRESHOLD_* of event @index, with all of @line at this @bound. */

@@ -108,7 +108,11 @@ static void format_ratio(const struct table *table, const struct line *line,
 
 	*text = '\0';
 	if (line->results[index].threshold >= PMC_THRESHOLD_PAST_SO_FAR)
-		snprintf(text, RATIO_SIZE, "past its threshold%s",
+		snprintf(text, RATIO_SIZE, "%spast its threshold%s",
+			 judge_threshold(table->session, line, index,
+					 BOUND_LOW) == PMC_THRESHOLD_WITHIN ?
+				 "perhaps " :
+				 "",
 			 line->results[index].threshold == PMC_THRESHOLD_PAST ?
 				 "" :
 				 ", as far as counted");

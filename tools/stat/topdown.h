@@ -46,8 +46,10 @@ struct tree {
 	int cycles[PMC_MAX_CORE_TYPES];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @node is declared here. */
 #define for_each_node(node, tree) \
 	for (struct node *node = (tree)->first; node; node = node->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* tree.c */
 

@@ -250,10 +250,27 @@ static void note_missing_levels(struct session *session)
 		must_add_note(&session->notes, "AMD's tree has only 2 levels");
 }
 
+/* A metrics file replaces a built-in metric by its name, perhaps unawares. */
+static int check_not_replaced(const struct pmc_name *name, void *context)
+{
+	(void)context;
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		const char *group = causes[i].level > 1 ? "topdown-l2" :
+							  "topdown";
+
+		if (pmcs_same_name(name->name, causes[i].name) &&
+		    !pmcs_has_word(name->groups, group))
+			die("a metrics file replaces '%s', which --topdown needs; rename that metric, or put it in the group %s if it is meant as that node",
+			    name->name, group);
+	}
+	return 0;
+}
+
 static void check_has_topdown(const struct pmc_info *info)
 {
 	pmc_formula_t *formula;
 
+	must(pmc_names_walk(info, PMC_KIND_METRIC, check_not_replaced, NULL));
 	if (pmc_formula_metric(info, "retiring", &formula))
 		die("--topdown needs a CPU that counts its slots, and %s",
 		    pmc_error());

@@ -106,7 +106,8 @@ struct choice {
 static struct choice choose(const struct view *view, const struct node *parent)
 {
 	const struct session *session = view->session;
-	struct choice choice = { NULL, true };
+	struct choice choice = { NULL, !session->options.rerun ||
+					       !session->lacks_work };
 
 	for_each_node(node, session->tree)
 		if (is_suspect(view, node, parent) &&
@@ -226,13 +227,18 @@ static void print_path(FILE *out, const struct view *view,
 
 static void print_doubt(FILE *out, const struct stat_options *options)
 {
-	if (options->rerun)
-		fputs("the runs ended too soon to tell the bottleneck; measure again",
+	if (options->rerun) {
+		fputs("the runs were cut short or did different work, so they cannot tell the bottleneck",
 		      out);
-	else
-		fprintf(out,
-			"the intervals are too wide to tell the bottleneck; count for longer%s",
-			options->command ? ", or add --rerun" : "");
+		return;
+	}
+	fputs("the intervals are too wide to tell the bottleneck; count for longer",
+	      out);
+	if (!options->td_level || options->td_level > BUILT_IN_LEVELS)
+		fputs(", or count less with --td-level 2", out);
+	if (options->command && !options->interval &&
+	    options->split == SPLIT_NONE)
+		fputs(", or add --rerun", out);
 }
 
 bool tree_verdict(const struct session *session, const struct line *total,

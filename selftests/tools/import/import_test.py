@@ -171,6 +171,18 @@ class Import(StatCase):
         (self.dir / "mended").touch()
         self.assertEqual(self.selector(), "0x20c4")
 
+    def test_a_vendors_metric_has_one_scale_in_a_users_file(self):
+        (self.dir / "own").write_text("".join(
+            f"[{name}]\nformula = made_share\n"
+            f"threshold = made_share > {limit}\n"
+            for name, limit in (("low", 0.25), ("high", 1))))
+        vendors, low, high = self.report(
+            "-M made_share,low,high true",
+            prefix=f"{self.env} PMC_METRICS_FILE={self.dir}/own")["metrics"]
+        self.assertAlmostEqual(vendors["value"], 100 * low["value"], 4)
+        self.assertEqual((low["past_threshold"], high["past_threshold"]),
+                         (True, False))
+
     def test_a_group_tells_of_a_damaged_member(self):
         self.run_command("pmcdev import")
         self.table().write_bytes(

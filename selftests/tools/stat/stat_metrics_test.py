@@ -76,8 +76,8 @@ class Metrics(StatCase):
                           f"-o {file.name} true")
             merged = subprocess.check_output(
                 ["pmcdev", "merge", "-x,", file.name], text=True)
-        self.assertRegex(merged, ",per-cpu,.*not counted")
-        self.assertRegex(merged, ",ipc,.*exact")
+        self.assertRegex(merged, "not counted,.*,per-cpu,")
+        self.assertRegex(merged, "exact,.*,ipc,")
 
     def test_a_thread_has_no_share_of_a_socket(self):
         report = self.report(f"--per-thread -M per-joule,ticks {LOOP}")

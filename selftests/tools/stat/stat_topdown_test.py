@@ -173,6 +173,25 @@ class Topdown(StatCase):
         self.assertEqual(DEEP, any("of a deeper level ended with status 1"
                                    in note for note in report["notes"]))
 
+    def test_each_run_gets_the_input_or_there_is_no_verdict(self):
+        with tempfile.NamedTemporaryFile("w") as file:
+            print(MEMORY, file=file, flush=True)
+            for shell, expected in (
+                    (f'"$@" <{file.name}', PLACES[0][1].format("memory-bound")),
+                    (f'cat {file.name} | "$@"', None)):
+                # More events than any core has counters.
+                report = self.report(
+                    "--td-level 2 --rerun -e r01c4,r02c4,r08c4,r10c4 sh",
+                    prefix=f"taskset 1 sh -c '{shell}' sh")
+                self.assertEqual(bottleneck(report), expected)
+        self.assertIn("used up the pipe", " ".join(report["notes"]))
+
+    def test_a_metric_of_ones_own_does_not_slip_into_the_tree(self):
+        with tempfile.NamedTemporaryFile("w") as file:
+            print("[memory-bound]\nformula = cycles", file=file, flush=True)
+            self.assertIn("replaces 'memory-bound'", self.stat(
+                "--topdown true", 125, f"env PMC_METRICS_FILE={file.name}"))
+
     def test_what_cannot_go_with_it_is_refused(self):
         self.refused("--topdown --rerun -I 1s", "only a total")
         self.refused("--topdown --regions", "--topdown")
