@@ -230,10 +230,8 @@ static void visit_all(struct search *search)
 		visit_sockets(search);
 	ret = pmc_names_walk(&search->info, search->kinds & PMC_KIND_NATIVE,
 			     visit, search);
-	if (ret == -ELIBACC)
-		complain("%s", pmc_error());
-	else if (!must(ret) && search->kinds & VENDORS_KINDS &&
-		 pmc_table_check(&search->info))
+	if (ret == -ELIBACC || (!must(ret) && search->kinds & VENDORS_KINDS &&
+				pmc_table_check(&search->info)))
 		complain("%s", pmc_error());
 }
 

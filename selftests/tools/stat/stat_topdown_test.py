@@ -177,7 +177,8 @@ class Topdown(StatCase):
         with tempfile.NamedTemporaryFile("w") as file:
             print(MEMORY, file=file, flush=True)
             for shell, expected in (
-                    (f'"$@" <{file.name}', PLACES[0][1].format("memory-bound")),
+                    (f'"$@" <{file.name}',
+                     PLACES[0][1].format("memory-bound")),
                     (f'cat {file.name} | "$@"', None)):
                 # More events than any core has counters.
                 report = self.report(
