@@ -181,7 +181,7 @@ TEST(what_cannot_count_says_why)
 		{ intel(0x5e), "cycles/precise=1/", EINVAL, "unknown term" },
 		{ intel(0x5e), "cpu/event=1,name=a@b/", EINVAL, "'name'" },
 		{ intel(0x5e), "cpu/event=1,config=2/", EINVAL, "twice" },
-		{ intel(0x5e), "uncore_imc/event=4/", EINVAL, "unknown PMU" },
+		{ intel(0x5e), "cstate_core/event=4/", EINVAL, "unknown PMU" },
 		{ intel(0x5e), ":u", EINVAL, "no name" },
 	};
 	/* clang-format on */
