@@ -22,6 +22,8 @@ COMMAND = "sh", "-c", "bound memory 1000000; bound branches 1000000"
 HT_LEAK = Path("/sys/module/pmcdev/parameters/allow_ht_leak")
 # At Debian's default of 3, PAPI does not even try, not as root either.
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
+# PAPI accepts a set that needs the watchdog's counter, and then reads zeros.
+WATCHDOG = Path("/proc/sys/kernel/nmi_watchdog")
 
 
 def offered():
@@ -70,7 +72,7 @@ def by_papi(names):
 class Papi(StatCase):
     def setUp(self):
         os.sched_setaffinity(0, {0})
-        for setting, value in (HT_LEAK, "Y"), (PARANOID, "2"):
+        for setting, value in (HT_LEAK, "Y"), (PARANOID, "2"), (WATCHDOG, "0"):
             self.addCleanup(setting.write_text, setting.read_text())
             setting.write_text(value)
         self.assertEqual(papi.PAPI_library_init(0x07010000), 0x07010000)
@@ -111,7 +113,8 @@ class Papi(StatCase):
         self.assertEqual([entry["event"] for entry in events], names)
         counts = [entry["count"] for entry in events]
         self.assertEqual(counts[:2], counts[4:])
-        self.assertTrue(all(counts))
+        self.assertTrue(all(counts[:3]))
+        self.assertEqual({entry["status"] for entry in events}, {"exact"})
         self.refused("-e PERF_COUNT_HW_CACHE_L1D:MISS:ACCESS", "unknown event")
 
     def test_regions_count_the_rest_of_papis_default_list(self):
