@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The file in which "pmcdev import" keeps the events and metrics that the vendor
- * publishes for one CPU.  The library maps it and searches it in place, so that a
- * lookup touches only a few pages:
+ * publishes for one CPU.  The library searches it in place, so that a lookup in the
+ * machine's table, which is mapped, touches only a few pages:
  *
  *	struct vendor_table
  *	struct vendor_entry for each event, in the order of pmcs_vendor_order()
  *	struct vendor_entry for each metric, likewise
  *	strings, each ending with a NUL
  *
- * A string is given by its offset in the file.  The file is only ever replaced by
+ * A string is given by its offset in the file.  The importer replaces it only by
  * renaming another, so what is mapped does not change.  It can always be imported
  * again, so a new layout needs a new VENDOR_TABLE_MAGIC and no migration.
  */

@@ -4,14 +4,13 @@
  * socket_sysfs.c finds them, and socket.h describes each call.
  */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "measure/records.h"
+#include "perf_event.h"
 #include "socket_sysfs.h"
 
 /* How far perf's clock may fall behind ours in that many nanoseconds. */
@@ -88,9 +87,7 @@ static int counter_open(struct counter *counter)
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
 
-	counter->fd = (int)syscall(SYS_perf_event_open, &attr, -1,
-				   counter->source.cpu, -1,
-				   PERF_FLAG_FD_CLOEXEC);
+	counter->fd = open_perf_event(&attr, -1, counter->source.cpu, -1);
 	if (counter->fd < 0)
 		return -errno;
 	counter->last = (struct reading){ 0 };

@@ -249,7 +249,7 @@ static bool run_once(struct run *run, struct report *report, bool is_last_run)
 /* The runs of a session, and of any deeper ones. */
 struct series {
 	struct output *output;
-	struct input input;
+	struct input input; /* only for --rerun */
 	int status; /* the last exit status that was not 0 */
 	unsigned int nr_runs; /* each pass counts as one */
 	bool is_cut_short;
@@ -301,9 +301,11 @@ static void run_deeper(struct series *series, struct session *session,
 /* Returns the last exit status that was not 0. */
 static int run_all(struct session *session, struct output *output)
 {
-	struct series series = { .output = output, .input = input_mark() };
+	struct series series = { .output = output };
 	struct report report = { 0 };
 
+	if (session->options.rerun)
+		series.input = input_mark();
 	run_session(&series, session, &report);
 	if (goes_deeper(&session->options))
 		run_deeper(&series, session, &report);

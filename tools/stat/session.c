@@ -140,6 +140,8 @@ static uint32_t plan_flags(const struct session *session)
 static int take(struct session *session, struct measurement *measurement)
 {
 	const struct stat_options *options = &session->options;
+	/* 0 leaves it to the module. */
+	uint32_t default_slice_us = options->topdown ? TOPDOWN_SLICE_US : 0;
 	bool by_task = options->split == SPLIT_THREAD ||
 		       options->split == SPLIT_PROCESS;
 	const struct lease_options how = {
@@ -147,9 +149,7 @@ static int take(struct session *session, struct measurement *measurement)
 		.child = measurement->child.pid,
 		.flags = options->whole_pmu ? PMC_LEASE_WHOLE_PMU : 0,
 		.plan_flags = plan_flags(session),
-		.slice_us = options->slice_us	     ?:
-				    options->topdown ? TOPDOWN_SLICE_US :
-						       0,
+		.slice_us = options->slice_us ?: default_slice_us,
 		.max_exited = by_task ? options->exited_rows : 0,
 		.pause = options->wait ? measurement_pause : NULL,
 		.context = measurement,

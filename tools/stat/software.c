@@ -5,12 +5,11 @@
  * which need no counter.
  */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../lib/perf_event.h"
 #include "stat.h"
 
 static const uint64_t configs[] = {
@@ -41,12 +40,12 @@ static bool open_group(struct group *group, int cpu)
 				       PERF_FORMAT_TOTAL_TIME_ENABLED,
 			.disabled = !i,
 		};
-		long fd = syscall(SYS_perf_event_open, &attr, -1, cpu,
-				  i ? group->fds[0] : -1, PERF_FLAG_FD_CLOEXEC);
+		int fd = open_perf_event(&attr, -1, cpu,
+					 i ? group->fds[0] : -1);
 
 		if (fd < 0)
 			return false;
-		group->fds[i] = (int)fd;
+		group->fds[i] = fd;
 	}
 	return true;
 }

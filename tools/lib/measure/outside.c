@@ -2,15 +2,14 @@
 /* Counts the events of metrics that are not the cores'.  outside.h describes each call. */
 #include <dirent.h>
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/clock.h"
 
+#include "../perf_event.h"
 #include "child.h"
 #include "outside.h"
 #include "records.h"
@@ -29,12 +28,6 @@ struct msr_event {
 	/* Since it was opened, and in the last interval. */
 	uint64_t total, latest;
 };
-
-static int open_event(struct perf_event_attr *attr, pid_t task, int cpu)
-{
-	return (int)syscall(SYS_perf_event_open, attr, task, cpu, -1,
-			    PERF_FLAG_FD_CLOEXEC);
-}
 
 static const char *why_refused(int error)
 {
@@ -73,7 +66,7 @@ static const char *add_msr(struct outside *outside, const char *name)
 		       "/events";
 	msr.attr.type = strtoul(type, NULL, 10);
 	msr.attr.config = strtoull(number + 1, NULL, 0);
-	fd = open_event(&msr.attr, 0, -1);
+	fd = open_perf_event(&msr.attr, 0, -1, -1);
 	if (fd < 0)
 		return why_refused(errno);
 	close(fd);
@@ -167,7 +160,7 @@ void outside_offer(struct outside *outside, pmc_plan_t *plan)
 /* A thread that has exited, or a CPU that is offline, has nothing to count. */
 static void open_one(struct msr_event *msr, pid_t task, int cpu)
 {
-	int fd = open_event(&msr->attr, task, cpu);
+	int fd = open_perf_event(&msr->attr, task, cpu, -1);
 
 	if (fd < 0) {
 		if (errno != ESRCH && errno != ENODEV)
