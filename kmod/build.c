@@ -46,6 +46,7 @@
 #include "count/ring.c"
 #include "count/rotate.c"
 #include "count/sample.c"
+#include "count/stack.c"
 #include "count/tamper.c"
 #include "count/update.c"
 

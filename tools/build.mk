@@ -4,23 +4,27 @@ PKG_CONFIG ?= pkg-config
 TOOL_OUT := $(O)/tools
 
 # Without an optional library, the files and programs that need it are left out,
-# and their commands say what to install. record uses only libelf, but libdw
-# needs that too, so the two are found together.
+# and their commands say what to install.
 pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 LIBNL_LIBS := $(call pkg_libs,libnl-genl-3.0)
 NCURSES_LIBS := $(call pkg_libs,ncurses)
 JANSSON_LIBS := $(call pkg_libs,jansson)
+# libiberty has the demanglers. It has no pkg-config file, and its header no one place.
+LIBIBERTY_HEADER := $(filter %/demangle.h,$(foreach name,libiberty/demangle.h demangle.h,\
+	$(shell $(CC) $(CPPFLAGS) -M -include $(name) -xc /dev/null 2>/dev/null)))
 LIBDW_LIBS := $(call pkg_libs,libdw libelf)
+PROFILE_LIBS := $(if $(and $(LIBDW_LIBS),$(LIBIBERTY_HEADER)),$(LIBDW_LIBS) -liberty)
 MICROHTTPD_LIBS := $(call pkg_libs,libmicrohttpd)
 TOOL_OMITTED := $(if $(LIBNL_LIBS),,tools/monitor/netlink.c) \
 	$(if $(NCURSES_LIBS),,tools/top/live.c) \
-	$(if $(LIBDW_LIBS),,tools/lib/profile/binary.c) \
+	$(if $(PROFILE_LIBS),,$(wildcard tools/lib/profile/*.c tools/lib/samples/*.c)) \
 	$(if $(JANSSON_LIBS),,$(wildcard tools/lib/results/json*.c))
 # As system headers, theirs give no warnings, which we could not fix.
 TOOL_CPPFLAGS := $(patsubst -I%,-isystem %,$(foreach pkg,libnl-genl-3.0 ncurses,\
-	$(shell $(PKG_CONFIG) --cflags-only-I $(pkg) 2>/dev/null)))
+	$(shell $(PKG_CONFIG) --cflags-only-I $(pkg) 2>/dev/null))) \
+	$(addprefix -idirafter ,$(dir $(firstword $(LIBIBERTY_HEADER))))
 TOOL_LIBS := $(LIB_LIBS) -Wl,--as-needed -lm $(LIBNL_LIBS) $(NCURSES_LIBS) \
-	$(JANSSON_LIBS) $(LIBDW_LIBS) $(MICROHTTPD_LIBS)
+	$(JANSSON_LIBS) $(PROFILE_LIBS) $(MICROHTTPD_LIBS)
 
 # $(call tool_objs,FOLDER...)
 tool_objs = $(patsubst %.c,$(O)/%.o,$(filter-out $(TOOL_OMITTED),$(wildcard $(1:%=tools/%/*.c))))
@@ -39,9 +43,10 @@ $(TOOL_COMMON): $(call tool_objs,lib lib/*) $(call lib_objs,support)
 # A command is a folder with a main.c, and is part of the program pmcdev. Those
 # named here are programs of their own, pmcdev-NAME, since they need large
 # libraries or have a name of their own.
-SEPARATE := export import rabbit record report
+PROFILERS := record report annotate diff script
+SEPARATE := export import rabbit $(PROFILERS)
 SUBCOMMANDS := $(filter-out $(SEPARATE),$(patsubst tools/%/main.c,%,$(wildcard tools/*/main.c)))
-PROGRAMS := pmcdev pmcdev-rabbit $(if $(LIBDW_LIBS),pmcdev-record pmcdev-report) \
+PROGRAMS := pmcdev pmcdev-rabbit $(if $(PROFILE_LIBS),$(PROFILERS:%=pmcdev-%)) \
 	$(if $(MICROHTTPD_LIBS),pmcdev-export) $(if $(JANSSON_LIBS),pmcdev-import)
 
 # The reader of JSON is called through a weak symbol, which would not make the

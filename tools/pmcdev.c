@@ -8,6 +8,8 @@
 #include "lib/options.h"
 #include "lib/programs.h"
 
+#define FOR_PROFILES "libdw and libiberty"
+
 /*
  * Each subcommand is a folder of tools/ and a line here.  One that is BUILT_IN has a
  * function NAME_main(), whose argv[0] is NAME.  One that is SEPARATE is the program
@@ -21,8 +23,11 @@
 	SEPARATE(import, "learn the vendor's events and metrics", "jansson")	\
 	BUILT_IN(merge, "combine the results of ranks or hosts")		\
 	BUILT_IN(compare, "show what changed, and fail past a limit")		\
-	SEPARATE(record, "sample where the events happen", "libdw")		\
-	SEPARATE(report, "show a recording's cost by function", "libdw")	\
+	SEPARATE(record, "sample where the events happen", FOR_PROFILES)	\
+	SEPARATE(report, "show a recording's cost by function", FOR_PROFILES)	\
+	SEPARATE(annotate, "show a function's cost by line", FOR_PROFILES)	\
+	SEPARATE(diff, "show which functions gained or lost", FOR_PROFILES)	\
+	SEPARATE(script, "print the samples, for other viewers", FOR_PROFILES)	\
 	SEPARATE(export, "serve metrics to Prometheus", "libmicrohttpd")	\
 	BUILT_IN(top, "rank processes or cgroups by their counts, live")	\
 	BUILT_IN(watch, "count every task, for /proc/PID/pmc")			\
@@ -56,7 +61,7 @@ static _Noreturn void run_separate(const struct subcommand *command,
 		    command->name, strerror(errno));
 	execv(path, argv);
 	if (errno == ENOENT && command->library)
-		die("%s was not built, as it needs %s; install its development files, and then pmcdev again",
+		die("%s was not built, as it needs %s; install the development files, and then pmcdev again",
 		    path, command->library);
 	die("cannot run %s: %s; install pmcdev again", path, strerror(errno));
 }

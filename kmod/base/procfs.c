@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Two things that the kernel offers through /proc but does not export to
- * modules: the ptrace access check, for lease/ and iface/, and the sysctl that
+ * modules: the ptrace access checks, for lease/ and iface/, and the sysctl that
  * turns the NMI watchdog on and off, for owner/watchdog.c and count/overflow.c.
  *
  * We reach them through private mounts of procfs, because a caller could have
@@ -38,6 +38,12 @@ static int pmc_try_open(pid_t nr, const char *name)
 		return PTR_ERR(file) == -ENOMEM ? -ENOMEM : -EACCES;
 	fput(file);
 	return 0;
+}
+
+/* If a task has lost its pid @nr, a check by that may have been of the next owner. */
+static bool pmc_has_lost_pid(struct task_struct *tsk, pid_t nr)
+{
+	return READ_ONCE(tsk->exit_state) == EXIT_DEAD || task_pid_nr(tsk) != nr;
 }
 
 /**
@@ -77,11 +83,46 @@ int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id)
 	 */
 	if (!err && !READ_ONCE(tsk->mm))
 		err = pmc_try_open(nr, "personality");
+	return pmc_has_lost_pid(tsk, nr) ? -ESRCH : err;
+}
 
-	/* If the task has lost its pid, we may have checked the pid's next owner. */
-	if (READ_ONCE(tsk->exit_state) == EXIT_DEAD || task_pid_nr(tsk) != nr)
-		return -ESRCH;
-	return err;
+/*
+ * Whether @tsk is a copy of the calling program that the caller's process has
+ * forked.  It does only what that program tells it to, so it hides nothing from it.
+ */
+static bool pmc_is_own_fork(struct task_struct *tsk)
+{
+	bool is_child;
+
+	rcu_read_lock();
+	is_child = same_thread_group(rcu_dereference(tsk->real_parent), current);
+	rcu_read_unlock();
+	/* A fork copies this id and an exec raises it, on either side. */
+	return is_child && (READ_ONCE(tsk->flags) & PF_FORKNOEXEC) &&
+	       READ_ONCE(tsk->self_exec_id) == current->self_exec_id;
+}
+
+/**
+ * pmc_may_attach() - check whether the caller may read a task's memory
+ * @tsk: the task, which has passed pmc_may_inspect().  The answer holds as long
+ *	as that one does
+ *
+ * The test is that for opening /proc/<tid>/mem, so Yama has a say.
+ *
+ * Context: As for pmc_may_inspect().
+ * Return: 0 if allowed, -EACCES if not, -ESRCH if the task is exiting or has
+ * changed its pid, or -ENOMEM.
+ */
+int pmc_may_attach(struct task_struct *tsk)
+{
+	pid_t nr = task_pid_nr(tsk);
+	int err;
+
+	if (same_thread_group(tsk, current) || pmc_is_own_fork(tsk))
+		return 0;
+	err = pmc_try_open(nr, "mem");
+	/* For a task that has given up its mm, the file opens with no check. */
+	return !READ_ONCE(tsk->mm) || pmc_has_lost_pid(tsk, nr) ? -ESRCH : err;
 }
 
 /*

@@ -6,6 +6,7 @@
 #include <linux/sched.h>
 
 int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id);
+int pmc_may_attach(struct task_struct *tsk);
 int pmc_watchdog_get(void);
 int pmc_watchdog_set(bool on);
 int pmc_procfs_init(void);

@@ -10,6 +10,7 @@
 
 #include "count/frames.h"
 #include "count/meter.h"
+#include "count/stack.h"
 
 /* The rest of a sample's PMC_MAX_FRAMES are kept for user frames. */
 #define PMC_MAX_KERNEL_FRAMES	64
@@ -83,13 +84,20 @@ static unsigned int pmc_user_frames(u64 *frames, unsigned int max, struct pt_reg
 	return nr;
 }
 
-/*
- * The registers that current last had in user mode; or NULL if it has none, or
- * the holder of @meter may not see them.
+/**
+ * pmc_user_regs() - find the registers that current last had in user mode
+ * @meter: the meter that they are for
+ * @regs: the registers that the NMI interrupted, or NULL outside an NMI
+ *
+ * Context: Interrupts off, or NMI.
+ * Return: The registers; or NULL if it has none, or the holder of @meter may not
+ * see them.
  */
-static struct pt_regs *pmc_user_regs(const struct pmc_meter *meter)
+struct pt_regs *pmc_user_regs(const struct pmc_meter *meter, struct pt_regs *regs)
 {
-	struct pt_regs *regs = task_pt_regs(current);
+	if (regs && user_mode(regs))
+		return regs;
+	regs = task_pt_regs(current);
 
 	/* During an exec they may already be those of a privileged program. */
 	if (current->in_execve && !meter->holder->privileged)
@@ -104,6 +112,7 @@ static struct pt_regs *pmc_user_regs(const struct pmc_meter *meter)
  * @meter: the meter that it is for
  * @flags: the event's PMC_EVENT_*
  * @regs: the registers that the NMI interrupted, or NULL outside an NMI
+ * @user: what pmc_user_regs() returns for those
  *
  * If the NMI of a user-only event has skidded into the kernel, the sample gets
  * the address at which the task left user mode.
@@ -112,11 +121,9 @@ static struct pt_regs *pmc_user_regs(const struct pmc_meter *meter)
  * Return: The size of the sample with its frames, in bytes.
  */
 size_t pmc_sample_locate(struct pmc_sample *sample, const struct pmc_meter *meter,
-			 u32 flags, struct pt_regs *regs)
+			 u32 flags, struct pt_regs *regs, struct pt_regs *user)
 {
-	bool in_user = regs && user_mode(regs);
-	bool in_kernel = !in_user && (flags & PMC_EVENT_KERNEL);
-	struct pt_regs *user = in_user ? regs : pmc_user_regs(meter);
+	bool in_kernel = !(regs && user_mode(regs)) && (flags & PMC_EVENT_KERNEL);
 	unsigned long ip = in_kernel ? (regs ? regs->ip : _THIS_IP_) : user ? user->ip : 0;
 	unsigned int nr_kernel = 0, nr_user = 0;
 	u64 *frames = (u64 *)(sample + 1);
@@ -124,7 +131,7 @@ size_t pmc_sample_locate(struct pmc_sample *sample, const struct pmc_meter *mete
 	if (flags & PMC_EVENT_CALLCHAIN) {
 		if (in_kernel)
 			nr_kernel = pmc_kernel_frames(frames, ip, regs);
-		if (user)
+		if (user && (!meter->stack_size || pmc_stack_exists(user)))
 			nr_user = pmc_user_frames(frames + nr_kernel,
 						  current->mm ? PMC_MAX_FRAMES - nr_kernel : 1,
 						  user);

@@ -8,7 +8,8 @@
 
 struct pmc_meter;
 
+struct pt_regs *pmc_user_regs(const struct pmc_meter *meter, struct pt_regs *regs);
 size_t pmc_sample_locate(struct pmc_sample *sample, const struct pmc_meter *meter,
-			 u32 flags, struct pt_regs *regs);
+			 u32 flags, struct pt_regs *regs, struct pt_regs *user);
 
 #endif /* PMC_COUNT_FRAMES_H */

@@ -43,6 +43,7 @@ struct pmc_meter {
 	unsigned int nr_sets;
 	bool on_cpus;			/* its contexts belong to CPUs, not to tasks */
 	bool samples;			/* some event has a period */
+	u32 stack_size;			/* the most that a sample copies, or 0 */
 	struct pmc_rings *rings;	/* if it samples, or its lease tracks tasks */
 	u64 slice;			/* mean turn in TSC ticks; 0 unless it rotates */
 	/*

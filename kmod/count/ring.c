@@ -136,6 +136,36 @@ static struct pmc_entry *pmc_buffer_next(const struct pmc_buffer *buffer)
 	return (void *)buffer->ring + PAGE_SIZE + (buffer->head & (buffer->size - 1));
 }
 
+/* The padding that an entry of @size bytes needs in front of it, so as not to wrap. */
+static u64 pmc_buffer_padding(const struct pmc_buffer *buffer, size_t size)
+{
+	u64 to_end = buffer->size - (buffer->head & (buffer->size - 1));
+
+	return to_end < size ? to_end : 0;
+}
+
+static u64 pmc_buffer_room(const struct pmc_buffer *buffer)
+{
+	return buffer->size - min(pmc_buffer_used(buffer), buffer->size);
+}
+
+/**
+ * pmc_ring_can_spare() - test whether a large entry would leave room for small ones
+ * @cpu: the calling CPU
+ * @rings: the lease's
+ * @size: the entry's bytes
+ *
+ * Context: That of pmc_ring_begin().
+ * Return: true if an eighth of this CPU's ring would still be free after it.
+ */
+bool pmc_ring_can_spare(struct pmc_cpu *cpu, struct pmc_rings *rings, size_t size)
+{
+	struct pmc_buffer *buffer = &rings->buffers[cpu->id];
+
+	return pmc_buffer_ring(buffer) &&
+	       pmc_buffer_padding(buffer, size) + size + buffer->size / 8 <= pmc_buffer_room(buffer);
+}
+
 /**
  * pmc_ring_begin() - make room for an entry in this CPU's ring
  * @cpu: the calling CPU
@@ -157,13 +187,12 @@ void *pmc_ring_begin(struct pmc_cpu *cpu, struct pmc_rings *rings, u16 type, siz
 	struct pmc_buffer *buffer = &rings->buffers[cpu->id];
 	struct pid_namespace *ns = rings->holder->pid_ns;
 	struct pmc_entry *entry;
-	u64 to_end, pad;
+	u64 pad;
 
 	if (!pmc_buffer_ring(buffer))
 		goto lost;
-	to_end = buffer->size - (buffer->head & (buffer->size - 1));
-	pad = to_end < max_size ? to_end : 0;
-	if (min(pmc_buffer_used(buffer), buffer->size) + pad + max_size > buffer->size)
+	pad = pmc_buffer_padding(buffer, max_size);
+	if (pad + max_size > pmc_buffer_room(buffer))
 		goto lost;
 
 	if (pad) {
@@ -207,4 +236,19 @@ void pmc_ring_commit(struct pmc_cpu *cpu, struct pmc_rings *rings, struct pmc_en
 	smp_store_release(&buffer->ring->head, buffer->head);
 	if (pmc_buffer_is_due(buffer))
 		pmc_rings_wake(rings);
+}
+
+/**
+ * pmc_ring_urge() - have the holder read this CPU's ring now, however empty it is
+ * @cpu: the calling CPU
+ * @rings: the lease's
+ *
+ * Context: After pmc_ring_commit(), and in its context.
+ */
+void pmc_ring_urge(struct pmc_cpu *cpu, struct pmc_rings *rings)
+{
+	struct pmc_buffer *buffer = &rings->buffers[cpu->id];
+
+	WRITE_ONCE(buffer->urgent, buffer->head);
+	pmc_rings_wake(rings);
 }

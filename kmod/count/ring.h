@@ -26,6 +26,7 @@ struct pmc_buffer {
 	struct pmc_ring *ring;	/* NULL until mapped; set once, under pmc_rings.mutex */
 	u64 size;		/* of the data after the first page; a power of 2 */
 	u64 head;		/* bytes ever written; only its CPU changes it */
+	u64 urgent;		/* @head after the last entry that must not wait; likewise */
 } ____cacheline_aligned;
 
 /* A lease's rings and its count of thresholds: all that wakes its holder. */
@@ -35,6 +36,7 @@ struct pmc_rings {
 	struct mutex mutex;		/* held to add a ring; nests inside mmap_lock */
 	struct irq_work wakeup;		/* since a writer cannot wake a task itself */
 	struct work_struct rt_wakeup;	/* on PREEMPT_RT, @wakeup hands over to this */
+	bool wakes_on_map;		/* PMC_LEASE_WAKE_ON_MAP; constant */
 	bool awaited;			/* somebody has polled since the last wake-up */
 	atomic64_t nr_passed;		/* thresholds passed since the last read() */
 	struct pmc_ring *first;		/* counts the losses of CPUs without a ring */
@@ -45,6 +47,8 @@ struct pmc_rings *pmc_rings_create(struct pmc_holder *holder, wait_queue_head_t 
 void pmc_rings_destroy(struct pmc_rings *rings);
 void pmc_rings_pass(struct pmc_rings *rings, u64 thresholds);
 void pmc_ring_lose(struct pmc_cpu *cpu, struct pmc_rings *rings, u16 type);
+bool pmc_ring_can_spare(struct pmc_cpu *cpu, struct pmc_rings *rings, size_t size);
+void pmc_ring_urge(struct pmc_cpu *cpu, struct pmc_rings *rings);
 void *pmc_ring_begin(struct pmc_cpu *cpu, struct pmc_rings *rings, u16 type, size_t max_size,
 		     struct task_struct *tsk);
 void pmc_ring_commit(struct pmc_cpu *cpu, struct pmc_rings *rings, struct pmc_entry *entry,
@@ -72,10 +76,11 @@ static inline u64 pmc_buffer_used(const struct pmc_buffer *buffer)
 	return READ_ONCE(buffer->head) - smp_load_acquire(&buffer->ring->tail);
 }
 
-/* Whether the ring is full enough to wake the holder. */
+/* Whether the ring is full enough to wake the holder, or has an urgent entry. */
 static inline bool pmc_buffer_is_due(const struct pmc_buffer *buffer)
 {
-	return pmc_buffer_used(buffer) >= buffer->size / 4;
+	return pmc_buffer_used(buffer) >= buffer->size / 4 ||
+	       READ_ONCE(buffer->urgent) > READ_ONCE(buffer->ring->tail);
 }
 
 #endif /* PMC_COUNT_RING_H */

@@ -19,6 +19,7 @@
 #include "count/program.h"
 #include "count/ring.h"
 #include "count/sample.h"
+#include "count/stack.h"
 #include "hw/hw.h"
 #include "hw/pmu.h"
 
@@ -186,12 +187,18 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
 			     struct pt_regs *regs)
 {
 	u32 flags = meter->events[event].flags;
+	struct pt_regs *user = pmc_user_regs(meter, regs);
 	struct pmc_sample *sample;
-	size_t size = sizeof(*sample);
+	size_t size = sizeof(*sample), stack = 0;
 
-	if (flags & PMC_EVENT_CALLCHAIN)
+	if (flags & PMC_EVENT_CALLCHAIN) {
 		size += PMC_MAX_FRAMES * sizeof(u64);
-	sample = pmc_ring_begin(cpu, meter->rings, PMC_ENTRY_SAMPLE, size, current);
+		stack = pmc_stack_room(meter, user);
+		/* A holder that falls behind loses stacks before it loses samples. */
+		if (stack && !pmc_ring_can_spare(cpu, meter->rings, size + stack))
+			stack = 0;
+	}
+	sample = pmc_ring_begin(cpu, meter->rings, PMC_ENTRY_SAMPLE, size + stack, current);
 	if (!sample)
 		return;
 
@@ -204,7 +211,11 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
 		sample->nr_kernel = 0;
 		sample->nr_user = 0;
 	} else {
-		size = pmc_sample_locate(sample, meter, flags, regs);
+		size = pmc_sample_locate(sample, meter, flags, regs, user);
+	}
+	if (stack) {
+		sample->entry.flags |= PMC_SAMPLE_STACK;
+		size += pmc_stack_copy((void *)sample + size, stack, user);
 	}
 	pmc_ring_commit(cpu, meter->rings, &sample->entry, sizeof(*sample), size);
 }

@@ -48,6 +48,7 @@ static_assert(sizeof(struct pmc_events_request) == 32);
 static_assert(sizeof(struct pmc_page) == 64 && sizeof(struct pmc_slot) == 32);
 static_assert(sizeof(struct pmc_ring) == 72 && sizeof(struct pmc_entry) == 24);
 static_assert(sizeof(struct pmc_sample) == 24 + 24);
+static_assert(sizeof(struct pmc_stack) == 8 + 17 * 8);
 static_assert(sizeof(struct pmc_map_entry) == 24 + 40);
 static_assert(sizeof(struct pmc_task_entry) == 24 + 24);
 static_assert(64 + PMC_MAX_EVENTS * 32 <= PAGE_SIZE);
@@ -246,7 +247,7 @@ static const struct pmc_command {
 	[_IOC_NR(PMC_IOC_INFO)] = {
 		pmc_ioctl_info, PMC_STRUCT(info, out_types) },
 	[_IOC_NR(PMC_IOC_LEASE)] = {
-		pmc_ioctl_lease, PMC_STRUCT(lease, reserved) },
+		pmc_ioctl_lease, PMC_STRUCT(lease, stack_size) },
 	[_IOC_NR(PMC_IOC_RELEASE)] = { pmc_ioctl_release, .needs_lease = true },
 	/*
 	 * pmc_ioctl() runs these two itself.  They get here only without a

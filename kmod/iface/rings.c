@@ -39,8 +39,8 @@ static bool pmc_rings_has_passed(struct pmc_rings *rings)
  * @rings: the rings, or NULL if the lease has none
  *
  * Context: After poll_wait() on the lease's wait queue.  Takes no lock.
- * Return: EPOLLIN | EPOLLRDNORM if a threshold has been passed or some ring is
- * at least a quarter full; otherwise 0.
+ * Return: EPOLLIN | EPOLLRDNORM if a threshold has been passed, or some ring is
+ * at least a quarter full or has an urgent entry; otherwise 0.
  */
 __poll_t pmc_rings_poll(struct pmc_rings *rings)
 {

@@ -99,6 +99,10 @@ int pmc_target_get(struct pmc_target *target, struct pmc_lease *lease,
 		err = pmc_may_inspect(target->tsk, &target->exec_id);
 	if (err == -EACCES)
 		return pmc_refuse(req, err, PMC_REASON_PTRACE, 0);
+	if (!err && !lease->holder.privileged && lease->meter.stack_size)
+		err = pmc_may_attach(target->tsk);
+	if (err == -EACCES)
+		return pmc_refuse(req, err, PMC_REASON_STACKS, 0);
 	/*
 	 * If the task has just gone, a retry may find another thread of the
 	 * process.

@@ -28,7 +28,8 @@
 			 PMC_LEASE_PUBLISH | PMC_LEASE_ROTATE |		\
 			 PMC_LEASE_TRACK | PMC_LEASE_DRY_RUN |		\
 			 PMC_LEASE_BOUND | PMC_LEASE_MOVES |		\
-			 PMC_LEASE_PROMPT | PMC_LEASE_LEAVE_ROOM)
+			 PMC_LEASE_PROMPT | PMC_LEASE_LEAVE_ROOM |	\
+			 PMC_LEASE_STACKS | PMC_LEASE_WAKE_ON_MAP)
 #define PMC_EVENT_MODES	(PMC_EVENT_USER | PMC_EVENT_KERNEL)
 #define PMC_EVENT_SAMPLING (PMC_EVENT_FREQUENCY | PMC_EVENT_JITTER |	\
 			    PMC_EVENT_CALLCHAIN | PMC_EVENT_THRESHOLD)
@@ -41,11 +42,17 @@
 static int pmc_request_check_view(struct pmc_lease_request *req)
 {
 	if ((req->flags & ~PMC_LEASE_MOVES) || req->pid || req->events || req->nr_events ||
-	    req->event_size || req->cpus_size || req->slice_us || req->reserved)
+	    req->event_size || req->cpus_size || req->slice_us || req->stack_size)
 		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
 	if (req->max_exited > PMC_MAX_EXITED_ROWS)
 		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, 0);
 	return 0;
+}
+
+static bool pmc_stack_size_is_valid(const struct pmc_lease_request *req)
+{
+	return !req->stack_size == !(req->flags & PMC_LEASE_STACKS) &&
+	       req->stack_size <= PMC_MAX_STACK_SIZE && IS_ALIGNED(req->stack_size, sizeof(u64));
 }
 
 /* Checks the request itself, but not the arrays that it points to. */
@@ -59,7 +66,8 @@ static int pmc_request_check(struct pmc_lease_request *req)
 	if (req->target == PMC_TARGET_VIEW)
 		return pmc_request_check_view(req);
 	if (!req->nr_events || req->event_size < PMC_EVENT_MIN_SIZE ||
-	    !req->cpus != !req->cpus_size || req->reserved ||
+	    !req->cpus != !req->cpus_size || !pmc_stack_size_is_valid(req) ||
+	    ((req->flags & PMC_LEASE_WAKE_ON_MAP) && !(req->flags & PMC_LEASE_TRACK)) ||
 	    ((req->flags & PMC_LEASE_MOVES) && req->target != PMC_TARGET_ALL_TASKS) ||
 	    ((req->flags & PMC_LEASE_BOUND) &&
 	     (req->target != PMC_TARGET_PROCESS || req->pid || (req->flags & task_flags))) ||
@@ -296,6 +304,7 @@ static int pmc_request_rings(struct pmc_lease *lease, struct pmc_lease_request *
 	rings = pmc_rings_create(&lease->holder, &lease->wait);
 	if (IS_ERR(rings))
 		return PTR_ERR(rings);
+	rings->wakes_on_map = lease->flags & PMC_LEASE_WAKE_ON_MAP;
 	lease->meter.rings = rings;
 	return 0;
 }
@@ -326,6 +335,7 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 	lease->meter.cpus = (void *)lease->meter.recent_cpus + cpumask_size();
 	lease->meter.on_cpus = req->target == PMC_TARGET_CPUS;
 	lease->meter.holder = &lease->holder;
+	lease->meter.stack_size = req->stack_size;
 	pmc_request_members(lease, req);
 	lease->target = req->target;
 	lease->flags = req->flags;

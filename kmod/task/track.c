@@ -138,6 +138,8 @@ static void pmc_track_write_map(struct pmc_cpu *cpu, struct pmc_rings *rings,
 	entry->minor = inode ? MINOR(inode->i_sb->s_dev) : 0;
 	strscpy_pad((char *)(entry + 1), news->path, size - sizeof(*entry));
 	pmc_ring_commit(cpu, rings, &entry->entry, sizeof(*entry), size);
+	if (rings->wakes_on_map)
+		pmc_ring_urge(cpu, rings);
 }
 
 /*

@@ -164,6 +164,8 @@ static const struct plain_reason reasons[] = {
 		"the module gave up waiting for a CPU or a task that is kept from running; try again, or run 'pmcdev doctor' to look for a real-time thread in the way" },
 	[PMC_REASON_ROOM] = { true,
 		"needs a counter that was to be left to perf or the NMI watchdog; count fewer events, or ask without PMC_LEASE_LEAVE_ROOM" },
+	[PMC_REASON_STACKS] = { false,
+		"copying a task's stack needs the right to attach to it with ptrace, which kernel.yama.ptrace_scope may withhold; run as root, or ask without PMC_LEASE_STACKS" },
 	[PMC_REASON_PERIOD] = { true,
 		"has a period or a frequency that is out of range, or sampling flags without one; check it against <linux/pmc.h>" },
 };

@@ -31,3 +31,29 @@ $(SHARES)/shares-stripped: $(SHARES)/shares
 	@mkdir -p $(@D)/debug
 	$(OBJCOPY) --only-keep-debug $< $(@D)/debug/shares.debug
 	$(OBJCOPY) --strip-all --add-gnu-debuglink=$(@D)/debug/shares.debug $< $@
+
+# Programs as people build them, in three languages.  Only the tests of Rust need rustc.
+RUSTC ?= rustc
+PLAIN_FLAGS := -O2 -g -fomit-frame-pointer -pthread
+PLAIN_FORMS := $(addprefix $(SHARES)/,plain plain-32 plain-framed)
+RUST_FORMS := $(addprefix $(SHARES)/,words-rust words-rust-v0)
+
+selftests: $(PLAIN_FORMS) $(SHARES)/words-cxx $(if $(shell command -v $(RUSTC)),$(RUST_FORMS))
+
+$(SHARES)/plain-32: PLAIN_FORM := -m32
+$(SHARES)/plain-framed: PLAIN_FORM := -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -g0
+$(SHARES)/words-rust-v0: PLAIN_FORM := -C symbol-mangling-version=v0
+
+# The tests read the source by the path that the debug information has.
+$(PLAIN_FORMS): selftests/profile/plain.c
+	@mkdir -p $(@D)
+	$(CC) $(PMC_CPPFLAGS) $(PMC_CFLAGS) -Wno-unused-parameter $(PLAIN_FLAGS) $(PLAIN_FORM) \
+		-Wl,--build-id -o $@ $(abspath $<)
+
+$(SHARES)/words-cxx: selftests/profile/words.cpp
+	@mkdir -p $(@D)
+	$(CXX) -Wall -Wextra $(PLAIN_FLAGS) -Wl,--build-id -o $@ $<
+
+$(RUST_FORMS): selftests/profile/words.rs
+	@mkdir -p $(@D)
+	$(RUSTC) -O -g -D warnings $(PLAIN_FORM) -o $@ $<

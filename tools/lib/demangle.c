@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Makes C++ symbols readable, for regions and profiles. It loads libstdc++ only
- * when it meets one, since a machine that runs C++ programs has that library.
+ * Makes C++ symbols readable, as the library does for regions. It loads libstdc++
+ * only when it meets one, since a machine that runs C++ programs has that library.
  */
 #include <dlfcn.h>
 #include <string.h>

@@ -6,14 +6,19 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "record.h"
+#include "unwind.h"
+
+/* No record is larger, whatever its call chain. */
+#define MAX_SAMPLE_SIZE UINT16_MAX
 
 /* A call chain has a length and two markers besides its frames. */
-#define MAX_SAMPLE_SIZE \
-	(sizeof(struct sample_record) + (3 + 2 * UINT8_MAX) * sizeof(uint64_t))
+static_assert(sizeof(struct sample_record) +
+			      (3 + PMC_MAX_FRAMES + MAX_USER_FRAMES + 1) *
+				      sizeof(uint64_t) <=
+		      MAX_SAMPLE_SIZE,
+	      "a record's size has 16 bits");
 
 static uint64_t *add_frames(uint64_t *to, uint64_t marker, const __u64 *frames,
 			    size_t count)
@@ -25,21 +30,21 @@ static uint64_t *add_frames(uint64_t *to, uint64_t marker, const __u64 *frames,
 }
 
 /* Returns the bytes that it added. */
-static size_t add_chain(uint64_t *chain, const struct pmc_sample *sample)
+static size_t add_chain(uint64_t *chain, const struct pmc_sample *sample,
+			const __u64 *user, size_t nr_user)
 {
-	const __u64 *frames =
-		(const void *)((const char *)sample + sample->entry.tail);
 	uint64_t *end = chain + 1;
 
-	end = add_frames(end, PERF_CONTEXT_KERNEL, frames, sample->nr_kernel);
-	end = add_frames(end, PERF_CONTEXT_USER, frames + sample->nr_kernel,
-			 sample->nr_user);
+	end = add_frames(end, PERF_CONTEXT_KERNEL, sample_frames(sample),
+			 sample->nr_kernel);
+	end = add_frames(end, PERF_CONTEXT_USER, user, nr_user);
 	chain[0] = end - chain - 1;
 	return (end - chain) * sizeof(*chain);
 }
 
 /* This runs for every sample, so it does without writer_add() and its zeroing. */
-static void write_sample(struct writer *writer, const struct pmc_sample *sample)
+void write_sample(struct writer *writer, const struct pmc_sample *sample,
+		  const __u64 *frames, size_t count)
 {
 	struct sample_record *record;
 	size_t size = sizeof(*record);
@@ -48,7 +53,7 @@ static void write_sample(struct writer *writer, const struct pmc_sample *sample)
 		writer_flush(writer);
 	record = (void *)(writer->batch + writer->used);
 	if (writer->call_chains)
-		size += add_chain(record->chain, sample);
+		size += add_chain(record->chain, sample, frames, count);
 	record->header.type = PERF_RECORD_SAMPLE;
 	record->header.misc = sample->entry.flags & PMC_SAMPLE_KERNEL ?
 				      PERF_RECORD_MISC_KERNEL :
@@ -84,7 +89,7 @@ static void *add_from(struct writer *writer, uint32_t type, uint16_t misc,
 }
 
 static void add_map(struct writer *writer, const struct pmc_map_entry *map,
-		    uint32_t cpu, const struct binary *binary, uint64_t stamp)
+		    uint32_t cpu, struct binary *binary)
 {
 	size_t length = strnlen(binary->path, PATH_MAX - 1);
 	struct map_record *record =
@@ -99,99 +104,22 @@ static void add_map(struct writer *writer, const struct pmc_map_entry *map,
 	record->prot = PROT_READ | PROT_EXEC;
 	record->flags = MAP_PRIVATE;
 	memcpy(record->path, binary->path, length);
-	if (binary->build_id.size) {
+	record->identity = binary->identity;
+	if (binary->has_build_id)
 		record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-		record->identity.build_id = binary->build_id;
-		return;
-	}
-	record->identity.major = map->major;
-	record->identity.minor = map->minor;
-	record->identity.inode = map->inode;
-	record->identity.stamp = stamp;
-}
 
-static struct binary *binary_for(struct writer *writer, const char *path,
-				 uint64_t inode, uint64_t stamp)
-{
-	const uint64_t key[] = { (uintptr_t)intern(path), inode, stamp };
-
-	return table_get(&writer->binaries, key, sizeof(key));
-}
-
-static bool is_modified_since(const struct stat *file, uint64_t time)
-{
-	struct timespec now;
-	int64_t age;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	if (file->st_mtime > now.tv_sec ||
-	    file->st_mtime < now.tv_sec - INT_MAX)
-		return false;
-	age = (now.tv_sec - file->st_mtime) * (int64_t)NS_PER_S + now.tv_nsec -
-	      file->st_mtim.tv_nsec;
-	return age >= 0 && (uint64_t)age < now_ns() - time;
-}
-
-/*
- * Opens the file that was mapped. Returns -1 if it is gone, or if another has taken
- * its name.
- */
-static int open_mapped(const struct pmc_map_entry *map, const char *path,
-		       struct stat *file)
-{
-	char rooted[PATH_MAX + 32];
-	bool same = true;
-	int fd;
-
-	snprintf(rooted, sizeof(rooted), "/proc/%u/root%s", map->entry.pid,
-		 path);
-	fd = binary_open(rooted, file);
-	if (fd < 0) {
-		/* With the process gone, the inode may have been used again. */
-		fd = binary_open(path, file);
-		if (fd < 0)
-			return -1;
-		same = !map->entry.time ||
-		       !is_modified_since(file, map->entry.time);
-	}
-	/* overlayfs adds high bits of its own. */
-	if (same && (uint32_t)file->st_ino == (uint32_t)map->inode)
-		return fd;
-	close(fd);
-	return -1;
+	/* Two files with one path and build id are one image, and either will do. */
+	if (!binary->image)
+		binary->image = image_for(record);
+	if (!binary->image->held || binary->image->held->fd < 0)
+		binary->image->held = &binary->held;
+	replay_record(&writer->replay, &record->header, map->entry.time);
 }
 
 void write_map(struct writer *writer, const struct pmc_map_entry *map,
 	       const char *path, uint32_t cpu)
 {
-	struct binary *binary;
-	uint64_t stamp = 0;
-	struct stat file;
-	int fd = -1;
-
-	if (path[0] == '/' && path[1] != '/')
-		fd = open_mapped(map, path, &file);
-	if (fd >= 0)
-		stamp = binary_stamp(&file);
-	/*
-	 * Our own vDSO can stand in for that of a 64-bit process, but not of a
-	 * 32-bit one.
-	 */
-	else if (!strcmp(path, VDSO_PATH) && map->start > UINT32_MAX)
-		stamp = 1;
-
-	binary = binary_for(writer, path, map->inode, stamp);
-	if (!binary->path) {
-		binary->path = intern(path);
-		binary->mode = PERF_RECORD_MISC_USER;
-		if (stamp && fd < 0)
-			fd = vdso_open();
-		if (fd >= 0)
-			binary->build_id = build_id_of_elf(fd);
-	}
-	if (fd >= 0)
-		close(fd);
-	add_map(writer, map, cpu, binary, stamp);
+	add_map(writer, map, cpu, identify_mapped(writer, map, path));
 }
 
 void write_kernel_part(struct writer *writer, const struct kernel_part *part)
@@ -205,11 +133,8 @@ void write_kernel_part(struct writer *writer, const struct kernel_part *part)
 		 */
 		.offset = strcmp(part->name, KERNEL_MAP) ? 0 : part->start,
 	};
-	struct binary *binary = binary_for(writer, part->name, 0, part->start);
 
-	*binary = (struct binary){ part->name, part->build_id,
-				   PERF_RECORD_MISC_KERNEL };
-	add_map(writer, &map, 0, binary, part->start);
+	add_map(writer, &map, 0, identify_kernel_part(writer, part));
 }
 
 static void add_comm(struct writer *writer, const struct pmc_task_entry *task,
@@ -223,6 +148,7 @@ static void add_comm(struct writer *writer, const struct pmc_task_entry *task,
 	record->pid = task->entry.pid;
 	record->tid = task->entry.tid;
 	memcpy(record->comm, task->comm, length);
+	replay_record(&writer->replay, &record->header, task->entry.time);
 }
 
 static void add_task(struct writer *writer, const struct pmc_task_entry *task,
@@ -236,6 +162,7 @@ static void add_task(struct writer *writer, const struct pmc_task_entry *task,
 	record->parent_pid = task->parent_pid;
 	record->parent_tid = task->parent_tid;
 	record->time = task->entry.time;
+	replay_record(&writer->replay, &record->header, task->entry.time);
 }
 
 void write_task(struct writer *writer, const struct pmc_task_entry *task,
@@ -274,13 +201,43 @@ static __attribute__((noinline)) void write_other(struct writer *writer,
 		write_task(writer, (const void *)entry, cpu);
 }
 
+/* Whether the process may not have been sampled in this page since it was mapped. */
+static bool is_news(struct replay *replay, uint32_t pid, uint64_t address)
+{
+	uint64_t page = address >> 12;
+	uint64_t *seen = &replay->seen[(page + pid) % ARRAY_SIZE(replay->seen)];
+	uint64_t hash = page + ((uint64_t)pid << 36) +
+			(replay->generation << 48);
+	bool was_seen = *seen == hash;
+
+	*seen = hash;
+	return !was_seen;
+}
+
+static void take_sample(struct writer *writer, const struct pmc_sample *sample)
+{
+	const __u64 *frames = sample_frames(sample) + sample->nr_kernel;
+	struct replay *replay = &writer->replay;
+	bool is_needed = writer->unwinds;
+
+	if (!is_needed) {
+		write_sample(writer, sample, frames, sample->nr_user);
+		is_needed = is_news(replay, sample->entry.pid, sample->ip);
+		for (size_t i = 0; i < sample->nr_user; i++)
+			is_needed |= is_news(replay, sample->entry.pid,
+					     frames[i]);
+	}
+	if (is_needed)
+		replay_sample(replay, sample);
+}
+
 void write_entries(struct writer *writer, pmc_rings_t *rings)
 {
 	const struct pmc_entry *entry;
 
 	while ((entry = pmc_rings_next(rings))) {
 		if (entry->type == PMC_ENTRY_SAMPLE)
-			write_sample(writer, (const void *)entry);
+			take_sample(writer, (const void *)entry);
 		else
 			write_other(writer, entry, pmc_rings_cpu(rings));
 	}

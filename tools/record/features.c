@@ -66,13 +66,13 @@ static void put_build_id(FILE *out, const struct binary *binary)
 		.header.misc = binary->mode | MISC_BUILD_ID_SIZE,
 		.header.size = sizeof(record) + size,
 		.pid = KERNEL_PID, /* the host, not a guest */
-		.size = binary->build_id.size,
+		.size = binary->identity.build_id.size,
 	};
 
 	/* If the vDSO were listed, perf would look for it only in its own cache. */
-	if (!record.size || !strcmp(path, VDSO_PATH))
+	if (!binary->has_build_id || !strcmp(path, VDSO_PATH))
 		return;
-	memcpy(record.bytes, binary->build_id.bytes, BUILD_ID_SIZE);
+	memcpy(record.bytes, binary->identity.build_id.bytes, BUILD_ID_SIZE);
 	fwrite(&record, sizeof(record), 1, out);
 	put_padded(out, path, size);
 }

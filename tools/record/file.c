@@ -45,7 +45,8 @@ static struct perf_event_attr attr_of(const struct pmc_event *event, bool first)
 	};
 }
 
-static void add_event(struct writer *writer, const struct pmc_event *event)
+static void add_event(struct writer *writer, const struct pmc_event *event,
+		      uint32_t stack_size)
 {
 	struct prologue *prologue = &writer->prologue;
 	uint32_t i = prologue->summary.nr_events++;
@@ -54,6 +55,7 @@ static void add_event(struct writer *writer, const struct pmc_event *event)
 
 	memcpy(prologue->events[i].name, event->name, PMC_NAME_SIZE);
 	prologue->events[i].flags = event->flags;
+	prologue->events[i].stack_size = stack_size;
 	prologue->events[i].period = event->period;
 	prologue->ids[i] = i + 1;
 	memcpy(prologue->attrs[i].attr, &attr, attr.size);
@@ -148,10 +150,13 @@ static void create_file(struct writer *writer)
 }
 
 void writer_open(struct writer *writer, const char *path,
-		 const struct pmc_event *events, uint32_t nr_events)
+		 const struct pmc_event *events, uint32_t nr_events,
+		 uint32_t stack_size)
 {
 	writer->path = path;
 	writer->call_chains = events[0].flags & PMC_EVENT_CALLCHAIN;
+	writer->unwinds = stack_size;
+	replay_init(writer);
 	writer->binaries = (struct table)TABLE(struct binary);
 	writer->prologue.header = (struct file_header){
 		.size = sizeof(struct file_header),
@@ -163,7 +168,7 @@ void writer_open(struct writer *writer, const char *path,
 	memcpy(writer->prologue.summary.magic, SUMMARY_MAGIC, 8);
 	writer->prologue.summary.version = SUMMARY_VERSION;
 	for (uint32_t i = 0; i < nr_events; i++)
-		add_event(writer, &events[i]);
+		add_event(writer, &events[i], stack_size);
 
 	create_file(writer);
 	writer_flush(writer);

@@ -3,14 +3,20 @@
  * pmcdev record: takes leases whose events have periods, and empties their rings
  * into a file until the target has ended.
  */
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../lib/print.h"
 #include "record.h"
 
 /* How often the samples reach the file, and so the most that a SIGKILL can cost. */
 #define ROUND_NS (250 * NS_PER_MS)
+
+/* With stacks: the pages of a ring, and the most bytes that all should take. */
+#define STACK_RING_PAGES 2048
+#define STACK_RINGS_BYTES (PMC_MAX_USER_BYTES / 2)
 
 struct run {
 	struct record_options options;
@@ -72,22 +78,67 @@ static void check_modes(const struct run *run)
 	}
 }
 
-static void take_leases(struct run *run)
+static int ask(struct run *run)
 {
-	struct leases *leases = &run->measurement.leases;
-	const struct lease_options how = {
+	struct lease_options how = {
 		.target = &run->options.target,
 		.child = run->measurement.child.pid,
 		.flags = PMC_LEASE_TRACK,
+		.stack_size = run->options.stack_size,
 		.sampled = run->events,
 	};
 
-	must(leases_take(leases, &run->selection, &how));
+	if (run->selection.info.out_abi_level >= 2)
+		how.flags |= PMC_LEASE_WAKE_ON_MAP;
+	if (how.stack_size)
+		how.flags |= PMC_LEASE_STACKS;
+	return leases_take(&run->measurement.leases, &run->selection, &how);
+}
+
+static void do_without_stacks(struct run *run, const char *why)
+{
+	complain(
+		"call chains follow frame pointers, and skip code that has none, since %s",
+		why);
+	run->options.stack_size = 0;
+}
+
+/* A sample with a stack is a hundred times the size.  0 is the library's choice. */
+static uint32_t ring_pages(const struct run *run)
+{
+	uint64_t page_in_each = sysconf(_SC_NPROCESSORS_CONF) *
+				run->measurement.leases.count * getpagesize();
+	uint32_t pages = STACK_RING_PAGES;
+
+	if (run->options.pages || !run->options.stack_size)
+		return run->options.pages;
+	while (pages > 1 && pages * page_in_each > STACK_RINGS_BYTES)
+		pages /= 2;
+	return pages;
+}
+
+static void take_leases(struct run *run)
+{
+	struct leases *leases = &run->measurement.leases;
+	int ret;
+
+	if (run->options.stack_size && run->selection.info.out_abi_level < 2)
+		do_without_stacks(
+			run,
+			"the loaded module is too old to copy stacks; upgrade it");
+	ret = ask(run);
+	if (ret && leases->refusal == PMC_REASON_STACKS) {
+		do_without_stacks(
+			run,
+			"you may not attach to the target with ptrace, as copying its stacks needs; run as root, or have record start the command");
+		ret = ask(run);
+	}
+	must(ret);
 	check_modes(run);
 	run->rings = (pmc_rings_t **)must_calloc(leases->count,
 						 sizeof(*run->rings));
 	for (size_t i = 0; i < leases->count; i++)
-		must(pmc_rings_open(leases->fds[i], run->options.pages,
+		must(pmc_rings_open(leases->fds[i], ring_pages(run),
 				    &run->rings[i]));
 }
 
@@ -129,10 +180,17 @@ static void describe_tasks(struct run *run)
 			hidden, hidden == 1 ? "" : "es");
 }
 
+/*
+ * A sample can need a mapping that was still on its way to another CPU's ring when we
+ * looked there.  So it waits for a second pass, which finds little else.
+ */
 static void drain(struct run *run)
 {
-	for (size_t i = 0; i < run->measurement.leases.count; i++)
-		write_entries(&run->writer, run->rings[i]);
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = 0; i < run->measurement.leases.count; i++)
+			write_entries(&run->writer, run->rings[i]);
+		queue_end_round(&run->writer.replay.queue);
+	}
 }
 
 /*
@@ -169,6 +227,7 @@ static void sample(struct run *run)
 	}
 	measurement_stop(&run->measurement);
 	drain(run);
+	queue_finish(&run->writer.replay.queue);
 	end_round(run);
 }
 
@@ -219,6 +278,11 @@ static void tell_result(const struct run *run)
 			 pmcs_mode_name(event->flags),
 			 count_status(&writer->prologue, i));
 	}
+	if (writer->replay.uncopied)
+		complain(
+			"%s stack%s followed frame pointers alone, as the task was not dumpable or a ring was nearly full; run as root, or give a larger -m",
+			pmcs_grouped(writer->replay.uncopied, number),
+			pmcs_plural(writer->replay.uncopied));
 }
 
 /*
@@ -263,7 +327,7 @@ static bool begin(struct run *run)
 	take_leases(run);
 	run->writer.prologue.summary.machine = run->selection.info.out_state;
 	writer_open(&run->writer, options->output, run->events,
-		    options->events.count);
+		    options->events.count, options->stack_size);
 	describe_kernel(run);
 	describe_tasks(run);
 	end_round(run);
@@ -288,11 +352,15 @@ int main(int argc, char **argv)
 	argv[0] = "record";
 	record_parse_options(&run.options, argc, argv);
 	encode_events(&run);
+	/* The queue's memory is freed at each pass, and needed again at the next. */
+	mallopt(M_TRIM_THRESHOLD, STACK_RINGS_BYTES);
 	if (!begin(&run))
 		return child->status;
 	sample(&run);
 	end_leases(&run);
 	writer_close(&run.writer, argv);
+	if (!run.options.no_cache)
+		keep_sampled(&run.writer, run.options.quiet);
 	succeeded = conclude(&run);
 	measurement_finish(&run.measurement);
 	if (run.options.command)

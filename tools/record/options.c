@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line of pmcdev record. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "../lib/options.h"
 #include "record.h"
@@ -18,12 +19,33 @@ static void add_events(const char *list)
 		die("more than %d events; sample fewer at a time", MAX_SAMPLED);
 }
 
+/* Takes all that perf does, but for the branch records, which a lease excludes. */
 static void set_call_graph(const char *method)
 {
-	if (strcmp(method, "fp"))
-		die("no call chains by '%s'; use -g, and compile with -fno-omit-frame-pointer",
-		    method);
+	const char *const sized = "dwarf,";
+
 	options.event_flags |= PMC_EVENT_CALLCHAIN;
+	if (!strcmp(method, "dwarf"))
+		options.stack_size = PMC_MAX_STACK_SIZE;
+	else if (!strcmp(method, "fp"))
+		options.stack_size = 0;
+	else if (!strncmp(method, sized, strlen(sized)))
+		options.stack_size =
+			MIN(round_to_words(parse_number("size of stack",
+							method + strlen(sized),
+							1, UINT16_MAX)),
+			    PMC_MAX_STACK_SIZE);
+	else
+		die("no call chains by '%s'; use -g, or choose fp or dwarf[,SIZE]",
+		    method);
+}
+
+/* As in perf, -g does not undo a --call-graph that came before it. */
+static void add_call_graph(const char *unused)
+{
+	(void)unused;
+	if (!(options.event_flags & PMC_EVENT_CALLCHAIN))
+		set_call_graph("dwarf");
 }
 
 static void set_output(const char *name)
@@ -51,17 +73,18 @@ static const struct option_spec table[] = {
 	  "Vary each period by up to an eighth, so that samples do not keep step with a loop",
 	  OPT_BITS(options.event_flags, PMC_EVENT_JITTER) },
 	{ 'g', NULL, NULL,
-	  "Add call chains, by frame pointers: compile with `-fno-omit-frame-pointer`",
-	  OPT_BITS(options.event_flags, PMC_EVENT_CALLCHAIN) },
-	{ 0, "call-graph", "fp", "The same as `-g`",
-	  OPT_CALL(set_call_graph), .complete = COMPLETE_WORD("fp") },
+	  "Add call chains. Stacks are unwound as they come, so they need no frame pointers, and none of their memory is stored",
+	  OPT_CALL(add_call_graph) },
+	{ 0, "call-graph", "HOW",
+	  "`dwarf` is `-g`, and `dwarf,SIZE` looks at SIZE bytes of each stack, not " STRINGIZE(PMC_MAX_STACK_SIZE) ". `fp` is cheaper, but needs code built with `-fno-omit-frame-pointer`",
+	  OPT_CALL(set_call_graph), .complete = COMPLETE_WORD("fp,dwarf") },
 	{ 'D', "delay", "TIME", "Start sampling this late",
 	  OPT_TIME(options.delay) },
 	{ 0, "duration", "TIME",
 	  "Sample this long, and leave the command running",
 	  OPT_DURATION(options.duration) },
 	{ 'm', "mmap-pages", "N",
-	  "Pages in each CPU's ring, a power of 2. The default is 128, and less above 128 CPUs",
+	  "Pages in each CPU's ring, a power of 2. The default is 128, or 2048 with `-g`, and less with many CPUs",
 	  OPT_NUMBER(options.pages, 1, PMC_MAX_RING_PAGES),
 	  .noun = "number of pages" },
 
@@ -70,6 +93,9 @@ static const struct option_spec table[] = {
 	  "Write there, not to `" DEFAULT_RECORDING
 	  "`. It cannot be a pipe. `%h`, `%p`, `%r` and `%j` stand for the host, pid, rank and job",
 	  OPT_CALL(set_output), .complete = COMPLETE_FILE },
+	{ 'N', "no-buildid-cache", NULL,
+	  "Do not keep copies of the sampled binaries in `~/.debug`",
+	  OPT_FLAG(options.no_cache) },
 	{ 'q', "quiet", NULL, "Print only what went wrong",
 	  OPT_FLAG(options.quiet) },
 	{ 0, "strict", NULL,

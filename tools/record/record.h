@@ -12,7 +12,7 @@
 #include <pmcdev/ring.h>
 
 #include "../lib/measure/measurement.h"
-#include "../lib/profile/profile.h"
+#include "../lib/profile/tasks.h"
 
 /* options.c */
 
@@ -20,10 +20,11 @@ struct record_options {
 	struct event_list events;
 	uint64_t period;
 	uint32_t event_flags; /* PMC_EVENT_*, but for the modes */
+	uint32_t stack_size; /* to copy and unwind; 0 for frame pointers */
 
 	char **command; /* NULL if there is none */
 	struct target target;
-	bool quiet, strict;
+	bool quiet, strict, no_cache;
 
 	uint64_t delay, duration; /* nanoseconds; 0 if not given */
 	uint32_t pages;
@@ -32,6 +33,31 @@ struct record_options {
 
 /* Dies of a bad option, or of options that conflict. */
 void record_parse_options(struct record_options *parsed, int argc, char **argv);
+
+/* replay.c */
+
+struct replay {
+	struct queue queue;
+	struct tasks tasks;
+	uint64_t uncopied; /* samples that came without their stacks */
+	/*
+	 * Without unwinding, a sample is replayed only to learn what was sampled.
+	 * This has a hash of the pages that need not be again; see is_news().
+	 */
+	uint64_t seen[1024];
+	uint64_t generation; /* rises to make all of those stale */
+};
+
+struct writer;
+
+void replay_init(struct writer *writer);
+/*
+ * These copy a record of a mapping, name or fork, and a sample, into the queue.  If
+ * the writer unwinds, the sample is written when the queue passes it on.
+ */
+void replay_record(struct replay *replay,
+		   const struct perf_event_header *record, uint64_t time);
+void replay_sample(struct replay *replay, const struct pmc_sample *sample);
 
 /* file.c */
 
@@ -42,6 +68,7 @@ struct writer {
 	size_t used; /* of the batch */
 	uint64_t samples;
 	bool call_chains;
+	bool unwinds; /* the chains come from copies of the stack */
 	int fd;
 	int error; /* the errno of a write that failed; later ones are dropped */
 	const char *path;
@@ -49,13 +76,15 @@ struct writer {
 	bool created;
 	char *earlier; /* where the file that had the path waits, or NULL */
 	struct table binaries; /* of struct binary */
+	struct replay replay;
 	struct prologue prologue;
 	_Alignas(8) char batch[BATCH_SIZE];
 };
 
 /* Sets an earlier file aside and writes a valid, empty recording, or dies. */
 void writer_open(struct writer *writer, const char *path,
-		 const struct pmc_event *events, uint32_t nr_events);
+		 const struct pmc_event *events, uint32_t nr_events,
+		 uint32_t stack_size);
 /*
  * If a write has failed, puts the earlier file back and dies. Use it only before
  * writer_keep().
@@ -81,17 +110,46 @@ void writer_flush(struct writer *writer);
 /* Adds the features, and marks the recording as finished. */
 void writer_close(struct writer *writer, char **argv);
 
-/* entries.c: from what the module says to perf's records. */
+/* mapped.c */
 
-/* A file of code that some process has mapped. */
-struct binary {
-	const char *path; /* NULL until it has been examined */
-	struct build_id build_id;
-	uint16_t mode; /* PERF_RECORD_MISC_USER or PERF_RECORD_MISC_KERNEL */
+/* What we have of an image, from its first mapping until we exit. */
+struct held_file {
+	/* The binary, or for just-in-time code its process's /tmp; or -1. */
+	int fd;
+	uid_t owner; /* of just-in-time code: who may write its perf map */
+	bool is_sampled;
+	struct rules *rules; /* NULL until a stack has led there */
 };
 
-/* Moves what is in @rings now to the recording. */
+/* Code that some process has mapped, as the recording describes it. */
+struct binary {
+	const char *path; /* NULL until it has been examined */
+	union identity identity;
+	bool has_build_id;
+	uint16_t mode; /* PERF_RECORD_MISC_USER or PERF_RECORD_MISC_KERNEL */
+	struct held_file held;
+	struct image *image; /* once its record has been written */
+};
+
+/* Both return an entry of @writer->binaries. */
+struct binary *identify_mapped(struct writer *writer,
+			       const struct pmc_map_entry *map,
+			       const char *path);
+struct binary *identify_kernel_part(struct writer *writer,
+				    const struct kernel_part *part);
+
+/* keep.c */
+
+/* Copies what was sampled to the cache, and tells of a failure unless @quiet. */
+void keep_sampled(const struct writer *writer, bool quiet);
+
+/* entries.c: from what the module says to perf's records. */
+
+/* Moves what is in @rings now to the recording, or to the replay's queue. */
 void write_entries(struct writer *writer, pmc_rings_t *rings);
+/* Writes a sample with these @count user frames, if the recording has call chains. */
+void write_sample(struct writer *writer, const struct pmc_sample *sample,
+		  const __u64 *frames, size_t count);
 /* These two write the record of a mapping, and of a fork, exec, new name or exit. */
 void write_map(struct writer *writer, const struct pmc_map_entry *map,
 	       const char *path, uint32_t cpu);

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The options of pmcdev report.  lib/options.h explains the table. */
-#include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "../lib/options.h"
 #include "report.h"
 
-static struct report_options options;
+/* A tree has a line for each path, so by default it leaves the thin ones out. */
+#define TREE_LIMIT 0.5
+
+static struct report_options options = { .limit = -1 };
+static const char *picture;
 
 static unsigned int keys_of(const char *name)
 {
@@ -20,6 +21,9 @@ static unsigned int keys_of(const char *name)
 		{ "function", KEY_FUNCTION | KEY_LIBRARY },
 		{ "symbol", KEY_FUNCTION | KEY_LIBRARY },
 		{ "sym", KEY_FUNCTION | KEY_LIBRARY },
+		{ "inline", KEY_INLINE | KEY_FUNCTION | KEY_LIBRARY },
+		{ "srcline", KEY_LINE | KEY_FILE },
+		{ "srcfile", KEY_FILE },
 		{ "library", KEY_LIBRARY },
 		{ "dso", KEY_LIBRARY },
 		{ "thread", KEY_THREAD | KEY_PROCESS },
@@ -33,7 +37,7 @@ static unsigned int keys_of(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		if (!strcmp(name, known[i].name))
 			return known[i].keys;
-	die("cannot sort by '%s'; choose from function, library, thread, process, comm and cpu",
+	die("cannot sort by '%s'; choose from function, inline, srcline, srcfile, library, thread, process, comm and cpu",
 	    name);
 }
 
@@ -43,84 +47,75 @@ static void add_keys(const char *list)
 		options.keys |= keys_of(strsep(&rest, ","));
 }
 
-static void set_input(const char *path)
+static void set_limit(const char *text)
 {
-	if (options.input)
-		die("more than one recording ('%s' and '%s'); give one",
-		    options.input, path);
-	options.input = path;
+	options.limit = parse_percent("--percent-limit", text);
 }
 
-static void set_event(const char *name)
+/* perf's users type such lists as "graph,0.5,caller". */
+static void set_tree(const char *list)
 {
-	if (options.event)
-		die("more than one -e; give one event, or none for all");
-	options.event = name;
+	options.view = VIEW_CALLER;
+	for (char *rest = strdupa(list); rest;) {
+		const char *word = strsep(&rest, ",");
+
+		if (!strcmp(word, "callee"))
+			options.view = VIEW_CALLEE;
+		else if (!strcmp(word, "none"))
+			options.view = VIEW_ROWS;
+		else if (pmcs_is_digit(*word))
+			set_limit(word);
+		else if (!pmcs_has_word("caller graph", word))
+			die("no tree by '%s'; choose -g caller or -g callee",
+			    word);
+	}
 }
 
-static const char *parse_directory(const char *what, const char *text)
+static void set_picture(const char *path)
 {
-	char path[PATH_MAX];
-	struct stat file;
-
-	if (!realpath(text, path) || stat(path, &file))
-		die("bad %s '%s': %s; give a directory", what, text,
-		    strerror(errno));
-	if (!S_ISDIR(file.st_mode))
-		die("bad %s '%s'; give a directory", what, text);
-	return intern(path);
+	options.view = VIEW_FLAME_GRAPH;
+	picture = path;
 }
 
-static void set_symfs(const char *path)
-{
-	options.symfs = parse_directory("--symfs", path);
-}
-
-static void set_debug_directory(const char *path)
-{
-	options.debug_directory = parse_directory("--debug-dir", path);
-}
-
+/* clang-format off */
 static const struct option_spec table[] = {
 	{ .heading = "What to show" },
-	{ 'i', "input", "FILE",
-	  "The recording; `" DEFAULT_RECORDING
-	  "` by default, and `-` is standard input",
-	  OPT_CALL(set_input), .complete = COMPLETE_FILE },
-	{ 'e', "event", "NAME", "Only this event, spelt as it was recorded",
-	  OPT_CALL(set_event), .complete = COMPLETE_CORE_EVENTS },
+	INPUT_OPTION,
+	EVENT_OPTION("Only this event, spelt as it was recorded"),
 	{ 's', "sort", "LIST",
-	  "A row for each `function` (the default), `library`, `thread`, `process`, `comm` or `cpu`, or each combination. perf's `symbol` and `dso` work too",
+	  "A row for each `function` (the default), `srcline`, `srcfile`, `library`, `thread`, `process`, `comm` or `cpu`, or each combination. `inline` is `function`, but gives inlined functions their own samples. perf's `symbol` and `dso` work too",
 	  OPT_CALL(add_keys),
-	  .complete =
-		  COMPLETE_LIST("function,library,thread,process,comm,cpu") },
-	{ 0, "lines", "N", "Only the heaviest N rows of each event",
+	  .complete = COMPLETE_LIST("function,inline,srcline,srcfile,library,thread,process,comm,cpu") },
+	{ 0, "children", NULL, "Put the rows in the order of `Total`",
+	  OPT_CONSTANT(options.children, CHILDREN_FIRST) },
+	{ 0, "no-children", NULL, "Leave out `Total`, and the rows that have nothing else",
+	  OPT_CONSTANT(options.children, CHILDREN_NONE) },
+	FILTER_OPTIONS,
+	{ 0, "percent-limit", "N",
+	  "Leave out what has less than N percent of the event; " STRINGIZE(TREE_LIMIT) " by default in a tree",
+	  OPT_CALL(set_limit) },
+	{ 0, "lines", "N", "Only the heaviest N rows",
 	  OPT_NUMBER(options.lines, 1, INT_MAX), .noun = "number of lines" },
 
 	{ .heading = "Output" },
 	CSV_OPTION(options.format),
 	JSON_OPTION(options.format, "Write one line of JSON"),
-	{ 0, "folded", NULL, "Write folded stacks, for flame graphs",
-	  OPT_FLAG(options.folded), .one_of = "format" },
-	OUTPUT_OPTION(options.output),
-	{ 0, "strict", NULL, "Exit with status 125 if the report has a note",
-	  OPT_FLAG(options.strict) },
-	/*
-	 * perf's users type this by habit.  We have no other interface, so it
-	 * changes nothing.
-	 */
+	{ 0, "folded", NULL, "Write folded stacks, for other tools' flame graphs",
+	  OPT_CONSTANT(options.view, VIEW_FOLDED), .one_of = "format" },
+	{ 0, "flamegraph", "FILE", "Draw a flame graph there, as SVG",
+	  OPT_CALL(set_picture), .complete = COMPLETE_FILE, .one_of = "format" },
+	{ 'g', "call-graph", "ORDER",
+	  "Show a tree. `caller` begins with the outermost callers, and branches to what they call. `callee` begins with the sampled functions, and branches to their callers",
+	  OPT_CALL(set_tree), .complete = COMPLETE_WORD("caller,callee"), .one_of = "format" },
+	OUTPUT_OPTION(reading.output),
+	STRICT_OPTION,
+	/* perf's users type it from habit, and we always do as it says. */
 	{ 0, "stdio", .kind = OPTION_IGNORED },
 
-	{ .heading = "Symbols" },
-	{ 0, "symfs", "DIR",
-	  "The binaries are under DIR: a container's root, or a copy from another machine",
-	  OPT_CALL(set_symfs), .complete = COMPLETE_DIRECTORY },
-	{ 0, "debug-dir", "DIR",
-	  "Look for debug files there as well as in `/usr/lib/debug`",
-	  OPT_CALL(set_debug_directory), .complete = COMPLETE_DIRECTORY },
-	{ 0, "no-demangle", NULL, "Leave C++ names as the linker has them",
-	  OPT_FLAG(options.no_demangle) },
+	SYMBOL_OPTIONS,
+	NO_INLINE_OPTION,
 };
+/* clang-format on */
 
 static const struct command_line command_line = {
 	.name = "pmcdev report",
@@ -129,17 +124,21 @@ static const struct command_line command_line = {
 		"Shows where the samples of `pmcdev record` fell, on standard output. `Self` is a function's own share. `Total`, which needs call chains, adds all that it called.",
 	OPTIONS(table),
 	.operands = COMPLETE_FILE,
-	.take_operand = set_input,
+	.take_operand = choose_input,
 };
 
 void report_parse_options(struct report_options *parsed, int argc, char **argv)
 {
 	command_line_parse(&command_line, argc, argv);
-	if (options.folded && (options.keys || options.lines))
-		die("--folded writes every stack; leave out --sort and --lines");
-	if (!options.input)
-		options.input = DEFAULT_RECORDING;
+	if (options.view != VIEW_ROWS && (options.keys || options.lines))
+		die("--folded, --flamegraph and -g show whole stacks; leave out --sort and --lines, or narrow them with -S or --percent-limit");
+	if (picture && reading.output)
+		die("--flamegraph names its own file; leave out -o");
+	if (picture && strcmp(picture, "-") != 0)
+		reading.output = picture;
 	if (!options.keys)
 		options.keys = keys_of("function");
+	if (options.limit < 0)
+		options.limit = options.view >= VIEW_CALLER ? TREE_LIMIT : 0;
 	*parsed = options;
 }

@@ -1,238 +1,211 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Adds up the samples of a recording: in rows or, with --folded, by call stack.
- * report.h describes each call.
- */
+/* Adds up the samples of a recording in rows.  report.h describes each call. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "report.h"
 
-/* A record's size has 16 bits, so no call chain can be longer than this. */
-#define MAX_FRAMES (UINT16_MAX / sizeof(uint64_t))
-
-/* A sample's frames, from the innermost outwards.  There is at least one. */
-struct stack {
-	size_t depth;
-	struct frame {
-		struct place place;
-		bool kernel;
-	} frames[MAX_FRAMES];
-};
+/* Code without source is worth a remark from this share of the samples on. */
+#define SOURCELESS_PERCENT 5
 
 bool report_has_totals(const struct report *report)
 {
 	return report->recording.call_chains &&
-	       (report->options.keys & KEY_LIBRARY);
+	       (report->options.keys & KEYS_OF_FRAME) &&
+	       report->options.children != CHILDREN_NONE;
 }
 
-static void unwind(const struct report *report,
-		   const struct sample_record *sample, struct stack *stack)
+static struct row_key key_of(unsigned int keys, const struct sample *sample,
+			     const struct frame *frame)
 {
-	bool kernel = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-		      PERF_RECORD_MISC_KERNEL;
-	bool named = report->options.keys & KEY_FUNCTION;
-	size_t length = report_has_totals(report) ? sample->chain[0] : 0;
-	bool is_return = false;
+	const struct sample_record *record = sample->record;
 
-	stack->frames[0] = (struct frame){
-		locate(sample->pid, sample->ip, kernel, named), kernel
+	if ((keys & KEY_FILE) && !frame->file)
+		keys |= keys & KEY_LINE ? KEY_FUNCTION | KEY_LIBRARY :
+					  KEY_LIBRARY;
+	return (struct row_key){
+		.function = keys & KEY_FUNCTION ? frame->function : NULL,
+		.is_inlined = (keys & KEY_FUNCTION) && frame->host,
+		.library = keys & KEY_LIBRARY ? frame->library : NULL,
+		.file = keys & KEY_FILE ? frame->file : NULL,
+		.line = keys & KEY_LINE ? frame->line : 0,
+		.comm = keys & KEY_COMM ? sample->comm : NULL,
+		.pid = keys & KEY_PROCESS ? record->pid : 0,
+		.tid = keys & KEY_THREAD ? record->tid : 0,
+		.cpu = keys & KEY_CPU ? (uint32_t)record->cpu : 0,
 	};
-	stack->depth = 1;
-	for (size_t i = 0; i < length; i++) {
-		uint64_t address = sample->chain[1 + i];
-
-		/*
-		 * This is no address, but a marker of the mode of those that
-		 * follow.
-		 */
-		if (address >= PERF_CONTEXT_MAX) {
-			kernel = address == PERF_CONTEXT_KERNEL;
-			is_return = false;
-			continue;
-		}
-		/*
-		 * The chain usually begins with the sample's own address, which
-		 * we have already.  A return address can lie just past the end
-		 * of the function that made the call, so we look up the byte
-		 * before it.
-		 */
-		if (i > 1 || address != sample->ip)
-			stack->frames[stack->depth++] = (struct frame){
-				locate(sample->pid, address - is_return, kernel,
-				       named),
-				kernel
-			};
-		is_return = true;
-	}
 }
 
-static struct row *row_for(struct tally *tally, unsigned int keys,
-			   const struct sample_record *sample,
-			   struct place place)
+static void add_to_row(struct report *report, const struct sample *sample,
+		       const struct frame *frame, bool is_own)
 {
-	const struct row_key key = {
-		.place.function = keys & KEY_FUNCTION ? place.function : NULL,
-		.place.library = keys & KEY_LIBRARY ? place.library : NULL,
-		.comm = keys & KEY_COMM ? task_name(sample->tid) : NULL,
-		.pid = keys & KEY_PROCESS ? sample->pid : 0,
-		.tid = keys & KEY_THREAD ? sample->tid : 0,
-		.cpu = keys & KEY_CPU ? (uint32_t)sample->cpu : 0,
-	};
-	struct row *row = table_get(&tally->rows, &key, sizeof(key));
+	unsigned int keys = report->options.keys;
+	const struct row_key key = key_of(keys, sample, frame);
+	struct row *row = table_get(&report->rows, &key, sizeof(key));
+	struct cell *cell = &row->cells[sample->event];
+	uint64_t number = report->recording.sums[sample->event].samples;
 
 	row->key = key;
 	/* A task is shown with the last name that it had in a sample. */
-	if (keys & (KEY_COMM | KEY_THREAD))
-		row->comm = task_name(sample->tid);
-	else if (keys & KEY_PROCESS)
-		row->comm = task_name(sample->pid);
-	return row;
+	if (keys & (KEY_COMM | KEY_PROCESS))
+		row->comm = keys & (KEY_COMM | KEY_THREAD) ?
+				    sample->comm :
+				    sample->process_comm;
+	if (is_own)
+		sum_add(&cell->self, sample->record);
+	/* A recursive function is on the stack many times, but counts once. */
+	if (cell->last_sample != number)
+		sum_add(&cell->total, sample->record);
+	cell->last_sample = number;
 }
 
-static void add_to_rows(struct tally *tally, unsigned int keys,
-			const struct sample_record *sample,
-			const struct stack *stack)
+static void take_sample(void *context, const struct sample *sample)
 {
-	for (size_t i = 0; i < stack->depth; i++) {
-		struct row *row = row_for(tally, keys, sample,
-					  stack->frames[i].place);
-
-		if (!i) {
-			row->samples++;
-			row->weight += sample->period;
-		}
-		/*
-		 * A recursive function is on the stack many times, but counts
-		 * once.
-		 */
-		if (row->last_sample != tally->samples)
-			row->total += sample->period;
-		row->last_sample = tally->samples;
-	}
-}
-
-/* Writes a name with ':' in place of ';', which separates the frames of a stack. */
-static void put_frame(FILE *out, const char *name)
-{
-	for (; *name; name++)
-		fputc_unlocked(*name == ';' ? ':' : *name, out);
-}
-
-/*
- * Adds the sample's weight to its stack, whose key is "comm;outer;inner".  A
- * frame with no function is named after its library, in brackets.
- */
-static void add_to_stacks(struct tally *tally,
-			  const struct sample_record *sample,
-			  const struct stack *stack)
-{
-	char *text;
-	size_t size;
-	FILE *line = must_open_text(&text, &size);
-
-	put_frame(line, task_name(sample->tid));
-	for (size_t i = stack->depth; i--;) {
-		const struct frame *frame = &stack->frames[i];
-		const char *library = basename(frame->place.library);
-
-		fputc_unlocked(';', line);
-		if (strcmp(frame->place.function, UNKNOWN)) {
-			put_frame(line, frame->place.function);
-		} else {
-			fputs_unlocked(*library == '[' ? "" : "[", line);
-			put_frame(line, library);
-			fputs_unlocked(*library == '[' ? "" : "]", line);
-		}
-		if (frame->kernel)
-			fputs_unlocked("_[k]", line);
-	}
-	must_close_text(line);
-	*(uint64_t *)table_get(&tally->rows, text, size) += sample->period;
-	free(text);
-}
-
-static void take_record(void *context, const struct perf_event_header *record)
-{
-	const struct sample_record *sample = (const void *)record;
 	struct report *report = context;
-	static struct stack stack;
-	struct tally *tally;
+	const struct frame *own = sample->stack[0].frame;
+	size_t depth = report_has_totals(report) ? sample->depth : 0;
 
-	if (record->type != PERF_RECORD_SAMPLE) {
-		tasks_update(record);
-		return;
+	if (!(report->options.keys & KEYS_OF_SOURCE))
+		own = chosen_host(own);
+	if (own && own->is_chosen)
+		add_to_row(report, sample, own, true);
+	for (size_t i = 0; i < depth; i++)
+		if (sample->stack[i].frame->is_chosen)
+			add_to_row(report, sample, sample->stack[i].frame,
+				   false);
+}
+
+static enum detail detail_for(const struct report *report)
+{
+	unsigned int keys = report->options.keys;
+
+	if ((keys & KEYS_OF_SOURCE) || reading.functions.count)
+		return DETAIL_SOURCE;
+	if (!(keys & KEY_FUNCTION))
+		return DETAIL_LIBRARY;
+	return report_has_totals(report) && !reading.no_inline ?
+		       DETAIL_SOURCE :
+		       DETAIL_FUNCTION;
+}
+
+static void remark_on_sourceless(const struct report *report)
+{
+	uint32_t event = report->event == ALL_EVENTS ? 0 : report->event;
+	struct table libraries = TABLE(uint64_t);
+
+	for (size_t i = 0; i < report->rows.count; i++) {
+		const struct row *row = report->rows.values[i];
+		const char *library = row->key.library;
+		uint64_t *weight;
+
+		if (row->key.file || library[0] != '/' || is_jit_path(library))
+			continue;
+		weight = table_get(&libraries, library, strlen(library));
+		*weight += row->cells[event].self.weight;
+		if (percent(*weight, report->recording.sums[event].weight) >=
+		    SOURCELESS_PERCENT)
+			remark("source lines are missing in '%s'; " NO_SOURCE_REMEDY,
+			       library);
 	}
-	tally = &report->tallies[sample->id - 1];
-	if (!tally->wanted)
-		return;
-	tally->samples++;
-	tally->weight += sample->period;
-	unwind(report, sample, &stack);
-	if (report->options.folded)
-		add_to_stacks(tally, sample, &stack);
-	else
-		add_to_rows(tally, report->options.keys, sample, &stack);
+	table_free(&libraries);
 }
 
 void report_tally(struct report *report)
 {
-	for (size_t i = 0; i < MAX_SAMPLED; i++)
-		report->tallies[i].rows.value_size = report->options.folded ?
-							     sizeof(uint64_t) :
-							     sizeof(struct row);
-	recording_read(&report->recording, take_record, report);
+	report->rows.value_size = sizeof(struct row) +
+				  report->recording.prologue.summary.nr_events *
+					  sizeof(struct cell);
+	read_samples(&(struct reader){
+		.recording = &report->recording,
+		.event = report->event,
+		.detail = detail_for(report),
+		.wants_callers = report_has_totals(report),
+		.take = take_sample,
+		.context = report,
+	});
+	if (report->options.keys & KEY_FILE)
+		remark_on_sourceless(report);
 }
 
-static int order(uint64_t a, uint64_t b)
+const struct sum *ranked_sum(const struct report *report, const struct row *row,
+			     uint32_t event)
 {
-	return (a > b) - (a < b);
+	const struct cell *cell = &row->cells[event];
+
+	return report->options.children == CHILDREN_FIRST ? &cell->total :
+							    &cell->self;
 }
 
-/* The texts are from intern(), or are both NULL. */
+/* The texts are from intern(), or NULL. */
 static int order_text(const char *a, const char *b)
 {
-	return a == b ? 0 : strcmp(a, b);
+	return a == b ? 0 : strcmp(a ?: "", b ?: "");
 }
 
-static int by_weight(const void *a, const void *b)
+static int by_key(const struct row_key *x, const struct row_key *y)
+{
+	return order_text(x->function, y->function)	   ?:
+		       order_text(x->library, y->library)  ?:
+		       order_text(x->file, y->file)	   ?:
+		       order(x->line, y->line)		   ?:
+		       order(x->is_inlined, y->is_inlined) ?:
+		       order_text(x->comm, y->comm)	   ?:
+		       order(x->pid, y->pid)		   ?:
+		       order(x->tid, y->tid)		   ?:
+		       order(x->cpu, y->cpu);
+}
+
+/* Which rows are wanted: those of the events from @first up to @end. */
+struct ranking {
+	const struct report *report;
+	uint32_t first, end;
+};
+
+static int by_weight(const void *a, const void *b, void *context)
 {
 	const struct row *x = *(const struct row *const *)a;
 	const struct row *y = *(const struct row *const *)b;
-	const int orders[] = {
-		order(y->weight, x->weight),
-		order(y->total, x->total),
-		order_text(x->key.place.function, y->key.place.function),
-		order_text(x->key.place.library, y->key.place.library),
-		order_text(x->key.comm, y->key.comm),
-		order(x->key.pid, y->key.pid),
-		order(x->key.tid, y->key.tid),
-		order(x->key.cpu, y->key.cpu),
-	};
+	const struct ranking *ranking = context;
+	int result = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
-		if (orders[i])
-			return orders[i];
-	return 0;
+	for (uint32_t i = ranking->first; !result && i < ranking->end; i++)
+		result = order(ranked_sum(ranking->report, y, i)->weight,
+			       ranked_sum(ranking->report, x, i)->weight) ?:
+			 order(y->cells[i].total.weight, x->cells[i].total.weight);
+	return result ?: by_key(&x->key, &y->key);
+}
+
+static bool is_within_limit(const struct ranking *ranking,
+			    const struct row *row)
+{
+	const struct report *report = ranking->report;
+
+	for (uint32_t i = ranking->first; i < ranking->end; i++)
+		if (row->cells[i].total.samples &&
+		    percent(ranked_sum(report, row, i)->weight,
+			    report->recording.sums[i].weight) >=
+			    report->options.limit)
+			return true;
+	return false;
 }
 
 const struct row **report_rows(const struct report *report, uint32_t event,
 			       size_t *count)
 {
-	const struct table *table = &report->tallies[event].rows;
-	const struct row **rows = must_calloc(table->count,
+	struct ranking ranking = { report, event, event + 1 };
+	const struct row **rows = must_calloc(report->rows.count,
 					      sizeof(struct row *));
 
-	for (size_t i = 0; i < table->count; i++)
-		rows[i] = table->values[i];
-	qsort(rows, table->count, sizeof(struct row *), by_weight);
-	*count = table->count;
+	if (event == ALL_EVENTS)
+		ranking = (struct ranking){
+			report, 0, report->recording.prologue.summary.nr_events
+		};
+	*count = 0;
+	for (size_t i = 0; i < report->rows.count; i++)
+		if (is_within_limit(&ranking, report->rows.values[i]))
+			rows[(*count)++] = report->rows.values[i];
+	qsort_r(rows, *count, sizeof(struct row *), by_weight, &ranking);
 	if (report->options.lines && report->options.lines < *count)
 		*count = report->options.lines;
 	return rows;
-}
-
-double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
 }

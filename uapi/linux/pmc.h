@@ -53,6 +53,7 @@
 #define PMC_MAX_PERIOD		(1ULL << 56)
 #define PMC_MAX_FREQUENCY	100000	/* also of all a CPU's samples */
 #define PMC_MAX_FRAMES		127	/* in a call chain */
+#define PMC_MAX_STACK_SIZE	64000	/* level 2: bytes of stack in a sample */
 #define PMC_NAME_SIZE		128	/* an event's name, with its NUL */
 #define PMC_COMM_SIZE		16
 
@@ -238,6 +239,18 @@ struct pmc_event {
  * PMC_LEASE_WHOLE_PMU.
  */
 #define PMC_LEASE_LEAVE_ROOM	(1U << 11)
+/*
+ * Level 2.  A sample with a call chain also gets a struct pmc_stack.  That shows
+ * the task's memory, so it needs CAP_PERFMON or the right to attach to the target
+ * with ptrace.  A child that the caller has forked, and in which neither has run
+ * another program since, needs no more than counting does.
+ */
+#define PMC_LEASE_STACKS	(1U << 12)
+/*
+ * Level 2.  With PMC_LEASE_TRACK, poll() gives POLLIN as soon as code is mapped,
+ * so that the holder can open its file before that or the process is gone.
+ */
+#define PMC_LEASE_WAKE_ON_MAP	(1U << 13)
 
 /* Why a lease was refused.  [n] marks those that set out_index. */
 #define PMC_REASON_NONE		0	/* errno says it all */
@@ -273,6 +286,7 @@ struct pmc_event {
 #define PMC_REASON_PAUSE_SLOW	30	/* ETIMEDOUT: the watchdog; level 2 */
 #define PMC_REASON_STALLED	31	/* ETIMEDOUT: anything else; level 2 */
 #define PMC_REASON_ROOM		32	/* ENOSPC: but for LEAVE_ROOM [event]; level 2 */
+#define PMC_REASON_STACKS	33	/* EACCES: no right to attach; level 2 */
 
 /* A number is exact while none of PMC_STATUS_INEXACT is set. */
 #define PMC_STATUS_INCOMPLETE	(1U << 0)	/* a task was not followed */
@@ -340,7 +354,9 @@ struct pmc_lease_info {
  *	id is 0, its counters are all that perf holds, and its pid, uid and comm
  *	are those of a process whose event is in the way; @out_index is then set
  * @slice_us: with PMC_LEASE_ROTATE, the mean length of a set's turn; 0 is 2 ms
- * @reserved: 0
+ * @stack_size: with PMC_LEASE_STACKS, the most bytes of stack in a sample: a
+ *	multiple of 8, up to PMC_MAX_STACK_SIZE.  Otherwise 0
+ * @reserved: level 1's name for @stack_size
  *
  * Two leases may not own the same counter if their targets can be on one CPU
  * at one time.  What is granted is never evicted or time-shared.  A refused
@@ -373,7 +389,10 @@ __extension__ struct pmc_lease_request {
 	__u32 out_index;
 	struct pmc_lease_info out_holder;
 	__u32 slice_us;
-	__u32 reserved;
+	union {
+		__u32 stack_size;
+		__u32 reserved;
+	};
 };
 
 #define PMC_IOC_LEASE		_IO(PMC_IOC_TYPE, 0x01)
@@ -677,6 +696,7 @@ struct pmc_entry {
 
 #define PMC_SAMPLE_KERNEL	(1U << 0)	/* @ip is the kernel's */
 #define PMC_SAMPLE_THROTTLED	(1U << 1)	/* @period is longer than asked */
+#define PMC_SAMPLE_STACK	(1U << 2)	/* level 2: see struct pmc_stack */
 
 /**
  * struct pmc_sample - where a task was when a period ended
@@ -697,6 +717,33 @@ struct pmc_sample {
 	__u16 event;
 	__u8 nr_kernel;
 	__u8 nr_user;
+};
+
+/* In the order of DWARF: ax, dx, cx, bx, si, di, bp, sp, r8 to r15, and ip. */
+#define PMC_NR_REGISTERS	17
+
+#define PMC_STACK_32_BIT	(1U << 0)	/* the task was running 32-bit code */
+#define PMC_STACK_WHOLE		(1U << 1)	/* @bytes end where the stack begins */
+
+/**
+ * struct pmc_stack - level 2: a task's state in user mode, for an unwinder
+ * @registers: as they were at the sample, or when the task entered the kernel
+ * @flags: PMC_STACK_*
+ * @size: of @bytes, a multiple of 8
+ * @bytes: the memory from the stack pointer up.  A page that was not present
+ *	reads as zeros
+ *
+ * It follows the frames of a sample that has PMC_SAMPLE_STACK.  A task that is
+ * starting a program or exiting has no stack, and no frames of its own either.  A
+ * sample keeps its frames but goes without the stack if that would take the last
+ * eighth of the ring, or if the task is not dumpable and the lease was taken
+ * without CAP_PERFMON.
+ */
+struct pmc_stack {
+	__aligned_u64 registers[PMC_NR_REGISTERS];
+	__u32 flags;
+	__u32 size;
+	__u8 bytes[];
 };
 
 /**

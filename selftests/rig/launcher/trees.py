@@ -21,12 +21,13 @@ GUEST = """
     util-linux util-linux-extra procps kmod msr-tools kexec-tools strace
     locales gcc gcc-multilib libc6-dev make pkg-config python3 linux-perf
     libpapi-dev libpfm4-dev libnl-genl-3-dev libncurses-dev
-    libjansson-dev libdw-dev libmicrohttpd-dev g++ gdc gfortran openmpi-bin
-    libopenmpi-dev gnuplot-nox fonts-dejavu-core prometheus promtool
+    libjansson-dev libdw-dev libiberty-dev libmicrohttpd-dev g++ gdc gfortran
+    openmpi-bin libopenmpi-dev gnuplot-nox fonts-dejavu-core prometheus
+    promtool
 """.split()
 BUILD = """
     gcc-12 pahole libelf1t64 libssl3t64 libglib2.0-dev e2fsprogs xz-utils zstd
-    lowdown
+    lowdown rustc
 """.split() + [f"{name}/{debian.BACKPORTS}" for name in (
     "qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios")]
 LINT = """

@@ -97,12 +97,16 @@ static int ask(struct leases *leases, struct selection *selection,
 		requests[i].flags |= options->flags;
 		requests[i].slice_us = options->slice_us;
 		requests[i].max_exited = options->max_exited;
+		requests[i].stack_size = options->stack_size;
 	}
 	if (options->sampled)
 		ret = ask_to_sample(leases, requests, options->sampled,
 				    selection->events.count);
 	else
 		ret = ask_to_count(leases, requests, selection, options);
+	leases->refusal = PMC_REASON_NONE;
+	for (size_t i = 0; i < leases->count && !leases->refusal; i++)
+		leases->refusal = requests[i].out_reason;
 	leases->request = requests[0];
 	leases->nr_events = requests->nr_events;
 	free(requests);

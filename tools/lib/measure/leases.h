@@ -15,7 +15,8 @@ struct lease_options {
 	pid_t child; /* runs the command, if that is the target */
 	uint32_t flags; /* PMC_LEASE_*, besides those that the target implies */
 	uint32_t plan_flags; /* for pmc_plan_take() */
-	uint32_t slice_us, max_exited; /* as in struct pmc_lease_request */
+	/* As in struct pmc_lease_request. */
+	uint32_t slice_us, max_exited, stack_size;
 	/* The name to hold the lease under, if not our own. */
 	const char *holder;
 
@@ -52,6 +53,7 @@ struct leases {
 	 * release.
 	 */
 	struct pmc_lease_request request;
+	uint32_t refusal; /* the PMC_REASON_* of whichever one was refused */
 };
 
 /*

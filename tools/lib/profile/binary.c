@@ -18,21 +18,53 @@
 /* How much of each segment of notes is searched, whatever size a file claims. */
 #define MAX_NOTES_SIZE 4096
 
-int binary_open(const char *path, struct stat *file)
+static int open_regular(const char *path, int flags, struct stat *file)
 {
 	int fd;
 
 	/* Look before opening, since merely opening a device can have effects. */
-	if (stat(path, file))
+	if (flags & O_NOFOLLOW ? lstat(path, file) : stat(path, file))
 		return -1;
 	if (!S_ISREG(file->st_mode)) {
 		errno = ENOEXEC;
 		return -1;
 	}
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | flags);
 	if (fd >= 0)
 		fstat(fd, file);
 	return fd;
+}
+
+int binary_open(const char *path, struct stat *file)
+{
+	return open_regular(path, 0, file);
+}
+
+int perf_map_open(const char *path, uid_t owner)
+{
+	struct stat file;
+	int fd = open_regular(path, O_NOFOLLOW, &file);
+
+	if (fd < 0 || !file.st_uid || file.st_uid == owner)
+		return fd;
+	close(fd);
+	errno = EPERM;
+	return -1;
+}
+
+Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)) &&
+	       gelf_getshdr(section, header))
+		if (!strcmp(elf_strptr(elf, names, header->sh_name) ?: "",
+			    name))
+			return section;
+	return NULL;
 }
 
 int vdso_open(void)

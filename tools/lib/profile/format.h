@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The layout of a recording, which pmcdev record writes and pmcdev report reads.
+ * The layout of a recording, which pmcdev record writes and lib/samples reads.
  * It is perf's perf.data, so perf reads it too:
  *
  *	struct prologue | records | perf's feature sections
@@ -98,7 +98,8 @@ struct summary {
 struct summary_event {
 	char name[PMC_NAME_SIZE];
 	uint32_t flags; /* PMC_EVENT_* */
-	uint32_t reserved;
+	/* How much stack was copied to unwind it; 0 for frame pointers. */
+	uint32_t stack_size;
 	uint64_t period;
 	uint64_t count, time_running;
 	uint64_t throttled; /* how many samples had a lengthened period */
@@ -134,6 +135,12 @@ struct sample_record {
 };
 
 /*
+ * The last address of an unwound chain that does not reach the start of its
+ * thread.  No code can lie there, so to perf it is an unknown frame.
+ */
+#define CHAIN_TRUNCATED 0x7fffffffffffffffULL
+
+/*
  * perf's sample_id, which ends each of the kernel's records but a sample.  The
  * time is 0 for what existed before the recording began.
  */
@@ -150,7 +157,11 @@ struct build_id {
 	uint8_t bytes[BUILD_ID_SIZE];
 };
 
-/* What tells one version of a binary from another. */
+/*
+ * What tells one version of a binary from another.  For just-in-time code, @inode
+ * is the pid that its process knows itself by, and @stamp tells that process's perf
+ * map from any other.  Both are 0 if unknown.
+ */
 union identity {
 	struct build_id build_id; /* with PERF_RECORD_MISC_MMAP_BUILD_ID */
 	struct {

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What pmcdev record and pmcdev report share: tables, the summary of a
- * recording, and ways to identify the binaries and the kernel that were sampled.
- * format.h has the layout of a recording.
+ * What the writer and the readers of recordings share: tables, the order of
+ * records, the summary of a recording, and ways to identify the binaries and the
+ * kernel that were sampled.  format.h has the layout of a recording, and tasks.h
+ * follows what was mapped where.
  */
 #ifndef TOOLS_LIB_PROFILE_H
 #define TOOLS_LIB_PROFILE_H
 
+#include <gelf.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include <pmcdev/plan.h>
@@ -23,8 +26,9 @@
 struct table {
 	size_t value_size;
 	size_t count;
-	void **values; /* in the order in which they were added */
-	void *tree; /* for tsearch() */
+	void **values; /* in the order of their adding, unless the caller sorts them */
+	struct table_node **buckets;
+	size_t nr_buckets;
 };
 
 /* Initialises an empty table whose values are of @type. */
@@ -35,6 +39,8 @@ struct table {
  * new.
  */
 void *table_get(struct table *table, const void *key, size_t size);
+/* Frees the values, and leaves the table empty. */
+void table_free(struct table *table);
 /* Returns the key that @value has in @table.  A NUL follows it. */
 const char *table_key(const struct table *table, const void *value);
 /*
@@ -42,12 +48,52 @@ const char *table_key(const struct table *table, const void *value);
  * pointer, so they can be compared by address.
  */
 const char *intern(const char *text);
+/* The same for what printf() would print. */
+const char *intern_format(const char *format, ...) PRINTF(1);
 /*
  * Returns @array, which holds @count elements of @size bytes, with room for one
  * more.  It may have moved.  It must be NULL at first, and grow only by this
  * call.
  */
 void *grow(void *array, size_t count, size_t size);
+
+/*
+ * Returns the last of @count elements of @size bytes whose first member, a uint64_t
+ * by which they are sorted, is at most @start; or NULL.  bsearch() cannot.
+ */
+void *last_not_above(const void *array, size_t count, size_t size,
+		     uint64_t start);
+/* Returns -1, 0 or 1, as a function for qsort() does. */
+static inline int order(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* queue.c */
+
+/*
+ * Puts what comes from the rings in the order of time.  The CPUs' rings are emptied
+ * one after another, and each such pass is a "round".  An item can be older than
+ * others that came before it, but not older than those of two rounds before.
+ */
+struct queue {
+	/* The caller sets these two.  The item is freed when @take returns. */
+	void (*take)(void *context, const void *item);
+	void *context;
+
+	struct waiting *all;
+	size_t count;
+	uint64_t added; /* items ever */
+	uint64_t newest; /* the latest time so far */
+	uint64_t settled; /* what @newest was when the last round ended */
+};
+
+/* Takes over @item, which is from malloc().  Equal times keep their order. */
+void queue_add(struct queue *queue, uint64_t time, void *item);
+/* Passes on the items that nothing still to come can be older than. */
+void queue_end_round(struct queue *queue);
+/* Passes on all that are left, and frees the queue's memory. */
+void queue_finish(struct queue *queue);
 
 /* summary.c.  Each @event is an index in @prologue->events. */
 
@@ -74,6 +120,15 @@ bool summary_flaws(const struct prologue *prologue,
  * that fails, or if it is not a regular file.
  */
 int binary_open(const char *path, struct stat *file);
+/* The file in /tmp in which a runtime names its just-in-time code, by its pid. */
+#define PERF_MAP_NAME "perf-%" PRIu64 ".map"
+/*
+ * The same for a perf map, which must be root's or @owner's, and no symbolic link.
+ * Anybody can put a file of that name in /tmp.
+ */
+int perf_map_open(const char *path, uid_t owner);
+/* Returns the section called @name, and fills in its @header; or NULL. */
+Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
 /* Returns a descriptor of a file that holds a copy of our own vDSO, or -1. */
 int vdso_open(void);
 /*

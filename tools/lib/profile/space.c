@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The mappings of a process.  report.h describes each call.
+ * The mappings of a process.  tasks.h describes each call.
  *
  * They are kept in a treap: a search tree by address, in which each node has a
  * higher random priority than its children, which keeps it balanced.  After a
@@ -9,7 +9,7 @@
  */
 #include <stdlib.h>
 
-#include "report.h"
+#include "tasks.h"
 
 /* A node, which also stands for the tree below it.  No two mappings overlap. */
 struct space {

@@ -2,35 +2,17 @@
 /*
  * Reads a recording, checks each record, and puts the records in the order of
  * time.  The file may be damaged, so nothing in it is trusted until it has been
- * checked here.  report.h describes each call.
+ * checked here.  samples.h describes each call.
  */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../lib/target.h"
-#include "report.h"
+#include "../target.h"
+#include "samples.h"
 
-/*
- * The records that are not in order yet.  record empties the rings of the CPUs
- * one after another, and ends each such "round" with a marker.  A record can be
- * older than others that came before it, but not older than those of two rounds
- * before.
- */
-struct queue {
-	struct waiting {
-		uint64_t time, position;
-		struct perf_event_header *record;
-	} *all;
-	size_t count;
-	uint64_t newest; /* the latest time so far */
-	uint64_t settled; /* what @newest was when the last round ended */
-	void (*take)(void *context, const struct perf_event_header *record);
-	void *context;
-};
-
-struct reader {
+struct cursor {
 	struct recording *recording;
 	uint64_t position; /* bytes read since the prologue */
 	/* The checksum() of those bytes. */
@@ -81,11 +63,23 @@ static void check_prologue(const struct prologue *prologue, size_t size,
 		    path);
 }
 
+static void check_output(const struct recording *recording)
+{
+	struct stat input, output;
+
+	if (reading.output && !stat(reading.output, &output) &&
+	    !fstat(fileno(recording->file), &input) &&
+	    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+		die("'%s' is the recording itself; write to another file",
+		    reading.output);
+}
+
 void recording_open(struct recording *recording, const char *path)
 {
 	struct prologue *prologue = &recording->prologue;
 	size_t size = 0;
 
+	path = path ?: DEFAULT_RECORDING;
 	recording->path = path;
 	recording->file = strcmp(path, "-") ? fopen(path, "re") : stdin;
 	if (recording->file)
@@ -98,17 +92,55 @@ void recording_open(struct recording *recording, const char *path)
 	check_prologue(prologue, size, path);
 	recording->call_chains = prologue->events[0].flags &
 				 PMC_EVENT_CALLCHAIN;
+	check_output(recording);
+}
+
+#define EVENT_LIST_SIZE ((size_t)MAX_SAMPLED * (PMC_NAME_SIZE + 2))
+
+static const char *list_events(const struct prologue *prologue,
+			       char list[EVENT_LIST_SIZE])
+{
+	*list = '\0';
+	for (uint32_t i = 0; i < prologue->summary.nr_events; i++)
+		pmcs_append(list, EVENT_LIST_SIZE, "%s%s", i ? ", " : "",
+			    prologue->events[i].name);
+	return list;
+}
+
+uint32_t recording_event(const struct recording *recording, const char *name)
+{
+	const struct prologue *prologue = &recording->prologue;
+	char list[EVENT_LIST_SIZE];
+
+	for (uint32_t i = 0; i < prologue->summary.nr_events; i++)
+		if (!strcmp(name, prologue->events[i].name))
+			return i;
+	die("'%s' has no event '%s'; choose from %s", recording->path, name,
+	    list_events(prologue, list));
+}
+
+uint32_t recording_one_event(const struct recording *recording)
+{
+	const struct prologue *prologue = &recording->prologue;
+	char list[EVENT_LIST_SIZE];
+
+	if (reading.event)
+		return recording_event(recording, reading.event);
+	if (prologue->summary.nr_events > 1)
+		complain("these are the samples of %s; -e chooses from %s",
+			 prologue->events[0].name, list_events(prologue, list));
+	return 0;
 }
 
 /* Returns false, and marks the recording as truncated, if the file ends first. */
-static bool read_bytes(struct reader *reader, void *to, size_t size)
+static bool read_bytes(struct cursor *cursor, void *to, size_t size)
 {
-	struct recording *recording = reader->recording;
+	struct recording *recording = cursor->recording;
 	size_t got = fread_unlocked(to, 1, size, recording->file);
 
-	reader->position += got;
+	cursor->position += got;
 	if (got == size) {
-		reader->sum = checksum(reader->sum, to, size);
+		cursor->sum = checksum(cursor->sum, to, size);
 		return true;
 	}
 	if (ferror(recording->file))
@@ -121,23 +153,23 @@ static bool read_bytes(struct reader *reader, void *to, size_t size)
  * Returns the next record, to free.  Returns NULL if the file is truncated, or
  * if the record's size is damaged, since we then cannot find the one after it.
  */
-static struct perf_event_header *read_record(struct reader *reader)
+static struct perf_event_header *read_record(struct cursor *cursor)
 {
-	uint64_t left = reader->recording->prologue.header.data.size -
-			reader->position;
+	uint64_t left = cursor->recording->prologue.header.data.size -
+			cursor->position;
 	_Alignas(8) struct perf_event_header header;
 	struct perf_event_header *record;
 
-	if (!read_bytes(reader, &header, sizeof(header)))
+	if (!read_bytes(cursor, &header, sizeof(header)))
 		return NULL;
 	if (header.size < sizeof(header) || header.size % 8 ||
 	    header.size > left) {
-		reader->recording->damaged = true;
+		cursor->recording->damaged = true;
 		return NULL;
 	}
 	record = must_realloc(NULL, 1, header.size);
 	*record = header;
-	if (read_bytes(reader, record + 1, header.size - sizeof(header)))
+	if (read_bytes(cursor, record + 1, header.size - sizeof(header)))
 		return record;
 	free(record);
 	return NULL;
@@ -209,47 +241,13 @@ static bool time_of(const struct perf_event_header *record, uint64_t *time)
 	}
 }
 
-static int by_time(const void *a, const void *b)
-{
-	const struct waiting *x = a, *y = b;
-
-	if (x->time != y->time)
-		return x->time < y->time ? -1 : 1;
-	return x->position < y->position ? -1 : 1;
-}
-
-/* Passes on, in order, the queued records whose time is at most @until. */
-static void deliver(struct queue *queue, uint64_t until)
-{
-	size_t done = 0;
-
-	if (!queue->count)
-		return;
-	qsort(queue->all, queue->count, sizeof(*queue->all), by_time);
-	for (; done < queue->count && queue->all[done].time <= until; done++) {
-		queue->take(queue->context, queue->all[done].record);
-		free(queue->all[done].record);
-	}
-	queue->count -= done;
-	memmove(queue->all, queue->all + done,
-		queue->count * sizeof(*queue->all));
-}
-
-static void enqueue(struct queue *queue, struct waiting waiting)
-{
-	queue->all = grow(queue->all, queue->count, sizeof(*queue->all));
-	queue->all[queue->count++] = waiting;
-	if (waiting.time > queue->newest)
-		queue->newest = waiting.time;
-}
-
 /* Returns false if damage or truncation kept it from reading them all. */
-static bool read_records(struct reader *reader, struct queue *queue)
+static bool read_records(struct cursor *cursor, struct queue *queue)
 {
-	struct recording *recording = reader->recording;
+	struct recording *recording = cursor->recording;
 
-	while (reader->position < recording->prologue.header.data.size) {
-		struct perf_event_header *record = read_record(reader);
+	while (cursor->position < recording->prologue.header.data.size) {
+		struct perf_event_header *record = read_record(cursor);
 		uint64_t time;
 
 		if (!record)
@@ -257,12 +255,10 @@ static bool read_records(struct reader *reader, struct queue *queue)
 		if (!is_valid(recording, record)) {
 			recording->damaged = true;
 		} else if (time_of(record, &time)) {
-			enqueue(queue, (struct waiting){ time, reader->position,
-							 record });
+			queue_add(queue, time, record);
 			continue;
 		} else if (record->type == RECORD_FINISHED_ROUND) {
-			deliver(queue, queue->settled);
-			queue->settled = queue->newest;
+			queue_end_round(queue);
 		}
 		free(record);
 	}
@@ -273,21 +269,21 @@ static bool read_records(struct reader *reader, struct queue *queue)
  * Checks the checksum.  That also covers perf's feature sections after the
  * records, so those are read too, although we have no other use for them.
  */
-static void verify_rest(struct reader *reader)
+static void verify_rest(struct cursor *cursor)
 {
-	const struct summary *summary = &reader->recording->prologue.summary;
+	const struct summary *summary = &cursor->recording->prologue.summary;
 	uint64_t word;
 
-	while (reader->position < summary->body_size)
-		if (!read_bytes(reader, &word, sizeof(word)))
+	while (cursor->position < summary->body_size)
+		if (!read_bytes(cursor, &word, sizeof(word)))
 			return;
-	if (reader->sum != summary->body_sum)
-		reader->recording->damaged = true;
+	if (cursor->sum != summary->body_sum)
+		cursor->recording->damaged = true;
 }
 
-static void note_flaws(const struct reader *reader)
+static void note_flaws(const struct cursor *cursor)
 {
-	const struct recording *recording = reader->recording;
+	const struct recording *recording = cursor->recording;
 	const struct summary *summary = &recording->prologue.summary;
 
 	if (recording->damaged)
@@ -295,7 +291,7 @@ static void note_flaws(const struct reader *reader)
 	if (recording->truncated)
 		note("the recording is truncated (%" PRIu64 " of %" PRIu64
 		     " bytes), so this report is partial; copy or record it again",
-		     sizeof(struct prologue) + reader->position,
+		     sizeof(struct prologue) + cursor->position,
 		     sizeof(struct prologue) + summary->body_size);
 	if (summary->state != STATE_FINISHED)
 		note("the recording is unfinished (%s), so this report is partial and has no counts",
@@ -308,18 +304,16 @@ static void note_flaws(const struct reader *reader)
 }
 
 void recording_read(struct recording *recording,
-		    void (*take)(void *context,
-				 const struct perf_event_header *record),
+		    void (*take)(void *context, const void *record),
 		    void *context)
 {
 	struct queue queue = { .take = take, .context = context };
-	struct reader reader = { .recording = recording };
+	struct cursor cursor = { .recording = recording };
 
-	if (read_records(&reader, &queue))
-		verify_rest(&reader);
-	deliver(&queue, UINT64_MAX);
-	free(queue.all);
-	note_flaws(&reader);
+	if (read_records(&cursor, &queue))
+		verify_rest(&cursor);
+	queue_finish(&queue);
+	note_flaws(&cursor);
 }
 
 const char *recording_status(const struct recording *recording)

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A table of functions that is searched by address.  report.h describes each
+ * A table of functions that is searched by address.  code.h describes each
  * call.
  */
 #include <stdlib.h>
 #include <string.h>
 
-#include "report.h"
+#include <demangle.h>
+/* libiberty has one too. */
+#undef ARRAY_SIZE
+
+#include "code.h"
 
 void symbols_add(struct symbols *symbols, struct symbol symbol)
 {
@@ -61,32 +65,33 @@ void symbols_sort(struct symbols *symbols)
 
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 {
-	size_t low = 0, high = symbols->count;
-	struct symbol *symbol;
+	struct symbol *symbol = last_not_above(symbols->all, symbols->count,
+					       sizeof(*symbol), address);
 
-	/*
-	 * Find the last that starts at or below @address, which bsearch()
-	 * cannot.
-	 */
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->all[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!symbol)
 		return NULL;
-	symbol = &symbols->all[low - 1];
 	if (symbol->end == symbol->start)
 		return address < symbol->limit ? symbol : NULL;
 	return address < symbol->end ? symbol : NULL;
 }
 
+uint64_t symbol_end(const struct symbols *symbols, const struct symbol *symbol)
+{
+	if (symbol->end > symbol->start)
+		return symbol->end;
+	if (symbol + 1 < symbols->all + symbols->count &&
+	    symbol[1].start < symbol->limit)
+		return symbol[1].start;
+	return symbol->limit;
+}
+
 const char *demangle(const char *name)
 {
-	char *plain = demangled(name);
+	/* This knows C++ and both of Rust's manglings, and drops Rust's hashes. */
+	char *plain = reading.no_demangle ?
+			      NULL :
+			      cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS |
+							   DMGL_ANSI);
 
 	name = intern(plain ?: name);
 	free(plain);

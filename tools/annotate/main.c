@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * pmcdev annotate: shows a function's source and instructions, with the share of
+ * each.  This file chooses the functions, and adds up their samples.
+ */
+#include <stdlib.h>
+
+#include "annotate.h"
+
+static struct annotation annotation;
+static struct table functions = TABLE(struct function);
+
+static void set_function(const char *name)
+{
+	if (reading.functions.count)
+		die("more than one function ('%s' and '%s'); give one, in quotes if it has a space, and a recording with -i",
+		    reading.functions.names[0], name);
+	choice_add(&reading.functions, name);
+}
+
+/* clang-format off */
+static const struct option_spec table[] = {
+	{ .heading = "What to show" },
+	INPUT_OPTION,
+	EVENT_OPTION("This event, spelt as it was recorded, and not the first"),
+	COMM_OPTION,
+	LIBRARY_OPTION,
+	/* As perf takes it. */
+	{ 's', "symbol", "FUNCTION", OPT_CALL(set_function) },
+	{ 0, "no-source", NULL, "Leave out the source", OPT_FLAG(annotation.no_source),
+	  .one_of = "part to leave out" },
+	{ 0, "no-asm", NULL, "Leave out the instructions", OPT_FLAG(annotation.no_instructions),
+	  .one_of = "part to leave out" },
+
+	{ .heading = "Output" },
+	CSV_OPTION(annotation.format),
+	JSON_OPTION(annotation.format, "Write one line of JSON"),
+	OUTPUT_OPTION(reading.output),
+	STRICT_OPTION,
+	{ 0, "stdio", .kind = OPTION_IGNORED },
+
+	SYMBOL_OPTIONS,
+};
+/* clang-format on */
+
+static const struct command_line command_line = {
+	.name = "pmcdev annotate",
+	.usage = "[OPTION...] [FUNCTION]",
+	.about =
+		"Shows the source and the instructions of a function, with each line's share of its samples. The default is the function with the most.",
+	OPTIONS(table),
+	.operands = COMPLETE_NOTHING,
+	.take_operand = set_function,
+};
+
+static void take_sample(void *unused, const struct sample *sample)
+{
+	const struct frame *frame = sample->stack[0].frame;
+	const uint64_t key[] = { (uintptr_t)frame->image, frame->start };
+	struct function *function;
+
+	(void)unused;
+	if (!frame->end)
+		return;
+	function = table_get(&functions, key, sizeof(key));
+	function->frame = sample->stack[sample->depth - 1].frame;
+	function->instructions.value_size = sizeof(struct instruction);
+	sum_add(&function->sum, sample->record);
+	sum_add(&instruction_for(function, frame)->sum, sample->record);
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	const struct function *x = *(struct function *const *)a;
+	const struct function *y = *(struct function *const *)b;
+
+	return order(y->sum.weight, x->sum.weight) ?:
+		       order(x->frame->start, y->frame->start);
+}
+
+/* The notes may have the cause, as when the binary is gone. */
+static _Noreturn void refuse(void)
+{
+	for (size_t i = 0; i < notes.count; i++)
+		complain("%s", notes.at[i]);
+	if (reading.functions.count)
+		die("no sample fell in '%s' itself; 'pmcdev report' lists the functions that have some",
+		    reading.functions.names[0]);
+	die("no sample fell in a known function; see 'pmcdev report'");
+}
+
+/* A name can stand for several: overloads, clones, or the hosts of an inlined function. */
+static void choose_functions(void)
+{
+	if (!functions.count)
+		refuse();
+	qsort((void *)functions.values, functions.count, sizeof(void *),
+	      by_weight);
+	annotation.functions = (struct function **)functions.values;
+	annotation.count = reading.functions.count ? functions.count : 1;
+}
+
+static void print(FILE *out)
+{
+	if (annotation.format.kind == PMC_FORMAT_TEXT)
+		print_annotation_text(out, &annotation);
+	else
+		print_annotation_data(out, &annotation);
+}
+
+int main(int argc, char **argv)
+{
+	hold_standard_streams();
+	command_line_parse(&command_line, argc, argv);
+	recording_open(&annotation.recording, reading.input);
+	annotation.event = recording_one_event(&annotation.recording);
+	read_samples(&(struct reader){ .recording = &annotation.recording,
+				       .event = annotation.event,
+				       .detail = DETAIL_SOURCE,
+				       .take = take_sample });
+	choose_functions();
+	for (size_t i = 0; i < annotation.count; i++) {
+		disassemble(annotation.functions[i]);
+		if (!annotation.no_source &&
+		    annotation.format.kind == PMC_FORMAT_TEXT)
+			read_sources(annotation.functions[i]);
+	}
+	write_output(print, annotation.format.kind != PMC_FORMAT_CSV);
+	return 0;
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Walks a sample's stack, from the innermost frame outwards.  Each step follows the
+ * binary's rule.  Where there is none, as in just-in-time code, it follows the frame
+ * pointer, or finds that the code has no frame.  The stack is whatever the task had
+ * in it, so nothing in it is trusted.  unwind.h describes the call.
+ */
+#include <string.h>
+
+#include "record.h"
+#include "unwind.h"
+
+/* Where the registers that we need by name are, among DWARF's. */
+struct numbering {
+	unsigned int bp, sp, ip;
+};
+
+static const struct numbering wide = { 6, 7, 16 }, narrow = { 5, 4, 8 };
+
+struct walk {
+	struct machine machine; /* the frame that we have come to */
+	struct numbering number;
+	const struct space *space;
+	struct chain *chain;
+	/* The frame was interrupted, so its ip is not a return address. */
+	bool is_exact;
+	/* If the walk stops here, the frame pointer would lead on. */
+	bool keeps_frame_pointer;
+};
+
+enum step {
+	STEP_TAKEN,
+	STEP_OUTERMOST,
+	STEP_FAILED,
+};
+
+#define BP(walk) ((walk)->machine.registers[(walk)->number.bp])
+#define SP(walk) ((walk)->machine.registers[(walk)->number.sp])
+#define IP(walk) ((walk)->machine.registers[(walk)->number.ip])
+
+static void begin(struct walk *walk, const struct pmc_stack *stack)
+{
+	/* 32-bit code numbers them ax, cx, dx, bx, sp, bp, si, di, ip. */
+	static const uint8_t sources[] = { 0, 2, 1, 3, 7, 6, 4, 5, 16 };
+	struct machine *machine = &walk->machine;
+	bool is_narrow = stack->flags & PMC_STACK_32_BIT;
+
+	memcpy(machine->registers, stack->registers, sizeof(stack->registers));
+	for (size_t i = 0; is_narrow && i < ARRAY_SIZE(sources); i++)
+		machine->registers[i] = (uint32_t)stack->registers[sources[i]];
+	walk->number = is_narrow ? narrow : wide;
+	machine->word = is_narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+	machine->stack = stack;
+	machine->base = SP(walk);
+	walk->is_exact = true;
+}
+
+/* Returns false if the register's value is out of reach. */
+static bool restore(const struct walk *walk, const struct saved_register *saved,
+		    uint64_t cfa, uint64_t *value)
+{
+	uint64_t result;
+
+	switch (evaluate(&saved->where, &walk->machine, cfa, &result)) {
+	case OUTCOME_VALUE:
+		*value = result;
+		return true;
+	case OUTCOME_ADDRESS:
+		return machine_read(&walk->machine, result, value);
+	default:
+		return false;
+	}
+}
+
+static bool uses_frame_pointer(const struct walk *walk, const struct rule *rule)
+{
+	return rule->cfa.count == 1 && rule->cfa.ops->number == walk->number.bp;
+}
+
+static enum step follow_rule(struct walk *walk, const struct rule *rule)
+{
+	uint64_t caller[PMC_NR_REGISTERS], cfa;
+	bool has_return = false;
+
+	if (rule->is_outermost)
+		return STEP_OUTERMOST;
+	walk->keeps_frame_pointer = uses_frame_pointer(walk, rule);
+	if (!evaluate(&rule->cfa, &walk->machine, 0, &cfa))
+		return STEP_FAILED;
+	memcpy(caller, walk->machine.registers, sizeof(caller));
+	caller[walk->number.sp] = cfa;
+	/*
+	 * In an epilogue the rule still has a register on the stack after it has
+	 * been popped.  That is below the copy, and the register is right as it is.
+	 */
+	for (size_t i = 0; i < rule->nr_saved; i++) {
+		unsigned int number = rule->saved[i].number;
+
+		if (restore(walk, &rule->saved[i], cfa, &caller[number]))
+			has_return |= number == walk->number.ip;
+	}
+	/* Only a frame that was interrupted can be empty, so the walk must end. */
+	if (!has_return ||
+	    (!rule->is_signal &&
+	     caller[walk->number.sp] < SP(walk) + !walk->is_exact))
+		return STEP_FAILED;
+	memcpy(walk->machine.registers, caller, sizeof(caller));
+	walk->is_exact = rule->is_signal;
+	return STEP_TAKEN;
+}
+
+/* Looks at the word in @slot as if it were a return address. */
+static enum call call_in(const struct walk *walk, uint64_t slot)
+{
+	const struct mapping *mapping;
+	uint64_t address;
+
+	if (slot < SP(walk) || !machine_read(&walk->machine, slot, &address))
+		return CALL_NONE;
+	mapping = space_find(walk->space, address);
+	if (!mapping)
+		return CALL_NONE;
+	return call_before(mapping->image, mapping_offset(mapping, address));
+}
+
+static enum step return_through(struct walk *walk, uint64_t slot)
+{
+	machine_read(&walk->machine, slot, &IP(walk));
+	SP(walk) = slot + walk->machine.word;
+	walk->is_exact = false;
+	return STEP_TAKEN;
+}
+
+/* Whether the stack has no room for another frame, as in the loader's first code. */
+static bool is_at_start(const struct walk *walk)
+{
+	const struct machine *machine = &walk->machine;
+
+	return (machine->stack->flags & PMC_STACK_WHOLE) &&
+	       SP(walk) + machine->word >= machine->base + machine->stack->size;
+}
+
+/*
+ * For code with no rule.  It may have no frame at all, like Python's trampolines and
+ * much assembly code.  Then its return address is in the first slot that the ABI's
+ * alignment allows.  An old one can be lying there, though.  So the frame pointer
+ * comes first, unless the call was indirect, as any call to just-in-time code is.
+ */
+static enum step improvise(struct walk *walk, const struct mapping *mapping)
+{
+	uint64_t word = walk->machine.word, frame = BP(walk);
+	uint64_t nearest = word == sizeof(uint64_t) ? SP(walk) | word :
+						      SP(walk);
+	enum call call = call_in(walk, nearest);
+
+	walk->keeps_frame_pointer = true;
+	if (is_at_start(walk))
+		return STEP_OUTERMOST;
+	if ((call != CALL_INDIRECT || nearest == frame + word) &&
+	    call_in(walk, frame + word) &&
+	    machine_read(&walk->machine, frame, &BP(walk)))
+		return return_through(walk, frame + word);
+	if (call == CALL_DIRECT || call == CALL_INDIRECT)
+		return return_through(walk, nearest);
+	/* The ABI has a thread's first code clear the frame pointer. */
+	return !frame && !walk->is_exact && mapping && mapping->image->held &&
+			       mapping->image->held->fd >= 0 ?
+		       STEP_OUTERMOST :
+		       STEP_FAILED;
+}
+
+/* Adds the present frame to the chain, and goes on to its caller. */
+static enum step step(struct walk *walk)
+{
+	struct chain *chain = walk->chain;
+	/* A return address can lie just past the end of the function that called. */
+	uint64_t address = IP(walk) - !walk->is_exact;
+	const struct mapping *mapping = space_find(walk->space, address);
+	const struct rule *rule = NULL;
+
+	walk->keeps_frame_pointer = false;
+	if (!mapping && chain->count)
+		return IP(walk) ? STEP_FAILED : STEP_OUTERMOST;
+	if (chain->count == MAX_USER_FRAMES)
+		return STEP_FAILED;
+	if (mapping)
+		rule = rule_at(mapping->image,
+			       mapping_offset(mapping, address));
+	/*
+	 * Readers look at the byte before each address but the first.  That is wrong
+	 * for the code that a signal interrupted, and for its way back there.
+	 */
+	chain->frames[chain->count] = IP(walk);
+	if (chain->count && (walk->is_exact || (rule && rule->is_signal)))
+		chain->frames[chain->count]++;
+	chain->count++;
+	return rule ? follow_rule(walk, rule) : improvise(walk, mapping);
+}
+
+/*
+ * The module follows frame pointers too, and is not limited to the copy.  Returns
+ * the index in its chain of the present frame's return address, or 0 if it did not
+ * come by here.
+ */
+static size_t meet_frame_pointers(const struct walk *walk)
+{
+	uint64_t at = walk->machine.stack->registers[wide.bp];
+
+	for (size_t index = 1;
+	     walk->keeps_frame_pointer && index < PMC_MAX_FRAMES; index++) {
+		if (at == BP(walk))
+			return index;
+		if (!machine_read(&walk->machine, at, &at))
+			break;
+	}
+	return 0;
+}
+
+void unwind(const struct pmc_sample *sample, const struct space *space,
+	    struct chain *chain)
+{
+	const __u64 *frames = sample_frames(sample) + sample->nr_kernel;
+	struct walk walk = { .space = space, .chain = chain };
+	enum step result;
+	size_t next = 1;
+
+	chain->count = 0;
+	if (!sample->nr_user)
+		return;
+	if (sample->entry.flags & PMC_SAMPLE_STACK) {
+		begin(&walk, (const void *)(frames + sample->nr_user));
+		while ((result = step(&walk)) == STEP_TAKEN)
+			;
+		if (result == STEP_OUTERMOST)
+			return;
+		next = meet_frame_pointers(&walk);
+	} else {
+		chain->frames[chain->count++] = frames[0];
+	}
+	while (next && next < sample->nr_user &&
+	       chain->count < MAX_USER_FRAMES &&
+	       space_find(space, frames[next]))
+		chain->frames[chain->count++] = frames[next++];
+	chain->frames[chain->count++] = CHAIN_TRUNCATED;
+}
