@@ -81,7 +81,8 @@ static void handle(int number)
 static OWN_FRAME void interrupted(void)
 {
 	signal(SIGALRM, handle);
-	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 1000 }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 1000 },
+		  NULL);
 	while (!is_handled)
 		;
 	STAY();
@@ -168,8 +169,9 @@ static OWN_FRAME void jit(void)
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	map = fopen(path, "w");
-	fprintf(map, "%lx 1000 freed\n%lx %zx JS:*hot loop.js:1\n%s", (unsigned long)code,
-		(unsigned long)code, sizeof(loop), getenv("MORE_LINES") ?: "");
+	fprintf(map, "%lx 1000 freed\n%lx %zx JS:*hot loop.js:1\n%s",
+		(unsigned long)code, (unsigned long)code, sizeof(loop),
+		getenv("MORE_LINES") ?: "");
 	fclose(map);
 	((void (*)(unsigned long))memcpy(code, loop, sizeof(loop)))(4 * rounds);
 	STAY();
@@ -194,10 +196,18 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "work", work }, { "sort", sort }, { "signal", interrupted },
-		{ "clocks", clocks }, { "thread", thread }, { "deep", deep },
-		{ "holes", holes }, { "huge", huge }, { "secret", secret },
-		{ "jit", jit }, { "undumpable", undumpable }, { "wait", wait_for_line },
+		{ "work", work },
+		{ "sort", sort },
+		{ "signal", interrupted },
+		{ "clocks", clocks },
+		{ "thread", thread },
+		{ "deep", deep },
+		{ "holes", holes },
+		{ "huge", huge },
+		{ "secret", secret },
+		{ "jit", jit },
+		{ "undumpable", undumpable },
+		{ "wait", wait_for_line },
 	};
 
 	rounds = strtoul(argv[1], NULL, 10);

@@ -106,6 +106,9 @@ static int conclude(const struct comparison *comparison)
 		complain("%s", sentence);
 		free(sentence);
 	}
+	if (comparison->nr_failures)
+		complain(
+			"to see which functions changed, sample both builds with 'pmcdev record -e EVENT -o FILE', and run 'pmcdev diff OLD-FILE NEW-FILE'");
 	return comparison->nr_failures ? EXIT_CHECK_FAILED : 0;
 }
 

@@ -8,12 +8,14 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "record.h"
 
+#define MAX_VDSO_SIZE (1 << 20)
 #define DELETED " (deleted)"
 /* The descriptors that we leave free for the rest of our work. */
 #define SPARE_FILES 64
@@ -127,6 +129,40 @@ static struct binary *identify_file(struct writer *writer,
 	return binary;
 }
 
+/* Returns a file that holds what the process has in @map, or -1. */
+static int copy_memory(const struct pmc_map_entry *map)
+{
+	char *path = must_format("/proc/%u/mem", map->entry.pid);
+	int memory = open(path, O_RDONLY | O_CLOEXEC), fd = -1;
+	size_t size = MIN(map->length, MAX_VDSO_SIZE);
+	char *bytes = must_calloc(size, 1);
+
+	if (memory >= 0 &&
+	    pread(memory, bytes, size, map->start) == (ssize_t)size)
+		fd = file_of_bytes(bytes, size);
+	if (memory >= 0)
+		close(memory);
+	free(bytes);
+	free(path);
+	return fd;
+}
+
+/* Our own vDSO can stand in for that of a 64-bit process, but not of a 32-bit one. */
+static struct binary *identify_vdso(struct writer *writer,
+				    const struct pmc_map_entry *map)
+{
+	bool is_wide = map->start > UINT32_MAX;
+	uint64_t width = is_wide ? 64 : 32;
+	int fd = -1;
+
+	if (!binary_for(writer, VDSO_PATH, map->inode, width)->path) {
+		fd = is_wide ? vdso_open() : copy_memory(map);
+		/* The next process may be within reach. */
+		width = fd < 0 ? 0 : width;
+	}
+	return identify_file(writer, map, VDSO_PATH, fd, width);
+}
+
 /* Reads what a process's perf map is named after, and who would have written it. */
 static void read_status(uint32_t pid, uint64_t *own_pid, uid_t *owner)
 {
@@ -202,14 +238,10 @@ struct binary *identify_mapped(struct writer *writer,
 		fd = open_mapped(map, given, &file);
 	if (fd >= 0)
 		stamp = binary_stamp(&file);
-	/* Our own vDSO can stand in for that of a 64-bit process only. */
-	if (!strcmp(path, VDSO_PATH) && map->start > UINT32_MAX) {
-		stamp = 1;
-		if (!binary_for(writer, path, map->inode, stamp)->path)
-			fd = vdso_open();
-	}
 
-	if (is_jit_path(path) && (fd < 0 || !build_id_of_elf(fd).size)) {
+	if (!strcmp(path, VDSO_PATH)) {
+		binary = identify_vdso(writer, map);
+	} else if (is_jit_path(path) && (fd < 0 || !build_id_of_elf(fd).size)) {
 		if (fd >= 0)
 			close(fd);
 		binary = identify_jit(writer, map->entry.pid, path);

@@ -64,7 +64,8 @@ static void take_item(void *context, const void *taken)
 
 void replay_init(struct writer *writer)
 {
-	writer->replay.queue = (struct queue){ .take = take_item, .context = writer };
+	writer->replay.queue = (struct queue){ .take = take_item,
+					       .context = writer };
 	writer->replay.tasks = (struct tasks)NO_TASKS;
 }
 

@@ -67,19 +67,25 @@ Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
+int file_of_bytes(const void *bytes, size_t size)
+{
+	int fd = memfd_create("pmcdev", MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, bytes, size) == (ssize_t)size)
+		return fd;
+	close(fd);
+	return -1;
+}
+
 int vdso_open(void)
 {
 	const Elf64_Ehdr *elf = (const void *)getauxval(AT_SYSINFO_EHDR);
-	int fd = elf ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
 	/* The section headers come last in the vDSO, so they give its size. */
-	if (fd >= 0 &&
-	    write(fd, elf, elf->e_shoff + elf->e_shnum * sizeof(Elf64_Shdr)) <
-		    0) {
-		close(fd);
-		return -1;
-	}
-	return fd;
+	return elf ? file_of_bytes(elf,
+				   elf->e_shoff +
+					   elf->e_shnum * sizeof(Elf64_Shdr)) :
+		     -1;
 }
 
 static struct build_id search_notes(Elf *elf, const GElf_Phdr *segment)

@@ -129,7 +129,8 @@ int binary_open(const char *path, struct stat *file);
 int perf_map_open(const char *path, uid_t owner);
 /* Returns the section called @name, and fills in its @header; or NULL. */
 Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
-/* Returns a descriptor of a file that holds a copy of our own vDSO, or -1. */
+/* These return a file in memory that holds @bytes, or our own vDSO; or -1. */
+int file_of_bytes(const void *bytes, size_t size);
 int vdso_open(void);
 /*
  * These return the GNU build id of an ELF file, or from a file of bare ELF notes

@@ -93,7 +93,7 @@ static void load_vdso(struct image *image)
 		elf_load(image, fd, VDSO_PATH);
 	else if (image->has_build_id)
 		note(VDSO_PATH
-		     " has changed since the recording, so its functions have no names; report under the kernel that recorded");
+		     " has changed since the recording, so its functions have no names; report as the user and on the machine that recorded");
 }
 
 /* Without a copy from the time of the recording, the pid may have been used since. */

@@ -40,7 +40,9 @@ static int by_address(const void *a, const void *b)
 		return underscores;
 	if (x->is_global != y->is_global)
 		return x->is_global ? -1 : 1;
-	return strcmp(x->name, y->name);
+	/* As free is to cfree. */
+	return order(strlen(x->name), strlen(y->name)) ?:
+							 strcmp(x->name, y->name);
 }
 
 void symbols_sort(struct symbols *symbols)
