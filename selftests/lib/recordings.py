@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests of pmcdev record and pmcdev report share."""
 
+import grp
 import json
+import os
 import re
 import shutil
 import struct
@@ -18,6 +20,11 @@ SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
 WORK = 40_000_000
 PERIOD = 100_000
 EVERY_PERIOD = ["-e", "instructions:u", "-c", str(PERIOD)]
+
+# For selftests/profile/plain.c, whose scenes take some 10 instructions a round.
+ROUNDS = 1_000_000
+PLAIN_SOURCE = tap.ROOT / "selftests/profile/plain.c"
+NOBODY = 65534
 
 RELEASED = tap.ROOT / "selftests/data/release-0.1.0/recordings"
 # Bytes of the prologue, and where its fields are.
@@ -63,9 +70,10 @@ class MadeUp:
     def name(self, pid, comm):
         self.add_other(3, pid, struct.pack("<II", pid, pid) + comm + b"\0")
 
-    def sample(self, pid, address):
-        self.add(9, struct.pack("<QQIIQQQQ", 1, address, pid, pid,
-                                len(self.records), 0, 1, 0))
+    def sample(self, pid, address, callers=(), weight=1):
+        self.add(9, struct.pack(f"<QQIIQQQQ{len(callers)}Q", 1, address, pid,
+                                pid, len(self.records), 0, weight,
+                                len(callers), *callers))
 
     def __bytes__(self):
         body = b"".join(self.records)
@@ -82,23 +90,38 @@ class Case(unittest.TestCase):
         self.dir = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.dir)
         self.data = self.dir / "perf.data"
+        self.cache = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.cache)
+        os.environ["PERF_BUILDID_DIR"] = str(self.cache)
+
+    def member(self):
+        """How to run a command as a member of pmc, who gets the directory."""
+        for directory in self.dir, self.cache:
+            os.chown(directory, NOBODY, NOBODY)
+        return {"user": NOBODY, "group": NOBODY,
+                "extra_groups": [grp.getgrnam("pmc").gr_gid]}
+
+    def copy(self, form="plain", name="plain"):
+        return Path(shutil.copy(BUILT / form, self.dir / name))
 
     def install(self, form="shares"):
         shutil.copy(BUILT / "liblate.so", self.dir)
         return Path(shutil.copy(BUILT / form, self.dir / "shares"))
 
     def run_in_dir(self, *argv, status=0, **options):
+        options.setdefault("stdout", subprocess.PIPE)
         done = subprocess.run(list(map(str, argv)), cwd=self.dir, text=True,
-                              errors="replace", capture_output=True, **options)
+                              errors="replace", stderr=subprocess.PIPE,
+                              **options)
         if status is not None:
             self.assertEqual(done.returncode, status, done.stderr)
         return done
 
-    def start(self, *argv):
+    def start(self, *argv, **options):
         process = subprocess.Popen(
             list(map(str, argv)), cwd=self.dir, text=True, bufsize=1,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE)
+            stderr=subprocess.PIPE, **options)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         return process
@@ -119,6 +142,17 @@ class Case(unittest.TestCase):
 
     def json(self, *argv, **options):
         return json.loads(self.report("-j", *argv, **options).stdout)
+
+    def pmcdev(self, *argv, **options):
+        return self.run_in_dir("pmcdev", *argv, **options).stdout
+
+    def stacks(self, *argv, **options):
+        """The share of each stack in percent, without its command."""
+        lines = self.report("--folded", *argv, **options).stdout.splitlines()
+        weights = {stack.partition(";")[2]: int(weight) for stack, weight in
+                   (line.rsplit(" ", 1) for line in lines)}
+        whole = sum(weights.values())
+        return {stack: 100 * part / whole for stack, part in weights.items()}
 
     def perf(self, *argv):
         # Were its input a pipe, perf would read that and not perf.data.
@@ -143,3 +177,15 @@ def shares(report, key="function", event=0):
     for row in report["events"][event]["rows"]:
         found[row[key]] = found.get(row[key], 0) + row["percent"]
     return found
+
+
+def share_of(stacks, pattern):
+    return sum(share for stack, share in stacks.items()
+               if re.search(pattern, stack))
+
+
+def line_of(comment):
+    """The number of the line of plain.c that ends with this comment."""
+    lines = PLAIN_SOURCE.read_text().splitlines()
+    return 1 + [line.endswith(f"/* {comment} */")
+                for line in lines].index(True)

@@ -36,7 +36,7 @@ static inline void map_rings(struct rings *rings, int fd, size_t pages)
 /* Consumes an entry of any ring, and returns a copy; or NULL. */
 static inline const void *next_entry(struct rings *rings)
 {
-	static uint64_t copy[1024];
+	static uint64_t copy[8192];
 
 	for (unsigned int cpu = 0; cpu < rings->nr; cpu++) {
 		struct pmc_ring *ring = rings->at[cpu];

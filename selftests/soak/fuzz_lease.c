@@ -168,6 +168,12 @@ static void make_wish(struct wish *wish)
 	};
 	wish->nr_events = 0;
 	wish->forbidden = wish->spoiled = wish->doomed = false;
+	if (one_in(4)) {
+		req->flags |= PMC_LEASE_STACKS;
+		req->stack_size = 8 + 8 * below(PMC_MAX_STACK_SIZE / 8);
+	}
+	if (req->flags & PMC_LEASE_TRACK)
+		req->flags |= flag(PMC_LEASE_WAKE_ON_MAP, 2);
 	choose_target(wish);
 	add_events(wish);
 	req->nr_events = wish->nr_events;
@@ -224,7 +230,7 @@ static void spoil_request(struct wish *wish)
 	uint32_t *const words[] = {
 		&req->flags,	  &req->target,	    &req->pid,
 		&req->nr_events,  &req->event_size, &req->cpus_size,
-		&req->max_exited, &req->slice_us,   &req->reserved,
+		&req->max_exited, &req->slice_us,   &req->stack_size,
 		&req->out_reason, &req->out_index,
 	};
 
@@ -236,7 +242,10 @@ static void spoil_request(struct wish *wish)
 		return;
 	}
 	*PICK(words) = odd_word();
-	wish->doomed = req->reserved || req->target > PMC_TARGET_CPUS ||
+	wish->doomed = req->stack_size % 8 ||
+		       req->stack_size > PMC_MAX_STACK_SIZE ||
+		       !req->stack_size != !(req->flags & PMC_LEASE_STACKS) ||
+		       req->target > PMC_TARGET_CPUS ||
 		       req->nr_events > PMC_MAX_EVENTS ||
 		       req->max_exited > PMC_MAX_EXITED_ROWS;
 }
@@ -277,6 +286,7 @@ static const struct {
 	[PMC_REASON_HT_LEAK] = { { EPERM }, REFUSED_WRONG, true },
 	[PMC_REASON_SHARED] = { { EOPNOTSUPP }, REFUSED_WRONG, true },
 	[PMC_REASON_PERIOD] = { { EINVAL }, REFUSED_WRONG, true },
+	[PMC_REASON_STACKS] = { { EACCES }, REFUSED_FORBIDDEN, false },
 	[PMC_REASON_ROOM] = { { ENOSPC }, REFUSED_BUSY, true },
 };
 

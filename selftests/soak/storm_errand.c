@@ -232,6 +232,8 @@ static void ask_for_errand(struct errand *errand, struct ask *ask)
 		event->period = errand->period = 10000 + below(50000);
 		event->flags |= one_in(2) ? PMC_EVENT_CALLCHAIN : 0;
 		ask->req.flags |= one_in(2) ? PMC_LEASE_TRACK : 0;
+		ask->req.stack_size = one_in(2) ? 0 : 8 + 8 * below(1000);
+		ask->req.flags |= ask->req.stack_size ? PMC_LEASE_STACKS : 0;
 	} else if (errand->style != PLAIN) {
 		event->set = PMC_SET_EVERY;
 		ask_instructions(ask)->set = 0;

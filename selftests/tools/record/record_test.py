@@ -5,7 +5,6 @@ Everyday: skylake
 Matrix: alderlake
 """
 
-import grp
 import os
 import re
 import signal
@@ -13,8 +12,6 @@ import time
 
 import tap
 from recordings import EVERY_PERIOD, PERIOD, WORK, Case, shares
-
-NOBODY = 65534
 
 
 class Shares(Case):
@@ -56,9 +53,7 @@ class Shares(Case):
                       range(4 * PERIOD))
 
     def test_a_member_of_the_group_records_user_mode(self):
-        user = {"user": NOBODY, "group": NOBODY,
-                "extra_groups": [grp.getgrnam("pmc").gr_gid]}
-        os.chown(self.dir, NOBODY, NOBODY)
+        user = self.member()
         self.record("-e", "instructions", "-c", PERIOD, "-g", self.install(),
                     WORK, **user)
         report = self.json("--strict", **user)

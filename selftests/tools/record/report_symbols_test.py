@@ -16,7 +16,7 @@ from recordings import BUILT, EVERY_PERIOD, SHARES, WORK, Case, shares
 class Symbols(Case):
     def profile(self, form, *steps):
         program = self.install(form)
-        self.record(*EVERY_PERIOD, program, WORK, *steps)
+        self.record("-N", *EVERY_PERIOD, program, WORK, *steps)
         return program
 
     def test_a_program_at_a_fixed_address(self):
@@ -42,7 +42,9 @@ class Symbols(Case):
             bare = self.json(env={**os.environ, "DEBUGINFOD_URLS": url})
             server.setblocking(False)
             self.assertRaises(BlockingIOError, server.accept)
-        self.assertAlmostEqual(shares(bare)["[unknown]"], 90, delta=2)
+        self.assertEqual([round(share, -1) for name, share in
+                          shares(bare).items() if "shares+0x" in name][:2],
+                         [60, 30])
 
         debug = shutil.copy(BUILT / "debug/shares.debug", self.dir)
         self.assert_shares(shares(self.json()))

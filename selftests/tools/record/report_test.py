@@ -35,8 +35,11 @@ class Formats(Case):
                          rf'{rows[0]["samples"]}  a,"b;c +sixty\n(\n|$)')
 
         folded = self.report("--folded").stdout
-        self.assertRegex(folded, r'(?m)^a,"b:c;.*;main;step;work;ten '
+        self.assertRegex(folded, r'(?m)^a,"b:c;.*;main;step;work;ten;'
+                                 r'spin_in_frame_\[i];spin_\[i] '
                                  rf'{by_name["ten"]["weight"]}$')
+        self.assertIn(f';work;ten {by_name["ten"]["weight"]}\n',
+                      self.report("--folded", "--no-inline").stdout)
         self.assertEqual(sum(int(line.split()[-1])
                              for line in folded.splitlines()),
                          sum(row["weight"] for row in rows))
