@@ -22,8 +22,7 @@ $(FUZZERS): $(LIB_OUT)/event/pfm_absent.o $(TOOL_COMMON) $(LIB_OUT)/libpmcdev.a
 $(FUZZ_OUT)/fuzz_elf: $(O)/tools/lib/profile/binary.o
 $(FUZZ_OUT)/fuzz_results: $(O)/tools/lib/results/json.o $(COMPARE_PARTS)
 $(FUZZ_OUT)/fuzz_values: $(COMPARE_PARTS)
-$(FUZZ_OUT)/fuzz_recording: $(patsubst %,$(O)/tools/lib/profile/%.o,summary table) \
-	$(patsubst %,$(O)/tools/report/%.o,data file space table tally)
+$(FUZZ_OUT)/fuzz_recording: $(filter-out %/main.o %/options.o,$(call tool_objs,report))
 $(FUZZ_OUT)/fuzz_rabbit: $(patsubst %,$(O)/tools/rabbit/%.o,plot record run \
 	samples script series summary value)
 

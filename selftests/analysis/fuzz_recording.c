@@ -4,63 +4,40 @@
  * byte of options, the summary with two events, and the records: the rest of
  * the prologue would only dilute them.
  */
-#include <search.h>
-#include <stdarg.h>
-
+#include "../../tools/report/report.h"
 #include "harness.h"
-/* NOLINTNEXTLINE(bugprone-suspicious-include): its tables have to be emptied. */
-#include "../../tools/report/tasks.c"
 
 #define HEAD_SIZE (sizeof(struct summary) + 2 * sizeof(struct summary_event))
 
 static struct report report;
 
-void note(const char *format, ...)
+/* This keeps it from opening whatever path an input holds. */
+const struct frame *frame_at(const struct mapping *mapping, uint64_t offset,
+			     enum detail detail)
 {
-	char text[PMC_MESSAGE_SIZE];
-	va_list args;
+	static struct frame frames[3];
+	struct frame *frame = &frames[(offset >> 4) % ARRAY_SIZE(frames)];
 
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	CHECK(pmcs_notes_add(&report.notes, "%s", text));
-}
-
-/* These two keep it from opening whatever path an input holds. */
-struct image *image_for(const struct map_record *record)
-{
-	static struct image image;
-
-	image.path = intern(record->path);
-	return &image;
-}
-
-const char *image_function(struct image *image, uint64_t offset)
-{
-	return offset & 0x100 ? NULL :
-	       offset & 0x10  ? image->path :
-				intern("f");
+	for (size_t i = 0; i < ARRAY_SIZE(frames); i++)
+		frames[i] = (struct frame){
+			.function = i ? mapping->name : intern(UNKNOWN),
+			.library = mapping->name,
+			.file = i ? mapping->name : NULL,
+			.line = i,
+			.is_chosen = true,
+			.host = i == 2 ? &frames[1] : NULL,
+			.image = mapping->image,
+		};
+	return frame;
 }
 
 /* The product leaves this to its exit. */
-static void forget(struct table *table)
-{
-	tdestroy(table->tree, free);
-	free((void *)table->values);
-	*table = (struct table){ .value_size = table->value_size };
-}
-
 static void forget_all(void)
 {
-	for (size_t i = 0; i < spaces.count; i++)
-		set_space(
-			*(const uint32_t *)table_key(&spaces, spaces.values[i]),
-			NULL);
-	forget(&spaces);
-	forget(&names);
-	pmcs_notes_free(&report.notes);
-	for (size_t i = 0; i < MAX_SAMPLED; i++)
-		forget(&report.tallies[i].rows);
+	pmcs_notes_free(&notes);
+	table_free(&report.rows);
+	table_free(&report.calls);
+	free(report.root);
 	fclose(report.recording.file);
 	memset(&report, 0, sizeof(report));
 }
@@ -90,17 +67,17 @@ static void open_recording(void *path)
 }
 
 /* No sample is lost, or in two rows. */
-static void check_rows(const struct tally *tally)
+static void check_rows(uint32_t event)
 {
-	uint64_t samples = 0, weight = 0;
+	struct sum sum = { 0 };
 
-	for (size_t i = 0; i < tally->rows.count; i++) {
-		const struct row *row = tally->rows.values[i];
+	for (size_t i = 0; i < report.rows.count; i++) {
+		const struct row *row = report.rows.values[i];
 
-		samples += row->samples;
-		weight += row->weight;
+		sum.samples += row->cells[event].self.samples;
+		sum.weight += row->cells[event].self.weight;
 	}
-	CHECK(samples == tally->samples && weight == tally->weight);
+	CHECK(!memcmp(&sum, &report.recording.sums[event], sizeof(sum)));
 }
 
 static void print_rows(void)
@@ -109,8 +86,10 @@ static void print_rows(void)
 	size_t size;
 	FILE *out = must_open_text(&json, &size);
 
-	for (size_t i = 0; i < MAX_SAMPLED; i++)
-		check_rows(&report.tallies[i]);
+	report.event = ALL_EVENTS;
+	report_tally(&report);
+	for (uint32_t i = 0; report_shows(&report, i); i++)
+		check_rows(i);
 	print_report_table(nowhere(), &report);
 	print_report_csv(nowhere(), &report);
 	print_report_json(out, &report);
@@ -119,18 +98,32 @@ static void print_rows(void)
 	free(json);
 }
 
-static struct report_options options_of(char byte)
+static void print_calls(void)
 {
-	struct report_options options = { .keys = byte & 0x3f,
-					  .format.separator = ',' };
+	report_gather_calls(&report);
+	CHECK(report.root->total.weight == report.recording.sums[0].weight);
+	if (report.options.view >= VIEW_CALLER)
+		print_report_tree(nowhere(), &report);
+	else if (report.options.view == VIEW_FOLDED)
+		print_report_folded(nowhere(), &report);
+	else
+		print_flame_graph(nowhere(), &report);
+}
 
-	if (!options.keys) {
-		options.folded = true;
-		options.keys = KEY_FUNCTION;
-	}
+static struct report_options options_of(uint8_t byte)
+{
+	struct report_options options = {
+		.keys = byte,
+		.format = { PMC_FORMAT_CSV, ',' },
+	};
+
+	/* With no key but these two, they choose a view of stacks. */
+	if (!(byte & ~(KEY_FILE | KEY_LINE)))
+		options.view = VIEW_FOLDED + byte / KEY_FILE;
 	/* As on the command line, these come in pairs. */
 	options.keys |= options.keys & KEY_FUNCTION ? KEY_LIBRARY : 0;
 	options.keys |= options.keys & KEY_THREAD ? KEY_PROCESS : 0;
+	options.keys |= options.keys & KEY_LINE ? KEY_FILE : 0;
 	return options;
 }
 
@@ -139,16 +132,7 @@ void fuzz(char *text, size_t size)
 	if (size < 1 + HEAD_SIZE)
 		return;
 	report.options = options_of(*text);
-	if (survives(open_recording,
-		     (void *)recording_of(text + 1, size - 1))) {
-		for (size_t i = 0;
-		     i < report.recording.prologue.summary.nr_events; i++)
-			report.tallies[i].wanted = true;
-		report_tally(&report);
-		if (report.options.folded)
-			print_report_folded(nowhere(), &report);
-		else
-			print_rows();
-	}
+	if (survives(open_recording, (void *)recording_of(text + 1, size - 1)))
+		(report.options.view == VIEW_ROWS ? print_rows : print_calls)();
 	forget_all();
 }

@@ -76,7 +76,8 @@ def recordings() -> list[bytes]:
     fork = struct.pack("<IHH4IQ32x", 7, 0, 64, 9, 1, 9, 1, 0)
     head = bytearray(real[104:104 + 80 + 2 * 168])
     struct.pack_into("<Q", head, 24, len(fork + records))
-    return [bytes([keys]) + head + fork + records for keys in (0, 1, 0x3c)]
+    return [bytes([keys]) + head + fork + records
+            for keys in (0, 1, 0x3c, 0x40, 0x80, 0x81)]
 
 
 def results() -> list[bytes]:

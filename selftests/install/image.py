@@ -25,7 +25,7 @@ SYSTEM = """
     adduser procps sudo git man-db bash-completion curl mokutil openssl
     xz-utils ccache linux-headers-amd64 dkms gcc libc6-dev make pkgconf
     libnl-genl-3-dev libncurses-dev libjansson-dev libdw-dev libmicrohttpd-dev
-    libpfm4-dev linux-perf lowdown python3 python3-virt-firmware
+    libiberty-dev libpfm4-dev linux-perf lowdown python3 python3-virt-firmware
 """.split()
 # The cloud flavour has the fewest files to unpack.
 SECOND_KERNEL = [f"linux-{part}-cloud-amd64/{debian.BACKPORTS}"

@@ -97,13 +97,18 @@ perf_package() {
 }
 
 check_optional() {
+	local profilers="record, report, annotate, diff or script"
+
 	have "${PKG_CONFIG%% *}" ||
 		lack "without pkg-config, no optional library is found" pkg-config \
 			dnf=pkgconf-pkg-config pacman=pkgconf
 	optional jansson "import, merge, compare or stat --regions" jansson \
 		apt=libjansson-dev dnf=jansson-devel zypper=libjansson-devel
-	optional libdw "record or report" libdw \
+	optional libdw "$profilers" libdw \
 		apt=libdw-dev dnf=elfutils-devel zypper=libdw-devel pacman=libelf
+	[ -n "$LIBIBERTY_HEADER" ] ||
+		lack "without libiberty, there is no $profilers" libiberty \
+			apt=libiberty-dev dnf=binutils-devel zypper=binutils-devel pacman=binutils
 	optional libmicrohttpd export libmicrohttpd \
 		apt=libmicrohttpd-dev dnf=libmicrohttpd-devel zypper=libmicrohttpd-devel
 	optional libnl-genl-3.0 monitor libnl \

@@ -6,7 +6,8 @@ DIST := pmcdev-$(VERSION)
 DEBDIR ?= build/deb
 DEB_WORK ?= build/deb-host
 DEB_NEEDS := build-essential debhelper dh-dkms dh-python gfortran pkgconf libdw-dev \
-	libjansson-dev libmicrohttpd-dev libncurses-dev libnl-genl-3-dev libpfm4-dev lowdown
+	libiberty-dev libjansson-dev libmicrohttpd-dev libncurses-dev libnl-genl-3-dev \
+	libpfm4-dev lowdown
 
 .PHONY: dist deb deb-rig deb-from-dist
 

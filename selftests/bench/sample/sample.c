@@ -40,7 +40,7 @@ enum place {
 };
 
 static const struct contestant contestants[NR_PLACES] = {
-	[PMCDEV] = { "pmcdev record", "pmcdev", "-q" },
+	[PMCDEV] = { "pmcdev record", "pmcdev", "-qN" },
 	[SERVED] = { "perf record -B, served", "perf", "-qNB" },
 	/* -N: it is not to copy every binary into the home directory. */
 	[PERF] = { "perf record", "perf", "-qN" },
@@ -97,7 +97,7 @@ static struct cost record(const struct contestant *who, const char *period,
 			       period,
 			       "-o",
 			       RECORDING,
-			       chains ? "-g" : "-q",
+			       chains ? "--call-graph=fp" : "-q",
 			       "--",
 			       self,
 			       "work",
