@@ -27,7 +27,8 @@ class Real(Case):
         text = self.perf("report", "--stdio", "--no-children", "-g", "none",
                          "--no-inline", "-t", "\t", "--sort", sort, *argv)
         found = Counter()
-        for share, name in re.findall(r"^ *([\d.]+)%\s*\t(.*?) *$", text, re.M):
+        for share, name in re.findall(r"^ *([\d.]+)% *\t(.*?) *(?:\t|$)", text,
+                                      re.M):
             found[name.removeprefix("[.] ")] += float(share)
         return found
 
