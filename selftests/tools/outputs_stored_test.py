@@ -23,7 +23,7 @@ BAD_LINES = {
     "compare": ["a", "a b c", "--nonesuch a b", "a b --max", "-j -x, a b",
                 "a b --max cycles=much", "a b --allow all"],
     "record": ["", "--nonesuch true", "-c", "-c 1e6 true", "-c 9 -F 9 true",
-               "--call-graph dwarf true"],
+               "--call-graph lbr true"],
     "report": ["", "--nonesuch", "-s", "--lines 0", "-x, -j", "a b",
                "-s colour"],
     "export": ["--nonesuch", "-o", "-o m --processes x", "-o m --duty 5s",

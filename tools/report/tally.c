@@ -179,13 +179,17 @@ static bool is_within_limit(const struct ranking *ranking,
 			    const struct row *row)
 {
 	const struct report *report = ranking->report;
+	/* A table of several events has no room for a second sum of each. */
+	bool shows_total = ranking->end - ranking->first == 1;
 
-	for (uint32_t i = ranking->first; i < ranking->end; i++)
-		if (row->cells[i].total.samples &&
-		    percent(ranked_sum(report, row, i)->weight,
-			    report->recording.sums[i].weight) >=
+	for (uint32_t i = ranking->first; i < ranking->end; i++) {
+		const struct sum *sum = ranked_sum(report, row, i);
+
+		if ((shows_total ? &row->cells[i].total : sum)->samples &&
+		    percent(sum->weight, report->recording.sums[i].weight) >=
 			    report->options.limit)
 			return true;
+	}
 	return false;
 }
 

@@ -27,9 +27,10 @@ void choose_event(const char *name)
 /* Not by realpath(), which would turn /proc/PID/root into our own root. */
 static const char *parse_directory(const char *what, const char *text)
 {
-	char *current = *text == '/' ? NULL : get_current_dir_name();
-	char *path = must_format("%s%s%s", current ?: "", current ? "/" : "",
-				 text);
+	char *current = *text == '/' ? NULL : realpath(".", NULL);
+	char *path = current ? must_format("%s/%s", current,
+					   strcmp(text, ".") ? text : "") :
+			       must_format("%s", text);
 	size_t length = strlen(path);
 	struct stat file;
 
