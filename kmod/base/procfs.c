@@ -11,6 +11,7 @@
 #include <linux/mount.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 
 #include "base/procfs.h"
 
@@ -92,14 +93,18 @@ int pmc_may_inspect(struct task_struct *tsk, u64 *exec_id)
  */
 static bool pmc_is_own_fork(struct task_struct *tsk)
 {
-	bool is_child;
+	bool is_child, is_copy;
 
 	rcu_read_lock();
 	is_child = same_thread_group(rcu_dereference(tsk->real_parent), current);
 	rcu_read_unlock();
-	/* A fork copies this id and an exec raises it, on either side. */
-	return is_child && (READ_ONCE(tsk->flags) & PF_FORKNOEXEC) &&
-	       READ_ONCE(tsk->self_exec_id) == current->self_exec_id;
+
+	/* Each exec opens its program anew, and only a fork shares that open file. */
+	task_lock(tsk);
+	is_copy = tsk->mm && rcu_access_pointer(tsk->mm->exe_file) ==
+			     rcu_access_pointer(current->mm->exe_file);
+	task_unlock(tsk);
+	return is_child && is_copy;
 }
 
 /**

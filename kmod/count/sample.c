@@ -193,7 +193,7 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
 
 	if (flags & PMC_EVENT_CALLCHAIN) {
 		size += PMC_MAX_FRAMES * sizeof(u64);
-		stack = pmc_stack_room(meter, user);
+		stack = pmc_stack_room(meter, regs, user);
 		/* A holder that falls behind loses stacks before it loses samples. */
 		if (stack && !pmc_ring_can_spare(cpu, meter->rings, size + stack))
 			stack = 0;

@@ -9,9 +9,8 @@
 
 struct pmc_meter;
 
-size_t pmc_stack_room(const struct pmc_meter *meter, struct pt_regs *user);
-size_t pmc_stack_copy(struct pmc_stack *stack, size_t room,
-		      struct pt_regs *user);
+size_t pmc_stack_room(const struct pmc_meter *meter, struct pt_regs *regs, struct pt_regs *user);
+size_t pmc_stack_copy(struct pmc_stack *stack, size_t room, struct pt_regs *user);
 
 /*
  * Whether @user, the last registers of current in user mode, lead to a stack.  In

@@ -177,6 +177,26 @@ static OWN_FRAME void jit(void)
 	STAY();
 }
 
+/*
+ * Calls mix() from code that has no unwind table, a frame of its own, and 0 where a
+ * frame pointer would be.  That looks like the start of a thread, and is not.
+ */
+void untabled(void (*function)(unsigned long), unsigned long count);
+#ifdef __x86_64__
+__asm__(".text; untabled: push %rbp; push $0; push $0; xor %ebp, %ebp;"
+	"xchg %rdi, %rsi; call *%rsi; add $16, %rsp; pop %rbp; ret");
+#else
+void untabled(void (*function)(unsigned long), unsigned long count)
+{
+}
+#endif
+
+static void assembly(void)
+{
+	untabled(mix, rounds);
+	STAY();
+}
+
 static void undumpable(void)
 {
 	prctl(PR_SET_DUMPABLE, 0);
@@ -196,17 +216,12 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "work", work },
-		{ "sort", sort },
-		{ "signal", interrupted },
-		{ "clocks", clocks },
-		{ "thread", thread },
-		{ "deep", deep },
-		{ "holes", holes },
-		{ "huge", huge },
-		{ "secret", secret },
-		{ "jit", jit },
-		{ "undumpable", undumpable },
+		{ "work", work },	   { "sort", sort },
+		{ "signal", interrupted }, { "clocks", clocks },
+		{ "thread", thread },	   { "deep", deep },
+		{ "holes", holes },	   { "huge", huge },
+		{ "secret", secret },	   { "jit", jit },
+		{ "assembly", assembly },  { "undumpable", undumpable },
 		{ "wait", wait_for_line },
 	};
 

@@ -28,7 +28,7 @@ static bool keep_perf_map(const struct image *image)
 {
 	char *path = must_format("/proc/self/fd/%d/" PERF_MAP_NAME,
 				 image->held->fd, image->identity.inode);
-	int fd = perf_map_open(path, image->held->owner);
+	int fd = perf_map_open(path, image->identity.major);
 
 	free(path);
 	return fd < 0 || store(image, CACHED_CODE, fd);

@@ -278,7 +278,8 @@ static void tell_result(const struct run *run)
 			 pmcs_mode_name(event->flags),
 			 count_status(&writer->prologue, i));
 	}
-	if (writer->replay.uncopied)
+	/* A few come as a task enters the kernel, and nothing can be done for those. */
+	if (writer->replay.uncopied > writer->samples / 100)
 		complain(
 			"%s stack%s followed frame pointers alone, as the task was not dumpable or a ring was nearly full; run as root, or give a larger -m",
 			pmcs_grouped(writer->replay.uncopied, number),

@@ -190,7 +190,6 @@ static struct binary *identify_jit(struct writer *writer, uint32_t pid,
 				   const char *path)
 {
 	struct binary *binary = binary_for(writer, path, pid, UINT64_MAX);
-	uint64_t own_pid = pid;
 	struct timespec now;
 	char *directory;
 	int fd;
@@ -199,10 +198,10 @@ static struct binary *identify_jit(struct writer *writer, uint32_t pid,
 		return binary;
 	binary->path = intern(path);
 	binary->mode = PERF_RECORD_MISC_USER;
-	binary->held.owner = geteuid();
-	read_status(pid, &own_pid, &binary->held.owner);
+	binary->identity.inode = pid;
+	binary->identity.major = geteuid();
+	read_status(pid, &binary->identity.inode, &binary->identity.major);
 	clock_gettime(CLOCK_REALTIME, &now);
-	binary->identity.inode = own_pid;
 	binary->identity.stamp = checksum(pid, &now, sizeof(now)) | 1;
 
 	directory = must_format("/proc/%u/root/tmp", pid);

@@ -116,7 +116,6 @@ void writer_close(struct writer *writer, char **argv);
 struct held_file {
 	/* The binary, or for just-in-time code its process's /tmp; or -1. */
 	int fd;
-	uid_t owner; /* of just-in-time code: who may write its perf map */
 	bool is_sampled;
 	struct rules *rules; /* NULL until a stack has led there */
 };

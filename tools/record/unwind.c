@@ -131,13 +131,19 @@ static enum step return_through(struct walk *walk, uint64_t slot)
 	return STEP_TAKEN;
 }
 
-/* Whether the stack has no room for another frame, as in the loader's first code. */
+/* Whether nothing can have called this frame, as with the loader's first code. */
 static bool is_at_start(const struct walk *walk)
 {
 	const struct machine *machine = &walk->machine;
+	uint64_t end = machine->base + machine->stack->size;
 
-	return (machine->stack->flags & PMC_STACK_WHOLE) &&
-	       SP(walk) + machine->word >= machine->base + machine->stack->size;
+	if (!(machine->stack->flags & PMC_STACK_WHOLE) ||
+	    SP(walk) < machine->base)
+		return false;
+	for (uint64_t slot = SP(walk); slot < end; slot += machine->word)
+		if (call_in(walk, slot))
+			return false;
+	return true;
 }
 
 /*
@@ -154,19 +160,13 @@ static enum step improvise(struct walk *walk, const struct mapping *mapping)
 	enum call call = call_in(walk, nearest);
 
 	walk->keeps_frame_pointer = true;
-	if (is_at_start(walk))
-		return STEP_OUTERMOST;
 	if ((call != CALL_INDIRECT || nearest == frame + word) &&
 	    call_in(walk, frame + word) &&
 	    machine_read(&walk->machine, frame, &BP(walk)))
 		return return_through(walk, frame + word);
 	if (call == CALL_DIRECT || call == CALL_INDIRECT)
 		return return_through(walk, nearest);
-	/* The ABI has a thread's first code clear the frame pointer. */
-	return !frame && !walk->is_exact && mapping && mapping->image->held &&
-			       mapping->image->held->fd >= 0 ?
-		       STEP_OUTERMOST :
-		       STEP_FAILED;
+	return mapping && is_at_start(walk) ? STEP_OUTERMOST : STEP_FAILED;
 }
 
 /* Adds the present frame to the chain, and goes on to its caller. */
@@ -179,9 +179,7 @@ static enum step step(struct walk *walk)
 	const struct rule *rule = NULL;
 
 	walk->keeps_frame_pointer = false;
-	if (!mapping && chain->count)
-		return IP(walk) ? STEP_FAILED : STEP_OUTERMOST;
-	if (chain->count == MAX_USER_FRAMES)
+	if ((!mapping && chain->count) || chain->count == MAX_USER_FRAMES)
 		return STEP_FAILED;
 	if (mapping)
 		rule = rule_at(mapping->image,

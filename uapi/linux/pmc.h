@@ -730,14 +730,14 @@ struct pmc_sample {
  * @registers: as they were at the sample, or when the task entered the kernel
  * @flags: PMC_STACK_*
  * @size: of @bytes, a multiple of 8
- * @bytes: the memory from the stack pointer up.  A page that was not present
- *	reads as zeros
+ * @bytes: the memory from the stack pointer up.  With PMC_STACK_WHOLE, a page that
+ *	was not present reads as zeros; otherwise the first such page is the end
  *
  * It follows the frames of a sample that has PMC_SAMPLE_STACK.  A task that is
  * starting a program or exiting has no stack, and no frames of its own either.  A
  * sample keeps its frames but goes without the stack if that would take the last
- * eighth of the ring, or if the task is not dumpable and the lease was taken
- * without CAP_PERFMON.
+ * eighth of the ring, if the task is just entering or leaving the kernel, or if it is
+ * not dumpable and the lease was taken without CAP_PERFMON.
  */
 struct pmc_stack {
 	__aligned_u64 registers[PMC_NR_REGISTERS];

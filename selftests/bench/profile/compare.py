@@ -2,7 +2,8 @@
 """usage: compare.py cost | record | report
 
 pmcdev's whole stacks beside perf's, on a C++ program built with plain -O2.
-Each tool has its defaults, but keeps no copies of binaries.
+Each tool has its defaults, but keeps no copies of binaries. perf gets rings
+as large as ours, or it would lose a quarter of its samples on the rig.
 """
 
 import json
@@ -18,7 +19,7 @@ BUILD = Path("build/rig")
 PROGRAM = f"{BUILD.resolve()}/selftests/profile/words-cxx"
 KEPT = Path("build/bench-profile")
 RECORD = {"pmcdev": "pmcdev record -qN -e cycles:u -g",
-          "perf": "perf record -qN -e cycles:u --call-graph dwarf"}
+          "perf": "perf record -qN -e cycles:u --call-graph dwarf -m 2048"}
 REPORT = {"pmcdev": "pmcdev report", "perf": "perf report --stdio"}
 RATE = 4000
 SAMPLES = 100_000

@@ -91,7 +91,7 @@ class Real(Case):
             delta=max(delta, 0.5))
 
     def test_gzip(self):
-        self.check("/usr/bin/gzip", "-kf", self.copy("words-cxx"),
+        self.check("/usr/bin/gzip", "-kf", self.copy("words-rust"),
                    is_stripped=True)
 
     def test_python(self):

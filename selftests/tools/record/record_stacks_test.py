@@ -59,6 +59,11 @@ class Short(Case):
         self.assertRegex(self.report("--strict", status=125).stdout,
                          r"Note: (49|50)\.\d\d% of the stacks .* 512 bytes")
 
+    def test_so_does_one_that_only_looks_whole(self):
+        self.record(*STACKS, BUILT / "plain", ROUNDS, "assembly")
+        self.assertGreater(
+            share_of(self.stacks(), r"^\[truncated];untabled;mix"), 95)
+
     def test_frame_pointers_lead_on_past_the_copy(self):
         self.record(*STACKS, BUILT / "plain-framed", ROUNDS, "work", "huge")
         stacks = self.stacks()

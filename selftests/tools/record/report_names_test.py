@@ -99,6 +99,27 @@ class Gone(Named):
         self.assert_named()
 
 
+class Cache(Named):
+    def test_a_memfds_name_does_not_lead_out_of_it(self):
+        os.environ["PERF_BUILDID_DIR"] = str(self.cache / "a/b")
+        self.record(*EVERY_PERIOD, "python3", "-Sc", f"""import os
+fd = os.memfd_create("x/../../outside")
+os.write(fd, open("{BUILT}/plain", "rb").read())
+os.execve(fd, ["plain", "{10 * ROUNDS}", "work"], {{}})""")
+        self.assert_named()
+        self.assertEqual(os.listdir(self.cache / "a"), ["b"])
+
+    def test_a_file_with_the_same_build_id_replaces_no_other(self):
+        self.record(*EVERY_PERIOD, self.copy(), ROUNDS, "work")
+        other = self.copy(name="other")
+        other.write_bytes(other.read_bytes().replace(b"\0mix\0", b"\0max\0")
+                          + bytes(8))
+        self.record("-o", "other.data", *EVERY_PERIOD, other, ROUNDS, "work")
+        os.remove(self.dir / "plain")
+        self.assert_named()
+        self.assert_named("other.data", function="max")
+
+
 class Containers(Named):
     def test_with_symfs_and_without(self):
         self.copy()

@@ -18,20 +18,23 @@
 /* How much of each segment of notes is searched, whatever size a file claims. */
 #define MAX_NOTES_SIZE 4096
 
+/* Looks before it opens, since merely opening a device can have effects. */
 static int open_regular(const char *path, int flags, struct stat *file)
 {
-	int fd;
+	int found = open(path, O_PATH | O_CLOEXEC | flags), fd = -1,
+	    error = ENOEXEC;
+	char again[sizeof("/proc/self/fd/") + 10];
 
-	/* Look before opening, since merely opening a device can have effects. */
-	if (flags & O_NOFOLLOW ? lstat(path, file) : stat(path, file))
+	if (found < 0)
 		return -1;
-	if (!S_ISREG(file->st_mode)) {
-		errno = ENOEXEC;
-		return -1;
+	/* By now the path may lead elsewhere, so go through what was looked at. */
+	snprintf(again, sizeof(again), "/proc/self/fd/%d", found);
+	if (!fstat(found, file) && S_ISREG(file->st_mode)) {
+		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		error = errno;
 	}
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | flags);
-	if (fd >= 0)
-		fstat(fd, file);
+	close(found);
+	errno = error;
 	return fd;
 }
 

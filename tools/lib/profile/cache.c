@@ -64,11 +64,12 @@ static bool id_of(const struct image *image, char id[ID_SIZE])
 /* The image's own directory, below the cache's.  Free it. */
 static char *directory_of(const struct image *image, const char *id)
 {
-	return must_format("%s/%s",
-			   image->kind == IMAGE_JIT ?
-				   "[jit]" :
-				   image->path + (image->path[0] == '/'),
-			   id);
+	const char *name = image->path + (image->path[0] == '/');
+
+	/* A process can name a memfd anything, and must not lead us out or to a link. */
+	if (is_jit_path(image->path) || name[0] == '.' || strstr(name, "/.."))
+		name = "[other]";
+	return must_format("%s/%s", name, id);
 }
 
 static char *link_to(const char *id)
@@ -103,8 +104,11 @@ char *cache_path(const struct image *image, enum cached_part part)
 
 	if (!id_of(image, id))
 		return NULL;
-	if (!image->has_build_id)
-		return path_below(image, id, part);
+	path = path_below(image, id, part);
+	if (!image->has_build_id || !access(path, F_OK))
+		return path;
+	/* It may have been kept under another name. */
+	free(path);
 	link = link_to(id);
 	path = must_format("%s/%s", link, name_of(image, part));
 	free(link);
@@ -124,18 +128,15 @@ static void make_parents(char *path)
 static void make_link(const struct image *image, const char *id)
 {
 	char *link = link_to(id), *directory = directory_of(image, id);
-	char *own = must_format("%s/%s/", cache_directory(), directory);
 	char *target = must_format("../../%s", directory);
 
 	if (access(link, F_OK)) {
-		make_parents(own);
 		make_parents(link);
 		unlink(link);
-		/* If this fails, so does the copy, which goes through the link. */
+		/* Only perf depends on it. */
 		(void)!symlink(target, link);
 	}
 	free(target);
-	free(own);
 	free(directory);
 	free(link);
 }
@@ -176,25 +177,37 @@ static bool copy_to(const char *path, int from, const struct stat *file)
 	return is_copied;
 }
 
+/*
+ * Stripping keeps the build id, and the larger copy has the names.  But anybody can
+ * claim any build id, so another user's file replaces none.
+ */
+static bool is_wanted(const char *path, const struct stat *file)
+{
+	struct stat earlier;
+
+	return stat(path, &earlier) ||
+	       (file->st_size > earlier.st_size &&
+		(!file->st_uid || file->st_uid == geteuid()));
+}
+
 bool cache_store(const struct image *image, enum cached_part part, int fd)
 {
-	struct stat file, earlier;
+	static off_t room = (off_t)MAX_CACHED_GIB << 30;
 	char id[ID_SIZE], *path;
-	bool is_stored;
+	bool is_stored = true;
+	struct stat file;
 
 	errno = ENOENT;
 	if (!id_of(image, id) || fstat(fd, &file))
 		return false;
-	errno = EFBIG;
-	if (file.st_size > MAX_CACHED_SIZE)
-		return false;
-	if (image->has_build_id)
+	path = path_below(image, id, part);
+	if (is_wanted(path, &file)) {
+		errno = EFBIG;
+		is_stored = file.st_size <= room && copy_to(path, fd, &file);
+		room -= is_stored ? file.st_size : 0;
+	}
+	if (is_stored && image->has_build_id)
 		make_link(image, id);
-	path = cache_path(image, part);
-	/* Stripping keeps the build id, and the larger copy has the names. */
-	is_stored = (!stat(path, &earlier) &&
-		     earlier.st_size >= file.st_size) ||
-		    copy_to(path, fd, &file);
 	free(path);
 	return is_stored;
 }

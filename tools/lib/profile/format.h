@@ -158,9 +158,9 @@ struct build_id {
 };
 
 /*
- * What tells one version of a binary from another.  For just-in-time code, @inode
- * is the pid that its process knows itself by, and @stamp tells that process's perf
- * map from any other.  Both are 0 if unknown.
+ * What tells one version of a binary from another.  For just-in-time code, @major is
+ * its process's user, @inode is the pid that the process knows itself by, and @stamp
+ * tells its perf map from any other.  All are 0 if unknown.
  */
 union identity {
 	struct build_id build_id; /* with PERF_RECORD_MISC_MMAP_BUILD_ID */

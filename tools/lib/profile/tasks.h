@@ -68,14 +68,14 @@ enum cached_part {
 	CACHED_DEBUG_FILE,
 };
 
-/* Larger files are not kept. */
-#define MAX_CACHED_SIZE (4LL << 30)
+/* The most that one run adds to it. */
+#define MAX_CACHED_GIB 4
 
 /* Returns the cache's directory, or NULL if the user has no home. */
 const char *cache_directory(void);
 /* Returns where the cache would have this, to free; or NULL if it cannot have it. */
 char *cache_path(const struct image *image, enum cached_part part);
-/* Copies @fd there, unless as large a copy is.  Returns false with errno set. */
+/* Copies @fd there, unless as good a copy is.  Returns false with errno set. */
 bool cache_store(const struct image *image, enum cached_part part, int fd);
 
 /* space.c */

@@ -51,8 +51,9 @@ int image_open(const struct image *image)
 	free(path);
 	if (cached < 0)
 		return fd;
-	/* Stripping keeps the build id, and so can damage. */
-	if (fd >= 0 && own.st_size > kept.st_size) {
+	/* The copy is better only if the file has since been stripped or cut short. */
+	if (fd >= 0 &&
+	    (own.st_size > kept.st_size || own.st_ctime < kept.st_ctime)) {
 		close(cached);
 		return fd;
 	}
@@ -96,7 +97,24 @@ static void load_vdso(struct image *image)
 		     " has changed since the recording, so its functions have no names; report as the user and on the machine that recorded");
 }
 
-/* Without a copy from the time of the recording, the pid may have been used since. */
+/* Opens the perf map where it is now.  Its pid may have been used again by then. */
+static int open_live_map(const struct image *image, const char *path)
+{
+	const union identity *identity = &image->identity;
+	struct stat file;
+
+	/* A recording of 0.1.0 does not say whose the process was. */
+	if (!identity->stamp)
+		return stat(path, &file) ?
+			       -1 :
+			       perf_map_open(path, geteuid() ?: file.st_uid);
+	/* In our own /tmp, a container's pid is some other process's. */
+	errno = ENOENT;
+	if (identity->inode != image->pid && !reading.symfs)
+		return -1;
+	return perf_map_open(path, identity->major);
+}
+
 static void load_jit(struct image *image)
 {
 	char *path = must_format("%s/tmp/" PERF_MAP_NAME, reading.symfs ?: "",
@@ -105,9 +123,8 @@ static void load_jit(struct image *image)
 	struct stat file;
 	int fd = open_cached(image, &file);
 
-	/* Root reads the recordings of all users' processes. */
-	if (fd < 0 && !stat(path, &file))
-		fd = perf_map_open(path, geteuid() ?: file.st_uid);
+	if (fd < 0)
+		fd = open_live_map(image, path);
 	if (fd >= 0)
 		perf_map_load(image, fd, path);
 	else

@@ -52,27 +52,36 @@ static void add_child(struct scope *parent, Dwarf_Die *die)
 	}
 }
 
+struct search {
+	struct scope *scope; /* gets the children */
+	int tag; /* which they have */
+	/* Damage can lead back to entries that we have seen, again and again. */
+	Dwarf_Off furthest;
+};
+
 /*
- * Adds what has @tag below @die.  Functions can be nested in anything, as a lambda is
+ * Adds those that are below @die.  Functions can be nested in anything, as a lambda is
  * in a class in a function, and have code of their own.  Inlined calls are reached
  * only through blocks.
  */
-static void add_children(struct scope *scope, Dwarf_Die *die, int tag,
-			 int depth)
+static void add_children(struct search *search, Dwarf_Die *die, int depth)
 {
 	Dwarf_Die child;
 
 	if (depth == MAX_NESTING || dwarf_child(die, &child))
 		return;
 	do {
-		int found = dwarf_tag(&child);
+		int tag = dwarf_tag(&child);
 
-		if (found == tag)
-			add_child(scope, &child);
-		if (tag == DW_TAG_subprogram ?
-			    found != DW_TAG_inlined_subroutine :
-			    found == DW_TAG_lexical_block)
-			add_children(scope, &child, tag, depth + 1);
+		if (dwarf_dieoffset(&child) <= search->furthest)
+			return;
+		search->furthest = dwarf_dieoffset(&child);
+		if (tag == search->tag)
+			add_child(search->scope, &child);
+		if (search->tag == DW_TAG_subprogram ?
+			    tag != DW_TAG_inlined_subroutine :
+			    tag == DW_TAG_lexical_block)
+			add_children(search, &child, depth + 1);
 	} while (!dwarf_siblingof(&child, &child));
 }
 
@@ -102,7 +111,8 @@ static struct scope *child_at(struct scope *scope, int tag, uint64_t address)
 		if (tag == DW_TAG_subprogram)
 			dwarf_cu_info(scope->die.cu, NULL, NULL, NULL, &split,
 				      NULL, NULL, NULL);
-		add_children(scope, split.addr ? &split : &scope->die, tag, 0);
+		add_children(&(struct search){ .scope = scope, .tag = tag },
+			     split.addr ? &split : &scope->die, 0);
 		finish_reading(scope);
 	}
 	range = last_not_above(scope->ranges, scope->count, sizeof(*range),
@@ -177,7 +187,7 @@ static void locate_call(Dwarf_Die *unit, Dwarf_Die *call,
 			    &file) ||
 	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute),
 			    &line) ||
-	    dwarf_getsrcfiles(unit, &files, NULL))
+	    !line || dwarf_getsrcfiles(unit, &files, NULL))
 		return;
 	caller->file = path_of(unit, dwarf_filesrc(files, file, NULL, NULL));
 	caller->line = line;

@@ -18,7 +18,8 @@ struct progress {
 	struct sample sample;
 	size_t room; /* in @sample.stack */
 	bool is_chosen; /* some frame of that is */
-	uint64_t seen, taken, truncated; /* samples of the wanted events */
+	/* Samples of the wanted events; those that pass the filters; and of those. */
+	uint64_t seen, taken, truncated;
 };
 
 /* The frames that stand for no code. */
@@ -122,7 +123,6 @@ static void build_stack(struct progress *progress,
 		 */
 		if (address == CHAIN_TRUNCATED) {
 			push(progress, blank_frame(BLANK_TRUNCATED), address);
-			progress->truncated++;
 		} else if (i > 1 || address != record->ip) {
 			push(progress,
 			     locate(progress, spaces[kernel],
@@ -153,6 +153,8 @@ static void take_sample(struct progress *progress,
 	if (!progress->is_chosen)
 		return;
 	progress->taken++;
+	progress->truncated += sample->stack[sample->depth - 1].address ==
+			       CHAIN_TRUNCATED;
 	reader->take(reader->context, sample);
 }
 
@@ -171,7 +173,7 @@ static void note_truncated(const struct progress *progress)
 {
 	const struct summary_event *first =
 		progress->reader->recording->prologue.events;
-	double share = percent(progress->truncated, progress->seen);
+	double share = percent(progress->truncated, progress->taken);
 	char number[PMCS_GROUPED_SIZE];
 
 	(share > TOLERATED_PERCENT ? note : remark)(
