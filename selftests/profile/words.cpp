@@ -9,6 +9,14 @@
 
 namespace words
 {
+namespace
+{
+std::string spelling(unsigned long number)
+{
+	return "a word of some length " + std::to_string(number % 500);
+}
+} // namespace
+
 __attribute__((noinline)) size_t tally(unsigned long count)
 {
 	std::vector<unsigned long> numbers;
@@ -18,15 +26,16 @@ __attribute__((noinline)) size_t tally(unsigned long count)
 		numbers.push_back(i * 2654435761UL % 100003);
 	std::sort(numbers.begin(), numbers.end());
 	for (unsigned long number : numbers)
-		seen["a word of some length " + std::to_string(number % 500)]++;
+		seen[spelling(number)]++;
 	return seen.size();
 }
-}
+} // namespace words
 
 int main(int, char **argv)
 {
 	unsigned long count = std::stoul(argv[1]);
-	std::thread other([count] { words::tally(count / 2); });
+	std::thread other(
+		[count] { std::printf("%zu\n", words::tally(count / 2)); });
 
 	std::printf("%zu\n", words::tally(count));
 	other.join();

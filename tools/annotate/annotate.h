@@ -29,7 +29,7 @@ struct function {
 
 struct annotation {
 	struct format format;
-	bool no_source, no_instructions;
+	bool no_source, no_instructions, force;
 	struct recording recording;
 	uint32_t event;
 	struct function **functions; /* those to show, the heaviest first */
@@ -55,8 +55,11 @@ struct line {
 
 /* Returns them by file, the function's own first, and by number, in an array to free. */
 struct line *function_lines(const struct function *function, size_t *count);
-/* Reads the files of its lines, and notes those that are missing or newer than it. */
-void read_sources(const struct function *function);
+/*
+ * Reads the files of its lines, and notes those that are missing.  Without @force, so
+ * is one that is newer than its binary, since the lines may have moved.
+ */
+void read_sources(const struct function *function, bool force);
 /* Returns the text of a line of those, or NULL. */
 const char *source_line(const char *file, uint32_t number);
 

@@ -56,25 +56,52 @@ static int start_objdump(const struct frame *frame, int binary, int output,
 	return error;
 }
 
-/* Takes "  1139:\tmov    %rdi,%rax", and returns false for any other kind of line. */
-static bool take_line(struct function *function, char *line)
+/* Returns the innermost frame at an @address in the same segment as @function. */
+static const struct frame *frame_near(const struct function *function,
+				      uint64_t address)
 {
 	const struct frame *known = function->frame;
 	const struct mapping mapping = { .image = known->image,
 					 .name = known->library };
+
+	return frame_at(&mapping, known->offset + address - known->address,
+			DETAIL_SOURCE);
+}
+
+/*
+ * In stripped code, objdump names a jump's target after whatever symbol is below it, as
+ * in "jle 12ec <exit@plt+0x26c>".  This gives it our own name instead.
+ */
+static const char *relabelled(const struct function *function, const char *text)
+{
+	const char *operand = text + strcspn(text, " ");
+	const struct frame *target;
+	char *label;
+	uint64_t address = strtoull(operand, &label, 16);
+
+	if (strncmp(label, " <", 2) != 0)
+		return intern(text);
+	for (target = frame_near(function, address); target->host;)
+		target = target->host;
+	if (target->address != address || !strstr(target->function, "+0x"))
+		return intern(text);
+	return intern_format("%.*s <%s+0x%" PRIx64 ">", (int)(label - text),
+			     text, target->function, address - target->start);
+}
+
+/* Takes "  1139:\tmov    %rdi,%rax", and returns false for any other kind of line. */
+static bool take_line(struct function *function, char *line)
+{
 	char *text;
 	uint64_t address = strtoull(line, &text, 16);
 
-	if (strncmp(text, ":\t", 2) != 0 || address < known->start ||
-	    address >= known->end)
+	if (strncmp(text, ":\t", 2) != 0 || address < function->frame->start ||
+	    address >= function->frame->end)
 		return false;
 	text += 2;
 	text[pmcs_trimmed(text, strcspn(text, "\n"))] = '\0';
-	instruction_for(function,
-			frame_at(&mapping,
-				 known->offset + address - known->address,
-				 DETAIL_SOURCE))
-		->text = intern(text);
+	instruction_for(function, frame_near(function, address))->text =
+		relabelled(function, text);
 	return true;
 }
 

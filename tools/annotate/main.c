@@ -4,6 +4,7 @@
  * each.  This file chooses the functions, and adds up their samples.
  */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "annotate.h"
 
@@ -14,7 +15,7 @@ static void set_function(const char *name)
 {
 	if (reading.functions.count)
 		die("more than one function ('%s' and '%s'); give one, in quotes if it has a space, and a recording with -i",
-		    reading.functions.names[0], name);
+		    reading.functions.names->text, name);
 	choice_add(&reading.functions, name);
 }
 
@@ -27,6 +28,8 @@ static const struct option_spec table[] = {
 	LIBRARY_OPTION,
 	/* As perf takes it. */
 	{ 's', "symbol", "FUNCTION", OPT_CALL(set_function) },
+	{ 'f', "force", NULL, "Show source that is newer than the binary",
+	  OPT_FLAG(annotation.force) },
 	{ 0, "no-source", NULL, "Leave out the source", OPT_FLAG(annotation.no_source),
 	  .one_of = "part to leave out" },
 	{ 0, "no-asm", NULL, "Leave out the instructions", OPT_FLAG(annotation.no_instructions),
@@ -81,12 +84,19 @@ static int by_weight(const void *a, const void *b)
 /* The notes may have the cause, as when the binary is gone. */
 static _Noreturn void refuse(void)
 {
+	const char *name = reading.functions.count ?
+				   reading.functions.names->text :
+				   NULL;
+
 	for (size_t i = 0; i < notes.count; i++)
 		complain("%s", notes.at[i]);
-	if (reading.functions.count)
-		die("no sample fell in '%s' itself; 'pmcdev report' lists the functions that have some",
-		    reading.functions.names[0]);
-	die("no sample fell in a known function; see 'pmcdev report'");
+	if (!name)
+		die("no sample fell in a known function; see 'pmcdev report'");
+	if (!access(name, F_OK))
+		die("no sample fell in a function '%s'; if that is the recording, give it with -i",
+		    name);
+	die("no sample fell in '%s' itself, as against what it calls; 'pmcdev report --no-children' lists the functions that have some",
+	    name);
 }
 
 /* A name can stand for several: overloads, clones, or the hosts of an inlined function. */
@@ -123,7 +133,7 @@ int main(int argc, char **argv)
 		disassemble(annotation.functions[i]);
 		if (!annotation.no_source &&
 		    annotation.format.kind == PMC_FORMAT_TEXT)
-			read_sources(annotation.functions[i]);
+			read_sources(annotation.functions[i], annotation.force);
 	}
 	write_output(print, annotation.format.kind != PMC_FORMAT_CSV);
 	return 0;

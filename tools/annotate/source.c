@@ -10,7 +10,7 @@
 #define MAX_SOURCE_MIB 256
 
 struct text {
-	bool is_read;
+	bool is_read, is_stale;
 	int error; /* why it could not be, or 0 */
 	time_t modified;
 	char **lines;
@@ -86,7 +86,7 @@ static bool read_text(struct text *text, const char *path)
 
 /* Only a file that has samples is worth a note. */
 static void read_source(const struct function *function,
-			const struct line *line)
+			const struct line *line, bool force)
 {
 	struct text *text = table_get(&texts, line->file, strlen(line->file));
 
@@ -97,22 +97,23 @@ static void read_source(const struct function *function,
 	    !read_text(text, line->file))
 		text->error = errno;
 	text->is_read = true;
+	text->is_stale |= !force && function->built &&
+			  text->modified > function->built;
 	if (line->sum.samples && text->error)
 		remark("cannot read '%s' (%s), so its lines have no text",
 		       line->file, strerror(text->error));
-	else if (line->sum.samples && function->built &&
-		 text->modified > function->built)
-		note("'%s' is newer than the binary that was recorded, so its text may not be that of these line numbers",
-		     short_path(line->file));
+	else if (line->sum.samples && text->is_stale)
+		remark("'%s' is newer than the binary that was recorded, so its lines have no text; --force shows it all the same",
+		       short_path(line->file));
 }
 
-void read_sources(const struct function *function)
+void read_sources(const struct function *function, bool force)
 {
 	size_t count;
 	struct line *lines = function_lines(function, &count);
 
 	for (size_t i = 0; i < count; i++)
-		read_source(function, &lines[i]);
+		read_source(function, &lines[i], force);
 	if (!count && function->frame->image->kind == IMAGE_FILE)
 		remark("source lines are missing in '%s'; " NO_SOURCE_REMEDY,
 		       function->frame->library);
@@ -123,5 +124,7 @@ const char *source_line(const char *file, uint32_t number)
 {
 	const struct text *text = table_get(&texts, file, strlen(file));
 
-	return number && number <= text->count ? text->lines[number - 1] : NULL;
+	return number && number <= text->count && !text->is_stale ?
+		       text->lines[number - 1] :
+		       NULL;
 }

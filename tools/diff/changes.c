@@ -18,11 +18,29 @@ struct entry {
 	uint64_t last_sample[NR_SIDES]; /* the number of the last that it has */
 };
 
+/* A compiler makes and numbers its copies of a function anew in each build. */
+static const char *without_clone(const char *name)
+{
+	static const char *const marks[] = { " [clone .",   ".cold",
+					     ".constprop.", ".isra.",
+					     ".llvm.",	    ".lto_priv.",
+					     ".part." };
+	const char *end = strchr(name, '\0'), *mark;
+
+	/* Most names have no dot, and so can be kept as they are. */
+	if (!strchr(name, '.'))
+		return name;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if ((mark = strstr(name, marks[i])) && mark < end)
+			end = mark;
+	return intern_format("%.*s", (int)(end - name), name);
+}
+
 /* Two builds are seldom in one directory, so a library goes by its file name. */
 static void add_to(struct diff *diff, const struct sample *sample,
 		   const struct frame *frame)
 {
-	const char *key[] = { frame->function,
+	const char *key[] = { without_clone(frame->function),
 			      intern(basename(frame->library)) };
 	struct entry *entry = table_get(&diff->changes, (const void *)key,
 					sizeof(key));
@@ -41,12 +59,16 @@ static void add_to(struct diff *diff, const struct sample *sample,
 	share->variance += period * period;
 }
 
-static void take_sample(void *diff, const struct sample *sample)
+static void take_sample(void *context, const struct sample *sample)
 {
-	for (size_t i = 0; i < sample->depth; i++) {
-		const struct frame *frame = chosen_host(sample->stack[i].frame);
+	struct diff *diff = context;
 
-		if (frame)
+	for (size_t i = 0; i < (diff->children ? sample->depth : 1); i++) {
+		const struct frame *frame = sample->stack[i].frame;
+
+		if (!diff->shows_inlined)
+			frame = chosen_host(frame);
+		if (frame && frame->is_chosen)
 			add_to(diff, sample, frame);
 	}
 }
@@ -137,23 +159,35 @@ static void find_noise(struct diff *diff)
 	}
 }
 
+static void read_side(struct diff *diff, enum side side)
+{
+	const struct reader reader = {
+		.recording = &diff->recordings[side],
+		.event = diff->events[side],
+		.detail = diff->shows_inlined || reading.functions.count ?
+				  DETAIL_SOURCE :
+				  DETAIL_FUNCTION,
+		.wants_callers = diff->children,
+		.take = take_sample,
+		.context = diff,
+	};
+
+	diff->side = side;
+	notes_are_about(reader.recording->path);
+	if (!read_samples(&reader) &&
+	    (reading.comms.count || reading.libraries.count))
+		note("no sample passes the filters; if the program has another name in each recording, give both");
+	if (diff->children)
+		remark_on_frame_pointers(reader.recording);
+}
+
 void diff_find_changes(struct diff *diff)
 {
 	diff->changes.value_size = sizeof(struct entry);
-	for (int side = OLD; side < NR_SIDES; side++) {
-		diff->side = side;
-		notes_are_about(diff->recordings[side].path);
-		read_samples(&(struct reader){
-			.recording = &diff->recordings[side],
-			.event = diff->events[side],
-			.detail = reading.functions.count ? DETAIL_SOURCE :
-							    DETAIL_FUNCTION,
-			.wants_callers = diff->children,
-			.take = take_sample,
-			.context = diff,
-		});
-	}
+	read_side(diff, OLD);
+	read_side(diff, NEW);
 	notes_are_about(NULL);
+	remark_on_filters();
 	if (!diff->changes.count)
 		return;
 	join_renamed(diff);

@@ -25,7 +25,7 @@ struct change {
 
 struct diff {
 	struct format format;
-	bool shows_all, children;
+	bool shows_all, shows_inlined, children;
 	size_t lines; /* the most rows; 0 for all */
 
 	struct recording recordings[NR_SIDES];

@@ -23,6 +23,8 @@ static const struct option_spec table[] = {
 	EVENT_OPTION("This event, spelt as it was recorded, and not the first of OLD"),
 	{ 0, "children", NULL, "Count all that a function called with it. That needs call chains",
 	  OPT_FLAG(diff.children) },
+	{ 0, "inline", NULL, "Give inlined functions their own samples, and rows",
+	  OPT_FLAG(diff.shows_inlined) },
 	FILTER_OPTIONS,
 	{ 0, "all", NULL, "Also the functions whose change is within the noise",
 	  OPT_FLAG(diff.shows_all) },
@@ -81,6 +83,9 @@ int main(int argc, char **argv)
 		die("give two recordings, OLD and NEW, not %zu", nr_paths);
 	for (int side = OLD; side < NR_SIDES; side++) {
 		recording_open(&diff.recordings[side], paths[side]);
+		if (diff.recordings[side].prologue.summary.never_started)
+			die("'%s' ended before its --delay was over, so it has no counts; record it again",
+			    paths[side]);
 		if (diff.children && !diff.recordings[side].call_chains)
 			die("'%s' has no call chains; record with -g, or leave out --children",
 			    paths[side]);

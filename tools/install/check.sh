@@ -97,7 +97,7 @@ perf_package() {
 }
 
 check_optional() {
-	local profilers="record, report, annotate, diff or script"
+	profilers="record, report, annotate, diff or script"
 
 	have "${PKG_CONFIG%% *}" ||
 		lack "without pkg-config, no optional library is found" pkg-config \

@@ -23,6 +23,7 @@ struct rules {
 struct answer {
 	bool has_rule, has_call; /* whether each has been looked for */
 	enum call call;
+	int32_t distance; /* that a direct one goes */
 	const struct rule *rule;
 };
 
@@ -125,7 +126,7 @@ const struct rule *rule_at(struct image *image, uint64_t offset)
 }
 
 /* A direct call is E8 and four bytes.  An indirect one is FF /2, in many lengths. */
-static enum call read_call(int fd, uint64_t offset)
+static enum call read_call(int fd, uint64_t offset, int32_t *distance)
 {
 	uint8_t code[LONGEST_CALL];
 	const uint8_t *end = code + sizeof(code);
@@ -133,6 +134,7 @@ static enum call read_call(int fd, uint64_t offset)
 	if (pread(fd, code, sizeof(code), offset - sizeof(code)) !=
 	    sizeof(code))
 		return CALL_NONE;
+	memcpy(distance, end - sizeof(*distance), sizeof(*distance));
 	if (end[-5] == 0xe8)
 		return CALL_DIRECT;
 	for (int length = 2; length <= LONGEST_CALL; length++)
@@ -141,14 +143,16 @@ static enum call read_call(int fd, uint64_t offset)
 	return CALL_NONE;
 }
 
-enum call call_before(struct image *image, uint64_t offset)
+enum call call_before(struct image *image, uint64_t offset, uint64_t *target)
 {
 	struct answer *answer = answer_for(image, offset);
 
 	if (!answer)
 		return CALL_UNSEEN;
 	if (!answer->has_call)
-		answer->call = read_call(image->held->fd, offset);
+		answer->call = read_call(image->held->fd, offset,
+					 &answer->distance);
 	answer->has_call = true;
+	*target = offset + answer->distance;
 	return answer->call;
 }

@@ -109,18 +109,32 @@ static enum step follow_rule(struct walk *walk, const struct rule *rule)
 	return STEP_TAKEN;
 }
 
-/* Looks at the word in @slot as if it were a return address. */
-static enum call call_in(const struct walk *walk, uint64_t slot)
+/* What a word of the stack would mean as a return address. */
+struct candidate {
+	enum call call;
+	/* How far below the present frame's ip that call went; UINT64_MAX if it did not. */
+	uint64_t gap;
+};
+
+static struct candidate read_slot(const struct walk *walk, uint64_t slot)
 {
+	struct candidate candidate = { CALL_NONE, UINT64_MAX };
 	const struct mapping *mapping;
-	uint64_t address;
+	uint64_t address, target;
 
 	if (slot < SP(walk) || !machine_read(&walk->machine, slot, &address))
-		return CALL_NONE;
+		return candidate;
 	mapping = space_find(walk->space, address);
 	if (!mapping)
-		return CALL_NONE;
-	return call_before(mapping->image, mapping_offset(mapping, address));
+		return candidate;
+	candidate.call = call_before(mapping->image,
+				     mapping_offset(mapping, address), &target);
+	if (candidate.call != CALL_DIRECT)
+		return candidate;
+	target += mapping->start - mapping->offset;
+	if (target <= IP(walk) && IP(walk) < mapping->end)
+		candidate.gap = IP(walk) - target;
+	return candidate;
 }
 
 static enum step return_through(struct walk *walk, uint64_t slot)
@@ -141,9 +155,33 @@ static bool is_at_start(const struct walk *walk)
 	    SP(walk) < machine->base)
 		return false;
 	for (uint64_t slot = SP(walk); slot < end; slot += machine->word)
-		if (call_in(walk, slot))
+		if (read_slot(walk, slot).call)
 			return false;
 	return true;
+}
+
+/*
+ * A function that keeps no frame pointer leaves its caller's in the register, and to
+ * follow that would skip frames.  It shows if some call on the way there went to an
+ * address nearer below our ip than that frame's call did: ours is then that function.
+ */
+static enum step follow_frame_pointer(struct walk *walk)
+{
+	uint64_t word = walk->machine.word, own = BP(walk) + word, best = own;
+	struct candidate framed = read_slot(walk, own);
+
+	for (uint64_t slot = SP(walk); framed.call == CALL_DIRECT && slot < own;
+	     slot += word) {
+		uint64_t gap = read_slot(walk, slot).gap;
+
+		if (gap < framed.gap) {
+			framed.gap = gap;
+			best = slot;
+		}
+	}
+	if (best == own)
+		machine_read(&walk->machine, BP(walk), &BP(walk));
+	return return_through(walk, best);
 }
 
 /*
@@ -157,13 +195,12 @@ static enum step improvise(struct walk *walk, const struct mapping *mapping)
 	uint64_t word = walk->machine.word, frame = BP(walk);
 	uint64_t nearest = word == sizeof(uint64_t) ? SP(walk) | word :
 						      SP(walk);
-	enum call call = call_in(walk, nearest);
+	enum call call = read_slot(walk, nearest).call;
 
 	walk->keeps_frame_pointer = true;
 	if ((call != CALL_INDIRECT || nearest == frame + word) &&
-	    call_in(walk, frame + word) &&
-	    machine_read(&walk->machine, frame, &BP(walk)))
-		return return_through(walk, frame + word);
+	    frame >= SP(walk) && read_slot(walk, frame + word).call)
+		return follow_frame_pointer(walk);
 	if (call == CALL_DIRECT || call == CALL_INDIRECT)
 		return return_through(walk, nearest);
 	return mapping && is_at_start(walk) ? STEP_OUTERMOST : STEP_FAILED;

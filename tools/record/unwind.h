@@ -45,7 +45,8 @@ enum call {
 
 /* Returns the rule, or NULL if the binary has none that can be read. */
 const struct rule *rule_at(struct image *image, uint64_t offset);
-enum call call_before(struct image *image, uint64_t offset);
+/* For a direct call, *@target gets the offset that it goes to. */
+enum call call_before(struct image *image, uint64_t offset, uint64_t *target);
 
 /* expression.c */
 

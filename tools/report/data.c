@@ -117,6 +117,10 @@ void print_report_json(FILE *out, const struct report *report)
 	pmcs_put_bool(&writer, "left_running", true, summary->left_running);
 	pmcs_put_bool(&writer, "virtual", true,
 		      summary->machine & PMC_INFO_HYPERVISOR);
+	pmcs_put_text(&writer, "call_chains",
+		      !report->recording.call_chains	  ? NULL :
+		      report->recording.by_frame_pointers ? "fp" :
+							    "dwarf");
 	pmcs_put_texts(&writer, "notes", notes.at, notes.count);
 	pmcs_begin_array(&writer, "events");
 	for (uint32_t i = 0; i < summary->nr_events; i++)

@@ -43,6 +43,9 @@ int main(int argc, char **argv)
 		report.event = recording_one_event(recording);
 		report_gather_calls(&report);
 	}
+	if (options->view == VIEW_FOLDED || options->view == VIEW_FLAME_GRAPH)
+		remark_on_frame_pointers(recording);
+	remark_on_filters();
 	write_output(print, options->view != VIEW_FOLDED &&
 				    options->view != VIEW_FLAME_GRAPH &&
 				    options->format.kind != PMC_FORMAT_CSV);

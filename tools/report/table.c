@@ -64,12 +64,9 @@ void print_report_head(FILE *out, const struct report *report)
 
 void print_report_foot(FILE *out, const struct report *report)
 {
-	const struct prologue *prologue = &report->recording.prologue;
-
-	if (report->recording.call_chains && !prologue->events[0].stack_size)
-		fputs("\nCall chains followed frame pointers, so code without those hides its callers.\n",
-		      out);
-	print_if_virtual(out, prologue);
+	if (report->recording.by_frame_pointers)
+		fputs("\nCall " FRAME_POINTERS_REMARK ".\n", out);
+	print_if_virtual(out, &report->recording.prologue);
 }
 
 /* Prints a column of text, padded to @width unless it is the @last of its line. */

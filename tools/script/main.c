@@ -103,6 +103,8 @@ static void print(FILE *out)
 		.take = print_sample,
 		.context = out,
 	});
+	remark_on_frame_pointers(&recording);
+	remark_on_filters();
 }
 
 int main(int argc, char **argv)

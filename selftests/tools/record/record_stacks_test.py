@@ -65,9 +65,11 @@ class Short(Case):
             share_of(self.stacks(), r"^\[truncated];untabled;mix"), 95)
 
     def test_frame_pointers_lead_on_past_the_copy(self):
-        self.record(*STACKS, BUILT / "plain-framed", ROUNDS, "work", "huge")
+        self.record(*STACKS, BUILT / "plain-framed", ROUNDS, "deep", "huge")
         stacks = self.stacks()
-        self.assertGreater(share_of(stacks, FROM_START), 50)
+        # mix() has neither a table nor a frame, and yet hides no caller.
+        self.assertGreater(
+            share_of(stacks, FROM_START + "deep;(descend;){1001}mix$"), 40)
         self.assertGreater(
             share_of(stacks, r"^\[truncated];.*main;huge;below;mix$"), 30)
 
@@ -76,6 +78,8 @@ class Short(Case):
                     ROUNDS, "deep")
         self.assertGreater(share_of(self.stacks(), r"^(descend;){126}mix"), 95)
         self.assertIn("followed frame pointers", self.report().stdout)
+        self.assertIn("frame pointers", self.report("--folded").stderr)
+        self.assertEqual(self.json()["call_chains"], "fp")
         for how, words in ("lbr", "choose fp or"), ("dwarf,0", "from 1 to"):
             self.assertIn(words, self.record("--call-graph", how, "true",
                                              status=125).stderr)

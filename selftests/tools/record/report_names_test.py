@@ -46,6 +46,17 @@ class Languages(Named):
             self.assertEqual(share_of(stacks, r";_[RZ][A-Z\d]|::h\w{16}|trunca"),
                              0, form)
 
+    def test_cxx_functions_are_told_apart_and_found_as_typed(self):
+        self.record("-g", "-e", "instructions:u", "-c", 30011,
+                    BUILT / "words-cxx", 10000)
+        for typed, found in (
+                ("words::spelling", "words::(anonymous namespace)::spelling"),
+                ("_ZN5words5tallyEm", "words::tally(unsigned long)"),
+                ("std::map::operator[]", "::operator[]("),
+                ("main::{lambda*", "main::{lambda"), ("std::sort", "sort<")):
+            rows = self.json("--strict", "--children", "-S", typed)
+            self.assertIn(found, "".join(shares(rows)), typed)
+
     def test_stripped_code_has_a_row_for_each_function(self):
         symbols = self.run_in_dir("nm", self.copy()).stdout
         self.run_in_dir("strip", "plain")
@@ -54,6 +65,8 @@ class Languages(Named):
             list(shares(self.json("--strict")))[:2],
             ["plain+0x" + re.search(rf"0*(\w+) t {name}\n", symbols)[1]
              for name in ("mix", "steady")])
+        self.assertRegex(self.pmcdev("annotate"),
+                         r"jne +\w+ <plain\+0x\w+\+0x\w+>\n")
 
 
 class Gone(Named):

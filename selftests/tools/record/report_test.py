@@ -53,7 +53,7 @@ class Formats(Case):
                 ("-s colour", "choose from function"),
                 ("-e cycles", "choose from instructions:u"),
                 ("-j --folded", "more than one format"),
-                ("-o perf.data", "the recording itself"),
+                ("-o perf.data", "is a recording"),
                 ("-o /dev/full", "No space left on device; make room"),
                 ("missing", "No such file"),
                 ("/bin/sh", "not a recording"), (".", "directory")):

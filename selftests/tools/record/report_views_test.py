@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import shutil
 from xml.etree import ElementTree
 
 import tap
@@ -61,12 +62,15 @@ class Report(Profiled):
         self.assertIn("__libc_start_main", names("-d", "libc.so.6"))
         self.assertNotIn("mix", names("-d", "libc.so.6"))
         self.assertEqual(names("-c", "plain"), names())
-        self.assertIn("no sample has", self.report("-c", "other").stdout)
+        self.assertEqual(names("-d", "libc"), names("-d", "libc.s?.*"))
+        self.assertIn("no sample has the function 'other'",
+                      self.report("-S", "mix,other").stdout)
+        shutil.copy(self.data, self.dir / "kept")
         for argv, words in (("--percent-limit 101", "from 0 to 100"),
                             ("-g sideways", "choose -g caller"),
                             ("-g caller -j", "more than one format"),
                             ("-S a,,b", "an empty name"),
-                            ("--flamegraph perf.data", "recording itself")):
+                            ("--flamegraph kept", "is a recording")):
             self.assertIn(words, self.report(*argv.split(), status=125).stderr)
 
     def test_trees(self):
@@ -152,7 +156,9 @@ class Annotate(Profiled):
     def test_what_it_lacks_is_explained(self):
         os.utime(self.copy(), (1, 1))
         self.profile(program="./plain")
-        self.assertIn("is newer than the binary", self.pmcdev("annotate"))
+        self.assertRegex(self.pmcdev("annotate"),
+                         rf"is newer than(.*\n)+.*% +{line_of('scrambling')}\n")
+        self.assertIn("return (x", self.pmcdev("annotate", "--force"))
         self.assertIn("no sample fell in 'main'", self.run_in_dir(
             "pmcdev", "annotate", "main", status=125).stderr)
         self.assertRegex(
@@ -174,10 +180,20 @@ class Diff(Profiled):
         # Its share has fallen, but it does the same work.
         steady, = self.diff("--all", "-S", "steady")
         self.assertFalse(steady["beyond_noise"])
+        self.assertEqual(self.diff("--inline")[0]["function"], "scramble")
+        self.assertIn("give both", self.pmcdev("diff", "-d", "after"))
         self.assertIn("work", [row["function"]
                                for row in self.diff("--children")])
         self.assertRegex(self.pmcdev("diff", "perf.data", "perf.data.old"),
                          r"\n *-[\d,]+ +-(49|50)\.\d% .* before +mix\n")
+
+    def test_a_compilers_clones_are_one_function(self):
+        self.profile()
+        self.run_in_dir("objcopy", "--redefine-sym", "mix=mix.constprop.3",
+                        self.copy())
+        self.profile(program="./plain")
+        self.assertIn("mix.constprop.3", shares(self.json()))
+        self.assertEqual(self.diff(), [])
 
     def test_chance_alone_shows_nothing(self):
         chance = random.Random(1)

@@ -78,8 +78,7 @@ static void add_source(struct frame *frame)
 			*host = *frame;
 			frame->host = host;
 			frame->function = positions[i].function;
-			frame->is_chosen |= is_chosen_library(frame->library) &&
-					    is_chosen_function(frame->function);
+			frame->is_chosen |= is_chosen_frame(frame);
 		}
 		frame->file = positions[i].file;
 		frame->line = positions[i].line;
@@ -106,8 +105,7 @@ const struct frame *frame_at(const struct mapping *mapping, uint64_t offset,
 		name_jitted(frame);
 	else
 		name_by_symbol(frame);
-	frame->is_chosen = is_chosen_library(frame->library) &&
-			   is_chosen_function(frame->function);
+	frame->is_chosen = is_chosen_frame(frame);
 	if (detail == DETAIL_SOURCE && code->module && frame->address)
 		add_source(frame);
 	return frame;

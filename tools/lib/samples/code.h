@@ -66,6 +66,11 @@ const char *elf_load(struct image *image, int fd, const char *path);
 /* Does that from @fd, which it closes.  Notes call it @path. */
 void perf_map_load(struct image *image, int fd, const char *path);
 
+/* qualify.c */
+
+/* Returns the name of the function that @call inlines, through intern(). */
+const char *name_of_inlined(Dwarf_Die call);
+
 /* source.c */
 
 /* The most functions that are told apart at one address. */

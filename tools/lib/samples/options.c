@@ -55,46 +55,6 @@ void choose_debug_directory(const char *path)
 	reading.debug_directory = parse_directory("--debug-dir", path);
 }
 
-/* A comma between brackets, as in "pair<int, int>", does not end a name. */
-static size_t name_length(const char *list)
-{
-	size_t length = 0;
-
-	for (int depth = 0; list[length] && (list[length] != ',' || depth);
-	     length++) {
-		if (strchr("<(", list[length]))
-			depth++;
-		else if (depth && strchr(">)", list[length]))
-			depth--;
-	}
-	return length;
-}
-
-void choose_names(void *to, const char *list)
-{
-	struct choice *choice = to;
-	const char *rest = list;
-
-	do {
-		size_t length = name_length(rest += strspn(rest, BLANKS));
-
-		if (!length)
-			die("an empty name in '%s'; give names with commas between them",
-			    list);
-		choice_add(choice,
-			   must_format("%.*s", (int)pmcs_trimmed(rest, length),
-				       rest));
-		rest += length;
-	} while (*rest++);
-}
-
-void choice_add(struct choice *choice, const char *name)
-{
-	choice->names = (const char **)grow((void *)choice->names,
-					    choice->count, sizeof(name));
-	choice->names[choice->count++] = name;
-}
-
 double parse_percent(const char *what, const char *text)
 {
 	char *end;
@@ -104,39 +64,4 @@ double parse_percent(const char *what, const char *text)
 		die("bad %s '%s'; give a percentage from 0 to 100, such as 0.5",
 		    what, text);
 	return value;
-}
-
-/* Whether @name is in @choice, wholly or up to a character of @ends. */
-static bool is_chosen(const struct choice *choice, const char *name,
-		      const char *ends)
-{
-	for (size_t i = 0; i < choice->count; i++) {
-		size_t length = strlen(choice->names[i]);
-
-		if (!strncmp(name, choice->names[i], length) &&
-		    strchr(ends, name[length]))
-			return true;
-	}
-	return !choice->count;
-}
-
-bool is_chosen_comm(const char *comm)
-{
-	return is_chosen(&reading.comms, comm, "");
-}
-
-bool is_chosen_library(const char *path)
-{
-	return is_chosen(&reading.libraries, path, "") ||
-	       is_chosen(&reading.libraries, basename(path), "");
-}
-
-/* Parameters follow a '(', a template's arguments a '<', and a clone's number a '.'. */
-bool is_chosen_function(const char *name)
-{
-	const char *blank = name + strcspn(name, " (<");
-
-	/* A template's name comes after the type that it returns. */
-	return is_chosen(&reading.functions, name, "(<.") ||
-	       (*blank == ' ' && is_chosen_function(blank + 1));
 }

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../target.h"
 #include "samples.h"
@@ -63,15 +64,20 @@ static void check_prologue(const struct prologue *prologue, size_t size,
 		    path);
 }
 
-static void check_output(const struct recording *recording)
+/* "--flamegraph old.data" is an easy slip. */
+static void check_output(void)
 {
-	struct stat input, output;
+	char magic[sizeof(PERF_MAGIC)] = "";
+	struct stat file;
+	int fd = reading.output ? binary_open(reading.output, &file) : -1;
 
-	if (reading.output && !stat(reading.output, &output) &&
-	    !fstat(fileno(recording->file), &input) &&
-	    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-		die("'%s' is the recording itself; write to another file",
+	if (fd < 0)
+		return;
+	if (read(fd, magic, strlen(PERF_MAGIC)) > 0 &&
+	    !strcmp(magic, PERF_MAGIC))
+		die("'%s' is a recording, which writing would destroy; write to another file, and choose the recording with -i",
 		    reading.output);
+	close(fd);
 }
 
 void recording_open(struct recording *recording, const char *path)
@@ -92,7 +98,15 @@ void recording_open(struct recording *recording, const char *path)
 	check_prologue(prologue, size, path);
 	recording->call_chains = prologue->events[0].flags &
 				 PMC_EVENT_CALLCHAIN;
-	check_output(recording);
+	recording->by_frame_pointers = recording->call_chains &&
+				       !prologue->events[0].stack_size;
+	check_output();
+}
+
+void remark_on_frame_pointers(const struct recording *recording)
+{
+	if (recording->by_frame_pointers)
+		remark("call " FRAME_POINTERS_REMARK);
 }
 
 #define EVENT_LIST_SIZE ((size_t)MAX_SAMPLED * (PMC_NAME_SIZE + 2))

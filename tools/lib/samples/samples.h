@@ -18,13 +18,18 @@
 /* The outermost frame of a stack that ends early. */
 #define TRUNCATED "[truncated]"
 #define INLINED_MARK " (inlined)"
+#define FRAME_POINTERS_REMARK \
+	"chains followed frame pointers, so code without those hides its callers"
 #define NO_SOURCE_REMEDY "build it with -g, or install its debug package"
 
 /* options.c */
 
 /* Names that the user chose.  With none, any name will do. */
 struct choice {
-	const char **names;
+	struct chosen {
+		const char *text;
+		bool is_met; /* some sample has had it */
+	} *names;
 	size_t count;
 };
 
@@ -42,18 +47,21 @@ void choose_input(const char *path);
 void choose_event(const char *name);
 void choose_symfs(const char *path);
 void choose_debug_directory(const char *path);
+/* Parses a percentage from 0 to 100, with or without its sign. */
+double parse_percent(const char *what, const char *text);
+
+/* filter.c.  docs/profiling.md tells which names fit. */
+
 /* Adds the names in @list to a struct choice. */
 void choose_names(void *choice, const char *list);
 /* Adds one, which must last. */
 void choice_add(struct choice *choice, const char *name);
-/* Parses a percentage from 0 to 100, with or without its sign. */
-double parse_percent(const char *what, const char *text);
-
 bool is_chosen_comm(const char *comm);
-/* A library goes by its path or by its last part. */
-bool is_chosen_library(const char *path);
-/* A function of C++ goes with or without its parameters. */
-bool is_chosen_function(const char *name);
+struct frame;
+/* Goes by its own library and function, whatever its host's are. */
+bool is_chosen_frame(const struct frame *frame);
+/* Once all samples are read, remarks on each name that none of them had. */
+void remark_on_filters(void);
 
 /* clang-format off */
 #define INPUT_OPTION							\
@@ -144,6 +152,7 @@ struct recording {
 	FILE *file;
 	struct prologue prologue;
 	bool call_chains; /* its samples have them */
+	bool by_frame_pointers; /* and they were not unwound */
 
 	/* The rest is filled in as it is read. */
 	bool truncated, damaged;
@@ -153,13 +162,15 @@ struct recording {
 
 /*
  * Opens @path; standard input for "-", and the default for NULL.  Dies unless its
- * prologue is valid, or if it is reading.output, which writing would destroy.
+ * prologue is valid, or if reading.output is any recording, which writing would destroy.
  */
 void recording_open(struct recording *recording, const char *path);
 /* Returns the index of the event called @name, or dies. */
 uint32_t recording_event(const struct recording *recording, const char *name);
 /* Returns that of reading.event, or else 0, and says if there are others to choose. */
 uint32_t recording_one_event(const struct recording *recording);
+/* Remarks on it, if the callers in its chains may be missing with no sign of that. */
+void remark_on_frame_pointers(const struct recording *recording);
 /*
  * Calls @take for each valid sample, mapping, name and fork, in the order of
  * time.  The record is freed when @take returns.  Whatever is wrong with the
@@ -229,8 +240,8 @@ struct reader {
 	void *context;
 };
 
-/* Reads an open recording to its end. */
-void read_samples(const struct reader *reader);
+/* Reads an open recording to its end.  Returns false if the filters left no sample. */
+bool read_samples(const struct reader *reader);
 /*
  * Returns the outermost of @frame and its hosts that is chosen: the one to which a
  * table of functions gives a sample.  Returns NULL if none is.

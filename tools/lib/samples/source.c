@@ -18,6 +18,7 @@
 
 struct scope {
 	Dwarf_Die die;
+	const char *name; /* of an inlined call, once it is needed */
 	bool is_read;
 	/* A child has one of these for each stretch of its code. */
 	struct range {
@@ -161,20 +162,6 @@ static const char *path_of(Dwarf_Die *unit, const char *name)
 	return intern_format("%s/%s", directory, name);
 }
 
-static const char *function_of(Dwarf_Die *die)
-{
-	static const unsigned int names[] = { DW_AT_linkage_name,
-					      DW_AT_MIPS_linkage_name,
-					      DW_AT_name };
-	Dwarf_Attribute attribute;
-	const char *name = NULL;
-
-	for (size_t i = 0; !name && i < ARRAY_SIZE(names); i++)
-		name = dwarf_formstring(
-			dwarf_attr_integrate(die, names[i], &attribute));
-	return demangle(name ?: UNKNOWN);
-}
-
 /* Sets where the caller of an inlined @call is. */
 static void locate_call(Dwarf_Die *unit, Dwarf_Die *call,
 			struct position *caller)
@@ -223,8 +210,9 @@ size_t source_positions(const struct image *image, uint64_t address,
 	while (scope && count < MAX_INLINED &&
 	       (scope = child_at(scope, DW_TAG_inlined_subroutine, address))) {
 		locate_call(&unit->die, &scope->die, &positions[count - 1]);
-		positions[count++] = (struct position){ .function = function_of(
-								&scope->die) };
+		scope->name = scope->name ?: name_of_inlined(scope->die);
+		positions[count++] =
+			(struct position){ .function = scope->name };
 	}
 	locate_address(&unit->die, address, &positions[count - 1]);
 	return count;

@@ -41,8 +41,7 @@ static const struct frame *blank_frame(enum blank which)
 							    UNKNOWN);
 	frame->library = frame->is_kernel ? intern(KERNEL_LIBRARY) :
 					    frame->function;
-	frame->is_chosen = is_chosen_library(frame->library) &&
-			   is_chosen_function(frame->function);
+	frame->is_chosen = is_chosen_frame(frame);
 	return frame;
 }
 
@@ -175,25 +174,27 @@ static void note_truncated(const struct progress *progress)
 		progress->reader->recording->prologue.events;
 	double share = percent(progress->truncated, progress->taken);
 	char number[PMCS_GROUPED_SIZE];
+	const char *text = intern_format(
+		"%.2f%% of the stacks (%s) end early, at " TRUNCATED, share,
+		pmcs_grouped(progress->truncated, number));
 
-	(share > TOLERATED_PERCENT ? note : remark)(
-		"%.2f%% of the stacks (%s) end early, at " TRUNCATED
-		", so their outer functions have too low a total; such a stack is deeper than %u bytes, is not its thread's own, or has code with neither unwind tables nor frame pointers",
-		share, pmcs_grouped(progress->truncated, number),
-		first->stack_size);
+	if (share <= TOLERATED_PERCENT)
+		remark("%s", text);
+	else
+		note("%s, so their outer functions have too low a total; such a stack is deeper than %u bytes, is not its thread's own, or has code with neither unwind tables nor frame pointers",
+		     text, first->stack_size);
 }
 
-void read_samples(const struct reader *reader)
+bool read_samples(const struct reader *reader)
 {
 	struct progress progress = { .reader = reader, .tasks = NO_TASKS };
 
 	recording_read(reader->recording, take_record, &progress);
 	if (progress.truncated)
 		note_truncated(&progress);
-	if (progress.seen && !progress.taken)
-		remark("no sample has the command, library or function that was asked for; 'pmcdev report -s comm,function' lists those that have");
 	tasks_free(&progress.tasks);
 	free(progress.sample.stack);
+	return progress.taken || !progress.seen;
 }
 
 const struct frame *chosen_host(const struct frame *frame)
