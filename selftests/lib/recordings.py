@@ -21,7 +21,7 @@ WORK = 40_000_000
 PERIOD = 100_000
 EVERY_PERIOD = ["-e", "instructions:u", "-c", str(PERIOD)]
 
-# For selftests/profile/plain.c, whose scenes take some 10 instructions a round.
+# For profile/plain.c, whose scenes take some 10 instructions a round.
 ROUNDS = 1_000_000
 PLAIN_SOURCE = tap.ROOT / "selftests/profile/plain.c"
 NOBODY = 65534

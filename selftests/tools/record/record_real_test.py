@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Real programs, built as usual: whole stacks, and the shares that perf finds.
 
-perf is the witness twice. It names the samples of our recording, which must give
-the very same shares. And it records and unwinds the same work by itself.
+perf is the witness twice. It names the samples of our recording, which must
+give the very same shares. And it records and unwinds the same work by itself.
 
 Matrix: skylake --virtual-time --memory 2G
 """
@@ -112,7 +112,7 @@ class Real(Case):
         stacks = self.stacks("--strict")
         self.assertGreaterEqual(share_of(stacks, FIRST_FRAMES), 99)
         self.assertGreater(share_of(
-            stacks, r"py::<module>:<string>;.*py::dumps:.*py::JSONEncoder"), 10)
+            stacks, r"py::<module>:<string>;.*py::dumps:.*py::JSONEnc"), 10)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Names with no options: whatever the language, and wherever the code has gone.
+"""Names with no options: in any language, and wherever the code has gone.
 
 Everyday: skylake --virtual-time
 """
@@ -43,8 +43,8 @@ class Languages(Named):
             self.record("-g", *EVERY_PERIOD, BUILT / form, 5000)
             stacks = self.stacks("--strict")
             self.assertGreater(share_of(stacks, path), 3, form)
-            self.assertEqual(share_of(stacks, r";_[RZ][A-Z\d]|::h\w{16}|trunca"),
-                             0, form)
+            self.assertEqual(
+                share_of(stacks, r";_[RZ][A-Z\d]|::h\w{16}|trunca"), 0, form)
 
     def test_cxx_functions_are_told_apart_and_found_as_typed(self):
         self.record("-g", "-e", "instructions:u", "-c", 30011,
@@ -72,7 +72,8 @@ class Languages(Named):
 class Gone(Named):
     def test_a_server_whose_binary_was_replaced(self):
         user = self.member()
-        server = self.start(self.copy(), ROUNDS, "wait", "work", "wait", **user)
+        server = self.start(self.copy(), ROUNDS, "wait", "work", "wait",
+                            **user)
         server.stdout.readline()
         self.copy("shares", "next").replace(self.dir / "plain")
         self.attach(server, server.pid, "-g", **user)

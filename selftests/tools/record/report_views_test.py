@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The ways to look at a profile: lines, trees, pictures, annotate, diff, script.
+"""Views of a profile: lines, trees and pictures; annotate, diff and script.
 
 Everyday: skylake --virtual-time
 """
@@ -127,8 +127,9 @@ class Report(Profiled):
                                 sample, re.M))
                     for sample in text.strip().split("\n\n")]
         for argv in [], ["-F", "+pid"]:
-            self.assertEqual(samples(self.pmcdev("script", *argv)),
-                             samples(self.perf("script", "--no-inline", *argv)))
+            self.assertEqual(
+                samples(self.pmcdev("script", *argv)),
+                samples(self.perf("script", "--no-inline", *argv)))
         self.assertRegex(self.pmcdev("script"),
                          r" scramble\+0x\w+ \(inlined\)\n\t +\w+ mix\+")
 
@@ -156,8 +157,9 @@ class Annotate(Profiled):
     def test_what_it_lacks_is_explained(self):
         os.utime(self.copy(), (1, 1))
         self.profile(program="./plain")
-        self.assertRegex(self.pmcdev("annotate"),
-                         rf"is newer than(.*\n)+.*% +{line_of('scrambling')}\n")
+        self.assertRegex(
+            self.pmcdev("annotate"),
+            rf"is newer than(.*\n)+.*% +{line_of('scrambling')}\n")
         self.assertIn("return (x", self.pmcdev("annotate", "--force"))
         self.assertIn("no sample fell in 'main'", self.run_in_dir(
             "pmcdev", "annotate", "main", status=125).stderr)
@@ -176,7 +178,8 @@ class Diff(Profiled):
                      env={**os.environ, "SLOWER": "3"})
         row, = self.diff()
         self.assertEqual((row["function"], row["library"]), ("mix", "after"))
-        self.assertAlmostEqual(row["change"] / row["old_weight"], 1, delta=0.03)
+        self.assertAlmostEqual(row["change"] / row["old_weight"], 1,
+                               delta=0.03)
         # Its share has fallen, but it does the same work.
         steady, = self.diff("--all", "-S", "steady")
         self.assertFalse(steady["beyond_noise"])
