@@ -18,7 +18,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#if __has_attribute(noclone)
 #define OWN_FRAME __attribute__((noinline, noclone))
+#else
+#define OWN_FRAME __attribute__((noinline))
+#endif
 #define INLINED inline __attribute__((always_inline))
 /* Keeps the call before it from becoming a jump. */
 #define STAY() __asm__ volatile("" ::: "memory")
@@ -126,7 +130,7 @@ static OWN_FRAME void deep(void)
 
 static OWN_FRAME void below(size_t size)
 {
-	volatile char untouched[size];
+	volatile unsigned char untouched[size];
 
 	untouched[0] = 1;
 	mix(rounds);
@@ -169,6 +173,8 @@ static OWN_FRAME void jit(void)
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	map = fopen(path, "w");
+	if (!map)
+		abort();
 	fprintf(map, "%lx 1000 freed\n%lx %zx JS:*hot loop.js:1\n%s",
 		(unsigned long)code, (unsigned long)code, sizeof(loop),
 		getenv("MORE_LINES") ?: "");

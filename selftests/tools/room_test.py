@@ -2,8 +2,8 @@
 """The commands and regions leave room for perf and the NMI watchdog, and say
 what perf holds.
 
-Everyday: skylake zen2
-Matrix: k10
+Everyday: skylake
+Matrix: k10 zen2
 """
 
 import json

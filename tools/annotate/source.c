@@ -46,7 +46,8 @@ struct line *function_lines(const struct function *function, size_t *count)
 		(void *)function->frame->file);
 	*count = 0;
 	for (size_t i = 0; i < all; i++) {
-		if (*count && !by_place(&lines[*count - 1], &lines[i], NULL)) {
+		if (*count && lines[*count - 1].file == lines[i].file &&
+		    lines[*count - 1].number == lines[i].number) {
 			lines[*count - 1].sum.samples += lines[i].sum.samples;
 			lines[*count - 1].sum.weight += lines[i].sum.weight;
 		} else {

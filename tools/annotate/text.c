@@ -59,7 +59,9 @@ static void print_gap(FILE *out, const struct function *function,
 		return;
 	}
 	last.sum = (struct sum){ 0 };
-	while (++last.number < next && source_line(last.file, last.number))
+	for (last.number++;
+	     last.number < next && source_line(last.file, last.number);
+	     last.number++)
 		print_line(out, function, last);
 }
 

@@ -68,7 +68,7 @@ static void take_sample(void *context, const struct sample *sample)
 
 		if (!diff->shows_inlined)
 			frame = chosen_host(frame);
-		if (frame && frame->is_chosen)
+		if (frame->is_chosen)
 			add_to(diff, sample, frame);
 	}
 }

@@ -114,7 +114,7 @@ static const char *source_of(const struct row_key *key, unsigned int keys)
 			     key->function && strcmp(key->function, UNKNOWN) !=
 						      0 ?
 				     key->function :
-				     basename(key->library));
+				     basename(key->library ?: UNKNOWN));
 }
 
 static struct names names_of(const struct row *row, unsigned int keys)

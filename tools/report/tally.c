@@ -67,7 +67,7 @@ static void take_sample(void *context, const struct sample *sample)
 
 	if (!(report->options.keys & KEYS_OF_SOURCE))
 		own = chosen_host(own);
-	if (own && own->is_chosen)
+	if (own->is_chosen)
 		add_to_row(report, sample, own, true);
 	for (size_t i = 0; i < depth; i++)
 		if (sample->stack[i].frame->is_chosen)

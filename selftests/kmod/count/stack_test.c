@@ -26,6 +26,7 @@ static __attribute__((noinline)) void *marked(void *gap)
 	frame[(size_t)gap / 8] = MARK;
 	mark_at = (uintptr_t)&frame[(size_t)gap / 8];
 	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(left) : "r"(r12));
+	/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): only compared. */
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Every event and metric that the guest's perf lists, against pmcdev's.
 
-Everyday: alderlake zen4
+Everyday: zen4
 Matrix: skylake sapphirerapids alderlake lunarlake zen2 zen4
 """
 

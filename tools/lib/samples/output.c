@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "../print.h"
 #include "../replace.h"
@@ -109,7 +108,7 @@ const char *short_path(const char *path)
 	size_t length;
 
 	if (!current)
-		current = getcwd(NULL, 0) ?: "/";
+		current = realpath(".", NULL) ?: "/";
 	length = strlen(current);
 	return !strncmp(path, current, length) && path[length] == '/' ?
 		       path + length + 1 :

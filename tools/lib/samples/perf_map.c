@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "../print.h"
 #include "code.h"
@@ -46,20 +45,19 @@ static bool take_line(struct code *code, char *line)
 
 void perf_map_load(struct image *image, int fd, const char *path)
 {
-	off_t size = lseek(fd, 0, SEEK_END);
+	struct stat status;
 	FILE *file = fdopen(fd, "r");
 	size_t room, bad = 0;
 	char *text = NULL;
 
 	if (!file)
 		die("out of memory");
-	if (size > (off_t)MAX_SIZE_MIB << 20) {
+	if (!fstat(fd, &status) && status.st_size > (off_t)MAX_SIZE_MIB << 20) {
 		note("'%s' is larger than %d MiB, so its code has no names",
 		     path, MAX_SIZE_MIB);
 		fclose(file);
 		return;
 	}
-	rewind(file);
 	while (getline(&text, &room, file) > 0)
 		for (char *rest = pmcs_lines_begin(text); *rest;)
 			bad += !take_line(image->code, pmcs_lines_next(&rest));

@@ -244,7 +244,7 @@ struct reader {
 bool read_samples(const struct reader *reader);
 /*
  * Returns the outermost of @frame and its hosts that is chosen: the one to which a
- * table of functions gives a sample.  Returns NULL if none is.
+ * table of functions gives a sample.  Returns @frame if none is.
  */
 const struct frame *chosen_host(const struct frame *frame);
 

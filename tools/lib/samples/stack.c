@@ -201,5 +201,5 @@ const struct frame *chosen_host(const struct frame *frame)
 {
 	while (frame->host && frame->host->is_chosen)
 		frame = frame->host;
-	return frame->is_chosen ? frame : NULL;
+	return frame;
 }
