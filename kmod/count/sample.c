@@ -182,12 +182,30 @@ static noinline void pmc_sampler_pace(struct pmc_cpu *cpu, struct pmc_sampler *s
 	cpu->sample_due = now + debt;
 }
 
-static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
-			     unsigned int event, const struct pmc_expiry *expiry,
-			     struct pt_regs *regs)
+/* Begins a sample of at most @size bytes, with all but where it was taken. */
+static __always_inline struct pmc_sample *
+pmc_sample_begin(struct pmc_cpu *cpu, const struct pmc_meter *meter, unsigned int event,
+		 const struct pmc_expiry *expiry, size_t size)
 {
-	u32 flags = meter->events[event].flags;
+	struct pmc_sample *sample;
+
+	sample = pmc_ring_begin(cpu, meter->rings, PMC_ENTRY_SAMPLE, size, current);
+	if (!sample)
+		return NULL;
+	sample->entry.flags = expiry->throttled ? PMC_SAMPLE_THROTTLED : 0;
+	sample->period = expiry->events;
+	sample->cpu = cpu->id;
+	sample->event = event;
+	return sample;
+}
+
+/* Writes a sample that has a call chain, or was not taken in user mode. */
+static noinline void pmc_sample_write_full(struct pmc_cpu *cpu, const struct pmc_meter *meter,
+					   unsigned int event, const struct pmc_expiry *expiry,
+					   struct pt_regs *regs)
+{
 	struct pt_regs *user = pmc_user_regs(meter, regs);
+	u32 flags = meter->events[event].flags;
 	struct pmc_sample *sample;
 	size_t size = sizeof(*sample), stack = 0;
 
@@ -198,26 +216,34 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
 		if (stack && !pmc_ring_can_spare(cpu, meter->rings, size + stack))
 			stack = 0;
 	}
-	sample = pmc_ring_begin(cpu, meter->rings, PMC_ENTRY_SAMPLE, size + stack, current);
+	sample = pmc_sample_begin(cpu, meter, event, expiry, size + stack);
 	if (!sample)
 		return;
-
-	sample->entry.flags = expiry->throttled ? PMC_SAMPLE_THROTTLED : 0;
-	sample->period = expiry->events;
-	sample->cpu = cpu->id;
-	sample->event = event;
-	if (likely(size == sizeof(*sample) && regs && user_mode(regs))) {
-		sample->ip = regs->ip;
-		sample->nr_kernel = 0;
-		sample->nr_user = 0;
-	} else {
-		size = pmc_sample_locate(sample, meter, flags, regs, user);
-	}
+	size = pmc_sample_locate(sample, meter, flags, regs, user);
 	if (stack) {
 		sample->entry.flags |= PMC_SAMPLE_STACK;
 		size += pmc_stack_copy((void *)sample + size, stack, user);
 	}
 	pmc_ring_commit(cpu, meter->rings, &sample->entry, sizeof(*sample), size);
+}
+
+static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
+			     unsigned int event, const struct pmc_expiry *expiry,
+			     struct pt_regs *regs)
+{
+	struct pmc_sample *sample;
+
+	if ((meter->events[event].flags & PMC_EVENT_CALLCHAIN) || !regs || !user_mode(regs)) {
+		pmc_sample_write_full(cpu, meter, event, expiry, regs);
+		return;
+	}
+	sample = pmc_sample_begin(cpu, meter, event, expiry, sizeof(*sample));
+	if (!sample)
+		return;
+	sample->ip = regs->ip;
+	sample->nr_kernel = 0;
+	sample->nr_user = 0;
+	pmc_ring_commit(cpu, meter->rings, &sample->entry, sizeof(*sample), sizeof(*sample));
 }
 
 /**

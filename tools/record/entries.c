@@ -10,6 +10,7 @@
 #include "record.h"
 #include "unwind.h"
 
+#define PAGE_BITS 12
 /* No record is larger, whatever its call chain. */
 #define MAX_SAMPLE_SIZE UINT16_MAX
 
@@ -201,34 +202,40 @@ static __attribute__((noinline)) void write_other(struct writer *writer,
 		write_task(writer, (const void *)entry, cpu);
 }
 
-/* Whether the process may not have been sampled in this page since it was mapped. */
-static bool is_news(struct replay *replay, uint32_t pid, uint64_t address)
+/*
+ * Whether a sample may be in code that none before it was in.  Such a one is replayed,
+ * and the rest cost a few instructions.  It goes by pages, which a mapping never splits.
+ */
+static bool is_news(struct replay *replay, const struct pmc_sample *sample,
+		    const __u64 *frames)
 {
-	uint64_t page = address >> 12;
-	uint64_t *seen = &replay->seen[(page + pid) % ARRAY_SIZE(replay->seen)];
-	uint64_t hash = page + ((uint64_t)pid << 36) +
+	uint64_t salt = ((uint64_t)sample->entry.pid << 36) +
 			(replay->generation << 48);
-	bool was_seen = *seen == hash;
+	uint64_t address = sample->ip;
+	bool is_new = false;
 
-	*seen = hash;
-	return !was_seen;
+	for (size_t i = 0;; address = frames[i]) {
+		uint64_t page = address >> PAGE_BITS;
+		uint64_t *seen = &replay->seen[(page + sample->entry.pid) %
+					       ARRAY_SIZE(replay->seen)];
+
+		is_new |= *seen != page + salt;
+		*seen = page + salt;
+		while (i < sample->nr_user && frames[i] >> PAGE_BITS == page)
+			i++;
+		if (i == sample->nr_user)
+			return is_new;
+	}
 }
 
 static void take_sample(struct writer *writer, const struct pmc_sample *sample)
 {
 	const __u64 *frames = sample_frames(sample) + sample->nr_kernel;
-	struct replay *replay = &writer->replay;
-	bool is_needed = writer->unwinds;
 
-	if (!is_needed) {
+	if (!writer->unwinds)
 		write_sample(writer, sample, frames, sample->nr_user);
-		is_needed = is_news(replay, sample->entry.pid, sample->ip);
-		for (size_t i = 0; i < sample->nr_user; i++)
-			is_needed |= is_news(replay, sample->entry.pid,
-					     frames[i]);
-	}
-	if (is_needed)
-		replay_sample(replay, sample);
+	if (writer->unwinds || is_news(&writer->replay, sample, frames))
+		replay_sample(&writer->replay, sample);
 }
 
 void write_entries(struct writer *writer, pmc_rings_t *rings)

@@ -3,7 +3,7 @@
 
 pmcdev's whole stacks beside perf's, on a C++ program built with plain -O2.
 Each tool has its defaults, but keeps no copies of binaries. perf gets rings
-as large as ours, or it would lose a quarter of its samples on the rig.
+as large as ours, or it would lose more of its samples on the rig.
 """
 
 import json
@@ -41,10 +41,11 @@ def samples_in(tool: str, data: Path) -> tuple[int, int]:
     if tool == "pmcdev":
         report = json.loads(run(f"pmcdev report -j -s cpu -i {data}"))
         return report["events"][0]["samples"], report["lost_samples"]
-    text = run(f"perf report --stats -i {data}")
-    kept, lost = (re.search(rf" {kind} events: +(\d+)", text)
+    text = run(f"perf report --stats -i {data} 2>/dev/null")
+    # The last of each is the event's own line, which counts samples.
+    kept, lost = (["0", *re.findall(rf" {kind} events: +(\d+)", text)][-1]
                   for kind in ("SAMPLE", "LOST_SAMPLES"))
-    return int(kept[1]) if kept else 0, int(lost[1]) if lost else 0
+    return int(kept), int(lost)
 
 
 def verdict(what: str, ratio: float, most: float) -> None:
@@ -52,7 +53,13 @@ def verdict(what: str, ratio: float, most: float) -> None:
           f": at most {most:g}")
 
 
+def lift_perfs_brake() -> None:
+    """It would cut perf's rate to a fraction, as the rig's NMIs are slow."""
+    Path("/proc/sys/kernel/perf_cpu_time_max_percent").write_text("0")
+
+
 def cost() -> None:
+    lift_perfs_brake()
     work, data = f"{PROGRAM} 600000", Path("/tmp/profile.data")
     run(f"{PROGRAM} 1")
     alone = instructions(work)
@@ -66,20 +73,19 @@ def cost() -> None:
         run(f"{record} -o {data} true; {REPORT[tool]} -i {data} 2>&1")
         data.unlink()
         recording = instructions(f"{record} -o {data} {work}") - alone
-        reporting = instructions(f"{REPORT[tool]} -i {data}")
+        reporting = instructions(f"{REPORT[tool]} -i {data} 2>/dev/null")
         kept, lost = samples_in(tool, data)
         size = data.stat().st_size
         print(f"{tool:8}{kept:9,}{lost:6}{size:13,}{recording:16,}"
               f"{reporting:16,}")
-        sizes[tool], sums[tool] = size / kept, (recording + reporting) / kept
+        sizes[tool], sums[tool] = size, recording + reporting
         data.unlink()
-    verdict("Bytes for a sample, over perf's",
-            sizes["pmcdev"] / sizes["perf"], 0.1)
-    verdict("Instructions for a sample, over perf's",
-            sums["pmcdev"] / sums["perf"], 0.5)
+    verdict("Bytes, over perf's", sizes["pmcdev"] / sizes["perf"], 0.1)
+    verdict("Instructions, over perf's", sums["pmcdev"] / sums["perf"], 0.5)
 
 
 def record() -> None:
+    lift_perfs_brake()
     KEPT.mkdir(exist_ok=True)
     for tool, name, count in (("pmcdev", "pmcdev", SAMPLES),
                               ("perf", "perf", SAMPLES),

@@ -42,6 +42,17 @@ class Real(Case):
                                    delta=delta, msg=name)
         return len(names)
 
+    def without_aliases(self, program, found):
+        """Of several names for one address, each tool may choose any."""
+        listing = self.run_in_dir("nm", program).stdout
+        addresses = {name: at for at, name in
+                     re.findall(r"^(\w+) [tTW] (\S+)$", listing, re.M)}
+        names = {at: name for name, at in addresses.items()}
+        merged = Counter()
+        for name, share in found.items():
+            merged[names.get(addresses.get(name), name)] += share
+        return merged
+
     def lines(self):
         found = Counter()
         for row in self.json("-s", "srcline")["events"][0]["rows"]:
@@ -56,17 +67,19 @@ class Real(Case):
         self.assertGreaterEqual(share_of(self.stacks(), FIRST_FRAMES), 99)
         self.run_in_dir("perf", "record", "-q", "-o", "own.data", *RATE,
                         "--call-graph", "dwarf", *command)
-        functions = shares(self.json("--no-demangle"))
+        functions = self.without_aliases(command[0],
+                                         shares(self.json("--no-demangle")))
         lines = self.lines()
         for data, delta in ("perf.data", 0.1), ("own.data", 4):
             self.assert_agree(
                 {Path(name).name: share for name, share in shares(
                     self.json("-s", "library"), "library").items()},
                 self.perf_rows("dso", "-i", data), delta)
-            by_symbol = self.perf_rows("symbol", "--no-demangle", "-i", data)
+            by_symbol = self.without_aliases(command[0], self.perf_rows(
+                "symbol", "--no-demangle", "-i", data))
             compared = self.assert_agree(functions, by_symbol, delta)
             if is_stripped:
-                self.compare_ranges(command[0], by_symbol, data, delta)
+                self.compare_ranges(command[0], data, delta)
                 continue
             self.assertGreater(compared, 1)
             by_line = self.perf_rows("srcline", "-i", data)
@@ -74,7 +87,7 @@ class Real(Case):
                 lines, Counter({name: share for name, share in by_line.items()
                                 if re.search(r":\d+$", name)}), delta), 1)
 
-    def compare_ranges(self, program, by_symbol, data, delta):
+    def compare_ranges(self, program, data, delta):
         """perf has a row for each address of stripped code, and we add up."""
         name = Path(program).resolve().name
         top = next(function for function in shares(self.json())
