@@ -21,7 +21,8 @@ KEPT = Path("build/bench-profile")
 RECORD = {"pmcdev": "pmcdev record -qN -e cycles:u -g",
           "perf": "perf record -qN -e cycles:u --call-graph dwarf -m 2048"}
 REPORT = {"pmcdev": "pmcdev report", "perf": "perf report --stdio"}
-RATE = 4000
+# Samples in a second: the default 4000, less what the rig loses to throttling.
+RATE = 3000
 SAMPLES = 100_000
 
 
@@ -91,14 +92,14 @@ def record() -> None:
                               ("perf", "perf", SAMPLES),
                               ("pmcdev", "tenfold", 10 * SAMPLES)):
         run(f"{RECORD[tool]} -o /tmp/{name} bash -c 'while ((SECONDS < "
-            f"{count * 3 // 4 // RATE})); do {PROGRAM} 100000; done'")
+            f"{count // RATE})); do {PROGRAM} 100000; done'")
         shutil.move(f"/tmp/{name}", KEPT / name)
 
 
 def seconds_for_a_sample(tool: str, name: str) -> float:
     kept, lost = samples_in(tool, KEPT / name)
     began = time.monotonic()
-    run(f"{REPORT[tool]} -s srcline -i {KEPT / name} >/dev/null")
+    run(f"{REPORT[tool]} -s srcline -i {KEPT / name} >/dev/null 2>&1")
     seconds = time.monotonic() - began
     print(f"{tool:8}{kept:11,}{lost:8,}{seconds:10.2f}", flush=True)
     return seconds / kept

@@ -7,6 +7,7 @@ give the very same shares. And it records and unwinds the same work by itself.
 Matrix: skylake --virtual-time --memory 2G
 """
 
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -23,6 +24,13 @@ FIRST_FRAMES = (r"^(_start;__libc_start_main;|\S+\+0x\w+;__libc_start_main;"
 
 
 class Real(Case):
+    def setUp(self):
+        super().setUp()
+        # perf gives addr2line a second, which is too short in emulation.
+        config = self.dir / "perfconfig"
+        config.write_text("[core]\naddr2line-timeout = 300000\n")
+        os.environ["PERF_CONFIG"] = str(config)
+
     def perf_rows(self, sort, *argv):
         text = self.perf("report", "--stdio", "--no-children", "-g", "none",
                          "--no-inline", "-t", "\t", "--sort", sort, *argv)
