@@ -19,7 +19,8 @@ SPECIAL = ["firmware", "foreign_nmi", "lockdown", "nohz", "nomodule",
            "scale", "sweep"]
 
 # The quick ones of those where kernels differ the most.
-CORE = ["overflow", "page", "proc", "rotate", "sample", "security", "track"]
+CORE = ["overflow", "page", "proc", "rotate", "sample", "security", "stack",
+        "track"]
 
 # These are slow, and the same for both vendors.
 ON_AMD = ["library", "owner", "target"]
@@ -168,7 +169,7 @@ def everyday() -> list[Boot]:
         *wished("Everyday"),
         Boot("48-bit", "6.12", "skylake", ["overflow"], []),
         Boot("40-bit", "6.12", "skylake", ["overflow"], ["--width", "40"]),
-        harsh("5.10", "skylake", ["page", "proc", "track"]),
+        harsh("5.10", "skylake", ["page", "proc", "stack", "track"]),
         harsh("6.1", "zen2", CORE),
         harsh("6.12-rt", "skylake", CORE),
         harsh("latest", "zen2", CORE),

@@ -2,7 +2,7 @@
 /*
  * The parts of pmcdev record. It turns the entries of the module's rings into
  * perf's records, and writes those to a perf.data file. lib/profile/format.h
- * describes that file.
+ * describes that file, and unwind.h how stacks become call chains.
  */
 #ifndef TOOLS_RECORD_H
 #define TOOLS_RECORD_H

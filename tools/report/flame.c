@@ -15,7 +15,7 @@
 #define MARGIN 10
 #define ROW_HEIGHT 16
 #define LETTER_WIDTH 7.3
-#define THINNEST 0.1
+#define THINNEST 0.5
 
 /* Writes @text so that it stays text, whatever bytes it has. */
 static void put_text(FILE *out, const char *text)

@@ -32,7 +32,7 @@ static void print_branches(FILE *out, const struct path *path, size_t depth)
 		if (!call->parent->child->sibling)
 			continue;
 		if (i == depth)
-			fputs(call->sibling ? "|- " : "`- ", out);
+			fputs(call->sibling ? "|- " : "\\- ", out);
 		else
 			fputs(call->sibling ? "|  " : "   ", out);
 	}

@@ -82,7 +82,7 @@ class Report(Profiled):
                               re.M)
         self.assertEqual(tree("caller", "-S", "work"),
                          [("62", "work  in plain"), ("37", "|- mix"),
-                          ("24", "`- steady")])
+                          ("24", r"\- steady")])
         callers = [name for _, name in tree("graph,30,callee")]
         self.assertEqual(callers[0], "mix  in plain")
         self.assertLessEqual({"work", "run_thread", "main"},
