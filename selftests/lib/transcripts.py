@@ -140,7 +140,8 @@ class Job:
         for stream in self.streams:
             test.addCleanup(os.close, stream)
         self.process = subprocess.Popen(
-            words, cwd=test.dir, env=env, stdin=subprocess.PIPE, bufsize=0,
+            words, cwd=test.dir, env={"PERF_BUILDID_DIR": test.cache, **env},
+            stdin=subprocess.PIPE, bufsize=0,
             stdout=self.streams[0], stderr=self.streams[1])
         self.pid = self.process.pid
         test.addCleanup(self.process.wait)
@@ -186,6 +187,8 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.dir.chmod(0o755)
+        # Binaries that another test has kept would change a report's notes.
+        self.cache = self.enterContext(tempfile.TemporaryDirectory())
         (self.dir / "bin").mkdir()
         self.install("pmcdev", "rabbit")
         self.lines = []

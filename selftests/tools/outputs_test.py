@@ -128,8 +128,8 @@ class Live(Case):
                   "{branches:u,branches:u} -M branch-share:u")
         # After a stall, a set may have had under two turns or nearly all time.
         self.pin_formats(stat, f"{events} --slice 1ms workload loop 20000000",
-                         fields("value", NUMBER), *VARYING,
-                         again_if=r'not counted|too few turns|'
+                         fields("value", NUMBER), fields("low high", REAL),
+                         *VARYING, again_if=r'not counted|too few turns|'
                          r'"low":null|\.\d{4}%|,\d+,,,[01],,[01],,\r')
         self.pin_formats(stat, f"{events} --rerun bare", *STEADY)
         self.pin(f"{stat} {events} --no-multiplex bare")

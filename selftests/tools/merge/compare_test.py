@@ -43,8 +43,10 @@ class Compare(Case):
                    report(region("solve", 1010), total=1500))
         text, errors = self.gate(1, HALF)
         self.assertRegex(text, r"1,000 +1,010 +\+10 +\+1.000% +0.5% +FAILED")
-        self.assertEqual(errors, "pmcdev: region 'solve': instructions:u rose "
-                         "by 10 from 1,000, past the limit of 0.5%\n")
+        failure, advice = errors.splitlines()
+        self.assertEqual(failure, "pmcdev: region 'solve': instructions:u "
+                         "rose by 10 from 1,000, past the limit of 0.5%")
+        self.assertRegex(advice, "'pmcdev record .*'pmcdev diff ")
         result = json.loads(self.gate(1, HALF, "-j")[0])
         self.assertEqual(result["result"], "failed")
         self.assertEqual(

@@ -91,7 +91,15 @@ class Gone(Named):
         (self.dir / "plain").write_bytes((BUILT / "shares").read_bytes())
         self.assert_named()
         self.assertIn("plain.c:", self.report("-s", "srcline").stdout)
-        self.assertIn("imul", self.pmcdev("annotate", "--no-source"))
+        self.assertRegex(self.pmcdev("annotate"), r"(?s)% +\d+ +return.* imul")
+        self.assertRegex(self.pmcdev("script"), r"scramble\+.*\n.* mix\+")
+        self.assertRegex(self.report("-g", "callee").stdout,
+                         r"scramble.*\n.* mix")
+        self.assertIn("<title>steady in plain: ",
+                      self.report("--flamegraph", "-").stdout)
+        self.record("-o", "idle", *EVERY_PERIOD, "true")
+        self.assertRegex(self.pmcdev("diff", "idle", "perf.data"),
+                         r"\+[\d,]+ +new .* plain +mix\n")
         self.assertIn("mix", self.perf("--buildid-dir", self.cache, "report",
                                        "--stdio"))
         kept = [path.parent.parent.name for path in self.cache.rglob("elf")]

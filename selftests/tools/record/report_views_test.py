@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Views of a profile: lines, trees and pictures; annotate, diff and script.
 
-Everyday: skylake --virtual-time
+Matrix: skylake --virtual-time
 """
 
 import csv

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """pmcdev stat --topdown, on programs whose bottleneck is known.
 
-Everyday: sapphirerapids --penalties --virtual-time
+Everyday: zen4 --penalties --virtual-time
 Matrix: skylake sapphirerapids alderlake lunarlake zen4 --penalties --virtual-time
 """  # noqa: E501
 
