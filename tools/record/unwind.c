@@ -206,6 +206,20 @@ static enum step improvise(struct walk *walk, const struct mapping *mapping)
 	return mapping && is_at_start(walk) ? STEP_OUTERMOST : STEP_FAILED;
 }
 
+/* Nothing calls a signal's way back, and its rule need not cover the byte before it. */
+static const struct rule *rule_for(const struct walk *walk,
+				   const struct mapping *mapping,
+				   uint64_t address)
+{
+	uint64_t offset = mapping_offset(mapping, address);
+	const struct rule *rule = rule_at(mapping->image, offset);
+
+	if (rule || walk->is_exact)
+		return rule;
+	rule = rule_at(mapping->image, offset + 1);
+	return rule && rule->is_signal ? rule : NULL;
+}
+
 /* Adds the present frame to the chain, and goes on to its caller. */
 static enum step step(struct walk *walk)
 {
@@ -219,8 +233,7 @@ static enum step step(struct walk *walk)
 	if ((!mapping && chain->count) || chain->count == MAX_USER_FRAMES)
 		return STEP_FAILED;
 	if (mapping)
-		rule = rule_at(mapping->image,
-			       mapping_offset(mapping, address));
+		rule = rule_for(walk, mapping, address);
 	/*
 	 * Readers look at the byte before each address but the first.  That is wrong
 	 * for the code that a signal interrupted, and for its way back there.

@@ -45,7 +45,7 @@ class Targets(Case):
         self.record("-a", "-g", "-e", "instructions", "-c", PERIOD, "dd",
                     "if=/dev/urandom", "of=/dev/null", "bs=64k", "count=16")
         self.assertRegex(self.report("--folded").stdout,
-                         r"(?m)^dd;[^;]+;entry_SYSCALL_64\w*_\[k\];"
+                         r"(?m)^dd;.*;read;.*entry_SYSCALL_64\w*_\[k\];"
                          r".*chacha\w*_\[k\] \d+$")
         self.assertTrue([name for name in self.perf_shares()
                          if "chacha" in name])
@@ -149,7 +149,7 @@ class Output(Case):
         for argv, words in (
                 ("-c 0", "bad period"), ("-c 5 -F 5", "choose -c or -F"),
                 ("-m 3", "power of 2"), ("-a -p 1", "one kind of target"),
-                ("--call-graph dwarf", "frame-pointer"), ("-o -", "stream"),
+                ("--call-graph lbr", "choose fp or"), ("-o -", "stream"),
                 ("-o no/such/file", "another file"),
                 ("-o /dev/full", "No space")):
             told = self.record(*argv.split(), "touch", "ran", status=125)

@@ -86,7 +86,7 @@ class Report(Profiled):
         callers = [name for _, name in tree("graph,30,callee")]
         self.assertEqual(callers[0], "mix  in plain")
         self.assertLessEqual({"work", "run_thread", "main"},
-                             {name[3:] for name in callers})
+                             {name.lstrip("|\\- ") for name in callers})
         self.assertNotIn("steady", "".join(callers))
 
     def test_several_events_share_a_table_with_ratios(self):

@@ -15,8 +15,8 @@
 static struct kernel_part *parts;
 static size_t nr_parts;
 
-void kernel_symbols(bool (*take)(void *context, uint64_t address, char type,
-				 const char *name),
+void kernel_symbols(bool (*take)(void *context,
+				 const struct kernel_symbol *symbol),
 		    void *context)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
@@ -25,23 +25,27 @@ void kernel_symbols(bool (*take)(void *context, uint64_t address, char type,
 	if (!file)
 		return;
 	while (fgets(line, sizeof(line), file)) {
-		uint64_t address = strtoull(line, &rest, 16);
+		struct kernel_symbol symbol = { .address = strtoull(line, &rest,
+								    16) };
+		const char *type = strsep(&rest, "\t\n") + 1;
 
-		rest[strcspn(rest, "\t\n")] = '\0';
-		if (strlen(rest) > 3 && strchr("tTwW", rest[1]) &&
-		    !take(context, address, rest[1], rest + 3))
+		if (strlen(type - 1) <= 3 || !strchr("tTwW", *type))
+			continue;
+		symbol.type = *type;
+		symbol.name = type + 2;
+		symbol.part = rest && *rest ? strsep(&rest, "\n") : KERNEL_MAP;
+		if (!take(context, &symbol))
 			break;
 	}
 	fclose(file);
 }
 
 /* Stores the address of _text, where the kernel's image begins, in *@start. */
-static bool find_text(void *start, uint64_t address,
-		      char type __attribute__((unused)), const char *name)
+static bool find_text(void *start, const struct kernel_symbol *symbol)
 {
-	if (strcmp(name, "_text"))
+	if (strcmp(symbol->name, "_text"))
 		return true;
-	*(uint64_t *)start = address;
+	*(uint64_t *)start = symbol->address;
 	return false;
 }
 
@@ -49,7 +53,7 @@ static void add_part(const char *name, uint64_t start, uint64_t length,
 		     const char *notes)
 {
 	parts = grow(parts, nr_parts, sizeof(*parts));
-	parts[nr_parts++] = (struct kernel_part){ intern(name), start, length,
+	parts[nr_parts++] = (struct kernel_part){ start, length, intern(name),
 						  build_id_of_notes(notes) };
 }
 

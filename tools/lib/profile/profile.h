@@ -148,8 +148,8 @@ uint64_t binary_stamp(const struct stat *file);
 
 /* The running kernel's image, or one of its modules. */
 struct kernel_part {
-	const char *name; /* as a recording names its mapping; from intern() */
 	uint64_t start, length;
+	const char *name; /* as a recording names its mapping; from intern() */
 	struct build_id build_id;
 };
 
@@ -158,12 +158,19 @@ struct kernel_part {
  * is 0 if the kernel hides its addresses from the caller.
  */
 const struct kernel_part *kernel_parts(size_t *count);
-/*
- * Calls @take for each function in /proc/kallsyms, until it returns false.
- * @type is the letter that the file has, as from nm(1).
- */
-void kernel_symbols(bool (*take)(void *context, uint64_t address, char type,
-				 const char *name),
+
+/* A function in /proc/kallsyms. */
+struct kernel_symbol {
+	uint64_t address;
+	char type; /* the letter that the file has, as from nm(1) */
+	const char *name;
+	const char *
+		part; /* whose it is, by the name that a struct kernel_part has */
+};
+
+/* Calls @take for each, until it returns false. */
+void kernel_symbols(bool (*take)(void *context,
+				 const struct kernel_symbol *symbol),
 		    void *context);
 
 #define KERNEL_HIDDEN_REMEDY "run as root, with kernel.kptr_restrict below 2"

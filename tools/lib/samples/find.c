@@ -133,14 +133,24 @@ static void load_jit(struct image *image)
 	free(path);
 }
 
-static bool add_kernel_symbol(void *symbols, uint64_t address, char type,
-			      const char *name)
+/*
+ * A module's set-up code is still listed after it has been freed, and that can be within
+ * another's extent.  Whatever runs there now has no name that we know.
+ */
+static bool add_kernel_symbol(void *symbols, const struct kernel_symbol *symbol)
 {
-	symbols_add(symbols, (struct symbol){ .start = address,
-					      .end = address,
-					      .limit = UINT64_MAX,
-					      .name = name,
-					      .is_global = type == 'T' });
+	size_t count;
+	const struct kernel_part *parts = kernel_parts(&count);
+	const struct kernel_part *part =
+		last_not_above(parts, count, sizeof(*parts), symbol->address);
+	bool is_own = part && !strcmp(part->name, symbol->part);
+
+	symbols_add(symbols,
+		    (struct symbol){ .start = symbol->address,
+				     .end = symbol->address,
+				     .limit = UINT64_MAX,
+				     .name = is_own ? symbol->name : UNKNOWN,
+				     .is_global = symbol->type == 'T' });
 	return true;
 }
 

@@ -35,6 +35,8 @@ static int by_address(const void *a, const void *b)
 		return x->start < y->start ? -1 : 1;
 	if (x->end != y->end)
 		return x->end > y->end ? -1 : 1;
+	if (!strcmp(x->name, UNKNOWN) != !strcmp(y->name, UNKNOWN))
+		return strcmp(x->name, UNKNOWN) ? -1 : 1;
 	underscores = (int)strspn(x->name, "_") - (int)strspn(y->name, "_");
 	if (underscores)
 		return underscores;
