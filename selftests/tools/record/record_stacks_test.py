@@ -30,7 +30,11 @@ class Whole(Case):
                          FROM_START + r"holes;below;mix",
                          r"^(libc[^;]+;)+run_thread;mix"):
                 self.assertGreater(share_of(stacks, path), 2, (form, path))
-            self.assertEqual(share_of(stacks, "truncated"), 0, form)
+            # The 32-bit libc has assembly code, which qsort calls, whose table
+            # leaves out its pushes. No stack gets past that one frame.
+            excused = r"(?!;libc\.so\.6\+\w+$)" if form == "plain-32" else ""
+            self.assertEqual(share_of(stacks, r"truncated]" + excused), 0,
+                             form)
 
     def test_through_the_vdso_and_from_the_kernel(self):
         self.record("-g", "-e", "instructions", "-c", 50021, BUILT / "plain",
