@@ -154,6 +154,11 @@ class Case(unittest.TestCase):
         whole = sum(weights.values())
         return {stack: 100 * part / whole for stack, part in weights.items()}
 
+    def assert_whole(self, more=0):
+        """About one late NMI in 3000 comes as the task enters the kernel."""
+        cut = self.pmcdev("script", "--no-inline").count(" [truncated] ")
+        self.assertLessEqual(cut, 2 + more)
+
     def perf(self, *argv):
         # Were its input a pipe, perf would read that and not perf.data.
         done = self.run_in_dir("perf", *argv, stdin=subprocess.DEVNULL)

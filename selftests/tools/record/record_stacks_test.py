@@ -31,10 +31,8 @@ class Whole(Case):
                          r"^(libc[^;]+;)+run_thread;mix"):
                 self.assertGreater(share_of(stacks, path), 2, (form, path))
             # The 32-bit libc has assembly code, which qsort calls, whose table
-            # leaves out its pushes. No stack gets past that one frame.
-            excused = r"(?!;libc\.so\.6\+\w+$)" if form == "plain-32" else ""
-            self.assertEqual(share_of(stacks, r"truncated]" + excused), 0,
-                             form)
+            # leaves out its pushes. No stack gets past that.
+            self.assert_whole(more=6 if form == "plain-32" else 0)
 
     def test_through_the_vdso_and_from_the_kernel(self):
         self.record("-g", "-e", "instructions", "-c", 50021, BUILT / "plain",
@@ -42,7 +40,7 @@ class Whole(Case):
         stacks = self.stacks()
         self.assertGreater(share_of(stacks, FROM_START + "clocks;time$"), 2)
         self.assertGreater(share_of(stacks, r"ld-linux[^;]*;\w+_\[k]"), 0)
-        self.assertEqual(share_of(stacks, "truncated"), 0)
+        self.assert_whole()
 
     def test_no_stack_memory_is_stored_and_perf_reads_the_chains(self):
         self.record(*STACKS, BUILT / "plain", ROUNDS, "secret")

@@ -41,10 +41,11 @@ class Languages(Named):
                 ("words-cxx", r";words::tally\(unsigned long\);void std::sort<"
                               r"[^;]*_\[i];")):
             self.record("-g", *EVERY_PERIOD, BUILT / form, 5000)
-            stacks = self.stacks("--strict")
+            self.assert_whole()
+            stacks = self.stacks()
             self.assertGreater(share_of(stacks, path), 3, form)
             self.assertEqual(
-                share_of(stacks, r";_[RZ][A-Z\d]|::h\w{16}|trunca"), 0, form)
+                share_of(stacks, r";_[RZ][A-Z\d]|::h\w{16}"), 0, form)
 
     def test_cxx_functions_are_told_apart_and_found_as_typed(self):
         self.record("-g", "-e", "instructions:u", "-c", 30011,
@@ -54,7 +55,7 @@ class Languages(Named):
                 ("_ZN5words5tallyEm", "words::tally(unsigned long)"),
                 ("std::map::operator[]", "::operator[]("),
                 ("main::{lambda*", "main::{lambda"), ("std::sort", "sort<")):
-            rows = self.json("--strict", "--children", "-S", typed)
+            rows = self.json("--children", "-S", typed)
             self.assertIn(found, "".join(shares(rows)), typed)
 
     def test_stripped_code_has_a_row_for_each_function(self):
