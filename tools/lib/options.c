@@ -210,17 +210,27 @@ static void take_option(const struct command_line *line, struct entry *entry,
 	free(long_name);
 }
 
+static int has_value(const struct option_spec *option)
+{
+	if (option->implied)
+		return optional_argument;
+	return option->value ? required_argument : no_argument;
+}
+
 /* The letters, as getopt_long() wants them.  Free the result. */
 static char *getopt_letters(const struct command_line *line)
 {
-	char *letters = must_calloc(nr_entries + 2, 2);
+	static const char *const marks[] = { [no_argument] = "",
+					     [required_argument] = ":",
+					     [optional_argument] = "::" };
+	char *letters = must_calloc(nr_entries + 2, 3);
 	/* Either keeps argv in its order.  The colon leaves complaining to us. */
 	char *end = stpcpy(letters, line->take_operand ? "-:" : "+:");
 
 	for (size_t i = 0; i < nr_entries && !line->single_dash; i++)
 		if (entries[i].option->letter)
 			end = stpcpy(stpcpy(end, entries[i].letter),
-				     entries[i].option->value ? ":" : "");
+				     marks[has_value(entries[i].option)]);
 	return letters;
 }
 
@@ -234,8 +244,7 @@ static struct option *getopt_names(const struct command_line *line)
 		const struct option_spec *option = entries[i].option;
 		struct option name = {
 			.name = option->name,
-			.has_arg = option->value ? required_argument :
-						   no_argument,
+			.has_arg = has_value(option),
 			.val = FIRST_ENTRY + (int)i,
 		};
 
@@ -257,6 +266,30 @@ static _Noreturn void refuse(const struct command_line *line,
 	    long_dashes(line));
 }
 
+/* Dies if the option that is the first @length bytes of @word is one of perf's. */
+static void refuse_if_perfs(const struct command_line *line, const char *word,
+			    size_t length)
+{
+	char *name = strndupa(word, length);
+
+	for (const struct refusal *refusal = line->refusals;
+	     refusal && refusal->names; refusal++)
+		for (char *rest = strdupa(refusal->names); rest;)
+			if (!strcmp(strsep(&rest, " "), name))
+				die("perf's %s is not here: %s", name,
+				    refusal->reason);
+}
+
+/* getopt_long() finds a value that may be left out only within the option's word. */
+static const char *value_of(const struct option_spec *option, int argc,
+			    char **argv)
+{
+	if (optarg || !option->implied)
+		return optarg;
+	return optind < argc && *argv[optind] != '-' ? argv[optind++] :
+						       option->implied;
+}
+
 static void take_options(const struct command_line *line, int argc, char **argv)
 {
 	char *letters = getopt_letters(line);
@@ -264,19 +297,28 @@ static void take_options(const struct command_line *line, int argc, char **argv)
 
 	while (optind < argc) {
 		const char *word = argv[optind];
-		int code = (line->single_dash ? getopt_long_only : getopt_long)(
-			argc, argv, letters, names, NULL);
+		struct entry *entry;
+		int code;
 
+		/* First, or it might pass for an abbreviation of one of ours. */
+		if (!strncmp(word, "--", 2))
+			refuse_if_perfs(line, word, strcspn(word, "="));
+		code = (line->single_dash ? getopt_long_only : getopt_long)(
+			argc, argv, letters, names, NULL);
 		if (code == -1)
 			break;
 		if (code == LACKS_VALUE)
 			refuse(line, "option", word, " needs a value");
-		if (code == UNKNOWN)
+		if (code == UNKNOWN) {
+			refuse_if_perfs(line, (char[]){ '-', (char)optopt }, 2);
 			refuse(line, "unknown or ambiguous option", word, "");
-		if (code == OPERAND && line->take_operand)
+		}
+		if (code == OPERAND && line->take_operand) {
 			line->take_operand(optarg);
-		else
-			take_option(line, find_entry(code), optarg);
+			continue;
+		}
+		entry = find_entry(code);
+		take_option(line, entry, value_of(entry->option, argc, argv));
 	}
 	free(letters);
 	free(names);

@@ -43,6 +43,8 @@ struct option_spec {
 	/* Sentences, less the last full stop, with `code` marked.  NULL hides it. */
 	const char *help;
 
+	/* The value to take if the next word is missing, or is an option. */
+	const char *implied;
 	const char *complete; /* a COMPLETE_*, if bash can guess the value */
 	/* What a complaint calls the value, if not by the option's long name. */
 	const char *noun;
@@ -96,6 +98,9 @@ struct option_spec {
 #define OPT_CALL_WITH(function, pointer) \
 	.kind = OPTION_CALL_WITH, .call_with = (function), .context = (pointer)
 
+/* For one of perf's that asks for what we do anyway.  Leave its help NULL. */
+#define OPT_IGNORED .kind = OPTION_IGNORED
+
 /* What bash offers for a value.  tools/completion/pmcdev knows these words. */
 #define COMPLETE_COMMAND "command"
 #define COMPLETE_DIRECTORY "directory"
@@ -143,6 +148,14 @@ struct option_spec {
 
 /* clang-format on */
 
+/* Options of perf's that a command does not have, and refuses by name. */
+struct refusal {
+	const char
+		*names; /* with blanks between them, as in "-b --branch-any" */
+	/* It follows "perf's OPTION is not here: ", and ends with what to do instead. */
+	const char *reason;
+};
+
 struct command_line {
 	const char *name; /* as it is typed, such as "pmcdev stat" */
 	/* Only a program that is no subcommand has one here; see pmcdev.c. */
@@ -152,6 +165,7 @@ struct command_line {
 
 	const struct option_spec *options; /* -h and --help go without saying */
 	size_t nr_options;
+	const struct refusal *refusals; /* the last has no names; or NULL */
 	/* Long options may have one dash, so letters cannot be run together. */
 	bool single_dash;
 

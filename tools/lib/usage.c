@@ -32,7 +32,8 @@ static int print_names(const struct command_line *line,
 	if (option->name)
 		width += printf("%s%s", long_dashes(line), option->name);
 	if (option->value)
-		width += printf(" %s", option->value);
+		width += printf(option->implied ? " [%s]" : " %s",
+				option->value);
 	return width + printf("%s", quote);
 }
 

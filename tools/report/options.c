@@ -110,7 +110,7 @@ static const struct option_spec table[] = {
 	OUTPUT_OPTION(reading.output),
 	STRICT_OPTION,
 	/* perf's users type it from habit, and we always do as it says. */
-	{ 0, "stdio", .kind = OPTION_IGNORED },
+	{ 0, "stdio", OPT_IGNORED },
 
 	SYMBOL_OPTIONS,
 	NO_INLINE_OPTION,

@@ -216,6 +216,8 @@ static void put_session(struct pmcs_writer *writer,
 	pmcs_put_count(writer, "time_ns", true, report->time);
 	pmcs_put_count(writer, "elapsed_ns", true,
 		       tally_mean(&report->elapsed));
+	pmcs_put_count(writer, "elapsed_stddev_ns", report->elapsed.runs > 1,
+		       rounded_count(tally_deviation(&report->elapsed)));
 	pmcs_put_count(writer, "lost_rows", true, report->lost);
 	pmcs_put_texts(writer, "notes", report->notes.at, report->notes.count);
 	pmcs_put_texts(writer, "command", options->command, nr_words);

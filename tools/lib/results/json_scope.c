@@ -54,6 +54,23 @@ static void read_spread(struct reader *reader, const json_t *object,
 		reject_member(reader, key, "in keeping with its sum");
 }
 
+/*
+ * Adds the deviation in the member @key, if there is one.  pmcdev stat gives its runs
+ * once, and a merged result gives them beside each deviation.
+ */
+static void read_noise(struct reader *reader, const json_t *object,
+		       const char *key, struct noise *noise)
+{
+	double deviation = get_real(reader, object, key);
+	sum_t runs = get_optional(reader, reader->merged ? object : reader->top,
+				  "runs");
+
+	if (!(deviation >= 0) || runs < 2)
+		return;
+	noise->variance += deviation * deviation;
+	noise->runs = MIN(runs, UINT32_MAX);
+}
+
 /* The names of the members that hold an amount.  Any but @sum may be NULL. */
 struct keys {
 	const char *sum, *exclusive, *costliest_call, *spread;
@@ -108,6 +125,7 @@ static void read_event(struct reader *reader, const json_t *entry,
 	}
 	amount->status |= status;
 	amount->coverage = get_real(reader, entry, "coverage");
+	read_noise(reader, entry, "stddev", &amount->noise);
 	read_amount(reader, entry, scope->name ? of_region : of_total,
 		    has_spread, amount);
 }
@@ -138,6 +156,8 @@ static void read_metric(struct reader *reader, const json_t *entry,
 	metric->unit = metric->unit ?: copy_optional(reader, entry, "unit");
 	metric->value = get_real(reader, entry, "value");
 	metric->status = status_parse(get_text(reader, entry, "status"));
+	metric->noise = (struct noise){ 0 };
+	read_noise(reader, entry, "stddev", &metric->noise);
 	read_formula(reader, entry, metric);
 }
 
@@ -341,6 +361,8 @@ static void read_total(struct reader *reader)
 
 	read_amount(reader, reader->top, time, reader->merged,
 		    &total->amounts[AMOUNT_TIME]);
+	read_noise(reader, reader->top, "elapsed_stddev_ns",
+		   &total->amounts[AMOUNT_TIME].noise);
 	read_entries(reader, reader->top, reader->merged, total);
 	total->reports = total->first_without = reader->results->nr_origins;
 	reader->elapsed = get_ns(reader, reader->top, "elapsed_ns");

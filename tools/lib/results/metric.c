@@ -176,6 +176,7 @@ struct metric metric_as_reported(const struct results *results,
 					     "seconds") != NULL;
 	if (metric.is_outdated) {
 		metric.value = NAN;
+		metric.noise = (struct noise){ 0 };
 		metric.status = PMC_STATUS_NOT_COUNTED;
 	} else if (results->outcome.nr_missing && !scope->region) {
 		metric.status |= PMC_STATUS_INCOMPLETE;

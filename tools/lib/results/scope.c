@@ -162,6 +162,14 @@ struct amount *scope_mode_conflict(const struct scope *to,
 	return NULL;
 }
 
+/* Reports vary independently.  If one has no spread, neither has the sum. */
+static struct noise noise_of_sum(struct noise a, struct noise b)
+{
+	if (!a.runs || !b.runs)
+		return (struct noise){ 0 };
+	return (struct noise){ a.variance + b.variance, MIN(a.runs, b.runs) };
+}
+
 static void amount_add(struct amount *to, const struct amount *from,
 		       size_t base)
 {
@@ -180,6 +188,8 @@ static void amount_add(struct amount *to, const struct amount *from,
 	if (!from->counted)
 		return;
 
+	to->noise = to->counted ? noise_of_sum(to->noise, from->noise) :
+				  from->noise;
 	to->counted = true;
 	to->sum += from->sum;
 	to->exclusive += from->exclusive;
@@ -227,6 +237,7 @@ static void add_metrics(struct scope *to, const struct scope *from, bool first)
 			metric->unit = text_copy(given->unit);
 		metric->value = given->value;
 		metric->status = given->status;
+		metric->noise = given->noise;
 		metric->is_outdated = given->is_outdated;
 		metric->over_summed_time = given->over_summed_time;
 		take_formula(metric, given);

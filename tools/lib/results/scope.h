@@ -25,6 +25,12 @@ struct spread {
 	size_t min_report, max_report; /* indexes in &results.origins */
 };
 
+/* How a mean of pmcdev stat -r varied from run to run.  All zeros is unknown. */
+struct noise {
+	double variance; /* of one run */
+	uint64_t runs; /* at least 2; of a sum, the fewest of any part */
+};
+
 /* The calls, the time or one event's count, summed over threads and reports. */
 struct amount {
 	char *name;
@@ -34,6 +40,7 @@ struct amount {
 	sum_t costliest_call; /* the most that one call took */
 	bool has_exclusive, has_costliest_call;
 	struct spread spread;
+	struct noise noise;
 
 	bool counted; /* some thread or report has counted it */
 	bool has_gaps; /* some thread or report has not */
@@ -48,6 +55,7 @@ struct metric {
 	char *name, *unit;
 	double value; /* NAN if there is none */
 	uint32_t status; /* PMC_STATUS_* and PMC_RESULT_ESTIMATED */
+	struct noise noise;
 	bool is_outdated; /* @value is not of the scope's present sums */
 	/*
 	 * It is from an older merged result, which has no periods.  If it is a

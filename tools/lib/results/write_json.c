@@ -4,6 +4,8 @@
  * again.  json.c and json_scope.c read it back, also from the files of older
  * releases, so a member must never change its meaning.
  */
+#include <math.h>
+
 #include "write.h"
 
 static void put_id(struct pmcs_writer *writer, const char *name, int64_t id)
@@ -74,6 +76,14 @@ static void put_spread(struct pmcs_writer *writer, const char *name,
 	pmcs_end_object(writer);
 }
 
+static void put_noise(struct pmcs_writer *writer, struct noise noise)
+{
+	if (!noise.runs)
+		return;
+	put_real(writer, "stddev", sqrt(noise.variance));
+	pmcs_put_count(writer, "runs", true, noise.runs);
+}
+
 static void put_event(struct pmcs_writer *writer, struct amount event)
 {
 	pmcs_begin_row(writer);
@@ -84,6 +94,7 @@ static void put_event(struct pmcs_writer *writer, struct amount event)
 	pmcs_put_count(writer, "max", event.has_costliest_call,
 		       event.costliest_call);
 	put_spread(writer, "spread", &event);
+	put_noise(writer, event.noise);
 	pmcs_end_row(writer);
 }
 
@@ -94,6 +105,7 @@ static void put_metric(struct pmcs_writer *writer, struct metric metric)
 	put_real(writer, "value", metric.value);
 	pmcs_put_text(writer, "unit", metric.unit ?: "");
 	pmcs_put_text(writer, "status", pmc_status_name(metric.status));
+	put_noise(writer, metric.noise);
 	if (metric.formula) {
 		pmcs_put_text(writer, "formula", metric.formula);
 		pmcs_put_texts(writer, "operands", metric.operands.at,
@@ -211,6 +223,9 @@ static void put_scopes(struct pmcs_writer *writer,
 	put_events_and_metrics(writer, results, results->scopes[0]);
 	pmcs_put_count(writer, "elapsed_ns", pmcs_or_null(time->counted),
 		       time->sum);
+	pmcs_put_count(writer, "elapsed_stddev_ns", time->noise.runs != 0,
+		       (sum_t)round(sqrt(time->noise.variance)));
+	pmcs_put_count(writer, "runs", time->noise.runs != 0, time->noise.runs);
 	put_spread(writer, "time_spread", time);
 	pmcs_begin_array(writer, "regions");
 	for (size_t i = 1; i < results->nr_scopes; i++)
