@@ -50,6 +50,7 @@
 #include "count/tamper.c"
 #include "count/update.c"
 
+#include "task/cgroup.c"
 #include "task/follow.c"
 #include "task/link.c"
 #include "task/members.c"

@@ -51,7 +51,7 @@ PROGRAMS := pmcdev pmcdev-rabbit $(if $(PROFILE_LIBS),$(PROFILERS:%=pmcdev-%)) \
 
 # The reader of JSON is called through a weak symbol, which would not make the
 # linker take it from the archive. So its folder is named here.
-pmcdev_OBJS := $(TOOL_OUT)/pmcdev.o $(call tool_objs,$(SUBCOMMANDS) lib/results)
+pmcdev_OBJS := $(TOOL_OUT)/pmcdev.o $(call tool_objs,$(SUBCOMMANDS) stat/regions lib/results)
 $(foreach name,$(SEPARATE),$(eval pmcdev-$(name)_OBJS := $(call tool_objs,$(name))))
 
 # $(call link_tool,PROGRAM,FILE,where it finds libpmcdev.so if the loader would not)
@@ -87,6 +87,6 @@ ifneq ($(MICROHTTPD_LIBS),)
 		tools/export/alerts.yml tools/export/dashboard.json
 endif
 
--include $(patsubst %.o,%.d,$(TOOL_OUT)/pmcdev.o $(call tool_objs,* lib/*))
+-include $(patsubst %.o,%.d,$(TOOL_OUT)/pmcdev.o $(call tool_objs,* */*))
 include tools/manual/build.mk
 include tools/install/build.mk

@@ -103,7 +103,8 @@ static void print_manual(void)
 	     "```\n"
 	     "pmcdev SUBCOMMAND [ARG...]\n"
 	     "pmcdev help [SUBCOMMAND]\n"
-	     "pmcdev -h | --help | --version\n"
+	     "pmcdev version\n"
+	     "pmcdev -h | --help | -v | --version\n"
 	     "```\n\n"
 	     "Each subcommand has a page of its own, and `--help` after it lists its options.\n\n"
 	     "| Subcommand | Meaning |\n"
@@ -128,7 +129,8 @@ static int run(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
 		if (!strcmp(name, subcommands[i].name))
 			return run_subcommand(&subcommands[i], argc, argv);
-	if (!strcmp(name, "--version"))
+	if (!strcmp(name, "--version") || !strcmp(name, "version") ||
+	    !strcmp(name, "-v"))
 		printf("pmcdev %s\n", pmc_version());
 	else if (!strcmp(name, "--help") || !strcmp(name, "-h") ||
 		 !strcmp(name, "help"))

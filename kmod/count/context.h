@@ -70,7 +70,7 @@ struct pmc_context {
 	 * What a read returns besides counts and times.  The task's name and
 	 * cgroup are stored here when @task is cleared.  In an every-task
 	 * lease, task/move.c also keeps the cgroup up to date, under
-	 * pmc_task_lock.
+	 * pmc_task_lock.  That is the one which pmc_cgroup_of() gives.
 	 */
 	struct pmc_row row;
 	struct pmc_rotation *rotation;	/* within this allocation; or NULL */
@@ -151,6 +151,12 @@ static __always_inline void pmc_grow(u64 *count, u64 gain)
 static __always_inline void pmc_slot_fold(struct pmc_slot *slot, u64 raw)
 {
 	pmc_grow(&slot->offset, (raw - slot->start) & slot->mask);
+}
+
+/* Whether the lease of @ctx is confined to some cgroups, and its task is in none of them. */
+static __always_inline bool pmc_context_is_outside(const struct pmc_context *ctx)
+{
+	return ctx->meter->cgroups && !READ_ONCE(ctx->row.cgroup);
 }
 
 #endif /* PMC_COUNT_CONTEXT_H */

@@ -45,6 +45,8 @@ struct pmc_meter {
 	bool samples;			/* some event has a period */
 	u32 stack_size;			/* the most that a sample copies, or 0 */
 	struct pmc_rings *rings;	/* if it samples, or its lease tracks tasks */
+	u64 *cgroups;			/* the ids that it is confined to, rising; or NULL */
+	unsigned int nr_cgroups;
 	u64 slice;			/* mean turn in TSC ticks; 0 unless it rotates */
 	/*
 	 * A number of its own if it must not go on from a value that another lease

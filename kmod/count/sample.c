@@ -246,6 +246,22 @@ static void pmc_sample_write(struct pmc_cpu *cpu, const struct pmc_meter *meter,
 	pmc_ring_commit(cpu, meter->rings, &sample->entry, sizeof(*sample), sizeof(*sample));
 }
 
+static void pmc_sampler_deliver(struct pmc_cpu *cpu, struct pmc_meter *meter, unsigned int event,
+				const struct pmc_expiry *expiry, struct pt_regs *regs)
+{
+	const struct pmc_event *asked = &meter->events[event];
+
+	if (unlikely(asked->flags & PMC_EVENT_THRESHOLD))
+		pmc_rings_pass(meter->rings, div64_u64(expiry->events, asked->period));
+	else if (pmc_guest_in_sample())
+		pmc_ring_lose(cpu, meter->rings, PMC_ENTRY_SAMPLE);
+	else
+		pmc_sample_write(cpu, meter, event, expiry, regs);
+
+	if (unlikely(expiry->throttled) && !(atomic_read(&meter->status) & PMC_STATUS_THROTTLED))
+		atomic_or(PMC_STATUS_THROTTLED, &meter->status);
+}
+
 /**
  * pmc_sampler_report() - deliver a period that has ended
  * @cpu: the calling CPU
@@ -264,19 +280,10 @@ void pmc_sampler_report(struct pmc_cpu *cpu, struct pmc_context *ctx, unsigned i
 			const struct pmc_expiry *expiry, struct pt_regs *regs)
 {
 	struct pmc_sampler *sampler = &ctx->samplers[event];
-	struct pmc_meter *meter = ctx->meter;
-	const struct pmc_event *asked = &meter->events[event];
 	u64 now;
 
-	if (unlikely(asked->flags & PMC_EVENT_THRESHOLD))
-		pmc_rings_pass(meter->rings, div64_u64(expiry->events, asked->period));
-	else if (pmc_guest_in_sample())
-		pmc_ring_lose(cpu, meter->rings, PMC_ENTRY_SAMPLE);
-	else
-		pmc_sample_write(cpu, meter, event, expiry, regs);
-
-	if (unlikely(expiry->throttled) && !(atomic_read(&meter->status) & PMC_STATUS_THROTTLED))
-		atomic_or(PMC_STATUS_THROTTLED, &meter->status);
+	if (likely(!pmc_context_is_outside(ctx)))
+		pmc_sampler_deliver(cpu, ctx->meter, event, expiry, regs);
 
 	now = rdtsc();
 	if (unlikely(sampler->throttle || expiry->began - cpu->sample_end <

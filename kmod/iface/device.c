@@ -36,7 +36,7 @@ static_assert(sizeof(struct pmc_core_type) == 64);
 static_assert(sizeof(struct pmc_info) == 40 + 4 * 64);
 static_assert(sizeof(struct pmc_event) == 144 + 4 * 24);
 static_assert(sizeof(struct pmc_lease_info) == 128);
-static_assert(sizeof(struct pmc_lease_request) == 64 + 128);
+static_assert(sizeof(struct pmc_lease_request) == 64 + 128 + 16);
 static_assert(sizeof(struct pmc_select_request) == 16);
 static_assert(sizeof(struct pmc_row) == 80);
 static_assert(sizeof(struct pmc_value) == 16);

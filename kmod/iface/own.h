@@ -22,6 +22,7 @@
 #include "hw/hw.h"
 #include "lease/lease.h"
 #include "lease/record.h"
+#include "task/cgroup.h"
 #include "task/task.h"
 
 /* Returns the context that @lease has for the task running on @cpu, or NULL. */

@@ -318,7 +318,6 @@ void pmc_detach(struct pmc_lease *lease)
 
 	pmc_for_each_context(ctx, lease) {
 		struct pmc_task *task = ctx->task;
-		u64 cgroup = ctx->row.cgroup;
 
 		/*
 		 * Stop the mapped page from following the counters.  The task's
@@ -333,14 +332,7 @@ void pmc_detach(struct pmc_lease *lease)
 		if (!task)
 			continue;
 
-		pmc_task_identify(task, lease->holder.pid_ns, &ctx->row);
-		/*
-		 * Keep the cgroup that the counts belong to: the task may have
-		 * moved.
-		 */
-		if (lease->flags & PMC_LEASE_MOVES)
-			ctx->row.cgroup = cgroup;
-		ctx->task = NULL;
+		pmc_context_leave_task(ctx, lease->flags & PMC_LEASE_MOVES);
 		/*
 		 * Drop the task's record if nothing else needs it.  Current's
 		 * can wait for its next switch, and may serve a new lease

@@ -303,6 +303,7 @@ static int pmc_fill_from_lease(struct pmc_reading *reading)
 	struct pmc_lease *lease = reading->reader;
 	bool spreads = reading->req->spread_size;
 	const struct pmc_context *ctx;
+	struct pmc_record *rec;
 	int err;
 
 	/* Reap first: a task that the user has waited for must show as exited. */
@@ -320,8 +321,13 @@ static int pmc_fill_from_lease(struct pmc_reading *reading)
 	pmc_for_each_context(ctx, lease) {
 		if (pmc_reading_is_full(reading))
 			break;
-		pmc_record_add(lease, reading->records, pmc_reading_add_live(reading, ctx),
-			       spreads);
+		rec = pmc_reading_add_live(reading, ctx);
+		pmc_record_add(lease, reading->records, rec, spreads);
+		/* A task that is outside the lease's cgroups is only in the total. */
+		if (lease->meter.cgroups && !rec->row.cgroup) {
+			memset((void *)rec, 0, reading->size);
+			reading->nr--;
+		}
 	}
 	pmc_moves_count_missed(lease, lease);
 	reading->req->out_lost = lease->queue.nr_lost;

@@ -79,8 +79,7 @@ static void pmc_reap_context(struct pmc_context *ctx)
 	ctx->row.status |= PMC_STATUS_EXITED;
 	pmc_announce_exit(ctx);
 	pmc_queue_for_views(ctx);
-	pmc_task_identify(ctx->task, lease->holder.pid_ns, &ctx->row);
-	ctx->task = NULL;
+	pmc_context_leave_task(ctx, lease->flags & PMC_LEASE_MOVES);
 
 	raw_spin_lock_irq(&pmc_task_lock);
 	hlist_del_rcu(&ctx->node);
@@ -89,7 +88,9 @@ static void pmc_reap_context(struct pmc_context *ctx)
 	raw_spin_unlock_irq(&pmc_task_lock);
 
 	pmc_context_merge(lease->exited_sum, ctx);
-	if (lease->queue.nr < lease->queue.max) {
+	if (pmc_context_is_outside(ctx)) {
+		pmc_context_destroy(ctx);
+	} else if (lease->queue.nr < lease->queue.max) {
 		list_add_tail(&ctx->lease_node, &lease->queue.exited);
 		WRITE_ONCE(lease->queue.nr, lease->queue.nr + 1);
 	} else {

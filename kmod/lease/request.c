@@ -42,7 +42,8 @@
 static int pmc_request_check_view(struct pmc_lease_request *req)
 {
 	if ((req->flags & ~PMC_LEASE_MOVES) || req->pid || req->events || req->nr_events ||
-	    req->event_size || req->cpus_size || req->slice_us || req->stack_size)
+	    req->event_size || req->cpus_size || req->slice_us || req->stack_size ||
+	    req->cgroups || req->nr_cgroups)
 		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
 	if (req->max_exited > PMC_MAX_EXITED_ROWS)
 		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, 0);
@@ -69,6 +70,8 @@ static int pmc_request_check(struct pmc_lease_request *req)
 	    !req->cpus != !req->cpus_size || !pmc_stack_size_is_valid(req) ||
 	    ((req->flags & PMC_LEASE_WAKE_ON_MAP) && !(req->flags & PMC_LEASE_TRACK)) ||
 	    ((req->flags & PMC_LEASE_MOVES) && req->target != PMC_TARGET_ALL_TASKS) ||
+	    !req->cgroups != !req->nr_cgroups ||
+	    (req->cgroups && !(req->flags & PMC_LEASE_MOVES)) ||
 	    ((req->flags & PMC_LEASE_BOUND) &&
 	     (req->target != PMC_TARGET_PROCESS || req->pid || (req->flags & task_flags))) ||
 	    (req->slice_us && (!(req->flags & PMC_LEASE_ROTATE) ||
@@ -77,7 +80,7 @@ static int pmc_request_check(struct pmc_lease_request *req)
 	    (wide ? req->pid || (req->flags & task_flags) : req->cpus))
 		return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
 	if (req->nr_events > PMC_MAX_EVENTS || req->event_size > PAGE_SIZE ||
-	    req->max_exited > PMC_MAX_EXITED_ROWS ||
+	    req->max_exited > PMC_MAX_EXITED_ROWS || req->nr_cgroups > PMC_MAX_CGROUPS ||
 	    req->cpus_size > PMC_MAX_CPUS_SIZE)
 		return pmc_refuse(req, -E2BIG, PMC_REASON_LIMIT, 0);
 	if (!pmc_hw.nr_types)
@@ -246,6 +249,25 @@ static int pmc_request_cpus(struct pmc_lease *lease, struct pmc_lease_request *r
 	return err;
 }
 
+static int pmc_request_cgroups(struct pmc_lease *lease, struct pmc_lease_request *req)
+{
+	unsigned int i;
+	u64 *ids;
+
+	if (!req->cgroups)
+		return 0;
+	ids = vmemdup_user(u64_to_user_ptr(req->cgroups), req->nr_cgroups * sizeof(*ids));
+	if (IS_ERR(ids))
+		return PTR_ERR(ids);
+	lease->meter.cgroups = ids;
+	lease->meter.nr_cgroups = req->nr_cgroups;
+
+	for (i = 0; i < req->nr_cgroups; i++)
+		if (ids[i] <= (i ? ids[i - 1] : 0))
+			return pmc_refuse(req, -EINVAL, PMC_REASON_REQUEST, 0);
+	return 0;
+}
+
 static int pmc_request_holder(struct pmc_lease *lease, struct pmc_lease_request *req)
 {
 	int err;
@@ -356,6 +378,7 @@ static int pmc_lease_init(struct pmc_lease *lease, struct pmc_lease_request *req
 		return err;
 	pmc_request_sets(lease, req);
 	return pmc_request_cpus(lease, req) ?:
+	       pmc_request_cgroups(lease, req) ?:
 	       pmc_request_tables(lease) ?:
 	       pmc_request_rings(lease, req);
 }
@@ -395,6 +418,7 @@ static void pmc_lease_free(struct rcu_head *rcu)
 
 	pmc_holder_free(&lease->holder);
 	kvfree(lease->meter.programs);
+	kvfree(lease->meter.cgroups);
 	kfree(lease->meter.events);
 	kfree(lease->scratch);
 	kfree(lease);

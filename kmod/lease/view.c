@@ -274,7 +274,7 @@ int pmc_view_open(struct pmc_lease *view, struct pmc_lease_request *req)
 	size_t size;
 	int err;
 
-	if (!viewed || viewed->target != PMC_TARGET_ALL_TASKS)
+	if (!viewed || viewed->target != PMC_TARGET_ALL_TASKS || viewed->meter.cgroups)
 		return pmc_refuse(req, -ENOENT, PMC_REASON_NO_LEASE, 0);
 	size = pmc_full_record_size(viewed, true);
 	if (!pmc_holder_charge(&view->holder, sizeof(*view) + size))

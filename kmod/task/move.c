@@ -23,6 +23,7 @@
 #include "count/load.h"
 #include "count/meter.h"
 #include "count/update.h"
+#include "task/cgroup.h"
 #include "task/members.h"
 #include "task/move.h"
 #include "task/task.h"
@@ -143,15 +144,15 @@ static struct pmc_move *pmc_move_create(struct pmc_context *ctx)
 
 static void pmc_move_context(struct pmc_task *task, struct pmc_context *ctx)
 {
-	u64 cgroup = pmc_cgroup_id(task->base.tsk);
+	u64 cgroup = pmc_cgroup_of(task->base.tsk, ctx->meter);
 	struct pmc_members *members = ctx->members;
 	struct pmc_move *move = NULL;
 	bool wanted, here = false;
 	unsigned long flags;
 
 	/*
-	 * The tracepoint also reports moves in cgroup v1, which leave this id
-	 * unchanged.
+	 * The tracepoint also reports moves in cgroup v1, and within one of the
+	 * lease's cgroups, which leave this id unchanged.
 	 */
 	if (!members->every_task || cgroup == READ_ONCE(ctx->row.cgroup))
 		return;

@@ -20,6 +20,7 @@
 #include "count/context.h"
 #include "count/meter.h"
 #include "hw/hw.h"
+#include "task/cgroup.h"
 #include "task/members.h"
 #include "task/move.h"
 #include "task/permit.h"
@@ -231,7 +232,7 @@ static int pmc_task_edit_context(struct pmc_task *task, void *arg)
 	ctx->task = task;
 	ctx->row.pid = pmc_pid_nr(task->process->tgid, meter->holder->pid_ns);
 	ctx->row.tid = pmc_pid_nr(task_pid(task->base.tsk), meter->holder->pid_ns);
-	ctx->row.cgroup = pmc_cgroup_id(task->base.tsk);
+	ctx->row.cgroup = pmc_cgroup_of(task->base.tsk, meter);
 	pmc_members_add(ctx, &task->base.contexts);
 	return 0;
 }
@@ -437,6 +438,27 @@ void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 	rcu_read_lock();
 	row->cgroup = pmc_cgroup_id(task->base.tsk);
 	rcu_read_unlock();
+}
+
+/**
+ * pmc_context_leave_task() - store in a context what its row needs of its task, and part them
+ * @ctx: a context that has a task
+ * @keeps_cgroup: the lease follows moves, so the row has the cgroup that its counts
+ *	belong to already.  The task may have left that since
+ *
+ * Context: Under pmc_mutex and the lease's mutex.
+ */
+void pmc_context_leave_task(struct pmc_context *ctx, bool keeps_cgroup)
+{
+	struct pmc_row row;
+
+	pmc_task_identify(ctx->task, ctx->meter->holder->pid_ns, &row);
+	ctx->row.pid = row.pid;
+	ctx->row.tid = row.tid;
+	memcpy(ctx->row.comm, row.comm, sizeof(row.comm));
+	if (!keeps_cgroup)
+		WRITE_ONCE(ctx->row.cgroup, row.cgroup);
+	ctx->task = NULL;
 }
 
 /* Whether retired tasks or cgroup moves are waiting for the reaper.  Takes no lock. */

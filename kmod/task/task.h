@@ -9,7 +9,6 @@
 #ifndef PMC_TASK_TASK_H
 #define PMC_TASK_TASK_H
 
-#include <linux/cgroup.h>
 #include <linux/pid_namespace.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
@@ -79,6 +78,7 @@ void pmc_task_retire(struct pmc_task *task);
 void pmc_tasks_retire_all(void);
 void pmc_task_identify(const struct pmc_task *task, struct pid_namespace *ns,
 		       struct pmc_row *row);
+void pmc_context_leave_task(struct pmc_context *ctx, bool keeps_cgroup);
 bool pmc_reap_is_due(void);
 void pmc_reap_soon(void);
 void pmc_tasks_init(work_func_t reap);
@@ -99,16 +99,6 @@ static __always_inline pid_t pmc_pid_nr(const struct pid *pid, const struct pid_
 	const struct upid *upid = &pid->numbers[ns->level];
 
 	return likely(ns->level <= pid->level && upid->ns == ns) ? upid->nr : 0;
-}
-
-/* The id of the task's cgroup in the v2 hierarchy.  Call under RCU of any flavour. */
-static __always_inline u64 pmc_cgroup_id(const struct task_struct *tsk)
-{
-#ifdef CONFIG_CGROUPS
-	return rcu_dereference_raw(tsk->cgroups)->dfl_cgrp->kn->id;
-#else
-	return 0;
-#endif
 }
 
 #endif /* PMC_TASK_TASK_H */

@@ -14,6 +14,8 @@ extern (C)
 {
     int pmc_region_begin_n(scope const char* name, size_t length);
     int pmc_region_end_n(scope const char* name, size_t length);
+    int pmc_region_begin_all(scope const char* name);
+    int pmc_region_end_all(scope const char* name);
     int pmc_region_read(scope const char* name, uint flags, void* counter);
     int pmc_region_reset(scope const char* name);
     int pmc_region_status() @safe;

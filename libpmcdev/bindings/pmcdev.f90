@@ -7,7 +7,7 @@ module pmcdev
   implicit none
   private
   public :: pmc_region_begin, pmc_region_end, pmc_region_read, pmc_region_finish
-  public :: pmc_region_status, pmc_error
+  public :: pmc_region_begin_all, pmc_region_end_all, pmc_region_status, pmc_error
 
   ! A region's finished calls so far.
   type, public :: pmc_totals
@@ -33,6 +33,14 @@ module pmcdev
       import
       character(kind=c_char), intent(in) :: name(*)
       integer(c_size_t), value :: length
+    end function
+    integer(c_int) function c_begin_all(name) bind(c, name="pmc_region_begin_all")
+      import
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+    integer(c_int) function c_end_all(name) bind(c, name="pmc_region_end_all")
+      import
+      character(kind=c_char), intent(in) :: name(*)
     end function
     integer(c_int) function c_read(name, flags, counter) bind(c, name="pmc_region_read")
       import
@@ -91,6 +99,25 @@ contains
     integer :: ret
 
     ret = c_end(name, len_trim(name, c_size_t))
+    if (present(stat)) stat = ret
+  end subroutine
+
+  ! These two count every thread of the process, as around a parallel loop.
+  recursive subroutine pmc_region_begin_all(name, stat)
+    character(*), intent(in) :: name
+    integer, intent(out), optional :: stat
+    integer :: ret
+
+    ret = c_begin_all(trim(name) // c_null_char)
+    if (present(stat)) stat = ret
+  end subroutine
+
+  recursive subroutine pmc_region_end_all(name, stat)
+    character(*), intent(in) :: name
+    integer, intent(out), optional :: stat
+    integer :: ret
+
+    ret = c_end_all(trim(name) // c_null_char)
     if (present(stat)) stat = ret
   end subroutine
 

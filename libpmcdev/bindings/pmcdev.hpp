@@ -61,6 +61,33 @@ class region
 	int error_;
 };
 
+/* The same for a region of the whole process, which counts every thread. */
+class region_all
+{
+      public:
+	PMC_NODISCARD explicit region_all(std::string name) noexcept
+	    : name_(std::move(name)), error_(pmc_region_begin_all(name_.c_str()))
+	{
+	}
+
+	region_all(const region_all &) = delete;
+	region_all &operator=(const region_all &) = delete;
+
+	~region_all()
+	{
+		pmc_region_end_all(name_.c_str());
+	}
+
+	int error() const noexcept
+	{
+		return error_;
+	}
+
+      private:
+	std::string name_;
+	int error_;
+};
+
 } // namespace pmcdev
 
 #undef PMC_NODISCARD
@@ -69,5 +96,7 @@ class region
 #define PMC_SCOPE_NAME(number) PMC_SCOPE_JOIN(pmc_scope_, number)
 /* A region from here to the end of the scope, with no variable to name. */
 #define PMC_SCOPE(name) const ::pmcdev::region PMC_SCOPE_NAME(__COUNTER__)(name)
+#define PMC_SCOPE_ALL(name) \
+	const ::pmcdev::region_all PMC_SCOPE_NAME(__COUNTER__)(name)
 
 #endif /* PMCDEV_HPP */

@@ -121,7 +121,7 @@ static const struct plain_reason reasons[] = {
 	[PMC_REASON_REQUEST] = { false,
 		"the module does not take this target with these flags; check the request against <linux/pmc.h>" },
 	[PMC_REASON_LIMIT] = { false,
-		"the lease has more events, sets or rows than the module allows; ask for fewer" },
+		"the lease has more events, sets, rows or cgroups than the module allows; ask for fewer" },
 	[PMC_REASON_EVENT] = { true,
 		"has no mode, an unknown flag or a set out of order; check it against <linux/pmc.h>" },
 	[PMC_REASON_NAME] = { true,

@@ -33,6 +33,10 @@ int pmci_check_info(const struct pmc_info *info)
 
 uint32_t pmci_default_modes(const struct pmc_info *info)
 {
+	if (info->out_state & PMC_INFO_ALL_KERNEL)
+		return PMC_EVENT_KERNEL;
+	if (info->out_state & PMC_INFO_ALL_USER)
+		return PMC_EVENT_USER;
 	if (info->out_state & PMC_INFO_PRIVILEGED)
 		return PMC_EVENT_USER | PMC_EVENT_KERNEL;
 	return PMC_EVENT_USER;

@@ -16,6 +16,8 @@
 #include "handle/reader.h"
 #include "plan/plan.h"
 
+#define EXITED_THREADS 256
+
 /*
  * Whether some type of core cannot count @event.  The handle must then read by
  * ioctl, since only that tells how long a thread ran on such a core.
@@ -103,6 +105,9 @@ static int take_lease(pmc_t *pmc, struct pmc_event *events, uint32_t user)
 	pmc->is_bound = ctl->info.out_abi_level >= 2;
 	if (pmc->is_bound)
 		request.flags |= PMC_LEASE_BOUND;
+	/* A region of the whole process shows the threads that exited in it, too. */
+	if (user == USER_REGIONS)
+		request.max_exited = EXITED_THREADS;
 	/* Regions should go without counts rather than keep the program waiting. */
 	if (user == USER_REGIONS && ctl->info.out_abi_level >= 2)
 		request.flags |= PMC_LEASE_PROMPT;

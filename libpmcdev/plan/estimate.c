@@ -10,23 +10,7 @@
 
 #include "core/error.h"
 #include "plan/plan.h"
-
-/* The 97.5% point of the normal distribution. */
-#define Z_975 1.959964L
-
-/*
- * The 97.5% point of Student's t, for 1 or more @degrees of freedom.  Past the
- * table, a series in 1 / @degrees is good to 0.1%.
- */
-static long double student_t(uint64_t degrees)
-{
-	static const long double table[] = { 12.706L, 4.303L, 3.182L, 2.776L,
-					     2.571L,  2.447L, 2.365L, 2.306L };
-
-	if (degrees <= ARRAY_SIZE(table))
-		return table[degrees - 1];
-	return Z_975 + (2.3723L + 2.8225L / degrees) / degrees;
-}
+#include "support/student.h"
 
 /* Converts a 128-bit sum from struct pmc_spread, whose low word comes first. */
 static long double from_128_bits(const __u64 words[2])
@@ -80,7 +64,7 @@ static void set_interval(const struct pmc_value *value,
 	 */
 	long double least = (1 - share) * (count + 1);
 	long double v = widened > least ? widened : least;
-	long double t = student_t(spread->slices - 1);
+	long double t = pmcs_student_t(spread->slices - 1);
 	long double half = t * __builtin_sqrtl(v);
 	/*
 	 * Counts come in bursts, and a sample that missed some also shows too

@@ -64,6 +64,7 @@ struct group {
 	int choices; /* the fewest counters that any of its events can use */
 	/* Whether all its items are optional, and all its events fit fixed counters. */
 	bool is_optional, is_fixed;
+	bool is_pinned; /* some item is */
 };
 
 /*
@@ -151,6 +152,8 @@ static void write_events(struct packer *packer, const struct layout *layout,
 		if (slot->set != PMC_SET_EVERY)
 			continue;
 		event->set = has_sets ? PMC_SET_EVERY : 0;
+		if (plan->items[slot->item].is_pinned)
+			continue;
 		/* On a general counter, it would take room from every set. */
 		for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
 			event->encoding[type].counters &= PMC_ALL_FIXED;
@@ -158,7 +161,7 @@ static void write_events(struct packer *packer, const struct layout *layout,
 }
 
 /*
- * Makes every event that names no mode count user mode only.  Returns whether
+ * Makes every event that has both modes by default count user mode only.  Returns whether
  * that changed any.
  */
 static bool drop_kernel_mode(pmc_plan_t *plan)
@@ -170,7 +173,8 @@ static bool drop_kernel_mode(pmc_plan_t *plan)
 			const struct item *item = &plan->items[i];
 			struct pmc_event *event = &item->terms[t].event;
 
-			if (pmci_event_names_mode(pmc_formula_event_name(
+			if (!(event->flags & PMC_EVENT_USER) ||
+			    pmci_event_names_mode(pmc_formula_event_name(
 				    item->formula, item->terms[t].operand)))
 				continue;
 			dropped |= event->flags & PMC_EVENT_KERNEL;
@@ -506,6 +510,8 @@ static int place_among_sets(struct packer *packer, const struct group *group)
 {
 	int ret;
 
+	if (group->is_pinned)
+		return place_in(packer, group, PMC_SET_EVERY, ANY_COST);
 	if (packer->shares_all && group->end == group->first + 1 &&
 	    group->first->is_metric)
 		return split(packer, group->first);
@@ -546,6 +552,55 @@ static bool may_leave_out(const struct packer *packer,
 	return packer->reason == PMC_REASON_NO_FIT && may_shrink(packer, group);
 }
 
+/* Takes one more @event into the members that say how hard @group is to place. */
+static void note_event(struct group *group, const struct pmc_event *event)
+{
+	group->nr_terms++;
+	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++) {
+		uint64_t counters = event->encoding[type].counters;
+		int choices = __builtin_popcountll(counters);
+
+		if (choices && choices < group->choices)
+			group->choices = choices;
+	}
+	group->is_fixed &= fits_fixed(event);
+}
+
+static struct group group_of(struct item *first, struct item *end)
+{
+	struct group group = { .first = first,
+			       .end = end,
+			       .choices = INT_MAX,
+			       .is_optional = true,
+			       .is_fixed = true };
+
+	for (const struct item *item = first; item < end; item++) {
+		group.is_optional &= item->is_optional;
+		group.is_pinned |= item->is_pinned;
+		for (unsigned int t = 0; t < item->nr_terms; t++)
+			note_event(&group, &item->terms[t].event);
+	}
+	return group;
+}
+
+/* As place_among_sets(), but parts a weak group that fits no set. */
+static int place_or_part(struct packer *packer, const struct group *group)
+{
+	int ret = place_among_sets(packer, group);
+
+	if (!lacked_room(packer, ret) || packer->was_for_room ||
+	    !group->first->is_weak)
+		return ret;
+	for (struct item *item = group->first; item < group->end; item++) {
+		struct group alone = group_of(item, item + 1);
+
+		ret = alone.nr_terms ? place_among_sets(packer, &alone) : 0;
+		if (ret)
+			break;
+	}
+	return ret;
+}
+
 /*
  * Places @group, or leaves it out if that is allowed, with the reason in its
  * items.  Both of those return 0.
@@ -563,7 +618,7 @@ static int place(struct packer *packer, const struct group *group)
 	if (own_set != PMC_SET_NONE)
 		ret = place_in(packer, group, own_set, ANY_COST);
 	else if (has_many_sets(packer))
-		ret = place_among_sets(packer, group);
+		ret = place_or_part(packer, group);
 	else
 		ret = place_in(packer, group, 0, ANY_COST);
 	if (!ret || !may_leave_out(packer, group))
@@ -580,20 +635,6 @@ static int place(struct packer *packer, const struct group *group)
 	return 0;
 }
 
-/* Takes one more @event into the members that say how hard @group is to place. */
-static void note_event(struct group *group, const struct pmc_event *event)
-{
-	group->nr_terms++;
-	for (int type = 0; type < PMC_MAX_CORE_TYPES; type++) {
-		uint64_t counters = event->encoding[type].counters;
-		int choices = __builtin_popcountll(counters);
-
-		if (choices && choices < group->choices)
-			group->choices = choices;
-	}
-	group->is_fixed &= fits_fixed(event);
-}
-
 /* Divides the items into @groups, and returns how many.  Empty ones are skipped. */
 static size_t find_groups(const pmc_plan_t *plan, struct group *groups)
 {
@@ -601,18 +642,13 @@ static size_t find_groups(const pmc_plan_t *plan, struct group *groups)
 	size_t count = 0;
 
 	while (item < end) {
-		struct group group = { .first = item,
-				       .choices = INT_MAX,
-				       .is_optional = true,
-				       .is_fixed = true };
+		struct item *first = item;
+		struct group group;
 
-		do {
-			group.is_optional &= item->is_optional;
-			for (unsigned int t = 0; t < item->nr_terms; t++)
-				note_event(&group, &item->terms[t].event);
+		do
 			item++;
-		} while (item < end && item->is_joined);
-		group.end = item;
+		while (item < end && item->is_joined);
+		group = group_of(first, item);
 		if (group.nr_terms)
 			groups[count++] = group;
 	}
@@ -641,7 +677,7 @@ static int by_priority(const void *a, const void *b)
 
 /*
  * The order for several sets.  After the groups with a set of their own come
- * those for the fixed counters, then the largest, then those with the fewest
+ * those that are pinned, those for the fixed counters, then the largest, then those with the fewest
  * counters to choose from.
  */
 static int by_difficulty(const void *a, const void *b)
@@ -651,6 +687,8 @@ static int by_difficulty(const void *a, const void *b)
 	if (x->first->own_set != PMC_SET_NONE ||
 	    y->first->own_set != PMC_SET_NONE)
 		return by_priority(a, b);
+	if (x->is_pinned != y->is_pinned)
+		return compare(y->is_pinned, x->is_pinned);
 	if (x->is_fixed != y->is_fixed)
 		return compare(y->is_fixed, x->is_fixed);
 	if (x->nr_terms != y->nr_terms)

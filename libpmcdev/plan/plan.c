@@ -15,7 +15,7 @@
 
 #define ADD_FLAGS                                                      \
 	(PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT | PMC_PLAN_OWN_SET | \
-	 PMC_PLAN_JOIN)
+	 PMC_PLAN_JOIN | PMC_PLAN_WEAK | PMC_PLAN_PINNED)
 
 /* The state while one list is being added to a plan. */
 struct adding {
@@ -199,6 +199,8 @@ static int add_item(struct adding *adding, const char *name)
 		.is_metric = adding->metrics,
 		.is_optional = adding->flags & PMC_PLAN_OPTIONAL,
 		.is_joined = adding->joined,
+		.is_weak = adding->flags & PMC_PLAN_WEAK,
+		.is_pinned = adding->flags & PMC_PLAN_PINNED,
 		.own_set = adding->own_set,
 		.set = PMC_SET_NONE,
 	};

@@ -40,6 +40,7 @@ struct item {
 	unsigned int nr_terms;
 	bool is_metric, is_optional; /* the latter is from PMC_PLAN_OPTIONAL */
 	bool is_joined; /* it shares a set with the item before */
+	bool is_weak, is_pinned; /* by PMC_PLAN_WEAK and PMC_PLAN_PINNED */
 	uint32_t own_set; /* its set by PMC_PLAN_OWN_SET, or PMC_SET_NONE */
 
 	/* The outcome of packing. */

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "core/error.h"
 #include "plan/plan.h"
@@ -22,6 +23,9 @@
  * firmware holds only when it takes the PMU.
  */
 #define ATTEMPTS 4
+
+/* The size of a request in the first release. */
+#define LEAST_REQUEST offsetof(struct pmc_lease_request, cgroups)
 
 /* Puts the plan's events in @request, and sends it for target number @index. */
 static int send_request(const pmc_plan_t *plan, const struct targets *targets,
@@ -76,9 +80,10 @@ int pmci_plan_try(pmc_plan_t *plan, const struct targets *targets,
 {
 	for (size_t i = 0; i < targets->count; i++) {
 		struct pmc_lease_request *asked = targets->requests[i];
-		struct pmc_lease_request request = *asked;
+		struct pmc_lease_request request = { 0 };
 		int ret;
 
+		memcpy(&request, asked, MIN(asked->size, sizeof(request)));
 		request.size = sizeof(request);
 		request.flags |= PMC_LEASE_DRY_RUN;
 		ret = send_request(plan, targets, i, &request);
@@ -187,7 +192,7 @@ static bool is_valid(const pmc_plan_t *plan, const struct targets *targets)
 	uint32_t flags = targets->flags;
 
 	for (size_t i = 0; i < targets->count; i++)
-		if (targets->requests[i]->size < sizeof(**targets->requests))
+		if (targets->requests[i]->size < LEAST_REQUEST)
 			return false;
 	return targets->count && !(flags & ~TAKE_FLAGS) &&
 	       !((flags & PMC_PLAN_ROTATE) && (flags & PMC_PLAN_SELECT)) &&

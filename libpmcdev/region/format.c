@@ -33,7 +33,7 @@ static void put_json_thread(struct pmcs_writer *writer,
 		       entry->store->number);
 	pmcs_put_count(writer, "tid", pmcs_or_null(is_one_thread),
 		       entry->store->tid);
-	if (!is_one_thread) {
+	if (!is_one_thread && entry->totals->threads) {
 		pmcs_put_count(writer, "threads", true, entry->totals->threads);
 		pmcs_put_count(writer, "passed_ns", true,
 			       pmcs_nanoseconds(pmcs_period_length(
@@ -174,12 +174,15 @@ static void put_table_heading(struct pmcs_writer *writer, struct report *report)
 	size_t size = sizeof(report->heading);
 
 	*text = '\0';
-	pmcs_append(text, size, "%s '%s'", pmcs_kind_name(entry->kind),
+	pmcs_append(text, size, "%s '%s'", pmcs_kind_title(entry->kind),
 		    entry->name);
-	if (entry->store->number < 0)
+	if (entry->kind == KIND_SHARE && entry->store->number < 0)
+		pmcs_append(text, size, ", other threads");
+	else if (entry->totals->threads)
 		pmcs_append(text, size, ", %s other threads",
 			    pmcs_grouped(entry->totals->threads, number));
-	else if (pmci_regions.nr_threads > 1)
+	else if (entry->kind == KIND_SHARE ||
+		 (entry->kind != KIND_PROCESS && pmci_regions.nr_threads > 1))
 		pmcs_append(text, size, ", thread %d", entry->store->number);
 	if (entry->open)
 		pmcs_append(text, size, ", %s call%s never ended",

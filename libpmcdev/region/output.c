@@ -24,6 +24,7 @@
 #include "region/setup.h"
 #include "region/share.h"
 #include "region/thread.h"
+#include "region/whole.h"
 
 static struct regions *const regions = &pmci_regions;
 
@@ -181,6 +182,7 @@ static void record_exit(struct shared_head *head, bool interrupted)
 	head->has_after = regions->pmc &&
 			  !pmci_read_record(regions->pmc, PMC_READ_TOTAL,
 					    &head->after);
+	pmci_advice_write(head->advice);
 	head->exit_status = pmci_exit_status;
 	head->exited = __builtin_ia32_rdtsc();
 }

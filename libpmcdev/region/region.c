@@ -10,6 +10,7 @@
  *	thread.c		a thread's state, from its first call to its exit
  *	store.c			a thread's regions by name, and their totals
  *	nesting.c, counts.c	its open calls, and reading its counts
+ *	whole.c, advice.c	regions of the whole process, and when to advise one
  *	functions.c		the hooks of -finstrument-functions
  *	objects.c, symbols.c	the files and names of those functions
  *	output.c		when a report is written
@@ -22,10 +23,9 @@
 
 #include "core/error.h"
 #include "region/setup.h"
+#include "region/share.h"
 #include "region/thread.h"
-
-/* The most bytes of a name that an error message shows. */
-#define SHOWN 128
+#include "region/whole.h"
 
 int pmc_region_begin(const char *name)
 {
@@ -94,8 +94,7 @@ const struct thread pmci_no_thread = {
 
 THREAD_LOCAL struct thread *pmci_thread = (struct thread *)&pmci_no_thread;
 
-/* In strict mode, turns a @status other than 0 into -EIO. */
-static int check_strict(uint32_t status)
+int pmci_check_strict(uint32_t status)
 {
 	if (!status || !(pmci_regions.filtered.ctl.flags & PMC_CONTROL_STRICT))
 		return 0;
@@ -104,9 +103,19 @@ static int check_strict(uint32_t status)
 	return pmci_fail_inexact(status);
 }
 
-static size_t length_of(const char *name, size_t length)
+size_t pmci_name_length(const char *name, size_t length)
 {
 	return name ? strnlen(name, MIN(length, PMC_REGION_NAME_MAX + 1)) : 0;
+}
+
+int pmci_check_name(const char *name, size_t length)
+{
+	if (length && length <= PMC_REGION_NAME_MAX)
+		return 0;
+	return pmci_fail(
+		length ? ENAMETOOLONG : EINVAL,
+		"cannot begin the region '%.32s%s'; give it a name of 1 to %d bytes",
+		length ? name : "", length ? "..." : "", PMC_REGION_NAME_MAX);
 }
 
 /* Finds or creates the region.  On failure returns NULL, and sets @thread->error. */
@@ -115,13 +124,10 @@ static struct region *look_up(const char *name, size_t length,
 {
 	struct region *region;
 
-	length = length_of(name, length);
-	if (!length || length > PMC_REGION_NAME_MAX) {
-		thread->error = pmci_regions_note_failure(pmci_fail(
-			length ? ENAMETOOLONG : EINVAL,
-			"cannot begin the region '%.32s%s'; give it a name of 1 to %d bytes",
-			length ? name : "", length ? "..." : "",
-			PMC_REGION_NAME_MAX));
+	length = pmci_name_length(name, length);
+	thread->error = pmci_check_name(name, length);
+	if (thread->error) {
+		pmci_regions_note_failure(thread->error);
 		return NULL;
 	}
 	region = pmci_region_get(thread->store, KIND_REGION, name, length);
@@ -135,7 +141,7 @@ static int enter(struct region *region, struct thread *thread,
 		 const uint64_t *now)
 {
 	if (pmci_nesting_enter(thread, KIND_REGION, region, now))
-		return check_strict(thread->status);
+		return pmci_check_strict(thread->status);
 	return pmci_regions_note_failure(pmci_fail(
 		ENOMEM,
 		"cannot begin the region '%.*s' within itself again; end each region that you begin",
@@ -147,7 +153,7 @@ static int leave(const char *name, size_t length, struct thread *thread,
 {
 	const struct region *top = thread->nestings[KIND_REGION].top;
 
-	length = length_of(name, length);
+	length = pmci_name_length(name, length);
 	if (!top->parent)
 		return pmci_regions_note_failure(pmci_fail(
 			EINVAL,
@@ -159,7 +165,8 @@ static int leave(const char *name, size_t length, struct thread *thread,
 			EINVAL,
 			"cannot end the region '%.*s' while '%.*s' is the innermost; end regions in reverse order",
 			(int)MIN(length, SHOWN), name, SHOWN, top->name));
-	return check_strict(pmci_nesting_leave(thread, KIND_REGION, now));
+	pmci_share_announce(MARK_END, KIND_REGION, top);
+	return pmci_check_strict(pmci_nesting_leave(thread, KIND_REGION, now));
 }
 
 int pmci_enter_general(struct region *region, struct thread *thread)
@@ -168,6 +175,7 @@ int pmci_enter_general(struct region *region, struct thread *thread)
 
 	if (!thread->reader->origin)
 		return first_begin(region->name, thread);
+	pmci_share_announce(MARK_BEGIN, KIND_REGION, region);
 	pmci_thread_read(thread, now);
 	return enter(region, thread, now);
 }
@@ -234,14 +242,16 @@ static NO_COPIES int subtracting(const char *name, size_t length,
 							      thread);
 	pmci_library_frame = outer ?: (uintptr_t)__builtin_dwarf_cfa();
 	pmci_read_on_entry(thread, entry);
-	if (thread->calibrating)
+	if (thread->calibrating) {
 		ret = 0;
-	else if (!begins)
+	} else if (!begins) {
 		ret = leave(name, length, thread, thread->net_counts);
-	else if ((region = look_up(name, length, thread)))
+	} else if ((region = look_up(name, length, thread))) {
+		pmci_share_announce(MARK_BEGIN, KIND_REGION, region);
 		ret = enter(region, thread, thread->net_counts);
-	else
+	} else {
 		ret = thread->error;
+	}
 	pmci_read_on_return(thread);
 	pmci_library_frame = outer;
 	return ret;
@@ -276,7 +286,9 @@ const struct operations pmci_subtracting_operations = {
 	.end_n = end_n_subtracting,
 };
 
-static bool tally_all(const char *name, bool exclusive, pmc_counter_t *counter)
+/* Adds up the regions of one @kind and name.  Returns false if there is none. */
+static bool tally_all(enum kind kind, const char *name, bool exclusive,
+		      pmc_counter_t *counter)
 {
 	uintptr_t outer = pmci_regions_enter();
 	bool found = false;
@@ -286,10 +298,10 @@ static bool tally_all(const char *name, bool exclusive, pmc_counter_t *counter)
 		const struct region *region = pmci_region_find(
 			&store->tables[KIND_REGION], name, strlen(name));
 
-		if (region)
-			pmci_totals_to_counter(region->totals, exclusive,
-					       counter);
-		found |= region != NULL;
+		if (!region || store->kind != kind)
+			continue;
+		pmci_totals_to_counter(region->totals, exclusive, counter);
+		found = true;
 	}
 	pmci_regions_leave(outer);
 	return found;
@@ -336,13 +348,16 @@ static int read_totals(const char *name, uint32_t flags, pmc_counter_t *counter)
 	if (!pmci_regions_are_set_up())
 		return fail_unknown(name);
 	*counter = pmci_regions.blank;
-	if (flags & PMC_REGION_ALL_THREADS)
-		return tally_all(name, exclusive, counter) ? 0 :
-							     fail_unknown(name);
-	if (!region)
-		return fail_unknown(name);
-	pmci_totals_to_counter(region->totals, exclusive, counter);
-	return 0;
+	if (flags & PMC_REGION_ALL_THREADS) {
+		if (tally_all(KIND_REGION, name, exclusive, counter))
+			return 0;
+	} else if (region) {
+		pmci_totals_to_counter(region->totals, exclusive, counter);
+		return 0;
+	}
+	return tally_all(KIND_PROCESS, name, exclusive, counter) ?
+		       0 :
+		       fail_unknown(name);
 }
 
 int pmc_region_read(const char *name, uint32_t flags, pmc_counter_t *counter)
@@ -350,7 +365,7 @@ int pmc_region_read(const char *name, uint32_t flags, pmc_counter_t *counter)
 	int ret = read_totals(name, flags, counter);
 
 	if (!ret)
-		return check_strict(counter->status);
+		return pmci_check_strict(counter->status);
 	memset(counter, 0, sizeof(*counter));
 	counter->status = PMC_STATUS_NOT_COUNTED;
 	return ret;
@@ -367,6 +382,32 @@ const char *pmc_region_name(unsigned int index)
 	return region ? region->name : NULL;
 }
 
+static int fail_open(const char *name)
+{
+	return pmci_fail(
+		EBUSY,
+		"cannot reset the region '%.*s' while it is open; end it first",
+		SHOWN, name);
+}
+
+static int reset_whole(const char *name)
+{
+	struct region *region;
+	uintptr_t outer;
+	int ret = 0;
+
+	if (!pmci_regions_are_set_up())
+		return fail_unknown(name);
+	outer = pmci_regions_enter();
+	region = pmci_whole_find(name);
+	if (!region)
+		ret = fail_unknown(name);
+	else if (!pmci_whole_reset(region))
+		ret = fail_open(name);
+	pmci_regions_leave(outer);
+	return ret;
+}
+
 int pmc_region_reset(const char *name)
 {
 	struct thread *thread = own_thread();
@@ -374,15 +415,12 @@ int pmc_region_reset(const char *name)
 	uintptr_t outer;
 
 	if (name && !(region = own_region(name)))
-		return fail_unknown(name);
+		return reset_whole(name);
 	if (!thread)
 		return 0;
 	region = region ?: thread->nestings[KIND_REGION].top;
 	if (region->parent)
-		return pmci_fail(
-			EBUSY,
-			"cannot reset the region '%.*s' while it is open; end it first",
-			SHOWN, region->name);
+		return fail_open(region->name);
 	outer = pmci_regions_enter();
 	if (name)
 		pmci_region_zero(region);

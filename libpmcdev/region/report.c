@@ -15,6 +15,7 @@
 #include "region/report.h"
 #include "region/setup.h"
 #include "region/thread.h"
+#include "region/whole.h"
 #include "support/clock.h"
 #include "support/words.h"
 
@@ -26,6 +27,8 @@ static const struct regions *const regions = &pmci_regions;
 
 static void add_notes(struct report *report)
 {
+	char advice[PMC_MESSAGE_SIZE] = "";
+
 	if (regions->error)
 		pmcs_notes_add(&report->notes, "times only: %s", regions->why);
 	else if (*regions->filtered.why)
@@ -38,6 +41,10 @@ static void add_notes(struct report *report)
 	pmci_notes_add_caveats(&report->notes, &regions->blank);
 	if (*regions->trouble)
 		pmcs_notes_add(&report->notes, "%s", regions->trouble);
+	if (report->request.ending < ENDED_UNREPORTED)
+		pmci_advice_write(advice);
+	if (*advice)
+		pmcs_notes_add(&report->notes, "%s", advice);
 	if (report->failures)
 		pmcs_notes_add(&report->notes, FAILURES_NOTE, report->failures,
 			       regions->failures.first);
@@ -280,7 +287,7 @@ void pmci_report_entries(struct pmcs_writer *writer, struct report *report,
 				    !fill_entry(report, region))
 					continue;
 				entry->store = store;
-				entry->kind = kind;
+				entry->kind = pmci_kind_in(store, kind);
 				name_entry(report, region, tell_apart);
 				put(writer, report);
 			}

@@ -18,6 +18,7 @@
 #include "region/report.h"
 #include "region/setup.h"
 #include "region/share.h"
+#include "region/whole.h"
 #include "support/cpu.h"
 
 struct regions pmci_regions;
@@ -180,6 +181,7 @@ static void mark_start(void)
 static void set_up(const struct filtered_settings *filtered)
 {
 	pmci_share_forget();
+	pmci_whole_forget();
 	if (filtered)
 		set_up_first(filtered);
 	else
@@ -197,6 +199,7 @@ static void set_up(const struct filtered_settings *filtered)
 	 * millions of instructions.  Start again, to keep those out of the
 	 * process's totals.
 	 */
+	pmci_advice_set_up();
 	mark_start();
 	regions->epoch = pmci_process_epoch();
 }

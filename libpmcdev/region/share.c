@@ -10,6 +10,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -29,6 +30,8 @@
 /* The memfd is sparse, so only the pages that are written take memory. */
 #define MEMFD_BYTES (64ULL << 30)
 #define NR_BLOCK_SIZES 9
+/* If the command takes longer than this to answer a mark, it is told of no more. */
+#define MARK_TIMEOUT_MS 10000
 
 _Static_assert(PAGE_BYTES << (NR_BLOCK_SIZES - 1) == SHARED_BLOCK_MAX,
 	       "each size is twice the one before");
@@ -39,6 +42,8 @@ _Static_assert(PAGE_BYTES << (NR_BLOCK_SIZES - 1) == SHARED_BLOCK_MAX,
  */
 static struct {
 	struct shared_head *head;
+	struct collector_address
+		collector; /* constant while there is a @head */
 	char *unused; /* the mapping of the page at offset @end */
 	/* How much of the memfd is in use, and its size. */
 	uint64_t end, size;
@@ -135,14 +140,56 @@ static bool send_descriptors(int socket, struct collector_address *collector,
 	return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
 }
 
+/* Returns whether the command has heard.  Under the regions lock. */
+static bool send_mark(enum mark mark, enum kind kind, const char *name,
+		      size_t length)
+{
+	struct mark_message head = { .mark = mark, .kind = kind };
+	struct iovec parts[] = { { &head, sizeof(head) },
+				 { (char *)name, length } };
+	const struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
+	struct pollfd answer = { connect_to(&share.collector), POLLIN, 0 };
+	int ret = -1;
+
+	if (answer.fd < 0)
+		return false;
+	memcpy(head.token, share.collector.token, sizeof(head.token));
+	if (sendmsg(answer.fd, &message, MSG_NOSIGNAL) > 0)
+		ret = (int)TEMP_FAILURE_RETRY(
+			poll(&answer, 1, MARK_TIMEOUT_MS));
+	close(answer.fd);
+	return ret > 0;
+}
+
+bool pmci_share_announces(void)
+{
+	return share.head && share.collector.marks == '1';
+}
+
+void pmci_share_announce(enum mark mark, enum kind kind,
+			 const struct region *region)
+{
+	int saved_errno;
+	uintptr_t outer;
+
+	if (!pmci_share_announces())
+		return;
+	saved_errno = errno;
+	outer = pmci_regions_enter();
+	if (share.head->announces)
+		share.head->announces = send_mark(mark, kind, region->name,
+						  region->length);
+	pmci_regions_leave(outer);
+	errno = saved_errno;
+}
+
 void pmci_share_start(const char *preface)
 {
 	size_t length = strlen(preface);
-	struct collector_address collector;
 	int socket, memfd;
 
-	if (!pmci_collector(&collector) ||
-	    (socket = connect_to(&collector)) < 0)
+	if (!pmci_collector(&share.collector) ||
+	    (socket = connect_to(&share.collector)) < 0)
 		return;
 	memfd = create_memory(
 		roundup(sizeof(*share.head) + length + 1, PAGE_BYTES));
@@ -151,8 +198,11 @@ void pmci_share_start(const char *preface)
 		share.head->scheme = pmci_regions.scheme;
 		share.head->counted = pmci_regions.counted;
 		memcpy(share.head->preface, preface, length);
-		if (!send_descriptors(socket, &collector, memfd))
+		if (!send_descriptors(socket, &share.collector, memfd))
 			pmci_share_stop();
+		else if (share.collector.marks == '1')
+			share.head->announces = send_mark(MARK_BEGIN,
+							  KIND_REGION, "", 0);
 		close(memfd);
 	}
 	close(socket);
@@ -234,7 +284,8 @@ struct totals *pmci_share_totals(struct store *store, enum kind kind,
 		return NULL;
 
 	record = (struct shared_record *)((char *)block + block->used);
-	*record = (struct shared_record){ size, kind, function.address };
+	*record = (struct shared_record){ size, pmci_kind_in(store, kind),
+					  function.address };
 	text = (char *)(record + 1) + totals_size;
 	memcpy(text, name, length);
 	memcpy(text + length + 1, file, strlen(file) + 1);

@@ -31,6 +31,16 @@ void pmci_share_start(const char *preface);
  */
 struct shared_head *pmci_share_head(void);
 
+/* Whether the command wants to hear of each begin and end.  Needs no lock. */
+bool pmci_share_announces(void);
+
+/*
+ * If so, tells it of this one, and waits until it has read the sockets' counters.
+ * Takes the regions lock if need be, and keeps errno.
+ */
+void pmci_share_announce(enum mark mark, enum kind kind,
+			 const struct region *region);
+
 /*
  * Returns zeroed totals for @region, in a shared record that also has its name, or
  * NULL if there is no room.  The store's own thread calls it without the regions

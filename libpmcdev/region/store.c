@@ -72,6 +72,13 @@ struct store *pmci_store_new(void)
 	return store;
 }
 
+void pmci_store_list(struct store *store)
+{
+	store->next = NULL;
+	*pmci_regions.tail = store;
+	pmci_regions.tail = &store->next;
+}
+
 static void free_blocks(struct block *block)
 {
 	for (struct block *next; block; block = next) {
@@ -345,6 +352,7 @@ bool pmci_store_merge(struct store *to, const struct store *from)
 				totals_add(sum->reported, region->reported);
 		}
 	}
+	to->cpu_ns += from->cpu_ns;
 	return true;
 }
 

@@ -16,6 +16,7 @@
 #define PMCDEV_REGION_STORE_H
 
 #include <sys/types.h>
+#include <time.h>
 
 #include "support/totals.h"
 
@@ -86,9 +87,17 @@ struct table {
  */
 struct store {
 	struct store *next; /* in pmci_regions.stores */
-	/* The thread's number in reports, or -1 in pmci_regions.merged. */
+	/*
+	 * What its named regions are.  Unless that is KIND_REGION, the store belongs
+	 * to whole.c and not to a thread.
+	 */
+	enum kind kind;
+	/* The thread's number in reports, or -1 if it sums several. */
 	int number;
 	pid_t tid;
+	/* For advice.c: its CPU time is @cpu_ns, plus that of @clock while it lives. */
+	clockid_t clock;
+	int64_t cpu_ns;
 	struct thread *thread; /* NULL once it has exited */
 	struct table tables[NR_KINDS];
 	struct block *blocks; /* the memory of this struct and of its regions */
@@ -110,6 +119,15 @@ void *pmci_map(size_t size);
 
 /* Returns an empty store that is on no list, or NULL if memory is short. */
 struct store *pmci_store_new(void);
+
+/* Appends it to pmci_regions.stores.  Under the regions lock. */
+void pmci_store_list(struct store *store);
+
+/* Returns the kind that a report gives to the regions in the @table of @store. */
+static inline enum kind pmci_kind_in(const struct store *store, enum kind table)
+{
+	return table == KIND_REGION ? store->kind : table;
+}
 
 /* Frees a store that is on no list, with its regions.  Under the regions lock. */
 void pmci_store_free(struct store *store);

@@ -14,18 +14,12 @@
 #include "region/setup.h"
 #include "region/share.h"
 #include "region/thread.h"
+#include "region/whole.h"
 
 /* How many exited threads keep their own stores, and so their own report entries. */
 #define MAX_KEPT 1024
 
 static struct regions *const regions = &pmci_regions;
-
-static void list_store(struct store *store)
-{
-	store->next = NULL;
-	*regions->tail = store;
-	regions->tail = &store->next;
-}
 
 static void drop_store(struct store **at)
 {
@@ -55,13 +49,14 @@ static void retire_store(struct store *store)
 	struct store **at = &regions->stores;
 
 	store->thread = NULL;
+	pmci_advice_detach(store);
 	if (regions->nr_kept < MAX_KEPT) {
 		regions->nr_kept++;
 		return;
 	}
 	if (!regions->merged && (regions->merged = pmci_store_new())) {
 		regions->merged->number = -1;
-		list_store(regions->merged);
+		pmci_store_list(regions->merged);
 	}
 	while (*at != store)
 		at = &(*at)->next;
@@ -94,6 +89,7 @@ static void free_stores(void)
 		drop_store(at);
 	}
 	regions->merged = NULL;
+	pmci_whole_forget();
 	if (!regions->stores && pmci_regions_are_set_up()) {
 		pmci_objects_free();
 		pmci_share_stop();
@@ -167,6 +163,8 @@ static const struct operations *choose_operations(const struct thread *thread)
 
 	if (flags & PMC_CONTROL_SUBTRACT)
 		return &pmci_subtracting_operations;
+	if (pmci_share_announces())
+		return &pmci_general_operations;
 	if (!regions->pmc)
 		return flags & PMC_CONTROL_STRICT ? &pmci_general_operations :
 						    pmci_fast_operations(0);
@@ -234,7 +232,8 @@ static bool thread_attach(struct thread *thread)
 	thread->gaps = 0;
 	pmci_read_on_return(thread);
 	store->thread = thread;
-	list_store(store);
+	pmci_advice_attach(store);
+	pmci_store_list(store);
 	regions->nr_threads++;
 	return true;
 }

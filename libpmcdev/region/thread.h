@@ -199,6 +199,16 @@ void pmci_thread_calibrate(struct thread *thread, enum entry_point entry,
 
 /* region.c */
 
+/* The most bytes of a name that an error message shows. */
+#define SHOWN 128
+
+/* Returns a name's length, or one past the limit.  @length may be TERMINATED. */
+size_t pmci_name_length(const char *name, size_t length);
+/* Fails unless a region may have a name of that length. */
+int pmci_check_name(const char *name, size_t length);
+/* In strict mode, turns a @status other than 0 into -EIO. */
+int pmci_check_strict(uint32_t status);
+
 /* The operations that handle every case, with raw counts and with net counts. */
 extern const struct operations pmci_general_operations;
 extern const struct operations pmci_subtracting_operations;

@@ -87,8 +87,8 @@ bool pmci_collector(struct collector_address *collector)
 		return false;
 	*collector =
 		(struct collector_address){ .uid = strtoul(rest, &rest, 10) };
-	return sscanf(rest, "%63s %32s", collector->name, collector->token) ==
-	       2;
+	return sscanf(rest, "%63s %32s %c", collector->name, collector->token,
+		      &collector->marks) == 3;
 }
 
 bool pmci_output_is_collected(const pmc_control_t *ctl)

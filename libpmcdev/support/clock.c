@@ -76,6 +76,14 @@ uint64_t pmcs_nanoseconds(uint64_t ticks)
 	return (uint64_t)((double)ticks * ns_per_tick);
 }
 
+uint64_t pmcs_ticks(uint64_t nanoseconds)
+{
+	const uint64_t many = 1ULL << 40;
+
+	return (unsigned __int128)nanoseconds * many /
+	       (pmcs_nanoseconds(many) ?: many);
+}
+
 uint64_t pmcs_ticks_per_second(void)
 {
 	struct timespec pause = { .tv_nsec = 5 * MILLION };

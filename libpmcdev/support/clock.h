@@ -18,6 +18,9 @@ void pmcs_clock_init(void);
 /* Converts a length of time.  A negative one gives 0.  Any thread may call it. */
 uint64_t pmcs_nanoseconds(uint64_t ticks);
 
+/* The reverse. */
+uint64_t pmcs_ticks(uint64_t nanoseconds);
+
 /* Measures the ticks in a second, to the nearest million.  It sleeps for 5 ms. */
 uint64_t pmcs_ticks_per_second(void);
 

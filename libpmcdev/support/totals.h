@@ -81,34 +81,70 @@ static inline uint64_t pmcs_totals_open(const struct totals *totals)
 	return totals->unended + pmcs_at_least_0(totals->begun - totals->calls);
 }
 
-/* Whether the program named a region, or -finstrument-functions made it. */
 enum kind {
+	/* A thread's own: the program named it, or -finstrument-functions made it. */
 	KIND_REGION,
 	KIND_FUNCTION,
 	NR_KINDS,
+	/* A region of the whole process, and one thread's share of such a region. */
+	KIND_PROCESS = NR_KINDS,
+	KIND_SHARE,
 };
 
 static inline const char *pmcs_kind_name(enum kind kind)
 {
-	return kind == KIND_FUNCTION ? "function" : "region";
+	switch (kind) {
+	case KIND_FUNCTION:
+		return "function";
+	case KIND_PROCESS:
+		return "process";
+	case KIND_SHARE:
+		return "share";
+	default:
+		return "region";
+	}
+}
+
+/* What a table calls it. */
+static inline const char *pmcs_kind_title(enum kind kind)
+{
+	return kind >= KIND_PROCESS ? "whole-process region" :
+				      pmcs_kind_name(kind);
 }
 
 /*
- * The variable's value is "LAYOUT UID NAME TOKEN".  LAYOUT is the command's
+ * The variable's value is "LAYOUT UID NAME TOKEN MARKS".  LAYOUT is the command's
  * COLLECTOR_LAYOUT, which must rise with any change to the structs in this file.  A
  * library that has another number writes its report to PMC_OUTPUT instead.  UID is
  * the user that listens, and TOKEN is what a process must send to be accepted.
  * NAME is the socket's name, and is also part of the PMC_OUTPUT that the command
- * sets.
+ * sets.  MARKS is 1 if the command wants to hear of each begin and end, or else 0.
  */
 #define COLLECTOR_VARIABLE "PMC_COLLECTOR"
-#define COLLECTOR_LAYOUT 1
+#define COLLECTOR_LAYOUT 2
 #define COLLECTOR_TOKEN_SIZE 32
 
 struct collector_address {
 	unsigned int uid;
 	char name[64];
 	char token[COLLECTOR_TOKEN_SIZE + 1];
+	char marks; /* '1' or '0' */
+};
+
+enum mark {
+	MARK_BEGIN,
+	MARK_END,
+};
+
+/*
+ * Only the command can read the sockets' counters.  For that a process connects anew
+ * at each begin and end, sends this with the region's name after it, and waits until
+ * the command hangs up.  A begin with no name stands for the process itself.
+ */
+struct mark_message {
+	char token[COLLECTOR_TOKEN_SIZE];
+	uint8_t mark; /* MARK_* */
+	uint8_t kind; /* KIND_REGION or KIND_PROCESS */
 };
 
 /*
@@ -160,6 +196,9 @@ struct shared_head {
 	struct failures failures;
 	/* A note for the report, if reading the counts failed or is slow. */
 	char trouble[PMC_MESSAGE_SIZE];
+	char advice[PMC_MESSAGE_SIZE]; /* another, which is written at exit() */
+	/* The command wants to hear of each mark, and so far it has. */
+	uint32_t announces;
 	/*
 	 * The process's report in JSON, with no counts, for the command to
 	 * complete.

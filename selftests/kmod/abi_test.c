@@ -40,7 +40,7 @@ TEST(layout_is_the_same_at_32_and_64_bits)
 {
 	EXPECT_EQ(296U, sizeof(struct pmc_info));
 	EXPECT_EQ(240U, sizeof(struct pmc_event));
-	EXPECT_EQ(192U, sizeof(struct pmc_lease_request));
+	EXPECT_EQ(208U, sizeof(struct pmc_lease_request));
 	EXPECT_EQ(128U, sizeof(struct pmc_lease_info));
 	EXPECT_EQ(80U, sizeof(struct pmc_row));
 	EXPECT_EQ(48U, sizeof(struct pmc_read_request));

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 
 #include "lib/harness.h"
-#include "../../tools/lib/socket.h"
+#include "../../tools/lib/kernel/socket.h"
 #include "lib/job.h"
 
 #define INTEL "ven0000fam0006mod0055:feature:,0000"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Lists each number of two results with its old and its new value, and checks it
- * against the limit that covers it.
- */
+/* Checks each change against the limit that covers it. */
+#include <math.h>
 #include <string.h>
 
 #include "compare.h"
@@ -36,20 +34,25 @@ static void gather_notes(struct comparison *comparison, enum side side)
 static char *why_not_comparable(const struct comparison *comparison,
 				const struct change *change)
 {
-	const struct amount *old = change->sides[OLD].amount;
-	const struct amount *new = change->sides[NEW].amount;
+	const struct value *old = &change->sides[OLD],
+			   *new = &change->sides[NEW];
 	char *const *paths = comparison->paths.at;
 
-	if (!old || !new)
+	if (!old->exists || !new->exists)
 		return must_format(
 			"is not in %s; count the same events in both",
-			paths[old ? NEW : OLD]);
-	for (int side = OLD; side < NR_SIDES; side++)
+			paths[old->exists ? NEW : OLD]);
+	for (int side = OLD; side < NR_SIDES; side++) {
 		if (change->sides[side].status)
 			return must_format(
 				"is %s in %s, and only exact counts are compared; measure again, or set limits on other events",
 				pmc_status_name(change->sides[side].status),
 				paths[side]);
+		if (!isfinite(change->sides[side].real))
+			return must_format(
+				"is a ratio over zero in %s; narrow the limit to other regions with @",
+				paths[side]);
+	}
 	if (old->mode && new->mode && strcmp(old->mode, new->mode))
 		return must_format(
 			"was counted in mode '%s' in %s, but '%s' in %s; choose one with :u or :uk, and measure again",
@@ -57,13 +60,22 @@ static char *why_not_comparable(const struct comparison *comparison,
 	return NULL;
 }
 
+/* An event and a metric can share a name, as flops do.  A limit is then the event's. */
+static bool covers(const struct limit *limit, const struct change *change)
+{
+	return limit_covers(limit, change->scope, change->name) &&
+	       !(change->is_metric &&
+		 scope_find_event(change->scope, change->name));
+}
+
 /* The last limit that applies wins, so that a general one can have exceptions. */
 static struct limit *find_limit(const struct comparison *comparison,
-				const struct change *change)
+				const struct change *change,
+				enum direction direction)
 {
 	for (size_t i = comparison->nr_limits; i--;)
-		if (limit_covers(&comparison->limits[i], change->scope,
-				 change->amount->name))
+		if ((comparison->limits[i].directions & direction) &&
+		    covers(&comparison->limits[i], change))
 			return &comparison->limits[i];
 	return NULL;
 }
@@ -80,32 +92,43 @@ static void judge_pair(struct comparison *comparison, struct change *change)
 	char *why = why_not_comparable(comparison, change);
 
 	change->comparable = !why;
-	/* If no limit was given at all, the user wants every number compared. */
-	if (why && (change->limit || !comparison->nr_limits)) {
+	/* If no limit was given at all, the user wants every count compared. */
+	if (why &&
+	    (change->limit || (!comparison->nr_limits && !change->is_metric))) {
 		char *title = scope_title(change->scope);
 
 		change->verdict = VERDICT_REFUSED;
-		refuse(comparison, must_format("%s: %s %s", title,
-					       change->amount->name, why));
+		refuse(comparison,
+		       must_format("%s: %s %s", title, change->name, why));
 		free(title);
 	}
 	free(why);
 	if (!change->limit || !change->comparable)
 		return;
-	if (limit_is_exceeded(change->limit, change->sides[OLD].value,
-			      change->sides[NEW].value))
-		change->verdict = VERDICT_OVER;
-	else if (new->reports < old->reports && new_lacking > old_lacking &&
-		 !comparison->allow_gone)
-		change->verdict = VERDICT_GONE; /* some ranks lost it */
-	else
+	if (!limit_is_exceeded(change->limit, change))
 		change->verdict = VERDICT_OK;
-	change->fails = change->verdict != VERDICT_OK;
+	else if (comparison->allow_noise && change_is_noise(change))
+		change->verdict = VERDICT_NOISE;
+	else
+		change->verdict = change_size(change) > 0 ? VERDICT_OVER :
+							    VERDICT_UNDER;
+	change->fails = change->verdict != VERDICT_OK &&
+			change->verdict != VERDICT_NOISE;
+	/* Some ranks have lost the region. */
+	if (!change->fails && new->reports < old->reports &&
+	    new_lacking > old_lacking && !comparison->allow_gone) {
+		change->verdict = VERDICT_GONE;
+		change->fails = true;
+	}
 }
 
 static void judge(struct comparison *comparison, struct change *change)
 {
-	struct limit *limit = find_limit(comparison, change);
+	struct limit *rise = find_limit(comparison, change, RISE);
+	struct limit *fall = find_limit(comparison, change, FALL);
+	const struct limit *limit = change_size(change) < 0 ? fall ?: rise :
+				    rise		    ?:
+							      fall;
 	bool paired = change->sides[OLD].scope && change->sides[NEW].scope;
 
 	change->limit = limit;
@@ -119,64 +142,10 @@ static void judge(struct comparison *comparison, struct change *change)
 		change->fails = limit && !comparison->allow_gone;
 	}
 	if (limit && (paired || change->fails)) {
-		limit->used = true;
+		(rise ?: fall)->used = (fall ?: rise)->used = true;
 		comparison->nr_judged++;
 	}
 	comparison->nr_failures += change->fails;
-}
-
-/*
- * Adds the change of the amount at index @i of @holder.  @scope is from the side
- * @scope_side, and @holder is either @scope or its counterpart.
- */
-static void add_change(struct comparison *comparison, enum side scope_side,
-		       const struct scope *scope, const struct scope *holder,
-		       size_t i)
-{
-	const struct amount *amount = &holder->amounts[i];
-	struct change change = { .scope = scope, .amount = amount };
-
-	for (int side = OLD; side < NR_SIDES; side++) {
-		const struct results *results = comparison->results[side];
-		const struct scope *own = side == (int)scope_side ?
-						  scope :
-						  scope->counterpart;
-		const struct amount *found = NULL;
-
-		if (own)
-			found = i < FIRST_EVENT ?
-					&own->amounts[i] :
-					scope_find_event(own, amount->name);
-		change.sides[side].scope = own;
-		change.sides[side].amount = found;
-		change.sides[side].status = found ? amount_status(results,
-								  found) :
-						    PMC_STATUS_NOT_COUNTED;
-		if (found)
-			change.sides[side].value =
-				comparison->exclusive && found->has_exclusive ?
-					found->exclusive :
-					found->sum;
-	}
-	judge(comparison, &change);
-	comparison->changes = must_realloc(comparison->changes,
-					   comparison->nr_changes + 1,
-					   sizeof(change));
-	comparison->changes[comparison->nr_changes++] = change;
-}
-
-/* Adds a change for each amount that @scope or its counterpart has. */
-static void add_scope(struct comparison *comparison, enum side side,
-		      const struct scope *scope)
-{
-	const struct scope *counterpart = scope->counterpart;
-
-	for (size_t i = scope_first_amount(scope); i < scope->nr_amounts; i++)
-		add_change(comparison, side, scope, scope, i);
-	for (size_t i = FIRST_EVENT; counterpart && i < counterpart->nr_amounts;
-	     i++)
-		if (!scope_find_event(scope, counterpart->amounts[i].name))
-			add_change(comparison, side, scope, counterpart, i);
 }
 
 /* Returns the advice for an event that neither side has, in a string to free. */
@@ -189,6 +158,8 @@ static char *advise_spelling(const struct scope *total)
 	fputs("spell the event as it was counted: time", out);
 	for (size_t i = FIRST_EVENT; i < total->nr_amounts; i++)
 		fprintf(out, ", %s", total->amounts[i].name);
+	for (size_t i = 0; i < total->nr_metrics; i++)
+		fprintf(out, ", %s", total->metrics[i].name);
 	must_close_text(out);
 	return text;
 }
@@ -197,17 +168,19 @@ static char *advise_spelling(const struct scope *total)
 static char *why_unused(const struct comparison *comparison,
 			const struct limit *limit)
 {
+	enum direction direction = limit->directions & RISE ? RISE : FALL;
 	bool is_known = false;
 
 	for (size_t i = 0; i < comparison->nr_changes; i++) {
 		const struct change *change = &comparison->changes[i];
 
-		is_known |= !strcasecmp(change->amount->name, limit->event);
-		if (change->limit != limit &&
-		    limit_covers(limit, change->scope, change->amount->name))
+		is_known |= !strcasecmp(change->name, limit->event);
+		if (covers(limit, change) &&
+		    find_limit(comparison, change, direction) != limit)
 			return must_format(
 				"the later '%s' overrides it; put general limits first",
-				change->limit->text);
+				find_limit(comparison, change, direction)
+					->text);
 	}
 	if (is_known)
 		return text_copy(
@@ -217,18 +190,13 @@ static char *why_unused(const struct comparison *comparison,
 
 void compare_judge(struct comparison *comparison)
 {
-	const struct results *old = comparison->results[OLD];
-	const struct results *new = comparison->results[NEW];
-
 	compare_check_alike(comparison);
 	compare_pair(comparison);
 	gather_notes(comparison, OLD);
 	gather_notes(comparison, NEW);
-	for (size_t i = 0; i < old->nr_scopes; i++)
-		add_scope(comparison, OLD, old->scopes[i]);
-	for (size_t i = 0; i < new->nr_scopes; i++)
-		if (!new->scopes[i]->counterpart)
-			add_scope(comparison, NEW, new->scopes[i]);
+	compare_list_changes(comparison);
+	for (size_t i = 0; i < comparison->nr_changes; i++)
+		judge(comparison, &comparison->changes[i]);
 	for (size_t i = 0; i < comparison->nr_limits; i++) {
 		const struct limit *limit = &comparison->limits[i];
 		char *why;

@@ -1,46 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Parses and applies limits, which have the form EVENT[@REGIONS]=RISE.
- * Percentages are kept as integers, so that no rounding can change a verdict.
+ * Parses and applies limits, which have the form NAME[@REGIONS]=CHANGE.
+ * They are kept as integers, so that no rounding can change a verdict.
  * compare.h describes each call.
  */
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 #include "compare.h"
 
 #define DIGITS "0123456789"
 #define MAX_DIGITS 20
-/* The decimal places that a percentage may have. */
+/* The decimal places that a change may have, and what 1 and 100% are in those. */
 #define PLACES 6
-/* 100%, in the millionths of a percent that &limit.value holds. */
+#define ONE 1000000
 #define WHOLE 100000000
 
-static bool parse_rise(struct limit *limit)
+/* Takes the signs off the start of *@text.  With none, it is a rise. */
+static unsigned int take_directions(const char **text)
 {
-	const char *text = limit->rise + (*limit->rise == '+');
-	size_t whole = strspn(text, DIGITS), places = 0;
-	const char *rest = text + whole;
+	unsigned int directions = 0;
 
+	for (;; ++*text) {
+		unsigned int sign = (**text == '+' ? RISE : 0) |
+				    (**text == '-' ? FALL : 0);
+
+		if (!(sign & ~directions))
+			return directions ?: RISE;
+		directions |= sign;
+	}
+}
+
+static bool parse_change(struct limit *limit)
+{
+	const char *text = limit->change, *rest;
+	size_t whole, places = 0;
+
+	limit->directions = take_directions(&text);
+	whole = strspn(text, DIGITS);
+	rest = text + whole;
 	if (*rest == '.') {
 		places = strspn(rest + 1, DIGITS);
 		rest += 1 + places;
 	}
 	limit->relative = !strcmp(rest, "%");
 	if (!(whole + places) || whole > MAX_DIGITS || places > PLACES ||
-	    (!limit->relative && text[whole]))
+	    (!limit->relative && *rest))
 		return false;
 	for (; text < rest; text++)
 		if (*text != '.')
 			limit->value = limit->value * 10 + (*text - '0');
-	for (; limit->relative && places < PLACES; places++)
+	for (; places < PLACES; places++)
 		limit->value *= 10;
 	return true;
 }
 
 /*
  * An event's name may contain '=' but not '@', and a region's may contain both.
- * So the rise follows the last '=', and the regions follow the first '@'.
+ * So the change follows the last '=', and the regions follow the first '@'.
  */
 void limit_parse(struct limit *limit, const char *text, bool totals_only)
 {
@@ -48,9 +66,9 @@ void limit_parse(struct limit *limit, const char *text, bool totals_only)
 	char *at;
 
 	*limit = (struct limit){ .text = text, .totals_only = totals_only };
-	limit->rise = equals ? equals + 1 : "";
-	if (!equals || strchr("=@", *text) || !parse_rise(limit))
-		die("bad limit '%s'; give an event and the percentage (to %d places) or count by which it may rise, as in instructions:u=0.5%% or branches@solve=1000",
+	limit->change = equals ? equals + 1 : "";
+	if (!equals || strchr("=@", *text) || !parse_change(limit))
+		die("bad limit '%s'; give an event or a metric, and the percentage or amount (to %d places) by which it may rise, or with - fall, as in instructions:u=0.5%%, branches@solve=1000 or ipc=-2%%",
 		    text, PLACES);
 	limit->event = must_format("%.*s", (int)(equals - text), text);
 	at = strchr(limit->event, '@');
@@ -76,16 +94,30 @@ bool limit_covers(const struct limit *limit, const struct scope *scope,
 	       !fnmatch(limit->regions, scope->name, 0);
 }
 
-bool limit_is_exceeded(const struct limit *limit, sum_t old, sum_t new)
+static bool is_count_past(const struct limit *limit, sum_t old, sum_t new)
 {
-	sum_t allowed;
+	sum_t size = new > old ? new - old : old - new, allowed;
 
-	if (new <= old)
-		return false;
 	if (!limit->relative)
-		return new - old > limit->value;
+		return size > limit->value / ONE;
 	return !__builtin_mul_overflow(old, limit->value, &allowed) &&
-	       new - old > allowed / WHOLE;
+	       size > allowed / WHOLE;
+}
+
+bool limit_is_exceeded(const struct limit *limit, const struct change *change)
+{
+	long double size = change_size(change), old = change->sides[OLD].real;
+	long double allowed = (long double)limit->value / ONE;
+
+	if (!(limit->directions & (size > 0 ? RISE : FALL)))
+		return false;
+	if (change->is_whole)
+		return is_count_past(limit, change->sides[OLD].count,
+				     change->sides[NEW].count);
+	if (limit->relative)
+		allowed *= fabsl(old) / 100;
+	/* A change of just the limit passes, although 0.1 has no exact form. */
+	return fabsl(size) > allowed + 1e-14L * fabsl(old);
 }
 
 void limit_free(struct limit *limit)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * pmcdev compare: shows what changed between two results, and fails if a number
- * rose past its limit.  This file has the command line and the exit status.
+ * moved past its limit.  This file has the command line and the exit status.
  */
 #include <string.h>
 
@@ -47,23 +47,27 @@ static void allow(const char *list)
 			asked.allow_reports = true;
 		else if (!strcmp(word, "status"))
 			asked.allow_status = true;
+		else if (!strcmp(word, "noise"))
+			asked.allow_noise = true;
 		else
-			die("bad --allow '%s'; give new, gone, reports or status, separated by commas",
+			die("bad --allow '%s'; give new, gone, reports, status or noise, separated by commas",
 			    word);
 }
 
 static const struct option_spec table[] = {
-	{ 0, "max", "EVENT[@PATTERN]=RISE",
-	  "Limit the totals and every region, as in `instructions:u=0.5%` or `branch-misses=1000`. With a PATTERN, limit only the regions that have that name or match it, as in `cycles@solve*=2%`",
+	{ 0, "max", "NAME[@PATTERN]=CHANGE",
+	  "Limit an event or a metric, in the totals and every region: its rise, as in `instructions:u=0.5%` or `branch-misses=1000`, or its fall, as in `ipc=-2%`. With a PATTERN, limit only the regions that have that name or match it, as in `cycles@solve*=2%`",
 	  OPT_CALL(add_limit) },
-	{ 0, "max-total", "EVENT=RISE", "Limit the totals only",
+	{ 0, "max-total", "NAME=CHANGE", "Limit the totals only",
 	  OPT_CALL(add_total_limit) },
 	{ 0, "allow", "LIST",
-	  "Accept regions that are `new` or `gone`, other `reports`, or another `status`: a run that ended in another way, or was cut short",
+	  "Accept regions that are `new` or `gone`, other `reports`, or another `status`: a run that ended in another way, or was cut short. `noise` accepts a change past its limit that the spread of `stat -r` explains",
 	  OPT_CALL(allow),
-	  .complete = COMPLETE_LIST("new,gone,reports,status") },
+	  .complete = COMPLETE_LIST("new,gone,reports,status,noise") },
 	{ 0, "exclusive", NULL, "Leave nested regions out of a region's counts",
 	  OPT_FLAG(asked.exclusive) },
+	{ 0, "per-call", NULL, "Divide a region's time and counts by its calls",
+	  OPT_FLAG(asked.per_call) },
 	CSV_OPTION(asked.format),
 	JSON_OPTION(asked.format, "Write JSON"),
 };
@@ -99,7 +103,7 @@ static int conclude(const struct comparison *comparison)
 		 * number.
 		 */
 		if (!change->fails ||
-		    (change->verdict != VERDICT_OVER && change->scope == named))
+		    (change->verdict >= VERDICT_NEW && change->scope == named))
 			continue;
 		named = change->scope;
 		sentence = change_describe(change);

@@ -100,7 +100,7 @@ static void drop_removed(uint64_t now)
 		struct series *series = cgroup_scope.series[i];
 
 		if (*series->path != '/' || series->seen == now ||
-		    cgroup_exists(series->path))
+		    cgroup_id_of(series->path))
 			series->seen = now;
 		else if (now - series->seen > STALE_AFTER)
 			series_drop(&cgroup_scope, i);

@@ -81,8 +81,7 @@ static int max_general(int fd)
 static int ask(struct lease *lease)
 {
 	bool tasks = lease->target == PMC_TARGET_ALL_TASKS;
-	const struct target target = { .kind = lease->target,
-				       .cpus = options.cpus };
+	struct target target = { .kind = lease->target, .cpus = options.cpus };
 	const struct lease_options how = {
 		.target = &target,
 		.flags = PMC_LEASE_START |

@@ -56,7 +56,7 @@ static void plan_leases(void)
 	selection_open(&exporter.selection);
 	if (!(exporter.selection.info.out_state & PMC_INFO_PRIVILEGED))
 		die("counting the whole machine needs CAP_PERFMON; start pmcdev-export.service, or run as root");
-	if (options.max_cgroups && !cgroup_exists("/"))
+	if (options.max_cgroups && !cgroup_id_of("/"))
 		die("there is no unified hierarchy of cgroups; mount cgroup2 on /sys/fs/cgroup, or leave out --per-cgroup");
 	if (options.max_cgroups || options.max_processes) {
 		selection_open(&exporter.task_selection);

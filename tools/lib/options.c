@@ -21,6 +21,7 @@ static const struct option_spec help = { 'h', "help", .kind = OPTION_HELP };
 /* The options of the one command line that a process has, with --help last. */
 static struct entry {
 	const struct option_spec *option;
+	size_t original; /* the index of the entry that it is an alias of, or its own */
 	char letter[2]; /* as a string */
 	size_t times_given;
 } *entries;
@@ -28,8 +29,16 @@ static size_t nr_entries;
 
 static void add_entry(const struct option_spec *option)
 {
+	size_t original = 0;
+
+	while (original < nr_entries &&
+	       (option->kind != OPTION_ALIAS ||
+		strcmp(entries[original].option->name ?: "",
+		       option->original) != 0))
+		original++;
 	entries = must_realloc(entries, nr_entries + 1, sizeof(*entries));
 	entries[nr_entries++] = (struct entry){ .option = option,
+						.original = original,
 						.letter = { option->letter } };
 }
 
@@ -47,10 +56,10 @@ static struct entry *find_entry(int code)
 	struct entry *entry = entries;
 
 	if (code >= FIRST_ENTRY)
-		return &entries[code - FIRST_ENTRY];
-	while (entry->option->letter != code)
+		entry += code - FIRST_ENTRY;
+	while (code < FIRST_ENTRY && entry->option->letter != code)
 		entry++;
-	return entry;
+	return &entries[entry->original];
 }
 
 size_t options_given(const char *name)
@@ -100,6 +109,10 @@ static void store(const struct option_spec *option, const char *what,
 	switch (option->kind) {
 	case OPTION_IGNORED:
 	case OPTION_HELP:
+	case OPTION_ALIAS:
+		break;
+	case OPTION_COUNT:
+		++*option->bits;
 		break;
 	case OPTION_FLAG:
 		*option->flag = true;
@@ -210,8 +223,10 @@ static void take_option(const struct command_line *line, struct entry *entry,
 	free(long_name);
 }
 
-static int has_value(const struct option_spec *option)
+static int has_value(const struct entry *entry)
 {
+	const struct option_spec *option = entries[entry->original].option;
+
 	if (option->implied)
 		return optional_argument;
 	return option->value ? required_argument : no_argument;
@@ -230,7 +245,7 @@ static char *getopt_letters(const struct command_line *line)
 	for (size_t i = 0; i < nr_entries && !line->single_dash; i++)
 		if (entries[i].option->letter)
 			end = stpcpy(stpcpy(end, entries[i].letter),
-				     marks[has_value(entries[i].option)]);
+				     marks[has_value(&entries[i])]);
 	return letters;
 }
 
@@ -244,8 +259,8 @@ static struct option *getopt_names(const struct command_line *line)
 		const struct option_spec *option = entries[i].option;
 		struct option name = {
 			.name = option->name,
-			.has_arg = has_value(option),
-			.val = FIRST_ENTRY + (int)i,
+			.has_arg = has_value(&entries[i]),
+			.val = FIRST_ENTRY + (int)entries[i].original,
 		};
 
 		if (option->name)
@@ -286,8 +301,9 @@ static const char *value_of(const struct option_spec *option, int argc,
 {
 	if (optarg || !option->implied)
 		return optarg;
-	return optind < argc && *argv[optind] != '-' ? argv[optind++] :
-						       option->implied;
+	if (optind == argc || *argv[optind] == '-' || *option->value == '=')
+		return option->implied;
+	return argv[optind++];
 }
 
 static void take_options(const struct command_line *line, int argc, char **argv)

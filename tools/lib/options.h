@@ -20,7 +20,9 @@
 enum option_kind {
 	OPTION_IGNORED,
 	OPTION_HELP,
+	OPTION_ALIAS,
 	OPTION_FLAG,
+	OPTION_COUNT,
 	OPTION_BITS,
 	OPTION_CONSTANT,
 	OPTION_TEXT,
@@ -43,7 +45,10 @@ struct option_spec {
 	/* Sentences, less the last full stop, with `code` marked.  NULL hides it. */
 	const char *help;
 
-	/* The value to take if the next word is missing, or is an option. */
+	/*
+	 * The value to take if the next word is missing, or is an option.  If @value
+	 * begins with '=', the next word is never taken.
+	 */
 	const char *implied;
 	const char *complete; /* a COMPLETE_*, if bash can guess the value */
 	/* What a complaint calls the value, if not by the option's long name. */
@@ -59,6 +64,7 @@ struct option_spec {
 		bool *flag;
 		uint32_t *bits;
 		const char **text;
+		const char *original;
 		uint64_t *ns;
 		struct cpu_list **cpus;
 		struct format *format;
@@ -71,8 +77,9 @@ struct option_spec {
 	uint64_t constant, min, max;
 };
 
-/* What a switch does to a variable: makes it true, adds bits, or gives it a value. */
+/* What a switch does to a variable: makes it true, adds 1 or bits, or sets it. */
 #define OPT_FLAG(to) .kind = OPTION_FLAG, .flag = &(to)
+#define OPT_COUNT(to) .kind = OPTION_COUNT, .bits = &(to)
 #define OPT_BITS(to, mask) \
 	.kind = OPTION_BITS, .bits = &(to), .constant = (mask)
 #define OPT_CONSTANT(to, number)                                       \
@@ -100,6 +107,8 @@ struct option_spec {
 
 /* For one of perf's that asks for what we do anyway.  Leave its help NULL. */
 #define OPT_IGNORED .kind = OPTION_IGNORED
+/* For another letter or name of an earlier entry, which has the long name @name. */
+#define ALIAS_OF(name) .kind = OPTION_ALIAS, .original = (name)
 
 /* What bash offers for a value.  tools/completion/pmcdev knows these words. */
 #define COMPLETE_COMMAND "command"

@@ -76,6 +76,21 @@ uint64_t parse_duration(const char *what, const char *text)
 	return ns;
 }
 
+uint64_t parse_size(const char *what, const char *text)
+{
+	static const char units[] = "bkmg";
+	const char *rest = text, *unit = NULL;
+	uint64_t size;
+
+	if (take_number(&rest, &size) && *rest && !rest[1])
+		unit = strchr(units, pmcs_lower(*rest));
+	if (!unit || !size ||
+	    __builtin_mul_overflow(size, 1ULL << 10 * (unit - units), &size))
+		die("bad %s '%s'; give a size with B, K, M or G, such as 8M",
+		    what, text);
+	return size;
+}
+
 char parse_separator(const char *text)
 {
 	if (!strcmp(text, "\\t"))

@@ -14,6 +14,8 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min,
 		      uint64_t max);
 /* Parses milliseconds, or a number with us, ms, s, m or h. Returns nanoseconds. */
 uint64_t parse_duration(const char *what, const char *text);
+/* Parses a number with B, K, M or G, above zero. Returns bytes. */
+uint64_t parse_size(const char *what, const char *text);
 /* Parses the separator of -x. */
 char parse_separator(const char *text);
 
@@ -28,6 +30,10 @@ static inline bool has_cpu(const struct cpu_list *cpus, long cpu)
 {
 	return cpus->bits[cpu / 8] >> cpu % 8 & 1;
 }
+
+#define for_each_cpu(cpu, cpus)                  \
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) \
+		if (has_cpu(cpus, cpu))
 
 /* Adds a list such as "0-3,8" to @cpus. The module checks that they are online. */
 void parse_cpus(const char *what, const char *text, struct cpu_list *cpus);

@@ -31,9 +31,11 @@ static int print_names(const struct command_line *line,
 		width += printf("%s, %s", quote, quote);
 	if (option->name)
 		width += printf("%s%s", long_dashes(line), option->name);
-	if (option->value)
-		width += printf(option->implied ? " [%s]" : " %s",
+	if (option->implied)
+		width += printf("%s[%s]", *option->value == '=' ? "" : " ",
 				option->value);
+	else if (option->value)
+		width += printf(" %s", option->value);
 	return width + printf("%s", quote);
 }
 
@@ -136,7 +138,7 @@ void usage_print_grammar(const struct command_line *line)
 		const struct option_spec *option = &line->options[i];
 		const char *complete = option->complete;
 
-		if (option->value && !complete)
+		if (option->value && *option->value != '=' && !complete)
 			complete = COMPLETE_NOTHING;
 		if (option->help && option->letter) {
 			printf("-%c", option->letter);

@@ -29,6 +29,9 @@ _Noreturn void die(const char *format, ...) PRINTF(1);
 
 /* Returns @ret, from a call of libpmcdev. If that failed, dies with pmc_error(). */
 int must(int ret);
+/* As pmcs_notes_add(), but dies if memory is short. */
+#define must_add_note(notes, ...) \
+	(pmcs_notes_add(notes, __VA_ARGS__) ? (void)0 : die("out of memory"))
 /* Flushes @out, and dies if anything that was written to it is lost. */
 void must_flush(FILE *out);
 /* As calloc() and reallocarray(). A @count of 0 still gives memory to free. */
@@ -44,6 +47,12 @@ char *must_format(const char *format, ...) PRINTF(1)
  */
 FILE *must_open_text(char **text, size_t *size);
 void must_close_text(FILE *out);
+
+/* Orders two numbers, for qsort() and its kin. */
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
 
 /* The time by CLOCK_MONOTONIC. */
 uint64_t now_ns(void);

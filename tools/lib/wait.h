@@ -24,6 +24,22 @@ static inline uint64_t earlier(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
+/* Adds up the times for which it runs. All zeros is one that has not. */
+struct stopwatch {
+	uint64_t before, since; /* the latter is 0 while it stands */
+};
+
+static inline uint64_t stopwatch_time(const struct stopwatch *watch)
+{
+	return watch->before + (watch->since ? now_ns() - watch->since : 0);
+}
+
+static inline void stopwatch_set(struct stopwatch *watch, bool runs)
+{
+	*watch = (struct stopwatch){ stopwatch_time(watch),
+				     runs ? now_ns() : 0 };
+}
+
 /* Something that is due at regular times, however long the work takes each time. */
 struct ticker {
 	uint64_t due, period;

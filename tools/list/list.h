@@ -16,6 +16,12 @@
 #define KIND_SOCKET (1U << 30)
 #define KIND_SPELLING (1U << 31)
 
+/* And those of the kernel's own events, which only pmcdev stat counts. */
+#define KIND_SOFTWARE (1U << 29)
+#define KIND_PMU (1U << 28)
+#define KIND_TRACEPOINT (1U << 27)
+#define KERNEL_KINDS (KIND_SOFTWARE | KIND_PMU | KIND_TRACEPOINT)
+
 #define ANY_METRIC (PMC_KIND_METRIC | PMC_KIND_VENDOR_METRIC)
 
 /* One name, and what it means on this machine. */
@@ -38,5 +44,20 @@ void list_print_heading(uint32_t kind);
 void list_print_text(const struct listing *listing);
 /* Writes a listing as one object of JSON. */
 void list_put_json(struct pmcs_writer *writer, const struct listing *listing);
+
+/* One of the kernel's events.  The last three may be NULL. */
+struct kernel_name {
+	uint32_t kind;
+	const char *name, *alias, *unit, *description;
+};
+
+struct kernel_walk {
+	uint32_t kinds; /* of KERNEL_KINDS */
+	void (*take)(void *context, const struct kernel_name *name);
+	void *context;
+};
+
+/* kernel.c: calls @walk->take for each name of those kinds. */
+void list_walk_kernel(struct kernel_walk *walk);
 
 #endif /* TOOLS_LIST_H */

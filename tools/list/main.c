@@ -4,6 +4,7 @@
  * means on this CPU and whether it can be counted.  print.c writes the matches.
  */
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,8 +15,9 @@
 #include "../lib/options.h"
 #include "../lib/programs.h"
 
-#define EVERY_KIND \
-	(PMC_KIND_PRESET | ANY_METRIC | KIND_SOCKET | PMC_KIND_NATIVE)
+#define EVERY_KIND                                                      \
+	(PMC_KIND_PRESET | ANY_METRIC | KIND_SOCKET | PMC_KIND_NATIVE | \
+	 KERNEL_KINDS)
 /* The kinds that come from the vendor's table, of which there are hundreds. */
 #define VENDORS_KINDS (PMC_KIND_VENDOR_METRIC | PMC_KIND_NATIVE)
 
@@ -24,10 +26,14 @@ struct search {
 	struct pmc_info info;
 	uint32_t kinds; /* those to look through */
 	struct format format;
+	bool names_only;
+	const char *output; /* or NULL */
 	const char **words; /* a name must match all of these */
 	int nr_words;
 
-	struct outside outside; /* only asked whether it could count an event */
+	/* These are only asked whether they could count an outside event. */
+	struct selection selection;
+	struct outside outside;
 	struct pmcs_writer writer; /* only for JSON */
 	size_t found; /* how many names have been shown */
 	uint32_t last_kind; /* of the latest of those */
@@ -62,6 +68,7 @@ static bool matches(const struct search *search, const struct pmc_name *name)
 	for (int i = 0; i < search->nr_words; i++) {
 		const char *word = search->words[i];
 		bool found = contains(name->name, word) ||
+			     !fnmatch(word, name->name, FNM_CASEFOLD) ||
 			     contains(name->aliases, word) ||
 			     contains(name->groups, word) ||
 			     contains(name->description, word);
@@ -78,6 +85,9 @@ static void show(struct search *search, const struct listing *listing)
 {
 	if (search->format.kind == PMC_FORMAT_JSON) {
 		list_put_json(&search->writer, listing);
+	} else if (search->names_only) {
+		pmcs_plain_text(stdout, listing->name->name);
+		putchar('\n');
 	} else {
 		if (listing->name->kind != search->last_kind) {
 			fputs(search->found ? "\n" : "", stdout);
@@ -148,7 +158,7 @@ static void try_events(int fd, struct listing *listing)
 static const pmc_formula_t *plan_metric(struct search *search, pmc_plan_t *plan,
 					const char *name)
 {
-	outside_offer(&search->outside, plan);
+	outside_offer(&search->outside, &search->selection, plan);
 	if (pmc_plan_add_metrics(plan, name, 0))
 		return NULL;
 	return pmc_plan_formula(plan, 0);
@@ -219,6 +229,18 @@ static void visit_sockets(struct search *search)
 	}
 }
 
+static void visit_kernels(void *context, const struct kernel_name *found)
+{
+	struct search *search = context;
+	struct pmc_name name = plain_name(found->kind, found->name,
+					  found->description ?: "");
+
+	name.aliases = found->alias ?: "";
+	if (matches(search, &name))
+		show(search, &(struct listing){ &search->info, &name,
+						.unit = found->unit ?: "" });
+}
+
 static void visit_all(struct search *search)
 {
 	int ret;
@@ -233,6 +255,8 @@ static void visit_all(struct search *search)
 	if (ret == -ELIBACC || (!must(ret) && search->kinds & VENDORS_KINDS &&
 				pmc_table_check(&search->info)))
 		complain("%s", pmc_error());
+	list_walk_kernel(&(struct kernel_walk){ search->kinds & KERNEL_KINDS,
+						visit_kernels, search });
 }
 
 /*
@@ -271,7 +295,7 @@ static void add_kinds(const char *list)
 			    !strcasecmp(word, list_kind_name(1U << bit)))
 				kind |= 1U << bit;
 		if (!kind)
-			die("unknown kind '%s'; use preset, metric, socket, native or all",
+			die("unknown kind '%s'; use preset, metric, socket, native, software, pmu, tracepoint or all",
 			    word);
 		asked.kinds |= kind;
 	}
@@ -279,23 +303,65 @@ static void add_kinds(const char *list)
 
 static void add_word(const char *word)
 {
+	/* perf's names for kinds, but for those that are as good as search words. */
+	static const char *const kinds[][2] = {
+		{ "hw", "preset" },
+		{ "hardware", "preset" },
+		{ "sw", "software" },
+		{ "software", "software" },
+		{ "tracepoint", "tracepoint" },
+		{ "pmu", "native,pmu" },
+		{ "metric", "metric" },
+		{ "metrics", "metric" },
+		{ "metricgroup", "metric" },
+		{ "metricgroups", "metric" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!strcmp(word, kinds[i][0])) {
+			add_kinds(kinds[i][1]);
+			return;
+		}
 	asked.words[asked.nr_words++] = word;
 }
 
+/* clang-format off */
 static const struct option_spec table[] = {
 	{ 'k', "kind", "KINDS",
-	  "Only some of `preset,metric,socket,native`; or `all`",
+	  "Only some of `preset,metric,socket,native,software,pmu,tracepoint`; or `all`",
 	  OPT_CALL(add_kinds),
-	  .complete = COMPLETE_LIST("preset,metric,socket,native,all") },
+	  .complete = COMPLETE_LIST("preset,metric,socket,native,software,pmu,tracepoint,all") },
+	{ 0, "no-desc", NULL, "Only the names, one on each line",
+	  OPT_FLAG(asked.names_only) },
 	JSON_OPTION(asked.format, "Write one JSON object"),
+	{ 'o', "output", "FILE", "Write there, not to standard output",
+	  OPT_TEXT(asked.output), .complete = COMPLETE_FILE },
+
+	/* perf's other names for those, and its options for what we do anyway. */
+	{ 0, "raw-dump", ALIAS_OF("no-desc") },
+	{ 'd', "desc", OPT_IGNORED },
+	{ 'v', "long-desc", OPT_IGNORED },
+	{ 0, "details", OPT_IGNORED },
+};
+/* clang-format on */
+
+static const struct refusal refusals[] = {
+	{ "--unit --cputype",
+	  "each event shows its kinds of core; search for another PMU's as in 'pmcdev list msr/'" },
+	{ "--deprecated",
+	  "no name is hidden for that; search with 'pmcdev list deprecated'" },
+	{ "--debug",
+	  "for why a name is absent, search for it; -j gives every field" },
+	{ 0 },
 };
 
 static const struct command_line command_line = {
 	.name = "pmcdev list",
 	.usage = "[OPTION...] [WORD...]",
 	.about =
-		"Shows the presets, metrics, socket events and native events that have every WORD in their names or descriptions, with what each means on this CPU or why it is absent. With no WORD it leaves out the native events and the vendor's metrics, which are many.",
+		"Shows the events and metrics that have every WORD in their names or descriptions, with what each means on this CPU or why it is absent. A WORD may be a pattern, such as `sched:*`, or one of perf's kinds, such as `sw`. With no WORD it shows only the presets, our own metrics and the sockets' events.",
 	OPTIONS(table),
+	.refusals = refusals,
 	.operands = COMPLETE_NOTHING,
 	.take_operand = add_word,
 };
@@ -317,9 +383,13 @@ static int run(struct search *search)
 	struct pmcs_writer *writer = &search->writer;
 
 	if (!search->kinds)
-		search->kinds = EVERY_KIND & ~(overview ? VENDORS_KINDS : 0);
+		search->kinds = EVERY_KIND &
+				~(overview ? VENDORS_KINDS | KERNEL_KINDS : 0);
 	open_device_or_die(search);
 	import_on_demand();
+	if (search->output && !freopen(search->output, "w", stdout))
+		die("cannot write to '%s': %s; give -o another file",
+		    search->output, strerror(errno));
 	if (is_json) {
 		*writer = writer_for(stdout, search->format);
 		pmcs_begin_object(writer, NULL);
@@ -333,8 +403,8 @@ static int run(struct search *search)
 		pmcs_end_array(writer);
 		pmcs_end_object(writer);
 		pmcs_finish(writer);
-	} else if (overview) {
-		puts("\n'pmcdev list WORD' searches the vendor's events and metrics too, and '-k all' shows them all.");
+	} else if (overview && !search->names_only) {
+		puts("\n'pmcdev list WORD' searches the vendor's names and the kernel's too, and '-k all' shows them all.");
 	}
 	close(search->fd);
 	return !search->found;

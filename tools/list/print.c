@@ -19,6 +19,9 @@ static const struct kind {
 	{ PMC_KIND_VENDOR_METRIC, "metric", "The vendor's metrics, for -M" },
 	{ KIND_SOCKET, "socket", "Events of a whole socket, for -e" },
 	{ PMC_KIND_NATIVE, "native", "Native events, for -e" },
+	{ KIND_SOFTWARE, "software", "Software events, for stat -e" },
+	{ KIND_PMU, "pmu", "Events of the kernel's other PMUs, for stat -e" },
+	{ KIND_TRACEPOINT, "tracepoint", "Tracepoints, for stat -e" },
 	{ KIND_SPELLING, "spelling", "As an event, for -e" },
 };
 
@@ -290,8 +293,9 @@ void list_put_json(struct pmcs_writer *writer, const struct listing *listing)
 		put_event(writer, listing, i);
 	pmcs_end_array(writer);
 	pmcs_begin_array(writer, "core_types");
-	for (unsigned int i = 0;
-	     name->kind != KIND_SOCKET && i < listing->info->out_nr_types; i++)
+	for (unsigned int i = 0; !(name->kind & (KIND_SOCKET | KERNEL_KINDS)) &&
+				 i < listing->info->out_nr_types;
+	     i++)
 		put_core(writer, listing, i);
 	pmcs_end_array(writer);
 	pmcs_end_row(writer);

@@ -41,6 +41,8 @@ static void describe_command(struct run *run, const struct options *options,
 	     started[32];
 	time_t now = time(NULL);
 
+	if (options->cgroups.count)
+		target = options->cgroups.at[0].path;
 	for (char **word = options->command; *word; word++)
 		texts_add(&run->command, *word);
 	strftime(started, sizeof(started), "%FT%TZ", gmtime(&now));

@@ -44,6 +44,11 @@ static void choose_target(struct meter *meter, const struct options *options,
 
 	if (options->command_only)
 		return;
+	if (options->cgroups.count) {
+		meter->target = (struct target){ .kind = PMC_TARGET_ALL_TASKS,
+						 .cgroups = options->cgroups };
+		return;
+	}
 	if (options->machine || options->cpus ||
 	    (meter->selection.info.out_state & PMC_INFO_PRIVILEGED)) {
 		meter->target = (struct target){ .kind = PMC_TARGET_CPUS,

@@ -23,6 +23,10 @@ static void take_sample(struct meter *meter, struct span *sample, bool is_last)
 	meter_sample(meter, &run, sample, rotate);
 	if (meter->measurement.left_running)
 		sample->status |= PMC_STATUS_INCOMPLETE;
+	if (meter->measurement.collector.interval.lost)
+		must_add_note(&run.notes, CGROUP_ROWS_LOST_NOTE);
+	if (meter->measurement.collector.has_lost_cgroup)
+		must_add_note(&run.notes, CGROUP_REPLACED_NOTE);
 	series_add(&series, sample);
 	if (options.output)
 		directory_add(&directory, &series, sample, options.flush);

@@ -40,6 +40,13 @@ static void add_cpus(const char *list)
 	options.cpus_text = list;
 }
 
+static void add_cgroup(const char *name)
+{
+	cgroup_choice_add(&options.cgroups, name, false);
+	if (options.cgroups.count > 1)
+		die("more than one cgroup; give one, or count each with 'pmcdev stat -I 100 --for-each-cgroup'");
+}
+
 static void read_input(const char *path)
 {
 	static char events[LIST_SIZE], metrics[LIST_SIZE];
@@ -82,6 +89,9 @@ static const struct option_spec table[] = {
 	  OPT_FLAG(options.machine) },
 	{ 'C', "cpus", "LIST", "Whatever runs on these CPUs, as in `0-3,8`",
 	  OPT_CALL(add_cpus) },
+	{ 'G', "cgroup", "NAME",
+	  "The tasks in this cgroup or below it. NAME is a path, or a systemd unit",
+	  OPT_CALL(add_cgroup) },
 
 	{ .heading = "When" },
 	{ 0, "sample", "N",
@@ -133,6 +143,9 @@ static void check_measuring(void)
 		die("there is no command to measure; try 'rabbit sleep 10', or see 'rabbit -help'");
 	if (options.command_only + options.machine + !!options.cpus_text > 1)
 		die("-command-only, -machine and -cpus exclude each other; give one");
+	if (options.cgroups.count &&
+	    (options.command_only || options.cpus_text))
+		die("-cgroup is a target of its own; leave out -command-only and -cpus");
 	if (options.overwrite && !options.output)
 		die("-overwrite has nothing to replace; add -output DIR");
 	/* With a single sample we could never change sets, so the module has to. */

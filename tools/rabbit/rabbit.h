@@ -21,6 +21,7 @@ struct options {
 	bool machine, command_only;
 	struct cpu_list *cpus; /* of -cpus, or NULL */
 	const char *cpus_text; /* the same, as it was typed */
+	struct cgroup_choice cgroups; /* at most one */
 
 	uint64_t sample, rotate, flush;
 	const char *output;

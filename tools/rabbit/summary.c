@@ -36,6 +36,8 @@ char *target_text(const struct run *run)
 		return must_format("the whole machine");
 	if (!strcmp(target, "command"))
 		return must_format("the command and its children");
+	if (*target == '/')
+		return must_format("the tasks in cgroup %s", target);
 	return must_format("all that ran on CPUs %s", target);
 }
 

@@ -3,7 +3,9 @@
  * pmcdev record: takes leases whose events have periods, and empties their rings
  * into a file until the target has ended.
  */
+#include <errno.h>
 #include <malloc.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,13 +35,13 @@ static void encode_events(struct run *run)
 	const struct record_options *options = &run->options;
 	struct pmcs_notes notes = { 0 };
 
-	selection_open(&run->selection);
+	selection_open_in_mode(&run->selection, options->all_mode);
 	selection_add(&run->selection, &options->events);
 	for (size_t i = 0; i < options->events.count; i++) {
 		struct pmc_event *event = &run->events[i];
 
 		must(pmc_event_parse(&run->selection.info,
-				     options->events.at[i].name, event,
+				     options->events.at[i].spelling, event,
 				     sizeof(*event)));
 		/*
 		 * An event's own period, as in cycles/period=N/, overrides -c and
@@ -70,7 +72,7 @@ static void check_modes(const struct run *run)
 
 	info.out_state &= ~PMC_INFO_PRIVILEGED;
 	for (size_t i = 0; i < run->options.events.count; i++) {
-		must(pmc_event_parse(&info, run->options.events.at[i].name,
+		must(pmc_event_parse(&info, run->options.events.at[i].spelling,
 				     &typed, sizeof(typed)));
 		if (typed.flags & ~run->events[i].flags & PMC_EVENT_KERNEL)
 			die("event '%s' counts kernel mode, which needs CAP_PERFMON and no kernel lockdown; count user mode with :u, or run as root",
@@ -120,6 +122,7 @@ static uint32_t ring_pages(const struct run *run)
 static void take_leases(struct run *run)
 {
 	struct leases *leases = &run->measurement.leases;
+	struct pmcs_notes notes = { 0 };
 	int ret;
 
 	if (run->options.stack_size && run->selection.info.out_abi_level < 2)
@@ -135,6 +138,8 @@ static void take_leases(struct run *run)
 	}
 	must(ret);
 	check_modes(run);
+	target_note_gone(&run->options.target, &notes);
+	complain_of_notes(&notes);
 	run->rings = (pmc_rings_t **)must_calloc(leases->count,
 						 sizeof(*run->rings));
 	for (size_t i = 0; i < leases->count; i++)
@@ -167,7 +172,7 @@ static void describe_tasks(struct run *run)
 	pid_t child = run->measurement.child.pid;
 	size_t hidden = 0;
 
-	if (options->target.kind == PMC_TARGET_CPUS)
+	if (target_is_machine_wide(&options->target))
 		hidden = describe_all_processes(&run->writer);
 	else if (!options->target.nr_pids)
 		describe_name(&run->writer, child, child);
@@ -215,17 +220,27 @@ static void end_round(struct run *run)
 	run->measurement.ticker = ticker_from(now_ns(), ROUND_NS);
 }
 
+static bool is_full(const struct run *run)
+{
+	return run->options.max_size &&
+	       run->writer.prologue.header.data.size + run->writer.used >=
+		       run->options.max_size;
+}
+
 static void sample(struct run *run)
 {
 	enum wakeup wakeup;
 
-	while (!run->writer.error &&
+	while (!run->writer.error && !is_full(run) &&
 	       (wakeup = measurement_next(&run->measurement)) != WAKE_END) {
 		drain(run);
 		if (wakeup == WAKE_TICK)
 			end_round(run);
 	}
 	measurement_stop(&run->measurement);
+	if (is_full(run))
+		complain(
+			"the file has reached --max-size, so sampling ends here");
 	drain(run);
 	queue_finish(&run->writer.replay.queue);
 	end_round(run);
@@ -235,13 +250,18 @@ static void sample(struct run *run)
 static void end_leases(struct run *run)
 {
 	struct measurement *measurement = &run->measurement;
-	const struct record *total =
-		collector_sample(&measurement->collector)->total;
+	const struct interval *interval =
+		collector_sample(&measurement->collector);
+	const struct record *total = interval->total;
 	struct prologue *prologue = &run->writer.prologue;
 	struct summary *summary = &prologue->summary;
 
 	if (measurement->command && !measurement->child.pid)
 		summary->exit_status = measurement->child.status;
+	if (interval->lost)
+		complain(CGROUP_ROWS_LOST_NOTE);
+	if (measurement->collector.has_lost_cgroup)
+		complain(CGROUP_REPLACED_NOTE);
 	summary->never_started = !measurement->collector.started;
 	summary->left_running = measurement->left_running;
 	summary->status = total->row.status |
@@ -312,19 +332,31 @@ static bool conclude(const struct run *run)
 	return !(run->options.strict && flawed);
 }
 
+static void raise_priority(int priority)
+{
+	const struct sched_param wanted = { .sched_priority = priority };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &wanted))
+		die("cannot take real-time priority %d: %s; run as root, or leave out -r",
+		    priority, strerror(errno));
+}
+
 /* Returns false, with the exit status in the child, if the command cannot be run. */
 static bool begin(struct run *run)
 {
-	const struct record_options *options = &run->options;
+	struct record_options *options = &run->options;
 
 	run->measurement = (struct measurement){
 		.command = options->command,
 		.target = &options->target,
 		.delay = options->delay,
 		.duration = options->duration,
-		.poll_events = POLLIN,
+		.control = &options->control,
+		.has_rings = true,
 	};
 	measurement_fork(&run->measurement);
+	if (options->priority)
+		raise_priority((int)options->priority);
 	take_leases(run);
 	run->writer.prologue.summary.machine = run->selection.info.out_state;
 	writer_open(&run->writer, options->output, run->events,
@@ -353,6 +385,8 @@ int main(int argc, char **argv)
 	argv[0] = "record";
 	record_parse_options(&run.options, argc, argv);
 	encode_events(&run);
+	if (run.options.dry_run)
+		return 0;
 	/* The queue's memory is freed at each pass, and needed again at the next. */
 	mallopt(M_TRIM_THRESHOLD, STACK_RINGS_BYTES);
 	if (!begin(&run))

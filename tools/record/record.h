@@ -20,16 +20,22 @@ struct record_options {
 	struct event_list events;
 	uint64_t period;
 	uint32_t event_flags; /* PMC_EVENT_*, but for the modes */
+	uint32_t all_mode; /* for selection_open_in_mode() */
 	uint32_t stack_size; /* to copy and unwind; 0 for frame pointers */
 
 	char **command; /* NULL if there is none */
 	struct target target;
-	bool quiet, strict, no_cache;
+	bool quiet, strict, no_cache, dry_run;
+	uint32_t priority; /* ours, under SCHED_FIFO; or 0 */
 
 	uint64_t delay, duration; /* nanoseconds; 0 if not given */
+	struct control control;
 	uint32_t pages;
+	uint64_t max_size; /* of the file; or 0 */
 	char output[PATH_MAX];
 };
+
+extern const struct refusal record_refusals[];
 
 /* Dies of a bad option, or of options that conflict. */
 void record_parse_options(struct record_options *parsed, int argc, char **argv);

@@ -48,6 +48,7 @@ int main(int argc, char **argv)
 	remark_on_filters();
 	write_output(print, options->view != VIEW_FOLDED &&
 				    options->view != VIEW_FLAME_GRAPH &&
-				    options->format.kind != PMC_FORMAT_CSV);
+				    options->format.kind != PMC_FORMAT_CSV &&
+				    !options->is_quiet);
 	return 0;
 }

@@ -32,6 +32,10 @@ static unsigned int keys_of(const char *name)
 		{ "pid", KEY_PROCESS },
 		{ "comm", KEY_COMM },
 		{ "cpu", KEY_CPU },
+		/* Rows always go by these. */
+		{ "overhead", 0 },
+		{ "overhead_children", 0 },
+		{ "period", 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
@@ -65,10 +69,28 @@ static void set_tree(const char *list)
 			options.view = VIEW_ROWS;
 		else if (pmcs_is_digit(*word))
 			set_limit(word);
-		else if (!pmcs_has_word("caller graph", word))
+		else if (!pmcs_has_word("caller graph function percent", word))
 			die("no tree by '%s'; choose -g caller or -g callee",
 			    word);
 	}
+}
+
+static void invert_tree(const char *unused)
+{
+	(void)unused;
+	options.view = VIEW_CALLER;
+}
+
+static void set_percentage(const char *word)
+{
+	if (!pmcs_has_word("relative absolute", word))
+		die("bad --percentage '%s'; choose relative or absolute", word);
+	reading.is_relative = pmcs_same_name(word, "relative");
+}
+
+static void choose_by_part(const char *part)
+{
+	choice_add(&reading.functions, intern_format("*%s*", part));
 }
 
 static void set_picture(const char *path)
@@ -91,6 +113,16 @@ static const struct option_spec table[] = {
 	{ 0, "no-children", NULL, "Leave out `Total`, and the rows that have nothing else",
 	  OPT_CONSTANT(options.children, CHILDREN_NONE) },
 	FILTER_OPTIONS,
+	{ 0, "symbol-filter", "TEXT", "Only the functions that have this in their names",
+	  OPT_CALL(choose_by_part) },
+	{ 'U', "hide-unresolved", NULL, "Only the samples in functions that have names",
+	  OPT_FLAG(reading.only_named) },
+	WHEN_AND_WHERE_OPTIONS,
+	{ 0, "percentage", "OF",
+	  "`relative` gives shares of what those filters leave. `absolute`, the default, gives shares of all samples",
+	  OPT_CALL(set_percentage), .complete = COMPLETE_WORD("relative,absolute") },
+	{ 0, "max-stack", "N", "Only the innermost N addresses of each stack",
+	  OPT_NUMBER(reading.max_stack, 1, INT_MAX) },
 	{ 0, "percent-limit", "N",
 	  "Leave out what has less than N percent of the event; " STRINGIZE(TREE_LIMIT) " by default in a tree",
 	  OPT_CALL(set_limit) },
@@ -98,6 +130,14 @@ static const struct option_spec table[] = {
 	  OPT_NUMBER(options.lines, 1, INT_MAX), .noun = "number of lines" },
 
 	{ .heading = "Output" },
+	{ 'n', "show-nr-samples", NULL, "Show the number of samples, with several events too",
+	  OPT_FLAG(options.shows_samples) },
+	{ 0, "show-total-period", NULL, "Show the events that the samples stand for",
+	  OPT_FLAG(options.shows_weights) },
+	{ 0, "full-source-path", NULL, "Leave the current directory in the paths of source files",
+	  OPT_FLAG(reading.whole_paths) },
+	{ 'q', "quiet", NULL, "Print only the rows. Notes go to standard error",
+	  OPT_FLAG(options.is_quiet) },
 	CSV_OPTION(options.format),
 	JSON_OPTION(options.format, "Write one line of JSON"),
 	{ 0, "folded", NULL, "Write folded stacks, for other tools' flame graphs",
@@ -105,15 +145,27 @@ static const struct option_spec table[] = {
 	{ 0, "flamegraph", "FILE", "Draw a flame graph there, as SVG",
 	  OPT_CALL(set_picture), .complete = COMPLETE_FILE, .one_of = "format" },
 	{ 'g', "call-graph", "ORDER",
-	  "Show a tree. `caller` begins with the outermost callers, and branches to what they call. `callee` begins with the sampled functions, and branches to their callers",
-	  OPT_CALL(set_tree), .complete = COMPLETE_WORD("caller,callee"), .one_of = "format" },
+	  "Show a tree. `caller`, the default, begins with the outermost callers, and branches to what they call. `callee` begins with the sampled functions, and branches to their callers",
+	  OPT_CALL(set_tree), .implied = "caller", .complete = COMPLETE_WORD("caller,callee"), .one_of = "format" },
 	OUTPUT_OPTION(reading.output),
 	STRICT_OPTION,
-	/* perf's users type it from habit, and we always do as it says. */
-	{ 0, "stdio", OPT_IGNORED },
 
 	SYMBOL_OPTIONS,
 	NO_INLINE_OPTION,
+
+	/* perf's other names for those, and its options for what we do anyway. */
+	{ 't', NULL, ALIAS_OF("field-separator") },
+	{ 'G', "inverted", OPT_CALL(invert_tree) },
+	{ 'f', "force", OPT_IGNORED },
+	{ 'v', "verbose", OPT_IGNORED },
+	{ 0, "stdio", OPT_IGNORED },
+	{ 0, "stdio-color", "WHEN", OPT_IGNORED, .implied = "" },
+	{ 0, "group", OPT_IGNORED },
+	{ 0, "inline", OPT_IGNORED },
+	{ 0, "demangle", OPT_IGNORED },
+	{ 0, "demangle-kernel", OPT_IGNORED },
+	{ 0, "ignore-vmlinux", OPT_IGNORED },
+	{ 0, "skip-empty", OPT_IGNORED },
 };
 /* clang-format on */
 
@@ -123,6 +175,7 @@ static const struct command_line command_line = {
 	.about =
 		"Shows where the samples of `pmcdev record` fell, on standard output. `Self` is a function's own share. `Total`, which needs call chains, adds all that it called.",
 	OPTIONS(table),
+	.refusals = report_refusals,
 	.operands = COMPLETE_FILE,
 	.take_operand = choose_input,
 };

@@ -53,7 +53,12 @@ struct report_options {
 	size_t lines; /* the most rows for each event; 0 for all */
 	double limit; /* the least share, in percent, that is shown */
 	struct format format;
+	bool shows_samples,
+		shows_weights; /* the table has these for every event */
+	bool is_quiet; /* it has only its rows */
 };
+
+extern const struct refusal report_refusals[];
 
 /* Fills in @parsed and reading, with defaults.  Dies of a bad option. */
 void report_parse_options(struct report_options *parsed, int argc, char **argv);

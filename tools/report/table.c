@@ -52,6 +52,8 @@ void print_report_head(FILE *out, const struct report *report)
 {
 	const char *status = recording_status(&report->recording);
 
+	if (report->options.is_quiet)
+		return;
 	if (strcmp(status, COMPLETE) != 0)
 		fprintf(out, "Status: %s\n", status);
 	print_notes(out);
@@ -64,6 +66,8 @@ void print_report_head(FILE *out, const struct report *report)
 
 void print_report_foot(FILE *out, const struct report *report)
 {
+	if (report->options.is_quiet)
+		return;
 	if (report->recording.by_frame_pointers)
 		fputs("\nCall " FRAME_POINTERS_REMARK ".\n", out);
 	print_if_virtual(out, &report->recording.prologue);
@@ -142,6 +146,31 @@ static void print_heading(FILE *out, const char *heading)
 	pmcs_plain_text(out, heading);
 }
 
+static bool shows_samples(const struct layout *layout)
+{
+	return !layout->has_several || layout->report->options.shows_samples;
+}
+
+static void print_sum_headings(const struct layout *layout)
+{
+	if (shows_samples(layout))
+		fprintf(layout->out, "%12s", "Samples");
+	if (layout->report->options.shows_weights)
+		fprintf(layout->out, "%20s", "Events");
+}
+
+static void print_sum(const struct layout *layout, const struct sum *sum)
+{
+	char number[PMCS_GROUPED_SIZE];
+
+	if (shows_samples(layout))
+		fprintf(layout->out, " %11s",
+			pmcs_grouped(sum->samples, number));
+	if (layout->report->options.shows_weights)
+		fprintf(layout->out, " %19s",
+			pmcs_grouped(sum->weight, number));
+}
+
 static void print_headings(const struct layout *layout)
 {
 	const struct report *report = layout->report;
@@ -152,13 +181,15 @@ static void print_headings(const struct layout *layout)
 	for (uint32_t i = 0; layout->has_several && report_shows(report, i);
 	     i++) {
 		print_heading(out, report->recording.prologue.events[i].name);
+		print_sum_headings(layout);
 		if (layout->ratios[i].scale)
 			print_heading(out, layout->ratios[i].heading);
 	}
-	if (!layout->has_several)
-		fprintf(out, "%8s%s%12s", "Self",
-			report_has_totals(report) ? "    Total" : "",
-			"Samples");
+	if (!layout->has_several) {
+		fprintf(out, "%8s%s", "Self",
+			report_has_totals(report) ? "    Total" : "");
+		print_sum_headings(layout);
+	}
 	if (keys & KEY_CPU)
 		fprintf(out, "%6s", "CPU");
 	if (keys & KEY_PROCESS)
@@ -175,14 +206,12 @@ static void print_one_event(const struct layout *layout, const struct row *row)
 	uint32_t event = report->event == ALL_EVENTS ? 0 : report->event;
 	uint64_t whole = report->recording.sums[event].weight;
 	const struct cell *cell = &row->cells[event];
-	char samples[PMCS_GROUPED_SIZE];
 
 	fprintf(layout->out, "%7.2f%%", percent(cell->self.weight, whole));
 	if (report_has_totals(report))
 		fprintf(layout->out, "%8.2f%%",
 			percent(cell->total.weight, whole));
-	fprintf(layout->out, " %11s",
-		pmcs_grouped(cell->self.samples, samples));
+	print_sum(layout, &cell->self);
 }
 
 static void print_several_events(const struct layout *layout,
@@ -199,6 +228,7 @@ static void print_several_events(const struct layout *layout,
 			width_for(recording->prologue.events[i].name) - 1,
 			percent(ranked_sum(report, row, i)->weight,
 				recording->sums[i].weight));
+		print_sum(layout, &row->cells[i].self);
 		if (ratio_of(report, ratio, row, &value))
 			fprintf(layout->out, " %*.2f",
 				width_for(ratio->heading) - 1, value);
@@ -253,7 +283,7 @@ void print_report_table(FILE *out, const struct report *report)
 		widen(&layout.source_width, names.source, MAX_SOURCE_WIDTH);
 	}
 	print_report_head(out, report);
-	if (count)
+	if (count && !report->options.is_quiet)
 		print_headings(&layout);
 	for (size_t i = 0; i < count; i++)
 		print_row(&layout, rows[i]);

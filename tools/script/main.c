@@ -28,6 +28,7 @@ static const struct option_spec table[] = {
 	INPUT_OPTION,
 	EVENT_OPTION("Only this event, spelt as it was recorded"),
 	FILTER_OPTIONS,
+	WHEN_AND_WHERE_OPTIONS,
 
 	{ .heading = "Output" },
 	{ 'F', "fields", "+pid", "Print `PID/TID` in place of the thread's id alone",

@@ -11,11 +11,14 @@
 
 /* One event of one line. */
 struct entry {
+	const struct stat_options *options;
 	const struct report *report;
 	const struct line *line;
 	const struct event_spec *event;
 	const struct aggregate *result;
 	enum split split; /* what the line is a row of; else SPLIT_NONE */
+	const struct place *place; /* NULL unless that is a place */
+	const char *cgroup; /* the path of the cgroup that it is of, or NULL */
 	int set, socket; /* -1 where they do not apply */
 	const char *notes; /* only for CSV */
 	const struct node *node; /* of --topdown, or NULL */
@@ -53,6 +56,25 @@ static void put_judgement(struct pmcs_writer *writer, const struct entry *entry)
 			      node->parent ? node->parent->label : NULL);
 }
 
+/* CSV has these columns only with the options that need them, for the same reason. */
+static void put_owner(struct pmcs_writer *writer, const struct entry *entry)
+{
+	const struct place *place = entry->place;
+	enum split split = entry->options->split;
+
+	if (entry->options->target.cgroups.count)
+		pmcs_put_text(writer, "cgroup", entry->cgroup);
+	if (split <= SPLIT_CPU)
+		return;
+	for (int level = 0; level < NR_PLACE_LEVELS; level++)
+		if (level != PLACE_SOCKET && split_has_level(split, level))
+			pmcs_put_count(writer, place_level_names[level],
+				       place != NULL,
+				       place ? place->ids[level] : 0);
+	pmcs_put_count(writer, "cpus", place != NULL,
+		       place ? place->nr_cpus : 0);
+}
+
 /* Readers of CSV rely on this order, so a new field goes at the end. */
 static void put_entry(struct pmcs_writer *writer, const struct entry *entry)
 {
@@ -62,8 +84,7 @@ static void put_entry(struct pmcs_writer *writer, const struct entry *entry)
 	const struct pmc_row *row = &entry->line->row;
 	const struct report *report = entry->report;
 	bool is_count = !event->is_metric, has_spread = value->runs > 1;
-	bool is_task = entry->split == SPLIT_THREAD ||
-		       entry->split == SPLIT_PROCESS;
+	bool is_task = split_is_by_task(entry->split);
 	bool is_estimated = result->status & PMC_RESULT_ESTIMATED;
 	/* JSON has these once, at its top. */
 	bool repeats_report = writer->format == PMC_FORMAT_CSV;
@@ -110,24 +131,26 @@ static void put_entry(struct pmcs_writer *writer, const struct entry *entry)
 	pmcs_put_count(writer, "set", entry->set >= 0, entry->set);
 	pmcs_put_count(writer, "socket", entry->socket >= 0, entry->socket);
 	pmcs_put_text(writer, "why", aggregate_why(result));
+	put_owner(writer, entry);
 	if (writer->format == PMC_FORMAT_JSON)
 		put_judgement(writer, entry);
 	pmcs_end_row(writer);
 }
 
-void print_header(FILE *out, struct format format)
+void print_header(FILE *out, const struct stat_options *options)
 {
-	struct pmcs_writer writer = writer_for(out, format);
+	struct pmcs_writer writer = writer_for(out, options->format);
 	static const struct report report;
 	static const struct line line;
 	static const struct event_spec event;
 	static const struct aggregate result;
-	const struct entry empty = { .report = &report,
+	const struct entry empty = { .options = options,
+				     .report = &report,
 				     .line = &line,
 				     .event = &event,
 				     .result = &result };
 
-	if (format.kind != PMC_FORMAT_CSV)
+	if (writer.format != PMC_FORMAT_CSV)
 		return;
 	pmcs_begin_header(&writer);
 	put_entry(&writer, &empty);
@@ -142,6 +165,30 @@ static int set_of(const pmc_plan_t *plan, const struct event_spec *event)
 	return (int)pmc_plan_set(plan, event->item);
 }
 
+/* Fills in whose the entry's line is. */
+static void find_owner(struct entry *entry, const struct session *session)
+{
+	const struct cgroup_choice *cgroups = &session->options.target.cgroups;
+	const struct line *line = entry->line;
+
+	entry->socket = -1;
+	if (line->owner == OWNER_SOCKET) {
+		entry->socket = sockets_id(session->selection.sockets,
+					   line->socket);
+		return;
+	}
+	if (line->owner == OWNER_ROW)
+		entry->split = session->options.split;
+	if (entry->split >= SPLIT_CPU) {
+		entry->place = &session->places->at[line->row.id - 1];
+		entry->socket = entry->place->ids[PLACE_SOCKET];
+	}
+	if (entry->split == SPLIT_CGROUP)
+		entry->cgroup = cgroups->at[line->row.id - 1].path;
+	else if (cgroups->count == 1)
+		entry->cgroup = cgroups->at[0].path;
+}
+
 #define COUNTS (1U << 0)
 #define METRICS (1U << 1)
 
@@ -151,11 +198,7 @@ static void put_line(struct pmcs_writer *writer, const struct session *session,
 	const struct selection *selection = &session->selection;
 	const struct line *line = entry.line;
 
-	entry.split = line->owner == OWNER_ROW ? session->options.split :
-						 SPLIT_NONE;
-	entry.socket = line->owner == OWNER_SOCKET ?
-			       sockets_id(selection->sockets, line->socket) :
-			       -1;
+	find_owner(&entry, session);
 	for (size_t i = 0; i < selection->events.count; i++) {
 		entry.event = &selection->events.at[i];
 		entry.result = line_aggregate(line, session, i);
@@ -171,13 +214,13 @@ static void put_line(struct pmcs_writer *writer, const struct session *session,
 
 /*
  * Writes the array @name, of each socket's line and those of @owner. None of these
- * is the sum of others, so a reader can add up a column.
+ * is the sum of others, unless cgroups nest, so a reader can add up a column.
  */
 static void put_lines(struct pmcs_writer *writer, const struct session *session,
 		      struct report *report, const char *name, enum owner owner,
 		      unsigned int kinds)
 {
-	struct entry entry = { .report = report };
+	struct entry entry = { .options = &session->options, .report = report };
 
 	if (writer->format == PMC_FORMAT_CSV)
 		entry.notes = must_join_notes(&report->notes);
@@ -218,6 +261,7 @@ static void put_session(struct pmcs_writer *writer,
 		       tally_mean(&report->elapsed));
 	pmcs_put_count(writer, "elapsed_stddev_ns", report->elapsed.runs > 1,
 		       rounded_count(tally_deviation(&report->elapsed)));
+	pmcs_put_bool(writer, "summary", report->is_summary, true);
 	pmcs_put_count(writer, "lost_rows", true, report->lost);
 	pmcs_put_texts(writer, "notes", report->notes.at, report->notes.count);
 	pmcs_put_texts(writer, "command", options->command, nr_words);

@@ -22,14 +22,10 @@ struct input input_mark(void)
 	return (struct input){ lseek(STDIN_FILENO, 0, SEEK_CUR), is_drained() };
 }
 
-void input_replay(const struct input *input, struct session *session)
+bool input_replay(const struct input *input)
 {
-	if (input->offset >= 0) {
-		lseek(STDIN_FILENO, input->offset, SEEK_SET);
-	} else if (!input->was_drained && is_drained()) {
-		must_add_note(
-			&session->notes,
-			"the first run used up the pipe on standard input, so the others did different work; give the input from a file");
-		session->lacks_work = true;
-	}
+	if (input->offset < 0)
+		return input->was_drained || !is_drained();
+	lseek(STDIN_FILENO, input->offset, SEEK_SET);
+	return true;
 }

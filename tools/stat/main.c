@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/personality.h>
+#include <unistd.h>
 
 #include "stat.h"
 
@@ -15,9 +16,10 @@ struct run {
 	unsigned int pass;
 	struct measurement measurement;
 	struct software *software;
+	struct interval whole; /* for --summary */
 };
 
-static void before_start(void *context)
+static void follow_leases(void *context, bool is_counting)
 {
 	struct run *run = context;
 	struct timespec day;
@@ -26,8 +28,8 @@ static void before_start(void *context)
 	if (!run->session->start_us)
 		run->session->start_us = day.tv_sec * 1000000 +
 					 day.tv_nsec / 1000;
-	software_enable(run->software, true);
-	outside_enable(&run->session->outside, true);
+	software_enable(run->software, is_counting);
+	kernel_counts_enable(&run->session->selection.kernel, is_counting);
 }
 
 static void fill_software(void *software, struct records *reading)
@@ -55,17 +57,43 @@ static void open_software(struct run *run)
 	measurement->collector.context = run->software;
 }
 
+static void open_kernel_counts(struct run *run)
+{
+	struct session *session = run->session;
+	const struct kernel_target where = {
+		.target = &session->options.target,
+		.child = run->measurement.child.pid,
+		.is_delayed = session->options.delay,
+		.row_of_cpu = session->places ? places_row_of : NULL,
+		.context = session->places,
+	};
+
+	kernel_counts_open(&session->selection.kernel, &where);
+}
+
+/* Runs the line of --pre or --post, if there is one. Returns whether it succeeded. */
+static bool run_hook(const char *option, const char *line)
+{
+	int status = line ? run_in_shell(line) : 0;
+
+	if (status)
+		complain(
+			"'%s' of %s ended with status %d, so the runs end here",
+			line, option, status);
+	return !status;
+}
+
 static void release(struct run *run)
 {
 	measurement_release(&run->measurement);
 	software_close(run->software);
-	outside_close(&run->session->outside);
+	kernel_counts_close(&run->session->selection.kernel);
 }
 
 /* Returns false, with our exit status in the child, if nothing will run. */
 static bool begin(struct run *run)
 {
-	const struct stat_options *options = &run->session->options;
+	struct stat_options *options = &run->session->options;
 	struct measurement *measurement = &run->measurement;
 
 	*measurement = (struct measurement){
@@ -75,13 +103,19 @@ static bool begin(struct run *run)
 		.duration = options->duration,
 		.timeout = options->timeout,
 		.interval = options->interval,
-		.poll_events = POLLPRI,
-		.before_start = before_start,
+		.control = &options->control,
+		.follow = follow_leases,
 		.context = run,
 		.collector.sockets = run->session->selection.sockets,
-		.collector.by_row = options->split != SPLIT_NONE ||
+		.collector.by_row = split_is_by_task(options->split) ||
 				    options->target.kind == PMC_TARGET_CPUS,
 	};
+	if (!run_hook("--pre", options->pre)) {
+		measurement->child.status = EXIT_PMCDEV;
+		return false;
+	}
+	if (options->sync)
+		sync();
 	measurement_fork(measurement);
 	if (!session_take_leases(run->session, measurement, run->pass)) {
 		measurement->child.status =
@@ -91,8 +125,7 @@ static bool begin(struct run *run)
 		return false;
 	}
 	open_software(run);
-	outside_open(&run->session->outside, &options->target,
-		     measurement->child.pid, &measurement->leases);
+	open_kernel_counts(run);
 	if (measurement_launch(measurement))
 		return true;
 	release(run);
@@ -115,27 +148,44 @@ static void note_hotplug(struct session *session,
 	session->lacks_work = true;
 }
 
+/* Whether the command has exited, and all that it did was counted in one interval. */
+static bool has_whole_command(const struct measurement *measurement)
+{
+	return target_is_command(measurement->target) &&
+	       !measurement->child.pid && !measurement->delay &&
+	       !measurement->interval && !measurement->control->is_open;
+}
+
 static void add_interval(struct run *run, struct report *report)
 {
-	struct interval *interval =
-		collector_sample(&run->measurement.collector);
+	struct measurement *measurement = &run->measurement;
+	struct interval *interval = collector_sample(&measurement->collector);
+	struct session *session = run->session;
 
-	if (run->session->options.target.kind == PMC_TARGET_CPUS)
-		note_hotplug(run->session, interval);
-	outside_read(&run->session->outside, &interval->total->row);
-	report_add(report, run->session, interval, run->pass);
+	kernel_counts_read(&session->selection.kernel);
+	if (session->options.target.kind == PMC_TARGET_CPUS &&
+	    session->needs_lease)
+		note_hotplug(session, interval);
+	if (measurement->collector.has_lost_cgroup)
+		must_add_note(&session->notes, CGROUP_REPLACED_NOTE);
+	session->timed = has_whole_command(measurement) ? &measurement->child :
+							  NULL;
+	if (session->options.summary)
+		interval_add(&run->whole, interval);
+	report_add(report, session, interval, run->pass);
 }
 
 static void count(struct run *run)
 {
+	unsigned int left = run->session->options.nr_intervals;
 	struct measurement *measurement = &run->measurement;
 	struct report report = { 0 };
-	enum wakeup wakeup;
 
-	while ((wakeup = measurement_next(measurement)) != WAKE_END) {
-		if (wakeup == WAKE_DATA) {
-			collector_fetch(&measurement->collector);
-			continue;
+	while (measurement_next(measurement) == WAKE_TICK) {
+		/* The caller reports the last interval. */
+		if (left && !--left) {
+			measurement->stop_at = now_ns();
+			break;
 		}
 		add_interval(run, &report);
 		output_report(run->output, run->session, &report);
@@ -145,8 +195,14 @@ static void count(struct run *run)
 			break;
 	}
 	measurement_stop(measurement);
-	software_enable(run->software, false);
-	outside_enable(&run->session->outside, false);
+}
+
+/* Reports the last interval, which is in @report, and then the whole run. */
+static void summarise(struct run *run, struct report *report)
+{
+	output_report(run->output, run->session, report);
+	report_add(report, run->session, &run->whole, run->pass);
+	interval_free(&run->whole);
 }
 
 /* Call it after the last reading, which tells whether a lease was revoked. */
@@ -235,6 +291,8 @@ static bool run_once(struct run *run, struct report *report, bool is_last_run)
 		must_add_note(&session->notes, LEFT_RUNNING_NOTE);
 		session->lacks_work = true;
 	}
+	if (session->options.summary)
+		summarise(run, report);
 	release(run);
 
 	if (session->options.interval ||
@@ -243,7 +301,12 @@ static bool run_once(struct run *run, struct report *report, bool is_last_run)
 		output_report(run->output, session, report);
 	measurement_finish(measurement);
 	tell_of_crash(&session->options, &measurement->child);
-	return !measurement->interrupted;
+	if (measurement->interrupted)
+		return false;
+	if (run_hook("--post", session->options.post))
+		return true;
+	measurement->child.status = EXIT_PMCDEV;
+	return false;
 }
 
 /* The runs of a session, and of any deeper ones. */
@@ -268,8 +331,12 @@ static void run_session(struct series *series, struct session *session,
 					   .output = series->output,
 					   .pass = pass };
 
-			if (series->nr_runs && session->options.rerun)
-				input_replay(&series->input, session);
+			if (series->nr_runs && session->options.rerun &&
+			    !input_replay(&series->input)) {
+				must_add_note(&session->notes,
+					      SPENT_INPUT_NOTE);
+				session->lacks_work = true;
+			}
 			series->is_cut_short = !run_once(&run, report,
 							 i == repeat);
 			series->status = run.measurement.child.status ?:
@@ -307,6 +374,12 @@ static int run_all(struct session *session, struct output *output)
 	if (session->options.rerun)
 		series.input = input_mark();
 	run_session(&series, session, &report);
+	while (session->options.is_endless && !series.is_cut_short &&
+	       !output->failed) {
+		session->start_us = 0;
+		session->exit_status = -1;
+		run_session(&series, session, &report);
+	}
 	if (goes_deeper(&session->options))
 		run_deeper(&series, session, &report);
 	if (!report.nr_lines)
@@ -332,7 +405,7 @@ static void open_output(struct output *output,
 	size_t size;
 	FILE *out = must_open_text(&header, &size);
 
-	print_header(out, options->format);
+	print_header(out, options);
 	must_close_text(out);
 	output_open(output, options, header);
 	free(header);

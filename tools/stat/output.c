@@ -61,7 +61,7 @@ void output_open(struct output *output, const struct stat_options *options,
 	struct stat file;
 	bool is_new;
 
-	*output = (struct output){ .fd = STDERR_FILENO,
+	*output = (struct output){ .fd = options->log_fd,
 				   .format = options->format.kind };
 	if (!options->output)
 		return;
@@ -163,7 +163,7 @@ void output_report(struct output *output, const struct session *session,
 
 	report_finish(report, session);
 	if (!output->is_used || (output->path && !output->failed))
-		print_header(out, session->options.format);
+		print_header(out, &session->options);
 	if (output->format == PMC_FORMAT_TEXT)
 		print_table(out, session, report, !output->is_used,
 			    output->nr_told);

@@ -137,12 +137,15 @@ const struct aggregate *line_aggregate(const struct line *line,
 				       size_t event)
 {
 	const struct stat_options *options = &session->options;
+	const struct event_spec *spec = &session->selection.events.at[event];
 	const struct aggregate *result = &line->results[event];
 	/* With --rerun, a task and an interval belong to one run. */
-	bool is_one_run = options->interval || (line->owner == OWNER_ROW &&
-						options->split != SPLIT_CPU);
+	bool is_one_run = options->interval ||
+			  (line->owner == OWNER_ROW &&
+			   split_is_by_task(options->split));
 
-	if (!line_takes(line, &session->selection.events.at[event]) ||
+	if (!line_takes(line, spec) ||
+	    (options->metric_only && !spec->is_metric) ||
 	    (is_one_run && !result->coverage.runs) || result->is_hidden)
 		return NULL;
 	return result;
@@ -171,17 +174,21 @@ static void add_first_lines(struct report *report,
 	report->first_row = report->nr_lines;
 }
 
-/* A CPU has the same line in every run. Tasks are new in each. */
+/*
+ * A place or a cgroup has the same line in every run, and it is most often at the
+ * same @index among the rows.
+ */
 static struct line *line_of_row(struct report *report,
 				const struct session *session,
-				const struct pmc_row *row)
+				const struct pmc_row *row, size_t index)
 {
-	struct line *line;
+	struct line *rows = report->lines + report->first_row, *line;
+	size_t count = report->nr_lines - report->first_row;
 
-	if (session->options.split == SPLIT_CPU)
-		for (size_t i = report->first_row; i < report->nr_lines; i++)
-			if (report->lines[i].row.cpu == row->cpu)
-				return &report->lines[i];
+	if (report->elapsed.runs && !split_is_by_task(session->options.split))
+		for (size_t i = 0; i < count; i++)
+			if (rows[(index + i) % count].row.id == row->id)
+				return &rows[(index + i) % count];
 	line = add_line(report, session, OWNER_ROW);
 	line->row = *row;
 	return line;
@@ -226,52 +233,14 @@ static void add_absences(struct report *report, const struct session *session)
 		}
 }
 
-static int rows_by_cpu(const void *a, const void *b)
-{
-	const struct pmc_row *x = a, *y = b;
-
-	return compare_numbers(x->cpu, y->cpu);
-}
-
-/* Returns the rows to report, in their order and in an array to free. */
-static struct records choose_rows(const struct stat_options *options,
-				  const struct interval *interval)
-{
-	struct records rows = records_like(&interval->rows), processes;
-
-	for (size_t i = 0;
-	     options->split != SPLIT_NONE && i < interval->rows.count; i++) {
-		const struct record *record = records_at(&interval->rows, i);
-
-		/* Most of a machine's tasks are asleep. */
-		if (options->target.kind == PMC_TARGET_ALL_TASKS &&
-		    !record->row.time_enabled)
-			continue;
-		/* A disturbance may come to light after a task has exited. */
-		records_add(&rows, record)->row.status |=
-			interval->total->row.status & PMC_STATUS_DISTURBED;
-	}
-	if (options->split != SPLIT_PROCESS) {
-		records_sort(&rows, options->split == SPLIT_CPU ?
-					    rows_by_cpu :
-					    rows_by_process);
-		return rows;
-	}
-	processes = records_sum_processes(&rows);
-	records_free(&rows);
-	/* A lost row may have been a thread of any of them. */
-	for (size_t i = 0; interval->lost && i < processes.count; i++)
-		records_at(&processes, i)->row.status |= PMC_STATUS_INCOMPLETE;
-	return processes;
-}
-
-void report_add(struct report *report, const struct session *session,
+void report_add(struct report *report, struct session *session,
 		struct interval *interval, unsigned int pass)
 {
 	const struct sockets *sockets = session->selection.sockets;
-	struct records rows = choose_rows(&session->options, interval);
+	struct records rows = choose_rows(session, interval);
 	int nr_sockets = sockets ? sockets_count(sockets) : 0;
 
+	session->outside.interval = interval;
 	/* There is room for the rows, the sockets, and the total of each. */
 	report->lines = must_realloc(
 		report->lines, report->nr_lines + rows.count + nr_sockets + 2,
@@ -287,11 +256,11 @@ void report_add(struct report *report, const struct session *session,
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct record *record = records_at(&rows, i);
 
-		line_add(line_of_row(report, session, &record->row), session,
+		line_add(line_of_row(report, session, &record->row, i), session,
 			 interval, record, pass);
 	}
 	records_free(&rows);
-	if (session->options.split == SPLIT_CPU)
+	if (session->places)
 		add_absences(report, session);
 
 	/*
@@ -299,10 +268,18 @@ void report_add(struct report *report, const struct session *session,
 	 * sockets.
 	 */
 	if (!pass || !report->elapsed.runs) {
+		if (session->options.each_run) {
+			report->run_times = must_realloc(
+				report->run_times, report->elapsed.runs + 1,
+				sizeof(*report->run_times));
+			report->run_times[report->elapsed.runs] =
+				interval->elapsed;
+		}
 		tally_add(&report->elapsed, interval->elapsed);
 		report->time = interval->time;
 	}
 	report->lost += interval->lost;
+	report->is_summary = interval->is_whole;
 }
 
 void report_absorb(struct report *report, struct session *session,
@@ -343,7 +320,7 @@ static void mark_incomplete(struct report *report,
 
 		if (line->owner == OWNER_TOTAL ||
 		    (line->owner == OWNER_ROW &&
-		     session->options.split != SPLIT_CPU &&
+		     split_is_by_task(session->options.split) &&
 		     !(line->row.status & PMC_STATUS_EXITED)))
 			for (size_t e = 0; e < session->selection.events.count;
 			     e++)
@@ -363,7 +340,14 @@ void report_finish(struct report *report, const struct session *session)
 	}
 	for (size_t i = 0; i < session->notes.count; i++)
 		must_add_note(&report->notes, "%s", session->notes.at[i]);
-	if (report->lost)
+	if (report->is_summary &&
+	    session->options.format.kind == PMC_FORMAT_CSV)
+		must_add_note(&report->notes,
+			      "this is the sum of the intervals above");
+	if (report->lost && session->options.target.cgroups.count)
+		must_add_note(&report->notes,
+			      CGROUP_ROWS_LOST_NOTE "; raise --exited-rows");
+	else if (report->lost)
 		must_add_note(
 			&report->notes,
 			"the rows of %" PRIu64
@@ -391,6 +375,7 @@ void report_free(struct report *report)
 	for (size_t i = 0; i < report->nr_lines; i++)
 		free(report->lines[i].results);
 	free(report->lines);
+	free(report->run_times);
 	pmcs_notes_free(&report->notes);
 	records_free(&report->pass_totals);
 	*report = (struct report){ 0 };

@@ -2,12 +2,6 @@
 /* Works out what one event came to in one interval, wherever it was counted. */
 #include "stat.h"
 
-static struct pmc_result not_counted(const char *why)
-{
-	return (struct pmc_result){ .status = PMC_RESULT_NOT_COUNTED,
-				    .why = why };
-}
-
 /* The software events are fields of the row itself. */
 static struct pmc_result from_row(enum event_source source,
 				  const struct pmc_row *row)
@@ -19,26 +13,40 @@ static struct pmc_result from_row(enum event_source source,
 		[SOURCE_FAULTS] = row->faults,
 	};
 	uint32_t software = source >= SOURCE_SWITCHES ? row->status : 0;
-	struct pmc_result result = { .status = row->status & PMC_STATUS_INEXACT,
-				     .flags = PMC_RESULT_VALUE,
-				     .raw = counts[source],
-				     .estimate = counts[source],
-				     .coverage = 1 };
+	struct pmc_result result = result_of_count(
+		counts[source], row->status & PMC_STATUS_INEXACT);
 
 	if (software & ROW_SOFTWARE_MISSING)
-		return not_counted("perf_event_open gave no count for the CPU");
+		return result_not_counted(
+			"perf_event_open gave no count for the CPU");
 	if (software & ROW_SOFTWARE_INCOMPLETE)
 		result.status |= PMC_STATUS_INCOMPLETE;
 	return result;
 }
 
+/*
+ * The kernel knows a process's whole time, but shares it out between the modes by
+ * where its ticks fell.
+ */
+static struct pmc_result from_usage(const struct child *child, bool is_user)
+{
+	const struct timeval *time;
+
+	if (!child)
+		return result_not_counted(
+			"it is known only for the whole of a command; leave out -I, -D, --control, --duration and other targets");
+	time = is_user ? &child->usage.ru_utime : &child->usage.ru_stime;
+	return result_of_count(time->tv_sec * NS_PER_S + time->tv_usec * 1000,
+			       PMC_RESULT_ESTIMATED);
+}
+
 /* The only metric of a socket is memory-bandwidth, which is in MB/s. */
-static struct pmc_result from_socket(const struct sockets *sockets,
+static struct pmc_result from_socket(const struct outside *outside,
 				     const struct event_spec *event, int socket,
 				     uint64_t elapsed)
 {
-	struct pmc_result result = sockets_latest(sockets, event->socket,
-						  socket);
+	struct pmc_result result = outside_socket_result(outside, event->socket,
+							 socket);
 
 	if (event->is_metric && elapsed)
 		result.value = 1e3 * result.value / (double)elapsed;
@@ -52,17 +60,34 @@ struct pmc_result event_result(const struct session *session,
 			       const struct interval *interval,
 			       const struct record *record, int socket)
 {
-	const struct selection *selection = &session->selection;
-
 	if (!interval->time)
-		return not_counted("it was all over before --delay");
-	if (event->source == SOURCE_SOCKET)
-		return from_socket(selection->sockets, event, socket,
+		return result_not_counted(
+			session->options.delay == NEVER ?
+				"--control never enabled it" :
+				"it was all over before --delay");
+	switch (event->source) {
+	case SOURCE_COUNTER:
+		return record_result(&interval->rows, record,
+				     session->selection.plan, event->item,
+				     interval->elapsed);
+	case SOURCE_SOCKET:
+		return from_socket(&session->outside, event, socket,
 				   interval->elapsed);
-	if (event->source == SOURCE_COUNTER)
-		return record_result(&interval->rows, record, selection->plan,
-				     event->item, interval->elapsed);
-	return from_row(event->source, &record->row);
+	case SOURCE_KERNEL:
+		return outside_kernel_result(&session->outside, event->item,
+					     &record->row);
+	case SOURCE_DURATION:
+		return result_of_count(interval->elapsed, 0);
+	case SOURCE_USER_TIME:
+	case SOURCE_SYSTEM_TIME:
+		if (record != interval->total)
+			return result_not_counted(
+				"it is known only for the total");
+		return from_usage(session->timed,
+				  event->source == SOURCE_USER_TIME);
+	default:
+		return from_row(event->source, &record->row);
+	}
 }
 
 /* Returns the time that is the same share of @to as @time is of @from. */

@@ -9,6 +9,13 @@
 /* These need no counter beyond those of the default events. */
 #define DEFAULT_METRICS "ipc,branch-miss-ratio,branch-mpki"
 
+/* What each -d adds. A pair is in one set, so that its ratio is of one time. */
+static const char *const detailed_events[] = {
+	"{L1-dcache-loads,L1-dcache-load-misses}:W,{LLC-loads,LLC-load-misses}:W",
+	"{L1-icache-loads,L1-icache-load-misses}:W,{dTLB-loads,dTLB-load-misses}:W,{iTLB-loads,iTLB-load-misses}:W",
+	"{L1-dcache-prefetches,L1-dcache-prefetch-misses}:W",
+};
+
 /* The tree takes tens of sets, and each needs many turns for a narrow interval. */
 #define TOPDOWN_SLICE_US 500
 
@@ -33,8 +40,9 @@ static void decide_on_lease(struct session *session)
 	struct selection *selection = &session->selection;
 	bool any = false, any_counter = false;
 
-	/* Only a lease can tell us when the tasks of -p or -t have exited. */
-	session->needs_lease = session->options.target.nr_pids;
+	/* Only a lease has rows, and tells when the tasks of -p or -t have exited. */
+	session->needs_lease = session->options.target.nr_pids ||
+			       session->options.split != SPLIT_NONE;
 	for (size_t i = 0; i < selection->events.count; i++) {
 		const struct event_spec *event = &selection->events.at[i];
 
@@ -42,11 +50,14 @@ static void decide_on_lease(struct session *session)
 			continue;
 		any = true;
 		any_counter |= needs_counter(event);
-		session->needs_lease |= event->source != SOURCE_SOCKET;
+		session->needs_lease |= event->source == SOURCE_COUNTER ||
+					event->source >= SOURCE_TASK_CLOCK;
 	}
 	if (!any)
 		die("nothing can be counted: %s",
 		    selection_why(selection, selection->events.at));
+	if (session->options.regions)
+		return;
 	/* A lease needs an event, so give it one that is not reported. */
 	if (session->needs_lease && !any_counter)
 		must(pmc_plan_add_events(selection->plan, "instructions:u", 0));
@@ -54,24 +65,31 @@ static void decide_on_lease(struct session *session)
 
 static void begin_selection(struct session *session)
 {
-	selection_open(&session->selection);
-	/* A region has only what its own process's lease counts. */
-	if (!session->options.regions)
-		outside_offer(&session->outside, session->selection.plan);
+	selection_open_in_mode(&session->selection, session->options.all_mode);
+	outside_offer(&session->outside, &session->selection,
+		      session->selection.plan);
+	session->outside.rows_are_tasks =
+		split_is_by_task(session->options.split);
 }
 
 static void end_selection(struct session *session)
 {
 	struct selection *selection = &session->selection;
 
-	selection->socket_mask |= session->outside.socket_mask;
 	selection_open_sockets(selection);
-	session->outside.sockets = selection->sockets;
-	if (session->outside.socket_mask)
+	if (session->outside.has_socket_event)
 		must_add_note(
 			&session->notes,
 			"a socket's events in a metric count all that ran on the machine");
 	decide_on_lease(session);
+}
+
+static bool has_metric(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (events->at[i].is_metric)
+			return true;
+	return false;
 }
 
 void session_select(struct session *session)
@@ -85,12 +103,21 @@ void session_select(struct session *session)
 	if (uses_default(options))
 		selection_add_text(selection, DEFAULT_EVENTS,
 				   EVENTS_SOFTWARE | PMC_PLAN_KEEP_ABSENT);
-	/* Every row of CSV has a count, unless -M asks for something else. */
-	if (uses_default(options) && options->format.kind != PMC_FORMAT_CSV)
+	for (size_t i = 0;
+	     i < options->detail && i < ARRAY_SIZE(detailed_events); i++)
+		selection_add_text(selection, detailed_events[i],
+				   EVENTS_ONCE | PMC_PLAN_KEEP_ABSENT);
+	/* Every row of CSV has a count, unless an option asks for something else. */
+	if (uses_default(options) &&
+	    (options->format.kind != PMC_FORMAT_CSV || options->metric_only))
 		selection_add_text(selection, DEFAULT_METRICS,
 				   EVENTS_METRICS | PMC_PLAN_OPTIONAL);
 	if (options->topdown)
 		tree_select(session);
+	if (options->metric_only && !has_metric(&selection->events))
+		die("--metric-only has no metric to show; add -M, as in -M ipc");
+	if (options->split >= SPLIT_CPU)
+		session->places = places_find(options);
 	end_selection(session);
 }
 
@@ -124,15 +151,16 @@ static uint32_t plan_flags(const struct session *session)
 {
 	const struct stat_options *options = &session->options;
 	uint32_t flags = session->selection.is_granted ? PMC_PLAN_AGAIN : 0;
+	bool shrinks = uses_default(options) && !options->detail;
 
-	if (uses_default(options))
+	if (shrinks)
 		flags |= PMC_PLAN_SHRINK;
 	if (options->rerun)
 		flags |= PMC_PLAN_SELECT;
-	else if (!uses_default(options) && !options->no_multiplex)
+	else if (!shrinks && !options->no_multiplex)
 		flags |= PMC_PLAN_ROTATE;
 	/* The tree's nodes have many events in common, and each turn is precious. */
-	if (options->topdown && !options->rerun)
+	if ((options->topdown && !options->rerun) || options->no_grouping)
 		flags |= PMC_PLAN_SHARE;
 	return flags;
 }
@@ -142,15 +170,17 @@ static int take(struct session *session, struct measurement *measurement)
 	const struct stat_options *options = &session->options;
 	/* 0 leaves it to the module. */
 	uint32_t default_slice_us = options->topdown ? TOPDOWN_SLICE_US : 0;
-	bool by_task = options->split == SPLIT_THREAD ||
-		       options->split == SPLIT_PROCESS;
+	/* A target of cgroups has its own default. */
+	bool has_queue = options->target.cgroups.count ?
+				 options_given("exited-rows") :
+				 split_is_by_task(options->split);
 	const struct lease_options how = {
-		.target = &options->target,
+		.target = &session->options.target,
 		.child = measurement->child.pid,
 		.flags = options->whole_pmu ? PMC_LEASE_WHOLE_PMU : 0,
 		.plan_flags = plan_flags(session),
 		.slice_us = options->slice_us ?: default_slice_us,
-		.max_exited = by_task ? options->exited_rows : 0,
+		.max_exited = has_queue ? options->exited_rows : 0,
 		.pause = options->wait ? measurement_pause : NULL,
 		.context = measurement,
 		.is_quiet = stat_stderr_is_data(options),
@@ -159,8 +189,7 @@ static int take(struct session *session, struct measurement *measurement)
 	return leases_take(&measurement->leases, &session->selection, &how);
 }
 
-/* Whether the events of a sum or a metric are in more than one set. */
-static bool spans_passes(const pmc_plan_t *plan, unsigned int item)
+bool spans_passes(const pmc_plan_t *plan, unsigned int item)
 {
 	const pmc_formula_t *formula = pmc_plan_formula(plan, item);
 
@@ -223,6 +252,7 @@ bool session_take_leases(struct session *session,
 		leases_select(&measurement->leases, pass);
 	if (session->tree)
 		tree_find_events(session->tree, &session->selection);
+	target_note_gone(&session->options.target, &session->notes);
 	selection_note_all(&session->selection, &session->notes);
 	note_sets(session);
 	return true;

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "../lib/perf_event.h"
+#include "../lib/kernel/perf_event.h"
 #include "stat.h"
 
 static const uint64_t configs[] = {
@@ -25,7 +25,7 @@ struct group {
 };
 
 struct software {
-	uint64_t enabled_at, disabled_at;
+	struct stopwatch enabled;
 	struct group cpus[MAX_CPUS];
 };
 
@@ -89,31 +89,14 @@ void software_enable(struct software *software, bool on)
 {
 	if (!software)
 		return;
-	if (!on)
-		software->disabled_at = now_ns();
+	stopwatch_set(&software->enabled, false);
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		if (software->cpus[cpu].fds[0])
 			ioctl(software->cpus[cpu].fds[0],
 			      on ? PERF_EVENT_IOC_ENABLE :
 				   PERF_EVENT_IOC_DISABLE,
 			      0);
-	if (on)
-		software->enabled_at = now_ns();
-}
-
-/*
- * Returns the least time for which a group must have been enabled, if its CPU
- * stayed online.
- */
-static uint64_t least_enabled(const struct software *software)
-{
-	uint64_t end = software->disabled_at ? software->disabled_at : now_ns();
-	uint64_t ns = software->enabled_at ? end - software->enabled_at : 0;
-
-	/* perf's clock may run a little behind ours. */
-	uint64_t slack = ns / 1000 + 10 * NS_PER_MS;
-
-	return ns > slack ? ns - slack : 0;
+	stopwatch_set(&software->enabled, on);
 }
 
 static void fill_row(const struct software *software, struct pmc_row *row)
@@ -121,7 +104,7 @@ static void fill_row(const struct software *software, struct pmc_row *row)
 	struct {
 		uint64_t count, enabled, values[GROUP_SIZE];
 	} group = { 0 };
-	uint64_t least = least_enabled(software);
+	uint64_t expected = stopwatch_time(&software->enabled);
 	int fd = 0;
 
 	if (row->cpu >= 0 && row->cpu < MAX_CPUS)
@@ -132,7 +115,7 @@ static void fill_row(const struct software *software, struct pmc_row *row)
 			row->status |= ROW_SOFTWARE_MISSING;
 		return;
 	}
-	if (group.enabled < least)
+	if (perf_clock_stood_still(group.enabled, expected))
 		row->status |= ROW_SOFTWARE_INCOMPLETE;
 	row->switches = group.values[0];
 	row->migrations = group.values[1];

@@ -24,14 +24,31 @@ enum split {
 	SPLIT_NONE,
 	SPLIT_THREAD,
 	SPLIT_PROCESS,
-	SPLIT_CPU
+	SPLIT_CGROUP,
+	/* The rest are places: a CPU, or the CPUs of one part of the machine. */
+	SPLIT_CPU,
+	SPLIT_CORE,
+	SPLIT_CLUSTER,
+	SPLIT_CACHE,
+	SPLIT_DIE,
+	SPLIT_SOCKET,
+	SPLIT_NODE,
+	NR_SPLITS
 };
+
+/* Tasks are new in each run. Other rows last, and their ids count from 1. */
+static inline bool split_is_by_task(enum split split)
+{
+	return split == SPLIT_THREAD || split == SPLIT_PROCESS;
+}
 
 #define MAX_TD_LEVEL 8
 
 struct stat_options {
 	struct event_list events, metrics; /* both empty for the default */
-	bool no_multiplex, rerun, regions, no_aslr;
+	unsigned int detail; /* how often -d was given */
+	uint32_t all_mode; /* for selection_open_in_mode() */
+	bool no_multiplex, no_grouping, rerun, regions, no_aslr;
 	uint32_t slice_us;
 	bool topdown;
 	unsigned int td_level; /* 0 to go as deep as matters */
@@ -42,19 +59,64 @@ struct stat_options {
 
 	/* Nanoseconds; 0 if not given. */
 	uint64_t interval, delay, duration, timeout;
+	struct control control;
 	unsigned int repeat;
+	bool is_endless; /* -r 0: each run is reported, until we are interrupted */
+	unsigned int nr_intervals; /* to stop after; or 0 */
+	const char *pre, *post; /* for the shell, around each run; or NULL */
+	bool sync;
 
 	struct format format;
 	enum split split;
+	unsigned int cache_level; /* of SPLIT_CACHE; 0 for the last */
+	bool metric_only, summary, each_run, clears;
 	uint32_t exited_rows;
 	const char *output;
+	int log_fd; /* where the report goes without @output */
 	bool append;
 };
+
+/* refusals.c */
+extern const struct refusal stat_refusals[];
 
 /* Dies of a bad option, or of options that conflict. */
 void stat_parse_options(struct stat_options *parsed, int argc, char **argv);
 /* Whether a message on standard error would land in the middle of CSV or JSON. */
 bool stat_stderr_is_data(const struct stat_options *parsed);
+
+/* places.c */
+
+enum place_level {
+	PLACE_NODE,
+	PLACE_SOCKET,
+	PLACE_DIE,
+	PLACE_CLUSTER,
+	PLACE_CACHE,
+	PLACE_CORE,
+	PLACE_CPU,
+	NR_PLACE_LEVELS
+};
+
+extern const char *const place_level_names[NR_PLACE_LEVELS];
+/* Whether it takes an id at this @level to tell the rows of @split apart. */
+bool split_has_level(enum split split, enum place_level level);
+
+struct places {
+	enum split split;
+	unsigned int cache_level;
+	/* In the order of their lowest CPUs. The id of a row is its index plus 1. */
+	struct place {
+		int ids[NR_PLACE_LEVELS]; /* -1 at the levels that do not apply */
+		unsigned int nr_cpus; /* of those that are counted */
+	} *at;
+	size_t count;
+	uint16_t rows[MAX_CPUS]; /* by CPU; 0 if it has not been looked up */
+};
+
+/* Returns the places of the target's CPUs, which last until the program ends. */
+struct places *places_find(const struct stat_options *options);
+/* Returns the id of the row that @cpu is a part of. */
+size_t places_row_of(void *places, int cpu);
 
 /* session.c */
 
@@ -68,14 +130,17 @@ struct session {
 	struct outside outside;
 	/* Of --topdown, whose nodes follow the metrics; or NULL. */
 	struct tree *tree;
+	struct places *places; /* NULL unless the rows are places */
 	bool is_deeper; /* an earlier session has a report that must not be lost */
-	bool needs_lease; /* false if only sockets are counted */
+	bool needs_lease; /* false if perf_event_open() counts it all */
 	struct pmcs_notes notes;
 
 	uint64_t start_us; /* the time of day when counting first began */
 	int exit_status; /* the highest of the runs so far, or -1 */
 	enum ending ending; /* the gravest so far */
 	bool lacks_work; /* some work was not counted, so the totals are incomplete */
+	/* The command, once it has exited and if it was counted throughout; or NULL. */
+	const struct child *timed;
 	int first_pass_status; /* the command's exit status in this run's first pass */
 	size_t first_nr_cpus; /* how many CPUs the first run counted */
 };
@@ -96,6 +161,8 @@ bool session_take_leases(struct session *session,
 			 struct measurement *measurement, unsigned int pass);
 /* Returns the passes that a run takes, which is 1 except with --rerun. */
 unsigned int session_passes(const struct session *session);
+/* Whether the events of a sum or a metric are in more than one set. */
+bool spans_passes(const pmc_plan_t *plan, unsigned int item);
 /* Returns the pass that gives @event its result. */
 unsigned int event_pass(const struct session *session,
 			const struct event_spec *event);
@@ -117,6 +184,12 @@ void software_close(struct software *software);
 /* Our own bits in &pmc_row.status, which concern only those three fields. */
 #define ROW_SOFTWARE_MISSING (1U << 30)
 #define ROW_SOFTWARE_INCOMPLETE (1U << 31)
+
+/* rows.c */
+
+/* Returns the rows to report, in their order and in an array to free. */
+struct records choose_rows(const struct session *session,
+			   const struct interval *interval);
 
 /* result.c */
 
@@ -192,7 +265,7 @@ double aggregate_bound(const struct aggregate *result, enum bound bound);
 
 enum owner {
 	OWNER_TOTAL,
-	OWNER_ROW, /* a thread, a process or a CPU */
+	OWNER_ROW, /* a thread, a process, a cgroup or a place */
 	OWNER_SOCKET,
 	OWNER_ALL_SOCKETS,
 };
@@ -200,7 +273,7 @@ enum owner {
 /* All the numbers of one owner. */
 struct line {
 	enum owner owner;
-	struct pmc_row row; /* says which thread, process or CPU */
+	struct pmc_row row; /* says which */
 	int socket; /* the index of a socket, or ALL_SOCKETS */
 	struct aggregate *results; /* one for each event of the selection */
 };
@@ -210,6 +283,8 @@ struct report {
 	struct line *lines; /* the total, then the sockets, then the rows */
 	size_t nr_lines, first_row;
 	struct tally elapsed;
+	uint64_t *run_times; /* for --table: the values in that */
+	bool is_summary; /* of the intervals before it */
 	uint64_t time; /* when it ends, since counting began */
 	uint64_t lost; /* rows of exited tasks */
 	struct records pass_totals; /* for join_passes() */
@@ -218,7 +293,7 @@ struct report {
 };
 
 /* Adds an interval, or a whole run. It may change @interval. */
-void report_add(struct report *report, const struct session *session,
+void report_add(struct report *report, struct session *session,
 		struct interval *interval, unsigned int pass);
 /*
  * Moves the events of the @deeper session, and their numbers in @more, to the ends of
@@ -247,8 +322,11 @@ struct input {
 };
 
 struct input input_mark(void);
-/* Before a later run: rewinds a file, or marks @session incomplete for a spent pipe. */
-void input_replay(const struct input *input, struct session *session);
+/* Before a later run: rewinds a file. Returns false if it is a pipe, and is spent. */
+bool input_replay(const struct input *input);
+
+#define SPENT_INPUT_NOTE \
+	"the first run used up the pipe on standard input, so the others did different work; give the input from a file"
 
 /* threshold.c */
 
@@ -269,7 +347,7 @@ void print_table(FILE *out, const struct session *session,
 
 /* data.c: a report for programs. Only CSV has a header. */
 
-void print_header(FILE *out, struct format format);
+void print_header(FILE *out, const struct stat_options *options);
 void print_data(FILE *out, const struct session *session,
 		struct report *report);
 
@@ -313,35 +391,9 @@ int output_status(const struct output *output,
 void tell_of_crash(const struct stat_options *options,
 		   const struct child *child);
 
-/* regions.c */
+/* regions/run.c */
 
 /* Does all of pmcdev stat --regions, and returns the exit status. */
 int stat_regions(const struct stat_options *options);
-
-/* gather.c: receives the totals of the command's processes, under --regions */
-
-struct gatherer;
-
-/*
- * Listens on the abstract socket @name, and will add what it receives to @results.
- * *@setting, to free, tells the command's processes how to connect.
- */
-struct gatherer *gatherer_open(struct results *results, const char *name,
-			       char **setting);
-/* Returns a descriptor that is readable when gatherer_serve() has work. */
-int gatherer_fd(const struct gatherer *gatherer);
-/* Accepts new processes, and reads the totals of those that have ended. */
-void gatherer_serve(struct gatherer *gatherer);
-/* Reads the totals of all the rest, even if they are running, and frees @gatherer. */
-void gatherer_close(struct gatherer *gatherer);
-
-/* orphans.c: the processes that the command leaves behind, under --regions */
-
-/* From now on, a descendant whose parent exits becomes our child. */
-void orphans_adopt(void);
-/* Waits for those that have ended, but not for @child. */
-void orphans_reap(const struct child *child);
-/* Whether any is left. Call it once the command has been waited for. */
-bool orphans_remain(void);
 
 #endif /* TOOLS_STAT_H */

@@ -15,6 +15,7 @@
 #define COUNT_WIDTH 18
 #define MODE_WIDTH 6
 #define RATIO_SIZE 64
+#define CLEAR_SCREEN "\033[H\033[2J"
 
 /*
  * The ratios that are shown after a "#". Both events must count the same mode, and
@@ -24,17 +25,27 @@ static const struct ratio {
 	const char *event, *over; /* over the task's clock if NULL */
 	double scale;
 	const char *unit;
+	bool is_detail; /* it is of -d, whose events no default metric has */
 } ratios[] = {
-	{ "instructions", "cycles", 1, " per cycle" },
-	{ "cycles", NULL, 1, " GHz" },
-	{ "branches", "instructions", 100, "% of instructions" },
-	{ "branch-misses", "branches", 100, "% of branches" },
+	{ "instructions", "cycles", 1, " per cycle", false },
+	{ "cycles", NULL, 1, " GHz", false },
+	{ "branches", "instructions", 100, "% of instructions", false },
+	{ "branch-misses", "branches", 100, "% of branches", false },
+	{ "L1-dcache-load-misses", "L1-dcache-loads", 100, "% of L1D loads",
+	  true },
+	{ "LLC-load-misses", "LLC-loads", 100, "% of LLC loads", true },
+	{ "L1-icache-load-misses", "L1-icache-loads", 100, "% of L1I loads",
+	  true },
+	{ "dTLB-load-misses", "dTLB-loads", 100, "% of data TLB loads", true },
+	{ "iTLB-load-misses", "iTLB-loads", 100, "% of instruction TLB loads",
+	  true },
 };
 
 /* An event's ratio, or NULL, and the event that divides it. */
 struct remark {
 	const struct ratio *ratio;
 	size_t over;
+	bool is_of_one_time; /* both count together, even if they take turns */
 };
 
 struct table {
@@ -58,6 +69,9 @@ static bool event_is(const struct session *session,
 
 	if (!preset)
 		return event->source == SOURCE_TASK_CLOCK;
+	if (event->source == SOURCE_COUNTER && !event->is_metric &&
+	    pmcs_same_name(event->name, preset))
+		return true;
 	if (event->source != SOURCE_COUNTER || event->is_metric ||
 	    pmc_plan_index(plan, event->item, 0) < 0 ||
 	    pmc_plan_index(plan, event->item, 1) >= 0)
@@ -72,6 +86,7 @@ static struct remark find_remark(const struct session *session,
 				 const struct event_spec *event)
 {
 	const struct event_list *events = &session->selection.events;
+	const pmc_plan_t *plan = session->selection.plan;
 	/* Where there are metrics, they give the ratios between events. */
 	bool has_metrics = false;
 
@@ -79,13 +94,23 @@ static struct remark find_remark(const struct session *session,
 		has_metrics |= events->at[e].is_metric &&
 			       events->at[e].source == SOURCE_COUNTER;
 	for (size_t r = 0; r < ARRAY_SIZE(ratios); r++) {
-		if ((has_metrics && ratios[r].over) ||
+		if ((ratios[r].is_detail ? !session->options.detail :
+					   has_metrics && ratios[r].over) ||
 		    !event_is(session, event, ratios[r].event))
 			continue;
 		for (size_t e = 0; e < events->count; e++)
 			if (events->at[e].mode == event->mode &&
 			    event_is(session, &events->at[e], ratios[r].over))
-				return (struct remark){ &ratios[r], e };
+				return (struct remark){
+					&ratios[r], e,
+					ratios[r].is_detail &&
+						pmc_plan_set(plan,
+							     event->item) ==
+							pmc_plan_set(
+								plan,
+								events->at[e]
+									.item)
+				};
 	}
 	return (struct remark){ 0 };
 }
@@ -95,7 +120,15 @@ static bool has_unit(const struct event_spec *event, const char *unit)
 	return !event->is_metric && event->unit && !strcmp(event->unit, unit);
 }
 
-/* A ratio over zero, or of numbers that are not exact, is left out. */
+static bool is_fit_for(const struct remark *remark,
+		       const struct aggregate *result)
+{
+	return aggregate_is_exact(result) ||
+	       (remark->is_of_one_time &&
+		aggregate_status(result) == PMC_RESULT_ESTIMATED);
+}
+
+/* A ratio over zero, or of estimates from different times, is left out. */
 static void format_ratio(const struct table *table, const struct line *line,
 			 size_t index, char text[RATIO_SIZE])
 {
@@ -116,7 +149,7 @@ static void format_ratio(const struct table *table, const struct line *line,
 			 line->results[index].threshold == PMC_THRESHOLD_PAST ?
 				 "" :
 				 ", as far as counted");
-	if (*text || !aggregate_is_exact(&line->results[index]) || ns <= 0)
+	if (*text || !is_fit_for(remark, &line->results[index]) || ns <= 0)
 		return;
 	if (event->source == SOURCE_TASK_CLOCK)
 		snprintf(text, RATIO_SIZE, "%.2f CPUs", count / ns);
@@ -124,7 +157,7 @@ static void format_ratio(const struct table *table, const struct line *line,
 		snprintf(text, RATIO_SIZE, "%.1f MB/s", 1e3 * count / ns);
 	else if (has_unit(event, "uJ"))
 		snprintf(text, RATIO_SIZE, "%.2f W", 1e3 * count / ns);
-	else if (remark->ratio && aggregate_is_exact(over) &&
+	else if (remark->ratio && is_fit_for(remark, over) &&
 		 over->value.sum > 0)
 		snprintf(text, RATIO_SIZE, "%.2f%s",
 			 remark->ratio->scale * count /
@@ -255,7 +288,9 @@ static void print_result(const struct table *table, const struct line *line,
 	const struct node *node = tree_node_of(table->session->tree, index);
 	const struct aggregate *result = &line->results[index];
 	int indent = indent_of(node);
-	const char *mode = event->source == SOURCE_COUNTER ?
+	const char *mode = event->source == SOURCE_COUNTER ||
+					   event->mode != (PMC_EVENT_USER |
+							   PMC_EVENT_KERNEL) ?
 				   pmcs_mode_name(event->mode) :
 				   "";
 	char ratio[RATIO_SIZE];
@@ -280,11 +315,45 @@ static void print_result(const struct table *table, const struct line *line,
 	fputc('\n', out);
 }
 
-static void print_row_owner(FILE *out, enum split split,
+/* Such as "Socket 0, die 0, core 3 (2 CPUs)". */
+static void print_place(FILE *out, const struct place *place)
+{
+	bool is_first = true;
+
+	for (int level = 0; level < NR_PLACE_LEVELS; level++) {
+		const char *name = place_level_names[level];
+
+		if (place->ids[level] < 0)
+			continue;
+		fprintf(out, "%s%c%s%s %d", is_first ? "" : ", ",
+			is_first ? toupper(*name) : *name, name + 1,
+			level == PLACE_CACHE ? " of CPU" : "",
+			place->ids[level]);
+		is_first = false;
+	}
+	fprintf(out, " (%u CPU%s)\n", place->nr_cpus,
+		pmcs_plural(place->nr_cpus));
+}
+
+static void print_row_owner(FILE *out, const struct session *session,
 			    const struct pmc_row *row)
 {
+	enum split split = session->options.split;
+
 	if (split == SPLIT_CPU) {
 		fprintf(out, "CPU %d\n", row->cpu);
+		return;
+	}
+	if (split > SPLIT_CPU) {
+		print_place(out, &session->places->at[row->id - 1]);
+		return;
+	}
+	if (split == SPLIT_CGROUP) {
+		fputs("Cgroup ", out);
+		pmcs_plain_text(
+			out,
+			session->options.target.cgroups.at[row->id - 1].path);
+		fputc('\n', out);
 		return;
 	}
 	if (split == SPLIT_THREAD)
@@ -300,7 +369,7 @@ static void print_owner(const struct table *table, const struct line *line)
 	enum split split = table->session->options.split;
 
 	if (line->owner == OWNER_ROW)
-		print_row_owner(table->out, split, &line->row);
+		print_row_owner(table->out, table->session, &line->row);
 	else if (line->owner == OWNER_SOCKET)
 		fprintf(table->out,
 			"The whole of socket %d, whatever ran there\n",
@@ -393,7 +462,12 @@ static void print_title(FILE *out, const struct session *session,
 	const struct stat_options *options = &session->options;
 
 	fputs("\nCounts for ", out);
-	if (options->target.kind == PMC_TARGET_ALL_TASKS) {
+	if (options->target.cgroups.count == 1) {
+		fputs("cgroup ", out);
+		pmcs_plain_text(out, options->target.cgroups.at[0].path);
+	} else if (options->target.cgroups.count) {
+		fprintf(out, "%zu cgroups", options->target.cgroups.count);
+	} else if (options->target.kind == PMC_TARGET_ALL_TASKS) {
 		fputs("every task", out);
 	} else if (options->target.kind == PMC_TARGET_CPUS) {
 		fputs(options->target.cpus ? "the chosen CPUs" : "every CPU",
@@ -439,11 +513,15 @@ void print_table(FILE *out, const struct session *session,
 		table.remarks[e] = find_remark(session, &events->at[e]);
 	}
 
-	if (is_first)
+	if (options->clears && !report->is_summary)
+		fputs(CLEAR_SCREEN, out);
+	if (is_first || (options->clears && !report->is_summary))
 		print_title(out, session, report->elapsed.runs);
 	pmcs_notes_print(out, &report->notes, nr_told);
 	fputc('\n', out);
-	if (options->interval)
+	if (report->is_summary)
+		fputs("The whole run\n", out);
+	else if (options->interval)
 		fprintf(out, "At %.3f s\n", (double)report->time / NS_PER_S);
 	for (size_t i = report->first_row; i < report->nr_lines; i++)
 		print_line(&table, &report->lines[i]);
@@ -455,6 +533,13 @@ void print_table(FILE *out, const struct session *session,
 		COUNT_WIDTH - 2, (double)report->elapsed.mean / NS_PER_S);
 	print_spread(out, &report->elapsed);
 	fputs("  elapsed\n", out);
+	for (unsigned int i = 0; report->run_times && i < report->elapsed.runs;
+	     i++)
+		fprintf(out, "%*.6f s  %+.6f  run %u\n", COUNT_WIDTH - 2,
+			(double)report->run_times[i] / NS_PER_S,
+			(double)(report->run_times[i] - report->elapsed.mean) /
+				NS_PER_S,
+			i + 1);
 	if (session->tree)
 		print_verdicts(out, session, &report->lines[0]);
 }

@@ -215,7 +215,7 @@ static unsigned int deepest_that_fits(struct session *session)
 
 	if (!trial)
 		die("%s", pmc_error());
-	outside_offer(&session->outside, trial);
+	outside_offer(&session->outside, &session->selection, trial);
 	for (; fits && level < MAX_TD_LEVEL; level += fits) {
 		unsigned int first = pmc_plan_items(trial);
 

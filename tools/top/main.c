@@ -39,6 +39,10 @@ static const struct option_spec table[] = {
 	{ 0, "per-cgroup", NULL,
 	  "A row for each cgroup of the unified hierarchy, without its descendants",
 	  OPT_FLAG(top.view.by_cgroup) },
+	{ 'p', "pid", "LIST",
+	  "Only these processes. Your own need neither a watch nor a capability",
+	  OPT_CALL_WITH(target_add_processes, &top.source.only),
+	  .complete = COMPLETE_PIDS },
 	{ 0, "rows", "N", "Only the first N rows. The total still has them all",
 	  OPT_NUMBER(top.view.limit, 1, UINT32_MAX), .noun = "number of rows" },
 
@@ -96,6 +100,8 @@ int top_main(int argc, char **argv)
 	if (!top.batch && !top_live)
 		die("this pmcdev was built without ncurses, which the live view needs; add -b, or install its development files and build again");
 
+	if (top.source.only.nr_pids && top.view.by_cgroup)
+		die("-p shows processes; leave out --per-cgroup, or count a cgroup with 'pmcdev stat -G'");
 	/* The live view can change to cgroups at any time. */
 	if (top.view.by_cgroup || !top.batch)
 		top.source.lease_flags = PMC_LEASE_MOVES;

@@ -4,6 +4,7 @@
  * one interval at a time.
  */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -36,7 +37,8 @@ static void judge(struct source *source, const struct interval *interval)
 			"tasks exited or changed cgroup faster than top could read their rows");
 	}
 	source->process_status = source->group_status = status;
-	if (!is_privileged(source)) {
+	target_note_gone(&source->only, &source->notes);
+	if (!is_privileged(source) && !source->only.nr_pids) {
 		source->group_status |= PMC_STATUS_INCOMPLETE;
 		must_add_note(
 			&source->notes,
@@ -44,12 +46,27 @@ static void judge(struct source *source, const struct interval *interval)
 	}
 }
 
+/* A watch has the rows of other processes too. */
+static void keep_chosen(const struct target *only, struct records *rows)
+{
+	struct records kept = records_like(rows);
+
+	for (size_t i = 0; i < rows->count; i++)
+		for (size_t p = 0; p < only->nr_pids; p++)
+			if (records_at(rows, i)->row.pid == only->pids[p])
+				records_add(&kept, records_at(rows, i));
+	records_free(rows);
+	*rows = kept;
+}
+
 /* Ends an interval. Returns false if it has nothing to show. */
 static bool sample(struct source *source)
 {
-	const struct interval *interval = collector_sample(&source->collector);
+	struct interval *interval = collector_sample(&source->collector);
 	uint32_t status = interval->total->row.status;
 
+	if (source->only.nr_pids)
+		keep_chosen(&source->only, &interval->rows);
 	judge(source, interval);
 	if (source->is_watch && (status & PMC_STATUS_ENDED)) {
 		source->ended =
@@ -147,18 +164,18 @@ static bool find_watch(struct source *source, const char *sort)
 	int fd = must_open_device();
 	size_t count;
 	struct pmc_lease_info *list = list_leases(fd, &count);
-	bool is_running = false;
+	bool has_watch = false;
 
 	for (size_t i = 0; i < count && !source->is_watch; i++) {
 		if (!lease_is_watch(&list[i]))
 			continue;
-		is_running = true;
+		has_watch = true;
 		source->is_watch = try_watch(source, fd, &list[i], sort);
 	}
 	free(list);
 	if (!source->is_watch)
 		close(fd);
-	return is_running;
+	return has_watch;
 }
 
 static int default_share(int fd)
@@ -170,10 +187,11 @@ static int default_share(int fd)
 
 static void take_own_lease(struct source *source)
 {
-	const struct target every_task = { .kind = PMC_TARGET_ALL_TASKS };
+	struct target every_task = { .kind = PMC_TARGET_ALL_TASKS };
+	bool has_few = source->only.nr_pids;
 	const struct lease_options how = {
-		.target = &every_task,
-		.flags = source->lease_flags,
+		.target = has_few ? &source->only : &every_task,
+		.flags = has_few ? 0 : source->lease_flags,
 		.max_exited = QUEUED_ROWS,
 		.max_general = default_share,
 	};
@@ -183,15 +201,34 @@ static void take_own_lease(struct source *source)
 	columns_find(source);
 }
 
+static bool is_running(uint32_t pid)
+{
+	return !kill((pid_t)pid, 0) || errno != ESRCH;
+}
+
+/* A lease would find them out, but a watch would only show nothing for them. */
+static void drop_absent(struct target *only)
+{
+	for (size_t i = only->nr_pids; i--;) {
+		if (is_running(only->pids[i]))
+			continue;
+		if (only->nr_pids == 1)
+			die("there is no process %u; see 'ps'", only->pids[i]);
+		target_drop(only, i);
+	}
+}
+
 void source_open(struct source *source, bool own_lease, const char *sort)
 {
 	struct collector *collector = &source->collector;
 	bool has_watch;
 
+	source->only.no_inherit = true;
+	drop_absent(&source->only);
 	selection_open(&source->selection);
 	has_watch = !own_lease && find_watch(source, sort);
 	if (!source->is_watch) {
-		if (own_lease || is_privileged(source))
+		if (own_lease || is_privileged(source) || source->only.nr_pids)
 			take_own_lease(source);
 		else if (!has_watch)
 			die("no watch is running, and counting every task needs CAP_PERFMON; run top as root, or have root start 'pmcdev watch'");
@@ -215,8 +252,11 @@ void source_open(struct source *source, bool own_lease, const char *sort)
 
 bool source_next(struct source *source, int input)
 {
+	/* The leases of -p hang up as their processes exit, which ends nothing here. */
+	bool has_few = source->only.nr_pids && !source->is_watch;
 	struct pollfd fds[] = {
-		{ .fd = source->leases.fds[0], .events = POLLPRI },
+		{ .fd = has_few ? -1 : source->leases.fds[0],
+		  .events = POLLPRI },
 		{ .fd = input, .events = POLLIN },
 	};
 	bool has_interval;

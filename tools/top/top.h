@@ -25,6 +25,7 @@ enum {
 struct source {
 	/* The caller sets these. */
 	struct event_list asked; /* by -e */
+	struct target only; /* the processes of -p, if any */
 	uint32_t lease_flags; /* 0 or PMC_LEASE_MOVES */
 	uint64_t period; /* of an interval */
 

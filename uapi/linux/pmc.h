@@ -54,6 +54,7 @@
 #define PMC_MAX_FREQUENCY	100000	/* also of all a CPU's samples */
 #define PMC_MAX_FRAMES		127	/* in a call chain */
 #define PMC_MAX_STACK_SIZE	64000	/* level 2: bytes of stack in a sample */
+#define PMC_MAX_CGROUPS		65536	/* level 2: that one lease tells apart */
 #define PMC_NAME_SIZE		128	/* an event's name, with its NUL */
 #define PMC_COMM_SIZE		16
 
@@ -256,7 +257,7 @@ struct pmc_event {
 #define PMC_REASON_NONE		0	/* errno says it all */
 #define PMC_REASON_NO_PMU	1	/* ENODEV */
 #define PMC_REASON_REQUEST	2	/* EINVAL, EOPNOTSUPP: target or flags */
-#define PMC_REASON_LIMIT	3	/* E2BIG: events, sets or rows */
+#define PMC_REASON_LIMIT	3	/* E2BIG: events, sets, rows or cgroups */
 #define PMC_REASON_EVENT	4	/* EINVAL, EOPNOTSUPP: flags, set [event] */
 #define PMC_REASON_NAME		5	/* EINVAL [event] */
 #define PMC_REASON_ENCODING	6	/* EINVAL, EOPNOTSUPP [event] */
@@ -357,10 +358,18 @@ struct pmc_lease_info {
  * @stack_size: with PMC_LEASE_STACKS, the most bytes of stack in a sample: a
  *	multiple of 8, up to PMC_MAX_STACK_SIZE.  Otherwise 0
  * @reserved: level 1's name for @stack_size
+ * @cgroups: level 2, with PMC_LEASE_MOVES: address of an array of 64-bit ids of
+ *	cgroups in the unified hierarchy, in rising order; or 0
+ * @nr_cgroups: its length
  *
  * Two leases may not own the same counter if their targets can be on one CPU
  * at one time.  What is granted is never evicted or time-shared.  A refused
  * file can ask again.
+ *
+ * With @cgroups, a task belongs to the nearest of them that it is in or below, and
+ * that is the cgroup in its rows.  A task that is in none gives no samples, and no
+ * row but the one that ends that stay, whose cgroup is 0.  The total is still that
+ * of every task.  Such a lease cannot be viewed.
  *
  * With PMC_TARGET_VIEW the file takes no counters, but reads the rows of another
  * lease, and has its own queue of them.  It needs no capability.  The only
@@ -393,6 +402,8 @@ __extension__ struct pmc_lease_request {
 		__u32 stack_size;
 		__u32 reserved;
 	};
+	__aligned_u64 cgroups;
+	__aligned_u64 nr_cgroups;
 };
 
 #define PMC_IOC_LEASE		_IO(PMC_IOC_TYPE, 0x01)

@@ -26,6 +26,9 @@ extern "C" {
  * formulas. pmc_device_info() adds it to the module's own bits.
  */
 #define PMC_INFO_SMT (1U << 31)
+/* The caller may add one of these, to choose the mode of events that name none. */
+#define PMC_INFO_ALL_USER (1U << 30)
+#define PMC_INFO_ALL_KERNEL (1U << 29)
 
 /*
  * Copies the next event of a comma-separated list to @name, and moves *@list past

@@ -52,6 +52,10 @@ void pmc_plan_free(pmc_plan_t *plan);
 #define PMC_PLAN_OWN_SET (1U << 2)
 /* The whole list shares a set with the item before it. */
 #define PMC_PLAN_JOIN (1U << 3)
+/* Items in braces are parted if no one set can hold them. */
+#define PMC_PLAN_WEAK (1U << 4)
+/* The items never take turns: they get PMC_SET_EVERY, or the lease is refused. */
+#define PMC_PLAN_PINNED (1U << 5)
 
 /*
  * These add an item for each name of a comma-separated @list, with the flags

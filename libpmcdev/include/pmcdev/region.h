@@ -36,6 +36,8 @@ struct pmc_counter;
 /* The longest name, without its NUL, and the deepest nesting. */
 #define PMC_REGION_NAME_MAX 4095
 #define PMC_REGION_DEPTH_MAX 1000000
+/* The most names that pmc_region_begin_all() has open at one time. */
+#define PMC_REGION_OPEN_ALL_MAX 256
 
 /*
  * Regions nest, and may recur. An end must name the calling thread's innermost
@@ -48,6 +50,15 @@ PMC_HOT int pmc_region_end(const char *name);
 /* The same, for names that have a length and no NUL. */
 PMC_HOT int pmc_region_begin_n(const char *name, size_t length);
 PMC_HOT int pmc_region_end_n(const char *name, size_t length);
+
+/*
+ * A region of the whole process, which counts every thread, as for one pair of marks
+ * around a parallel loop. Any thread may begin or end it, and it need not nest with
+ * any other. It counts once, from its first begin to its last end. Each of those
+ * takes a system call and a lock, so keep them out of inner loops and allocators.
+ */
+int pmc_region_begin_all(const char *name);
+int pmc_region_end_all(const char *name);
 
 /*
  * Sets regions up now and not at the first one, from @ctl, or from the variables if
@@ -70,7 +81,8 @@ int pmc_region_status(void);
 /*
  * Sets @counter to the totals of the calling thread's finished calls of a region.
  * Read them with pmc_count() and the pmc_counter_*() functions. Fails with -ENOENT
- * if the region was never begun.
+ * if the region was never begun. If there is no such region, but one of the whole
+ * process has the name, this and pmc_region_reset() take that.
  */
 int pmc_region_read(const char *name, uint32_t flags,
 		    struct pmc_counter *counter);
@@ -82,7 +94,7 @@ int pmc_region_read(const char *name, uint32_t flags,
 const char *pmc_region_name(unsigned int index);
 
 /*
- * Zeroes a region of the calling thread, or all of them if @name is NULL.
+ * Zeroes a region of the calling thread, or all of its own if @name is NULL.
  * Fails with -EBUSY, and changes nothing, if one of those is open.
  */
 int pmc_region_reset(const char *name);

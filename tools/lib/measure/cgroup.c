@@ -5,12 +5,9 @@
  */
 #include <ftw.h>
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
-#include <unistd.h>
 
 #include "cgroup.h"
 
@@ -26,29 +23,6 @@ static struct table {
 	struct cgroup *at;
 	size_t count, capacity;
 } known;
-
-/* Returns where the unified hierarchy is mounted, or NULL. */
-static const char *mount_point(void)
-{
-	static const char *const places[] = { "/sys/fs/cgroup",
-					      "/sys/fs/cgroup/unified" };
-	static const char *found;
-	struct statfs fs;
-
-	for (size_t i = 0; !found && i < ARRAY_SIZE(places); i++)
-		if (!statfs(places[i], &fs) && fs.f_type == CGROUP2_SUPER_MAGIC)
-			found = places[i];
-	return found;
-}
-
-bool cgroup_exists(const char *path)
-{
-	char *whole = must_format("%s%s", mount_point() ?: "", path);
-	bool exists = mount_point() && !access(whole, F_OK);
-
-	free(whole);
-	return exists;
-}
 
 static int by_id(const void *a, const void *b)
 {
@@ -88,7 +62,7 @@ static int visit(const char *path, const struct stat *file, int type,
 {
 	if (type == FTW_D || type == FTW_DNR)
 		add(file->st_ino,
-		    place->level ? path + strlen(mount_point()) : "/");
+		    place->level ? path + strlen(cgroup_root()) : "/");
 	return 0;
 }
 
@@ -98,7 +72,7 @@ static int visit(const char *path, const struct stat *file, int type,
  */
 static void scan(const struct records *rows)
 {
-	const char *root = mount_point();
+	const char *root = cgroup_root();
 	struct table old = known;
 	size_t present;
 	bool is_whole;

@@ -6,10 +6,9 @@
 #ifndef TOOLS_LIB_MEASURE_CGROUP_H
 #define TOOLS_LIB_MEASURE_CGROUP_H
 
+#include "../cgroup_choice.h"
 #include "records.h"
 
-/* Whether there is a cgroup with this @path, as cgroup_path() gives it. */
-bool cgroup_exists(const char *path);
 /* Looks up the cgroups of @rows, if any is new. No two rows may have the same one. */
 void cgroup_learn(const struct records *rows);
 /*

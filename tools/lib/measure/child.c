@@ -82,7 +82,8 @@ static void reap(struct child *child, int flags)
 {
 	int status;
 
-	if (!child->pid || waitpid(child->pid, &status, flags) <= 0)
+	if (!child->pid ||
+	    wait4(child->pid, &status, flags, &child->usage) <= 0)
 		return;
 	child->pid = 0;
 	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -158,6 +159,18 @@ bool child_release(struct child *child, const char *name)
 				   "check that it is an executable file");
 	reap(child, 0);
 	return false;
+}
+
+int run_in_shell(const char *line)
+{
+	char *command[] = { "/bin/sh", "-c", (char *)line, NULL };
+	struct child child = { 0 };
+
+	signals_open();
+	child_fork(&child, command);
+	if (child_release(&child, command[0]))
+		reap(&child, 0);
+	return child.status;
 }
 
 void child_tell_of_crash(const struct child *child, const char *name)

@@ -7,6 +7,7 @@
 #define TOOLS_LIB_MEASURE_CHILD_H
 
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct child {
@@ -14,6 +15,8 @@ struct child {
 	int socket; /* on which it waits to be released, and reports a failed exec */
 	int status; /* as a shell reports it */
 	int signal; /* the one that killed it, or 0 */
+	struct rusage
+		usage; /* its own, and of the children that it waited for */
 };
 
 /*
@@ -41,6 +44,8 @@ int signals_handle(struct child *child);
 void child_fork(struct child *child, char **command);
 /* Lets the child exec. If that fails, says why, waits for it and returns false. */
 bool child_release(struct child *child, const char *name);
+/* Has the shell run @line, waits for that, and returns its status. */
+int run_in_shell(const char *line);
 /*
  * If the command crashed, says so. The shell cannot, as it sees only our exit
  * status.

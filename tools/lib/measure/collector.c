@@ -62,16 +62,15 @@ static void add_gains(struct records *gains, const struct record *before,
 }
 
 /*
- * Turns the fetched rows into the interval's, and remembers the tasks that go on.
+ * Turns the fetched rows into @gains, and remembers the tasks that go on.
  *
  * A task that we meet for the first time has gained all that it has, if it is
  * newborn. But a view may have hidden an older one from the last reading, and that
  * counts only from here.
  */
-static void subtract_rows(struct collector *collector)
+static void subtract_rows(struct collector *collector, struct records *gains)
 {
-	struct records *rows = &collector->fetched,
-		       *gains = &collector->interval.rows;
+	struct records *rows = &collector->fetched;
 	struct records kept = records_like(rows);
 	const struct record **order = in_order(rows);
 
@@ -96,10 +95,92 @@ static void subtract_rows(struct collector *collector)
 	rows->count = 0;
 }
 
+/*
+ * Credits each cgroup with what its tasks have gained in the fetched rows. That is
+ * done at every read, so that a long run keeps no row for each task that has exited.
+ */
+static void credit_cgroups(struct collector *collector)
+{
+	struct records gains = records_like(&collector->reading);
+
+	subtract_rows(collector, &gains);
+	for (size_t i = 0; i < gains.count; i++) {
+		struct record *gain = records_at(&gains, i);
+		size_t index = cgroup_choice_find(collector->cgroups,
+						  gain->row.cgroup);
+
+		if (index == NO_CGROUP)
+			continue;
+		if (collector->by_row)
+			records_add(&collector->task_gains, gain);
+		gain->row.status &= PMC_STATUS_INEXACT;
+		record_add(&gains, records_at(&collector->cgroup_gains, index),
+			   gain);
+	}
+	records_free(&gains);
+}
+
+/* Makes @rows a row of zeros for each cgroup. */
+static void clear_cgroups(const struct collector *collector,
+			  struct records *rows, uint32_t status)
+{
+	rows->count = 0;
+	for (size_t i = 0; i < collector->cgroups->count; i++)
+		records_add(rows, NULL)->row =
+			(struct pmc_row){ .id = i + 1, .status = status };
+}
+
+/*
+ * Makes the interval's rows from the cgroups' gains. @total comes as that of every
+ * task on the machine, and becomes the running total of the cgroups.
+ */
+static void sample_cgroups(struct collector *collector, struct record *total,
+			   bool has_lost_rows)
+{
+	const struct chosen_cgroup *chosen = collector->cgroups->at;
+	struct interval *interval = &collector->interval;
+	struct records *sums = &interval->cgroups;
+	/* That some task ran on a CPU that is left out shows in its own row. */
+	uint32_t status = (total->row.status & ~PMC_STATUS_PARTIAL) |
+			  (has_lost_rows ? PMC_STATUS_INCOMPLETE : 0);
+
+	credit_cgroups(collector);
+	clear_cgroups(collector, sums, status);
+	memcpy(total, collector->so_far, sums->stride);
+	total->row.status |= status;
+	for (size_t i = 0; i < sums->count; i++) {
+		const struct record *own = records_at(&collector->cgroup_gains,
+						      i);
+
+		record_add(sums, total, own);
+		for (size_t at = i; at != NO_CGROUP; at = chosen[at].parent)
+			record_add(sums, records_at(sums, at), own);
+		if (!cgroup_was_replaced(&chosen[i]))
+			continue;
+		collector->has_lost_cgroup = true;
+		records_at(sums, i)->row.status |= PMC_STATUS_INCOMPLETE;
+		if (chosen[i].parent == NO_CGROUP)
+			total->row.status |= PMC_STATUS_INCOMPLETE;
+	}
+	clear_cgroups(collector, &collector->cgroup_gains, 0);
+	records_join(&collector->task_gains);
+	records_free(&interval->rows);
+	interval->rows = collector->task_gains;
+	collector->task_gains = records_like(sums);
+}
+
+static bool needs_rows(const struct collector *collector)
+{
+	return collector->by_row || collector->cgroups;
+}
+
 void collector_open(struct collector *collector, struct records layout)
 {
 	collector->reading = collector->fetched = collector->previous = layout;
-	collector->interval.rows = layout;
+	collector->cgroup_gains = collector->task_gains = layout;
+	collector->interval.rows = collector->interval.cgroups = layout;
+	if (collector->cgroups)
+		clear_cgroups(collector, &collector->cgroup_gains, 0);
 	collector->interval.total = must_calloc(1, layout.stride);
 	collector->so_far = must_calloc(1, layout.stride);
 }
@@ -111,14 +192,27 @@ void collector_start(struct collector *collector)
 	collector->started = collector->sampled = now_ns();
 }
 
+void collector_pause(struct collector *collector, bool is_paused)
+{
+	uint64_t now = now_ns();
+
+	if (collector->sockets)
+		sockets_pause(collector->sockets, is_paused);
+	if (collector->paused_at) {
+		collector->started += now - collector->paused_at;
+		collector->sampled += now - collector->paused_at;
+	}
+	collector->paused_at = is_paused ? now : 0;
+}
+
 /*
  * Keeps the rows of the lease at @index that was just read. A live task's are kept
  * only at the end of an interval, since they would be out of date by then.
  */
 static void keep_rows(struct collector *collector, size_t index, bool is_end)
 {
-	for (size_t i = 1; collector->by_row && i < collector->reading.count;
-	     i++) {
+	for (size_t i = 1;
+	     needs_rows(collector) && i < collector->reading.count; i++) {
 		struct record *record = records_at(&collector->reading, i);
 
 		record->row.id |= (uint64_t)index << LEASE_SHIFT;
@@ -135,7 +229,7 @@ bool collector_fetch(struct collector *collector)
 
 	for (size_t i = 0; i < collector->leases->count; i++) {
 		records_read(reading, collector->leases->fds[i], PMC_READ_ROWS);
-		keep_rows(collector, i, false);
+		keep_rows(collector, i, collector->cgroups != NULL);
 		/*
 		 * A lease that has ended keeps the rows of the tasks that it had
 		 * then.
@@ -145,6 +239,8 @@ bool collector_fetch(struct collector *collector)
 				      (PMC_STATUS_EXITED | PMC_STATUS_MOVED |
 				       PMC_STATUS_ENDED));
 	}
+	if (collector->cgroups)
+		credit_cgroups(collector);
 	return is_alive;
 }
 
@@ -156,8 +252,8 @@ static uint64_t read_leases(struct collector *collector, struct record *total)
 
 	for (size_t i = 0; i < collector->leases->count; i++) {
 		lost += records_read(reading, collector->leases->fds[i],
-				     collector->by_row ? PMC_READ_ROWS :
-							 PMC_READ_TOTAL);
+				     needs_rows(collector) ? PMC_READ_ROWS :
+							     PMC_READ_TOTAL);
 		if (collector->amend)
 			collector->amend(collector->context, reading);
 		record_add(reading, total, records_at(reading, 0));
@@ -165,19 +261,22 @@ static uint64_t read_leases(struct collector *collector, struct record *total)
 		keep_rows(collector, i, true);
 	}
 	/* If no rows are wanted, none are missed. */
-	return collector->by_row ? lost : 0;
+	return needs_rows(collector) ? lost : 0;
 }
 
 struct interval *collector_sample(struct collector *collector)
 {
 	struct interval *interval = &collector->interval;
 	struct record *total = must_calloc(1, collector->reading.stride);
-	uint64_t now = now_ns(), lost = read_leases(collector, total);
+	uint64_t now = collector->paused_at ?: now_ns();
+	uint64_t lost = read_leases(collector, total);
 
 	if (collector->sockets)
 		sockets_read(collector->sockets);
-	if (collector->by_row)
-		subtract_rows(collector);
+	if (collector->cgroups)
+		sample_cgroups(collector, total, lost > collector->lost);
+	else if (collector->by_row)
+		subtract_rows(collector, &interval->rows);
 	memcpy(interval->total, total, collector->reading.stride);
 	record_subtract(&collector->reading, interval->total,
 			collector->so_far);
@@ -200,7 +299,36 @@ void collector_close(struct collector *collector)
 	records_free(&collector->reading);
 	records_free(&collector->fetched);
 	records_free(&collector->previous);
-	records_free(&collector->interval.rows);
-	free(collector->interval.total);
+	records_free(&collector->cgroup_gains);
+	records_free(&collector->task_gains);
+	interval_free(&collector->interval);
 	free(collector->so_far);
+}
+
+static void add_rows(struct records *to, const struct records *from)
+{
+	for (size_t i = 0; i < from->count; i++)
+		records_add(to, records_at(from, i));
+	records_join(to);
+}
+
+void interval_add(struct interval *whole, const struct interval *interval)
+{
+	if (!whole->total) {
+		whole->total = must_calloc(1, interval->rows.stride);
+		whole->rows = whole->cgroups = records_like(&interval->rows);
+		whole->is_whole = true;
+	}
+	record_add(&whole->rows, whole->total, interval->total);
+	add_rows(&whole->rows, &interval->rows);
+	add_rows(&whole->cgroups, &interval->cgroups);
+	whole->lost += interval->lost;
+	whole->elapsed = whole->time = interval->time;
+}
+
+void interval_free(struct interval *interval)
+{
+	records_free(&interval->rows);
+	records_free(&interval->cgroups);
+	free(interval->total);
 }

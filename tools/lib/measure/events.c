@@ -1,109 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds where each name of -e and -M is counted, and hands the cores' events to the
- * library's plan. events.h describes each call.
+ * Makes a selection: hands each event to whatever counts it, which for those of the
+ * cores is the library's plan. events.h describes each call.
  */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "support/generic.h"
-
+#include "../kernel/names.h"
 #include "../programs.h"
 #include "child.h"
 #include "events.h"
 
 #define MAY_BE_LEFT_OUT (PMC_PLAN_OPTIONAL | PMC_PLAN_KEEP_ABSENT)
 
-/* The names that EVENTS_SOFTWARE allows. */
-static const struct event_spec software[] = {
-	{ "task-clock", .source = SOURCE_TASK_CLOCK, .unit = "ns" },
-	{ "context-switches", .source = SOURCE_SWITCHES },
-	{ "cs", .source = SOURCE_SWITCHES },
-	{ "cpu-migrations", .source = SOURCE_MIGRATIONS },
-	{ "migrations", .source = SOURCE_MIGRATIONS },
-	{ "page-faults", .source = SOURCE_FAULTS },
-	{ "faults", .source = SOURCE_FAULTS },
-	{ "memory-bandwidth", .source = SOURCE_SOCKET,
-	  .socket = SOCKET_MEMORY_TRAFFIC, .is_metric = true, .unit = "MB/s" },
-};
-
-/* @base is a name without its mode. What we do not know is left to the plan. */
-static struct event_spec find_source(const char *base, uint32_t flags)
-{
-	int socket = flags & EVENTS_SOCKETS ? socket_event_find(base) : -1;
-
-	if (socket >= 0)
-		return (struct event_spec){
-			.source = SOURCE_SOCKET,
-			.socket = socket,
-			.unit = socket_events[socket].count_unit
-		};
-	for (size_t i = 0; i < ARRAY_SIZE(software); i++)
-		if ((flags & EVENTS_SOFTWARE) &&
-		    pmcs_same_name(base, software[i].name))
-			return software[i];
-	return (struct event_spec){ .source = SOURCE_COUNTER,
-				    .is_metric = flags & EVENTS_METRICS };
-}
-
-static struct event_spec classify(const char name[PMC_NAME_SIZE],
-				  uint32_t flags)
-{
-	char base[PMC_NAME_SIZE];
-	struct event_spec event;
-	bool has_mode;
-
-	pmcs_copy_lower(base, name);
-	if (!(flags & EVENTS_METRICS))
-		pmcs_respell_generic(base);
-	has_mode = strchr(base, ':');
-	*strchrnul(base, ':') = '\0';
-	event = find_source(base, flags);
-	if (event.source != SOURCE_COUNTER && has_mode)
-		die("event '%s' cannot be counted by mode; write %s", name,
-		    base);
-	memcpy(event.name, name, PMC_NAME_SIZE);
-	event.flags = flags;
-	event.mode = PMC_EVENT_USER | PMC_EVENT_KERNEL;
-	return event;
-}
-
-struct event_spec *event_list_add(struct event_list *list,
-				  const struct event_spec *event)
-{
-	list->at = must_realloc(list->at, list->count + 1, sizeof(*event));
-	list->at[list->count] = *event;
-	return &list->at[list->count++];
-}
-
-void event_list_parse(struct event_list *list, const char *text, uint32_t flags)
-{
-	const char *braces = NULL, *last_braces = NULL;
-
-	while (text) {
-		char name[PMC_NAME_SIZE] = "";
-		struct event_spec event;
-
-		must(pmc_plan_next(&text, &braces, name, sizeof(name)));
-		event = classify(name, flags);
-		if (event.source == SOURCE_COUNTER) {
-			event.in_braces = braces;
-			event.is_joined = braces && braces == last_braces;
-			last_braces = braces;
-		}
-		event_list_add(list, &event);
-	}
-}
-
 void selection_open(struct selection *selection)
 {
+	selection_open_in_mode(selection, 0);
+}
+
+void selection_open_in_mode(struct selection *selection, uint32_t all)
+{
 	close(open_device(&selection->info));
+	selection->info.out_state |= all;
 	import_on_demand();
 	selection->plan = pmc_plan_new(&selection->info);
 	if (!selection->plan)
 		die("%s", pmc_error());
+}
+
+/* The library's suggestions are only of the cores' events. */
+static _Noreturn void refuse_unknown(const struct event_spec *event)
+{
+	const char *colon = strchr(event->spelling, ':');
+
+	if (!strncmp(event->spelling, "mem:", 4))
+		die("event '%s' is a breakpoint, which pmcdev does not count; use 'perf stat', which works beside a lease",
+		    event->name);
+	if (!colon || event->is_metric || strlen(colon) <= strlen(":uk"))
+		die("%s, or see 'pmcdev stat --help'", pmc_error());
+	if (!tracepoint_directory())
+		die("%s. If it is a tracepoint: " TRACEFS_REMEDY, pmc_error());
+	die("%s, or 'pmcdev list -k tracepoint'", pmc_error());
 }
 
 /*
@@ -112,16 +51,17 @@ void selection_open(struct selection *selection)
  */
 static void add_to_plan(pmc_plan_t *plan, const struct event_spec *event)
 {
-	char *text = must_format(event->in_braces ? "{%s}" : "%s", event->name);
-	uint32_t flags = (event->flags & MAY_BE_LEFT_OUT) |
+	char *text = must_format(event->in_braces ? "{%s}" : "%s",
+				 event->spelling);
+	uint32_t flags = (event->flags &
+			  (MAY_BE_LEFT_OUT | PMC_PLAN_WEAK | PMC_PLAN_PINNED)) |
 			 (event->is_joined ? PMC_PLAN_JOIN : 0);
 	int ret = event->is_metric ? pmc_plan_add_metrics(plan, text, flags) :
 				     pmc_plan_add_events(plan, text, flags);
 
 	free(text);
-	/* The library's suggestions do not include the software events. */
 	if (ret == -ENOENT && (event->flags & EVENTS_SOFTWARE))
-		die("%s, or see 'pmcdev stat --help'", pmc_error());
+		refuse_unknown(event);
 	must(ret);
 }
 
@@ -141,13 +81,33 @@ static void add_counted(struct selection *selection,
 							  asked);
 		const char *unit = pmc_plan_unit(plan, item);
 
-		snprintf(event->name, sizeof(event->name), "%s",
-			 pmc_plan_name(plan, item));
+		/* The label keeps the modifiers that the plan was not told of. */
+		if (strcmp(pmc_plan_name(plan, item), asked->spelling) != 0)
+			snprintf(event->name, sizeof(event->name), "%s",
+				 pmc_plan_name(plan, item));
 		event->item = item;
 		event->formula = pmc_plan_formula(plan, item);
 		event->mode = pmc_plan_mode(plan, item);
 		event->unit = *unit ? unit : NULL;
 	}
+}
+
+static void add_kernels(struct selection *selection,
+			const struct event_spec *asked)
+{
+	struct event_spec *event = event_list_add(&selection->events, asked);
+	uint32_t state = selection->info.out_state, mode = asked->named_mode;
+	const struct kernel_count *count;
+
+	/* The msr PMU takes no mode at all. */
+	if (!mode && !strchr(asked->spelling, '/'))
+		mode = (state & PMC_INFO_ALL_USER ? PMC_EVENT_USER : 0) |
+		       (state & PMC_INFO_ALL_KERNEL ? PMC_EVENT_KERNEL : 0);
+	event->item = kernel_counts_add(&selection->kernel, asked->spelling,
+					mode, asked->filter);
+	count = &selection->kernel.at[event->item];
+	event->mode = count->mode;
+	event->unit = count->unit;
 }
 
 static bool have_same_name(const struct event_spec *a,
@@ -182,11 +142,13 @@ void selection_add(struct selection *selection, const struct event_list *list)
 	for (size_t i = 0; i < list->count; i++) {
 		const struct event_spec *event = &list->at[i];
 
-		if ((event->flags & PMC_PLAN_OPTIONAL) &&
+		if ((event->flags & (PMC_PLAN_OPTIONAL | EVENTS_ONCE)) &&
 		    is_listed(&selection->events, event))
 			continue;
 		if (event->source == SOURCE_COUNTER)
 			add_counted(selection, event);
+		else if (event->source == SOURCE_KERNEL)
+			add_kernels(selection, event);
 		else
 			event_list_add(&selection->events, event);
 		if (event->source == SOURCE_SOCKET)
@@ -214,6 +176,8 @@ const char *selection_why(const struct selection *selection,
 			       NULL;
 	if (event->source == SOURCE_COUNTER)
 		return pmc_plan_why(selection->plan, event->item);
+	if (event->source == SOURCE_KERNEL)
+		return selection->kernel.at[event->item].why;
 	return NULL;
 }
 
@@ -236,6 +200,15 @@ void selection_open_sockets(struct selection *selection)
 	/* AMD's energy takes a descriptor for each core. */
 	raise_file_limit();
 	selection->sockets = sockets_open(SYSFS, selection->socket_mask);
+	for (size_t i = 0; i < selection->events.count; i++) {
+		struct event_spec *event = &selection->events.at[i];
+
+		if (event->socket != SOCKET_SPELT)
+			continue;
+		event->socket = sockets_add(selection->sockets, SYSFS,
+					    event->spelling);
+		event->unit = sockets_unit(selection->sockets, event->socket);
+	}
 	check_required(selection);
 }
 
@@ -298,6 +271,7 @@ void selection_close(struct selection *selection)
 {
 	free(selection->events.at);
 	pmc_plan_free(selection->plan);
+	kernel_counts_free(&selection->kernel);
 	sockets_close(selection->sockets);
 	free(selection->notice);
 	*selection = (struct selection){ 0 };

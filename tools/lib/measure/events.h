@@ -13,12 +13,17 @@
 #include "support/notes.h"
 
 #include "../common.h"
-#include "../socket.h"
+#include "../kernel/counts.h"
+#include "../kernel/socket.h"
 
-/* Where a count comes from. The last four are the software events. */
+/* Where a count comes from. The last four are fields of a lease's rows. */
 enum event_source {
 	SOURCE_COUNTER, /* a core's counters, through the plan */
 	SOURCE_SOCKET,
+	SOURCE_KERNEL, /* perf_event_open(), on the target */
+	SOURCE_DURATION,
+	SOURCE_USER_TIME,
+	SOURCE_SYSTEM_TIME,
 	SOURCE_TASK_CLOCK,
 	SOURCE_SWITCHES,
 	SOURCE_MIGRATIONS,
@@ -32,20 +37,26 @@ enum event_source {
  */
 #define EVENTS_METRICS (1U << 16) /* metrics, in place of events */
 #define EVENTS_SOCKETS (1U << 17) /* the sockets' events too */
-#define EVENTS_SOFTWARE \
-	(1U << 18) /* the software events and memory-bandwidth too */
+/* All else that perf stat has too, and memory-bandwidth. */
+#define EVENTS_SOFTWARE (1U << 18)
 /* Die rather than fall back to user mode, because readers will see only the name. */
 #define EVENTS_KEEP_MODE (1U << 19)
+#define EVENTS_ONCE (1U << 20) /* a name that is there already is not added */
+#define EVENTS_SAMPLED (1U << 21) /* they are for pmcdev record */
 
 /* An event or a metric. */
 struct event_spec {
 	char name[PMC_NAME_SIZE]; /* as typed; in a selection, its label */
-	uint32_t flags; /* those of its list */
+	/* The same without the modifiers that its source would not know. */
+	char spelling[PMC_NAME_SIZE];
+	uint32_t flags; /* those of its list, and of its modifiers */
+	uint32_t named_mode; /* the PMC_EVENT_* of those, or 0 */
+	const char *filter; /* of a tracepoint, or NULL */
 	enum event_source source;
 	bool is_metric;
 	bool in_braces;
 	bool is_joined; /* in the same braces as the SOURCE_COUNTER before it */
-	/* Of SOURCE_COUNTER, in a selection: its item in the plan. */
+	/* In a selection, its item in the plan; for SOURCE_KERNEL, in @kernel. */
 	unsigned int item;
 	/* That item's, or NULL if this CPU lacks it. */
 	const pmc_formula_t *formula;
@@ -72,6 +83,7 @@ struct selection {
 	struct event_list events; /* with each group of metrics expanded */
 	struct pmc_info info;
 	pmc_plan_t *plan; /* has the events of SOURCE_COUNTER */
+	struct kernel_counts kernel; /* and this those of SOURCE_KERNEL */
 	/* NULL unless a socket's event was asked for. */
 	struct sockets *sockets;
 	unsigned int socket_mask; /* the SOCKET_BIT() of each of those */
@@ -84,6 +96,13 @@ struct selection {
  * selection of nothing but the sockets' events can do without this.
  */
 void selection_open(struct selection *selection);
+/* The same, with PMC_INFO_ALL_USER, PMC_INFO_ALL_KERNEL or neither. */
+void selection_open_in_mode(struct selection *selection, uint32_t all);
+
+/* clang-format off */
+#define ALL_MODE_OPTIONS(to)							{ 0, "all-user", NULL, "Events that name no mode count user mode only", 	  OPT_CONSTANT(to, PMC_INFO_ALL_USER), .one_of = "mode" },		{ 0, "all-kernel", NULL, "They count kernel mode only. Needs `CAP_PERFMON`", 	  OPT_CONSTANT(to, PMC_INFO_ALL_KERNEL), .one_of = "mode" }
+/* clang-format on */
+
 /* Adds events. Dies of an unknown name, and of different events with one label. */
 void selection_add(struct selection *selection, const struct event_list *list);
 /* Parses @text and adds it, as for a command's default events. */
@@ -112,9 +131,6 @@ void selection_note_all(const struct selection *selection,
 void selection_note_absent(const struct selection *selection,
 			   enum event_source source, struct pmcs_notes *notes);
 
-/* As pmcs_notes_add(), but dies if memory is short. */
-#define must_add_note(notes, ...) \
-	(pmcs_notes_add(notes, __VA_ARGS__) ? (void)0 : die("out of memory"))
 /* As pmcs_notes_joined(), but dies if memory is short. */
 const char *must_join_notes(struct pmcs_notes *notes);
 /* Prints each note as complain() does, and frees them. */

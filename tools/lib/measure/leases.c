@@ -96,7 +96,8 @@ static int ask(struct leases *leases, struct selection *selection,
 					     options->child);
 		requests[i].flags |= options->flags;
 		requests[i].slice_us = options->slice_us;
-		requests[i].max_exited = options->max_exited;
+		requests[i].max_exited = options->max_exited ?:
+						 requests[i].max_exited;
 		requests[i].stack_size = options->stack_size;
 	}
 	if (options->sampled)
@@ -105,11 +106,32 @@ static int ask(struct leases *leases, struct selection *selection,
 	else
 		ret = ask_to_count(leases, requests, selection, options);
 	leases->refusal = PMC_REASON_NONE;
-	for (size_t i = 0; i < leases->count && !leases->refusal; i++)
+	for (size_t i = 0; i < leases->count && !leases->refusal; i++) {
 		leases->refusal = requests[i].out_reason;
+		leases->refused = i;
+	}
 	leases->request = requests[0];
 	leases->nr_events = requests->nr_events;
 	free(requests);
+	return ret;
+}
+
+static int ask_for_those_left(struct leases *leases,
+			      struct selection *selection,
+			      const struct lease_options *options)
+{
+	struct target *target = options->target;
+	int ret;
+
+	if (target->cgroups.count && selection->info.out_abi_level < 2)
+		die("the loaded module is too old to count cgroups; upgrade it");
+	while ((ret = open_all(leases, target_leases(target)) ?:
+			      ask(leases, selection, options))) {
+		leases_close(leases);
+		if (ret != -ESRCH || target->nr_pids < 2)
+			break;
+		target_drop(target, leases->refused);
+	}
 	return ret;
 }
 
@@ -127,12 +149,9 @@ static int attempt(struct leases *leases, struct selection *selection,
 		prctl(PR_GET_NAME, name);
 		prctl(PR_SET_NAME, options->holder);
 	}
-	ret = open_all(leases, target_leases(options->target)) ?:
-		      ask(leases, selection, options);
+	ret = ask_for_those_left(leases, selection, options);
 	if (options->holder)
 		prctl(PR_SET_NAME, name);
-	if (ret)
-		leases_close(leases);
 	return ret;
 }
 

@@ -11,7 +11,7 @@
 
 /* How to ask. Only @target must be set. */
 struct lease_options {
-	const struct target *target;
+	struct target *target;
 	pid_t child; /* runs the command, if that is the target */
 	uint32_t flags; /* PMC_LEASE_*, besides those that the target implies */
 	uint32_t plan_flags; /* for pmc_plan_take() */
@@ -54,12 +54,15 @@ struct leases {
 	 */
 	struct pmc_lease_request request;
 	uint32_t refusal; /* the PMC_REASON_* of whichever one was refused */
+	size_t refused; /* and its index */
 };
 
 /*
  * Takes all the leases or none, so that two waiters cannot hold each other up for
  * ever. Returns 0, or a negative errno with the cause in pmc_error(). After a wait
  * that was given up, that is -EINTR.
+ *
+ * A task of -p or -t that has gone is dropped from the target, unless it is the last.
  *
  * Events that may be left out, or that take turns anyway, leave a counter to perf
  * and the NMI watchdog its own.

@@ -5,12 +5,23 @@
 
 #include "measurement.h"
 
+/* Indexes in &measurement.polled. */
+enum {
+	POLLED_SIGNALS,
+	POLLED_CONTROL,
+	POLLED_LEASES
+};
+
 void measurement_fork(struct measurement *measurement)
 {
+	struct pollfd *polled =
+		must_calloc(POLLED_LEASES + target_leases(measurement->target),
+			    sizeof(*polled));
+
+	polled[POLLED_SIGNALS] = (struct pollfd){ signals_open(), POLLIN, 0 };
+	polled[POLLED_CONTROL] = (struct pollfd){ -1, POLLIN, 0 };
+	measurement->polled = polled;
 	measurement->ticker = ticker_from(0, 0);
-	measurement->polled = must_calloc(
-		1 + target_leases(measurement->target), sizeof(struct pollfd));
-	measurement->polled[0] = (struct pollfd){ signals_open(), POLLIN, 0 };
 	if (measurement->command)
 		child_fork(&measurement->child, measurement->command);
 }
@@ -22,26 +33,28 @@ static void handle_signals(struct measurement *measurement)
 }
 
 /*
- * Sleeps until @deadline at most, and deals with signals. Returns whether a lease
- * has data.
+ * Sleeps until @deadline at most, and deals with signals and with full queues of
+ * rows. Returns whether a ring has data.
  */
 static bool sleep_until(struct measurement *measurement, uint64_t deadline)
 {
 	struct pollfd *polled = measurement->polled;
-	size_t count = 1 + measurement->leases.count;
-	bool has_data = false;
+	size_t count = POLLED_LEASES + measurement->leases.count;
+	int events = 0;
 
 	poll_until(polled, count, deadline);
-	for (size_t i = 1; i < count; i++) {
-		has_data |= polled[i].revents & measurement->poll_events;
+	for (size_t i = POLLED_LEASES; i < count; i++) {
+		events |= polled[i].revents;
 		if (polled[i].revents & (POLLHUP | POLLERR)) {
 			polled[i].fd = -1;
 			measurement->nr_ended++;
 		}
 	}
-	if (polled[0].revents)
+	if (events & POLLPRI)
+		collector_fetch(&measurement->collector);
+	if (polled[POLLED_SIGNALS].revents)
 		handle_signals(measurement);
-	return has_data;
+	return events & POLLIN;
 }
 
 bool measurement_pause(void *measurement, uint64_t deadline)
@@ -50,36 +63,86 @@ bool measurement_pause(void *measurement, uint64_t deadline)
 	return !((struct measurement *)measurement)->interrupted;
 }
 
+static void set_counting(struct measurement *measurement, bool on)
+{
+	struct collector *collector = &measurement->collector;
+
+	if (on == measurement->is_counting)
+		return;
+	measurement->is_counting = on;
+	if (!on)
+		leases_enable(&measurement->leases, false);
+	if (measurement->follow)
+		measurement->follow(measurement->context, on);
+	if (collector->started)
+		collector_pause(collector, !on);
+	else
+		collector_start(collector);
+	if (on)
+		leases_enable(&measurement->leases, true);
+}
+
 static void start(struct measurement *measurement)
 {
+	bool is_first = !measurement->collector.started;
 	uint64_t now;
 
-	if (measurement->before_start)
-		measurement->before_start(measurement->context);
-	collector_start(&measurement->collector);
-	leases_enable(&measurement->leases, true);
+	if (measurement->is_counting)
+		return;
+	set_counting(measurement, true);
 	measurement->start_at = NEVER;
 
 	/* From one time, so that a tick that is due with the stop does not beat it. */
 	now = now_ns();
-	if (measurement->duration)
+	if (measurement->duration && is_first)
 		measurement->stop_at = now + measurement->duration;
 	if (measurement->interval)
-		measurement->ticker = ticker_from(now, measurement->interval);
+		measurement->ticker = ticker_from(
+			is_first ? now : measurement->collector.sampled,
+			measurement->interval);
+}
+
+static void obey(struct measurement *measurement)
+{
+	enum order order = control_read(measurement->control);
+
+	if (order == ORDER_ENABLE) {
+		start(measurement);
+	} else if (order == ORDER_DISABLE || order == ORDER_STOP) {
+		set_counting(measurement, false);
+		measurement->start_at = NEVER;
+		if (measurement->interval)
+			measurement->ticker = ticker_from(0, 0);
+	}
+	if (order == ORDER_STOP)
+		measurement->stop_at = now_ns();
+	if (order)
+		control_answer(measurement->control);
+	if (!measurement->control->is_open)
+		measurement->polled[POLLED_CONTROL].fd = -1;
 }
 
 bool measurement_launch(struct measurement *measurement)
 {
 	const struct leases *leases = &measurement->leases;
+	const struct control *control = measurement->control;
+	struct pollfd *polled = measurement->polled;
 
 	for (size_t i = 0; i < leases->count; i++)
-		measurement->polled[1 + i] = (struct pollfd){
-			leases->fds[i], measurement->poll_events, 0
+		polled[POLLED_LEASES + i] = (struct pollfd){
+			leases->fds[i],
+			POLLPRI | (measurement->has_rings ? POLLIN : 0), 0
 		};
+	if (control && control->is_open)
+		polled[POLLED_CONTROL].fd = control->commands;
 	measurement->collector.leases = leases;
+	if (measurement->target->cgroups.count)
+		measurement->collector.cgroups = &measurement->target->cgroups;
 	collector_open(&measurement->collector,
 		       RECORDS_WITH_SPREADS(leases->nr_events));
-	measurement->start_at = deadline_after(measurement->delay);
+	measurement->start_at = measurement->delay == NEVER ?
+					NEVER :
+					deadline_after(measurement->delay);
 	measurement->kill_at = deadline_after(measurement->timeout);
 	measurement->stop_at = NEVER;
 	if (!measurement->delay)
@@ -118,6 +181,8 @@ enum wakeup measurement_next(struct measurement *measurement)
 			return WAKE_END;
 		if (now >= measurement->start_at)
 			start(measurement);
+		if (measurement->polled[POLLED_CONTROL].revents)
+			obey(measurement);
 		if (now >= measurement->ticker.due)
 			return WAKE_TICK;
 		if (has_data)
@@ -134,8 +199,7 @@ void measurement_stop(struct measurement *measurement)
 	if (target_is_command(measurement->target) && !measurement->child.pid)
 		measurement->left_running =
 			collector_fetch(&measurement->collector);
-	if (measurement->collector.started)
-		leases_enable(&measurement->leases, false);
+	set_counting(measurement, false);
 }
 
 void measurement_release(struct measurement *measurement)
@@ -146,12 +210,19 @@ void measurement_release(struct measurement *measurement)
 
 void measurement_finish(struct measurement *measurement)
 {
+	struct pollfd *control = &measurement->polled[POLLED_CONTROL];
+
 	while (measurement->child.pid) {
 		if (now_ns() >= measurement->kill_at) {
 			kill(measurement->child.pid, SIGTERM);
 			measurement->kill_at = NEVER;
 		}
 		sleep_until(measurement, measurement->kill_at);
+		/* The command may be waiting for an answer. */
+		if (control->revents && control_read(measurement->control))
+			control_answer(measurement->control);
+		if (control->revents && !measurement->control->is_open)
+			control->fd = -1;
 	}
 	/* A later run would not hear of a Ctrl-C that came before its fork. */
 	handle_signals(measurement);

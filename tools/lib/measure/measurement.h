@@ -2,7 +2,7 @@
 /*
  * One run of the user's command, or one spell of measuring a target without a
  * command. This is the main loop of stat, record and rabbit: it starts and stops
- * the leases on time, passes signals on, and tells its caller when there is work.
+ * the leases on time or when told to, passes signals on, and tells its caller when there is work.
  *
  * The calls come in the order in which they are declared. Between the first two,
  * the caller takes the leases with leases_take().
@@ -13,6 +13,7 @@
 #include "../wait.h"
 #include "child.h"
 #include "collector.h"
+#include "control.h"
 
 struct measurement {
 	/* The caller sets these, and leaves the rest zero. */
@@ -20,8 +21,10 @@ struct measurement {
 	const struct target *target;
 	/* In nanoseconds, or 0. They mean what the options of pmcdev stat do. */
 	uint64_t delay, duration, timeout, interval;
-	short poll_events; /* what gives WAKE_DATA, on any lease */
-	void (*before_start)(void *context); /* or NULL */
+	struct control *control; /* or NULL */
+	bool has_rings; /* WAKE_DATA is wanted */
+	/* Or NULL. It is called just before the leases start, and just after they stop. */
+	void (*follow)(void *context, bool is_counting);
 	void *context;
 	/*
 	 * The caller may also set this one's @sockets, @by_row, @amend and
@@ -34,9 +37,11 @@ struct measurement {
 	struct ticker ticker; /* the caller advances it after each WAKE_TICK */
 	int interrupted; /* a signal that asked us to end, or 0 */
 	bool left_running; /* the command is the target, and left processes behind */
+	bool is_counting;
 	uint64_t start_at, stop_at, kill_at;
 
-	struct pollfd *polled; /* the signals, then the leases */
+	struct pollfd
+		*polled; /* the signals, the control, and then the leases */
 	size_t nr_ended; /* leases that were revoked, or whose tasks have all exited */
 };
 
@@ -56,7 +61,7 @@ bool measurement_launch(struct measurement *measurement);
 enum wakeup {
 	WAKE_END, /* the target has exited, a time is up, or we were interrupted */
 	WAKE_TICK, /* the ticker is due */
-	WAKE_DATA, /* a lease has something to be fetched */
+	WAKE_DATA, /* a ring wants emptying */
 };
 
 /* Sleeps until there is something for the caller to do. */

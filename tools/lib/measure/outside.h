@@ -3,37 +3,35 @@
  * Counts the outside events of metrics, which no lease counts: a socket's, and those
  * of perf's msr PMU.  A plan asks for them through pmc_plan_outside().
  *
- * Call outside_offer() before adding metrics to the plan.  For each run, then call
- * outside_open(), outside_enable(), outside_read() at the end of each interval and
- * before its results are worked out, and outside_close().
+ * Call outside_offer() before adding metrics to the selection, which then has these
+ * events too.  Before the results of each interval are worked out, set @interval.
  */
 #ifndef TOOLS_LIB_MEASURE_OUTSIDE_H
 #define TOOLS_LIB_MEASURE_OUTSIDE_H
 
-#include "leases.h"
+#include "collector.h"
 
 /* Begin with zeros. */
 struct outside {
-	/* The SOCKET_BIT() of each event that the metrics need, for the caller to open. */
-	unsigned int socket_mask;
-	const struct sockets *sockets; /* and then to set this */
+	struct selection *selection;
+	bool has_socket_event; /* some metric has one */
+	const struct interval *interval;
+	bool rows_are_tasks; /* or else a row's id is one for kernel_counts_result() */
 
-	struct msr_event *msrs;
-	size_t nr_msrs;
-	/* The only row that has all of these events. */
-	const struct pmc_row *total;
 	/* The latest reason for refusing an event. */
 	char why[2 * PMC_NAME_SIZE];
 	bool has_clock; /* the time-stamp counter's rate is being measured */
 };
 
-void outside_offer(struct outside *outside, pmc_plan_t *plan);
-/* @child runs the command.  What cannot be opened is reported as not counted. */
-void outside_open(struct outside *outside, const struct target *target,
-		  pid_t child, const struct leases *leases);
-void outside_enable(struct outside *outside, bool on);
-/* @total is the interval's row for the whole target. */
-void outside_read(struct outside *outside, const struct pmc_row *total);
-void outside_close(struct outside *outside);
+/* @plan is that of the selection, or a trial for it. */
+void outside_offer(struct outside *outside, struct selection *selection,
+		   pmc_plan_t *plan);
+/* Returns what the kernel's event @index of the selection counted for @row. */
+struct pmc_result outside_kernel_result(const struct outside *outside,
+					size_t index,
+					const struct pmc_row *row);
+/* The same for an event of the socket at index @socket, or of ALL_SOCKETS. */
+struct pmc_result outside_socket_result(const struct outside *outside,
+					enum socket_event event, int socket);
 
 #endif /* TOOLS_LIB_MEASURE_OUTSIDE_H */

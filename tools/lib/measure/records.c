@@ -164,11 +164,6 @@ void record_subtract(const struct records *records, struct record *now,
 	}
 }
 
-int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 int rows_by_id(const void *a, const void *b)
 {
 	const struct pmc_row *x = a, *y = b;
@@ -230,21 +225,36 @@ struct records records_sum_processes(struct records *tasks)
 	return sums;
 }
 
-struct records records_sum_cgroups(struct records *tasks)
+/* Sorts @records, and returns a new array with a sum of each run of equal ones. */
+static struct records sum_by(struct records *records,
+			     int (*order)(const void *, const void *))
 {
-	struct records sums = records_like(tasks);
+	struct records sums = records_like(records);
 	struct record *sum = NULL;
 
-	records_sort(tasks, rows_by_cgroup);
-	for (size_t i = 0; i < tasks->count; i++) {
-		const struct record *task = records_at(tasks, i);
+	records_sort(records, order);
+	for (size_t i = 0; i < records->count; i++) {
+		const struct record *record = records_at(records, i);
 
-		if (sum && sum->row.cgroup == task->row.cgroup)
-			record_add(tasks, sum, task);
+		if (sum && !order(sum, record))
+			record_add(records, sum, record);
 		else
-			sum = records_add(&sums, task);
+			sum = records_add(&sums, record);
 	}
 	return sums;
+}
+
+struct records records_sum_cgroups(struct records *tasks)
+{
+	return sum_by(tasks, rows_by_cgroup);
+}
+
+void records_join(struct records *records)
+{
+	struct records sums = sum_by(records, rows_by_id);
+
+	records_free(records);
+	*records = sums;
 }
 
 struct pmc_result record_result(const struct records *records,
@@ -258,6 +268,22 @@ struct pmc_result record_result(const struct records *records,
 	must(pmc_plan_result(plan, item, &record->row, record->values,
 			     record_spreads(records, record), &result));
 	return result;
+}
+
+struct pmc_result result_of_count(uint64_t count, uint32_t status)
+{
+	return (struct pmc_result){ .status = status,
+				    .flags = PMC_RESULT_VALUE,
+				    .raw = count,
+				    .estimate = count,
+				    .value = (double)count,
+				    .coverage = 1 };
+}
+
+struct pmc_result result_not_counted(const char *why)
+{
+	return (struct pmc_result){ .status = PMC_RESULT_NOT_COUNTED,
+				    .why = why };
 }
 
 struct pmc_result estimate_count(struct pmc_value value, uint64_t eligible,

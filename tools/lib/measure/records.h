@@ -53,12 +53,11 @@ uint64_t records_read(struct records *records, int fd, uint32_t scope);
 /* Frees the contents. The array is then empty, and can be used again. */
 void records_free(struct records *records);
 
-/* Sorts the records. The rest are orders for it, and a helper for writing more. */
+/* Sorts the records. The rest are orders for it. */
 void records_sort(struct records *records,
 		  int (*order)(const void *, const void *));
 int rows_by_id(const void *a, const void *b);
 int rows_by_process(const void *a, const void *b);
-int compare_numbers(uint64_t a, uint64_t b);
 
 /*
  * These sort @tasks, and return a new array with a sum for each process or cgroup,
@@ -66,6 +65,8 @@ int compare_numbers(uint64_t a, uint64_t b);
  */
 struct records records_sum_processes(struct records *tasks);
 struct records records_sum_cgroups(struct records *tasks);
+/* Replaces the records that share an id by their sum, in the order of the ids. */
+void records_join(struct records *records);
 
 /* In the next four, @records only says how the records are laid out. */
 
@@ -84,6 +85,9 @@ struct pmc_result record_result(const struct records *records,
 				const pmc_plan_t *plan, unsigned int item,
 				uint64_t elapsed);
 
+/* Results that come from no plan. */
+struct pmc_result result_of_count(uint64_t count, uint32_t status);
+struct pmc_result result_not_counted(const char *why);
 /*
  * Calls pmc_estimate() for a count that comes from no plan. The count is scaled up
  * to the time @eligible, and its coverage is of the time @enabled.

@@ -88,7 +88,7 @@ bool summary_flaws(const struct prologue *prologue,
 	if (summary->state != STATE_FINISHED)
 		return true;
 	if (summary->never_started) {
-		tell("the end came before --delay was over; record with a shorter one");
+		tell("the end came before --delay was over; record with a shorter one, or send enable to --control");
 		return true;
 	}
 	for (uint32_t i = 0; i < summary->nr_events; i++)

@@ -61,6 +61,8 @@ struct results {
 	size_t nr_origins;
 	/* The first report from another CPU model than report 0's, or NULL. */
 	const struct origin *other_model;
+	/* The reports whose processes told pmcdev stat --regions of every mark. */
+	size_t nr_announced;
 	bool host_is_shared; /* two of the reports are from one host */
 	bool of_regions; /* they are reports of regions, not of pmcdev stat */
 	bool subtracted; /* they were measured with PMC_SUBTRACT */

@@ -136,6 +136,7 @@ static void read_position(struct reader *reader, const char *ended,
 		document->begin = document->end - MIN(document->end, elapsed);
 	document->is_last = tells_end ? *ended : has(top, "exit_status");
 	document->needs_more = tells_end && !*ended;
+	document->is_summary = is_true(top, "summary");
 }
 
 /*

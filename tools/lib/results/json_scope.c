@@ -54,6 +54,33 @@ static void read_spread(struct reader *reader, const json_t *object,
 		reject_member(reader, key, "in keeping with its sum");
 }
 
+static struct extreme read_extreme(struct reader *reader, const json_t *object,
+				   const char *value, const char *report,
+				   const char *thread)
+{
+	return (struct extreme){
+		get_sum(reader, object, value),
+		get_below(reader, object, report, reader->results->nr_origins),
+		get_id(reader, object, thread),
+	};
+}
+
+static void read_thread_spread(struct reader *reader, const json_t *object,
+			       const char *key, struct thread_spread *spread)
+{
+	const json_t *member = json_object_get(object, key);
+
+	spread->is_unknown = !json_is_object(member);
+	if (spread->is_unknown)
+		return;
+	spread->threads = get_below(reader, member, "threads", UINT32_MAX);
+	spread->sum = get_sum(reader, member, "sum");
+	spread->min = read_extreme(reader, member, "min", "min_report",
+				   "min_thread");
+	spread->max = read_extreme(reader, member, "max", "max_report",
+				   "max_thread");
+}
+
 /*
  * Adds the deviation in the member @key, if there is one.  pmcdev stat gives its runs
  * once, and a merged result gives them beside each deviation.
@@ -73,7 +100,7 @@ static void read_noise(struct reader *reader, const json_t *object,
 
 /* The names of the members that hold an amount.  Any but @sum may be NULL. */
 struct keys {
-	const char *sum, *exclusive, *costliest_call, *spread;
+	const char *sum, *exclusive, *costliest_call, *spread, *by_thread;
 };
 
 /* With @has_spread, it also reads the spread, which only merged results have. */
@@ -93,13 +120,16 @@ static void read_amount(struct reader *reader, const json_t *object,
 						 keys.costliest_call);
 	if (has_spread)
 		read_spread(reader, object, keys.spread, amount);
+	if (has_spread && keys.by_thread)
+		read_thread_spread(reader, object, keys.by_thread,
+				   &amount->by_thread);
 }
 
 static void read_event(struct reader *reader, const json_t *entry,
 		       bool has_spread, struct scope *scope)
 {
 	static const struct keys of_region = { "count", "exclusive", "max",
-					       "spread" };
+					       "spread", "by_thread" };
 	static const struct keys of_total = { "count", .spread = "spread" };
 	const char *name = get_text(reader, entry, "event");
 	uint32_t status = status_parse(get_text(reader, entry, "status"));
@@ -126,7 +156,8 @@ static void read_event(struct reader *reader, const json_t *entry,
 	amount->status |= status;
 	amount->coverage = get_real(reader, entry, "coverage");
 	read_noise(reader, entry, "stddev", &amount->noise);
-	read_amount(reader, entry, scope->name ? of_region : of_total,
+	read_amount(reader, entry,
+		    scope->name && !per_socket ? of_region : of_total,
 		    has_spread, amount);
 }
 
@@ -154,6 +185,8 @@ static void read_metric(struct reader *reader, const json_t *entry,
 	metric->is_outdated = scope->nr_metrics == known &&
 			      has(entry, "socket");
 	metric->unit = metric->unit ?: copy_optional(reader, entry, "unit");
+	if (!metric->mode && !scope->name)
+		metric->mode = copy_optional(reader, entry, "mode");
 	metric->value = get_real(reader, entry, "value");
 	metric->status = status_parse(get_text(reader, entry, "status"));
 	metric->noise = (struct noise){ 0 };
@@ -267,9 +300,11 @@ static void read_periods(struct reader *reader, const json_t *object,
 static struct scope *read_region(struct reader *reader, const json_t *object,
 				 bool has_spread, const struct scope *region)
 {
-	static const struct keys calls = { "calls", .spread = "calls_spread" };
+	static const struct keys calls = { "calls", .spread = "calls_spread",
+					   .by_thread = "calls_by_thread" };
 	static const struct keys time = { "time_ns", "exclusive_time_ns",
-					  "max_time_ns", "time_spread" };
+					  "max_time_ns", "time_spread",
+					  "time_by_thread" };
 	struct scope *scope = reader->scope = scope_new(scope_key(region));
 
 	read_amount(reader, object, calls, has_spread,
@@ -289,32 +324,37 @@ static struct scope *read_region(struct reader *reader, const json_t *object,
 	return scope;
 }
 
-/* Adds @reader->scope to @sum, and returns it.  The caller owns it from then on. */
-static struct scope *take_scope(struct reader *reader, struct scope *sum)
+/* Returns @reader->scope, if it can be added to @sum.  The caller owns it from then on. */
+static struct scope *take_scope(struct reader *reader, const struct scope *sum)
 {
 	struct scope *scope = reader->scope;
 
 	if (scope_mode_conflict(sum, scope))
 		reject_member(reader, "mode", "the same in every thread");
-	scope_add(sum, scope, 0);
 	reader->scope = NULL;
 	return scope;
 }
 
-/* Reads an entry of a process's report, which is one thread's part of @region. */
+static void add_scope(struct reader *reader, struct scope *sum)
+{
+	struct scope *scope = take_scope(reader, sum);
+
+	scope_add(sum, scope, 0);
+	scope_free(scope);
+}
+
+/* Reads an entry of a process's report, which is most often one thread's part of @region. */
 static void add_thread(struct reader *reader, const json_t *object,
 		       struct scope *region)
 {
+	bool is_share = strcmp(get_text(reader, object, "kind"), region->kind);
 	struct scope *part = read_region(reader, object, false, region);
 
 	part->has_more_threads = part->thread == NO_NUMBER &&
 				 !has(object, "threads");
 	read_period(reader, object, part);
-	take_scope(reader, region);
-	if (reader->sums_only)
-		scope_free(part);
-	else
-		scope_keep_part(region, part);
+	region_take_entry(region, take_scope(reader, region), is_share,
+			  !reader->sums_only);
 }
 
 /* Reads an entry of a merged result, which is the whole of @region. */
@@ -334,7 +374,7 @@ static void add_merged(struct reader *reader, const json_t *object,
 	if (region->reports || !sum->reports)
 		reject_member(reader, "regions", "a list of distinct regions");
 	read_periods(reader, object, sum);
-	scope_free(take_scope(reader, region));
+	add_scope(reader, region);
 	if (reader->sums_only)
 		return;
 	if (!has(object, "per_thread"))
@@ -372,7 +412,7 @@ static void read_total(struct reader *reader)
 		read_periods(reader, reader->top, total);
 	else
 		periods_add(&total->periods, period);
-	scope_free(take_scope(reader, reader->results->scopes[0]));
+	add_scope(reader, reader->results->scopes[0]);
 }
 
 void read_scopes(struct reader *reader)
@@ -384,7 +424,7 @@ void read_scopes(struct reader *reader)
 		return;
 	for_each_item(entry, reader, reader->top, "regions") {
 		struct scope_key key = {
-			.kind = get_text(reader, entry, "kind"),
+			.kind = region_kind_of(get_text(reader, entry, "kind")),
 			.name = get_text(reader, entry, "name")
 		};
 

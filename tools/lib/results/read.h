@@ -78,6 +78,7 @@ struct document {
 	 * ended.
 	 */
 	sum_t begin, end;
+	bool is_summary; /* it is the sum of its run's intervals, from --summary */
 	bool is_last; /* its run has no more documents */
 	bool needs_more; /* its run is incomplete unless another one follows */
 };

@@ -33,6 +33,7 @@ struct runs {
 	struct run *latest; /* the last run to begin, if it is still open */
 	void *open; /* a search tree of the open runs */
 	/* How many documents were from pmc_counter_report(). */
+	bool has_intervals; /* some document so far was no summary */
 	size_t nr_counters;
 };
 
@@ -160,6 +161,12 @@ static void take_document(struct runs *runs, const struct document *document)
 		results_free(document->results);
 		return;
 	}
+	/* It stands for its run only where the intervals have been cut away. */
+	if (document->is_summary && runs->has_intervals) {
+		results_free(document->results);
+		return;
+	}
+	runs->has_intervals |= !document->is_summary;
 	run = document->type == DOCUMENT_MERGED ? NULL :
 						  find_run(runs, document);
 	/* An older document that begins at 0 is of a new run with the same pid. */

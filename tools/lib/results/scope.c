@@ -37,8 +37,13 @@ char *scope_label(const struct scope *scope)
 char *scope_title(const struct scope *scope)
 {
 	char *label = scope_label(scope);
-	char *title = label ? must_format("%s '%s'", scope->kind, label) :
-			      text_copy("total");
+	char *title =
+		label ? must_format("%s '%s'",
+				    scope_is_of_process(scope) ?
+					    pmcs_kind_title(KIND_PROCESS) :
+					    scope->kind,
+				    label) :
+			text_copy("total");
 
 	free(label);
 	return title;
@@ -67,6 +72,7 @@ void scope_free(struct scope *scope)
 	for (size_t i = 0; i < scope->nr_metrics; i++) {
 		free(scope->metrics[i].name);
 		free(scope->metrics[i].unit);
+		free(scope->metrics[i].mode);
 		free(scope->metrics[i].formula);
 		strings_free(&scope->metrics[i].operands);
 	}
@@ -200,6 +206,7 @@ static void amount_add(struct amount *to, const struct amount *from,
 	if (isnan(from->coverage) || from->coverage < to->coverage)
 		to->coverage = from->coverage;
 	spread_add(&to->spread, &from->spread, base);
+	thread_spread_add(&to->by_thread, &from->by_thread, base);
 }
 
 /*
@@ -235,6 +242,8 @@ static void add_metrics(struct scope *to, const struct scope *from, bool first)
 
 		if (!metric->unit)
 			metric->unit = text_copy(given->unit);
+		if (!metric->mode && !to->name)
+			metric->mode = text_copy(given->mode);
 		metric->value = given->value;
 		metric->status = given->status;
 		metric->noise = given->noise;

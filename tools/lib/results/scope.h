@@ -14,7 +14,7 @@
 
 #include <pmcdev/plan.h>
 
-#include "support/period.h"
+#include "support/totals.h"
 
 #include "data.h"
 
@@ -23,6 +23,19 @@ struct spread {
 	size_t reports; /* how many have a count */
 	sum_t min, max;
 	size_t min_report, max_report; /* indexes in &results.origins */
+};
+
+/* How a region's sum is spread over the threads of all reports. */
+struct thread_spread {
+	/* Of the threads' own numbers.  In a whole-process region, time is CPU time. */
+	sum_t sum;
+	struct extreme {
+		sum_t value;
+		size_t report;
+		int64_t thread;
+	} min, max;
+	uint64_t threads;
+	bool is_unknown; /* some report sums threads, or has one in several parts */
 };
 
 /* How a mean of pmcdev stat -r varied from run to run.  All zeros is unknown. */
@@ -40,6 +53,7 @@ struct amount {
 	sum_t costliest_call; /* the most that one call took */
 	bool has_exclusive, has_costliest_call;
 	struct spread spread;
+	struct thread_spread by_thread;
 	struct noise noise;
 
 	bool counted; /* some thread or report has counted it */
@@ -65,6 +79,7 @@ struct metric {
 	bool over_summed_time;
 
 	/* Only the totals have these, and only if a report gave them. */
+	char *mode;
 	char *formula; /* as from pmc_formula_text() */
 	struct strings operands; /* the names of the formula's events */
 	bool is_estimate; /* the formula only estimates, even from exact counts */
@@ -79,7 +94,7 @@ struct periods {
 
 /* What tells one region from another.  It is all zeros for the totals. */
 struct scope_key {
-	const char *kind, *name; /* the kind is "region" or "function" */
+	const char *kind, *name; /* "region", "function" or "process" */
 	const char *file; /* a function's binary, or NULL if unknown */
 	uint64_t address; /* of the function, in that file */
 };
@@ -194,6 +209,33 @@ double amount_mean(const struct amount *amount);
  * 25%.  It is NAN if the sum is zero or has no spread.
  */
 double amount_imbalance(const struct amount *amount);
+
+/* threads.c */
+
+/* Returns the kind of the region to which an entry of a process's report belongs. */
+const char *region_kind_of(const char *entry_kind);
+/* Whether it is a region of the whole process, or a thread's share of one. */
+bool scope_is_of_process(const struct scope *scope);
+/*
+ * Adds such an @entry to its @region, and frees it unless it is a thread's and the
+ * region @keeps_parts.  One that @is_share is in the region's sums already.
+ */
+void region_take_entry(struct scope *region, struct scope *entry, bool is_share,
+		       bool keeps_parts);
+/* @base is as for scope_add(). */
+void thread_spread_add(struct thread_spread *to,
+		       const struct thread_spread *from, size_t base);
+bool thread_spread_is_known(const struct thread_spread *spread);
+/* As amount_imbalance(). */
+double thread_spread_imbalance(const struct thread_spread *spread);
+
+/* shared.c */
+
+/*
+ * Returns @name as the library would write it in JSON, in a string to free:
+ * valid UTF-8 and, for a function, demangled and cut to length.
+ */
+char *name_as_in_json(const char *name, bool is_function);
 
 /* metric.c */
 

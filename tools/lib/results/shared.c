@@ -15,7 +15,6 @@
 
 #include "support/clock.h"
 #include "support/output/text.h"
-#include "support/totals.h"
 
 #include "read.h"
 
@@ -66,6 +65,7 @@ static bool read_head(struct process *process)
 		return false;
 	head->failures.first[sizeof(head->failures.first) - 1] = '\0';
 	head->trouble[sizeof(head->trouble) - 1] = '\0';
+	head->advice[sizeof(head->advice) - 1] = '\0';
 	return has_valid_terms(&head->counted) && *head->preface &&
 	       (head->scheme.width == 1 ||
 		head->scheme.width == 1 + head->counted.nr_events);
@@ -186,11 +186,7 @@ static void fill_part(const struct process *process, struct scope *part,
 	periods_add(&part->periods, period);
 }
 
-/*
- * Returns @name as the library would write it in JSON, in a string to free:
- * valid UTF-8 and, for a function, demangled and cut to length.
- */
-static char *name_as_in_json(const char *name, bool is_function)
+char *name_as_in_json(const char *name, bool is_function)
 {
 	char *plain = is_function ? demangled(name) : NULL, *text = NULL;
 	size_t size;
@@ -219,7 +215,8 @@ static bool read_record(const struct process *process,
 	const char *file = record->size > fixed ?
 				   memchr(name, '\0', end - name) :
 				   NULL;
-	struct scope_key key = { .kind = pmcs_kind_name(record->kind),
+	struct scope_key key = { .kind = region_kind_of(
+					 pmcs_kind_name(record->kind)),
 				 .address = record->address };
 	struct scope *part, *region;
 
@@ -237,11 +234,8 @@ static bool read_record(const struct process *process,
 	part->thread = MAX(block->thread, NO_NUMBER);
 	part->tid = block->thread < 0 ? NO_NUMBER : MAX(block->tid, NO_NUMBER);
 	fill_part(process, part, totals);
-	scope_add(region, part, 0);
-	if (process->sums_only)
-		scope_free(part);
-	else
-		scope_keep_part(region, part);
+	region_take_entry(region, part, record->kind == KIND_SHARE,
+			  !process->sums_only);
 	return true;
 }
 
@@ -339,6 +333,8 @@ static void read_outcome(const struct process *process,
 		die("out of memory");
 	if (*head->trouble)
 		origin_add_note(origin, head->trouble);
+	if (*head->advice)
+		origin_add_note(origin, head->advice);
 	if (head->exited)
 		results_add_ending(results, ENDED_EXIT,
 				   MAX(head->exit_status, NO_NUMBER));
@@ -377,6 +373,7 @@ void results_load_shared(struct results *results,
 					origin->label));
 		results_finish_report(process.document.results);
 		results_merge(results, process.document.results);
+		results->nr_announced += process.head->announces != 0;
 	} else {
 		results_miss(
 			results,

@@ -113,6 +113,42 @@ static void put_amount_line(struct pmcs_writer *writer,
 	pmcs_put_summary_line(writer, &line);
 }
 
+/* Returns a string to free. */
+static char *thread_label(const struct results *results,
+			  const struct extreme *extreme)
+{
+	if (results->nr_origins == 1)
+		return must_format("thread %" PRId64, extreme->thread);
+	return must_format("%s, thread %" PRId64,
+			   results->origins[extreme->report]->label,
+			   extreme->thread);
+}
+
+/* It is left out where it would say no more than the line above it. */
+static void put_threads_line(struct pmcs_writer *writer,
+			     const struct results *results,
+			     const struct amount *amount, bool is_cpu_time)
+{
+	const struct thread_spread *spread = &amount->by_thread;
+	struct pmcs_summary_line line = {
+		.name = is_cpu_time ? "  CPU time by thread" : "  by thread",
+		.sum = spread->sum,
+		.has_spread = true,
+		.min = spread->min.value,
+		.max = spread->max.value,
+		.imbalance = thread_spread_imbalance(spread),
+	};
+
+	if (!thread_spread_is_known(spread) || line.min == line.max ||
+	    spread->threads <= amount->spread.reports)
+		return;
+	line.min_at = thread_label(results, &spread->min);
+	line.max_at = thread_label(results, &spread->max);
+	pmcs_put_summary_line(writer, &line);
+	free((char *)line.min_at);
+	free((char *)line.max_at);
+}
+
 static void put_metric_line(struct pmcs_writer *writer, struct metric metric)
 {
 	const struct pmcs_summary_line line = {
@@ -130,10 +166,15 @@ static void put_scope(struct pmcs_writer *writer, const struct results *results,
 		      const struct scope *scope)
 {
 	put_heading(writer, results, scope);
-	for (size_t i = scope_first_amount(scope); i < scope->nr_amounts; i++)
-		put_amount_line(
-			writer, results,
-			amount_as_reported(results, &scope->amounts[i]));
+	for (size_t i = scope_first_amount(scope); i < scope->nr_amounts; i++) {
+		struct amount amount = amount_as_reported(results,
+							  &scope->amounts[i]);
+
+		put_amount_line(writer, results, amount);
+		put_threads_line(writer, results, &amount,
+				 i == AMOUNT_TIME &&
+					 scope_is_of_process(scope));
+	}
 	for (size_t i = 0; i < scope->nr_metrics; i++)
 		put_metric_line(writer, metric_as_reported(results, scope, i));
 }

@@ -76,6 +76,24 @@ static void put_spread(struct pmcs_writer *writer, const char *name,
 	pmcs_end_object(writer);
 }
 
+static void put_thread_spread(struct pmcs_writer *writer, const char *name,
+			      const struct thread_spread *spread)
+{
+	if (!thread_spread_is_known(spread))
+		return;
+	pmcs_begin_object(writer, name);
+	pmcs_put_count(writer, "threads", true, spread->threads);
+	pmcs_put_count(writer, "sum", true, spread->sum);
+	pmcs_put_count(writer, "min", true, spread->min.value);
+	pmcs_put_count(writer, "min_report", true, spread->min.report);
+	put_id(writer, "min_thread", spread->min.thread);
+	pmcs_put_count(writer, "max", true, spread->max.value);
+	pmcs_put_count(writer, "max_report", true, spread->max.report);
+	put_id(writer, "max_thread", spread->max.thread);
+	put_real(writer, "imbalance", thread_spread_imbalance(spread));
+	pmcs_end_object(writer);
+}
+
 static void put_noise(struct pmcs_writer *writer, struct noise noise)
 {
 	if (!noise.runs)
@@ -94,6 +112,7 @@ static void put_event(struct pmcs_writer *writer, struct amount event)
 	pmcs_put_count(writer, "max", event.has_costliest_call,
 		       event.costliest_call);
 	put_spread(writer, "spread", &event);
+	put_thread_spread(writer, "by_thread", &event.by_thread);
 	put_noise(writer, event.noise);
 	pmcs_end_row(writer);
 }
@@ -105,6 +124,7 @@ static void put_metric(struct pmcs_writer *writer, struct metric metric)
 	put_real(writer, "value", metric.value);
 	pmcs_put_text(writer, "unit", metric.unit ?: "");
 	pmcs_put_text(writer, "status", pmc_status_name(metric.status));
+	pmcs_put_text(writer, "mode", metric.mode);
 	put_noise(writer, metric.noise);
 	if (metric.formula) {
 		pmcs_put_text(writer, "formula", metric.formula);
@@ -166,12 +186,14 @@ static void put_numbers(struct pmcs_writer *writer,
 
 	pmcs_put_count(writer, "calls", true, calls->sum);
 	put_spread(writer, "calls_spread", calls);
+	put_thread_spread(writer, "calls_by_thread", &calls->by_thread);
 	pmcs_put_count(writer, "open", true, scope->open);
 	pmcs_put_count(writer, "time_ns", true, time->sum);
 	pmcs_put_count(writer, "exclusive_time_ns", true, time->exclusive);
 	pmcs_put_count(writer, "max_time_ns", time->has_costliest_call,
 		       time->costliest_call);
 	put_spread(writer, "time_spread", time);
+	put_thread_spread(writer, "time_by_thread", &time->by_thread);
 	put_events_and_metrics(writer, results, scope);
 }
 

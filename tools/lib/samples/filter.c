@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decides whether a command, library or function is one that the user named.  People
+ * Decides whether a task, time, library or function is one that the user named.  People
  * type far less than a name of C++ has.  samples.h describes each call.
  */
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +50,55 @@ void choice_add(struct choice *choice, const char *name)
 	choice->names = grow(choice->names, choice->count,
 			     sizeof(*choice->names));
 	choice->names[choice->count++] = (struct chosen){ .text = name };
+}
+
+void choose_ids(void *context, const char *list)
+{
+	struct ids *ids = context;
+
+	for (char *rest = strdupa(list); rest; ids->count++) {
+		ids->at = grow(ids->at, ids->count, sizeof(*ids->at));
+		ids->at[ids->count] = parse_number("id", strsep(&rest, ","), 0,
+						   INT_MAX);
+	}
+}
+
+static uint64_t parse_seconds(const char *text)
+{
+	return *text ? parse_duration("--time", intern_format("%ss", text)) : 0;
+}
+
+void choose_time(const char *span)
+{
+	char *end = strdupa(span), *start = strsep(&end, ",");
+
+	if (!end || start[strspn(start, "0123456789.")] ||
+	    end[strspn(end, "0123456789.")])
+		die("bad --time '%s'; give one span in seconds, as in 1042.5,1043; for percentages, use 'perf report'",
+		    span);
+	reading.first_time = parse_seconds(start);
+	reading.last_time = parse_seconds(end);
+	if (*end && reading.last_time <= reading.first_time)
+		die("the span '%s' of --time ends before it begins; give START,END",
+		    span);
+}
+
+static bool has_id(const struct ids *ids, uint32_t id)
+{
+	for (size_t i = 0; i < ids->count; i++)
+		if (ids->at[i] == id)
+			return true;
+	return !ids->count;
+}
+
+bool is_chosen_record(const struct sample_record *record)
+{
+	return has_id(&reading.pids, record->pid) &&
+	       has_id(&reading.tids, record->tid) &&
+	       (!reading.cpus || (record->cpu < MAX_CPUS &&
+				  has_cpu(reading.cpus, (long)record->cpu))) &&
+	       record->time >= reading.first_time &&
+	       (!reading.last_time || record->time <= reading.last_time);
 }
 
 static bool is_chosen(const struct choice *choice, const char *name,

@@ -107,6 +107,8 @@ const char *short_path(const char *path)
 	static const char *current;
 	size_t length;
 
+	if (reading.whole_paths)
+		return path;
 	if (!current)
 		current = realpath(".", NULL) ?: "/";
 	length = strlen(current);

@@ -33,6 +33,12 @@ struct choice {
 	size_t count;
 };
 
+/* The same for the ids of processes or threads. */
+struct ids {
+	uint32_t *at;
+	size_t count;
+};
+
 /* The options that these commands share.  A program has one set of them. */
 extern struct reading {
 	const char *input; /* NULL for the default */
@@ -40,6 +46,13 @@ extern struct reading {
 	const char *output; /* NULL for standard output */
 	const char *symfs, *debug_directory; /* absolute, or NULL */
 	struct choice comms, libraries, functions;
+	struct ids pids, tids;
+	struct cpu_list *cpus; /* NULL for all */
+	uint64_t first_time, last_time; /* the latter is 0 if there is no end */
+	bool only_named; /* a sample must be in a function that has a name */
+	bool is_relative; /* the filters leave samples out of the sums too */
+	uint32_t max_stack; /* the most addresses of a chain; 0 for all */
+	bool whole_paths;
 	bool no_demangle, no_inline, strict;
 } reading;
 
@@ -56,7 +69,12 @@ double parse_percent(const char *what, const char *text);
 void choose_names(void *choice, const char *list);
 /* Adds one, which must last. */
 void choice_add(struct choice *choice, const char *name);
+/* These two take the values of --pid and --tid, and that of --time. */
+void choose_ids(void *ids, const char *list);
+void choose_time(const char *span);
 bool is_chosen_comm(const char *comm);
+/* Goes by the sample's task, CPU and time. */
+bool is_chosen_record(const struct sample_record *record);
 struct frame;
 /* Goes by its own library and function, whatever its host's are. */
 bool is_chosen_frame(const struct frame *frame);
@@ -74,18 +92,27 @@ void remark_on_filters(void);
 #define COMM_OPTION							\
 	{ 'c', "comms", "LIST", "Only the samples of these commands",	\
 	  OPT_CALL_WITH(choose_names, &reading.comms) },		\
-	{ 0, "comm", "LIST", OPT_CALL_WITH(choose_names, &reading.comms) }
+	{ 0, "comm", ALIAS_OF("comms") }
 #define LIBRARY_OPTION							\
 	{ 'd', "dsos", "LIST",						\
 	  "Only these libraries or programs, by path or by file name. Also `--library`", \
 	  OPT_CALL_WITH(choose_names, &reading.libraries) },		\
-	{ 0, "library", "LIST", OPT_CALL_WITH(choose_names, &reading.libraries) }
+	{ 0, "library", ALIAS_OF("dsos") }
 #define FUNCTION_OPTION							\
 	{ 'S', "symbols", "LIST",					\
 	  "Only these functions, and what is inlined in them. Also `--function`", \
 	  OPT_CALL_WITH(choose_names, &reading.functions) },		\
-	{ 0, "function", "LIST", OPT_CALL_WITH(choose_names, &reading.functions) }
+	{ 0, "function", ALIAS_OF("symbols") }
 #define FILTER_OPTIONS COMM_OPTION, LIBRARY_OPTION, FUNCTION_OPTION
+#define WHEN_AND_WHERE_OPTIONS						\
+	{ 0, "pid", "LIST", "Only the samples of these processes",	\
+	  OPT_CALL_WITH(choose_ids, &reading.pids) },			\
+	{ 0, "tid", "LIST", "Of these threads",				\
+	  OPT_CALL_WITH(choose_ids, &reading.tids) },			\
+	{ 'C', "cpu", "LIST", "Of these CPUs", OPT_CPUS(reading.cpus), .noun = "-C" }, \
+	{ 0, "time", "START,END",					\
+	  "Of this span, in the seconds that `pmcdev script` shows. Either end may be left out", \
+	  OPT_CALL(choose_time) }
 #define STRICT_OPTION							\
 	{ 0, "strict", NULL,						\
 	  "Exit with status 125 if a note says that samples or names are missing", \

@@ -20,6 +20,7 @@ struct progress {
 	bool is_chosen; /* some frame of that is */
 	/* Samples of the wanted events; those that pass the filters; and of those. */
 	uint64_t seen, taken, truncated;
+	uint64_t in_scope; /* those of the wanted tasks, CPUs and times */
 };
 
 /* The frames that stand for no code. */
@@ -99,13 +100,14 @@ static void build_stack(struct progress *progress,
 					reader->wants_callers ?
 				record->chain[0] :
 				0;
+	size_t left = reading.max_stack ? reading.max_stack - 1 : SIZE_MAX;
 	bool is_return = false;
 
 	progress->sample.depth = 0;
 	progress->is_chosen = false;
 	push(progress, locate(progress, spaces[kernel], record->ip, kernel),
 	     record->ip);
-	for (size_t i = 0; i < length; i++) {
+	for (size_t i = 0; i < length && left; i++) {
 		uint64_t address = record->chain[1 + i];
 
 		/* This is no address, but the mode of those that follow. */
@@ -127,6 +129,7 @@ static void build_stack(struct progress *progress,
 			     locate(progress, spaces[kernel],
 				    address - is_return, kernel),
 			     address);
+			left--;
 		}
 		is_return = true;
 	}
@@ -140,17 +143,25 @@ static void take_sample(struct progress *progress,
 
 	sample->record = record;
 	sample->event = record->id - 1;
-	sum_add(&reader->recording->sums[sample->event], record);
+	if (!reading.is_relative)
+		sum_add(&reader->recording->sums[sample->event], record);
 	if (reader->event != ALL_EVENTS && reader->event != sample->event)
 		return;
 	progress->seen++;
+	if (!is_chosen_record(record))
+		return;
+	progress->in_scope++;
 	sample->comm = task_name(&progress->tasks, record->tid);
 	sample->process_comm = task_name(&progress->tasks, record->pid);
 	if (!is_chosen_comm(sample->comm))
 		return;
 	build_stack(progress, record);
-	if (!progress->is_chosen)
+	if (!progress->is_chosen ||
+	    (reading.only_named &&
+	     !strcmp(sample->stack[0].frame->function, UNKNOWN)))
 		return;
+	if (reading.is_relative)
+		sum_add(&reader->recording->sums[sample->event], record);
 	progress->taken++;
 	progress->truncated += sample->stack[sample->depth - 1].address ==
 			       CHAIN_TRUNCATED;
@@ -192,6 +203,8 @@ bool read_samples(const struct reader *reader)
 	recording_read(reader->recording, take_record, &progress);
 	if (progress.truncated)
 		note_truncated(&progress);
+	if (progress.seen && !progress.in_scope)
+		remark("no sample is of that task, CPU or time; 'pmcdev script' shows those of each");
 	tasks_free(&progress.tasks);
 	free(progress.sample.stack);
 	return progress.taken || !progress.seen;

@@ -44,6 +44,8 @@ _error = _bind("pmc_error", c_char_p)
 _status_name = _bind("pmc_status_name", c_char_p, c_uint)
 _begin = _bind("pmc_region_begin", c_int, c_char_p)
 _end = _bind("pmc_region_end", c_int, c_char_p)
+_begin_all = _bind("pmc_region_begin_all", c_int, c_char_p)
+_end_all = _bind("pmc_region_end_all", c_int, c_char_p)
 _read = _bind("pmc_region_read", c_int, c_char_p, c_uint, c_void_p)
 _reset = _bind("pmc_region_reset", c_int, c_char_p)
 _status = _bind("pmc_region_status", c_int)
@@ -74,23 +76,25 @@ class region:
     """A context manager and a decorator. Any thread may use it, and reuse it.
 
     The library's failures raise OSError. Having no counters is not one, unless
-    PMC_STRICT is set.
+    PMC_STRICT is set. With all_threads it counts the whole process.
     """
 
-    __slots__ = ("_name",)
+    __slots__ = ("_name", "_begin", "_end")
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, all_threads: bool = False) -> None:
         self._name = _encode(name)
+        self._begin = _begin_all if all_threads else _begin
+        self._end = _end_all if all_threads else _end
 
     def __enter__(self) -> None:
-        ret = _begin(self._name)
+        ret = self._begin(self._name)
         if ret == -errno.EIO:
             # Strict mode objects to the counts, but has begun the region.
-            _end(self._name)
+            self._end(self._name)
         _check(ret)
 
     def __exit__(self, *exception: object) -> None:
-        _check(_end(self._name))
+        _check(self._end(self._name))
 
     def __call__(self, function: _Function) -> _Function:
         if (inspect.isgeneratorfunction(function)

@@ -6,12 +6,12 @@
  * Open them, call sockets_read() at the beginning and at the end of each interval,
  * and then ask sockets_latest() what was counted in it.
  */
-#ifndef TOOLS_LIB_SOCKET_H
-#define TOOLS_LIB_SOCKET_H
-
-#include <stdint.h>
+#ifndef TOOLS_LIB_KERNEL_SOCKET_H
+#define TOOLS_LIB_KERNEL_SOCKET_H
 
 #include <pmcdev/plan.h>
+
+#include "pmu.h"
 
 enum socket_event {
 	SOCKET_MEMORY_READS,
@@ -20,10 +20,13 @@ enum socket_event {
 	SOCKET_ENERGY_PKG,
 	SOCKET_ENERGY_CORES,
 	SOCKET_ENERGY_RAM,
-	NR_SOCKET_EVENTS
+	NR_SOCKET_EVENTS,
+	/* From here on they are spelt as perf has them; see sockets_add(). */
+	SOCKET_SPELT = NR_SOCKET_EVENTS,
+	LAST_SOCKET_EVENT = 63,
 };
 
-#define SOCKET_BIT(event) (1U << (event))
+#define SOCKET_BIT(event) (1ULL << (event))
 #define EVERY_SOCKET_EVENT (SOCKET_BIT(NR_SOCKET_EVENTS) - 1)
 
 extern const struct socket_event_info {
@@ -38,7 +41,6 @@ extern const struct socket_event_info {
 /* Returns the event of that name, in any letter case, or -1. */
 int socket_event_find(const char *name);
 
-#define SYSFS "/sys"
 #define ALL_SOCKETS (-1)
 
 struct sockets;
@@ -49,6 +51,15 @@ struct sockets;
  * @sysfs than SYSFS.
  */
 struct sockets *sockets_open(const char *sysfs, unsigned int events);
+/*
+ * Starts to count one more, of any uncore PMU, and returns its number. @name is of
+ * the form PMU/TERMS/. It dies only if there are too many.
+ */
+enum socket_event sockets_add(struct sockets *sockets, const char *sysfs,
+			      const char *name);
+/* Returns the unit of an event's counts, or NULL if it has none. */
+const char *sockets_unit(const struct sockets *sockets,
+			 enum socket_event event);
 /* @sockets may be NULL. */
 void sockets_close(struct sockets *sockets);
 /* Returns NULL if @event is being counted, and otherwise the cause and a remedy. */
@@ -65,6 +76,8 @@ int socket_of_cpu(const char *sysfs, int cpu);
 
 /* Reads every counter, with a system call for each. */
 void sockets_read(struct sockets *sockets);
+/* What happens while they are paused is left out of the counts. */
+void sockets_pause(struct sockets *sockets, bool is_paused);
 
 /*
  * These return what the socket at @index, or ALL_SOCKETS, had counted at the last
@@ -83,4 +96,4 @@ struct pmc_result sockets_latest(const struct sockets *sockets,
 uint64_t sockets_gaps(const struct sockets *sockets, enum socket_event event,
 		      int index);
 
-#endif /* TOOLS_LIB_SOCKET_H */
+#endif /* TOOLS_LIB_KERNEL_SOCKET_H */

@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "stat.h"
+#include "regions.h"
 
 /*
  * The children that we had before the command. A shell can pass some on, as for

@@ -9,15 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "measure/records.h"
+#include "../measure/records.h"
 #include "perf_event.h"
 #include "socket_sysfs.h"
 
-/* How far perf's clock may fall behind ours in that many nanoseconds. */
-#define CLOCK_SLACK(ns) ((ns) / 100 + 20 * NS_PER_MS)
-
 #define IN_BYTES "bytes", "bytes", 1
-#define IN_JOULES "joules", "uJ", 1000000
+#define UJ_PER_JOULE 1000000
+#define IN_JOULES "joules", "uJ", UJ_PER_JOULE
 
 const struct socket_event_info socket_events[NR_SOCKET_EVENTS] = {
 	{ "memory-reads", "Bytes that a socket read from its DRAM", IN_BYTES },
@@ -48,14 +46,14 @@ struct reading {
 /* One event of perf, which counts one channel, die or core. */
 struct counter {
 	struct socket_source source;
-	unsigned int events; /* the SOCKET_BIT() of each that it is a part of */
+	uint64_t events; /* the SOCKET_BIT() of each that it is a part of */
 	int fd;
 	struct reading last;
 	uint64_t read_at; /* when its clock was last seen to move */
 	/* Time enabled that no count has been scaled up to yet. */
 	uint64_t unscaled;
-	/* At the last read, and at the one before it. */
-	struct sums total, before;
+	/* So far; at the last sockets_read(); and at the one before it. */
+	struct sums total, at_read, before;
 };
 
 struct sockets {
@@ -63,8 +61,14 @@ struct sockets {
 	struct counter *counters;
 	size_t nr_counters;
 	uint64_t nr_reads;
-	const char *caveats[NR_SOCKET_EVENTS];
-	char why[NR_SOCKET_EVENTS][SOCKET_WHY_SIZE];
+	bool is_paused;
+	struct {
+		const char *caveat;
+		char why[SOCKET_WHY_SIZE];
+		char count_unit[sizeof(((struct pmu_event *)0)->unit)];
+		uint64_t counts_per_unit;
+	} events[LAST_SOCKET_EVENT + 1];
+	int nr_events;
 };
 
 int socket_event_find(const char *name)
@@ -79,10 +83,10 @@ static int counter_open(struct counter *counter)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.type = counter->source.type,
-		.config = counter->source.config[0],
-		.config1 = counter->source.config[1],
-		.config2 = counter->source.config[2],
+		.type = counter->source.event.type,
+		.config = counter->source.event.config[0],
+		.config1 = counter->source.event.config[1],
+		.config2 = counter->source.event.config[2],
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
@@ -104,7 +108,7 @@ static void counter_add(struct counter *counter, const struct reading *now)
 	uint64_t enabled = now->enabled - counter->last.enabled;
 	struct pmc_value gain = { now->count - counter->last.count,
 				  now->running - counter->last.running };
-	double scale = counter->source.scale;
+	double scale = counter->source.event.scale;
 
 	counter->last = *now;
 	counter->total.raw += scale * (double)gain.count;
@@ -132,13 +136,12 @@ static void counter_read(struct counter *counter)
 	uint64_t before = counter->last.enabled;
 	struct reading now;
 
-	counter->before = counter->total;
 	if (counter->fd >= 0 &&
 	    read(counter->fd, &now, sizeof(now)) == sizeof(now)) {
 		if (now.enabled != before)
 			counter->read_at = now_ns();
 		counter_add(counter, &now);
-		if (now.enabled - before + CLOCK_SLACK(passed) >= passed)
+		if (!perf_clock_stood_still(now.enabled - before, passed))
 			return;
 	}
 	counter->total.gaps++;
@@ -150,8 +153,10 @@ static void counter_read(struct counter *counter)
 static bool same_source(const struct socket_source *a,
 			const struct socket_source *b)
 {
-	return a->type == b->type && a->cpu == b->cpu &&
-	       !memcmp(a->config, b->config, sizeof(a->config));
+	return a->event.type == b->event.type && a->cpu == b->cpu &&
+	       a->event.scale == b->event.scale &&
+	       !memcmp(a->event.config, b->event.config,
+		       sizeof(a->event.config));
 }
 
 /* There are few counters, so memory-traffic shares those of reads and writes. */
@@ -222,26 +227,41 @@ static void explain(char why[SOCKET_WHY_SIZE], int error)
 			strerror(error));
 }
 
-static void open_event(struct sockets *sockets, const char *sysfs,
-		       enum socket_event event)
+/* Opens the counters that were @found for @event, and frees that list. */
+static void open_event(struct sockets *sockets, enum socket_event event,
+		       struct socket_sources *found)
 {
-	struct socket_sources found = { 0 };
 	size_t missing = 0;
 	int ret = 0;
 
-	socket_find_sources(sysfs, event, &found);
-	memcpy(sockets->why[event], found.why, SOCKET_WHY_SIZE);
-	sockets->caveats[event] = found.caveat;
-	for (size_t i = 0; i < found.count && !ret; i++) {
-		ret = add_source(sockets, event, &found.at[i]);
-		if (found.sparse && ret == -EINVAL && ++missing < found.count)
+	memcpy(sockets->events[event].why, found->why, SOCKET_WHY_SIZE);
+	sockets->events[event].caveat = found->caveat;
+	for (size_t i = 0; i < found->count && !ret; i++) {
+		ret = add_source(sockets, event, &found->at[i]);
+		if (found->sparse && ret == -EINVAL && ++missing < found->count)
 			ret = 0;
 	}
 	if (ret) {
 		drop_event(sockets, event);
-		explain(sockets->why[event], -ret);
+		explain(sockets->events[event].why, -ret);
 	}
-	free(found.at);
+	free(found->at);
+}
+
+/* Numbers the next event, whose values are in @unit. Counts of energy are whole uJ. */
+static enum socket_event new_event(struct sockets *sockets, const char *unit)
+{
+	int event = sockets->nr_events++;
+	bool is_energy = pmcs_same_name(unit, "joules");
+
+	if (event > LAST_SOCKET_EVENT)
+		die("more than %d events of uncore PMUs; count fewer at a time",
+		    LAST_SOCKET_EVENT + 1 - SOCKET_SPELT);
+	sockets->events[event].counts_per_unit = is_energy ? UJ_PER_JOULE : 1;
+	pmcs_append(sockets->events[event].count_unit,
+		    sizeof(sockets->events[event].count_unit), "%s",
+		    is_energy ? "uJ" : unit);
+	return event;
 }
 
 struct sockets *sockets_open(const char *sysfs, unsigned int events)
@@ -249,12 +269,37 @@ struct sockets *sockets_open(const char *sysfs, unsigned int events)
 	struct sockets *sockets = must_calloc(1, sizeof(*sockets));
 
 	sockets->ids = socket_list(sysfs, &sockets->nr_ids);
-	for (int event = 0; event < NR_SOCKET_EVENTS; event++)
+	for (int event = 0; event < NR_SOCKET_EVENTS; event++) {
+		struct socket_sources found = { 0 };
+
 		if (events & SOCKET_BIT(event))
-			open_event(sockets, sysfs, event);
+			socket_find_sources(sysfs, event, &found);
 		else
-			strcpy(sockets->why[event], "it was not asked for");
+			strcpy(found.why, "it was not asked for");
+		open_event(sockets,
+			   new_event(sockets, socket_events[event].unit),
+			   &found);
+	}
 	return sockets;
+}
+
+enum socket_event sockets_add(struct sockets *sockets, const char *sysfs,
+			      const char *name)
+{
+	struct socket_sources found = { 0 };
+	enum socket_event event;
+
+	socket_find_spelt(sysfs, name, &found);
+	event = new_event(sockets, found.unit);
+	open_event(sockets, event, &found);
+	return event;
+}
+
+const char *sockets_unit(const struct sockets *sockets, enum socket_event event)
+{
+	const char *unit = sockets->events[event].count_unit;
+
+	return *unit ? unit : NULL;
 }
 
 void sockets_close(struct sockets *sockets)
@@ -271,13 +316,14 @@ void sockets_close(struct sockets *sockets)
 
 const char *sockets_why(const struct sockets *sockets, enum socket_event event)
 {
-	return *sockets->why[event] ? sockets->why[event] : NULL;
+	return *sockets->events[event].why ? sockets->events[event].why : NULL;
 }
 
 const char *sockets_caveat(const struct sockets *sockets,
 			   enum socket_event event)
 {
-	return sockets_why(sockets, event) ? NULL : sockets->caveats[event];
+	return sockets_why(sockets, event) ? NULL :
+					     sockets->events[event].caveat;
 }
 
 int sockets_count(const struct sockets *sockets)
@@ -292,9 +338,31 @@ int sockets_id(const struct sockets *sockets, int index)
 
 void sockets_read(struct sockets *sockets)
 {
-	for (size_t i = 0; i < sockets->nr_counters; i++)
-		counter_read(&sockets->counters[i]);
+	for (size_t i = 0; i < sockets->nr_counters; i++) {
+		struct counter *counter = &sockets->counters[i];
+
+		if (!sockets->is_paused)
+			counter_read(counter);
+		counter->before = counter->at_read;
+		counter->at_read = counter->total;
+	}
 	sockets->nr_reads++;
+}
+
+/* The counters run on, so a pause is a stretch between two reads that is thrown away. */
+void sockets_pause(struct sockets *sockets, bool is_paused)
+{
+	for (size_t i = 0; i < sockets->nr_counters; i++) {
+		struct counter *counter = &sockets->counters[i];
+		struct counter kept = *counter;
+
+		counter_read(counter);
+		if (sockets->is_paused) {
+			counter->total = kept.total;
+			counter->unscaled = kept.unscaled;
+		}
+	}
+	sockets->is_paused = is_paused;
 }
 
 /* Adds the counters of socket @id to @sum. Returns false if it has none. */
@@ -306,7 +374,7 @@ static bool add_socket(const struct sockets *sockets, enum socket_event event,
 	for (size_t i = 0; i < sockets->nr_counters; i++) {
 		const struct counter *counter = &sockets->counters[i];
 		const struct sums *part = before ? &counter->before :
-						   &counter->total;
+						   &counter->at_read;
 
 		if (!(counter->events & SOCKET_BIT(event)) ||
 		    counter->source.socket != id)
@@ -341,11 +409,8 @@ static struct sums add_up(const struct sockets *sockets,
 }
 
 /* It rounds both ends and not their difference, so that intervals add up exactly. */
-static uint64_t counts_between(enum socket_event event, double before,
-			       double now)
+static uint64_t counts_between(double per_unit, double before, double now)
 {
-	double per_unit = (double)socket_events[event].counts_per_unit;
-
 	return (uint64_t)(round(now * per_unit) - round(before * per_unit));
 }
 
@@ -356,19 +421,18 @@ static struct pmc_result result_since(const struct sockets *sockets,
 	struct sums now = add_up(sockets, event, index, false);
 	uint64_t enabled = now.time_enabled - before.time_enabled;
 	uint64_t running = now.time_running - before.time_running;
+	double per_unit = (double)sockets->events[event].counts_per_unit;
 	uint32_t status = running < enabled ? PMC_RESULT_ESTIMATED : 0;
 
 	if (!running)
-		return (struct pmc_result){
-			.status = PMC_RESULT_NOT_COUNTED,
-			.why = sockets_why(sockets, event) ?:
-				       "the socket's counters did not run",
-		};
+		return result_not_counted(
+			sockets_why(sockets, event) ?:
+				"the socket's counters did not run");
 	return (struct pmc_result){
 		.status = now.gaps > before.gaps ? PMC_STATUS_PARTIAL : status,
 		.flags = PMC_RESULT_VALUE,
-		.raw = counts_between(event, before.raw, now.raw),
-		.estimate = counts_between(event, before.value, now.value),
+		.raw = counts_between(per_unit, before.raw, now.raw),
+		.estimate = counts_between(per_unit, before.value, now.value),
 		.value = now.value - before.value,
 		.coverage = enabled ? (double)running / (double)enabled : 0,
 	};

@@ -4,17 +4,13 @@
  * kernel's drivers describe their events in sysfs, under names that differ from one
  * CPU to the next. Only socket.c calls this.
  */
-#include <dirent.h>
-#include <glob.h>
+#include <errno.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "socket_sysfs.h"
 
-#define PMUS "%s/bus/event_source/devices"
-#define TEXT_SIZE 4096
 #define LINE_BYTES 64
 
 #define READS (SOCKET_BIT(SOCKET_MEMORY_READS) | TRAFFIC)
@@ -67,42 +63,11 @@ struct search {
 	unsigned int family, model;
 };
 
-/*
- * Reads the first line of the file whose path is formatted. Returns false if that
- * is empty or missing.
- */
-static PRINTF(2) bool read_line(char text[TEXT_SIZE], const char *format, ...)
-{
-	char path[PATH_MAX];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(path, sizeof(path), format, args);
-	va_end(args);
-	return pmcs_read_line(path, text, TEXT_SIZE) && *text;
-}
-
-/* Takes "3" or "3-5" and a comma off a list; false at the end or at an error. */
-static bool next_range(const char **list, long *first, long *last, long limit)
-{
-	char *end;
-
-	*first = *last = strtol(*list, &end, 10);
-	if (end == *list)
-		return false;
-	if (*end == '-')
-		*last = strtol(end + 1, &end, 10);
-	if (*first < 0 || *first > *last || *last >= limit)
-		return false;
-	*list = end + (*end == ',');
-	return true;
-}
-
 int socket_of_cpu(const char *sysfs, int cpu)
 {
-	char text[TEXT_SIZE];
+	char text[SYSFS_TEXT_SIZE];
 
-	if (!read_line(
+	if (!sysfs_line(
 		    text,
 		    "%s/devices/system/cpu/cpu%d/topology/physical_package_id",
 		    sysfs, cpu))
@@ -112,14 +77,14 @@ int socket_of_cpu(const char *sysfs, int cpu)
 
 int *socket_list(const char *sysfs, int *count)
 {
-	char online[TEXT_SIZE];
+	char online[SYSFS_TEXT_SIZE];
 	const char *list = online;
 	int *ids = NULL;
 	long cpu, last;
 
 	*count = 0;
-	read_line(online, "%s/devices/system/cpu/online", sysfs);
-	while (next_range(&list, &cpu, &last, MAX_CPUS))
+	sysfs_line(online, "%s/devices/system/cpu/online", sysfs);
+	while (sysfs_next_range(&list, &cpu, &last, MAX_CPUS))
 		for (; cpu <= last; cpu++) {
 			int id = socket_of_cpu(sysfs, (int)cpu), at = 0;
 
@@ -136,64 +101,6 @@ int *socket_list(const char *sysfs, int *count)
 	return ids;
 }
 
-/* Spreads @value over the bits of a format such as "config1:0-7,32-35". */
-static bool deposit(const char *format, uint64_t value, uint64_t config[3])
-{
-	static const char *const words[] = { "config:", "config1:",
-					     "config2:" };
-	long bit, last;
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strncmp(format, words[i], strlen(words[i])))
-			continue;
-		format += strlen(words[i]);
-		while (next_range(&format, &bit, &last, 64))
-			for (; bit <= last; bit++, value >>= 1)
-				config[i] |= (value & 1) << bit;
-		return !*format && !value;
-	}
-	return false;
-}
-
-/*
- * Encodes @terms, such as "event=0x04,umask=0x03,edge", and overwrites them in
- * doing so.
- */
-static bool encode(const char *pmu, char *terms, uint64_t config[3])
-{
-	char format[TEXT_SIZE], *value;
-
-	while ((value = strsep(&terms, ","))) {
-		const char *name = strsep(&value, "=");
-		uint64_t number = value ? strtoull(value, &value, 0) : 1;
-
-		read_line(format, "%s/format/%s", pmu, name);
-		if ((value && *value) || !deposit(format, number, config))
-			return false;
-	}
-	return true;
-}
-
-/*
- * Returns the factor from counts to @unit, or 0 if the driver has a unit that we do
- * not know.
- */
-static double published_scale(const char *pmu, const char *name,
-			      const char *unit)
-{
-	char text[TEXT_SIZE], *end;
-	double scale;
-
-	read_line(text, "%s/events/%s.scale", pmu, name);
-	scale = strtod(text, &end);
-	if (*end)
-		return 0;
-	read_line(text, "%s/events/%s.unit", pmu, name);
-	if (!strcmp(text, "MiB") && !strcmp(unit, "bytes"))
-		return scale * (1 << 20);
-	return strcasecmp(text, unit) ? 0 : scale;
-}
-
 static bool has_socket(const struct socket_sources *found, int socket)
 {
 	for (size_t i = 0; i < found->count; i++)
@@ -204,20 +111,21 @@ static bool has_socket(const struct socket_sources *found, int socket)
 
 /* A driver's cpumask has a CPU for each die or core that has its own counter. */
 static bool add_cpus(struct search *search, const char *pmu,
-		     struct socket_source source)
+		     const struct pmu_event *event)
 {
+	struct socket_source source = { .event = *event };
 	/*
 	 * Older kernels list each of AMD's dies, and each reports the whole
 	 * package's energy.
 	 */
-	bool once = search->amd && search->event == SOCKET_ENERGY_PKG;
+	bool once = search->amd && !strcmp(basename(pmu), "power");
 	struct socket_sources *found = search->found;
-	char cpumask[TEXT_SIZE];
+	char cpumask[SYSFS_TEXT_SIZE];
 	const char *list = cpumask;
 	long cpu, last;
 
-	read_line(cpumask, "%s/cpumask", pmu);
-	while (next_range(&list, &cpu, &last, MAX_CPUS))
+	sysfs_line(cpumask, "%s/cpumask", pmu);
+	while (sysfs_next_range(&list, &cpu, &last, MAX_CPUS))
 		for (; cpu <= last; cpu++) {
 			source.cpu = (int)cpu;
 			source.socket = socket_of_cpu(search->sysfs,
@@ -233,64 +141,70 @@ static bool add_cpus(struct search *search, const char *pmu,
 	return !*list;
 }
 
-static void add_part(struct search *search, const char *pmu, const char *name)
+/* Traffic is in bytes, whatever unit its driver prefers. */
+static void use_bytes(struct pmu_event *event)
 {
-	struct socket_source source = { .scale = LINE_BYTES };
-	char terms[TEXT_SIZE], type[TEXT_SIZE];
-
-	if (strchr(name, '='))
-		snprintf(terms, sizeof(terms), "%s", name);
-	else if (read_line(terms, "%s/events/%s", pmu, name))
-		source.scale = published_scale(
-			pmu, name, socket_events[search->event].unit);
-	else
+	if (strcmp(event->unit, "MiB") != 0)
 		return;
-	read_line(type, "%s/type", pmu);
-	source.type = (uint32_t)strtoul(type, NULL, 10);
-	if (!source.type || !(source.scale > 0) ||
-	    !encode(pmu, terms, source.config) ||
-	    !add_cpus(search, pmu, source))
+	event->scale *= 1 << 20;
+	snprintf(event->unit, sizeof(event->unit), "bytes");
+}
+
+/* Whether @event, which was encoded from @terms, is in the unit that is wanted. */
+static bool take_unit(struct search *search, const char *terms,
+		      struct pmu_event *event)
+{
+	use_bytes(event);
+	if (search->event == SOCKET_SPELT) {
+		memcpy(search->found->unit, event->unit, sizeof(event->unit));
+		return true;
+	}
+	if (!strchr(terms, '='))
+		return !strcasecmp(event->unit,
+				   socket_events[search->event].unit);
+	event->scale = LINE_BYTES;
+	return true;
+}
+
+/* An event that the PMU does not have by that name adds nothing. */
+static void add_part(struct search *search, const char *pmu, const char *terms)
+{
+	struct pmu_event event;
+	int ret = pmu_encode(pmu, terms, &event);
+
+	if (ret == -ENOENT && !strchr(terms, '='))
+		return;
+	if (!ret && take_unit(search, terms, &event) &&
+	    add_cpus(search, pmu, &event))
+		return;
+	if (search->event == SOCKET_SPELT)
+		snprintf(
+			search->found->why, SOCKET_WHY_SIZE,
+			"%s has no such field or value; its fields are in " SYSFS PMU_DIRECTORY
+			"/%s/format",
+			basename(pmu), basename(pmu));
+	else
 		snprintf(
 			search->found->why, SOCKET_WHY_SIZE,
 			"cannot understand how the kernel describes %s of %s; try a newer pmcdev",
-			name, strrchr(pmu, '/') + 1);
-}
-
-static bool is_instance(const char *name, const char *pmu)
-{
-	if (strncmp(name, pmu, strlen(pmu)))
-		return false;
-	name += strlen(pmu);
-	return !*name ||
-	       (*name == '_' && !name[1 + strspn(name + 1, "0123456789")]);
+			terms, basename(pmu));
 }
 
 /*
- * Adds the event @name of every instance of @pmu. Returns false if there is no
+ * Adds the event @terms of every instance of @pmu. Returns false if there is no
  * instance.
  */
 static bool add_instances(struct search *search, const char *pmu,
-			  const char *name)
+			  const char *terms)
 {
-	char path[PATH_MAX];
-	bool present = false;
-	struct dirent *entry;
-	DIR *dir;
+	glob_t instances;
+	size_t count;
 
-	snprintf(path, sizeof(path), PMUS, search->sysfs);
-	dir = opendir(path);
-	if (!dir)
-		return false;
-	while ((entry = readdir(dir))) {
-		if (!is_instance(entry->d_name, pmu))
-			continue;
-		snprintf(path, sizeof(path), PMUS "/%s", search->sysfs,
-			 entry->d_name);
-		add_part(search, path, name);
-		present = true;
-	}
-	closedir(dir);
-	return present;
+	pmu_find(search->sysfs, pmu, &instances);
+	for (count = 0; count < instances.gl_pathc; count++)
+		add_part(search, instances.gl_pathv[count], terms);
+	globfree(&instances);
+	return count;
 }
 
 /*
@@ -359,12 +273,12 @@ static size_t count_paths(const struct search *search, const char *pattern)
 /* Memory that is not a socket's DRAM shows as a NUMA node with no CPUs. */
 static bool has_far_memory(const struct search *search)
 {
-	char nodes[TEXT_SIZE], pattern[64];
+	char nodes[SYSFS_TEXT_SIZE], pattern[64];
 	const char *list = nodes;
 	long node, last;
 
-	read_line(nodes, "%s/devices/system/node/has_memory", search->sysfs);
-	while (next_range(&list, &node, &last, MAX_CPUS))
+	sysfs_line(nodes, "%s/devices/system/node/has_memory", search->sysfs);
+	while (sysfs_next_range(&list, &node, &last, MAX_CPUS))
 		for (; node <= last; node++) {
 			snprintf(pattern, sizeof(pattern),
 				 "devices/system/node/node%ld/cpu[0-9]*", node);
@@ -408,11 +322,11 @@ static const char *find_omission(const struct search *search)
 
 static void identify(struct search *search)
 {
-	char text[TEXT_SIZE];
+	char text[SYSFS_TEXT_SIZE];
 	const char *family, *model;
 
 	/* "cpu:type:x86,ven0002fam0019mod0001:feature:,0000,0002,..." */
-	read_line(text, "%s/devices/system/cpu/modalias", search->sysfs);
+	sysfs_line(text, "%s/devices/system/cpu/modalias", search->sysfs);
 	family = strstr(text, "fam");
 	model = strstr(text, "mod");
 	search->amd = strstr(text, "ven0002") || strstr(text, "ven0009");
@@ -479,4 +393,28 @@ void socket_find_sources(const char *sysfs, enum socket_event event,
 	else if (!found->count)
 		snprintf(found->why, SOCKET_WHY_SIZE, "%s",
 			 why_absent(&search, driver));
+}
+
+void socket_find_spelt(const char *sysfs, const char *name,
+		       struct socket_sources *found)
+{
+	struct search search = { .sysfs = sysfs,
+				 .event = SOCKET_SPELT,
+				 .found = found };
+	struct pmu_spelling spelling = { 0 };
+	bool has_pmu;
+
+	identify(&search);
+	found->sparse = !search.amd;
+	has_pmu = pmu_split(name, &spelling) &&
+		  add_instances(&search, spelling.pmu, spelling.terms);
+	if (*found->why)
+		found->count = 0;
+	else if (!found->count)
+		snprintf(
+			found->why, SOCKET_WHY_SIZE,
+			has_pmu ?
+				"the PMU has no event of that name; see 'pmcdev list %s'" :
+				"the kernel shows no PMU %s on this machine; load its driver, or see 'pmcdev list -k socket'",
+			spelling.pmu);
 }

@@ -14,10 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/totals.h"
-
-#include "../lib/results/data.h"
-#include "stat.h"
+#include "regions.h"
 
 static void check_options(const struct stat_options *options)
 {
@@ -26,17 +23,25 @@ static void check_options(const struct stat_options *options)
 		const char *name;
 	} others[] = {
 		{ options->target.nr_pids, "-p and -t" },
-		{ target_is_machine_wide(&options->target), "-a and -C" },
+		{ target_is_machine_wide(&options->target), "-a, -C and -G" },
 		{ options->target.no_inherit, "--no-inherit" },
 		{ options->whole_pmu, "--whole-pmu" },
 		{ options->wait, "--wait" },
-		{ options->rerun, "--rerun" },
+		{ options->rerun && options->split == SPLIT_THREAD,
+		  "--rerun or --per-thread" },
+		{ options->detail, "-d, and use -M cache with --rerun" },
+		{ options->all_mode,
+		  "--all-user and --all-kernel, and write :u or :k" },
+		{ options->metric_only, "--metric-only" },
+		{ options->control.is_open, "--control" },
+		{ options->pre || options->post || options->sync,
+		  "--pre, --post and --sync" },
 		{ options->topdown, "--topdown" },
 		{ options->slice_us, "--slice" },
 		{ options->delay, "--delay" },
 		{ options->duration, "--duration" },
 		{ options->interval, "-I" },
-		{ options->repeat > 1, "-r" },
+		{ options->repeat > 1 || options->is_endless, "-r" },
 		{ options->split == SPLIT_PROCESS, "--per-process" },
 	};
 
@@ -44,70 +49,17 @@ static void check_options(const struct stat_options *options)
 		if (others[i].given)
 			die("with --regions the command does its own counting; leave out %s",
 			    others[i].name);
+	for (size_t i = 0; i < options->metrics.count; i++)
+		if (options->metrics.at[i].source == SOURCE_SOCKET)
+			die("a region has no '%s', but has the same in bytes a second; write -M dram-bandwidth",
+			    options->metrics.at[i].name);
 }
 
-/*
- * Refuses events that could never be counted at once. Counters that are only busy
- * may be free by the time that the command asks.
- */
-static void check_fit(const struct session *session, int fd)
-{
-	struct pmc_lease_request request = { .size = sizeof(request),
-					     .flags = PMC_LEASE_DRY_RUN };
-
-	if (pmc_plan_take(session->selection.plan, fd, &request, 0) == -ENOSPC)
-		die("a region's events cannot take turns, and %s", pmc_error());
-}
-
-/*
- * Refuses a bad list before it costs the user a run. A machine without a PMU is no
- * error, since the command still has times.
- */
-static void check_events(const struct stat_options *options)
-{
-	struct session session = { .options = *options };
-	struct pmc_info info = { .size = sizeof(info) };
-	int fd;
-
-	/* The library has its own default, which is not ours to check. */
-	if (!options->events.count && !options->metrics.count)
-		return;
-	fd = pmc_device_open();
-	if (fd < 0)
-		return;
-	if (!pmc_device_info(fd, &info) && !pmc_check_pmu(&info)) {
-		session_select(&session);
-		check_fit(&session, fd);
-	}
-	close(fd);
-	selection_close(&session.selection);
-}
-
+/* With no @value, what the user has set there stays. */
 static void set_variable(const char *name, const char *value)
 {
-	if (setenv(name, value, 1))
+	if (value && setenv(name, value, 1))
 		die("cannot set %s: %s", name, strerror(errno));
-}
-
-/*
- * Puts the names in the environment. If there are none, what the user has set there
- * stays.
- */
-static void pass_events(const char *variable, const struct event_list *events)
-{
-	size_t size = events->count * (PMC_NAME_SIZE + 1);
-	char *list = must_calloc(size, 1);
-
-	for (size_t i = 0; i < events->count; i++) {
-		if (events->at[i].source != SOURCE_COUNTER)
-			die("a region has its time and the core's events, but not '%s'; leave it out",
-			    events->at[i].name);
-		pmcs_append(list, size, "%s%s", i ? "," : "",
-			    events->at[i].name);
-	}
-	if (events->count)
-		set_variable(variable, list);
-	free(list);
 }
 
 /* Gives its absolute path, since the command may change directory. */
@@ -294,38 +246,88 @@ static void report(struct output *output, const struct stat_options *options,
 	output->lacks_work = results_are_partial(results);
 }
 
-int stat_regions(const struct stat_options *options)
+static struct results *new_results(const struct stat_options *options)
 {
-	char directory[PATH_MAX], *setting;
-	struct child child = { 0 };
-	struct gatherer *gatherer;
-	struct results *results;
-	struct output output;
-	enum ending ending;
-	int status;
+	struct results *results = results_new();
 
-	check_options(options);
-	pass_events("PMC_EVENTS", &options->events);
-	pass_events("PMC_METRICS", &options->metrics);
-	check_events(options);
-	results = results_new();
 	results->takes_any = results->of_regions = true;
 	results->sums_only = options->split != SPLIT_THREAD;
-	open_output(&output, options, results);
+	return results;
+}
+
+/* Runs the command once, and adds what it reports to @results. Returns as run() does. */
+static enum ending run_pass(const struct passes *passes, unsigned int pass,
+			    struct child *child, struct results *results)
+{
+	struct socket_meter *meter =
+		pass ? NULL : socket_meter_open(&passes->session.selection);
+	char directory[PATH_MAX], *setting;
+	struct gatherer *gatherer;
+	enum ending ending;
+
+	set_variable("PMC_EVENTS", passes->events[pass]);
+	set_variable("PMC_METRICS", passes->metrics);
 	make_directory(directory);
 	ask_for_reports(directory);
-	gatherer = gatherer_open(results, basename(directory), &setting);
+	gatherer = gatherer_open(results, meter, basename(directory), &setting);
 	set_variable(COLLECTOR_VARIABLE, setting);
 	free(setting);
 
-	ending = run(options, &child, gatherer);
+	ending = run(&passes->session.options, child, gatherer);
 	stop_gathering(gatherer, results);
 	if (ending) {
 		results_load_directory(results, directory);
-		add_ending(results, ending, child.status);
+		add_ending(results, ending, child->status);
+	}
+	socket_meter_close(meter, results);
+	nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+	return ending;
+}
+
+/* Returns false if the command could not be started at all. */
+static bool run_passes(const struct passes *passes, struct child *child,
+		       struct results *results)
+{
+	const struct input input = input_mark();
+	enum ending ending = run_pass(passes, 0, child, results);
+	unsigned int pass = 1;
+
+	if (!ending)
+		return false;
+	for (; pass < passes->count && ending == ENDED_EXIT; pass++) {
+		struct results *more = new_results(&passes->session.options);
+
+		if (!input_replay(&input))
+			results_miss(
+				results,
+				text_copy("With --rerun, " SPENT_INPUT_NOTE));
+		ending = run_pass(passes, pass, child, more);
+		results_join_run(results, more);
+	}
+	if (pass < passes->count)
+		results_miss(
+			results,
+			text_copy(
+				"The runs of --rerun ended early, so some events are missing; measure again"));
+	return true;
+}
+
+int stat_regions(const struct stat_options *options)
+{
+	static struct passes passes;
+	struct child child = { 0 };
+	struct results *results;
+	struct output output;
+	int status;
+
+	check_options(options);
+	passes_plan(&passes, options);
+	results = new_results(options);
+	open_output(&output, options, results);
+	if (run_passes(&passes, &child, results)) {
+		passes_finish(&passes, results);
 		report(&output, options, results);
 	}
-	nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 	tell_of_crash(options, &child);
 	status = output_status(&output, options, child.status);
 	results_free(results);

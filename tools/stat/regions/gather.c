@@ -18,13 +18,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "support/totals.h"
-
-#include "../lib/results/data.h"
-#include "stat.h"
 #include "support/clock.h"
 
-/* One process, from its connection until its totals have been read. */
+#include "regions.h"
+
+/* One process, from its connection until its totals have been read; or one mark. */
 struct client {
 	LIST_ENTRY(client) link;
 	int socket; /* -1 once its message has come */
@@ -35,6 +33,7 @@ struct client {
 
 struct gatherer {
 	struct results *results;
+	struct socket_meter *meter; /* or NULL */
 	int listener, epoll;
 	char token[COLLECTOR_TOKEN_SIZE + 1];
 	LIST_HEAD(, client) clients;
@@ -61,13 +60,15 @@ static void make_token(char token[COLLECTOR_TOKEN_SIZE + 1])
 		snprintf(token + 2 * i, 3, "%02x", bytes[i]);
 }
 
-struct gatherer *gatherer_open(struct results *results, const char *name,
+struct gatherer *gatherer_open(struct results *results,
+			       struct socket_meter *meter, const char *name,
 			       char **setting)
 {
 	struct gatherer *gatherer = must_calloc(1, sizeof(*gatherer));
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
 	gatherer->results = results;
+	gatherer->meter = meter;
 	gatherer->epoll = epoll_create1(EPOLL_CLOEXEC);
 	gatherer->listener = socket(
 		AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -81,8 +82,8 @@ struct gatherer *gatherer_open(struct results *results, const char *name,
 	poll_for(gatherer, gatherer->listener, EPOLLIN | EPOLLET, NULL);
 	make_token(gatherer->token);
 	pmcs_clock_init();
-	*setting = must_format("%d %u %s %s", COLLECTOR_LAYOUT, geteuid(), name,
-			       gatherer->token);
+	*setting = must_format("%d %u %s %s %d", COLLECTOR_LAYOUT, geteuid(),
+			       name, gatherer->token, meter != NULL);
 	return gatherer;
 }
 
@@ -139,20 +140,29 @@ static void take_descriptors(struct client *client, struct msghdr *message)
 static bool receive(const struct gatherer *gatherer, struct client *client)
 {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(2 * sizeof(int))];
-	char token[COLLECTOR_TOKEN_SIZE + 1] = "";
-	struct iovec text = { token, COLLECTOR_TOKEN_SIZE };
+	struct {
+		struct mark_message head;
+		char name[PMC_REGION_NAME_MAX + 1];
+	} body = { 0 };
+	struct iovec text = { &body, sizeof(body) - 1 };
 	struct msghdr message = { .msg_iov = &text,
 				  .msg_iovlen = 1,
 				  .msg_control = control,
 				  .msg_controllen = sizeof(control) };
 	struct ucred peer = { 0 };
 	socklen_t size = sizeof(peer);
+	ssize_t length = recvmsg(client->socket, &message, MSG_CMSG_CLOEXEC);
 
-	if (recvmsg(client->socket, &message, MSG_CMSG_CLOEXEC) < 0)
+	if (length < 0)
 		return errno == EAGAIN;
 	take_descriptors(client, &message);
-	if (strcmp(token, gatherer->token))
+	if (memcmp(body.head.token, gatherer->token, COLLECTOR_TOKEN_SIZE) != 0)
 		return false;
+	if (length > COLLECTOR_TOKEN_SIZE) {
+		socket_meter_mark(gatherer->meter, body.head.mark == MARK_BEGIN,
+				  body.head.kind, body.name);
+		return false;
+	}
 	/*
 	 * Only a memfd has seals. We insist on one, because reading it can never
 	 * block.
@@ -200,6 +210,9 @@ static void serve_client(const struct gatherer *gatherer, struct client *client,
 	if (is_wanted && client->socket < 0) {
 		if (has_ended(client))
 			client->shared.ended = __builtin_ia32_rdtsc();
+		if (client->shared.ended)
+			socket_meter_mark(gatherer->meter, false, KIND_REGION,
+					  NULL);
 		if (client->shared.ended || is_last)
 			results_load_shared(gatherer->results, &client->shared);
 	}
