@@ -53,6 +53,7 @@ struct formula_use {
 	/* From pmc_plan_outside().  Without it, the formula can have no outside event. */
 	pmc_outside_counter_t *count_outside;
 	void *outside_context;
+	bool *lacks_outside; /* or NULL.  Set if an outside event cannot be counted */
 };
 
 /* The format of a reason why a formula cannot have the event %s. */

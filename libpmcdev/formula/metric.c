@@ -112,6 +112,10 @@ static int prepare(struct search *search, const char *typed)
 /*
  * Visits the metric @name, with the modes that were asked for, if this CPU has it.
  * @prefix is NULL, or chooses its cores.
+ *
+ * One that lacks only a privilege or a driver for an outside event is visited too, so
+ * that the user hears why.  A roofline would otherwise shrink to its FLOP/s in silence.
+ * The vendors' groups have too many of those, and go without.
  */
 static int try_member(struct search *search, const char *name,
 		      const char *prefix)
@@ -119,10 +123,14 @@ static int try_member(struct search *search, const char *name,
 	const char *whose = search->asked.is_vendors ? VENDOR_PREFIX : "";
 	const char *modes = search->asked.modes + (*search->asked.modes == ':');
 	char typed[PMC_NAME_SIZE];
+	struct formula_use use = *search->use;
+	bool lacks_outside = false;
 	struct metric_name member;
 	pmc_formula_t *formula;
 	int ret;
 
+	if (!search->is_vendors)
+		use.lacks_outside = &lacks_outside;
 	if (snprintf(typed, sizeof(typed), "%s%s%s%s%s%s", prefix ?: "",
 		     prefix ? "/" : "", whose, name,
 		     prefix ? "/" :
@@ -132,8 +140,10 @@ static int try_member(struct search *search, const char *name,
 		return pmci_fail_too_long(typed, sizeof(typed));
 	take_apart(typed, &member);
 	ret = pmci_formula_of_metric(search->info, &search->metrics, &member,
-				     search->use, &formula);
+				     &use, &formula);
 	pmc_formula_free(formula);
+	if (ret == -EOPNOTSUPP && lacks_outside)
+		ret = 0;
 	if (ret == -EOPNOTSUPP && !*search->why)
 		pmcs_append(search->why, sizeof(search->why), "%s",
 			    pmc_error());

@@ -34,13 +34,16 @@ int pmci_add_outside(const struct builder *builder, const char *name)
 			EINVAL,
 			"event '%s' cannot be counted by mode; leave that out",
 			name);
+	pmcs_copy_lower(lower, pmcs_same_name(name, "tsc") ? "msr/tsc/" : name);
+	if (use->count_outside)
+		use->count_outside(lower, NULL, &result, use->outside_context);
+	if (use->lacks_outside && (!use->count_outside || result.why))
+		*use->lacks_outside = true;
 	if (!use->count_outside)
 		return pmci_fail(
 			EOPNOTSUPP,
-			"it needs '%s', which no lease counts; use 'pmcdev stat', without --regions",
+			"it needs '%s', which no lease counts; use 'pmcdev stat'",
 			name);
-	pmcs_copy_lower(lower, pmcs_same_name(name, "tsc") ? "msr/tsc/" : name);
-	use->count_outside(lower, NULL, &result, use->outside_context);
 	if (result.why)
 		return pmci_fail(EOPNOTSUPP, "'%s' cannot be counted: %s",
 				 lower, result.why);

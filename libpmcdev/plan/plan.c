@@ -220,30 +220,21 @@ static int add_item(struct adding *adding, const char *name)
 /* The walk over the members of a group of metrics. */
 struct members {
 	struct adding *adding;
-	const char *typed;
 	unsigned int count; /* of those that have an item, or were skipped */
 };
 
-/* A member may need an outside event that cannot be had.  A group goes on without it. */
 static int add_member(const char *member, void *context)
 {
 	struct members *members = context;
-	pmc_plan_t *plan = members->adding->plan;
-	unsigned int before = plan->nr_items;
-	int ret = add_item(members->adding, member);
 
-	if (ret == -EOPNOTSUPP && strcmp(member, members->typed) != 0) {
-		drop_items(plan, before);
-		return 0;
-	}
 	members->count++;
-	return ret;
+	return add_item(members->adding, member);
 }
 
 /* Adds an item for the metric @name or, if it is a group, for each of its members. */
 static int add_members(struct adding *adding, const char *name)
 {
-	struct members members = { adding, name, 0 };
+	struct members members = { adding, 0 };
 	int ret = pmci_metric_members(&adding->plan->info, name,
 				      &adding->plan->use, add_member, &members);
 

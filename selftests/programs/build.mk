@@ -2,6 +2,7 @@
 
 $(TEST_OUT)/programs/instrumented: private TEST_CFLAGS += -finstrument-functions
 $(TEST_OUT)/programs/host: private TEST_CFLAGS += -rdynamic
+$(TEST_OUT)/programs/triad: private TEST_CFLAGS += -fopenmp
 $(TEST_OUT)/programs/bare: private TEST_LIBS := -nostdlib -static
 
 PLUG_INS := $(addprefix $(TEST_OUT)/programs/,static.so shared.so constructor.so heavy.so light.so namesakes.so)

@@ -172,6 +172,53 @@ static void print_option_tables(const struct command_line *line)
 	}
 }
 
+/* A message has what is to be typed in quotes, which become marks for code. */
+static void print_as_markdown(const char *text)
+{
+	bool in_code = false;
+
+	for (const char *c = text; *c; c++) {
+		bool is_mark = *c == '\'' &&
+			       (in_code || c == text || c[-1] == ' ');
+
+		putchar(is_mark ? '`' : *c);
+		in_code ^= is_mark;
+	}
+}
+
+static bool is_perfs_word(const struct option_spec *option)
+{
+	return !option->heading && !option->help;
+}
+
+/* The options that --help leaves out, and then those that are refused. */
+static void print_perfs_options(const struct command_line *line)
+{
+	puts("\n### perf's other options\n\n| Option | Here |\n|---|---|");
+	for (size_t i = 0; i < line->nr_options; i++) {
+		const struct option_spec *option = &line->options[i];
+
+		if (!is_perfs_word(option))
+			continue;
+		fputs("| ", stdout);
+		print_names(line, option, "`");
+		if (option->kind == OPTION_ALIAS)
+			printf(" | The same as `--%s` |\n", option->original);
+		else
+			puts(" | Accepted: that is how it is anyway |");
+	}
+	for (const struct refusal *refusal = line->refusals; refusal->names;
+	     refusal++) {
+		const char *before = "| ";
+
+		for (char *rest = strdupa(refusal->names); rest; before = ", ")
+			printf("%s`%s`", before, strsep(&rest, " "));
+		fputs(" | Refused: ", stdout);
+		print_as_markdown(refusal->reason);
+		puts(" |");
+	}
+}
+
 void usage_print_manual(const struct command_line *line)
 {
 	char *forms = strdupa(line->usage);
@@ -186,4 +233,6 @@ void usage_print_manual(const struct command_line *line)
 	       line->single_dash ? "`-help`" : "`-h` or `--help`",
 	       takes_a_time(line) ? " " TIME_NOTE : "");
 	print_option_tables(line);
+	if (line->refusals)
+		print_perfs_options(line);
 }

@@ -186,7 +186,7 @@ static const struct option_spec table[] = {
 	/* perf's other names for those, and its options for what we do anyway. */
 	{ 0, "pfm-events", ALIAS_OF("event") },
 	{ 'B', "no-buildid", ALIAS_OF("no-buildid-cache") },
-	{ 'k', "clockid", "CLOCK", OPT_CALL(check_clock) },
+	{ 'k', "clockid", "mono", OPT_CALL(check_clock) },
 	{ 'P', "period", OPT_IGNORED },
 	{ 'T', "timestamp", OPT_IGNORED },
 	{ 'v', "verbose", OPT_IGNORED },

@@ -147,6 +147,7 @@ static const struct option_spec table[] = {
 	{ 'g', "call-graph", "ORDER",
 	  "Show a tree. `caller`, the default, begins with the outermost callers, and branches to what they call. `callee` begins with the sampled functions, and branches to their callers",
 	  OPT_CALL(set_tree), .implied = "caller", .complete = COMPLETE_WORD("caller,callee"), .one_of = "format" },
+	{ 'G', "inverted", NULL, "The same as `-g caller`", OPT_CALL(invert_tree) },
 	OUTPUT_OPTION(reading.output),
 	STRICT_OPTION,
 
@@ -155,7 +156,6 @@ static const struct option_spec table[] = {
 
 	/* perf's other names for those, and its options for what we do anyway. */
 	{ 't', NULL, ALIAS_OF("field-separator") },
-	{ 'G', "inverted", OPT_CALL(invert_tree) },
 	{ 'f', "force", OPT_IGNORED },
 	{ 'v', "verbose", OPT_IGNORED },
 	{ 0, "stdio", OPT_IGNORED },

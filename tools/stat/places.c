@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../lib/kernel/pmu.h"
 #include "stat.h"
 
 #define CPU_DIRECTORY SYSFS "/devices/system/cpu/cpu%d"

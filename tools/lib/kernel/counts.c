@@ -47,10 +47,12 @@ static bool is_denial(int error)
 	return error == EACCES || error == EPERM;
 }
 
-static const char *why_refused(int error)
+static const char *why_refused(int error, bool of_cgroup)
 {
 	if (is_denial(error))
 		return "perf_event_open needs more privilege for it; run as root, or lower kernel.perf_event_paranoid";
+	if (error == ENOENT && of_cgroup)
+		return "the cgroup lacks the perf_event controller; unmount that from cgroup v1, and enable any controller in the root's cgroup.subtree_control, as systemd does";
 	if (error == EMFILE)
 		return "each thread or CPU takes a file descriptor, and there are too few; raise 'ulimit -n'";
 	return "perf_event_open refuses it; see dmesg, or try a newer kernel";
@@ -94,7 +96,7 @@ static const char *prepare(struct kernel_count *count, uint32_t mode)
 	error = try_mode(count, count->mode);
 	if (is_denial(error) && !mode && event.type == PERF_TYPE_SOFTWARE)
 		error = try_mode(count, PMC_EVENT_USER);
-	return error ? why_refused(error) : NULL;
+	return error ? why_refused(error, false) : NULL;
 }
 
 size_t kernel_counts_add(struct kernel_counts *counts, const char *name,
@@ -134,7 +136,8 @@ static void add_file(struct kernel_count *count, struct file file)
 
 	if (file.fd < 0) {
 		if (errno != ESRCH && errno != ENODEV)
-			files->why = why_refused(errno);
+			files->why = why_refused(errno,
+						 file.row && !file.is_cpus);
 		return;
 	}
 	if (count->filter &&

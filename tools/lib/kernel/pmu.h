@@ -9,8 +9,8 @@
 #include <glob.h>
 
 #include "../common.h"
+#include "socket.h"
 
-#define SYSFS "/sys"
 #define PMU_DIRECTORY "/bus/event_source/devices"
 #define SYSFS_TEXT_SIZE 4096
 

@@ -9,9 +9,10 @@
 #ifndef TOOLS_LIB_KERNEL_SOCKET_H
 #define TOOLS_LIB_KERNEL_SOCKET_H
 
-#include <pmcdev/plan.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "pmu.h"
+#include <pmcdev/plan.h>
 
 enum socket_event {
 	SOCKET_MEMORY_READS,
@@ -41,6 +42,7 @@ extern const struct socket_event_info {
 /* Returns the event of that name, in any letter case, or -1. */
 int socket_event_find(const char *name);
 
+#define SYSFS "/sys"
 #define ALL_SOCKETS (-1)
 
 struct sockets;

@@ -3,7 +3,7 @@
 #ifndef TOOLS_LIB_KERNEL_SOCKET_SYSFS_H
 #define TOOLS_LIB_KERNEL_SOCKET_SYSFS_H
 
-#include "socket.h"
+#include "pmu.h"
 
 #define SOCKET_WHY_SIZE 256
 
