@@ -49,6 +49,7 @@ struct slot {
 	 * it, but a second such item in the same set gets a slot of its own.
 	 */
 	bool is_claimed;
+	bool is_pinned; /* its group is, so it may take a general counter from every set */
 };
 
 /* A division of events into sets.  Each step is tried on a copy. */
@@ -152,7 +153,7 @@ static void write_events(struct packer *packer, const struct layout *layout,
 		if (slot->set != PMC_SET_EVERY)
 			continue;
 		event->set = has_sets ? PMC_SET_EVERY : 0;
-		if (plan->items[slot->item].is_pinned)
+		if (slot->is_pinned)
 			continue;
 		/* On a general counter, it would take room from every set. */
 		for (int type = 0; type < PMC_MAX_CORE_TYPES; type++)
@@ -244,7 +245,8 @@ static int add_term(struct packer *packer, struct layout *layout,
 		    const struct item *item, struct term *term, uint32_t set)
 {
 	bool claims = !item->is_metric && item->nr_terms == 1;
-	struct slot wanted = { term, set, item - packer->plan->items, claims };
+	struct slot wanted = { term, set, item - packer->plan->items, claims,
+			       false };
 	uint32_t lender = packer->may_borrow ? PMC_SET_EVERY : set;
 
 	for (unsigned int i = 0; i < layout->count; i++) {
@@ -253,6 +255,7 @@ static int add_term(struct packer *packer, struct layout *layout,
 		if ((slot->set != set && slot->set != lender) ||
 		    !can_share(slot, &wanted))
 			continue;
+		wanted.is_pinned = slot->is_pinned;
 		if (claims && slot->set == set)
 			*slot = wanted;
 		term->index = i;
@@ -281,9 +284,13 @@ static int add_group(struct packer *packer, struct layout *layout,
 	int ret = 0;
 
 	for (struct item *item = group->first; item < group->end; item++)
-		for (unsigned int t = 0; !ret && t < item->nr_terms; t++)
+		for (unsigned int t = 0; !ret && t < item->nr_terms; t++) {
 			ret = add_term(packer, layout, item, &item->terms[t],
 				       set);
+			if (!ret && group->is_pinned)
+				layout->slots[item->terms[t].index].is_pinned =
+					true;
+		}
 	return ret;
 }
 

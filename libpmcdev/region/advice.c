@@ -21,7 +21,9 @@
 /* Ranks that round to the same share have the same note, which is then shown once. */
 #define ROUNDING 5
 
-static int64_t process_before;
+/* The CPU time of the process at set-up, and of the thread that did it. */
+static int64_t process_before, first_before;
+static pthread_t first;
 
 static int64_t cpu_time(clockid_t clock)
 {
@@ -33,17 +35,21 @@ static int64_t cpu_time(clockid_t clock)
 
 void pmci_advice_set_up(void)
 {
+	/* In this order, a thread that is alone never has less than the process. */
+	first = pthread_self();
+	first_before = cpu_time(CLOCK_THREAD_CPUTIME_ID);
 	process_before = cpu_time(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 /*
- * The first thread has set regions up.  What the others had done by then is not
- * known, and is left in: that errs towards giving no advice.
+ * What the other threads had done before set-up is not known, and is left in: that
+ * errs towards giving no advice.
  */
 void pmci_advice_attach(struct store *store)
 {
 	pthread_getcpuclockid(pthread_self(), &store->clock);
-	store->cpu_ns = store->number ? 0 : -cpu_time(store->clock);
+	store->cpu_ns = pthread_equal(pthread_self(), first) ? -first_before :
+							       0;
 }
 
 void pmci_advice_detach(struct store *store)

@@ -211,6 +211,16 @@ static bool open_reader(struct thread *thread)
 	return reader;
 }
 
+/* A forked child may end the calls that it inherits, so for pmcdev stat it begins them. */
+static void announce_open_calls(const struct store *store)
+{
+	for (const struct region *region = store->tables[KIND_REGION].first;
+	     region; region = region->next)
+		for (uint64_t i = 0;
+		     region->parent && i <= region->nr_outer_calls; i++)
+			pmci_share_announce(MARK_BEGIN, KIND_REGION, region);
+}
+
 /*
  * Gives the thread a number, a reader and zeroed totals, and lists its store.  This
  * is for a new thread, and for the one that a forked child inherits.  Under the
@@ -228,6 +238,7 @@ static bool thread_attach(struct thread *thread)
 	thread->missed = 0;
 	memset(&thread->at_entry, 0, sizeof(thread->at_entry));
 	memset(&thread->at_return, 0, sizeof(thread->at_return));
+	announce_open_calls(store);
 	pmci_nesting_restart(thread);
 	thread->gaps = 0;
 	pmci_read_on_return(thread);

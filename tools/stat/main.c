@@ -153,7 +153,7 @@ static bool has_whole_command(const struct measurement *measurement)
 {
 	return target_is_command(measurement->target) &&
 	       !measurement->child.pid && !measurement->delay &&
-	       !measurement->interval && !measurement->control->is_open;
+	       !measurement->interval && !options_given("control");
 }
 
 static void add_interval(struct run *run, struct report *report)

@@ -180,7 +180,12 @@ static void print_target(FILE *out, const struct target *target)
 			target->kind == PMC_TARGET_THREAD ? " -t " :
 							    " -p ",
 			target->pids[i]);
-	if (target_is_machine_wide(target) && !target->cpus)
+	for (size_t i = 0; i < target->cgroups.count; i++) {
+		fputs(" -G ", out);
+		print_shell_word(out, target->cgroups.at[i].path);
+	}
+	if (target_is_machine_wide(target) && !target->cpus &&
+	    !target->cgroups.count)
 		fputs(" -a", out);
 	for (int cpu = 0; target->cpus && cpu < MAX_CPUS; cpu++)
 		if (has_cpu(target->cpus, cpu)) {

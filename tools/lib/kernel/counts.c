@@ -50,7 +50,7 @@ static bool is_denial(int error)
 static const char *why_refused(int error, bool of_cgroup)
 {
 	if (is_denial(error))
-		return "perf_event_open needs more privilege for it; run as root, or lower kernel.perf_event_paranoid";
+		return "perf_event_open needs more privilege for it; run as root or with CAP_PERFMON, or lower kernel.perf_event_paranoid";
 	if (error == ENOENT && of_cgroup)
 		return "the cgroup lacks the perf_event controller; unmount that from cgroup v1, and enable any controller in the root's cgroup.subtree_control, as systemd does";
 	if (error == EMFILE)

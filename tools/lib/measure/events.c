@@ -120,7 +120,8 @@ static bool is_listed(const struct event_list *list,
 		      const struct event_spec *event)
 {
 	for (size_t i = 0; i < list->count; i++)
-		if (have_same_name(&list->at[i], event))
+		if (have_same_name(&list->at[i], event) &&
+		    !strcmp(list->at[i].filter ?: "", event->filter ?: ""))
 			return true;
 	return false;
 }
@@ -139,11 +140,20 @@ static void check_labels(const struct event_list *list)
 
 void selection_add(struct selection *selection, const struct event_list *list)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		const struct event_spec *event = &list->at[i];
+	bool has_leader =
+		false; /* some event of the present group has been added */
 
-		if ((event->flags & (PMC_PLAN_OPTIONAL | EVENTS_ONCE)) &&
-		    is_listed(&selection->events, event))
+	for (size_t i = 0; i < list->count; i++) {
+		struct event_spec copy = list->at[i], *event = &copy;
+		bool is_skipped = (event->flags &
+				   (PMC_PLAN_OPTIONAL | EVENTS_ONCE)) &&
+				  is_listed(&selection->events, event);
+
+		if (event->source == SOURCE_COUNTER) {
+			event->is_joined &= has_leader;
+			has_leader = event->is_joined || !is_skipped;
+		}
+		if (is_skipped)
 			continue;
 		if (event->source == SOURCE_COUNTER)
 			add_counted(selection, event);

@@ -22,6 +22,9 @@
 
 #include "regions.h"
 
+/* Marks may come without end, and our caller has signals and a time-out to see to. */
+#define MAX_AT_ONCE 64
+
 /* One process, from its connection until its totals have been read; or one mark. */
 struct client {
 	LIST_ENTRY(client) link;
@@ -242,16 +245,23 @@ static bool accept_client(struct gatherer *gatherer, bool is_last)
 void gatherer_serve(struct gatherer *gatherer)
 {
 	struct epoll_event event;
+	int left = MAX_AT_ONCE;
 
 	/*
 	 * One event at a time, since a client has several descriptors and may be
 	 * freed at the first.
 	 */
-	while (epoll_wait(gatherer->epoll, &event, 1, 0) > 0) {
+	while (left-- > 0 && epoll_wait(gatherer->epoll, &event, 1, 0) > 0) {
 		if (event.data.ptr)
 			serve_client(gatherer, event.data.ptr, false);
-		while (accept_client(gatherer, false))
-			;
+		while (left > 0 && accept_client(gatherer, false))
+			left--;
+		/* Some may still be waiting, of whom there will be no further edge. */
+		if (!left)
+			epoll_ctl(gatherer->epoll, EPOLL_CTL_MOD,
+				  gatherer->listener,
+				  &(struct epoll_event){ .events = EPOLLIN |
+								   EPOLLET });
 	}
 }
 

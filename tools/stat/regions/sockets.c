@@ -110,7 +110,7 @@ void socket_meter_mark(struct socket_meter *meter, bool begins, enum kind kind,
 	if (!meter)
 		return;
 	region = find_region(meter, kind, name ?: "");
-	/* A forked child may end a region that only its parent began. */
+	/* A process that gave up waiting for us has told of no begin. */
 	if (begins ? !region->nr_open++ : region->nr_open && !--region->nr_open)
 		take_reading(meter, region, begins);
 }
