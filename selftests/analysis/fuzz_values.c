@@ -7,7 +7,7 @@
 #include "../../tools/compare/compare.h"
 #include "harness.h"
 
-struct value {
+struct typed {
 	const char *text;
 	struct cpu_list cpus;
 	uint64_t number;
@@ -23,7 +23,7 @@ static bool matches(regex_t *compiled, const char *pattern, const char *text)
 
 static void as_cpus(void *context)
 {
-	struct value *value = context;
+	struct typed *value = context;
 
 	parse_cpus("-C", value->text, &value->cpus);
 }
@@ -49,7 +49,7 @@ static bool expected_cpus(const char *text, struct cpu_list *cpus)
 	return true;
 }
 
-static void check_cpus(struct value *value)
+static void check_cpus(struct typed *value)
 {
 	struct cpu_list cpus = { 0 };
 	bool valid = expected_cpus(value->text, &cpus);
@@ -60,12 +60,12 @@ static void check_cpus(struct value *value)
 
 static void as_number(void *context)
 {
-	struct value *value = context;
+	struct typed *value = context;
 
 	value->number = parse_number("number", value->text, 0, UINT64_MAX);
 }
 
-static void check_number(struct value *value)
+static void check_number(struct typed *value)
 {
 	static regex_t form;
 	bool valid = matches(&form, "^([0-9]+)$", value->text);
@@ -80,12 +80,12 @@ static void check_number(struct value *value)
 
 static void as_duration(void *context)
 {
-	struct value *value = context;
+	struct typed *value = context;
 
 	value->number = parse_duration("time", value->text);
 }
 
-static void check_duration(struct value *value)
+static void check_duration(struct typed *value)
 {
 	static regex_t form;
 	bool valid = matches(&form,
@@ -109,27 +109,31 @@ static void check_duration(struct value *value)
 
 static void as_limit(void *context)
 {
-	struct value *value = context;
+	struct typed *value = context;
 
 	limit_parse(&value->limit, value->text, false);
 }
 
-static void check_limit(struct value *value)
+static void check_limit(struct typed *value)
 {
 	const struct limit *limit = &value->limit;
-	long double rise;
+	const struct change none = { .is_whole = true,
+				     .sides = { { .count = 1, .real = 1 },
+						{ .count = 1, .real = 1 } } };
+	long double change;
 
 	if (!survives(as_limit, value))
 		return;
-	rise = strtold(limit->rise, NULL) * (limit->relative ? 1e6 : 1);
-	CHECK(fabsl(rise - limit->value) <= rise * 1e-15);
-	CHECK(*limit->event && !limit_is_exceeded(limit, 1, 1));
+	change = 1e6 *
+		 strtold(limit->change + strspn(limit->change, "+-"), NULL);
+	CHECK(fabsl(change - limit->value) <= change * 1e-15);
+	CHECK(*limit->event && !limit_is_exceeded(limit, &none));
 	limit_free(&value->limit);
 }
 
 void fuzz(char *text, size_t size)
 {
-	struct value value = { .text = text };
+	struct typed value = { .text = text };
 
 	check_cpus(&value);
 	check_number(&value);

@@ -27,6 +27,9 @@ int main(int, char **argv)
 		for (int i = 0; i < 3; i++)
 			work(instructions);
 	}
+	{
+		PMC_SCOPE_ALL("whole");
+	}
 	try {
 		char name[16] = "thrown";
 		PMC_SCOPE(name);

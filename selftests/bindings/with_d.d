@@ -23,6 +23,8 @@ int main(string[] args)
         foreach (i; 0 .. 3)
             work(instructions);
     }
+    pmc_region_begin_all("whole");
+    pmc_region_end_all("whole");
     try
     {
         auto thrown = region("thrown");

@@ -29,6 +29,8 @@ program with_fortran
     call pmc_region_end("work")
   end do
   call pmc_region_end("outer")
+  call pmc_region_begin_all("whole   ")
+  call pmc_region_end_all("whole")
 
   call pmc_region_read("nowhere", totals, stat=stat)
   if (stat >= 0) error stop "no error"

@@ -75,6 +75,8 @@ assert (decorated.__name__, decorated(2), recur(2)) == (
     "decorated", "result", 2)
 assert isinstance(raised(pmcdev.region("thrown")(lambda: 1 / 0)),
                   ZeroDivisionError)
+with pmcdev.region("whole", all_threads=True):
+    pass
 assert isinstance(raised(lambda: pmcdev.region("a")(generate)), TypeError)
 assert isinstance(raised(lambda: pmcdev.region("a\0b")), ValueError)
 missing = raised(lambda: pmcdev.read("nowhere"))

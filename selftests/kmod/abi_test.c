@@ -3,6 +3,8 @@
 #include <poll.h>
 
 #include "lib/harness.h"
+#include <stddef.h>
+
 #include "lib/lease.h"
 
 FIXTURE(abi)
@@ -114,6 +116,10 @@ TEST_F(abi, every_request_may_grow)
 
 		memcpy(buffer, cases[i].request, size);
 		buffer[0] = size - 1;
+		/* This one has grown: the least is its first size. */
+		if (cases[i].command == PMC_IOC_LEASE)
+			buffer[0] =
+				offsetof(struct pmc_lease_request, cgroups) - 1;
 		EXPECT_EQ(-EINVAL, call(self->fd, cases[i].command, buffer));
 		buffer[0] = 4097;
 		EXPECT_EQ(-E2BIG, call(self->fd, cases[i].command, buffer));

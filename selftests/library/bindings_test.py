@@ -40,9 +40,11 @@ class Bindings(Case):
             out, report = self.measure("chrt", "--fifo", "1", program,
                                        str(length))
             self.assertEqual(
-                {r["name"]: (r["calls"], r["open"], r["events"][0]["status"])
-                 for r in report["regions"]},
-                {name: (3 if name == "work" else 1, 0, "exact")
+                {r["name"]: (r["calls"], r["open"], r["events"][0]["status"],
+                             r["kind"])
+                 for r in report["regions"] if r["kind"] != "share"},
+                {name: (3 if name == "work" else 1, 0, "exact",
+                        "process" if name == "whole" else "region")
                  for name in ("work", "outer", *others)})
             count = named(report, "work")["events"][0]["count"]
             outer = named(report, "outer")["events"][0]
@@ -53,13 +55,13 @@ class Bindings(Case):
         self.assertExact(counts[1] - counts[0], 3 * (LONG - SHORT))
 
     def test_cxx(self) -> None:
-        self.known_answer("with_cxx", "thrown")
+        self.known_answer("with_cxx", "thrown", "whole")
 
     def test_d(self) -> None:
-        self.known_answer("with_d", "thrown")
+        self.known_answer("with_d", "thrown", "whole")
 
     def test_fortran(self) -> None:
-        self.known_answer("with_fortran")
+        self.known_answer("with_fortran", "whole")
 
     def test_likwid(self) -> None:
         self.known_answer("with_likwid")
@@ -77,6 +79,8 @@ class Bindings(Case):
             self.assertExact(statistics.mode(gaps), LONG - SHORT)
         self.assertEqual(named(report, "thrown")["open"], 0)
         self.assertEqual(named(report, "é")["calls"], 3)
+        self.assertIn("process", [r["kind"] for r in report["regions"]
+                                  if r["name"] == "whole"])
 
     def test_python_without_counters(self) -> None:
         if not ON_RIG:

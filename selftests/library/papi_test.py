@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """PAPI's names, with the real PAPI as the witness.
 
-Everyday: skylake
 Matrix: haswell skylake sapphirerapids k10 zen2 zen4
 """
 

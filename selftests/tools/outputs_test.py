@@ -34,7 +34,7 @@ VERSION = swap(r'(^version\t|version="|^(?:pmcdev|module) +|"(?:pmcdev|module)'
 IDS = fields("pid tid id target_pid cgroup_id")
 TIMES = fields("time_ns elapsed_ns start_us first_ns last_ns max_time_ns "
                "exclusive_time_ns min_time_ns mean_time_ns stddev_time_ns "
-               "run_time_ns unix_time")
+               "run_time_ns unix_time elapsed_stddev_ns")
 COUNTS = fields("count raw low high slices min max stddev exclusive")
 VALUES = fields("value coverage", REAL)
 IN_WORDS = number(r"\b(?:lease|watch|pid|tid|[Pp]rocess|Thread) ")
@@ -143,7 +143,7 @@ class Live(Case):
         self.pin_formats(
             "pmcdev stat", f"--regions {TWO} -M ipc:u regions loops",
             *table, IDS, TIMES, COUNTS, VALUES, IN_WORDS,
-            fields("max_call mean"),
+            fields("max_call mean sum"),
             swap(r'"id":"[0-9a-f]{16}"', '"id":"DIGEST"'),
             swap(r'"periods":[^"]*', lambda at: re.sub(r"\d+", "N", at[0])),
             again_if=STALLED)

@@ -2,8 +2,7 @@
 """The commands and regions leave room for perf and the NMI watchdog, and say
 what perf holds.
 
-Everyday: skylake
-Matrix: k10 zen2
+Matrix: skylake k10 zen2
 """
 
 import json

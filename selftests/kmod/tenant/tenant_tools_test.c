@@ -3,7 +3,6 @@
  * Stock perf and PAPI on the idle PMU, beside a lease on the same process, and
  * beside a lease on every task. The process that they measure is this program.
  *
- * Everyday: skylake
  * Matrix: skylake zen2
  */
 #include <dlfcn.h>

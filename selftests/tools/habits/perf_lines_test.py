@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Command lines that perf's users type, with pmcdev in perf's place.
+"""Lines that perf stat's users type, with pmcdev in perf's place.
 
 Everyday: zen4
 Matrix: zen4 skylake alderlake
@@ -8,16 +8,13 @@ Matrix: zen4 skylake alderlake
 import json
 import os
 import re
-import shlex
 import subprocess
-import tempfile
 from pathlib import Path
 
 import tap
-from stat_json import STARTUP, StatCase
+from habits import APP, N, Case, run
+from stat_json import STARTUP
 
-N = 2_000_000
-APP = f"workload loop {N}"
 CPU = os.environ["RIG_CPU"]
 PMUS = Path("/sys/bus/event_source/devices")
 # Three writes to descriptor 1, and two to 3.
@@ -26,20 +23,6 @@ WRITES = "sh -c 'exec 3>&1; echo; echo; echo; echo >&3; echo >&3'"
 
 def by_name(report):
     return {entry["event"]: entry for entry in report["events"]}
-
-
-def run(line, status=0):
-    done = subprocess.run(shlex.split(line), text=True, capture_output=True,
-                          stdin=subprocess.DEVNULL)
-    assert done.returncode == status, (line, done.returncode, done.stderr)
-    return done.stdout + done.stderr
-
-
-class Case(StatCase):
-    def setUp(self):
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(self.enterContext(tempfile.TemporaryDirectory()))
-        os.environ["PERF_BUILDID_DIR"] = os.path.abspath("cache")
 
 
 class Events(Case):
@@ -69,8 +52,10 @@ class Events(Case):
 
     def test_a_pinned_event_takes_no_turns(self):
         many = ",".join(["branch-misses:u"] * 9)
-        *others, pinned = self.report(f"-e {many},branches:uD {APP}")["events"]
-        self.exact(pinned, N // 2)
+        *others, leader, member = self.report(
+            f"-e {many},'{{instructions:uD,branches:u}}' {APP}")["events"]
+        self.exact(leader, N)
+        self.exact(member, N // 2)
         self.assertTrue(all(entry["status"] != "exact" for entry in others))
 
     def test_modifiers(self):
@@ -152,6 +137,9 @@ class Stat(Case):
         self.assertEqual([len(listed) for listed in names], [12, 18, 20])
         self.assertIn("LLC-load-misses", names[0])
         self.assertIn("dTLB-load-misses", names[1])
+        # The rest of a pair does not join the event that happens to come last.
+        many = ",".join(["branches"] * 4)
+        self.stat(f"-d -e L1-dcache-loads,'{{{many}}}' true")
 
     def test_rows_for_parts_of_the_machine(self):
         events = "-e instructions,cpu-clock"
@@ -238,62 +226,6 @@ class Stat(Case):
         self.assertIn(note, run(f"pmcdev record -N {pids} true"))
         self.assertIn(note, run(f"pmcdev top {pids} -n 1 -I 10"))
         self.refused(f"-p {gone.pid}", str(gone.pid))
-
-
-class Others(Case):
-    def test_record_and_its_readers(self):
-        run(f"pmcdev record -F max -m 8M {APP}")
-        run(f"pmcdev record --call-graph dwarf -m 300 -T -k mono {APP}")
-        self.assertIn("main", run("pmcdev report --stdio --children"))
-        self.assertIn("main", run("pmcdev report -n -g --percent-limit 0.5"))
-        self.assertIn("libc", run("pmcdev report --dsos libc.so.6"))
-        self.assertIn("main", run("pmcdev annotate main"))
-        self.assertIn("cycles: from",
-                      run("pmcdev diff perf.data.old perf.data"))
-        self.assertIn("main", run("pmcdev script"))
-
-    def test_report_by_task_and_time(self):
-        run("pmcdev record -N -g -e instructions:u -c 100000"
-            f" sh -c '{APP}; workload loop {3 * N}'")
-
-        def rows(options):
-            return json.loads(run(f"pmcdev report -j {options}")
-                              )["events"][0]["rows"]
-
-        late, early, *_ = rows("-s process")
-        for options in f"--pid {early['pid']}", f"--tid {early['pid']}":
-            self.assertEqual(rows(f"-s process {options}"), [early])
-        [alone] = rows(f"-s process --pid {late['pid']} --percentage relative")
-        self.assertEqual(alone["percent"], 100)
-        start = re.search(r"\] +([\d.]+):",
-                          run(f"pmcdev script --pid {late['pid']}"))[1]
-        self.assertEqual(rows(f"-s process --time {start},")[0], late)
-        self.assertEqual(rows("-C 5"), [])
-        self.assertIn("\nworkload;main;",
-                      run("pmcdev report --folded --max-stack 1"))
-        self.assertRegex(
-            run("pmcdev report -q -s process --show-total-period --lines 1"),
-            rf"^ +[\d.]+% +\d+ +{late['weight']:,} +{late['pid']} ")
-
-    def test_top_shows_only_the_chosen(self):
-        member = "setpriv --reuid=65534 --regid=65534 --groups=pmc"
-        busy = self.enterContext(subprocess.Popen(
-            shlex.split(f"{member} sh -c 'echo; while :; do :; done'"),
-            stdout=subprocess.PIPE))
-        self.addCleanup(busy.kill)
-        busy.stdout.readline()
-        for prefix in "", member:
-            report = json.loads(
-                run(f"{prefix} pmcdev top -p {busy.pid} -j -n 1 -I 200"))
-            self.assertEqual({row["pid"] for row in report["events"]},
-                             {busy.pid})
-
-    def test_version_help_and_list(self):
-        self.assertEqual(run("pmcdev version"), run("pmcdev --version"))
-        self.assertEqual(run("pmcdev help stat"), run("pmcdev stat -h"))
-        self.assertIn("major-faults\n", run("pmcdev list sw"))
-        run("pmcdev list -o names --raw-dump -k pmu")
-        self.assertIn("msr/tsc/", Path("names").read_text().split())
 
 
 subprocess.run(["mount", "-t", "tracefs", "none", "/sys/kernel/tracing"],

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """An OpenMP triad: its roofline point, and which of its threads lags.
 
-Everyday: zen4
-Matrix: zen4
+The kernel's ticks move memory too. Virtual time keeps their number steady.
+
+Everyday: zen4 --penalties --virtual-time
+Matrix: zen4 --penalties --virtual-time
 """
 
 import json
@@ -86,6 +88,13 @@ class Roofline(StatCase):
         energy = [entries(scope)[0]["energy-pkg"]["count"]
                   for scope in (report["regions"][0], report)]
         self.assertTrue(0.3 * energy[1] < energy[0] <= energy[1], energy)
+
+    def test_a_child_that_ends_an_inherited_region_leaves_it_open(self):
+        report = self.report("--regions -e energy-pkg,instructions:u"
+                             " marked 100000000 inherit")
+        energy = [entries(scope)[0]["energy-pkg"]["count"]
+                  for scope in (report["regions"][0], report)]
+        self.assertGreater(energy[0], 0.8 * energy[1])
 
     def test_the_thread_that_lags_is_named(self):
         quarter = 2 * SMALL // 4

@@ -3,7 +3,7 @@
 
 A stand-in for perf and small lists give each case names of its own.
 
-Everyday: skylake
+Matrix: skylake
 """
 
 import json

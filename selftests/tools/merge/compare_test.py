@@ -138,7 +138,7 @@ class Compare(Case):
 
     def test_bad_arguments(self) -> None:
         self.counts(1, 1)
-        for limit in ("a", "=1", "a=", "a=%", "a=-1%", "a=0,5%", "a=0.5",
+        for limit in ("a", "=1", "a=", "a=%", "a=--1%", "a=0,5%", "a=-",
                       "a=nan%", "a=0.0000001%"):
             self.no_verdict("bad limit", "--max", limit)
         self.no_verdict("bad --allow", "--allow=all")

@@ -25,7 +25,8 @@ class Gates(Case):
         self.write("new", new)
 
     def metrics(self, old, new):
-        self.given(stat(event(1), metrics=[old]), stat(event(1), metrics=[new]))
+        self.given(stat(event(1), metrics=[old]),
+                   stat(event(1), metrics=[new]))
 
     def gate(self, status, *options):
         return self.call("pmcdev", "compare", "old", "new", *options,
@@ -72,7 +73,8 @@ class Gates(Case):
         def threads(*cycles):
             return report(
                 *(region("solve", 100, event(n, "c"), thread=i,
-                         metrics=[ipc(100 / n)]) for i, n in enumerate(cycles)),
+                         metrics=[ipc(100 / n)])
+                  for i, n in enumerate(cycles)),
                 metrics=[ipc(1, formula="{0}/{1}",
                              operands=["instructions:u", "c"])])
 

@@ -23,6 +23,9 @@ class Merge(Case):
     def test_sum_extremes_and_imbalance(self) -> None:
         result = self.merge(*self.ranks())
         solve, io = named(result, "solve"), named(result, "io")
+        threads = solve["events"][0].pop("by_thread")
+        self.assertEqual((threads["min"], threads["max"], threads["sum"],
+                          threads["imbalance"]), (25, 450, 1200, 2))
         self.assertEqual(solve["events"], [event(1200, exclusive=1200, spread={
             "reports": 4, "min": 100, "min_report": 1, "max": 600,
             "max_report": 2, "mean": 300, "imbalance": 1})])

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """rabbit: its output directory, from a killed run to one of an old release.
 
-Everyday: skylake
+Matrix: skylake
 """
 
 import csv

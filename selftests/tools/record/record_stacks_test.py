@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """pmcdev record -g: whole stacks, without frame pointers.
 
-Everyday: skylake --virtual-time
-Matrix: zen4@latest skylake@5.10 --virtual-time
+Matrix: skylake zen4@latest skylake@5.10 --virtual-time
 """
 
 import os

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Names with no options: in any language, and wherever the code has gone.
 
-Everyday: skylake --virtual-time
+Matrix: skylake --virtual-time
 """
 
 import os

@@ -106,8 +106,10 @@ class Metrics(StatCase):
             self.assertEqual((smis["value"], smis["status"]), (1, "exact"))
         self.refused("-M missing", "no such msr event")
 
-    def test_regions_refuse_outside_events_with_the_reason(self):
-        self.refused("--regions -M per-joule", "energy-pkg", "--regions")
+    def test_regions_refuse_the_kernels_events_with_the_reason(self):
+        self.refused("--regions -e msr/tsc/", "msr/tsc/", "--regions")
+        [note, _] = self.report("--regions -M ticks true")["notes"]
+        self.assertRegex(note, "^ticks is not counted.*leave out --regions")
 
     def test_an_estimated_metric_has_an_interval_that_holds_it(self):
         [exact] = self.report(f"-M share:u {LOOP}")["metrics"]
