@@ -66,7 +66,8 @@ class region_all
 {
       public:
 	PMC_NODISCARD explicit region_all(std::string name) noexcept
-	    : name_(std::move(name)), error_(pmc_region_begin_all(name_.c_str()))
+	    : name_(std::move(name)),
+	      error_(pmc_region_begin_all(name_.c_str()))
 	{
 	}
 

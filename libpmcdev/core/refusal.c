@@ -131,7 +131,7 @@ static const struct plain_reason reasons[] = {
 	[PMC_REASON_KERNEL_MODE] = { true,
 		"counts kernel mode, which needs CAP_PERFMON; count user mode with :u, or run as root" },
 	[PMC_REASON_MACHINE_WIDE] = { false,
-		"counting CPUs or every task needs CAP_PERFMON; count a command or a process of your own, or run as root" },
+		"counting CPUs, cgroups or every task needs CAP_PERFMON; count a command or a process of your own, or run as root" },
 	[PMC_REASON_LOCKDOWN] = { true,
 		"counts kernel mode, which kernel lockdown forbids; count user mode with :u" },
 	[PMC_REASON_PRIVILEGED] = { true,

@@ -157,7 +157,7 @@ static int leave(const char *name, size_t length, struct thread *thread,
 	if (!top->parent)
 		return pmci_regions_note_failure(pmci_fail(
 			EINVAL,
-			"cannot end the region '%.*s', since none is open; end each on the thread that began it",
+			"cannot end the region '%.*s', since none is open; end each on the thread that began it, or with pmc_region_end_all() if it is of the whole process",
 			(int)MIN(length, SHOWN), name ?: ""));
 	if (name &&
 	    (length != top->length || memcmp(name, top->name, length) != 0))

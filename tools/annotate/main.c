@@ -24,7 +24,7 @@ static const struct option_spec table[] = {
 	{ .heading = "What to show" },
 	INPUT_OPTION,
 	EVENT_OPTION("This event, spelt as it was recorded, and not the first"),
-	COMM_OPTION,
+	COMM_OPTION('c'),
 	LIBRARY_OPTION,
 	/* As perf takes it. */
 	{ 's', "symbol", "FUNCTION", OPT_CALL(set_function) },
@@ -40,11 +40,28 @@ static const struct option_spec table[] = {
 	JSON_OPTION(annotation.format, "Write one line of JSON"),
 	OUTPUT_OPTION(reading.output),
 	STRICT_OPTION,
-	{ 0, "stdio", .kind = OPTION_IGNORED },
 
 	SYMBOL_OPTIONS,
+
+	{ 0, "stdio", OPT_IGNORED },
+	{ 0, "stdio2", OPT_IGNORED },
+	{ 0, "source", OPT_IGNORED },
+	{ 'l', "print-line", OPT_IGNORED },
+	{ 'v', "verbose", OPT_IGNORED },
+	{ 0, "demangle", OPT_IGNORED },
+	{ 0, "demangle-kernel", OPT_IGNORED },
 };
 /* clang-format on */
+
+#define USE_PERF "use 'perf annotate', which reads our recordings"
+
+static const struct refusal refusals[] = {
+	{ "-n --show-nr-samples --show-total-period --percent-type --percent-limit -P --full-paths",
+	  "-x and -j give every field; or " USE_PERF },
+	{ "--tui --stdio-color -q --quiet -M --disassembler-style --asm-raw --objdump --addr2line --prefix --prefix-strip -k --vmlinux --ignore-vmlinux -m --modules -C --cpu -D --dump-raw-trace --group --skip-empty --skip-missing --itrace --data-type --type-stat --insn-stat",
+	  USE_PERF },
+	{ 0 },
+};
 
 static const struct command_line command_line = {
 	.name = "pmcdev annotate",
@@ -52,6 +69,7 @@ static const struct command_line command_line = {
 	.about =
 		"Shows the source and the instructions of a function, with each line's share of its samples. The default is the function with the most.",
 	OPTIONS(table),
+	.refusals = refusals,
 	.operands = COMPLETE_NOTHING,
 	.take_operand = set_function,
 };

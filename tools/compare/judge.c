@@ -45,7 +45,7 @@ static char *why_not_comparable(const struct comparison *comparison,
 	for (int side = OLD; side < NR_SIDES; side++) {
 		if (change->sides[side].status)
 			return must_format(
-				"is %s in %s, and only exact counts are compared; measure again, or set limits on other events",
+				"is %s in %s, and only exact counts are compared; measure again, with --rerun if the events took turns, or set limits on other events",
 				pmc_status_name(change->sides[side].status),
 				paths[side]);
 		if (!isfinite(change->sides[side].real))
@@ -60,12 +60,16 @@ static char *why_not_comparable(const struct comparison *comparison,
 	return NULL;
 }
 
-/* An event and a metric can share a name, as flops do.  A limit is then the event's. */
+/*
+ * An event and a metric can share a name, as flops do.  A limit is then the event's.
+ * One on a fall by a percentage is for both, since it is meant to catch a slowdown.
+ */
 static bool covers(const struct limit *limit, const struct change *change)
 {
 	return limit_covers(limit, change->scope, change->name) &&
-	       !(change->is_metric &&
-		 scope_find_event(change->scope, change->name));
+	       (!change->is_metric ||
+		(limit->directions == FALL && limit->relative) ||
+		!scope_find_event(change->scope, change->name));
 }
 
 /* The last limit that applies wins, so that a general one can have exceptions. */

@@ -25,7 +25,9 @@ static const struct option_spec table[] = {
 	  OPT_FLAG(diff.children) },
 	{ 0, "inline", NULL, "Give inlined functions their own samples, and rows",
 	  OPT_FLAG(diff.shows_inlined) },
-	FILTER_OPTIONS,
+	COMM_OPTION('C'),
+	LIBRARY_OPTION,
+	FUNCTION_OPTION,
 	{ 0, "all", NULL, "Also the functions whose change is within the noise",
 	  OPT_FLAG(diff.shows_all) },
 	{ 0, "lines", "N", "Only the N largest changes",
@@ -34,12 +36,28 @@ static const struct option_spec table[] = {
 	{ .heading = "Output" },
 	CSV_OPTION(diff.format),
 	JSON_OPTION(diff.format, "Write one line of JSON"),
-	OUTPUT_OPTION(reading.output),
+	LETTERED_OUTPUT_OPTION(0, reading.output),
 	STRICT_OPTION,
 
 	SYMBOL_OPTIONS,
+
+	{ 'f', "force", OPT_IGNORED },
+	{ 'v', "verbose", OPT_IGNORED },
 };
 /* clang-format on */
+
+#define USE_PERF "use 'perf diff', which reads our recordings"
+
+static const struct refusal refusals[] = {
+	{ "-c --compute -F --formula -p --period --percentage",
+	  "each row has both weights and their change; for other forms, " USE_PERF },
+	{ "-o --order -s --sort",
+	  "the rows are functions, by the size of their change; to write a file, use --output" },
+	{ "-t", "use -x" },
+	{ "-b --baseline-only -q --quiet --cpu --pid --tid --time -D --dump-raw-trace -m --modules --kallsyms --cycles-hist --stream",
+	  USE_PERF },
+	{ 0 },
+};
 
 static const struct command_line command_line = {
 	.name = "pmcdev diff",
@@ -48,6 +66,7 @@ static const struct command_line command_line = {
 		"Shows which functions gained or lost events between two recordings of the same work, and leaves out what sampling noise explains. The default is the last two: `" DEFAULT_RECORDING
 		".old` and `" DEFAULT_RECORDING "`.",
 	OPTIONS(table),
+	.refusals = refusals,
 	.operands = COMPLETE_FILE,
 	.take_operand = add_path,
 };

@@ -144,8 +144,9 @@ struct option_spec {
 	  OPT_CONSTANT((to).kind, PMC_FORMAT_JSON), .one_of = "format" }
 
 /* The path is NULL for standard output, which "-" also names. */
-#define OUTPUT_OPTION(to)						\
-	{ 'o', "output", "FILE",					\
+#define OUTPUT_OPTION(to) LETTERED_OUTPUT_OPTION('o', to)
+#define LETTERED_OUTPUT_OPTION(letter, to)				\
+	{ (letter), "output", "FILE",					\
 	  "Write there, not to standard output. It may not be an input. An earlier file stays until the new one is whole", \
 	  .kind = OPTION_OUTPUT, .text = &(to), .complete = COMPLETE_FILE }
 

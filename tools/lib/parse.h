@@ -31,9 +31,11 @@ static inline bool has_cpu(const struct cpu_list *cpus, long cpu)
 	return cpus->bits[cpu / 8] >> cpu % 8 & 1;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @cpu is declared here. */
 #define for_each_cpu(cpu, cpus)                  \
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) \
 		if (has_cpu(cpus, cpu))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Adds a list such as "0-3,8" to @cpus. The module checks that they are online. */
 void parse_cpus(const char *what, const char *text, struct cpu_list *cpus);

@@ -70,7 +70,7 @@ static void set_tree(const char *list)
 		else if (pmcs_is_digit(*word))
 			set_limit(word);
 		else if (!pmcs_has_word("caller graph function percent", word))
-			die("no tree by '%s'; choose -g caller or -g callee",
+			die("no tree by '%s'; choose -g caller, -g callee or --folded",
 			    word);
 	}
 }

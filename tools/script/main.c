@@ -38,8 +38,20 @@ static const struct option_spec table[] = {
 
 	SYMBOL_OPTIONS,
 	NO_INLINE_OPTION,
+
+	{ 'f', "force", OPT_IGNORED },
+	{ 'v', "verbose", OPT_IGNORED },
+	{ 0, "inline", OPT_IGNORED },
+	{ 0, "demangle", OPT_IGNORED },
+	{ 0, "demangle-kernel", OPT_IGNORED },
 };
 /* clang-format on */
+
+static const struct refusal refusals[] = {
+	{ "--header --header-only -I --show-info --ns --reltime --deltatime -G --hide-call-graph --max-stack -s --script -g --gen-script -l --list -D --dump-raw-trace -k --vmlinux --kallsyms",
+	  "use 'perf script', which reads our recordings" },
+	{ 0 },
+};
 
 static const struct command_line command_line = {
 	.name = "pmcdev script",
@@ -47,6 +59,7 @@ static const struct command_line command_line = {
 	.about =
 		"Prints each sample of `pmcdev record` with its stack, in the order of time and in the form of `perf script`.",
 	OPTIONS(table),
+	.refusals = refusals,
 	.operands = COMPLETE_FILE,
 	.take_operand = choose_input,
 };

@@ -177,13 +177,13 @@ static void add_interval(struct run *run, struct report *report)
 
 static void count(struct run *run)
 {
-	unsigned int left = run->session->options.nr_intervals;
+	uint64_t wanted = run->session->options.nr_intervals, intervals = 0;
 	struct measurement *measurement = &run->measurement;
 	struct report report = { 0 };
 
 	while (measurement_next(measurement) == WAKE_TICK) {
 		/* The caller reports the last interval. */
-		if (left && !--left) {
+		if (++intervals == wanted) {
 			measurement->stop_at = now_ns();
 			break;
 		}

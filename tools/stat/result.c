@@ -3,7 +3,8 @@
 #include "stat.h"
 
 /* The software events are fields of the row itself. */
-static struct pmc_result from_row(enum event_source source,
+static struct pmc_result from_row(const struct target *target,
+				  enum event_source source,
 				  const struct pmc_row *row)
 {
 	const uint64_t counts[] = {
@@ -16,6 +17,11 @@ static struct pmc_result from_row(enum event_source source,
 	struct pmc_result result = result_of_count(
 		counts[source], row->status & PMC_STATUS_INEXACT);
 
+	/* Those of a task are from all its CPUs, which is more than was asked for. */
+	if (target->kind == PMC_TARGET_ALL_TASKS && target->cpus &&
+	    (row->status & PMC_STATUS_PARTIAL))
+		return result_not_counted(
+			"it is known only over all the CPUs on which a task ran; leave out -C");
 	if (software & ROW_SOFTWARE_MISSING)
 		return result_not_counted(
 			"perf_event_open gave no count for the CPU");
@@ -86,7 +92,8 @@ struct pmc_result event_result(const struct session *session,
 		return from_usage(session->timed,
 				  event->source == SOURCE_USER_TIME);
 	default:
-		return from_row(event->source, &record->row);
+		return from_row(&session->options.target, event->source,
+				&record->row);
 	}
 }
 

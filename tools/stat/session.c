@@ -16,6 +16,12 @@ static const char *const detailed_events[] = {
 	"{L1-dcache-prefetches,L1-dcache-prefetch-misses}:W",
 };
 
+/* What each adds with --metric-only. */
+static const char *const detailed_metrics[] = {
+	"l1d-miss-ratio,llc-miss-ratio",
+	"l1i-miss-ratio,dtlb-miss-ratio",
+};
+
 /* The tree takes tens of sets, and each needs many turns for a narrow interval. */
 #define TOPDOWN_SLICE_US 500
 
@@ -103,10 +109,14 @@ void session_select(struct session *session)
 	if (uses_default(options))
 		selection_add_text(selection, DEFAULT_EVENTS,
 				   EVENTS_SOFTWARE | PMC_PLAN_KEEP_ABSENT);
-	for (size_t i = 0;
-	     i < options->detail && i < ARRAY_SIZE(detailed_events); i++)
-		selection_add_text(selection, detailed_events[i],
-				   EVENTS_ONCE | PMC_PLAN_KEEP_ABSENT);
+	for (size_t i = 0; i < options->detail; i++)
+		if (options->metric_only && i < ARRAY_SIZE(detailed_metrics))
+			selection_add_text(selection, detailed_metrics[i],
+					   EVENTS_METRICS | PMC_PLAN_OPTIONAL);
+		else if (!options->metric_only &&
+			 i < ARRAY_SIZE(detailed_events))
+			selection_add_text(selection, detailed_events[i],
+					   EVENTS_ONCE | PMC_PLAN_KEEP_ABSENT);
 	/* Every row of CSV has a count, unless an option asks for something else. */
 	if (uses_default(options) &&
 	    (options->format.kind != PMC_FORMAT_CSV || options->metric_only))

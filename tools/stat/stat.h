@@ -44,6 +44,7 @@ static inline bool split_is_by_task(enum split split)
 
 #define MAX_TD_LEVEL 8
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one. */
 struct stat_options {
 	struct event_list events, metrics; /* both empty for the default */
 	unsigned int detail; /* how often -d was given */

@@ -183,8 +183,8 @@ void top_live(struct source *source, struct view *view, uint64_t iterations)
 
 	enter_screen();
 	/* isatty() fails once the terminal has hung up. */
-	while (!live.quit && !stop_signal() && !source->ended &&
-	       isatty(STDIN_FILENO)) {
+	while (!live.quit && !stop_signal() && !source->stopped &&
+	       !source->ended && isatty(STDIN_FILENO)) {
 		view_rank(view, source);
 		draw(&live);
 		/* The last interval stays on the screen as long as the others. */

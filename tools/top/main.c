@@ -40,7 +40,7 @@ static const struct option_spec table[] = {
 	  "A row for each cgroup of the unified hierarchy, without its descendants",
 	  OPT_FLAG(top.view.by_cgroup) },
 	{ 'p', "pid", "LIST",
-	  "Only these processes. Your own need neither a watch nor a capability",
+	  "Only these processes, until they have exited. Your own need neither a watch nor a capability",
 	  OPT_CALL_WITH(target_add_processes, &top.source.only),
 	  .complete = COMPLETE_PIDS },
 	{ 0, "rows", "N", "Only the first N rows. The total still has them all",

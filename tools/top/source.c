@@ -206,6 +206,14 @@ static bool is_running(uint32_t pid)
 	return !kill((pid_t)pid, 0) || errno != ESRCH;
 }
 
+static bool have_all_exited(const struct target *only)
+{
+	for (size_t i = 0; i < only->nr_pids; i++)
+		if (is_running(only->pids[i]))
+			return false;
+	return only->nr_pids;
+}
+
 /* A lease would find them out, but a watch would only show nothing for them. */
 static void drop_absent(struct target *only)
 {
@@ -252,7 +260,7 @@ void source_open(struct source *source, bool own_lease, const char *sort)
 
 bool source_next(struct source *source, int input)
 {
-	/* The leases of -p hang up as their processes exit, which ends nothing here. */
+	/* The leases of -p hang up one by one, as their processes exit. */
 	bool has_few = source->only.nr_pids && !source->is_watch;
 	struct pollfd fds[] = {
 		{ .fd = has_few ? -1 : source->leases.fds[0],
@@ -270,5 +278,6 @@ bool source_next(struct source *source, int input)
 		return false;
 	has_interval = sample(source);
 	ticker_advance(&source->ticker);
+	source->stopped |= have_all_exited(&source->only);
 	return has_interval;
 }

@@ -44,7 +44,7 @@ struct source {
 	uint32_t process_status; /* bits that apply to every process */
 	uint32_t group_status; /* and to every cgroup and the total */
 	struct pmcs_notes notes;
-	bool stopped; /* a signal cut it short */
+	bool stopped; /* by a signal, or as the processes of -p have exited */
 	const char *ended; /* why there will be no more, or NULL */
 };
 

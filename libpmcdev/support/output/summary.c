@@ -9,7 +9,11 @@ void pmcs_put_summary_line(struct pmcs_writer *writer,
 
 	pmcs_begin_row(writer);
 	pmcs_put_text(writer, "", line->name);
-	if (line->has_value)
+	/* A large rate reads better in groups, and its fraction says nothing. */
+	if (line->has_value && line->value >= 1e6 && line->value < 1e19)
+		pmcs_put_count(writer, "sum", true,
+			       (uint64_t)(line->value + 0.5));
+	else if (line->has_value)
 		pmcs_put_number(writer, "sum", true, "%.3f", line->value);
 	else
 		pmcs_put_count(writer, "sum", line->has_sum, line->sum);

@@ -132,6 +132,15 @@ class Cgroups(StatCase):
         self.assertIn(f"the tasks in cgroup /{ONE}", summary)
         self.assertRegex(summary, r"instructions:u .*8,0[01]\d,\d\d\d ")
 
+    def test_what_ran_on_other_cpus_is_left_out(self):
+        command = f"-e instructions:u,faults sh -c '{within(ONE, N)}'"
+        here, faults = self.report(f"-G {ONE} -C 0 {command}")["events"]
+        self.exact(here, N, 2 * STARTUP)
+        self.exact(faults, 1, 1000)
+        text = self.stat(f"-G {ONE} -C 1 {command}")
+        self.assertRegex(text, "not counted +instructions:u.*not chosen")
+        self.assertRegex(text, "not counted +faults.*leave out -C")
+
 
 subprocess.run(["mount", "-t", "tracefs", "none", "/sys/kernel/tracing"],
                capture_output=True)

@@ -99,8 +99,10 @@ class Events(Case):
                          f"{write}\n")
 
     def test_the_kernels_events_take_no_lease(self):
-        events = self.report("-e cpu-clock,user_time,system_time,msr/tsc/"
-                             " pmcdev info -j")["events"]
+        """The times are also of the work before exec, so the loop is long."""
+        events = self.report(
+            "-e cpu-clock,user_time,system_time,msr/tsc/"
+            " sh -c 'pmcdev info -j; workload loop 400000000'")["events"]
         self.assertEqual(json.loads(self.out)["leases"], [])
         clock, user, system, _ = (entry["count"] for entry in events)
         self.assertAlmostEqual((user + system) / clock, 1, delta=0.5)
@@ -174,6 +176,7 @@ class Stat(Case):
                          whole["totals"][0]["count"])
 
     def test_metric_only(self):
+        self.assertIn("l1d-miss-ratio", self.stat(f"--metric-only -d {APP}"))
         self.assertEqual([row["event"] for row in self.rows(
             f"--metric-only -e branches -M ipc {APP}")], ["ipc"])
         self.refused("--metric-only -e cycles", "add -M")

@@ -27,7 +27,7 @@ class PerfOptions(unittest.TestCase):
         self.assertEqual(done.returncode, 125, (options, done.stderr))
         return done.stderr
 
-    def check(self, command, least):
+    def check(self, command, least, hidden=()):
         """The page comes from the tables by which the options are parsed."""
         perfs = {name for pair in options_of(command) for name in pair if name}
         self.assertGreaterEqual(len(perfs), least)
@@ -36,7 +36,7 @@ class PerfOptions(unittest.TestCase):
         rows = [(re.findall(r"`(-[\w-]+)", names), meaning) for names, meaning
                 in re.findall(r"^\| (`-.*?) \| (.*) \|$", page, re.M)]
         ours = [name for names, _ in rows for name in names]
-        self.assertEqual(perfs.difference(ours), set())
+        self.assertEqual(perfs.difference(ours, hidden), set())
         self.assertEqual(len(ours), len(set(ours)))
         refused = [names for names, meaning in rows
                    if meaning.startswith("Refused")]
@@ -52,6 +52,12 @@ class PerfOptions(unittest.TestCase):
 
     def test_report(self):
         self.check("report", 90)
+
+    def test_annotate(self):
+        self.check("annotate", 40, hidden=("-s", "--symbol"))
+
+    def test_diff(self):
+        self.check("diff", 30)
 
     def test_list(self):
         self.check("list", 10)

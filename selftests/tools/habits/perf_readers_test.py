@@ -62,6 +62,10 @@ class Others(Case):
             self.assertEqual({row["pid"] for row in report["events"]},
                              {busy.pid})
 
+    def test_top_ends_with_the_chosen(self):
+        run("sh -c 'pid=$(sleep 2 >/dev/null & echo $!);"
+            " timeout 30 pmcdev top -b -I 200 -p $pid'")
+
     def test_version_help_and_list(self):
         self.assertEqual(run("pmcdev version"), run("pmcdev --version"))
         self.assertEqual(run("pmcdev help stat"), run("pmcdev stat -h"))

@@ -50,6 +50,12 @@ class Gates(Case):
         self.gate(0, "--max=ipc=-0")
         self.gate(1, "--max=ipc=-2%", "--max=ipc=1%")
 
+    def test_a_rate_that_has_an_events_name_may_not_fall_either(self):
+        self.given(*(stat(event(8, "flops"), metrics=[ipc(n, metric="flops")])
+                     for n in (100, 90)))
+        self.gate(1, "--max=flops=-2%")
+        self.gate(0, "--max=flops=+-2%")
+
     def test_a_fall_in_a_count_is_exact_to_one(self):
         for fall, status in (5, 0), (6, 1):
             self.given(stat(event(1000)), stat(event(1000 - fall)))

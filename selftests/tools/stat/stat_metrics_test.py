@@ -107,7 +107,7 @@ class Metrics(StatCase):
         self.refused("-M missing", "no such msr event")
 
     def test_regions_refuse_the_kernels_events_with_the_reason(self):
-        self.refused("--regions -e msr/tsc/", "msr/tsc/", "--regions")
+        self.refused("--regions -e msr/tsc/", "a region has", "msr/tsc/")
         [note, _] = self.report("--regions -M ticks true")["notes"]
         self.assertRegex(note, "^ticks is not counted.*leave out --regions")
 

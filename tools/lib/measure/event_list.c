@@ -59,9 +59,8 @@ static struct event_spec find_source(const char *base, uint32_t mode,
 			return own_events[i];
 	if (event.is_metric)
 		return event;
-	if (software_event_find(base))
-		event.source = SOURCE_KERNEL;
-	else if (pmu_split(base, &spelling) && !strcmp(spelling.pmu, "msr"))
+	if (software_event_find(base) ||
+	    (pmu_split(base, &spelling) && !strcmp(spelling.pmu, "msr")))
 		event.source = SOURCE_KERNEL;
 	else if (pmu_split(base, &spelling) && pmu_is_uncore(spelling.pmu))
 		event = (struct event_spec){ .source = SOURCE_SOCKET,

@@ -46,10 +46,11 @@ static void describe_sum(FILE *out, const struct results *results,
 {
 	size_t missing = results->nr_origins - scope->reports;
 
-	if (scope->threads > 1)
-		fprintf(out, ", %s%" PRIu64 " threads",
+	/* In a region of the whole process, it is news that only one thread ran. */
+	if (scope->threads > !scope_is_of_process(scope))
+		fprintf(out, ", %s%" PRIu64 " thread%s",
 			scope->has_more_threads ? "at least " : "",
-			scope->threads);
+			scope->threads, pmcs_plural(scope->threads));
 	if (scope->open)
 		fprintf(out, ", %" PRIu64 " call%s never ended", scope->open,
 			pmcs_plural(scope->open));

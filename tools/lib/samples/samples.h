@@ -89,8 +89,8 @@ void remark_on_filters(void);
 #define EVENT_OPTION(help)						\
 	{ 'e', "event", "NAME", help,					\
 	  OPT_CALL(choose_event), .complete = COMPLETE_CORE_EVENTS }
-#define COMM_OPTION							\
-	{ 'c', "comms", "LIST", "Only the samples of these commands",	\
+#define COMM_OPTION(letter)						\
+	{ (letter), "comms", "LIST", "Only the samples of these commands",	\
 	  OPT_CALL_WITH(choose_names, &reading.comms) },		\
 	{ 0, "comm", ALIAS_OF("comms") }
 #define LIBRARY_OPTION							\
@@ -103,7 +103,7 @@ void remark_on_filters(void);
 	  "Only these functions, and what is inlined in them. Also `--function`", \
 	  OPT_CALL_WITH(choose_names, &reading.functions) },		\
 	{ 0, "function", ALIAS_OF("symbols") }
-#define FILTER_OPTIONS COMM_OPTION, LIBRARY_OPTION, FUNCTION_OPTION
+#define FILTER_OPTIONS COMM_OPTION('c'), LIBRARY_OPTION, FUNCTION_OPTION
 #define WHEN_AND_WHERE_OPTIONS						\
 	{ 0, "pid", "LIST", "Only the samples of these processes",	\
 	  OPT_CALL_WITH(choose_ids, &reading.pids) },			\

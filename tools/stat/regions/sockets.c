@@ -111,7 +111,10 @@ void socket_meter_mark(struct socket_meter *meter, bool begins, enum kind kind,
 		return;
 	region = find_region(meter, kind, name ?: "");
 	/* A process that gave up waiting for us has told of no begin. */
-	if (begins ? !region->nr_open++ : region->nr_open && !--region->nr_open)
+	if (!begins && !region->nr_open)
+		return;
+	region->nr_open += begins ? 1 : -1;
+	if (region->nr_open == begins)
 		take_reading(meter, region, begins);
 }
 
