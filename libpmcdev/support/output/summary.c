@@ -11,8 +11,7 @@ void pmcs_put_summary_line(struct pmcs_writer *writer,
 	pmcs_put_text(writer, "", line->name);
 	/* A large rate reads better in groups, and its fraction says nothing. */
 	if (line->has_value && line->value >= 1e6 && line->value < 1e19)
-		pmcs_put_count(writer, "sum", true,
-			       (uint64_t)(line->value + 0.5));
+		pmcs_put_count(writer, "sum", true, (uint64_t)line->value);
 	else if (line->has_value)
 		pmcs_put_number(writer, "sum", true, "%.3f", line->value);
 	else
