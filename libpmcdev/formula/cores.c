@@ -46,6 +46,7 @@
 #define L3_MISS_RATIO(misses, fills) \
 	"100 * (" misses " + rff72) / (" fills " + rff71 + rff72)"
 #define L3_MPKI(misses) "1000 * (" misses " + rff72) / instructions"
+#define L3_BYTES(misses) "(64 * (" misses " + rff72))"
 
 /* clang-format off */
 /* The first row that applies to all the cores in question wins. */
@@ -68,6 +69,12 @@ static const struct core_formula {
 	{ "llc-mpki", ZEN2, L3_MPKI("r5843"), 0 },
 	{ "llc-mpki", ZEN3, L3_MPKI("r5c44"), 0 },
 	{ "llc-mpki", ZEN4, L3_MPKI("rdc44"), 0 },
+	{ "llc-bandwidth", ZEN2, L3_BYTES("r5843") " / seconds", 0 },
+	{ "llc-bandwidth", ZEN3, L3_BYTES("r5c44") " / seconds", 0 },
+	{ "llc-bandwidth", ZEN4, L3_BYTES("rdc44") " / seconds", 0 },
+	{ "llc-intensity", ZEN2, "flops / " L3_BYTES("r5843"), 0 },
+	{ "llc-intensity", ZEN3, "flops / " L3_BYTES("r5c44"), 0 },
+	{ "llc-intensity", ZEN4, "flops / " L3_BYTES("rdc44"), 0 },
 
 	/* Bad speculation is what the other three leave, and Intel stops it at 0. */
 	{ "frontend-bound", DROPS_UOPS, OF_SLOTS("topdown-fe-bound - topdown-dropped"), 0 },

@@ -95,7 +95,8 @@ class Agreement(unittest.TestCase):
         for name, command in commands().items():
             helped = re.findall(r"^ {2,6}((?:-\w, )?-\S+(?: \S+)?)",
                                 output(*command, "--help"), re.M)
-            listed = re.findall(r"^\| (`-.*?`) \| \S", page_of(name), re.M)
+            ours = re.split("### perf's other|<!--", page_of(name))[0]
+            listed = re.findall(r"^\| (`-.*?`) \| \S", ours, re.M)
             self.assertEqual([tag.replace("`", "") for tag in listed], helped,
                              f"run 'make manual' for {name}")
             total += len(helped)

@@ -84,12 +84,13 @@ class Completion(unittest.TestCase):
             "pmcdev stat --event='{loads,l2-m\t":
                 "pmcdev stat --event='{loads,L2-misses'",
             "pmcdev stat -e task-\t": "pmcdev stat -e task-clock",
-            "pmcdev record -e uops_issued:an\t":
-                "pmcdev record -e uops_issued:ANY",
+            "pmcdev record -e uops_issued.an\t":
+                "pmcdev record -e uops_issued.any",
             "pmcdev watch -e cycles:U\t": "pmcdev watch -e cycles:u",
             # Skylake has none.
-            "pmcdev stat -e topdown-s\t": "pmcdev stat -e topdown-s",
-            "pmcdev stat -M memory-b\t": "pmcdev stat -M memory-bandwidth",
+            "pmcdev stat -e topdown-sm\t": "pmcdev stat -e topdown-sm",
+            "pmcdev stat -M memory-ba\t":
+                "pmcdev stat -M memory-bandwidth",
             "rabbit -M ipc,topd\t": "rabbit -M ipc,topdown",
         })
 

@@ -88,7 +88,8 @@ class List(unittest.TestCase):
         self.assertEqual(run("-k", "nativ").returncode, 125)
 
     def test_it_says_when_libpfm4_lacks_the_cpu(self) -> None:
-        shown = run("-k", "native", "retired", LIBPFM_FORCE_PMU="netburst")
+        shown = run("-k", "native", "retired", LIBPFM_FORCE_PMU="netburst",
+                    PMC_TABLE="/no/such/table")
         self.assertIn("most native events are missing", shown.stderr)
         self.assertIn("RETIRED", shown.stdout)
 

@@ -269,6 +269,9 @@ METRICS = {
     "flops": "FLOPS / duration_time",
     "gflops": "tma_info_system_gflops || FLOPS / duration_time / 1e9",
     "flops-per-cycle": "FLOPS / CYCLES",
+    "llc-bandwidth": "64 * r412e / duration_time"
+                     " | 64 * ZEN_L3_MISSES / duration_time",
+    "llc-intensity": "FLOPS / 64 / r412e | FLOPS / 64 / ZEN_L3_MISSES",
     **{name.replace("_", "-"): f"""100 * tma_{name} | 100 * {name}
         || 100 * {part} / SLOTS | 100 * {part} / ALL_PARTS"""
        for name, part in (

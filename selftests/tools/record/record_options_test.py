@@ -148,7 +148,7 @@ class Output(Case):
     def test_bad_options_are_explained(self):
         for argv, words in (
                 ("-c 0", "bad period"), ("-c 5 -F 5", "choose -c or -F"),
-                ("-m 3", "power of 2"), ("-a -p 1", "one kind of target"),
+                ("-m 0", "pages"), ("-a -p 1", "one kind of target"),
                 ("--call-graph lbr", "choose fp or"), ("-o -", "stream"),
                 ("-o no/such/file", "another file"),
                 ("-o /dev/full", "No space")):
