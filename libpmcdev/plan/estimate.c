@@ -114,7 +114,7 @@ int pmc_estimate(const struct pmc_row *row, const struct pmc_value *value,
 		result->why =
 			eligible ?
 				"its set never had a turn; count for longer, in shorter slices, or fewer events" :
-				"it ran only on CPUs that were not chosen, or that lack this event; pin it to the others";
+				"it ran only on cores that lack this event, or that were not chosen; pin it to the others";
 		return 0;
 	}
 	result->flags = PMC_RESULT_VALUE;

@@ -9,6 +9,7 @@
 #define ALICE 61001
 #define PERIOD 1000000UL
 #define MARK 0x1122334455667788UL
+#define DEEP 8000
 #define R12 12
 #define SP 7
 #define IP 16
@@ -65,7 +66,7 @@ static bool has_mark(const struct pmc_stack *stack)
 }
 
 struct numbers {
-	unsigned int samples, stacks;
+	unsigned int samples, stacks, deep_stacks;
 };
 
 static struct numbers count_samples(struct rings *rings)
@@ -76,6 +77,8 @@ static struct numbers count_samples(struct rings *rings)
 	while ((sample = next_entry(rings))) {
 		found.samples++;
 		found.stacks += !!stack_of(sample);
+		found.deep_stacks += stack_of(sample) &&
+				     stack_of(sample)->size >= DEEP;
 	}
 	return found;
 }
@@ -163,12 +166,13 @@ TEST_F(stack, a_ring_that_fills_loses_stacks_before_samples)
 	pin(0, 0);
 	BEGIN(8);
 	for (int i = 0; i < 4; i++)
-		marked((void *)8000);
+		marked((void *)DEEP);
 	END();
 	found = count_samples(&self->rings);
 	EXPECT_EQ(total(self->rings.fd) / PERIOD, found.samples);
-	EXPECT_LE(1U, found.stacks);
-	EXPECT_GE(3U, found.stacks);
+	/* A late NMI can land after the loop, where the stack is short and fits. */
+	EXPECT_LE(1U, found.deep_stacks);
+	EXPECT_GE(3U, found.deep_stacks);
 }
 
 TEST_F(stack, its_size_must_be_sound)
