@@ -60,9 +60,8 @@ static void avoid_occupied(void)
 {
 	struct affinity rest = allowed;
 
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (has_cpu(&doctor->occupied, cpu))
-			CPU_CLR_S(cpu, sizeof(rest), rest.sets);
+	for_each_cpu(cpu, &doctor->occupied)
+		CPU_CLR_S(cpu, sizeof(rest), rest.sets);
 	if (!sched_setaffinity(0, sizeof(rest), rest.sets))
 		allowed = rest;
 	move_task(0, sched_getcpu());

@@ -184,14 +184,14 @@ static void print_target(FILE *out, const struct target *target)
 		fputs(" -G ", out);
 		print_shell_word(out, target->cgroups.at[i].path);
 	}
-	if (target_is_machine_wide(target) && !target->cpus &&
-	    !target->cgroups.count)
-		fputs(" -a", out);
-	for (int cpu = 0; target->cpus && cpu < MAX_CPUS; cpu++)
-		if (has_cpu(target->cpus, cpu)) {
+	if (target->cpus) {
+		for_each_cpu(cpu, target->cpus) {
 			fprintf(out, "%s%d", separator, cpu);
 			separator = ",";
 		}
+	} else if (target_is_machine_wide(target) && !target->cgroups.count) {
+		fputs(" -a", out);
+	}
 }
 
 static char *record_command(const struct view *view, const struct node *node)

@@ -113,9 +113,10 @@ void socket_meter_mark(struct socket_meter *meter, bool begins, enum kind kind,
 	/* A process that gave up waiting for us has told of no begin. */
 	if (!begins && !region->nr_open)
 		return;
-	region->nr_open += begins ? 1 : -1;
-	if (region->nr_open == begins)
+	/* Only the first begin and the last end take a reading. */
+	if (region->nr_open == (begins ? 0 : 1))
 		take_reading(meter, region, begins);
+	region->nr_open += begins ? 1 : -1;
 }
 
 static void add_counts(const struct socket_meter *meter,
